@@ -1,0 +1,3 @@
+//! The `wardpost` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Wardpost's pipeline and its front doors.

@@ -1,0 +1,1 @@
+//! MCP framing, transports and upstream connections for Wardpost.

@@ -1,0 +1,111 @@
+//! A call as plugins and the audit log know it.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::Payload;
+
+/// What a tool does to the world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Operation {
+    /// Changes nothing.
+    Read,
+    /// Creates or changes something. Assumed of a tool that nobody has described.
+    Write,
+    /// Removes something.
+    Delete,
+    /// Runs a program.
+    Execute,
+}
+
+impl Operation {
+    /// Every operation.
+    pub const ALL: [Self; 4] = [Self::Read, Self::Write, Self::Delete, Self::Execute];
+
+    /// The name used in configurations and records.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Write => "write",
+            Self::Delete => "delete",
+            Self::Execute => "execute",
+        }
+    }
+}
+
+/// Where judged text comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    /// What the agent sends.
+    Arguments,
+    /// What the tool answers, errors included.
+    Result,
+    /// What a server says about itself and its tools, prompts and resources.
+    Description,
+    /// What a server sends unasked: sampling, elicitation and notifications.
+    Request,
+}
+
+impl Origin {
+    /// The name given to guards.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Arguments => "arguments",
+            Self::Result => "result",
+            Self::Description => "description",
+            Self::Request => "request",
+        }
+    }
+}
+
+/// The stretch of an agent's work that labels and budgets attach to, as it stood when it was read.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Run {
+    /// Unique among all runs on a store.
+    pub id: String,
+    /// Sorted, without repeats.
+    pub labels: Vec<String>,
+    /// Whether an agent of this run was given redacted text.
+    pub redacted: bool,
+}
+
+/// One agent of a delegation chain, with its rights.
+#[derive(Clone, Debug)]
+pub struct Hop {
+    /// The agent's id.
+    pub agent: String,
+    /// Its own grants as configured.
+    pub may_call: Vec<String>,
+    /// What it may have others do.
+    pub may_delegate: Vec<String>,
+    /// Whether `may_call` covers the call being judged.
+    pub can_call: bool,
+    /// Whether `may_delegate` covers it.
+    pub can_delegate: bool,
+}
+
+/// One call by an authenticated agent.
+#[derive(Clone, Debug)]
+pub struct Call {
+    /// Also the id of the decision on it.
+    pub id: Uuid,
+    /// When it arrived.
+    pub time: Timestamp,
+    /// Who calls.
+    pub agent: String,
+    /// `<upstream>__<tool>`.
+    pub tool: String,
+    /// What the tool does.
+    pub operation: Operation,
+    /// What the tool is given.
+    pub arguments: Arc<Payload>,
+    /// The run that it belongs to.
+    pub run: Run,
+    /// Who handed the work down, ending with the caller.
+    pub chain: Vec<Hop>,
+}

@@ -1,0 +1,82 @@
+//! The gateway's answer about one call or result.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use uuid::Uuid;
+
+/// The reasons that the host gives itself. Plugins bring their own.
+pub mod reason {
+    /// None of the agent's grants covers the call.
+    pub const NOT_GRANTED: &str = "not_granted";
+    /// An argument names one of Wardpost's own files.
+    pub const PROTECTED_PATH: &str = "protected_path";
+    /// The call would write a redaction marker back.
+    pub const REDACTED_CONTENT: &str = "redacted_content";
+    /// An enforcing plugin gave no usable answer.
+    pub const PLUGIN_FAILURE: &str = "plugin_failure";
+    /// The decision could not be recorded.
+    pub const AUDIT_UNAVAILABLE: &str = "audit_unavailable";
+    /// The message is past a limit of size or nesting.
+    pub const TOO_LARGE: &str = "too_large";
+}
+
+/// Whether a call or result goes on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    /// It goes on, perhaps redacted or with alerts.
+    Allow,
+    /// It waits for a person.
+    Hold,
+    /// It stops here.
+    Deny,
+}
+
+impl Outcome {
+    /// The name used in decisions and records.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Allow => "allow",
+            Self::Hold => "hold",
+            Self::Deny => "deny",
+        }
+    }
+}
+
+/// A decision as agents and the audit log get it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Decision {
+    /// Finds this decision in the audit log.
+    pub id: Uuid,
+    /// What happens.
+    pub verdict: Outcome,
+    /// Why, for programs. None on allow.
+    pub reason: Option<String>,
+    /// Why, in a sentence that a model can act on. None on allow.
+    pub message: Option<String>,
+    /// The plugin that decided. None if the host did, or if nothing objected.
+    pub plugin: Option<String>,
+    /// That plugin's rule.
+    pub rule: Option<String>,
+    /// The generation that judged.
+    pub generation: u64,
+    /// Facts that belong to the reason.
+    pub detail: Map<String, Value>,
+    /// What was noticed without stopping it, redactions included.
+    pub alerts: Vec<Alert>,
+}
+
+/// Something that a plugin noticed and let pass.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Alert {
+    /// The plugin's configured name.
+    pub plugin: String,
+    /// Its rule.
+    pub rule: Option<String>,
+    /// A code for programs.
+    pub reason: String,
+    /// A sentence for people.
+    pub message: Option<String>,
+    /// Facts that belong to the reason.
+    pub detail: Map<String, Value>,
+}

@@ -1,0 +1,72 @@
+//! Changes parts of a [`Json`] and copies every other byte.
+
+use std::ops::Range;
+
+use super::{Json, JsonError, Limits, Node, quote};
+
+/// Changes to one [`Json`], made together by [`Edit::finish`]. A change inside a replaced value is dropped.
+pub struct Edit<'a> {
+    json: &'a Json,
+    splices: Vec<(Range<usize>, String)>,
+    /// Where each object that was empty and has gained a member ends.
+    filled: Vec<usize>,
+}
+
+impl<'a> Edit<'a> {
+    pub(super) fn new(json: &'a Json) -> Self {
+        Self { json, splices: Vec::new(), filled: Vec::new() }
+    }
+
+    /// Puts the JSON text `raw` in the place of `node`.
+    pub fn replace(&mut self, node: Node<'a>, raw: impl Into<String>) -> &mut Self {
+        self.splices.push((node.range(), raw.into()));
+        self
+    }
+
+    /// Gives `object` the member `key` with the JSON text `raw`, in its old place or at the end.
+    pub fn set(&mut self, object: Node<'a>, key: &str, raw: &str) -> &mut Self {
+        if let Some(old) = object.get(key) {
+            return self.replace(old, raw);
+        }
+        let brace = object.range().end.saturating_sub(1);
+        let first = object.members().next().is_none() && !self.filled.contains(&brace);
+        if first {
+            self.filled.push(brace);
+        }
+        self.splices.push((brace..brace, format!("{}{}:{raw}", if first { "" } else { "," }, quote(key))));
+        self
+    }
+
+    /// Rewrites `object` with only the members whose key `keep` accepts.
+    pub fn retain(&mut self, object: Node<'a>, mut keep: impl FnMut(&str) -> bool) -> &mut Self {
+        let members: Vec<String> = object
+            .members()
+            .filter(|(key, _)| keep(&key.as_str().unwrap_or_default()))
+            .map(|(key, value)| format!("{}:{}", key.raw(), value.raw()))
+            .collect();
+        self.replace(object, format!("{{{}}}", members.join(",")))
+    }
+
+    /// The changed text, for when it is only to be sent.
+    pub fn finish_text(&mut self) -> String {
+        let old = self.json.as_str();
+        self.splices.sort_by_key(|(range, _)| range.start);
+        let mut new = String::with_capacity(old.len() + 64);
+        let mut copied = 0;
+        for (range, raw) in &self.splices {
+            let Some(unchanged) = old.get(copied..range.start) else { continue };
+            new.extend([unchanged, raw]);
+            copied = range.end;
+        }
+        new.push_str(old.get(copied..).unwrap_or_default());
+        new
+    }
+
+    /// The changed value, checked again.
+    pub fn finish(&mut self) -> Result<Json, JsonError> {
+        if self.splices.is_empty() {
+            return Ok(self.json.clone());
+        }
+        Json::parse(self.finish_text(), Limits::NONE)
+    }
+}

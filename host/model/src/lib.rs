@@ -1,0 +1,21 @@
+//! Wardpost's calls, decisions and configuration: types, and no I/O.
+//!
+//! This crate is internal to Wardpost and makes no promise of stability.
+
+mod answer;
+mod call;
+mod decision;
+mod digest;
+pub mod json;
+mod payload;
+mod record;
+
+pub use answer::{Action, Finding, Grounds, Remedy, Severity, ThreatMatch, Verdict};
+pub use call::{Call, Hop, Operation, Origin, Run};
+pub use decision::{Alert, Decision, Outcome, reason};
+pub use digest::sha256_hex;
+pub use payload::{Leaf, Payload, Redaction};
+pub use record::{Event, FindingRecord, Judged, PluginTrace, RECORD_VERSION, Record, Reload};
+
+/// How every replacement starts, so that one which an agent tries to write back can be recognised.
+pub const REDACTION_MARKER: &str = "[REDACTED";

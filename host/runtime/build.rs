@@ -1,0 +1,3 @@
+//! Builds the bundled plugins.
+
+fn main() {}

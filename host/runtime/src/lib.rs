@@ -1,0 +1,1 @@
+//! Loads, limits and pools Wardpost's WebAssembly plugins.

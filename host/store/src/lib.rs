@@ -1,0 +1,1 @@
+//! Wardpost's audit log and shared state.

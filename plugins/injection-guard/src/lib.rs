@@ -1,0 +1,1 @@
+//! Finds instructions aimed at an agent inside data.

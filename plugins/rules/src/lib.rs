@@ -1,0 +1,1 @@
+//! Declarative rules over agents, tools, arguments and paths.

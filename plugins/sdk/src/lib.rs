@@ -1,0 +1,1 @@
+//! Write Wardpost plugins in Rust.
