@@ -1,0 +1,62 @@
+//! How to reach one upstream server.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use wardpost_model::json::Limits;
+
+/// Everything that a connection depends on: while this is equal, a connection can be kept.
+#[derive(Clone, PartialEq, Eq)]
+pub struct UpstreamSpec {
+    /// The configured name.
+    pub name: String,
+    /// Where the server is.
+    pub transport: Transport,
+    /// How long a request may go with neither answer nor progress.
+    pub timeout: Duration,
+    /// What the server may send.
+    pub limits: Limits,
+}
+
+/// Where a server is. It has no `Debug`, because headers and variables hold secrets.
+#[derive(Clone, PartialEq, Eq)]
+pub enum Transport {
+    /// A child process.
+    Stdio {
+        /// The program and its arguments.
+        command: Vec<String>,
+        /// Added to its environment.
+        env: BTreeMap<String, String>,
+        /// Not inherited, like every variable that starts `WARDPOST_`.
+        hidden_env: Vec<String>,
+        /// Where it runs, if not where the gateway does.
+        folder: Option<PathBuf>,
+    },
+    /// A Streamable HTTP endpoint.
+    Http {
+        /// An `http` or `https` URL.
+        url: String,
+        /// Sent with every request.
+        headers: BTreeMap<String, String>,
+        /// Certificates to trust besides the system's.
+        ca_pem: Option<Vec<u8>>,
+    },
+}
+
+/// Why no server could ever be reached with an [`UpstreamSpec`].
+#[derive(Debug, thiserror::Error)]
+pub enum SpecError {
+    /// There is nothing to run.
+    #[error("its command is empty")]
+    NoCommand,
+    /// The URL is unusable.
+    #[error("its url is not an http:// or https:// URL")]
+    Url,
+    /// The header of this name is unusable.
+    #[error("its header {0:?} has a name or value that HTTP does not allow")]
+    Header(String),
+    /// The extra roots are unusable.
+    #[error("its ca_file is unusable: {0}")]
+    Certificates(String),
+}
