@@ -4,10 +4,12 @@
 
 mod answer;
 mod call;
+pub mod config;
 mod decision;
 mod digest;
 pub mod json;
 mod payload;
+mod printable;
 mod record;
 
 pub use answer::{Action, Finding, Grounds, Remedy, Severity, ThreatMatch, Verdict};
@@ -15,6 +17,7 @@ pub use call::{Call, Hop, Operation, Origin, Run};
 pub use decision::{Alert, Decision, Outcome, reason};
 pub use digest::sha256_hex;
 pub use payload::{Leaf, Payload, Redaction};
+pub use printable::printable;
 pub use record::{Event, FindingRecord, Judged, PluginTrace, RECORD_VERSION, Record, Reload};
 
 /// How every replacement starts, so that one which an agent tries to write back can be recognised.

@@ -1,0 +1,112 @@
+//! The `[gateway]` and `[limits]` tables.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+
+use http::Uri;
+use http::uri::Authority;
+use serde::{Deserialize, Deserializer};
+
+use super::{ConfigError, Source, ToolGlobs, names};
+use crate::json::Limits;
+
+/// Messages are walked recursively, and this depth fits a 2 MiB thread stack.
+const MOST_NESTING: usize = 1000;
+
+/// Settings of the gateway as a whole.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a [gateway] table")]
+pub struct Gateway {
+    /// Where `serve` listens.
+    #[serde(deserialize_with = "address")]
+    pub listen: SocketAddr,
+    /// Where the store and keys are kept; none stands for the user's data folder.
+    pub state_dir: Option<PathBuf>,
+    /// The variable that holds the admin key; none stands for a key in the state folder.
+    pub admin_key_env: Option<String>,
+    /// `Host` values accepted besides loopback names and the listen address.
+    pub allowed_hosts: Vec<String>,
+    /// Browser origins accepted besides the gateway's own.
+    pub allowed_origins: Vec<String>,
+    /// Tools that may be sent redacted text.
+    pub allow_redacted: ToolGlobs,
+    /// Whether each commit waits for the disk.
+    pub survive_power_loss: bool,
+}
+
+impl Default for Gateway {
+    fn default() -> Self {
+        Self {
+            listen: (Ipv4Addr::LOCALHOST, 8420).into(),
+            state_dir: None,
+            admin_key_env: None,
+            allowed_hosts: Vec::new(),
+            allowed_origins: Vec::new(),
+            allow_redacted: ToolGlobs::default(),
+            survive_power_loss: false,
+        }
+    }
+}
+
+impl Gateway {
+    pub(super) fn settle(&mut self, source: &Source) -> Result<(), ConfigError> {
+        if let Some(folder) = &mut self.state_dir {
+            *folder = source.resolve("/gateway/state_dir", folder)?;
+        }
+        names::check_variable(source, "/gateway/admin_key_env", self.admin_key_env.as_deref())?;
+        if let Some(index) = self.allowed_hosts.iter().position(|host| !is_host(host)) {
+            return Err(source
+                .error(&format!("/gateway/allowed_hosts/{index}"), "this is not a host")
+                .with_help("write it as in a Host header, such as \"gateway.example.com:8420\""));
+        }
+        if let Some(index) = self.allowed_origins.iter().position(|origin| !is_origin(origin)) {
+            return Err(source
+                .error(&format!("/gateway/allowed_origins/{index}"), "this is not an origin")
+                .with_help(
+                    "write a scheme and a host with no final `/`, such as \"https://app.example.com\"",
+                ));
+        }
+        Ok(())
+    }
+}
+
+fn is_host(host: &str) -> bool {
+    host.parse::<Authority>().is_ok() && !host.contains(['*', '@'])
+}
+
+fn is_origin(origin: &str) -> bool {
+    origin.parse::<Uri>().is_ok() && origin.split_once("://").is_some_and(|(_, host)| is_host(host))
+}
+
+fn address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<SocketAddr, D::Error> {
+    let written = String::deserialize(deserializer)?;
+    written.parse().map_err(|_| {
+        serde::de::Error::custom(format!(
+            "`{written}` is not an address to listen on; write an IP address and a port, such as \"127.0.0.1:8420\""
+        ))
+    })
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a [limits] table")]
+pub(super) struct WrittenLimits {
+    message_bytes: Option<usize>,
+    nesting: Option<usize>,
+}
+
+impl WrittenLimits {
+    pub(super) fn settle(self, source: &Source) -> Result<Limits, ConfigError> {
+        let within = |key: &str, value: usize, most: usize| {
+            (1..=most).contains(&value).then_some(value).ok_or_else(|| {
+                source
+                    .error(&format!("/limits/{key}"), format!("`{key}` cannot be {value}"))
+                    .with_help(format!("write a number from 1 to {most}"))
+            })
+        };
+        let default = Limits::default();
+        Ok(Limits {
+            bytes: within("message_bytes", self.message_bytes.unwrap_or(default.bytes), Limits::NONE.bytes)?,
+            depth: within("nesting", self.nesting.unwrap_or(default.depth), MOST_NESTING)?,
+        })
+    }
+}

@@ -1,0 +1,126 @@
+//! Patterns of tool names, and the grants made of them.
+
+use std::fmt;
+
+use globset::{Glob, GlobSet};
+use serde::Deserialize;
+use serde::de::value::StrDeserializer;
+
+use crate::Operation;
+
+/// A pattern of tool names. `*` matches any run of characters, `/` included.
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub struct ToolGlob {
+    spelling: String,
+    /// A set of one, because a set matches literals without a regex and reports a pattern that is too large.
+    matcher: GlobSet,
+}
+
+impl ToolGlob {
+    /// The pattern as it was written.
+    pub fn as_str(&self) -> &str {
+        &self.spelling
+    }
+
+    /// Whether the whole of `tool` matches.
+    pub fn matches(&self, tool: &str) -> bool {
+        self.matcher.is_match(tool)
+    }
+}
+
+impl TryFrom<String> for ToolGlob {
+    type Error = String;
+
+    fn try_from(spelling: String) -> Result<Self, String> {
+        if spelling.is_empty() || spelling.trim() != spelling {
+            return Err(format!("the tool glob `{spelling}` is empty or has a space at one end"));
+        }
+        match Glob::new(&spelling).and_then(|glob| GlobSet::new([glob])) {
+            Ok(matcher) => Ok(Self { spelling, matcher }),
+            Err(error) => Err(format!("`{spelling}` is not a tool glob: {}", error.kind())),
+        }
+    }
+}
+
+impl PartialEq for ToolGlob {
+    fn eq(&self, other: &Self) -> bool {
+        self.spelling == other.spelling
+    }
+}
+
+impl fmt::Debug for ToolGlob {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.spelling.fmt(formatter)
+    }
+}
+
+/// A list of patterns. An empty one matches nothing.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(transparent)]
+pub struct ToolGlobs(Vec<ToolGlob>);
+
+impl ToolGlobs {
+    /// Whether any pattern matches `tool`.
+    pub fn matches(&self, tool: &str) -> bool {
+        self.iter().any(|glob| glob.matches(tool))
+    }
+
+    /// The patterns in the order in which they were written.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &ToolGlob> {
+        self.0.iter()
+    }
+}
+
+/// A right to call some tools: a glob, with an optional `:operation`.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Grant {
+    /// The tools.
+    pub glob: ToolGlob,
+    /// The one operation granted; none stands for all of them.
+    pub operation: Option<Operation>,
+}
+
+impl TryFrom<String> for Grant {
+    type Error = String;
+
+    fn try_from(spelling: String) -> Result<Self, String> {
+        let Some((glob, operation)) = spelling.rsplit_once(':') else {
+            return Ok(Self { glob: spelling.try_into()?, operation: None });
+        };
+        let operation = Operation::deserialize(StrDeserializer::<serde::de::value::Error>::new(operation))
+            .map_err(|error| format!("the operation of the grant `{spelling}` has the {error}"))?;
+        Ok(Self { glob: glob.to_owned().try_into()?, operation: Some(operation) })
+    }
+}
+
+impl fmt::Display for Grant {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.glob.as_str())?;
+        self.operation.iter().try_for_each(|operation| write!(formatter, ":{}", operation.as_str()))
+    }
+}
+
+/// An agent's rights. An empty list grants nothing.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(transparent)]
+pub struct Grants(Vec<Grant>);
+
+impl Grants {
+    /// Whether one grant covers both `tool`, named `<upstream>__<tool>`, and `operation`.
+    pub fn covers(&self, tool: &str, operation: Operation) -> bool {
+        self.iter()
+            .any(|grant| grant.operation.is_none_or(|only| only == operation) && grant.glob.matches(tool))
+    }
+
+    /// The grants as they were written.
+    pub fn spellings(&self) -> Vec<String> {
+        self.iter().map(Grant::to_string).collect()
+    }
+
+    /// The grants in the order in which they were written.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &Grant> {
+        self.0.iter()
+    }
+}

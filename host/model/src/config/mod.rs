@@ -1,0 +1,114 @@
+//! The configuration file, parsed and checked. Nothing here reads a file or the environment.
+
+mod agent;
+mod error;
+mod gateway;
+mod globs;
+mod names;
+mod plugin;
+mod source;
+mod upstream;
+mod wording;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Deserialize;
+
+pub use agent::Agent;
+pub use error::ConfigError;
+pub use gateway::Gateway;
+pub use globs::{Grant, Grants, ToolGlob, ToolGlobs};
+pub use names::check_upstream_name;
+pub use plugin::{ConfiguredPath, Isolation, Mode, OnError, Plugin, PluginSource};
+pub use source::{Source, pointer};
+pub use upstream::{OperationTie, Upstream};
+pub use wording::nearest;
+
+use crate::json::Limits;
+
+/// The only version of the file's format.
+const VERSION: i64 = 1;
+
+/// A configuration whose values have been checked and whose paths are absolute.
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// The `[gateway]` table.
+    pub gateway: Gateway,
+    /// The `[limits]` table.
+    pub limits: Limits,
+    /// Who may call, by id.
+    pub agents: BTreeMap<String, Agent>,
+    /// The MCP servers, by name.
+    pub upstreams: BTreeMap<String, Upstream>,
+    /// The judges, in the order in which they judge.
+    pub plugins: Vec<Plugin>,
+    /// The text that this came from, for pointing at it.
+    pub source: Source,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Written {
+    #[serde(rename = "version")]
+    _version: Option<i64>,
+    #[serde(default)]
+    gateway: Gateway,
+    #[serde(default)]
+    limits: gateway::WrittenLimits,
+    #[serde(default)]
+    agents: BTreeMap<String, Agent>,
+    #[serde(default)]
+    upstreams: BTreeMap<String, Upstream>,
+    plugins: Option<Vec<Plugin>>,
+}
+
+impl Config {
+    /// Reads `text` as the file at the absolute `path`, whose folder other paths are relative to.
+    pub fn parse(path: &Path, text: &str) -> Result<Self, ConfigError> {
+        let (source, table) = Source::parse(path, text)?;
+        // These two come first, because either would otherwise show up as an unknown key.
+        check_version(&source, table.get_ref())?;
+        check_plugins_placement(&source)?;
+        let Written { mut gateway, limits, mut agents, mut upstreams, plugins, .. } =
+            Written::deserialize(toml::de::Deserializer::from(table))
+                .map_err(|error| source.toml_error(&error))?;
+
+        gateway.settle(&source)?;
+        let limits = limits.settle(&source)?;
+        agent::settle(&mut agents, gateway.admin_key_env.as_deref(), &source)?;
+        for (name, upstream) in &mut upstreams {
+            upstream.settle(name, &source)?;
+        }
+        let mut plugins = plugins.ok_or_else(|| {
+            source.error("", "the key `plugins` is missing").with_help(
+                "add a [[plugins]] table, or to run with none write `plugins = []` above the first [table]",
+            )
+        })?;
+        plugin::settle(&mut plugins, &source)?;
+        Ok(Self { gateway, limits, agents, upstreams, plugins, source })
+    }
+}
+
+fn check_version(source: &Source, table: &toml::de::DeTable<'_>) -> Result<(), ConfigError> {
+    match table.get("version").and_then(|version| version.get_ref().as_integer()) {
+        Some(version) if version.as_str().parse() != Ok(VERSION) => Err(source
+            .error("/version", format!("version {version} is not one that this Wardpost reads"))
+            .with_help(format!("write `version = {VERSION}`, or use a newer Wardpost"))),
+        _ => Ok(()),
+    }
+}
+
+/// In TOML a key belongs to the last table header above it, so `plugins = []` at the end of a file goes astray.
+fn check_plugins_placement(source: &Source) -> Result<(), ConfigError> {
+    if source.pointers().any(|pointer| pointer == "/plugins") {
+        return Ok(());
+    }
+    let Some(table) = source.pointers().find_map(|pointer| pointer.strip_suffix("/plugins")) else {
+        return Ok(());
+    };
+    let name = table.trim_start_matches('/').replace('/', ".");
+    Err(source
+        .error(&format!("{table}/plugins"), format!("`plugins` has landed in the table [{name}]"))
+        .with_help("move `plugins = []` to the top of the file, above the first [table]"))
+}

@@ -1,0 +1,53 @@
+//! The forms of names, variables and hashes.
+
+use super::{ConfigError, Source};
+
+/// Names go into URLs, records and tool names, which many clients cap at this length.
+const NAME_BYTES: usize = 64;
+
+fn is_name(name: &str, punctuation: &str) -> bool {
+    name.len() <= NAME_BYTES
+        && name.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && name.chars().all(|character| character.is_ascii_alphanumeric() || punctuation.contains(character))
+}
+
+/// Refuses a name with which `<upstream>__<tool>` would not split at its first `__`, saying why.
+pub fn check_upstream_name(name: &str) -> Result<(), String> {
+    if is_name(name, "-_") && !name.contains("__") && !name.ends_with('_') {
+        return Ok(());
+    }
+    Err(format!(
+        "`{name}` cannot name an upstream, whose tools are called <upstream>__<tool>; use up to {NAME_BYTES} \
+         letters, digits, `-` and single `_`, with a letter or digit first and no `_` last"
+    ))
+}
+
+/// For the name of `what`: an agent or a plugin.
+pub(super) fn check_name(source: &Source, at: &str, what: &str, name: &str) -> Result<(), ConfigError> {
+    if is_name(name, "-_.") {
+        return Ok(());
+    }
+    Err(source.error(at, format!("`{name}` cannot name {what}")).with_help(format!(
+        "use up to {NAME_BYTES} letters, digits, `-`, `_` and `.`, a letter or digit first"
+    )))
+}
+
+/// The value is not repeated, because the usual mistake is to write the key itself there.
+pub(super) fn check_variable(source: &Source, at: &str, variable: Option<&str>) -> Result<(), ConfigError> {
+    if variable.is_none_or(|variable| is_name(variable.trim_start_matches('_'), "_")) {
+        return Ok(());
+    }
+    Err(source
+        .error(at, "this is not the name of an environment variable")
+        .with_help("write only the name, such as \"AGENT_KEY\": no `$`, and not the key itself"))
+}
+
+/// Checks a SHA-256 and puts it in lower case.
+pub(super) fn settle_sha256(source: &Source, at: &str, hash: &mut Option<String>) -> Result<(), ConfigError> {
+    let Some(hash) = hash else { return Ok(()) };
+    hex::decode_to_slice(&hash, &mut [0; 32]).map_err(|_| {
+        source.error(at, "this is not a SHA-256").with_help("write the 64 hex digits that `sha256sum` prints")
+    })?;
+    hash.make_ascii_lowercase();
+    Ok(())
+}

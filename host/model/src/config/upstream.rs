@@ -1,0 +1,229 @@
+//! The `[upstreams.NAME]` tables.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use http::{HeaderName, HeaderValue, Uri};
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use super::{ConfigError, Source, ToolGlob, check_upstream_name, pointer};
+use crate::Operation;
+
+/// Long enough for a build or a crawl that reports no progress.
+const DEFAULT_TIMEOUT_SECONDS: u64 = 300;
+
+/// A year stands for "never", and keeps deadlines far from overflowing a clock.
+const MOST_TIMEOUT_SECONDS: u64 = 365 * 24 * 60 * 60;
+
+/// An MCP server. It has a `command`, a `url`, or neither when `wrap` supplies the command.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "an [upstreams.NAME] table")]
+pub struct Upstream {
+    /// A program and its arguments; never empty.
+    pub command: Option<Vec<String>>,
+    /// An `http` or `https` URL.
+    pub url: Option<String>,
+    /// Sent with each request to `url`.
+    pub headers: BTreeMap<String, String>,
+    /// Added to the program's environment.
+    pub env: BTreeMap<String, String>,
+    /// More roots to trust for an `https` URL.
+    pub ca_file: Option<PathBuf>,
+    /// What its tools do, by their bare names.
+    #[serde(deserialize_with = "by_glob")]
+    pub operations: Vec<(ToolGlob, Operation)>,
+    /// What its tools add to a run, by their bare names.
+    #[serde(deserialize_with = "by_glob")]
+    pub labels: Vec<(ToolGlob, Vec<String>)>,
+    /// Whether its own hints decide the operation of a tool that `operations` does not name.
+    pub trust_annotations: bool,
+    /// How long a request may go with neither answer nor progress.
+    pub timeout_seconds: u64,
+    /// Unknown request methods to let through.
+    pub pass_methods: Vec<String>,
+}
+
+/// The longest `operations` globs that match a tool disagree.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the `operations` globs `{0}` and `{1}` are equally long and disagree about the tool `{2}`")]
+pub struct OperationTie(String, String, String);
+
+impl Default for Upstream {
+    fn default() -> Self {
+        Self {
+            command: None,
+            url: None,
+            headers: BTreeMap::new(),
+            env: BTreeMap::new(),
+            ca_file: None,
+            operations: Vec::new(),
+            labels: Vec::new(),
+            trust_annotations: false,
+            timeout_seconds: DEFAULT_TIMEOUT_SECONDS,
+            pass_methods: Vec::new(),
+        }
+    }
+}
+
+impl Upstream {
+    /// What the longest matching glob says that `tool` does. Of globs that [tie](Self::tie), the gravest.
+    pub fn operation(&self, tool: &str) -> Option<Operation> {
+        self.longest_match(tool).map(|&(_, operation)| operation)
+    }
+
+    /// Why the operation of `tool` is undecided, if it is. A call of such a tool is to be refused.
+    pub fn tie(&self, tool: &str) -> Option<OperationTie> {
+        let (chosen, operation) = self.longest_match(tool)?;
+        let (rival, _) = self.operations.iter().find(|(glob, other)| {
+            other != operation && glob.as_str().len() == chosen.as_str().len() && glob.matches(tool)
+        })?;
+        Some(OperationTie(rival.as_str().to_owned(), chosen.as_str().to_owned(), tool.to_owned()))
+    }
+
+    /// The labels of every glob that matches `tool`: sorted, without repeats.
+    pub fn labels_for(&self, tool: &str) -> Vec<String> {
+        let matching = self.labels.iter().filter(|(glob, _)| glob.matches(tool));
+        let mut labels: Vec<String> = matching.flat_map(|(_, labels)| labels).cloned().collect();
+        labels.sort_unstable();
+        labels.dedup();
+        labels
+    }
+
+    fn longest_match(&self, tool: &str) -> Option<&(ToolGlob, Operation)> {
+        let matching = self.operations.iter().filter(|(glob, _)| glob.matches(tool));
+        matching.max_by_key(|(glob, operation)| (glob.as_str().len(), *operation as u8))
+    }
+
+    pub(super) fn settle(&mut self, name: &str, source: &Source) -> Result<(), ConfigError> {
+        let table = pointer(&["upstreams", name]);
+        check_upstream_name(name).map_err(|cause| source.error(&table, cause))?;
+        if let Some(file) = &mut self.ca_file {
+            *file = source.resolve(&format!("{table}/ca_file"), file)?;
+        }
+        let checked = self
+            .check_placeholders()
+            .and_then(|()| self.check_transport())
+            .and_then(|()| self.check_values())
+            .and_then(|()| self.check_globs(name));
+        checked.map_err(|fault| source.error(&(table + &fault.at), fault.cause).with_help(fault.fix))
+    }
+
+    fn check_placeholders(&self) -> Result<(), Fault> {
+        let command = self.command.iter().flatten().map(|word| (["command", ""], word));
+        let url = self.url.iter().map(|url| (["url", ""], url));
+        let headers = self.headers.iter().map(|(name, value)| (["headers", name], value));
+        let env = self.env.iter().map(|(name, value)| (["env", name], value));
+        let mut values = command.chain(url).chain(headers).chain(env);
+        match values.find(|(_, value)| value.contains("${credential:")) {
+            Some((at, _)) => {
+                fault(&at, "`${credential:…}` placeholders are not supported", "write the value itself")
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn check_transport(&self) -> Result<(), Fault> {
+        match (&self.command, &self.url) {
+            (Some(_), Some(_)) => {
+                fault(&["url"], "an upstream cannot have both `command` and `url`", "keep one of them")
+            }
+            (Some(command), _) if command.first().is_none_or(String::is_empty) => {
+                fault(&["command"], "`command` names no program", "write [\"program\", \"argument\", …]")
+            }
+            (_, Some(url)) if !is_http_url(url) => fault(
+                &["url"],
+                "`url` is not a plain http or https URL",
+                "write one such as \"https://example.com/mcp\", and put any password in `headers`",
+            ),
+            (_, Some(_)) if !self.env.is_empty() => {
+                fault(&["env"], "`env` has no effect on a `url`", "remove it, or use `headers`")
+            }
+            (_, None) if !self.headers.is_empty() => {
+                fault(&["headers"], "`headers` needs a `url`", "remove it, or use `env`")
+            }
+            (_, None) if self.ca_file.is_some() => {
+                fault(&["ca_file"], "`ca_file` needs a `url`", "remove it")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check_values(&self) -> Result<(), Fault> {
+        for (name, value) in &self.headers {
+            if HeaderName::try_from(name).is_err() || HeaderValue::try_from(value).is_err() {
+                let fix = "a name has no spaces or `:`, and a value no line breaks";
+                return fault(&["headers", name], format!("the header `{name}` cannot be sent"), fix);
+            }
+        }
+        for (name, value) in &self.env {
+            if name.is_empty() || name.contains(['=', '\0']) || value.contains('\0') {
+                let fix = "a name is not empty and has no `=`, and neither it nor a value has a NUL";
+                return fault(&["env", name], format!("the variable `{name}` cannot be set"), fix);
+            }
+        }
+        if !(1..=MOST_TIMEOUT_SECONDS).contains(&self.timeout_seconds) {
+            let cause = format!("`timeout_seconds` cannot be {}", self.timeout_seconds);
+            return fault(&["timeout_seconds"], cause, format!("write 1 to {MOST_TIMEOUT_SECONDS}"));
+        }
+        Ok(())
+    }
+
+    fn check_globs(&self, name: &str) -> Result<(), Fault> {
+        let operations = self.operations.iter().map(|(glob, _)| ("operations", glob.as_str()));
+        let labels = self.labels.iter().map(|(glob, _)| ("labels", glob.as_str()));
+        let prefix = format!("{name}__");
+        for (key, glob) in operations.chain(labels) {
+            if let Some(bare) = glob.strip_prefix(&prefix) {
+                let cause = format!("`{key}` names tools without their upstream");
+                return fault(&[key, glob], cause, format!("write `{bare}`"));
+            }
+        }
+        // Only a glob without wildcards shows that a tool of that name exists.
+        let tools = self.operations.iter().map(|(glob, _)| glob.as_str());
+        match tools.filter(|glob| !glob.contains(['*', '?', '[', '{'])).find_map(|tool| self.tie(tool)) {
+            Some(tie) => fault(&["operations", &tie.2], tie.to_string(), "make one of them longer"),
+            None => Ok(()),
+        }
+    }
+}
+
+/// A fault at a pointer from the upstream's own table.
+struct Fault {
+    at: String,
+    cause: String,
+    fix: String,
+}
+
+fn fault(at: &[&str], cause: impl Into<String>, fix: impl Into<String>) -> Result<(), Fault> {
+    Err(Fault { at: pointer(at), cause: cause.into(), fix: fix.into() })
+}
+
+fn is_http_url(url: &str) -> bool {
+    url.parse::<Uri>().is_ok_and(|url| {
+        matches!(url.scheme_str(), Some("http" | "https"))
+            && url.authority().is_some_and(|host| !host.host().is_empty() && !host.as_str().contains('@'))
+    })
+}
+
+/// Reads a table whose keys are globs, so that a bad glob is reported at its own key.
+fn by_glob<'de, D: Deserializer<'de>, T: Deserialize<'de>>(table: D) -> Result<Vec<(ToolGlob, T)>, D::Error> {
+    struct Entries<T>(Vec<(ToolGlob, T)>);
+
+    impl<'de, T: Deserialize<'de>> Visitor<'de> for Entries<T> {
+        type Value = Vec<(ToolGlob, T)>;
+
+        fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            formatter.write_str("a table whose keys are tool globs")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self::Value, A::Error> {
+            while let Some(entry) = map.next_entry()? {
+                self.0.push(entry);
+            }
+            Ok(self.0)
+        }
+    }
+
+    table.deserialize_map(Entries(Vec::new()))
+}
