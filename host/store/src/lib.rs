@@ -1,1 +1,20 @@
 //! Wardpost's audit log and shared state.
+//!
+//! [`Store`] writes and [`AuditLog`] reads; any number of processes may do both at once. Only the
+//! `sqlite` module knows the engine, and its statements keep to SQL that PostgreSQL shares.
+//!
+//! This crate is internal to Wardpost and makes no promise of stability.
+
+mod chain;
+mod error;
+mod log;
+mod row;
+mod sqlite;
+mod store;
+mod verify;
+mod writer;
+
+pub use error::{Error, Result};
+pub use log::{AuditLog, Filter, Records};
+pub use store::{Entry, RunUpdate, Store};
+pub use verify::{Fault, Verified};

@@ -1,0 +1,25 @@
+//! The hash chain of one process. This is a stored format.
+
+use sha2::{Digest, Sha256};
+use wardpost_model::sha256_hex;
+
+/// How far a chain has come.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Head {
+    pub(crate) number: i64,
+    pub(crate) gateway: String,
+    pub(crate) seq: i64,
+    pub(crate) hash: String,
+}
+
+impl Head {
+    /// An empty chain. Its hash covers its number, so chains cannot be renumbered to close a gap.
+    pub(crate) fn start(number: i64, gateway: &str) -> Self {
+        Self { number, gateway: gateway.to_owned(), seq: 0, hash: sha256_hex(format!("{number} {gateway}")) }
+    }
+
+    pub(crate) fn append(&mut self, body: &str) {
+        self.seq += 1;
+        self.hash = hex::encode(Sha256::new().chain_update(&self.hash).chain_update(body).finalize());
+    }
+}

@@ -1,0 +1,156 @@
+//! Reads the audit log a page at a time, and changes nothing.
+
+use std::ops::RangeInclusive;
+use std::path::Path;
+use std::sync::Arc;
+
+use globset::GlobMatcher;
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use uuid::Uuid;
+
+use crate::chain::Head;
+use crate::row::Row;
+use crate::sqlite::{self, Database};
+use crate::verify::Verifier;
+use crate::{Error, Fault, Result, Verified};
+
+/// Which records to list: those that meet every condition given.
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    /// The record's `agent`.
+    pub agent: Option<String>,
+    /// Matches its `tool`.
+    pub tool: Option<GlobMatcher>,
+    /// Its `kind`.
+    pub kind: Option<String>,
+    /// Its `verdict`.
+    pub verdict: Option<String>,
+    /// Its `reason`.
+    pub reason: Option<String>,
+    /// Its `plugin`.
+    pub plugin: Option<String>,
+    /// Its `call_id`.
+    pub call: Option<Uuid>,
+    /// Recorded at or after this.
+    pub since: Option<Timestamp>,
+    /// Recorded before this.
+    pub until: Option<Timestamp>,
+    /// Only this many, the newest of those that match.
+    pub last: Option<usize>,
+}
+
+/// The chains' heads, and the last record that they cover, at one moment.
+pub(crate) struct Snapshot {
+    pub(crate) heads: Vec<Head>,
+    pub(crate) chains_started: i64,
+    pub(crate) last_id: i64,
+}
+
+pub(crate) struct Stored {
+    pub(crate) id: i64,
+    /// None if a column holds what Wardpost never writes there.
+    pub(crate) row: Option<Row<'static>>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Direction {
+    Forward,
+    Backward,
+}
+
+/// Read access to an existing store.
+#[derive(Clone)]
+pub struct AuditLog(Arc<Mutex<Database>>);
+
+impl AuditLog {
+    /// Opens the store in `folder`, or fails with [`Error::Missing`].
+    pub async fn open(folder: &Path) -> Result<Self> {
+        let folder = folder.to_owned();
+        sqlite::blocking(move || Ok(Self(Arc::new(Mutex::new(Database::open(&folder)?))))).await
+    }
+
+    /// The records so far that pass `filter`, oldest first.
+    pub async fn list(&self, filter: Filter) -> Result<Records> {
+        let last_id = self.read(Database::snapshot).await?.last_id;
+        let first_id = match filter.last {
+            Some(count) => {
+                self.records(&filter, i64::MIN..=last_id, Direction::Backward).nth_id(count).await?
+            }
+            None => None,
+        };
+        let first_id = first_id.map_or(i64::MIN, |id| id.saturating_add(1));
+        Ok(self.records(&filter, first_id..=last_id, Direction::Forward))
+    }
+
+    /// Checks every chain. The outer error says that the log could not be read; the inner is its first fault.
+    pub async fn verify(&self) -> Result<Result<Verified, Fault>> {
+        let snapshot = self.read(Database::snapshot).await?;
+        let mut records = self.records(&Filter::default(), i64::MIN..=snapshot.last_id, Direction::Forward);
+        let mut verifier = Verifier::new(snapshot);
+        while let Some(page) = records.next_stored().await? {
+            if let Err(fault) = page.iter().try_for_each(|stored| verifier.check(stored)) {
+                return Ok(Err(fault));
+            }
+        }
+        Ok(verifier.finish())
+    }
+
+    fn records(&self, filter: &Filter, ids: RangeInclusive<i64>, direction: Direction) -> Records {
+        Records { log: self.clone(), filter: Arc::new(filter.clone()), unread: Some(ids), direction }
+    }
+
+    async fn read<T: Send + 'static>(
+        &self,
+        query: impl FnOnce(&mut Database) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let database = Arc::clone(&self.0);
+        sqlite::blocking(move || query(&mut database.lock())).await
+    }
+}
+
+/// A listing in progress. It holds no lock between pages.
+pub struct Records {
+    log: AuditLog,
+    filter: Arc<Filter>,
+    unread: Option<RangeInclusive<i64>>,
+    direction: Direction,
+}
+
+impl Records {
+    /// The next records as they are stored, each one line of JSON; None at the end. A page may be empty.
+    pub async fn next_page(&mut self) -> Result<Option<Vec<String>>> {
+        let body = |Stored { id, row }| {
+            row.map(|row| row.body).ok_or_else(|| Error::unavailable(Fault::Unreadable { id }))
+        };
+        self.next_stored().await?.map(|page| page.into_iter().map(body).collect()).transpose()
+    }
+
+    async fn next_stored(&mut self) -> Result<Option<Vec<Stored>>> {
+        let Some(ids) = self.unread.take() else { return Ok(None) };
+        let (start, end) = (*ids.start(), *ids.end());
+        let (filter, direction) = (Arc::clone(&self.filter), self.direction);
+        let mut page = self.log.read(move |database| database.page(&ids, direction, &filter)).await?;
+        let Some(last) = page.last() else { return Ok(None) };
+        self.unread = match direction {
+            Direction::Forward => last.id.checked_add(1).map(|next| next..=end),
+            Direction::Backward => last.id.checked_sub(1).map(|next| start..=next),
+        };
+        if let Some(glob) = &self.filter.tool {
+            let matches = |row: &Row| row.columns.tool.as_deref().is_some_and(|tool| glob.is_match(tool));
+            page.retain(|stored| stored.row.as_ref().is_none_or(matches));
+        }
+        Ok(Some(page))
+    }
+
+    /// The id of the record that follows the next `skip`.
+    async fn nth_id(mut self, mut skip: usize) -> Result<Option<i64>> {
+        while let Some(page) = self.next_stored().await? {
+            if let Some(stored) = page.get(skip) {
+                return Ok(Some(stored.id));
+            }
+            skip -= page.len();
+        }
+        Ok(None)
+    }
+}

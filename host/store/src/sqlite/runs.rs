@@ -1,0 +1,83 @@
+//! Statements on runs and their labels.
+
+use jiff::Timestamp;
+use rusqlite::{Connection, params};
+use uuid::Uuid;
+use wardpost_model::Run;
+
+use super::{Database, Transaction};
+use crate::{Result, RunUpdate};
+
+/// Longer than a person's pause within one task, and short enough that the next task starts clean.
+const IDLE_MICROSECONDS: i64 = 30 * 60 * 1_000_000;
+/// The idle clock moves in steps of a second, which spares most commits a page.
+const CLOCK_STEP_MICROSECONDS: i64 = 1_000_000;
+
+impl Database {
+    pub(crate) fn current_run(&self, agent: &str, now: Timestamp) -> Result<Option<Run>> {
+        current(&self.0, agent, now)
+    }
+}
+
+impl Transaction<'_> {
+    pub(crate) fn current_or_new_run(&self, agent: &str, now: Timestamp) -> Result<Run> {
+        if let Some(run) = current(self.0, agent, now)? {
+            return Ok(run);
+        }
+        let id = Uuid::now_v7().to_string();
+        self.execute("UPDATE runs SET current_for = NULL WHERE current_for = $1", [agent])?;
+        self.execute(
+            "INSERT INTO runs (id, agent, current_for, last_active) VALUES ($1, $2, $2, $3)",
+            params![id, agent, now.as_microsecond()],
+        )?;
+        Ok(Run { id, ..Run::default() })
+    }
+
+    pub(crate) fn update_run(&self, update: &RunUpdate, now: Timestamp) -> Result<()> {
+        let now = now.as_microsecond();
+        self.execute(
+            "UPDATE runs SET last_active = $1 WHERE id = $2 AND last_active < $3",
+            params![now, update.id, now - CLOCK_STEP_MICROSECONDS],
+        )?;
+        if update.labels.is_empty() && !update.redacted {
+            return Ok(());
+        }
+        self.execute(
+            "INSERT INTO runs (id, last_active) VALUES ($1, $2) ON CONFLICT DO NOTHING",
+            params![update.id, now],
+        )?;
+        // A call may outlast its run. The agent still gets the result, so its current run is marked too.
+        for label in &update.labels {
+            self.execute(
+                "INSERT INTO run_labels (label, run) SELECT $1, id FROM runs
+                 WHERE id = $2 OR current_for = (SELECT agent FROM runs WHERE id = $2)
+                 ON CONFLICT DO NOTHING",
+                [label, &update.id],
+            )?;
+        }
+        if update.redacted {
+            self.execute(
+                "UPDATE runs SET redacted = TRUE
+                 WHERE id = $1 OR current_for = (SELECT agent FROM runs WHERE id = $1)",
+                [&update.id],
+            )?;
+        }
+        Ok(())
+    }
+}
+
+fn current(connection: &Connection, agent: &str, now: Timestamp) -> Result<Option<Run>> {
+    let mut statement = connection.prepare_cached(
+        "SELECT id, redacted, label FROM runs LEFT JOIN run_labels ON run = id
+         WHERE current_for = $1 AND last_active > $2",
+    )?;
+    let mut rows = statement.query(params![agent, now.as_microsecond() - IDLE_MICROSECONDS])?;
+    let Some(first) = rows.next()? else { return Ok(None) };
+    let labels = Vec::from_iter(first.get::<_, Option<String>>(2)?);
+    let mut run = Run { id: first.get(0)?, redacted: first.get(1)?, labels };
+    while let Some(row) = rows.next()? {
+        run.labels.push(row.get(2)?);
+    }
+    run.labels.sort_unstable();
+    Ok(Some(run))
+}

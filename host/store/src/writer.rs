@@ -1,0 +1,130 @@
+//! The thread that owns a process's chain, and commits whatever is waiting as one transaction.
+
+use jiff::Timestamp;
+use tokio::sync::{mpsc, oneshot};
+use wardpost_model::Run;
+
+use crate::chain::Head;
+use crate::row::Row;
+use crate::sqlite::{Checkpointer, Database};
+use crate::{Entry, Error, Result};
+
+/// The length of the queue, of a batch and of the backlog. A batch this long holds the lock for some
+/// milliseconds, and as many of the largest records take a few tens of megabytes.
+const QUEUE: usize = 1024;
+
+pub(crate) type Reply<T> = oneshot::Sender<Result<T>>;
+
+pub(crate) enum Job {
+    Commit(Entry, Reply<()>),
+    Record(Entry),
+    StartRun(String, Reply<Run>),
+    Flush(Reply<()>),
+    Probe(Reply<()>),
+}
+
+pub(crate) struct Writer {
+    database: Database,
+    checkpointer: Checkpointer,
+    gateway: String,
+    /// None until the first record, so that a process which records nothing leaves no chain. It is never
+    /// read back, so a head that someone rewinds in the database cannot make this process hide the cut.
+    head: Option<Head>,
+    failing: bool,
+}
+
+impl Writer {
+    /// The thread ends when the last sender is dropped and the queue is written.
+    pub(crate) fn spawn(
+        database: Database,
+        checkpointer: Checkpointer,
+        gateway: String,
+    ) -> Result<mpsc::Sender<Job>> {
+        let (sender, queue) = mpsc::channel(QUEUE);
+        let writer = Self { database, checkpointer, gateway, head: None, failing: false };
+        let thread = std::thread::Builder::new().name("store-writer".into());
+        thread.spawn(move || writer.serve(queue)).map_err(Error::unavailable)?;
+        Ok(sender)
+    }
+
+    fn serve(mut self, mut queue: mpsc::Receiver<Job>) {
+        let mut batch = Vec::new();
+        while queue.blocking_recv_many(&mut batch, QUEUE) > 0 {
+            let outcome = self.write(&batch);
+            match (&outcome, std::mem::replace(&mut self.failing, outcome.is_err())) {
+                (Err(error), false) => tracing::error!("{error}"),
+                (Ok(_), true) => tracing::info!("the store is available again"),
+                _ => {}
+            }
+            match outcome {
+                Ok(runs) => succeed(&mut batch, runs),
+                Err(error) => fail(&mut batch, &error),
+            }
+        }
+    }
+
+    /// Returns the run of each [`Job::StartRun`], in order.
+    fn write(&mut self, batch: &[Job]) -> Result<Vec<Run>> {
+        if batch.iter().all(|job| matches!(job, Job::Flush(_))) {
+            return Ok(Vec::new());
+        }
+        let transaction = self.database.begin()?;
+        // Read under the lock, so that the log's order is the order of its times.
+        let now = Timestamp::now();
+        let (mut head, mut runs, mut bytes) = (self.head.clone(), Vec::new(), 0);
+        for job in batch {
+            match job {
+                Job::Commit(entry, _) | Job::Record(entry) => {
+                    let head = match &mut head {
+                        Some(head) => head,
+                        None => head.insert(transaction.start_chain(&self.gateway)?),
+                    };
+                    bytes += transaction.insert(&Row::append(head, now, &entry.event)?)?;
+                    if let Some(update) = &entry.run {
+                        transaction.update_run(update, now)?;
+                    }
+                }
+                Job::StartRun(agent, _) => runs.push(transaction.current_or_new_run(agent, now)?),
+                Job::Flush(_) | Job::Probe(_) => {}
+            }
+        }
+        if batch.iter().any(|job| matches!(job, Job::Probe(_))) {
+            bytes += transaction.probe()?;
+        }
+        if let Some(head) = &head {
+            transaction.save_head(head)?;
+        }
+        transaction.commit()?;
+        self.head = head;
+        self.checkpointer.committed(bytes);
+        Ok(runs)
+    }
+}
+
+fn succeed(batch: &mut Vec<Job>, runs: Vec<Run>) {
+    let mut runs = runs.into_iter();
+    for job in batch.drain(..) {
+        match job {
+            Job::Commit(_, reply) | Job::Flush(reply) | Job::Probe(reply) => _ = reply.send(Ok(())),
+            Job::StartRun(_, reply) => _ = runs.next().map(|run| reply.send(Ok(run))),
+            Job::Record(_) => {}
+        }
+    }
+}
+
+/// Tells those who wait. Records that nobody waits for stay in `batch`, to go with the next one.
+fn fail(batch: &mut Vec<Job>, error: &Error) {
+    for job in std::mem::take(batch) {
+        match job {
+            Job::Commit(_, reply) | Job::Flush(reply) | Job::Probe(reply) => {
+                _ = reply.send(Err(error.clone()));
+            }
+            Job::StartRun(_, reply) => _ = reply.send(Err(error.clone())),
+            Job::Record(_) => batch.push(job),
+        }
+    }
+    if batch.len() > QUEUE {
+        tracing::error!("{} audit records are lost: {error}", batch.len() - QUEUE);
+        batch.truncate(QUEUE);
+    }
+}
