@@ -18,3 +18,6 @@ pub use error::{Error, Result};
 pub use log::{AuditLog, Filter, Records};
 pub use store::{Entry, RunUpdate, Store};
 pub use verify::{Fault, Verified};
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,59 @@
+//! Runs, as several processes see them.
+
+use wardpost_model::Run;
+
+use super::*;
+use crate::RunUpdate;
+
+async fn mark(store: &Store, run: &Run, labels: &[&str], redacted: bool) {
+    let labels = labels.iter().map(|label| (*label).to_owned()).collect();
+    let run = Some(RunUpdate { id: run.id.clone(), labels, redacted });
+    store.commit(Entry { run, ..call("fs__read") }).await.unwrap();
+}
+
+fn idle(folder: &Folder, minutes: i64) {
+    folder.raw().execute("UPDATE runs SET last_active = last_active - $1", [minutes * 60_000_000]).unwrap();
+}
+
+#[tokio::test]
+async fn another_process_sees_labels_as_soon_as_they_are_committed() {
+    let folder = Folder::new();
+    let (files, mail) = (folder.store().await, folder.store().await);
+    let (run, other) = (mail.run("coder").await.unwrap(), mail.run("reviewer").await.unwrap());
+    assert_ne!(run.id, other.id);
+
+    mark(&files, &run, &["untrusted"], true).await;
+    mark(&files, &run, &["untrusted", "private"], false).await;
+    let labels = vec!["private".into(), "untrusted".into()];
+    assert_eq!(mail.run("coder").await.unwrap(), Run { id: run.id, labels, redacted: true });
+    assert_eq!(mail.run("reviewer").await.unwrap(), other);
+}
+
+#[tokio::test]
+async fn a_run_ends_after_thirty_idle_minutes() {
+    let folder = Folder::new();
+    let store = folder.store().await;
+    let first = store.run("coder").await.unwrap();
+    for _ in 0..2 {
+        idle(&folder, 25);
+        assert_eq!(store.run("coder").await.unwrap().id, first.id);
+        mark(&store, &first, &["private"], true).await;
+    }
+
+    idle(&folder, 30);
+    let second = store.run("coder").await.unwrap();
+    assert_ne!(second.id, first.id);
+    assert!(second.labels.is_empty() && !second.redacted);
+}
+
+#[tokio::test]
+async fn a_result_that_outlasts_its_run_marks_the_next_one() {
+    let folder = Folder::new();
+    let store = folder.store().await;
+    let first = store.run("coder").await.unwrap();
+    idle(&folder, 30);
+    let second = store.run("coder").await.unwrap();
+    mark(&store, &first, &["untrusted"], true).await;
+    let expected = Run { id: second.id, labels: vec!["untrusted".into()], redacted: true };
+    assert_eq!(store.run("coder").await.unwrap(), expected);
+}
