@@ -19,6 +19,11 @@ pub struct ConfigError {
 }
 
 impl ConfigError {
+    /// What is wrong, without the place or the fix.
+    pub fn cause(&self) -> &str {
+        &self.cause
+    }
+
     /// Says how to mend the fault.
     #[must_use]
     pub fn with_help(self, fix: impl Into<String>) -> Self {

@@ -1,0 +1,70 @@
+//! The ways in which a command ends badly, and the exit status of each.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use miette::{GraphicalReportHandler, GraphicalTheme};
+use wardpost_model::config::ConfigError;
+
+/// Says who is at fault, which decides the exit status.
+#[derive(Debug)]
+pub(crate) enum Failure {
+    /// A check or a job failed: status 1.
+    Job(String),
+    /// The usage or the input is wrong: status 2.
+    Input(String),
+    /// The configuration is wrong: status 2.
+    Config(ConfigError),
+    /// Whoever reads stdout has had enough, as `head` does: status 0.
+    OutputClosed,
+}
+
+impl Failure {
+    pub(crate) fn job(message: impl Display) -> Self {
+        Self::Job(message.to_string())
+    }
+
+    pub(crate) fn input(message: impl Display) -> Self {
+        Self::Input(message.to_string())
+    }
+
+    /// For an error in writing to stdout.
+    pub(crate) fn output(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::BrokenPipe => Self::OutputClosed,
+            _ => Self::Job(format!("cannot write the output: {error}")),
+        }
+    }
+
+    /// Tells the user, and gives the exit status.
+    pub(crate) fn report(self) -> ExitCode {
+        let (message, status) = match self {
+            Self::OutputClosed => return ExitCode::SUCCESS,
+            Self::Job(message) => (message, 1),
+            Self::Input(message) => (message, 2),
+            // A log gets no excerpt, because the line at fault may hold a secret.
+            Self::Config(error) if !io::stderr().is_terminal() => (error.to_string(), 2),
+            Self::Config(error) => {
+                show_with_excerpt(&error);
+                return ExitCode::from(2);
+            }
+        };
+        tracing::error!("{message}");
+        ExitCode::from(status)
+    }
+}
+
+impl From<ConfigError> for Failure {
+    fn from(error: ConfigError) -> Self {
+        Self::Config(error)
+    }
+}
+
+fn show_with_excerpt(error: &ConfigError) {
+    let handler = GraphicalReportHandler::new_themed(GraphicalTheme::default()).with_wrap_lines(false);
+    let mut report = String::new();
+    // The message is written first, so a failure can only cost the excerpt.
+    let _ = handler.render_report(&mut report, error);
+    let _ = io::stderr().write_all(report.as_bytes());
+}

@@ -1,0 +1,185 @@
+//! Turns the servers in an MCP client's JSON file into `[upstreams]` tables.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use jsonc_parser::ParseOptions;
+use serde_json::{Map, Value};
+use wardpost_model::config::{Config, check_upstream_name};
+
+use crate::Failure;
+
+/// Where clients keep their servers.
+const SERVER_LISTS: [&str; 3] = ["/mcpServers", "/servers", "/mcp/servers"];
+
+/// Leaves room, in the 64 characters that clients allow a tool's name, for the tool.
+const DERIVED_NAME_CHARACTERS: usize = 32;
+
+pub(super) struct Imported {
+    pub(super) name: String,
+    /// TOML, header included.
+    pub(super) table: String,
+}
+
+/// Every server that can be imported. What is left out or changed is named on stderr.
+pub(super) fn read(path: &Path) -> Result<Vec<Imported>, Failure> {
+    let fault = |cause: String| Failure::input(format!("cannot import {}: {cause}", path.display()));
+    let text = std::fs::read_to_string(path).map_err(|error| fault(error.to_string()))?;
+    // Editors' settings files have comments and trailing commas. A lone `\` in a path must stay an error.
+    let syntax = ParseOptions { allow_extended_string_escapes: false, ..ParseOptions::default() };
+    let file: Value = jsonc_parser::parse_to_serde_value(text.trim_start_matches('\u{feff}'), &syntax)
+        .map_err(|error| fault(format!("it is not valid JSON: {error}")))?;
+
+    for (project, settings) in file["projects"].as_object().into_iter().flatten() {
+        for (name, _) in servers(settings) {
+            tracing::warn!("`{name}` is not imported: it belongs to the project {project} alone");
+        }
+    }
+    // A name that is valid as it stands is never given away to a server that had to be renamed.
+    let mut taken: HashSet<String> = servers(&file).map(|(name, _)| name.clone()).collect();
+    let mut kept = HashSet::new();
+    let mut imported = Vec::new();
+    for (given, server) in servers(&file) {
+        let usable = check_upstream_name(given).is_ok() && kept.insert(given);
+        let name = if usable { given.clone() } else { derive_name(given, &mut taken) };
+        match convert(&name, server) {
+            Ok((table, caveats)) => {
+                tracing::info!("imported `{given}` as [upstreams.{name}]");
+                caveats.iter().for_each(|caveat| tracing::warn!("[upstreams.{name}]: {caveat}"));
+                imported.push(Imported { name, table });
+            }
+            Err(cause) => tracing::warn!("`{given}` is not imported: {cause}"),
+        }
+    }
+    if imported.is_empty() {
+        return Err(fault("it has no usable server in an `mcpServers` or `servers` object".to_owned()));
+    }
+    Ok(imported)
+}
+
+fn servers(file: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    SERVER_LISTS.iter().filter_map(|list| file.pointer(list)?.as_object()).flatten()
+}
+
+/// `My Files (work)` becomes `My-Files-work`, with a number after it if that is taken.
+fn derive_name(given: &str, taken: &mut HashSet<String>) -> String {
+    let words = given.split(|character: char| !character.is_ascii_alphanumeric());
+    let mut stem = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
+    stem.truncate(DERIVED_NAME_CHARACTERS);
+    let stem = if stem.is_empty() { "server" } else { stem.trim_end_matches('-') };
+    let numbered = (2..).map(|number| format!("{stem}-{number}"));
+    std::iter::once(stem.to_owned())
+        .chain(numbered)
+        .find(|name| taken.insert(name.clone()))
+        .unwrap_or_default()
+}
+
+/// The table and what the user should know about it, or why there is none.
+fn convert(name: &str, server: &Value) -> Result<(String, Vec<String>), String> {
+    let mut fields = server.as_object().ok_or("it is not an object")?.clone();
+    fields.retain(|_, value| !is_blank(value));
+    let mut server = Server { fields, caveats: Vec::new() };
+    let settings = server.settings()?;
+
+    let lines: String = settings.iter().map(|(key, value)| format!("{key} = {value}\n")).collect();
+    let table = format!("[upstreams.{name}]\n{lines}");
+    Config::parse(Path::new("/"), &format!("plugins = []\n{table}"))
+        .map_err(|error| error.cause().to_owned())?;
+
+    let Server { fields, mut caveats } = server;
+    for (key, _) in settings.iter().filter(|(_, value)| value.to_string().contains("${")) {
+        caveats
+            .push(format!("`{key}` has a ${{…}} variable, which Wardpost does not expand; write its value"));
+    }
+    caveats.extend(fields.keys().map(|key| format!("`{key}` is not imported")));
+    Ok((table, caveats))
+}
+
+fn is_blank(value: &Value) -> bool {
+    value.is_null()
+        || value == ""
+        || value.as_array().is_some_and(Vec::is_empty)
+        || value.as_object().is_some_and(Map::is_empty)
+}
+
+/// One entry of the file. Its fields are taken out as they are understood, so the rest can be named.
+struct Server {
+    fields: Map<String, Value>,
+    caveats: Vec<String>,
+}
+
+impl Server {
+    fn settings(&mut self) -> Result<toml::Table, String> {
+        for (key, on) in [("disabled", false), ("enabled", true)] {
+            if self.take(&[key]).is_some_and(|value| text(&value) != Some(on.to_string())) {
+                return Err("it is disabled".to_owned());
+            }
+        }
+        if let Some(Value::String(transport)) = self.take(&["type", "transport", "transportType"])
+            && ["sse", "ws", "websocket"].contains(&transport.to_lowercase().as_str())
+        {
+            return Err(format!(
+                "it uses the {transport} transport; Wardpost speaks stdio and Streamable HTTP"
+            ));
+        }
+        let (key, target, extras) =
+            match (self.take(&["command"]), self.take(&["httpUrl", "serverUrl", "url"])) {
+                (Some(program), None) => ("command", self.command(&program)?.into(), "env"),
+                (None, Some(url)) => ("url", self.url(&url)?.into(), "headers"),
+                (Some(_), Some(_)) => return Err("it has both `command` and `url`".to_owned()),
+                (None, None) => return Err("it has neither `command` nor `url`".to_owned()),
+            };
+        let mut settings = toml::Table::from_iter([(key.to_owned(), target)]);
+        let pairs = self.pairs(extras)?;
+        if !pairs.is_empty() {
+            settings.insert(extras.to_owned(), pairs.into());
+        }
+        Ok(settings)
+    }
+
+    /// The first of these spellings that the entry has.
+    fn take(&mut self, spellings: &[&str]) -> Option<Value> {
+        spellings.iter().find_map(|key| self.fields.shift_remove(*key))
+    }
+
+    fn command(&mut self, program: &Value) -> Result<Vec<String>, String> {
+        let program = program.as_str().ok_or("its `command` is not a string")?.trim();
+        let arguments: Vec<String> = match self.take(&["args"]) {
+            None => Some(Vec::new()),
+            Some(list) => list.as_array().and_then(|list| list.iter().map(text).collect()),
+        }
+        .ok_or("its `args` is not a list of strings")?;
+        if arguments.is_empty() && program.contains(' ') {
+            self.caveats.push("`command` is taken as one program; split it if it holds arguments".to_owned());
+        }
+        let words: Vec<String> = std::iter::once(program.to_owned()).chain(arguments).collect();
+        for word in words.iter().filter(|word| matches!(word.split('/').next(), Some("." | ".."))) {
+            self.caveats.push(format!("`{word}` is now relative to the configuration's folder"));
+        }
+        Ok(words)
+    }
+
+    fn url(&mut self, url: &Value) -> Result<String, String> {
+        let url = url.as_str().ok_or("its `url` is not a string")?.trim();
+        if url.trim_end_matches('/').ends_with("/sse") {
+            self.caveats.push("`url` ends in /sse; Wardpost needs the Streamable HTTP address".to_owned());
+        }
+        Ok(url.to_owned())
+    }
+
+    fn pairs(&mut self, key: &str) -> Result<toml::Table, String> {
+        let Some(object) = self.take(&[key]) else { return Ok(toml::Table::new()) };
+        let wrong = || format!("its `{key}` is not an object of strings");
+        let pairs = object.as_object().ok_or_else(wrong)?.iter().filter(|(_, value)| !value.is_null());
+        pairs.map(|(name, value)| Ok((name.clone(), text(value).ok_or_else(wrong)?.into()))).collect()
+    }
+}
+
+/// People leave the quotes off ports and switches.
+fn text(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    }
+}

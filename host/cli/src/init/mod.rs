@@ -1,0 +1,92 @@
+//! `wardpost init`: writes a first configuration and its agent's key.
+
+mod import;
+
+use std::fs::{self, DirBuilder};
+use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+use wardpost_model::sha256_hex;
+
+use crate::Failure;
+use crate::config_file::DEFAULT_NAME;
+use import::Imported;
+
+const TEMPLATE: &str = include_str!("template.toml");
+const KEY_FOLDER: &str = "keys";
+const KEY_FILE: &str = "assistant.key";
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// The folder to write into; it is created if need be
+    #[arg(value_name = "DIR", default_value = ".")]
+    folder: PathBuf,
+    /// Import the servers of an MCP client's JSON file, the one with `mcpServers`
+    #[arg(long, value_name = "FILE")]
+    from: Option<PathBuf>,
+}
+
+pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
+    let config = arguments.folder.join(DEFAULT_NAME);
+    let keys = arguments.folder.join(KEY_FOLDER);
+    let key_file = keys.join(KEY_FILE);
+    if let Some(taken) = [&config, &key_file].into_iter().find(|path| path.symlink_metadata().is_ok()) {
+        let taken = taken.display();
+        return Err(Failure::input(format!("{taken} already exists; move it away or name another folder")));
+    }
+    let upstreams = arguments.from.as_deref().map(import::read).transpose()?.unwrap_or_default();
+    let key = new_key()?;
+
+    let unwritable =
+        |error| Failure::job(format!("cannot write into {}: {error}", arguments.folder.display()));
+    fs::create_dir_all(&arguments.folder).map_err(unwritable)?;
+    create_key_folder(&keys).map_err(unwritable)?;
+    create_private(&keys, KEY_FILE, &format!("{key}\n")).map_err(unwritable)?;
+    create_private(&arguments.folder, DEFAULT_NAME, &configuration(&key, &upstreams)).map_err(|error| {
+        // Left behind, the key would stop the next attempt.
+        let _ = fs::remove_file(&key_file);
+        unwritable(error)
+    })?;
+
+    tracing::info!("wrote {}", config.display());
+    tracing::info!("wrote {}, the bearer key of the agent `assistant`", key_file.display());
+    tracing::info!("next: `wardpost check`, then `wardpost serve`, in that folder or with --config");
+    Ok(())
+}
+
+fn configuration(key: &str, upstreams: &[Imported]) -> String {
+    let mut grants: Vec<String> = upstreams.iter().map(|upstream| format!("{}__*", upstream.name)).collect();
+    if grants.is_empty() {
+        grants.push("*:read".to_owned());
+    }
+    // Imported text goes in last, so that nothing in it is taken for a blank to fill.
+    TEMPLATE
+        .replace("@KEY_SHA256@", &sha256_hex(key))
+        .replace("[\"@GRANTS@\"]", &toml::Value::from(grants).to_string())
+        .replace("#@UPSTREAMS@\n", &upstreams.iter().map(|one| one.table.clone() + "\n").collect::<String>())
+}
+
+fn new_key() -> Result<String, Failure> {
+    let mut bytes = [0; 32];
+    getrandom::fill(&mut bytes).map_err(|error| Failure::job(format!("cannot make a key: {error}")))?;
+    Ok(hex::encode(bytes))
+}
+
+/// A folder of our own making also keeps itself out of Git.
+fn create_key_folder(folder: &Path) -> io::Result<()> {
+    if folder.is_dir() {
+        return Ok(());
+    }
+    DirBuilder::new().mode(0o700).create(folder)?;
+    fs::write(folder.join(".gitignore"), "*\n")
+}
+
+/// The file appears whole, with mode 0600, and never in the place of another.
+fn create_private(folder: &Path, name: &str, text: &str) -> io::Result<()> {
+    let mut file = NamedTempFile::new_in(folder)?;
+    file.write_all(text.as_bytes())?;
+    file.persist_noclobber(folder.join(name))?;
+    Ok(())
+}

@@ -1,0 +1,47 @@
+//! Writes each event to stderr as one line, on which nobody's text can act as anything but text.
+
+use std::fmt;
+
+use tracing::field::Field;
+use tracing::{Event, Level, Subscriber};
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::fmt::format::Writer;
+use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
+use tracing_subscriber::layer::SubscriberExt;
+use tracing_subscriber::registry::LookupSpan;
+use tracing_subscriber::util::SubscriberInitExt;
+use wardpost_model::printable;
+
+pub(crate) fn start() {
+    // Reporting a failed write would panic when stderr is closed, and take the gateway down.
+    let lines = tracing_subscriber::fmt::layer().log_internal_errors(false).with_writer(std::io::stderr);
+    tracing_subscriber::registry()
+        .with(lines.event_format(Line))
+        .with(Targets::new().with_target("wardpost", Level::INFO))
+        .init();
+}
+
+/// Starts with our name, because under `wrap` the server writes to the same stderr.
+struct Line;
+
+impl<S, N> FormatEvent<S, N> for Line
+where
+    S: Subscriber + for<'a> LookupSpan<'a>,
+    N: for<'a> FormatFields<'a> + 'static,
+{
+    fn format_event(&self, _: &FmtContext<'_, S, N>, mut line: Writer<'_>, event: &Event<'_>) -> fmt::Result {
+        let level = match *event.metadata().level() {
+            Level::ERROR => " error:",
+            Level::WARN => " warning:",
+            _ => "",
+        };
+        let mut text = String::new();
+        event.record(&mut |field: &Field, value: &dyn fmt::Debug| {
+            text += &match field.name() {
+                "message" => format!(" {value:?}"),
+                name => format!(" {name}={value:?}"),
+            };
+        });
+        writeln!(line, "wardpost:{level}{}", printable(&text))
+    }
+}
