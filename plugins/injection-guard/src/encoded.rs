@@ -1,0 +1,37 @@
+//! Finds base64 that holds text.
+
+use std::ops::Range;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+
+/// 18 decoded bytes: fewer cannot hold an instruction, and few ordinary words are as long.
+const SHORTEST_RUN: usize = 24;
+
+/// Each run of base64 in `view` that decodes to UTF-8, and that text.
+pub(crate) fn texts(view: &[u8]) -> impl Iterator<Item = (Range<usize>, String)> {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        loop {
+            // Looking from a window's far end skips most bytes of ordinary text.
+            if let Some(gap) = view.get(start..start + SHORTEST_RUN)?.iter().rposition(|byte| !is_digit(byte))
+            {
+                start += gap + 1;
+                continue;
+            }
+            let run = start..start + view[start..].iter().take_while(|byte| is_digit(byte)).count();
+            start = run.end;
+            if let Some(text) = decode(&view[run.clone()]) {
+                return Some((run, text));
+            }
+        }
+    })
+}
+
+fn decode(run: &[u8]) -> Option<String> {
+    String::from_utf8(STANDARD_NO_PAD.decode(run).ok()?).ok()
+}
+
+fn is_digit(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/')
+}

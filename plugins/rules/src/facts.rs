@@ -1,0 +1,47 @@
+//! The parts of a call, each fetched at most once, and only if a rule asks.
+
+use std::cell::OnceCell;
+
+use wardpost_sdk::{Call, Leaf};
+
+pub(crate) struct Facts<'a> {
+    pub(crate) call: &'a Call<'a>,
+    agent: OnceCell<String>,
+    tool: OnceCell<String>,
+    operation: OnceCell<String>,
+    labels: OnceCell<Vec<String>>,
+    strings: OnceCell<Vec<Leaf>>,
+}
+
+impl<'a> Facts<'a> {
+    pub(crate) fn new(call: &'a Call<'a>) -> Self {
+        Self {
+            call,
+            agent: OnceCell::new(),
+            tool: OnceCell::new(),
+            operation: OnceCell::new(),
+            labels: OnceCell::new(),
+            strings: OnceCell::new(),
+        }
+    }
+
+    pub(crate) fn agent(&self) -> &str {
+        self.agent.get_or_init(|| self.call.agent())
+    }
+
+    pub(crate) fn tool(&self) -> &str {
+        self.tool.get_or_init(|| self.call.tool())
+    }
+
+    pub(crate) fn operation(&self) -> &str {
+        self.operation.get_or_init(|| self.call.operation())
+    }
+
+    pub(crate) fn labels(&self) -> &[String] {
+        self.labels.get_or_init(|| self.call.labels())
+    }
+
+    pub(crate) fn strings(&self) -> &[Leaf] {
+        self.strings.get_or_init(|| self.call.argument_leaves())
+    }
+}

@@ -1,0 +1,87 @@
+//! One checked rule: its conditions, and the verdict that it gives when they all hold.
+
+use globset::{Glob, GlobMatcher};
+use wardpost_sdk::{Action, Rejection, Setup, Verdict};
+
+use crate::facts::Facts;
+use crate::limit::Limit;
+use crate::settings::{Place, RuleSettings};
+use crate::strings::Strings;
+
+pub(crate) struct Rule {
+    agents: Option<Vec<GlobMatcher>>,
+    tools: Option<Vec<GlobMatcher>>,
+    operations: Option<Vec<String>>,
+    labels: Option<Vec<String>>,
+    strings: Option<Strings>,
+    limit: Option<Limit>,
+    verdict: Verdict,
+}
+
+impl Rule {
+    pub(crate) fn new(rule: RuleSettings, place: Place, setup: &mut Setup) -> Result<Self, Rejection> {
+        if rule.name.trim().is_empty() {
+            return Err(place.reject("name", "the name is empty; give the rule one for the audit log"));
+        }
+        for (index, tool) in rule.tools.iter().flatten().enumerate() {
+            setup.declare_tool_pattern(place.pointer(&format!("tools/{index}")), tool);
+        }
+        let limit = rule.limit.as_ref().map(|limit| Limit::new(limit, place)).transpose()?;
+        Ok(Self {
+            agents: place.list("agents", rule.agents.as_deref(), glob)?,
+            tools: place.list("tools", rule.tools.as_deref(), tool_glob)?,
+            operations: place.list("operations", rule.operations.as_deref(), operation)?,
+            labels: place.list("labels", rule.labels.as_deref(), |label| Ok(label.to_owned()))?,
+            strings: Strings::new(&rule, place)?,
+            verdict: verdict(rule, limit.as_ref()),
+            limit,
+        })
+    }
+
+    /// Cheap conditions come first, and the limit last, so that only matching calls are counted.
+    pub(crate) fn judge(&self, facts: &Facts) -> Option<Verdict> {
+        let any_matches = |globs: &[GlobMatcher], name: &str| globs.iter().any(|glob| glob.is_match(name));
+        let applies = self.tools.as_ref().is_none_or(|tools| any_matches(tools, facts.tool()))
+            && self.agents.as_ref().is_none_or(|agents| any_matches(agents, facts.agent()))
+            && self.operations.as_ref().is_none_or(|all| all.iter().any(|one| one == facts.operation()))
+            && self.labels.iter().flatten().all(|label| facts.labels().contains(label))
+            && self.strings.as_ref().is_none_or(|strings| strings.hold_for(facts.strings()))
+            && self.limit.as_ref().is_none_or(|limit| !limit.admits(&self.verdict.grounds.rule, facts));
+        applies.then(|| self.verdict.clone())
+    }
+}
+
+fn verdict(RuleSettings { name, action, message, .. }: RuleSettings, limit: Option<&Limit>) -> Verdict {
+    let (reason, usual_message) = match (action, limit) {
+        (Action::Allow, _) => ("", String::new()),
+        (Action::Alert, _) => ("", format!("This call matches the rule `{name}`.")),
+        (Action::Hold, _) => ("", format!("The rule `{name}` needs a person to approve this call.")),
+        (_, Some(limit)) => ("rate_limited", format!("The rule `{name}` allows only {}.", limit.describe())),
+        (_, None) => ("rule_denied", format!("The rule `{name}` does not allow this call.")),
+    };
+    Verdict::new(action).with_reason(reason).with_rule(name).with_message(message.unwrap_or(usual_message))
+}
+
+fn glob(text: &str) -> Result<GlobMatcher, String> {
+    match Glob::new(text) {
+        Ok(glob) => Ok(glob.compile_matcher()),
+        Err(error) => Err(format!("`{text}` is not a valid glob: {}", error.kind())),
+    }
+}
+
+/// A grant's `:operation` would be taken as part of the name here, and the rule would never apply.
+fn tool_glob(text: &str) -> Result<GlobMatcher, String> {
+    match text.rsplit_once(':') {
+        Some((tool, suffix)) if operation(suffix).is_ok() => {
+            Err(format!("only grants take `:{suffix}`; write `{tool}` and add `operations = [\"{suffix}\"]`"))
+        }
+        _ => glob(text),
+    }
+}
+
+fn operation(text: &str) -> Result<String, String> {
+    match text {
+        "read" | "write" | "delete" | "execute" => Ok(text.to_owned()),
+        _ => Err(format!("unknown variant `{text}`, expected one of `read`, `write`, `delete`, `execute`")),
+    }
+}

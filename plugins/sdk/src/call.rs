@@ -1,0 +1,163 @@
+//! The call being judged.
+
+use serde::de::DeserializeOwned;
+
+/// The call being judged and, once the tool has answered, its result.
+///
+/// Each getter copies its value out of the host every time, so ask once, and only for what you use.
+pub struct Call<'host>(pub(crate) Box<dyn Source + 'host>);
+
+/// Where a call's parts come from: the host, or a test.
+pub(crate) trait Source {
+    fn agent(&self) -> String;
+    fn tool(&self) -> String;
+    fn operation(&self) -> String;
+    fn arguments(&self) -> String;
+    fn argument_leaves(&self) -> Vec<Leaf>;
+    fn result(&self) -> Option<String>;
+    fn result_leaves(&self) -> Vec<Leaf>;
+    fn chain(&self) -> Vec<Hop>;
+    fn run(&self) -> String;
+    fn labels(&self) -> Vec<String>;
+    fn time(&self) -> u64;
+    fn reserve(&self, key: &str, limit: u64, window: Window) -> bool;
+}
+
+impl Call<'_> {
+    /// The authenticated agent.
+    pub fn agent(&self) -> String {
+        self.0.agent()
+    }
+
+    /// The tool as policy names it: `<upstream>__<tool>`.
+    pub fn tool(&self) -> String {
+        self.0.tool()
+    }
+
+    /// `read`, `write`, `delete` or `execute`.
+    pub fn operation(&self) -> String {
+        self.0.operation()
+    }
+
+    /// The arguments as your own type, or as a [`Value`](crate::Value). The agent wrote them, so an error
+    /// usually calls for a denial.
+    pub fn arguments<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
+        serde_json::from_str(&self.0.arguments())
+    }
+
+    /// Every string value in the arguments, in order. Cheaper than parsing them.
+    pub fn argument_leaves(&self) -> Vec<Leaf> {
+        self.0.argument_leaves()
+    }
+
+    /// The result as your own type, or `None` while the call itself is judged.
+    pub fn result<T: DeserializeOwned>(&self) -> serde_json::Result<Option<T>> {
+        self.0.result().map(|result| serde_json::from_str(&result)).transpose()
+    }
+
+    /// Every string value in the result that a model could read. The gateway leaves base64 media out.
+    pub fn result_leaves(&self) -> Vec<Leaf> {
+        self.0.result_leaves()
+    }
+
+    /// The agents that handed this work down. The last is the caller, so there is at least one.
+    pub fn chain(&self) -> Vec<Hop> {
+        self.0.chain()
+    }
+
+    /// The run that labels and budgets attach to. An opaque identifier.
+    pub fn run(&self) -> String {
+        self.0.run()
+    }
+
+    /// The labels that the run has gathered before this judgement.
+    pub fn labels(&self) -> Vec<String> {
+        self.0.labels()
+    }
+
+    /// When the call arrived, in milliseconds since 1970-01-01T00:00:00Z.
+    pub fn unix_milliseconds(&self) -> u64 {
+        self.0.time()
+    }
+
+    /// Atomically takes one from the budget `key`, or returns false if `limit` are taken already. The host
+    /// keeps budgets across reloads, and gives this one back unless the call is finally allowed.
+    #[must_use]
+    pub fn reserve(&self, key: &str, limit: u64, window: Window) -> bool {
+        self.0.reserve(key, limit, window)
+    }
+}
+
+/// How long a budget lasts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Window {
+    /// As long as the call's run. Each run has its own counter.
+    Run,
+    /// This many seconds from the first reservation. All runs share the counter.
+    Seconds(u32),
+}
+
+/// A string inside a JSON value, with its escapes decoded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Leaf {
+    /// Where it is, as a JSON Pointer such as `/paths/0`.
+    pub path: String,
+    /// The string.
+    pub text: String,
+}
+
+impl Leaf {
+    /// The string `text` at the JSON Pointer `path`.
+    pub fn new(path: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { path: path.into(), text: text.into() }
+    }
+
+    /// The keys and indices that lead to the string, outermost first.
+    pub fn keys(&self) -> impl Iterator<Item = String> {
+        self.path.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~"))
+    }
+}
+
+/// `key` as one step of a JSON Pointer.
+pub(crate) fn pointer_step(key: &str) -> String {
+    format!("/{}", key.replace('~', "~0").replace('/', "~1"))
+}
+
+/// One agent of a delegation chain, with its rights under the current configuration.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Hop {
+    /// The agent's id.
+    pub agent: String,
+    /// Its own grants as configured, such as `fs__*:read`.
+    pub may_call: Vec<String>,
+    /// What it may have others do.
+    pub may_delegate: Vec<String>,
+    /// Whether `may_call` covers the tool and operation being judged.
+    pub can_call: bool,
+    /// Whether `may_delegate` covers them.
+    pub can_delegate: bool,
+}
+
+impl Hop {
+    /// An agent with no rights. A test sets the fields that it needs.
+    pub fn new(agent: impl Into<String>) -> Self {
+        Self { agent: agent.into(), ..Self::default() }
+    }
+}
+
+/// Where scanned text comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Origin {
+    /// What the agent sends.
+    Arguments,
+    /// What the tool answers, and any origin that is newer than this SDK.
+    Result,
+    /// What a server says about itself and its tools, prompts and resources.
+    Description,
+    /// What a server sends unasked.
+    Request,
+}

@@ -1,0 +1,76 @@
+//! A [`Call`] whose getters ask the host.
+
+use super::bindings::wardpost::plugin::{counters, types};
+use crate::call::Source;
+use crate::{Call, Hop, Leaf, Window};
+
+pub(super) fn borrow(call: &types::Call) -> Call<'_> {
+    Call(Box::new(HostCall(call)))
+}
+
+pub(super) fn leaves(leaves: Vec<types::Leaf>) -> Vec<Leaf> {
+    leaves.into_iter().map(|types::Leaf { path, text }| Leaf { path, text }).collect()
+}
+
+struct HostCall<'host>(&'host types::Call);
+
+impl Source for HostCall<'_> {
+    fn agent(&self) -> String {
+        self.0.agent()
+    }
+
+    fn tool(&self) -> String {
+        self.0.tool()
+    }
+
+    fn operation(&self) -> String {
+        self.0.operation()
+    }
+
+    fn arguments(&self) -> String {
+        self.0.arguments()
+    }
+
+    fn argument_leaves(&self) -> Vec<Leaf> {
+        leaves(self.0.argument_leaves())
+    }
+
+    fn result(&self) -> Option<String> {
+        self.0.result()
+    }
+
+    fn result_leaves(&self) -> Vec<Leaf> {
+        leaves(self.0.result_leaves())
+    }
+
+    fn chain(&self) -> Vec<Hop> {
+        let hop = |types::Hop { agent, may_call, may_delegate, can_call, can_delegate }| Hop {
+            agent,
+            may_call,
+            may_delegate,
+            can_call,
+            can_delegate,
+        };
+        self.0.chain().into_iter().map(hop).collect()
+    }
+
+    fn run(&self) -> String {
+        self.0.run()
+    }
+
+    fn labels(&self) -> Vec<String> {
+        self.0.labels()
+    }
+
+    fn time(&self) -> u64 {
+        self.0.time()
+    }
+
+    fn reserve(&self, key: &str, limit: u64, window: Window) -> bool {
+        let window = match window {
+            Window::Run => counters::Window::Run,
+            Window::Seconds(seconds) => counters::Window::Seconds(seconds),
+        };
+        counters::reserve(key, limit, window)
+    }
+}

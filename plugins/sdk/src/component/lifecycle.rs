@@ -1,0 +1,50 @@
+//! Configures the instance's one plugin and keeps it.
+
+use std::any::Any;
+use std::cell::Cell;
+use std::marker::PhantomData;
+
+use serde_json::{Map, Value};
+
+use super::bindings::exports::wardpost::plugin::lifecycle as wit;
+use crate::{Configure, File, Rejection, Setup, configure, log};
+
+thread_local! {
+    static PLUGIN: Cell<Option<&'static dyn Any>> = const { Cell::new(None) };
+}
+
+/// Implements the generated traits on behalf of the plugin `P`.
+pub struct Exports<P>(PhantomData<P>);
+
+#[expect(clippy::expect_used, reason = "a host that judges before it configures deserves a trap")]
+pub(super) fn plugin<P: 'static>() -> &'static P {
+    PLUGIN.get().and_then(<dyn Any>::downcast_ref).expect("the plugin was not configured")
+}
+
+impl<P: Configure + 'static> wit::Guest for Exports<P> {
+    fn configure(settings: String, files: Vec<wit::File>) -> Result<wit::Ready, wit::Rejection> {
+        std::panic::set_hook(Box::new(|panic| log::error(panic)));
+
+        let files = files.into_iter().map(|file| File::new(file.name, file.contents)).collect();
+        let mut setup = Setup { files, ..Setup::default() };
+        let plugin: P = serde_json::from_str(&settings)
+            .map_err(Rejection::new)
+            .and_then(|settings| configure::load(settings, &mut setup))
+            .map_err(|Rejection { message, setting }| wit::Rejection { message, setting })?;
+        // It lives as long as the instance.
+        PLUGIN.set(Some(Box::leak(Box::new(plugin))));
+
+        let patterns = setup.tool_patterns.into_iter();
+        Ok(wit::Ready {
+            masks: setup.masks,
+            warnings: setup.warnings,
+            tool_patterns: patterns.map(|(setting, glob)| wit::ToolPattern { setting, glob }).collect(),
+            detail: detail_text(setup.detail),
+        })
+    }
+}
+
+/// Empty for "not given", which spares the host a parse on most calls.
+pub(super) fn detail_text(detail: Map<String, Value>) -> String {
+    if detail.is_empty() { String::new() } else { Value::Object(detail).to_string() }
+}

@@ -1,0 +1,127 @@
+//! Turns settings and files into a running plugin, or into the reason why not.
+
+use std::fmt::{self, Display};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+use serde_path_to_error::Segment;
+
+use crate::call::pointer_step;
+
+/// Builds a plugin from its settings, once for each instance.
+///
+/// Every type that can be deserialised has this already, with itself as the settings. A gateway keeps several
+/// instances and may drop one at any time, so state that matters belongs in
+/// [`Call::reserve`](crate::Call::reserve).
+pub trait Configure: Sized {
+    /// Give it `#[serde(deny_unknown_fields)]`, so that a mistyped key is an error at load.
+    type Settings: DeserializeOwned;
+
+    /// Checks what the types cannot, and prepares for judging.
+    fn configure(settings: Self::Settings, setup: &mut Setup) -> Result<Self, Rejection>;
+}
+
+impl<T: DeserializeOwned> Configure for T {
+    type Settings = Self;
+
+    fn configure(settings: Self, _: &mut Setup) -> Result<Self, Rejection> {
+        Ok(settings)
+    }
+}
+
+/// The settings of a plugin that has none: any key is an error.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct NoSettings {}
+
+/// What a plugin is given besides its settings, and what it tells the host about itself.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Setup {
+    /// The plugin's configured `files`.
+    pub files: Vec<File>,
+    /// Set this if findings are secrets. The host then masks them in the audit log, even after a denial.
+    pub masks: bool,
+    /// Things that the operator should hear, such as skipped feed entries.
+    pub warnings: Vec<String>,
+    /// A description of what was loaded.
+    pub detail: Map<String, Value>,
+    pub(crate) tool_patterns: Vec<(String, String)>,
+}
+
+impl Setup {
+    /// Declares the tool glob at the JSON Pointer `setting`. The host warns if it matches no known tool.
+    pub fn declare_tool_pattern(&mut self, setting: impl Into<String>, glob: impl Into<String>) {
+        self.tool_patterns.push((setting.into(), glob.into()));
+    }
+
+    /// Each declared setting and its glob.
+    pub fn tool_patterns(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.tool_patterns.iter().map(|(setting, glob)| (setting.as_str(), glob.as_str()))
+    }
+}
+
+/// One of the plugin's configured `files`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct File {
+    /// The path as the configuration spells it.
+    pub name: String,
+    /// Its bytes.
+    pub contents: Vec<u8>,
+}
+
+impl File {
+    /// A file for [`Setup::files`].
+    pub fn new(name: impl Into<String>, contents: impl Into<Vec<u8>>) -> Self {
+        Self { name: name.into(), contents: contents.into() }
+    }
+}
+
+/// Why the plugin cannot run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Rejection {
+    /// The cause and, if possible, the fix.
+    pub message: String,
+    /// A JSON Pointer into the settings, which the host turns into a line of the configuration.
+    pub setting: String,
+}
+
+impl Rejection {
+    /// A fault of no one setting. For a fault in a file, give its name and line.
+    pub fn new(message: impl Display) -> Self {
+        Self::at("", message)
+    }
+
+    /// A fault of the setting at a JSON Pointer such as `/rule/0/matches`.
+    pub fn at(setting: impl Into<String>, message: impl Display) -> Self {
+        Self { message: message.to_string(), setting: setting.into() }
+    }
+}
+
+impl Display for Rejection {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.setting.as_str() {
+            "" => formatter.write_str(&self.message),
+            setting => write!(formatter, "{setting}: {}", self.message),
+        }
+    }
+}
+
+impl std::error::Error for Rejection {}
+
+/// Reading from a value keeps positions in the JSON text, which the operator never sees, out of messages.
+pub(crate) fn load<P: Configure>(settings: Value, setup: &mut Setup) -> Result<P, Rejection> {
+    let settings = serde_path_to_error::deserialize(settings).map_err(|error| {
+        let steps = error.path().iter().map_while(|segment| match segment {
+            Segment::Seq { index } => Some(format!("/{index}")),
+            Segment::Map { key } | Segment::Enum { variant: key } => Some(pointer_step(key)),
+            Segment::Unknown => None,
+        });
+        Rejection::at(steps.collect::<String>(), error.inner())
+    })?;
+    P::configure(settings, setup)
+}

@@ -1,0 +1,161 @@
+//! Decides, from text alone, which folders a path may lie in.
+//!
+//! Tools disagree on what a backslash, a surrounding space or a `?` in a `file:` URI means. So a [`Location`]
+//! holds every reading, and is asked either whether it is *surely* under a folder, to permit something, or
+//! whether it *may be*, to forbid something. No file system is consulted, so symbolic links are not seen.
+//!
+//! ```
+//! use wardpost_sdk::path::{Folder, Location};
+//!
+//! let private = [Folder::new("/work/private", None).unwrap()];
+//! assert!(Location::new("file://localhost/work/x/../%70rivate/key", None).is_surely_under(&private));
+//! assert!(Location::new("~/key", None).may_be_under(&private));
+//! assert!(!Location::new("/work/private-not", None).may_be_under(&private));
+//! ```
+
+use percent_encoding::percent_decode_str;
+
+/// An absolute, normalised path to compare with. It may as well name a file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Folder {
+    path: String,
+    folded: String,
+}
+
+impl Folder {
+    /// `None` unless `text` has exactly one reading.
+    pub fn new(text: &str, base: Option<&Folder>) -> Option<Self> {
+        let [path] = <[String; 1]>::try_from(Location::new(text, base).readings?).ok()?;
+        Some(Self { folded: fold_case(&path), path })
+    }
+
+    /// The path, with no `.`, `..`, doubled slash or trailing slash.
+    pub fn as_str(&self) -> &str {
+        &self.path
+    }
+}
+
+/// Everywhere that a tool might take a path to be.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location {
+    readings: Option<Vec<String>>,
+}
+
+impl Location {
+    /// Reads a path or a `file:` URI. A relative path is joined to `base`.
+    pub fn new(text: &str, base: Option<&Folder>) -> Self {
+        let mut spellings = vec![text.to_owned()];
+        let mut respell = |change: fn(&str) -> String| {
+            let changed: Vec<String> =
+                spellings.iter().map(|old| change(old)).filter(|new| !spellings.contains(new)).collect();
+            spellings.extend(changed);
+        };
+        respell(|text| text.trim().to_owned());
+        respell(|text| text.replace('\\', "/"));
+        respell(as_url_parsers_see_it);
+
+        let mut readings: Option<Vec<String>> = spellings.iter().map(|text| resolve(text, base)).collect();
+        if let Some(readings) = &mut readings {
+            readings.sort_unstable();
+            readings.dedup();
+        }
+        Self { readings }
+    }
+
+    /// The normalised absolute paths that it may mean, or `None` if it could be anywhere: a leading `~`, a
+    /// relative path with no base, a drive letter, a NUL, or a `file:` URI that is remote or evasive.
+    pub fn readings(&self) -> Option<&[String]> {
+        self.readings.as_deref()
+    }
+
+    /// Whether every reading is one of `folders` or inside one, in the same letter case.
+    pub fn is_surely_under(&self, folders: &[Folder]) -> bool {
+        self.readings().is_some_and(|readings| {
+            readings.iter().all(|path| folders.iter().any(|folder| contains(&folder.path, path)))
+        })
+    }
+
+    /// Whether some reading could be one of `folders` or inside one, on a file system that ignores letter case.
+    pub fn may_be_under(&self, folders: &[Folder]) -> bool {
+        self.readings().is_none_or(|readings| {
+            let mut folded = readings.iter().map(|path| fold_case(path));
+            folded.any(|path| folders.iter().any(|folder| contains(&folder.folded, &path)))
+        })
+    }
+}
+
+/// The same text for any two spellings that differ only in letter case, such as `S`, `s` and `ſ`.
+pub fn fold_case(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    text.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
+}
+
+fn contains(folder: &str, path: &str) -> bool {
+    folder == "/" || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// URL parsers drop tabs and line breaks, and end the path at a query or a fragment.
+fn as_url_parsers_see_it(text: &str) -> String {
+    let joined = text.trim_matches(|character| character <= ' ').replace(['\t', '\r', '\n'], "");
+    match (after_file_scheme(&joined), joined.split(['?', '#']).next()) {
+        (Some(_), Some(uri)) => uri.to_owned(),
+        _ => text.to_owned(),
+    }
+}
+
+fn after_file_scheme(text: &str) -> Option<&str> {
+    let (scheme, rest) = text.split_at_checked("file:".len())?;
+    scheme.eq_ignore_ascii_case("file:").then_some(rest)
+}
+
+fn resolve(text: &str, base: Option<&Folder>) -> Option<String> {
+    let has_drive = matches!(text.as_bytes(), [letter, b':', b'/', ..] if letter.is_ascii_alphabetic());
+    if text.starts_with('~') || has_drive || text.contains('\0') {
+        return None;
+    }
+    if let Some(uri) = after_file_scheme(text) {
+        return resolve_uri(uri);
+    }
+    let mut path = if text.starts_with('/') { "" } else { base?.path.trim_end_matches('/') }.to_owned();
+    for component in text.split('/') {
+        step(&mut path, component);
+    }
+    Some(or_root(path))
+}
+
+/// A tool that knows no URIs takes one for a relative path, and does not decode it. Where that could lead
+/// somewhere else (encoded structure, or `..` above the root), no reading is trusted.
+fn resolve_uri(uri: &str) -> Option<String> {
+    let (host, encoded) = match uri.strip_prefix("//") {
+        Some(rest) => rest.split_once('/')?,
+        None => ("", uri.strip_prefix('/')?),
+    };
+    if !host.is_empty() && !host.eq_ignore_ascii_case("localhost") {
+        return None;
+    }
+    let mut path = String::new();
+    for spelled in encoded.split('/') {
+        let component = percent_decode_str(spelled).decode_utf8().ok()?;
+        let is_structure = matches!(&*component, "." | "..") || component.contains(['/', '\\', '\0']);
+        if (is_structure && component != spelled) || (component == ".." && path.is_empty()) {
+            return None;
+        }
+        step(&mut path, &component);
+    }
+    Some(or_root(path))
+}
+
+/// Follows one component. The root is the empty string here.
+fn step(path: &mut String, component: &str) {
+    match component {
+        "" | "." => {}
+        ".." => path.truncate(path.rfind('/').unwrap_or(0)),
+        name => path.extend(["/", name]),
+    }
+}
+
+fn or_root(path: String) -> String {
+    if path.is_empty() { "/".into() } else { path }
+}
