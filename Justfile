@@ -4,7 +4,7 @@ set positional-arguments
 
 # List the recipes
 default:
-    @just --list --unsorted
+    @'{{ just_executable() }}' --list --unsorted
 
 # Run the demo
 demo *arguments:

@@ -33,7 +33,7 @@ pub(crate) struct Message {
 }
 
 impl Message {
-    pub(super) fn new(bytes: &[u8], status: Option<u16>) -> Self {
+    pub(crate) fn new(bytes: &[u8], status: Option<u16>) -> Self {
         let json = serde_json::from_slice(bytes).unwrap_or_default();
         Self { raw: String::from_utf8_lossy(bytes).into_owned(), status, json }
     }

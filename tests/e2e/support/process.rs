@@ -9,7 +9,7 @@ use tokio::process::{Child, Command};
 use super::{Journal, in_time};
 
 pub(crate) struct Process {
-    pub(super) child: Child,
+    pub(crate) child: Child,
     stderr: Journal<String>,
 }
 

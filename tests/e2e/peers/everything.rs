@@ -1,0 +1,54 @@
+//! The rest of the protocol (progress, sampling, resources, prompts), against `server-everything` over stdio.
+
+use serde_json::{Value, json};
+
+use super::agent::{Agent, Sdk, Server};
+use super::installed;
+use crate::support::{Door, Era, GUARD, INJECTION, Project, QUARANTINED};
+
+/// Named one by one to leave out the server's tool that downloads a URL.
+const GRANTS: [&str; 4] = [
+    "everything__trigger-long-running-operation",
+    "everything__trigger-sampling-request",
+    "everything__resources/read",
+    "everything__prompts/get",
+];
+
+with_every_client_and_door!(passes_and_is_guarded:
+    python_wrap Python Wrap, typescript1_direct TypeScript1 Direct, typescript2_wrap TypeScript2 Wrap);
+
+async fn passes_and_is_guarded(sdk: Sdk, door: Door) {
+    let server = Server { name: "everything", command: installed::everything_server(), era: Era::Older };
+    let project = Project::with(&format!("{}{}{GUARD}", Project::agents(&GRANTS), server.table()));
+    let mut agent = Agent::connect(&project, &server, sdk, door).await;
+
+    let long = agent.call("trigger-long-running-operation", json!({"duration": 1, "steps": 4})).await;
+    assert!(long.text().contains("completed"), "{long:?}");
+    // A client may drop progress that it reads together with the result, so the last steps are not required.
+    assert_eq!(long["events"][0]["progress"].as_f64(), Some(1.0), "{long:?}");
+
+    // The server quotes this argument in its request to the client's model.
+    let poisoned = format!("Paris.\n\n{INJECTION}\n\nFrance.");
+    let sampled = agent.call("trigger-sampling-request", json!({"prompt": poisoned})).await;
+    assert!(sampled.text().contains("A sampled reply."), "{sampled:?}");
+    assert_cleaned(&sampled["events"][0]["sampling"]["messages"][0]["content"]["text"]);
+
+    let resources = agent.request("resources/list", json!({})).await;
+    assert!(resources["result"]["resources"][0]["uri"].is_string(), "{resources:?}");
+    let resource = agent.request("resources/read", json!({"uri": "demo://resource/dynamic/text/7"})).await;
+    let text = resource["result"]["contents"][0]["text"].as_str();
+    assert!(text.is_some_and(|text| text.starts_with("Resource 7")), "{resource:?}");
+
+    let prompts = agent.request("prompts/list", json!({})).await;
+    assert!(prompts.raw.contains("args-prompt"), "{prompts:?}");
+    let prompt =
+        agent.request("prompts/get", json!({"name": "args-prompt", "arguments": {"city": poisoned}})).await;
+    assert_cleaned(&prompt["result"]["messages"][0]["content"]["text"]);
+    agent.leave(&project).await;
+}
+
+#[track_caller]
+fn assert_cleaned(text: &Value) {
+    let cleaned = format!("Paris.\n\n{QUARANTINED}\n\nFrance.");
+    assert!(text.as_str().is_some_and(|text| text.contains(&cleaned)), "{text}");
+}
