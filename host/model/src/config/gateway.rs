@@ -71,7 +71,7 @@ impl Gateway {
 }
 
 fn is_host(host: &str) -> bool {
-    host.parse::<Authority>().is_ok() && !host.contains(['*', '@'])
+    host.parse::<Authority>().is_ok_and(|host| names::is_plain_authority(&host))
 }
 
 fn is_origin(origin: &str) -> bool {

@@ -1,16 +1,17 @@
 //! Patterns of tool names, and the grants made of them.
 
 use std::fmt;
+use std::marker::PhantomData;
 
 use globset::{Glob, GlobSet};
-use serde::Deserialize;
+use serde::de::Visitor;
 use serde::de::value::StrDeserializer;
+use serde::{Deserialize, Deserializer};
 
 use crate::Operation;
 
 /// A pattern of tool names. `*` matches any run of characters, `/` included.
-#[derive(Clone, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone)]
 pub struct ToolGlob {
     spelling: String,
     /// A set of one, because a set matches literals without a regex and reports a pattern that is too large.
@@ -73,8 +74,7 @@ impl ToolGlobs {
 }
 
 /// A right to call some tools: a glob, with an optional `:operation`.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Grant {
     /// The tools.
     pub glob: ToolGlob,
@@ -90,7 +90,7 @@ impl TryFrom<String> for Grant {
             return Ok(Self { glob: spelling.try_into()?, operation: None });
         };
         let operation = Operation::deserialize(StrDeserializer::<serde::de::value::Error>::new(operation))
-            .map_err(|error| format!("the operation of the grant `{spelling}` has the {error}"))?;
+            .map_err(|error| format!("the grant `{spelling}` ends in the {error}"))?;
         Ok(Self { glob: glob.to_owned().try_into()?, operation: Some(operation) })
     }
 }
@@ -122,5 +122,32 @@ impl Grants {
     /// The grants in the order in which they were written.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &Grant> {
         self.0.iter()
+    }
+}
+
+impl<'de> Deserialize<'de> for ToolGlob {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_str(Spelled(PhantomData))
+    }
+}
+
+impl<'de> Deserialize<'de> for Grant {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_str(Spelled(PhantomData))
+    }
+}
+
+/// Unlike `#[serde(try_from)]`, this fails while the string is read, so the error has its line and not its list's.
+struct Spelled<T>(PhantomData<T>);
+
+impl<T: TryFrom<String, Error = String>> Visitor<'_> for Spelled<T> {
+    type Value = T;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a tool glob in quotes")
+    }
+
+    fn visit_str<E: serde::de::Error>(self, spelling: &str) -> Result<T, E> {
+        spelling.to_owned().try_into().map_err(E::custom)
     }
 }

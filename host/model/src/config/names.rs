@@ -1,4 +1,6 @@
-//! The forms of names, variables and hashes.
+//! The forms of names, variables, hosts and hashes.
+
+use http::uri::Authority;
 
 use super::{ConfigError, Source};
 
@@ -50,4 +52,11 @@ pub(super) fn settle_sha256(source: &Source, at: &str, hash: &mut Option<String>
     })?;
     hash.make_ascii_lowercase();
     Ok(())
+}
+
+/// A host and perhaps a port. `Authority` also accepts a user, a `*`, and a bad port, which it reads as none.
+pub(super) fn is_plain_authority(authority: &Authority) -> bool {
+    !authority.host().is_empty()
+        && !authority.as_str().contains(['*', '@'])
+        && (authority.port().is_some() || authority.as_str() == authority.host())
 }

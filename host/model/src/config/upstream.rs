@@ -7,7 +7,7 @@ use http::{HeaderName, HeaderValue, Uri};
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::{ConfigError, Source, ToolGlob, check_upstream_name, pointer};
+use super::{ConfigError, Source, ToolGlob, check_upstream_name, names, pointer};
 use crate::Operation;
 
 /// Long enough for a build or a crawl that reports no progress.
@@ -202,7 +202,7 @@ fn fault(at: &[&str], cause: impl Into<String>, fix: impl Into<String>) -> Resul
 fn is_http_url(url: &str) -> bool {
     url.parse::<Uri>().is_ok_and(|url| {
         matches!(url.scheme_str(), Some("http" | "https"))
-            && url.authority().is_some_and(|host| !host.host().is_empty() && !host.as_str().contains('@'))
+            && url.authority().is_some_and(names::is_plain_authority)
     })
 }
 

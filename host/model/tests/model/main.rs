@@ -1,0 +1,8 @@
+//! Tests of the model through its public types.
+#![cfg(test)]
+
+mod config;
+mod config_faults;
+mod documents;
+mod json;
+mod payload;
