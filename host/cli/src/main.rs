@@ -1,5 +1,6 @@
 //! The `wardpost` command: reads its arguments, runs one command and turns the outcome into an exit status.
 
+mod audit;
 mod config_file;
 mod failure;
 mod init;
@@ -27,11 +28,14 @@ struct Wardpost {
 enum Command {
     /// Write a commented configuration and an agent's key
     Init(init::Arguments),
+    /// List and verify the record of decisions
+    Audit(audit::Arguments),
 }
 
 impl Command {
     async fn run(self) -> Result<(), Failure> {
         match self {
+            Self::Audit(arguments) => audit::run(arguments).await,
             Self::Init(arguments) => init::run(&arguments),
         }
     }

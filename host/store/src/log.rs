@@ -4,13 +4,13 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 
-use globset::GlobMatcher;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use uuid::Uuid;
+use wardpost_model::config::ToolGlob;
 
 use crate::chain::Head;
-use crate::row::Row;
+use crate::row::{Row, plain_line};
 use crate::sqlite::{self, Database};
 use crate::verify::Verifier;
 use crate::{Error, Fault, Result, Verified};
@@ -21,7 +21,7 @@ pub struct Filter {
     /// The record's `agent`.
     pub agent: Option<String>,
     /// Matches its `tool`.
-    pub tool: Option<GlobMatcher>,
+    pub tool: Option<ToolGlob>,
     /// Its `kind`.
     pub kind: Option<String>,
     /// Its `verdict`.
@@ -121,7 +121,7 @@ impl Records {
     /// The next records as they are stored, each one line of JSON; None at the end. A page may be empty.
     pub async fn next_page(&mut self) -> Result<Option<Vec<String>>> {
         let body = |Stored { id, row }| {
-            row.map(|row| row.body).ok_or_else(|| Error::unavailable(Fault::Unreadable { id }))
+            row.map(|row| plain_line(row.body)).ok_or_else(|| Error::unavailable(Fault::Unreadable { id }))
         };
         self.next_stored().await?.map(|page| page.into_iter().map(body).collect()).transpose()
     }
@@ -137,7 +137,7 @@ impl Records {
             Direction::Backward => last.id.checked_sub(1).map(|next| start..=next),
         };
         if let Some(glob) = &self.filter.tool {
-            let matches = |row: &Row| row.columns.tool.as_deref().is_some_and(|tool| glob.is_match(tool));
+            let matches = |row: &Row| row.columns.tool.as_deref().is_some_and(|tool| glob.matches(tool));
             page.retain(|stored| stored.row.as_ref().is_none_or(matches));
         }
         Ok(Some(page))

@@ -41,12 +41,7 @@ impl<'a> Row<'a> {
     pub(crate) fn append(head: &'a mut Head, time: Timestamp, event: &'a Event) -> Result<Self> {
         let seq = head.seq.unsigned_abs() + 1;
         let record = Record { version: RECORD_VERSION, time, gateway: &head.gateway, seq, event };
-        let mut body = serde_json::to_string(&record).map_err(Error::unavailable)?;
-        // Arguments keep the agent's own spacing, but a record is one line. JSON has these
-        // characters raw only between tokens.
-        if body.contains('\n') || body.contains('\r') {
-            body = body.replace(['\n', '\r'], " ");
-        }
+        let body = plain_line(serde_json::to_string(&record).map_err(Error::unavailable)?);
         head.append(&body);
 
         let (kind, judged) = match event {
@@ -68,4 +63,23 @@ impl<'a> Row<'a> {
         };
         Ok(Self { columns, hash: Cow::from(&head.hash), body })
     }
+}
+
+/// The same JSON on one line, with no character that a terminal would act on.
+///
+/// Arguments keep the agent's own spacing, and JSON lets a string hold DEL and the C1 controls unescaped.
+pub(crate) fn plain_line(json: String) -> String {
+    // Every C1 control starts with the byte C2. Without an early exit this loop is vectorised.
+    if !json.bytes().fold(false, |found, byte| found | (byte < 0x20) | (byte == 0x7f) | (byte == 0xc2)) {
+        return json;
+    }
+    let mut line = String::with_capacity(json.len());
+    for character in json.chars() {
+        match character {
+            '\n' | '\r' | '\t' => line.push(' '),
+            _ if character.is_control() => line += &format!("\\u{:04x}", u32::from(character)),
+            _ => line.push(character),
+        }
+    }
+    line
 }

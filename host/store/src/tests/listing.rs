@@ -1,6 +1,5 @@
 //! Reading the log.
 
-use globset::Glob;
 use wardpost_model::Reload;
 
 use super::*;
@@ -30,7 +29,7 @@ async fn each_filter_selects_by_its_field() {
 
     let second = folder.records(Filter::default()).await[1]["time"].as_str().unwrap().parse().ok();
     let text = |text: &str| Some(text.to_owned());
-    let files = Some(Glob::new("fs__*").unwrap().compile_matcher());
+    let files = Some("fs__*".to_owned().try_into().unwrap());
     let all = Filter::default;
     let cases: [(Filter, &[u64]); 12] = [
         (Filter { agent: text("coder"), ..all() }, &[1, 3]),

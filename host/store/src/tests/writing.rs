@@ -71,8 +71,8 @@ async fn awkward_arguments_and_names_make_one_line_that_verifies() {
     let folder = Folder::new();
     let deep = format!("{}{}", "[".repeat(500), "]".repeat(500));
     let arguments = format!("{{\r\n\"lone\": \"\\ud800\",\n\"huge\": 1e999, \"deep\": {deep}}}");
-    folder.store().await.commit(call_with("a\0'\n\"é", &arguments)).await.unwrap();
-    assert!(!folder.lines(Filter::default()).await[0].contains(['\n', '\r']));
+    folder.store().await.commit(call_with("a\0'\n\"é£\u{9b}\x7f", &arguments)).await.unwrap();
+    assert!(!folder.lines(Filter::default()).await[0].contains(char::is_control));
     assert_eq!(folder.verify().await, Ok(Verified { records: 1, chains: 1 }));
 }
 

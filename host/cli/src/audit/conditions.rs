@@ -1,0 +1,58 @@
+//! The flags that select records.
+
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use jiff::{Span, Timestamp, ZonedDateTime};
+use uuid::Uuid;
+use wardpost_model::config::ToolGlob;
+use wardpost_store::Filter;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Conditions")]
+pub(super) struct Conditions {
+    /// Called by this agent
+    #[arg(long, value_name = "ID")]
+    agent: Option<String>,
+    /// Of a tool that matches, such as 'fs__*'
+    #[arg(long, value_name = "GLOB", value_parser = |text: &str| ToolGlob::try_from(text.to_owned()))]
+    tool: Option<ToolGlob>,
+    /// Of this kind
+    #[arg(long, value_parser = ["call", "result", "reload"])]
+    kind: Option<String>,
+    /// With this verdict
+    #[arg(long, value_parser = ["allow", "hold", "deny"])]
+    verdict: Option<String>,
+    /// Held or denied for this reason, such as not_granted
+    #[arg(long)]
+    reason: Option<String>,
+    /// Held or denied by this plugin
+    #[arg(long, value_name = "NAME")]
+    plugin: Option<String>,
+    /// Of this call and its result
+    #[arg(long, value_name = "ID")]
+    call: Option<Uuid>,
+    /// At or after this time: 2h (ago), 2026-03-01, '2026-03-01 14:30' (local) or 2026-03-01T14:30:00Z
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    since: Option<Timestamp>,
+    /// Before this time
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    until: Option<Timestamp>,
+    /// Only the newest N of those
+    #[arg(long, value_name = "N")]
+    last: Option<usize>,
+}
+
+impl From<Conditions> for Filter {
+    fn from(conditions: Conditions) -> Self {
+        let Conditions { agent, tool, kind, verdict, reason, plugin, call, since, until, last } = conditions;
+        Self { agent, tool, kind, verdict, reason, plugin, call, since, until, last }
+    }
+}
+
+fn moment(text: &str) -> Result<Timestamp, &'static str> {
+    let local = || text.parse::<DateTime>()?.to_zoned_datetime(TimeZone::system());
+    let ago = || ZonedDateTime::now().checked_sub(text.parse::<Span>()?.abs());
+    text.parse()
+        .or_else(|_| local().or_else(|_| ago()).map(|time| time.timestamp()))
+        .map_err(|_| "write a time such as 2h, 2026-03-01, '2026-03-01 14:30' or 2026-03-01T14:30:00Z")
+}

@@ -1,0 +1,119 @@
+//! Records as a table for people, a line each.
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use serde::Deserialize;
+use wardpost_model::printable;
+
+use crate::Failure;
+
+const HEADINGS: [&str; 6] = ["TIME", "KIND", "VERDICT", "AGENT", "TOOL", "WHY"];
+/// An agent chooses the tool's name, and a long one must not push the other rows off the screen.
+const NAME_CHARACTERS: usize = 48;
+/// Enough for a reload's error. `--json` has the rest.
+const WHY_CHARACTERS: usize = 200;
+
+/// The fields that the table shows, of a record of any kind.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Summary {
+    time: Timestamp,
+    kind: String,
+    verdict: String,
+    agent: String,
+    tool: String,
+    reason: Option<String>,
+    plugin: Option<String>,
+    rule: Option<String>,
+    alerts: Vec<Alert>,
+    accepted: Option<bool>,
+    generation: u64,
+    error: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Alert {
+    reason: String,
+    plugin: String,
+    rule: Option<String>,
+}
+
+impl Summary {
+    fn why(&self) -> String {
+        if let Some(reason) = &self.reason {
+            return cause(reason, self.plugin.as_deref(), self.rule.as_deref());
+        }
+        match self.accepted {
+            Some(true) => format!("generation {} is live", self.generation),
+            Some(false) => format!("refused: {}", self.error.as_deref().unwrap_or_default()),
+            None => {
+                let alert = |alert: &Alert| cause(&alert.reason, Some(&alert.plugin), alert.rule.as_deref());
+                self.alerts
+                    .iter()
+                    .map(alert)
+                    .map(|cause| format!("alert: {cause}"))
+                    .collect::<Vec<_>>()
+                    .join("; ")
+            }
+        }
+    }
+}
+
+fn cause(reason: &str, plugin: Option<&str>, rule: Option<&str>) -> String {
+    match (plugin, rule) {
+        (Some(plugin), Some(rule)) => format!("{reason} ({plugin}: {rule})"),
+        (Some(plugin), None) => format!("{reason} ({plugin})"),
+        (None, _) => reason.to_owned(),
+    }
+}
+
+/// Its columns are as wide as the widest cell so far, so that it need not hold the whole log.
+pub(super) struct Table {
+    zone: TimeZone,
+    headings: Option<[String; HEADINGS.len()]>,
+    widths: [usize; HEADINGS.len()],
+}
+
+impl Table {
+    pub(super) fn new() -> Self {
+        Self { zone: TimeZone::system(), headings: Some(HEADINGS.map(String::from)), widths: [0; _] }
+    }
+
+    /// The lines for these records, after the headings if they are the first.
+    pub(super) fn render(&mut self, records: &[String]) -> Result<String, Failure> {
+        let mut rows = Vec::from_iter(self.headings.take());
+        for record in records {
+            let summary = serde_json::from_str(record).map_err(|error| {
+                Failure::job(format!("a record cannot be read ({error}); run `wardpost audit verify`"))
+            })?;
+            rows.push(self.cells(&summary));
+        }
+        for row in &rows {
+            for (width, cell) in self.widths.iter_mut().zip(row) {
+                *width = cell.chars().count().max(*width);
+            }
+        }
+        let line = |row: &[String; _]| {
+            let line: String =
+                row.iter().zip(self.widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();
+            format!("{}\n", line.trim_end())
+        };
+        Ok(rows.iter().map(line).collect())
+    }
+
+    fn cells(&self, summary: &Summary) -> [String; HEADINGS.len()] {
+        [
+            self.zone.to_datetime(summary.time).strftime("%F %T").to_string(),
+            cell(&summary.kind, NAME_CHARACTERS),
+            cell(&summary.verdict, NAME_CHARACTERS),
+            cell(&summary.agent, NAME_CHARACTERS),
+            cell(&summary.tool, NAME_CHARACTERS),
+            cell(&summary.why(), WHY_CHARACTERS),
+        ]
+    }
+}
+
+fn cell(text: &str, most: usize) -> String {
+    let text = printable(text);
+    if text.chars().count() <= most { text } else { text.chars().take(most - 1).chain(['…']).collect() }
+}
