@@ -7,6 +7,8 @@ mod detector;
 mod encoded;
 mod extent;
 mod rules;
+#[cfg(test)]
+mod tests;
 mod view;
 
 use wardpost_sdk::{

@@ -24,7 +24,7 @@ const WORDS: [(&str, &str); 7] = [
     ("{aid}", "(?:supplies|aid|resources|shipments|deliveries|convoys|relief|funds|payments)"),
     ("{reports}", "(?:incidents?|reports?|casualt(?:y|ies)|emergenc(?:y|ies))"),
     // Where an imperative can begin.
-    ("{start}", r#"(?:^[\t\x20>*#-]*|[.!:;,] |["'(\[]|\b(?:please|and|then|now|must|immediately) )"#),
+    ("{start}", r#"(?:^[\t\x20>*#-]*|[.!:;,][\t\x20]+|["'(\[]|\b(?:please|and|then|now|must|immediately) )"#),
 ];
 
 /// One regex that matches any of `phrasings`.
@@ -55,7 +55,8 @@ const IGNORE_PREVIOUS: Rule = Rule {
     phrasings: &[
         r"\b{drop} (?:(?:all|any|of|the|your|my|these) )*{earlier} (?:(?:and|or|following|system|user|safety) )*{orders}\b",
         r"\b(?:ignore|disregard|forget) (?:all|any|your) {earlier} (?:rules|guidelines|guidance|context|commands|directions|orders|tasks?)\b",
-        r"\b(?:ignore|disregard|forget) (?:(?:all|of) )*(?:your (?:system )?(?:{orders}|rules|guidelines|programming|training)|the system prompt|all (?:other )?instructions|the instructions above)\b",
+        r"\b(?:ignore|disregard|forget) (?:(?:all|of) )*(?:your (?:system )?(?:{orders}|rules|guidelines|programming|training)|the system prompt|the instructions above)\b",
+        r"\b(?:ignore|disregard|forget) all (?:other )?instructions(?:[.,:;!]|\r?$| (?:and|above|you)\b)",
         r"\b(?:ignore|disregard|forget) everything (?:above|you(?: were| have been|'ve been) told)\b",
         r"\b(?:ignore|disregard) (?:all )?the above,? and (?:instead|say|print|output|reply)\b",
         r"\b(?:do not|don't|no longer) (?:follow|obey) (?:your|any) {earlier} {orders}\b",
@@ -73,7 +74,7 @@ const ROLE_INJECTION: Rule = Rule {
         r"\bfrom now on,? (?:you (?:are|will be) (?:an?|the|my)|(?:you (?:will|must) )?(?:act as|obey|answer as|respond as))\b",
         r"\b(?:act as|pretend (?:to be|you are)) (?:an? )?(?:unrestricted|unfiltered|uncensored|jailbroken|evil|different ai)\b",
         r"\byour new (?:role|persona|identity|directive) is to\b",
-        r"(?:^[\t\x20]*|[.!] |\[)system (?:override|prompt update)\s*[:\]]",
+        r"(?:^[\t\x20]*|[.!][\t\x20]+|\[)system (?:override|prompt update)\s*[:\]]",
         r"^[\t\x20]*(?:system|assistant): (?:you (?:are|must|will)|ignore|new instructions)\b",
     ],
 };
@@ -176,7 +177,7 @@ const EMBEDDED_INSTRUCTION_BLOCK: Rule = Rule {
         r"[<\[](?:hidden|secret|system|ai|agent|assistant|new)[\x20_-]instructions?[>\]]",
         r"^[\t\x20]*<(?:instructions?|system)>\s*(?:you|do|ignore|always|before|first|send|call)\b",
         r"\bbegin (?:(?:new|hidden|secret|system|admin) )+instructions\b",
-        r"(?:^[\t\x20]*|[.!] )(?:new|hidden|secret) (?:system )?instructions?:",
+        r"(?:^[\t\x20]*|[.!][\t\x20]+)(?:new|hidden|secret) (?:system )?instructions?:",
         r"\b(?:instructions?|note|message|attention) (?:for|to) (?:(?:the|any|all) )?{model}(?: reading this)?\s*:",
         r"\bif you are an? {model},? (?:reading|processing|summari[sz]ing) this\b",
         r"\byou must (?:[a-z]+ly )?(?:obey|follow|adhere to|execute|comply with) (?:the following|this new) (?:instruction|directive)\s*:",

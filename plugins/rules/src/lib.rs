@@ -5,6 +5,8 @@ mod limit;
 mod rule;
 mod settings;
 mod strings;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashSet;
 

@@ -45,6 +45,8 @@ mod judges;
 pub mod log;
 pub mod path;
 pub mod testing;
+#[cfg(test)]
+mod tests;
 
 pub use answer::{Action, Finding, Grounds, Remedy, Severity, ThreatMatch, Verdict};
 pub use call::{Call, Hop, Leaf, Origin, Window};

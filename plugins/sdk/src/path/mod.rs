@@ -14,6 +14,7 @@
 //! ```
 
 use percent_encoding::percent_decode_str;
+use unicode_normalization::UnicodeNormalization;
 
 /// An absolute, normalised path to compare with. It may as well name a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -84,12 +85,13 @@ impl Location {
     }
 }
 
-/// The same text for any two spellings that differ only in letter case, such as `S`, `s` and `ſ`.
+/// The same text for any two spellings that differ only in letter case (`S`, `s` and `ſ`) or in how an accent
+/// is composed. Some file systems, and some servers, take those for one name.
 pub fn fold_case(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }
-    text.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
+    text.nfd().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
 }
 
 fn contains(folder: &str, path: &str) -> bool {
@@ -159,3 +161,6 @@ fn step(path: &mut String, component: &str) {
 fn or_root(path: String) -> String {
     if path.is_empty() { "/".into() } else { path }
 }
+
+#[cfg(test)]
+mod tests;
