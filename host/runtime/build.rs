@@ -1,3 +1,63 @@
-//! Builds the bundled plugins.
+//! Builds the bundled plugins from `plugins/`, and writes the table that embeds them.
 
-fn main() {}
+use std::error::Error;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+const TARGET: &str = "wasm32-unknown-unknown";
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize()?;
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+
+    let mut names = Vec::new();
+    for entry in fs::read_dir(root.join("plugins"))? {
+        let folder = entry?.path();
+        if folder.join("Cargo.toml").exists() {
+            names.extend(folder.file_name().and_then(|name| name.to_str()).map(str::to_owned));
+        }
+    }
+    names.retain(|name| name != "sdk");
+    names.sort();
+    for input in ["plugins", "wit", "Cargo.toml", "Cargo.lock"] {
+        println!("cargo::rerun-if-changed={}", root.join(input).display());
+    }
+
+    // OUT_DIR is <target>/<profile>/build/<package>/out. One folder beside the profiles serves checks, tests and
+    // releases alike, and has its own lock: sharing the outer build's would deadlock.
+    let target_dir = out.ancestors().nth(4).unwrap_or(&out).join("bundled-plugins");
+    compile(&root, &target_dir, &names)?;
+
+    let mut table = String::from("&[");
+    for name in &names {
+        let module = target_dir.join(format!("{TARGET}/plugin/wardpost_{}.wasm", name.replace('-', "_")));
+        let component =
+            wit_component::ComponentEncoder::default().validate(true).module(&fs::read(module)?)?.encode()?;
+        let path = out.join(format!("{name}.wasm"));
+        fs::write(&path, component)?;
+        write!(table, "({name:?}, include_bytes!({path:?})),")?;
+    }
+    Ok(fs::write(out.join("bundled.rs"), table + "]")?)
+}
+
+fn compile(root: &Path, target_dir: &Path, names: &[String]) -> Result<(), Box<dyn Error>> {
+    let status = Command::new(env::var("CARGO")?)
+        .current_dir(root)
+        .args(["build", "--locked", "--profile", "plugin", "--target", TARGET, "--target-dir"])
+        .arg(target_dir)
+        .args(names.iter().map(|name| format!("--package=wardpost-{name}")))
+        .env("CARGO_BUILD_BUILD_DIR", target_dir)
+        // The host's flags, such as target-cpu, mean nothing here.
+        .env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+simd128")
+        .env_remove("RUSTC_WORKSPACE_WRAPPER")
+        .env_remove("CLIPPY_ARGS")
+        .status()?;
+    if !status.success() {
+        return Err(
+            format!("the bundled plugins did not build; they need `rustup target add {TARGET}`").into()
+        );
+    }
+    Ok(())
+}

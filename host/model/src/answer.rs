@@ -35,6 +35,17 @@ pub enum Remedy {
     Deny,
 }
 
+impl Remedy {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Alert => "alert",
+            Self::Redact => "redact",
+            Self::Hold => "hold",
+            Self::Deny => "deny",
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Grounds {
     pub reason: String,

@@ -67,7 +67,7 @@ pub struct Decision {
 }
 
 /// Something that a plugin noticed and let pass.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Alert {
     /// The plugin's configured name.
     pub plugin: String,

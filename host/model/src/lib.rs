@@ -8,9 +8,11 @@ pub mod config;
 mod decision;
 mod digest;
 pub mod json;
+pub mod logistics;
 mod payload;
 mod printable;
 mod record;
+mod text;
 
 pub use answer::{Action, Finding, Grounds, Remedy, Severity, ThreatMatch, Verdict};
 pub use call::{Call, Hop, Operation, Origin, Run};
@@ -19,6 +21,7 @@ pub use digest::sha256_hex;
 pub use payload::{Leaf, Payload, Redaction};
 pub use printable::printable;
 pub use record::{Event, FindingRecord, Judged, PluginTrace, RECORD_VERSION, Record, Reload};
+pub use text::{cut, is_label};
 
 /// How every replacement starts, so that one which an agent tries to write back can be recognised.
 pub const REDACTION_MARKER: &str = "[REDACTED";
