@@ -1,1 +1,16 @@
 //! Wardpost's pipeline and its front doors.
+//!
+//! This crate is internal to Wardpost and makes no promise of stability.
+
+mod folders;
+mod gateway;
+mod generation;
+mod http;
+mod pipeline;
+mod reload;
+
+pub use folders::{cache_folder, default_state_folder};
+pub use gateway::Gateway;
+pub use generation::{Configuration, Generation, LoadError, Options, Purpose, Target};
+pub use http::serve;
+pub use pipeline::{Permitted, Rehearsal, Rehearsed, Request};

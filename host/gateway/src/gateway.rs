@@ -1,0 +1,106 @@
+//! A running gateway: its current generation and its store.
+
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
+use parking_lot::Mutex;
+use tokio::sync::watch;
+use tokio_util::sync::{CancellationToken, DropGuard};
+use wardpost_model::{Event, Reload};
+use wardpost_store::{Entry, Store};
+
+use crate::generation::{Inputs, Loader};
+use crate::pipeline::Scratch;
+use crate::{Generation, LoadError, Options, reload};
+
+/// One gateway process. Clones share it.
+#[derive(Clone)]
+pub struct Gateway {
+    pub(crate) shared: Arc<Shared>,
+    /// Ends the reload task with the last clone.
+    _reloading: Arc<DropGuard>,
+}
+
+pub(crate) struct Shared {
+    current: ArcSwap<Generation>,
+    /// The number of the current generation, for those who wait for the next.
+    published: watch::Sender<u64>,
+    pub(crate) reload_error: Mutex<Option<String>>,
+    pub(crate) store: Store,
+    pub(crate) counters: Arc<Scratch>,
+    pub(crate) shadow_counters: Arc<Scratch>,
+}
+
+impl Gateway {
+    /// Loads the first generation, opens the store and starts to watch for changes.
+    pub async fn start(options: Options) -> Result<Self, LoadError> {
+        let loader = Loader::new(options)?;
+        let mut inputs = Inputs::default();
+        let first = Arc::new(loader.load(&mut inputs, None).await?);
+        let store = Store::open(first.state_folder(), first.config().gateway.survive_power_loss).await?;
+        first.log_warnings();
+
+        let shared = Arc::new(Shared {
+            published: watch::Sender::new(first.number()),
+            current: ArcSwap::new(first),
+            reload_error: Mutex::default(),
+            store,
+            counters: Arc::default(),
+            shadow_counters: Arc::default(),
+        });
+        let stop = CancellationToken::new();
+        let reloading = reload::watch(loader, inputs, Arc::clone(&shared));
+        tokio::spawn(stop.clone().run_until_cancelled_owned(reloading));
+        Ok(Self { shared, _reloading: Arc::new(stop.drop_guard()) })
+    }
+
+    /// The current generation. A call keeps the one that it took until its result has been returned.
+    pub fn generation(&self) -> Arc<Generation> {
+        self.shared.generation()
+    }
+
+    /// Changes to the number of each generation that takes over.
+    pub fn generations(&self) -> watch::Receiver<u64> {
+        self.shared.published.subscribe()
+    }
+
+    /// Waits until everything that has been decided is in the audit log.
+    pub async fn flush(&self) {
+        self.shared.store.flush().await;
+    }
+}
+
+impl Shared {
+    pub(crate) fn generation(&self) -> Arc<Generation> {
+        self.current.load_full()
+    }
+
+    /// Makes `next` the current generation, or keeps the current one and says why.
+    pub(crate) async fn publish(&self, next: Result<Generation, String>) {
+        let error = next.as_ref().err().cloned();
+        let serving = next.map_or_else(|_| self.generation(), Arc::new);
+        let reload = Reload {
+            accepted: error.is_none(),
+            generation: serving.number(),
+            generation_sha256: serving.sha256().to_owned(),
+            error: error.clone(),
+        };
+        // A policy must be mendable while the store is down, so a failure here stops nothing.
+        if let Err(error) = self.store.commit(Entry { event: Event::Reload(reload), run: None }).await {
+            tracing::error!("this reload is not in the audit log: {error}");
+        }
+
+        self.reload_error.lock().clone_from(&error);
+        match error {
+            Some(error) => {
+                tracing::error!("reload refused, generation {} keeps serving: {error}", serving.number())
+            }
+            None => {
+                self.current.store(Arc::clone(&serving));
+                self.published.send_replace(serving.number());
+                serving.log_warnings();
+                tracing::info!("generation {} is live", serving.number());
+            }
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! Why there is no generation.
+
+use std::io;
+use std::path::PathBuf;
+
+use wardpost_model::config::ConfigError;
+
+/// A reason not to start, or not to reload.
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
+pub enum LoadError {
+    /// Something that the configuration says or names is wrong.
+    #[error(transparent)]
+    #[diagnostic(transparent)]
+    Config(#[from] ConfigError),
+    /// The configuration itself cannot be read.
+    #[error(
+        "cannot read the configuration {path}: {cause}; name one with --config, or write one with `wardpost init`"
+    )]
+    Unreadable {
+        /// The file.
+        path: PathBuf,
+        /// What went wrong.
+        cause: io::Error,
+    },
+    /// It is not text.
+    #[error("the configuration {0} is not UTF-8; save it with that encoding")]
+    NotUtf8(PathBuf),
+    /// The generated admin key cannot be kept.
+    #[error("cannot keep the admin key in {path}: {cause}")]
+    AdminKey {
+        /// The file.
+        path: PathBuf,
+        /// What went wrong.
+        cause: io::Error,
+    },
+    /// There are no default folders.
+    #[error("this user has no home folder to keep Wardpost's files in; set HOME")]
+    NoHome,
+    /// Plugins cannot run on this machine.
+    #[error(transparent)]
+    Runtime(#[from] wardpost_runtime::LoadError),
+    /// The store cannot be opened.
+    #[error(transparent)]
+    Store(#[from] wardpost_store::Error),
+}

@@ -1,0 +1,119 @@
+//! Who a bearer key belongs to. Only hashes are kept, and they are compared in constant time.
+
+use std::fs::{self, DirBuilder};
+use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+use subtle::ConstantTimeEq;
+use wardpost_model::config::{Config, pointer};
+
+use super::{LoadError, Purpose};
+
+type Hash = [u8; 32];
+
+#[derive(Default)]
+pub(super) struct Keys {
+    agents: Vec<(Hash, String)>,
+    admin: Option<Hash>,
+}
+
+fn hash(key: &str) -> Hash {
+    Sha256::digest(key.trim()).into()
+}
+
+impl Keys {
+    pub(super) fn load(
+        config: &Config,
+        purpose: &Purpose,
+        state_folder: &Path,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self, LoadError> {
+        if matches!(purpose, Purpose::Wrap { .. }) {
+            return Ok(Self::default());
+        }
+        let serving = matches!(purpose, Purpose::Serve);
+        let mut from_environment = |at: &str, variable: &str| {
+            let key = std::env::var(variable).ok().filter(|key| !key.trim().is_empty());
+            let missing = config.source.error(at, format!("the variable {variable} holds no key"));
+            match key {
+                None if serving => Err(missing.with_help("set it before starting the gateway")),
+                None => {
+                    warnings.push(missing.with_help("`serve` will need it").to_string());
+                    Ok(None)
+                }
+                Some(key) => Ok(Some(hash(&key))),
+            }
+        };
+
+        let mut keys = Self::default();
+        if let Some(variable) = &config.gateway.admin_key_env {
+            keys.admin = from_environment("/gateway/admin_key_env", variable)?;
+        } else if serving {
+            let path = state_folder.join("admin.key");
+            let key = kept_key(state_folder, &path).map_err(|cause| LoadError::AdminKey { path, cause })?;
+            keys.admin = Some(hash(&key));
+        }
+
+        let mut keyless = Vec::new();
+        for (id, agent) in &config.agents {
+            let at = pointer(&["agents", id]);
+            let key = match (&agent.key_env, &agent.key_sha256) {
+                (Some(variable), _) => from_environment(&format!("{at}/key_env"), variable)?,
+                (None, Some(written)) => hex::decode(written).ok().and_then(|bytes| bytes.try_into().ok()),
+                (None, None) => {
+                    keyless.push(format!(
+                        "{}: agent `{id}` has no key, so only `wrap` can act as it",
+                        config.source.location(&at)
+                    ));
+                    None
+                }
+            };
+            let Some(key) = key else { continue };
+            if keys.admin == Some(key) || keys.agents.iter().any(|(known, _)| *known == key) {
+                let error = config
+                    .source
+                    .error(&at, format!("agent `{id}` has the key of the admin or another agent"));
+                return Err(error
+                    .with_help("give each its own, because the key is what tells them apart")
+                    .into());
+            }
+            keys.agents.push((key, id.clone()));
+        }
+        warnings.extend(keyless.into_iter().filter(|_| serving));
+        Ok(keys)
+    }
+
+    /// Looks at every agent, so that the time taken says nothing about which key matched.
+    pub(super) fn agent(&self, key: &str) -> Option<&str> {
+        let given = hash(key);
+        self.agents
+            .iter()
+            .fold(None, |found, (known, id)| if known.ct_eq(&given).into() { Some(id) } else { found })
+    }
+
+    pub(super) fn is_admin(&self, key: &str) -> bool {
+        self.admin.is_some_and(|known| known.ct_eq(&hash(key)).into())
+    }
+}
+
+/// The key in `path`, which is made if it is missing. Gateways that start together all get the same one.
+fn kept_key(folder: &Path, path: &Path) -> io::Result<String> {
+    if !path.exists() {
+        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+        let mut secret = [0; 32];
+        getrandom::fill(&mut secret).map_err(io::Error::other)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        writeln!(file, "{}", hex::encode(secret))?;
+        match file.persist_noclobber(path) {
+            Err(lost) if lost.error.kind() != io::ErrorKind::AlreadyExists => return Err(lost.error),
+            _ => {}
+        }
+    }
+    let key = fs::read_to_string(path)?;
+    if key.trim().is_empty() {
+        return Err(io::Error::other("the file is empty; delete it to get a new key"));
+    }
+    Ok(key)
+}

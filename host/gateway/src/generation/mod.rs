@@ -1,0 +1,102 @@
+//! One immutable snapshot of a configuration with its plugins and upstreams.
+
+mod error;
+mod inputs;
+mod keys;
+mod loader;
+mod plugins;
+mod target;
+mod upstreams;
+mod warnings;
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use wardpost_mcp::Upstream;
+use wardpost_model::config::{self, Config};
+use wardpost_runtime::Plugin;
+
+pub use error::LoadError;
+pub(crate) use inputs::Inputs;
+pub(crate) use loader::Loader;
+pub use loader::{Configuration, Options, Purpose};
+pub use target::Target;
+
+use crate::pipeline::Protected;
+
+/// All that judges and routes a call. It never changes; a reload makes another.
+pub struct Generation {
+    number: u64,
+    sha256: String,
+    config: Config,
+    /// One for each of `config.plugins`.
+    plugins: Vec<Plugin>,
+    upstreams: BTreeMap<String, Arc<Upstream>>,
+    keys: keys::Keys,
+    state_folder: PathBuf,
+    pub(crate) protected: Protected,
+    warnings: Vec<String>,
+    /// The upstreams whose tools the configuration has been compared with.
+    compared: Mutex<HashSet<String>>,
+}
+
+impl Generation {
+    /// Loads a generation that serves no traffic. It opens no store and starts no upstream.
+    pub async fn load(options: Options) -> Result<Self, LoadError> {
+        Loader::new(options)?.load(&mut Inputs::default(), None).await
+    }
+
+    /// Counts from 1 in each process.
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    /// Identifies the contents of the configuration, its plugins and their files, wherever they are kept.
+    pub fn sha256(&self) -> &str {
+        &self.sha256
+    }
+
+    /// What it was made from.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// Its plugins, in the order in which they judge.
+    pub fn plugins(&self) -> impl Iterator<Item = (&config::Plugin, &Plugin)> {
+        self.config.plugins.iter().zip(&self.plugins)
+    }
+
+    /// The upstream of this name, if this process reaches it.
+    pub fn upstream(&self, name: &str) -> Option<&Arc<Upstream>> {
+        self.upstreams.get(name)
+    }
+
+    /// Every upstream that this process reaches, by name.
+    pub fn upstreams(&self) -> &BTreeMap<String, Arc<Upstream>> {
+        &self.upstreams
+    }
+
+    /// The agent whose key this is.
+    pub fn authenticate(&self, key: &str) -> Option<&str> {
+        self.keys.agent(key)
+    }
+
+    pub(crate) fn is_admin(&self, key: &str) -> bool {
+        self.keys.is_admin(key)
+    }
+
+    pub(crate) fn state_folder(&self) -> &Path {
+        &self.state_folder
+    }
+
+    /// What looks wrong but does not stop it from serving. Each starts with its file and line.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    pub(crate) fn log_warnings(&self) {
+        self.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    }
+}

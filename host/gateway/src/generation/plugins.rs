@@ -1,0 +1,138 @@
+//! Loads the configured plugins, and points at the configuration when one will not load.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use wardpost_model::config::{self, Config, ConfigError, Isolation, PluginSource, nearest};
+use wardpost_model::sha256_hex;
+use wardpost_runtime::{DataFile, Interface, LoadError, Plugin, Runtime, Setup, builtin, builtin_names};
+
+use super::{Generation, Inputs};
+
+/// One `[[plugins]]` table and its place in the file.
+struct Entry<'a> {
+    config: &'a Config,
+    index: usize,
+    plugin: &'a config::Plugin,
+}
+
+enum Code {
+    Bundled(&'static [u8]),
+    Read(Arc<[u8]>),
+}
+
+impl AsRef<[u8]> for Code {
+    fn as_ref(&self) -> &[u8] {
+        match self {
+            Self::Bundled(bytes) => bytes,
+            Self::Read(bytes) => bytes,
+        }
+    }
+}
+
+pub(super) async fn load(
+    config: &Config,
+    runtime: &Runtime,
+    inputs: &mut Inputs,
+    previous: Option<&Generation>,
+) -> Result<Vec<Plugin>, ConfigError> {
+    let known = previous.map_or(&[][..], |previous| &previous.plugins);
+    let mut starts = Vec::new();
+    for (index, plugin) in config.plugins.iter().enumerate() {
+        let entry = Entry { config, index, plugin };
+        let (code, setup) = (entry.code(inputs).await?, entry.setup(inputs).await?);
+        starts.push(entry.start(runtime, code, setup, known));
+    }
+    join_all(starts).await.into_iter().collect()
+}
+
+impl Entry<'_> {
+    fn error(&self, key: &str, message: impl std::fmt::Display) -> ConfigError {
+        let pointer = format!("/plugins/{}/{key}", self.index);
+        self.config.source.error(&pointer, format!("plugin `{}`: {message}", self.plugin.name))
+    }
+
+    async fn code(&self, inputs: &mut Inputs) -> Result<Code, ConfigError> {
+        match &self.plugin.source {
+            PluginSource::Builtin(name) => builtin(name).map(Code::Bundled).ok_or_else(|| {
+                self.error("source", format!("there is no bundled plugin `{name}`")).with_help(match nearest(
+                    name,
+                    builtin_names(),
+                ) {
+                    Some(near) => format!("did you mean `builtin:{near}`?"),
+                    None => {
+                        format!("the bundled ones are {}", builtin_names().collect::<Vec<_>>().join(", "))
+                    }
+                })
+            }),
+            PluginSource::File(path) => inputs.read(path).await.map(Code::Read).map_err(|cause| {
+                self.error("source", format!("cannot read {}: {cause}", path.display()))
+                    .with_help("give the path of a .wasm component, or `builtin:NAME`")
+            }),
+        }
+    }
+
+    async fn setup(&self, inputs: &mut Inputs) -> Result<Setup, ConfigError> {
+        let mut files = Vec::new();
+        for (index, file) in self.plugin.files.iter().enumerate() {
+            let contents = inputs.read(&file.resolved).await.map_err(|cause| {
+                self.error(
+                    &format!("files/{index}"),
+                    format!("cannot read {}: {cause}", file.resolved.display()),
+                )
+                .with_help("paths are relative to the configuration")
+            })?;
+            files.push(DataFile { name: file.spelled.clone(), contents });
+        }
+        Ok(Setup {
+            name: self.plugin.name.clone(),
+            settings: self.plugin.settings.to_string(),
+            files,
+            timeout: self.plugin.timeout_ms.map_or(Setup::TIMEOUT, Duration::from_millis),
+            memory: self.plugin.memory_mb.map_or(Setup::MEMORY, |mebibytes| (mebibytes as usize) << 20),
+            fresh: self.plugin.isolation == Isolation::Fresh,
+        })
+    }
+
+    async fn start(
+        self,
+        runtime: &Runtime,
+        code: Code,
+        setup: Setup,
+        known: &[Plugin],
+    ) -> Result<Plugin, ConfigError> {
+        let sha256 = sha256_hex(&code);
+        if self.plugin.sha256.as_ref().is_some_and(|pinned| *pinned != sha256) {
+            return Err(self
+                .error("sha256", format!("its component has the hash {sha256}, not the pinned one"))
+                .with_help("put the pinned component back, or pin this hash if you trust it"));
+        }
+        let mut same_code = known.iter().filter(|plugin| plugin.component().sha256() == sha256);
+        if let Some(unchanged) = same_code.clone().find(|plugin| *plugin.setup() == setup) {
+            return Ok(unchanged.clone());
+        }
+        let component = match same_code.next() {
+            Some(plugin) => plugin.component().clone(),
+            None => runtime.compile(code).await.map_err(|error| self.refused(error))?,
+        };
+        if component.interfaces() == [Interface::Allocator] {
+            return Err(self
+                .error("source", "it is an allocator, which judges no calls")
+                .with_help("remove it from [[plugins]]"));
+        }
+        Plugin::start(component, setup).await.map_err(|error| self.refused(error))
+    }
+
+    fn refused(&self, error: LoadError) -> ConfigError {
+        match (error, &self.plugin.source) {
+            (LoadError::Rejected { message, setting }, _) => {
+                self.error(&format!("settings{setting}"), message)
+            }
+            (error, PluginSource::File(path)) => self
+                .error("source", format!("cannot load {}: {error}", path.display()))
+                .with_help("put a working component there"),
+            (error, PluginSource::Builtin(_)) => self.error("source", error),
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! What the gateway says about itself.
+
+use axum::Json;
+use axum::extract::State;
+use http::StatusCode;
+use serde_json::{Value, json};
+
+use crate::Gateway;
+
+pub(super) async fn status(State(gateway): State<Gateway>) -> Json<Value> {
+    let generation = gateway.generation();
+    let plugins: Vec<Value> = generation
+        .plugins()
+        .map(|(entry, plugin)| json!({ "name": entry.name, "sha256": plugin.component().sha256(), "mode": entry.mode }))
+        .collect();
+    let reload_error = gateway.shared.reload_error.lock().clone();
+    Json(json!({ "generation": generation.number(), "plugins": plugins, "reload_error": reload_error }))
+}
+
+/// Anyone may ask, so the cause goes to the log and not into the answer.
+pub(super) async fn ready(State(gateway): State<Gateway>) -> (StatusCode, &'static str) {
+    match gateway.shared.store.check().await {
+        Ok(()) => (StatusCode::OK, "ready\n"),
+        Err(error) => {
+            tracing::error!("not ready: {error}");
+            (StatusCode::SERVICE_UNAVAILABLE, "the audit log is unavailable\n")
+        }
+    }
+}

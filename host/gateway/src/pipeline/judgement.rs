@@ -1,0 +1,191 @@
+//! Adds up what the host and the plugins said about one call or text, into a decision and a cleaned message.
+
+use uuid::Uuid;
+use wardpost_model::json::Json;
+use wardpost_model::{
+    Alert, Call, Decision, Finding, Grounds, Origin, Outcome, Payload, PluginTrace, Redaction, Remedy, Run,
+    cut, reason,
+};
+
+use crate::Generation;
+
+/// Alerts travel in every decision and record; a page full of matches needs no more than these to be noticed.
+const ALERTS: usize = 32;
+
+/// A plugin that invents labels must not grow a run without end.
+const LABELS_PER_RUN: usize = 256;
+
+/// Longer than any field name that a schema has, shorter than a sentence or a key.
+const FIELD_SEGMENT_BYTES: usize = 32;
+const FIELD_BYTES: usize = 256;
+
+pub(super) struct Judgement {
+    pub(super) origin: Origin,
+    objection: Option<Objection>,
+    alerts: Vec<Alert>,
+    pub(super) labels: Vec<String>,
+    pub(super) findings: Vec<Found>,
+    pub(super) traces: Vec<PluginTrace>,
+    /// A plugin that masks has failed, so any of the text may be a secret.
+    pub(super) secrets_unknown: bool,
+}
+
+/// The first denial, or while there is none, the first hold.
+struct Objection {
+    remedy: Remedy,
+    plugin: Option<String>,
+    grounds: Grounds,
+}
+
+pub(super) struct Found {
+    pub(super) plugin: String,
+    pub(super) finding: Finding,
+    pub(super) shadow: bool,
+    pub(super) secret: bool,
+}
+
+impl Found {
+    pub(super) fn redaction(&self) -> Redaction {
+        let Finding { text, span, replacement, .. } = &self.finding;
+        Redaction { text: *text, span: span.clone(), replacement: replacement.clone() }
+    }
+
+    fn redacts(&self) -> bool {
+        !self.shadow && self.finding.remedy == Remedy::Redact
+    }
+}
+
+/// A JSON Pointer that is safe to show: the keys in it are as hostile or as secret as any other text.
+pub(super) fn shown_field(path: &str) -> String {
+    let is_plain = |key: &str| {
+        key.len() <= FIELD_SEGMENT_BYTES
+            && key.chars().all(|letter| letter.is_alphanumeric() || "_-.$@".contains(letter))
+    };
+    let keys: Vec<&str> =
+        cut(path, FIELD_BYTES).split('/').map(|key| if is_plain(key) { key } else { "…" }).collect();
+    keys.join("/")
+}
+
+impl Judgement {
+    pub(super) fn new(origin: Origin) -> Self {
+        Self {
+            origin,
+            objection: None,
+            alerts: Vec::new(),
+            labels: Vec::new(),
+            findings: Vec::new(),
+            traces: Vec::new(),
+            secrets_unknown: false,
+        }
+    }
+
+    /// Takes one answer into account. `plugin` is none for the host's own.
+    pub(super) fn weigh(&mut self, plugin: Option<&str>, remedy: Remedy, grounds: Grounds) {
+        if remedy >= Remedy::Hold {
+            // There is nobody to ask about text that has already come back.
+            let remedy = if self.origin == Origin::Arguments { remedy } else { Remedy::Deny };
+            if self.objection.as_ref().is_none_or(|known| remedy > known.remedy) {
+                self.objection = Some(Objection { remedy, plugin: plugin.map(str::to_owned), grounds });
+            }
+            return;
+        }
+        let Grounds { reason, rule, message, detail, .. } = grounds;
+        let alert = Alert { plugin: plugin.unwrap_or_default().to_owned(), rule, reason, message, detail };
+        if self.alerts.len() < ALERTS && !self.alerts.contains(&alert) {
+            self.alerts.push(alert);
+        }
+    }
+
+    pub(super) fn add_labels(&mut self, labels: &[String]) {
+        for label in labels {
+            if self.labels.len() < LABELS_PER_RUN && !self.labels.contains(label) {
+                self.labels.push(label.clone());
+            }
+        }
+    }
+
+    pub(super) fn is_denied(&self) -> bool {
+        self.objection.as_ref().is_some_and(|objection| objection.remedy == Remedy::Deny)
+    }
+
+    /// Whether anything at all came of it, in shadow mode or otherwise.
+    pub(super) fn is_notable(&self) -> bool {
+        self.objection.is_some()
+            || !self.labels.is_empty()
+            || self.traces.iter().any(|trace| trace.answer != "allow")
+    }
+
+    /// Whether redacted text is let through.
+    pub(super) fn redacts(&self) -> bool {
+        self.objection.is_none() && self.findings.iter().any(Found::redacts)
+    }
+
+    /// What `run` gains. A call that does not go ahead adds nothing; a result marks its run even if it is withheld.
+    pub(super) fn new_labels(&self, run: &Run) -> Vec<String> {
+        if self.origin == Origin::Arguments && self.objection.is_some() {
+            return Vec::new();
+        }
+        self.labels.iter().filter(|label| !run.labels.contains(label)).cloned().collect()
+    }
+
+    /// The message that carries `payload`, with the guards' spans merged and replaced. If that cannot be done,
+    /// the judgement becomes a denial.
+    pub(super) fn cleaned(&mut self, payload: &Payload) -> Json {
+        if !self.redacts() {
+            return payload.message().clone();
+        }
+        let redactions: Vec<_> =
+            self.findings.iter().filter(|found| found.redacts()).map(Found::redaction).collect();
+        payload.redact(&redactions).unwrap_or_else(|error| {
+            let message = Some(format!("it could not be redacted: {error}"));
+            self.weigh(
+                None,
+                Remedy::Deny,
+                Grounds { reason: reason::PLUGIN_FAILURE.into(), message, ..Grounds::default() },
+            );
+            payload.message().clone()
+        })
+    }
+
+    pub(super) fn decision(&self, id: Uuid, call: &Call, generation: &Generation) -> Decision {
+        let mut decision = Decision {
+            id,
+            verdict: Outcome::Allow,
+            reason: None,
+            message: None,
+            plugin: None,
+            rule: None,
+            generation: generation.number(),
+            detail: Default::default(),
+            alerts: self.alerts.clone(),
+        };
+        if let Some(objection @ Objection { plugin, grounds, .. }) = &self.objection {
+            decision.verdict = Outcome::Deny;
+            decision.reason = Some(grounds.reason.clone());
+            decision.message = Some(self.sentence(objection, cut(&call.tool, FIELD_BYTES)));
+            (decision.plugin, decision.rule) = (plugin.clone(), grounds.rule.clone());
+            decision.detail = grounds.detail.clone();
+            if self.origin == Origin::Result {
+                decision.detail.insert("executed".into(), true.into());
+            }
+        }
+        decision
+    }
+
+    fn sentence(&self, objection: &Objection, tool: &str) -> String {
+        let what = match (self.origin, objection.remedy) {
+            (Origin::Arguments, Remedy::Hold) => {
+                format!("Wardpost denied {tool}, which needs a person's approval")
+            }
+            (Origin::Arguments, _) => format!("Wardpost denied {tool}"),
+            (Origin::Result, _) => format!("The tool {tool} did run, but Wardpost withheld its result"),
+            (Origin::Description | Origin::Request, _) => format!("Wardpost withheld text from {tool}"),
+        };
+        let why = match (&objection.grounds.message, &objection.grounds.rule) {
+            (Some(message), _) => message.trim_end_matches('.').to_owned(),
+            (None, Some(rule)) => format!("the rule `{rule}` forbids it"),
+            (None, None) => format!("plugin `{}` objects", objection.plugin.as_deref().unwrap_or_default()),
+        };
+        format!("{what}: {why}.")
+    }
+}

@@ -1,0 +1,111 @@
+//! Turns a judgement into an audit record that holds no secret and has a bounded size.
+
+use std::collections::HashMap;
+
+use serde_json::value::{RawValue, to_raw_value};
+use wardpost_model::{Decision, FindingRecord, Judged, Payload, cut, sha256_hex};
+
+use super::Context;
+use super::judgement::{Found, Judgement, shown_field};
+
+const ARGUMENT_BYTES: usize = 16 << 10;
+
+/// Enough of an injection to see what it was after.
+const FRAGMENT_BYTES: usize = 1024;
+
+/// With the fragments, this keeps a record under about 100 KiB.
+const FINDINGS: usize = 64;
+
+/// A name that no server would accept need not be kept whole.
+const TOOL_BYTES: usize = 512;
+
+/// A call's arguments as each of its records shows them.
+pub(super) struct RecordedArguments {
+    value: Option<Box<RawValue>>,
+    altered: Option<&'static str>,
+    sha256: Option<String>,
+}
+
+impl RecordedArguments {
+    pub(super) fn new(arguments: &Payload, judgement: &Judgement) -> Self {
+        let sent = arguments.root().raw();
+        let secrets: Vec<_> =
+            judgement.findings.iter().filter(|found| found.secret).map(Found::redaction).collect();
+        let masked =
+            if secrets.is_empty() { Ok(arguments.message().clone()) } else { arguments.redact(&secrets) };
+        let Some(masked) = masked.ok().filter(|_| !judgement.secrets_unknown) else {
+            return Self { value: None, altered: Some("withheld"), sha256: Some(sha256_hex(sent)) };
+        };
+        let text = arguments.root_in(&masked).raw();
+        if text.len() > ARGUMENT_BYTES {
+            let value = to_raw_value(cut(text, ARGUMENT_BYTES)).ok();
+            return Self { value, altered: Some("cut"), sha256: Some(sha256_hex(sent)) };
+        }
+        // A record is one line, and in JSON a line break can only be white space between values.
+        let value = RawValue::from_string(text.replace(['\n', '\r'], " ")).ok();
+        Self { value, altered: (!secrets.is_empty()).then_some("masked"), sha256: None }
+    }
+}
+
+pub(super) fn judged(
+    context: &Context,
+    decision: Decision,
+    judgement: Judgement,
+    payload: &Payload,
+) -> Judged {
+    let Context { call, arguments, generation, .. } = context;
+    Judged {
+        decision,
+        call_id: call.id,
+        agent: call.agent.clone(),
+        tool: cut(&call.tool, TOOL_BYTES).to_owned(),
+        operation: call.operation,
+        origin: judgement.origin,
+        arguments: arguments.value.clone(),
+        arguments_altered: arguments.altered,
+        arguments_sha256: arguments.sha256.clone(),
+        run: call.run.id.clone(),
+        labels: call.run.labels.clone(),
+        labels_added: judgement.new_labels(&call.run),
+        chain_id: None,
+        findings: findings(&judgement, payload, FINDINGS),
+        findings_omitted: judgement.findings.len().checked_sub(FINDINGS).filter(|&omitted| omitted > 0),
+        generation_sha256: generation.sha256().to_owned(),
+        plugins: judgement.traces,
+    }
+}
+
+/// The first `most` findings.
+pub(super) fn findings(judgement: &Judgement, payload: &Payload, most: usize) -> Vec<FindingRecord> {
+    let mut secrets: HashMap<usize, Vec<_>> = HashMap::new();
+    for found in judgement.findings.iter().filter(|found| found.secret) {
+        secrets.entry(found.finding.text).or_default().push(&found.finding.span);
+    }
+    let mut hashes: HashMap<usize, String> = HashMap::new();
+    let record = |Found { plugin, finding, shadow, secret }: &Found| {
+        let (leaf, span) = (payload.text(finding.text)?, &finding.span);
+        let nearby = secrets.get(&finding.text).map_or(&[][..], Vec::as_slice);
+        let hidden = *secret || judgement.secrets_unknown;
+        let quotable =
+            !hidden && nearby.iter().all(|other| other.end <= span.start || span.end <= other.start);
+        Some(FindingRecord {
+            plugin: plugin.clone(),
+            rule: finding.grounds.rule.clone(),
+            severity: finding.severity,
+            action: finding.remedy,
+            shadow: *shadow,
+            field: shown_field(leaf.path),
+            start: span.start,
+            end: span.end,
+            fragment: leaf
+                .text
+                .get(span.clone())
+                .filter(|_| quotable)
+                .map(|text| cut(text, FRAGMENT_BYTES).into()),
+            // A short secret could be guessed from its hash.
+            payload_sha256: (!hidden)
+                .then(|| hashes.entry(finding.text).or_insert_with(|| sha256_hex(leaf.text)).clone()),
+        })
+    };
+    judgement.findings.iter().take(most).filter_map(record).collect()
+}
