@@ -5,5 +5,18 @@
 #[macro_use]
 mod support;
 
+mod access;
 mod audit;
+mod bad_messages;
+mod children;
+mod durability;
+mod eras;
+mod evaluate;
+mod fidelity;
+mod guarding;
 mod peers;
+mod reload;
+mod routing;
+mod startup;
+mod tool_lists;
+mod upstream_faults;

@@ -35,7 +35,7 @@ impl Client {
         let inbox = client.inbox.clone();
         client.readers.lock().await.spawn(async move {
             while let Ok(Some(line)) = lines.next_segment().await {
-                deliver(&inbox, &line, None);
+                file(&inbox, &line, None);
             }
             inbox.close();
         });
@@ -155,12 +155,16 @@ impl Client {
 
     /// Sends a notification or response, and over HTTP waits until it is accepted.
     pub(crate) async fn tell(&self, message: &Value) {
+        assert!(matches!(self.deliver(message.to_string()).await, None | Some(202)), "refused: {message}");
+    }
+
+    /// Sends a message that may get no answer. Over HTTP, waits for the status.
+    pub(crate) async fn deliver(&self, text: String) -> Option<u16> {
         if matches!(self.link, Link::Stdio(_)) {
-            self.send(message.to_string()).await;
-        } else {
-            let response = in_time("a 202", self.post(message.to_string().as_bytes()).send()).await.unwrap();
-            assert_eq!(response.status(), 202, "for {message}");
+            self.send(text).await;
+            return None;
         }
+        Some(in_time("a status", self.post(text.as_bytes()).send()).await.unwrap().status().as_u16())
     }
 
     /// The POST that carries `bytes`, for a test that reads the response itself.
@@ -247,7 +251,7 @@ fn capabilities() -> Value {
     json!({"sampling": {}, "elicitation": {}})
 }
 
-fn deliver(inbox: &Journal<Message>, bytes: &[u8], status: Option<u16>) {
+fn file(inbox: &Journal<Message>, bytes: &[u8], status: Option<u16>) {
     let message = Message::new(bytes, status);
     eprintln!("client gets: {message:?}");
     inbox.push(message);
@@ -259,7 +263,7 @@ async fn read(mut response: Response, inbox: Journal<Message>) {
     let kind = response.headers().get("content-type");
     if !kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream")) {
         if status != 202 {
-            deliver(&inbox, &response.bytes().await.unwrap_or_default(), Some(status));
+            file(&inbox, &response.bytes().await.unwrap_or_default(), Some(status));
         }
         return;
     }
@@ -273,7 +277,7 @@ async fn read(mut response: Response, inbox: Journal<Message>) {
             } else if whole.is_empty() {
                 let event = std::mem::take(&mut data).join(&b'\n');
                 if !event.is_empty() {
-                    deliver(&inbox, &event, Some(status));
+                    file(&inbox, &event, Some(status));
                 }
             }
             line.clear();

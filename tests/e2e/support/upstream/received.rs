@@ -78,14 +78,14 @@ impl Received {
         self.put(Output::Message(bytes.into()));
     }
 
-    /// Waits until the gateway closes this request's HTTP stream.
+    /// Waits until the gateway closes this request's HTTP stream, or the child that got it has ended.
     pub(crate) async fn is_abandoned(&self) {
         in_time("the upstream's stream to be closed", self.wire.closed()).await;
     }
 
     fn put(&self, output: Output) {
         if let Output::Message(bytes) | Output::Answer(bytes) = &output {
-            eprintln!("upstream sends: {:.1500}", String::from_utf8_lossy(bytes));
+            eprintln!("upstream sends: {:.600}", String::from_utf8_lossy(bytes));
         }
         // A real server cannot tell either that nobody is listening any more.
         drop(self.wire.send(output));
