@@ -1,9 +1,8 @@
 //! The `--config` argument that commands share.
-#![expect(dead_code, reason = "no command reads a configuration yet")]
 
-use std::io;
 use std::path::{Path, PathBuf};
 
+use wardpost_gateway::{Configuration, LoadError};
 use wardpost_model::config::Config;
 
 use crate::Failure;
@@ -20,27 +19,27 @@ pub(crate) struct ConfigFile {
 }
 
 impl ConfigFile {
-    /// The named file or the default one, which must exist.
-    pub(crate) fn load(&self) -> Result<Config, Failure> {
-        load(self.config.as_deref().unwrap_or(Path::new(DEFAULT_NAME)))
+    /// The named file or the default one.
+    pub(crate) fn configuration(&self) -> Configuration {
+        Configuration::File(self.path().to_owned())
     }
 
-    /// The same, but none if no file is named and the working folder has none.
+    /// Whether no file is named and the working folder has none.
+    pub(crate) fn is_absent(&self) -> bool {
+        self.config.is_none() && self.path().symlink_metadata().is_err()
+    }
+
+    /// The file's settings without its plugins, unless it [is absent](Self::is_absent).
     pub(crate) fn load_if_any(&self) -> Result<Option<Config>, Failure> {
-        let absent = self.config.is_none() && Path::new(DEFAULT_NAME).symlink_metadata().is_err();
-        if absent { Ok(None) } else { self.load().map(Some) }
+        if self.is_absent() {
+            return Ok(None);
+        }
+        let unreadable = |cause| LoadError::Unreadable { path: self.path().to_owned(), cause };
+        let text = std::fs::read_to_string(self.path()).map_err(unreadable)?;
+        Ok(Some(Config::parse(&std::path::absolute(self.path()).map_err(unreadable)?, &text)?))
     }
-}
 
-pub(crate) fn load(path: &Path) -> Result<Config, Failure> {
-    let unreadable = |error: io::Error| {
-        let fix = match error.kind() {
-            io::ErrorKind::NotFound => "; name one with --config, or write one with `wardpost init`",
-            io::ErrorKind::InvalidData => "; save it as UTF-8",
-            _ => "",
-        };
-        Failure::input(format!("cannot read the configuration {}: {error}{fix}", path.display()))
-    };
-    let text = std::fs::read_to_string(path).map_err(unreadable)?;
-    Ok(Config::parse(&std::path::absolute(path).map_err(unreadable)?, &text)?)
+    fn path(&self) -> &Path {
+        self.config.as_deref().unwrap_or(Path::new(DEFAULT_NAME))
+    }
 }

@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use miette::{GraphicalReportHandler, GraphicalTheme};
+use wardpost_gateway::LoadError;
 use wardpost_model::config::ConfigError;
 
 /// Says who is at fault, which decides the exit status.
@@ -58,6 +59,16 @@ impl Failure {
 impl From<ConfigError> for Failure {
     fn from(error: ConfigError) -> Self {
         Self::Config(error)
+    }
+}
+
+impl From<LoadError> for Failure {
+    fn from(error: LoadError) -> Self {
+        match error {
+            LoadError::Config(error) => Self::Config(error),
+            LoadError::Unreadable { .. } | LoadError::NotUtf8(_) | LoadError::NoHome => Self::input(error),
+            LoadError::AdminKey { .. } | LoadError::Runtime(_) | LoadError::Store(_) => Self::job(error),
+        }
     }
 }
 

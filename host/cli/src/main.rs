@@ -1,16 +1,27 @@
 //! The `wardpost` command: reads its arguments, runs one command and turns the outcome into an exit status.
 
 mod audit;
+mod check;
 mod config_file;
 mod failure;
+mod guards;
 mod init;
 mod logging;
+mod plugin;
+mod scan;
+mod serve;
+mod stop;
 
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::{Parser, Subcommand};
 
 use failure::Failure;
+
+/// Enough for tasks to be dropped, which ends their children. A read of stdin cannot be cancelled, so the wait
+/// needs a bound.
+const WIND_DOWN: Duration = Duration::from_millis(200);
 
 /// A gateway between AI agents and their tools, governed by WebAssembly plugins.
 #[derive(Parser)]
@@ -28,6 +39,15 @@ struct Wardpost {
 enum Command {
     /// Write a commented configuration and an agent's key
     Init(init::Arguments),
+    /// Run the HTTP gateway in front of the configured MCP servers
+    Serve(serve::Arguments),
+    /// Load the configuration and its plugins, and say what is wrong
+    Check(check::Arguments),
+    /// Run the guards over text as if a tool had returned it
+    Scan(scan::Arguments),
+    /// Work with plugin components
+    #[command(subcommand)]
+    Plugin(plugin::Command),
     /// List and verify the record of decisions
     Audit(audit::Arguments),
 }
@@ -37,6 +57,10 @@ impl Command {
         match self {
             Self::Audit(arguments) => audit::run(arguments).await,
             Self::Init(arguments) => init::run(&arguments),
+            Self::Serve(arguments) => serve::run(&arguments).await,
+            Self::Check(arguments) => check::run(&arguments).await,
+            Self::Scan(arguments) => scan::run(&arguments).await,
+            Self::Plugin(command) => plugin::run(&command),
         }
     }
 }
@@ -46,8 +70,7 @@ fn main() -> ExitCode {
     logging::start();
     let outcome = tokio::runtime::Runtime::new().map_err(Failure::job).and_then(|runtime| {
         let outcome = runtime.block_on(command.run());
-        // A read of stdin cannot be cancelled, and dropping the runtime would wait for it.
-        runtime.shutdown_background();
+        runtime.shutdown_timeout(WIND_DOWN);
         outcome
     });
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)

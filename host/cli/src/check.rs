@@ -1,0 +1,30 @@
+//! `wardpost check`: loads a configuration as a gateway would, and starts nothing.
+
+use wardpost_gateway::{Generation, Options, Purpose};
+
+use crate::Failure;
+use crate::config_file::ConfigFile;
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    #[command(flatten)]
+    config: ConfigFile,
+}
+
+pub(crate) async fn run(arguments: &Arguments) -> Result<(), Failure> {
+    let options = Options { configuration: arguments.config.configuration(), purpose: Purpose::Inspect };
+    let generation = Generation::load(options).await?;
+    for (entry, plugin) in generation.plugins() {
+        tracing::info!("plugin `{}` loads; its sha256 is {}", entry.name, plugin.component().sha256());
+    }
+    generation.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+    let config = generation.config();
+    tracing::info!(
+        "{} is valid (agents: {}, upstreams: {}, plugins: {})",
+        config.source.path().display(),
+        config.agents.len(),
+        config.upstreams.len(),
+        config.plugins.len()
+    );
+    Ok(())
+}
