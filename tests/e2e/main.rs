@@ -9,6 +9,7 @@ mod access;
 mod audit;
 mod bad_messages;
 mod children;
+mod demo;
 mod durability;
 mod eras;
 mod evaluate;

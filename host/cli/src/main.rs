@@ -3,6 +3,7 @@
 mod audit;
 mod check;
 mod config_file;
+mod demo;
 mod failure;
 mod guards;
 mod init;
@@ -37,6 +38,10 @@ struct Wardpost {
 
 #[derive(Subcommand)]
 enum Command {
+    /// See Wardpost at work, offline and in a temporary folder
+    Demo(demo::Arguments),
+    #[command(hide = true, subcommand)]
+    DemoServer(demo::server::Server),
     /// Write a commented configuration and an agent's key
     Init(init::Arguments),
     /// Run the HTTP gateway in front of the configured MCP servers
@@ -56,6 +61,8 @@ impl Command {
     async fn run(self) -> Result<(), Failure> {
         match self {
             Self::Audit(arguments) => audit::run(arguments).await,
+            Self::Demo(arguments) => demo::run(arguments).await,
+            Self::DemoServer(server) => demo::server::run(server).await,
             Self::Init(arguments) => init::run(&arguments),
             Self::Serve(arguments) => serve::run(&arguments).await,
             Self::Check(arguments) => check::run(&arguments).await,

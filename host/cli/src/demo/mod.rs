@@ -1,0 +1,82 @@
+//! `wardpost demo`: stories told with real processes in a temporary folder, each outcome checked.
+
+mod client;
+mod gateway;
+mod report;
+pub(crate) mod server;
+mod stage;
+
+use clap::ValueEnum;
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::Failure;
+use report::Report;
+use stage::Stage;
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// The demo to run [default: all]
+    name: Option<Demo>,
+    /// Print the outcomes as one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Leave the gateway running afterwards, until Ctrl-C
+    #[arg(long)]
+    keep_running: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Demo {
+    /// Allow, deny, clean, swap a plugin under traffic, and verify the log
+    Gateway,
+}
+
+impl Demo {
+    async fn play(self, stage: &mut Stage, report: &mut Report) -> Result<(), Failure> {
+        match self {
+            Self::Gateway => gateway::play(stage, report).await,
+        }
+    }
+}
+
+pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
+    let listen = |kind| signal(kind).map_err(Failure::job);
+    let mut interrupt = listen(SignalKind::interrupt())?;
+    let mut terminate = listen(SignalKind::terminate())?;
+    let mut hangup = listen(SignalKind::hangup())?;
+    let mut stopped = async || {
+        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {}, _ = hangup.recv() => {} }
+    };
+
+    // The stages outlive the stories, so that they are cleared away however those end.
+    let mut stages = Vec::new();
+    let outcome = tokio::select! {
+        outcome = play(&arguments, &mut stages) => outcome,
+        () = stopped() => Err(Failure::job("the demo was interrupted")),
+    };
+    let keep_running = outcome.is_ok() && arguments.keep_running;
+    if keep_running || matches!(outcome, Err(Failure::Job(_))) {
+        stages.iter().for_each(Stage::show_log);
+    }
+    if keep_running {
+        stopped().await;
+    }
+    for stage in stages {
+        stage.close().await;
+    }
+    outcome
+}
+
+async fn play(arguments: &Arguments, stages: &mut Vec<Stage>) -> Result<(), Failure> {
+    let mut report = Report::new(arguments.json);
+    for &demo in arguments.name.as_ref().map_or(Demo::value_variants(), std::slice::from_ref) {
+        let stage = stages.push_mut(Stage::new()?);
+        report.begin(demo);
+        demo.play(stage, &mut report).await?;
+        if arguments.keep_running {
+            report.left_running(stage.running());
+        }
+    }
+    report.finish()
+}

@@ -1,0 +1,123 @@
+//! Shows each step of a demo as it ends, or all of them as JSON at the end.
+
+use std::io::{self, IsTerminal, Write};
+
+use clap::builder::styling::{AnsiColor, Style};
+use serde::Serialize;
+use serde_json::json;
+use wardpost_model::printable;
+
+use super::Demo;
+use super::stage::Running;
+use crate::Failure;
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const GOOD: Style = AnsiColor::Green.on_default().bold();
+const BAD: Style = AnsiColor::Red.on_default().bold();
+const MARKED: Style = AnsiColor::Yellow.on_default();
+
+/// One claim, and what was seen.
+#[derive(Serialize)]
+pub(super) struct Step {
+    /// For programs.
+    pub(super) name: &'static str,
+    pub(super) claim: &'static str,
+    /// Whether what was seen bears the claim out.
+    pub(super) ok: bool,
+    pub(super) seen: Vec<Seen>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Seen {
+    label: &'static str,
+    text: String,
+}
+
+pub(super) fn seen(label: &'static str, text: impl ToString) -> Seen {
+    Seen { label, text: text.to_string() }
+}
+
+#[derive(Serialize)]
+struct Played {
+    name: Demo,
+    steps: Vec<Step>,
+}
+
+pub(super) struct Report {
+    json: bool,
+    colour: bool,
+    demos: Vec<Played>,
+    running: Vec<Running>,
+}
+
+impl Report {
+    pub(super) fn new(json: bool) -> Self {
+        let colour =
+            io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty());
+        Self { json, colour, demos: Vec::new(), running: Vec::new() }
+    }
+
+    pub(super) fn begin(&mut self, name: Demo) {
+        self.demos.push(Played { name, steps: Vec::new() });
+    }
+
+    pub(super) fn introduce(&self, title: &str, scene: &str) -> Result<(), Failure> {
+        self.say(&format!("\n{}\n{}", self.paint(BOLD, title), self.paint(DIM, scene)))
+    }
+
+    pub(super) fn step(&mut self, step: Step) -> Result<(), Failure> {
+        let mark = if step.ok { self.paint(GOOD, "✓") } else { self.paint(BAD, "✗ NOT AS EXPECTED:") };
+        self.say(&format!("\n{mark} {}", self.paint(BOLD, step.claim)))?;
+        step.seen.iter().try_for_each(|Seen { label, text }| self.detail(label, text))?;
+        if let Some(demo) = self.demos.last_mut() {
+            demo.steps.push(step);
+        }
+        Ok(())
+    }
+
+    pub(super) fn left_running(&mut self, gateways: &[Running]) {
+        self.running.extend_from_slice(gateways);
+    }
+
+    /// Fails unless every step was as expected.
+    pub(super) fn finish(self) -> Result<(), Failure> {
+        let steps = self.demos.iter().flat_map(|demo| &demo.steps);
+        let failed: Vec<_> = steps.filter(|step| !step.ok).map(|step| step.name).collect();
+        if self.json {
+            let report = json!({"ok": failed.is_empty(), "demos": self.demos, "running": self.running});
+            writeln!(io::stdout(), "{report}").map_err(Failure::output)?;
+        }
+        if !failed.is_empty() {
+            return Err(Failure::job(format!("not as expected: {}", failed.join(", "))));
+        }
+        if self.running.is_empty() {
+            let next = self.paint(BOLD, "wardpost wrap -- <its command>");
+            return self.say(&format!("\nAll as expected. To guard an MCP server of your own: {next}"));
+        }
+        self.say("\nAll as expected. Running until Ctrl-C; edit the policy and it takes effect at once.")?;
+        self.running.iter().try_for_each(|Running { url, agent_key, config }| {
+            self.detail("MCP", url)?;
+            self.detail("header", &format!("Authorization: Bearer {agent_key}"))?;
+            self.detail("policy", &config.to_string_lossy())?;
+            self.detail("log", &format!("wardpost audit list --config {}", config.display()))
+        })
+    }
+
+    fn detail(&self, mut label: &str, text: &str) -> Result<(), Failure> {
+        for line in text.lines() {
+            let style = if line.contains(wardpost_model::REDACTION_MARKER) { MARKED } else { Style::new() };
+            let label = self.paint(DIM, &format!("{:10}", std::mem::take(&mut label)));
+            self.say(&format!("    {label} {}", self.paint(style, &printable(line))))?;
+        }
+        Ok(())
+    }
+
+    fn paint(&self, style: Style, text: &str) -> String {
+        if self.colour { format!("{style}{text}{style:#}") } else { text.to_owned() }
+    }
+
+    fn say(&self, text: &str) -> Result<(), Failure> {
+        if self.json { Ok(()) } else { writeln!(io::stdout(), "{text}").map_err(Failure::output) }
+    }
+}

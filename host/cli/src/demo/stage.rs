@@ -1,0 +1,141 @@
+//! A demo's temporary folder and the `wardpost serve` processes that run in it.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process};
+use tempfile::TempDir;
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::process::{Child, Command};
+use tokio::sync::{mpsc, watch};
+use tokio::time::timeout;
+use uuid::Uuid;
+
+use super::client::Client;
+use crate::Failure;
+
+/// The first start compiles the plugins, which takes a debug build on a busy machine minutes.
+const START_TIME: Duration = Duration::from_secs(300);
+/// Nothing is in flight by then, so a gateway that takes longer than this is stuck.
+const STOP_TIME: Duration = Duration::from_secs(10);
+
+/// What a person needs to use a gateway that was left running.
+#[derive(Clone, serde::Serialize)]
+pub(super) struct Running {
+    pub(super) url: String,
+    pub(super) agent_key: String,
+    pub(super) config: PathBuf,
+}
+
+pub(super) struct Stage {
+    children: Vec<Child>,
+    running: Vec<Running>,
+    log_shown: watch::Sender<bool>,
+    folder: TempDir,
+}
+
+impl Stage {
+    pub(super) fn new() -> Result<Self, Failure> {
+        let folder = TempDir::with_prefix("wardpost-demo-")
+            .map_err(|error| Failure::job(format!("cannot make a temporary folder: {error}")))?;
+        Ok(Self { children: Vec::new(), running: Vec::new(), log_shown: watch::Sender::new(false), folder })
+    }
+
+    pub(super) fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// Writes a file in one step, so that a gateway never sees half of it.
+    pub(super) fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> Result<(), Failure> {
+        let (draft, path) = (self.path("draft"), self.path(name));
+        path.parent()
+            .map_or(Ok(()), fs::create_dir_all)
+            .and_then(|()| fs::write(&draft, contents))
+            .and_then(|()| fs::rename(&draft, &path))
+            .map_err(|error| Failure::job(format!("cannot write {}: {error}", path.display())))
+    }
+
+    /// Starts a gateway on `configuration`, in which `"wardpost"` stands for this program and the agent's key
+    /// is in `DEMO_AGENT_KEY`.
+    pub(super) async fn serve(&mut self, name: &str, configuration: &str) -> Result<Client, Failure> {
+        let program = std::env::current_exe().map_err(Failure::job)?;
+        let quoted = toml::Value::from(program.to_string_lossy().as_ref()).to_string();
+        self.write(name, configuration.replace("\"wardpost\"", &quoted))?;
+
+        let (config, agent_key) = (self.path(name), Uuid::new_v4().simple().to_string());
+        let child = Command::new(program)
+            .args(["serve", "--listen", "127.0.0.1:0", "--config"])
+            .arg(&config)
+            .env("DEMO_AGENT_KEY", &agent_key)
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .kill_on_drop(true)
+            .spawn()
+            .map_err(|error| Failure::job(format!("cannot start the gateway: {error}")))?;
+        let stderr = self.children.push_mut(child).stderr.take();
+        let mut lines =
+            BufReader::new(stderr.ok_or_else(|| Failure::job("the gateway has no stderr"))?).lines();
+
+        let mut said = Vec::new();
+        let listening = async {
+            while let Ok(Some(line)) = lines.next_line().await {
+                let address = line.split_once("listening on ").and_then(|(_, rest)| rest.split(' ').next());
+                if let Some(address) = address {
+                    return Some(format!("{address}/mcp"));
+                }
+                said.push(line);
+            }
+            None
+        };
+        let url = timeout(START_TIME, listening).await.ok().flatten();
+        let url =
+            url.ok_or_else(|| Failure::job(format!("the gateway did not start: {}", said.join(" "))))?;
+
+        let log = self.log();
+        tokio::spawn(async move {
+            while let Ok(Some(line)) = lines.next_line().await {
+                _ = log.send(line);
+            }
+        });
+        Client::new(self.running.push_mut(Running { url, agent_key, config }))
+    }
+
+    pub(super) fn running(&self) -> &[Running] {
+        &self.running
+    }
+
+    /// Passes on what the gateways have written to stderr since they started, and whatever they write next.
+    pub(super) fn show_log(&self) {
+        self.log_shown.send_replace(true);
+    }
+
+    /// Stops the gateways, which stop their upstreams, and removes the folder.
+    pub(super) async fn close(mut self) {
+        for child in &mut self.children {
+            if let Some(id) = child.id().and_then(|id| Pid::from_raw(id.cast_signed())) {
+                _ = kill_process(id, Signal::TERM);
+            }
+            if timeout(STOP_TIME, child.wait()).await.is_err() {
+                _ = child.kill().await;
+            }
+        }
+    }
+
+    /// Holds lines back until [`Self::show_log`].
+    fn log(&self) -> mpsc::UnboundedSender<String> {
+        let (log, mut lines) = mpsc::unbounded_channel();
+        let mut shown = self.log_shown.subscribe();
+        tokio::spawn(async move {
+            if shown.wait_for(|shown| *shown).await.is_ok() {
+                while let Some(line) = lines.recv().await {
+                    _ = writeln!(io::stderr(), "{line}");
+                }
+            }
+        });
+        log
+    }
+}
