@@ -11,9 +11,6 @@ pub enum Error {
     /// Nothing has been recorded at this path.
     #[error("there is no store at {}", .0.display())]
     Missing(PathBuf),
-    /// There is no default folder.
-    #[error("cannot find the home folder: set HOME, or `state_dir` under [gateway]")]
-    NoHome,
     /// The folder or file is unusable.
     #[error("cannot open the store {}: {cause}", path.display())]
     Open {

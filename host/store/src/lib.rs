@@ -16,7 +16,7 @@ mod writer;
 
 pub use error::{Error, Result};
 pub use log::{AuditLog, Filter, Records};
-pub use store::{Entry, RunUpdate, Store, default_folder};
+pub use store::{Entry, RunUpdate, Store};
 pub use verify::{Fault, Verified};
 
 #[cfg(test)]

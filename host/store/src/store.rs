@@ -1,10 +1,9 @@
 //! The handle through which a gateway records decisions and reads runs.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use etcetera::BaseStrategy;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
@@ -18,11 +17,6 @@ use crate::{Error, Result};
 /// Long enough to sit out another batch's wait for the lock and then one's own. It ends the wait
 /// when the disk hangs; the write may then still happen later.
 const PATIENCE: Duration = Duration::from_secs(15);
-
-/// Where state is kept when the configuration names no `state_dir`.
-pub fn default_folder() -> Result<PathBuf> {
-    Ok(etcetera::choose_base_strategy().map_err(|_| Error::NoHome)?.data_dir().join("wardpost"))
-}
 
 /// An event, and what it changes in the same transaction.
 #[derive(Debug)]

@@ -31,7 +31,7 @@ enum Command {
 pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
     let folder = match arguments.config.load_if_any()?.and_then(|config| config.gateway.state_dir) {
         Some(folder) => folder,
-        None => wardpost_store::default_folder()?,
+        None => wardpost_gateway::default_state_folder().map_err(Failure::input)?,
     };
     match arguments.command {
         Command::List(arguments) => list::run(&folder, *arguments).await,
@@ -51,7 +51,7 @@ async fn verify(folder: &Path) -> Result<(), Failure> {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
-            Error::NewerFormat { .. } | Error::NoHome => Self::input(error),
+            Error::NewerFormat { .. } => Self::input(error),
             Error::Missing(_) | Error::Open { .. } | Error::Unavailable(_) => Self::job(error),
         }
     }
