@@ -6,6 +6,7 @@ mod folders;
 mod gateway;
 mod generation;
 mod http;
+mod mcp;
 mod pipeline;
 mod reload;
 
@@ -13,4 +14,5 @@ pub use folders::{cache_folder, default_state_folder};
 pub use gateway::Gateway;
 pub use generation::{Configuration, Generation, LoadError, Options, Purpose, Target};
 pub use http::serve;
+pub use mcp::{WrapError, compare_with_tools, wrap};
 pub use pipeline::{Permitted, Rehearsal, Rehearsed, Request};

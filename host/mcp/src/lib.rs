@@ -1,9 +1,29 @@
-//! MCP framing, transports and upstream connections for Wardpost.
+//! MCP framing, transports and upstream connections for Wardpost. It knows no policy.
 //!
 //! This crate is internal to Wardpost and makes no promise of stability.
 
+mod catalog;
+mod connection;
+mod exchange;
+mod failure;
+pub mod framing;
+pub mod headers;
+mod http;
+mod hub;
+mod message;
+pub mod protocol;
+pub mod readable;
+mod refusal;
 mod spec;
+mod stdio;
 mod upstream;
 
+pub use catalog::{Catalog, Tool};
+pub use connection::Connection;
+pub use exchange::{Exchange, Sending};
+pub use failure::Failure;
+pub use hub::{Caller, Unasked};
+pub use message::{Message, Role, id_key};
+pub use refusal::Refusal;
 pub use spec::{SpecError, Transport, UpstreamSpec};
-pub use upstream::Upstream;
+pub use upstream::{Shared, Upstream};

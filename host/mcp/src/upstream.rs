@@ -1,23 +1,202 @@
-//! One configured server.
+//! One configured server, and the connections that its clients share.
 
-use crate::{SpecError, Transport, UpstreamSpec};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde_json::json;
+use tokio::sync::broadcast;
+use tokio::time::{sleep, timeout};
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::connection::{initialized, own_id};
+use crate::http::Endpoint;
+use crate::protocol::{Era, LEGACY_VERSION, MODERN_VERSION, implementation, own_meta};
+use crate::{
+    Catalog, Connection, Failure, Message, Role, Sending, SpecError, Transport, Unasked, UpstreamSpec, hub,
+};
+
+/// Some legacy servers never answer a method that they do not know. This leaves time for an interpreter to start.
+const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// Resubscribing restarts a dead child, so one that keeps dying is started no oftener than this.
+const RESUBSCRIBE_PAUSE: Duration = Duration::from_secs(5);
+
+/// What all connections to one server have in common.
+pub(crate) struct Server {
+    pub(crate) spec: UpstreamSpec,
+    pub(crate) endpoint: Option<Arc<Endpoint>>,
+    pub(crate) last_listed: Mutex<Option<Arc<Catalog>>>,
+}
 
 /// One configured server. It connects when first used, and closes when dropped.
 pub struct Upstream {
-    spec: UpstreamSpec,
+    pub(crate) server: Arc<Server>,
+    unasked: broadcast::Sender<Unasked>,
+    sessionless: Option<Arc<Connection>>,
+    /// What serves the clients of each era. A server of one era has the same in both.
+    for_legacy: OnceLock<Arc<Shared>>,
+    for_modern: OnceLock<Arc<Shared>>,
+    opening: tokio::sync::Mutex<()>,
+}
+
+/// A connection that Wardpost opened in its own name, for any client to use.
+pub struct Shared {
+    /// The connection.
+    pub connection: Arc<Connection>,
+    /// The era that it speaks.
+    pub era: Era,
+    /// The server's response to `initialize` or `server/discover`.
+    pub greeting: Message,
+    _subscription: Option<AbortOnDropHandle<()>>,
 }
 
 impl Upstream {
     /// Checks `spec` without connecting.
     pub fn new(spec: UpstreamSpec) -> Result<Self, SpecError> {
-        match &spec.transport {
-            Transport::Stdio { command, .. } if command.is_empty() => Err(SpecError::NoCommand),
-            _ => Ok(Self { spec }),
-        }
+        let endpoint = match &spec.transport {
+            Transport::Stdio { command, .. } if command.is_empty() => return Err(SpecError::NoCommand),
+            Transport::Stdio { .. } => None,
+            Transport::Http { url, headers, ca_pem } => {
+                Some(Endpoint::new(url, headers, ca_pem.as_deref())?.into())
+            }
+        };
+        let server = Arc::new(Server { spec, endpoint, last_listed: Mutex::default() });
+        let sessionless =
+            server.endpoint.is_some().then(|| Connection::new(server.clone(), false, hub::channel()));
+        let (for_legacy, for_modern, opening) = Default::default();
+        Ok(Self { server, unasked: hub::channel(), sessionless, for_legacy, for_modern, opening })
     }
 
     /// What this was made from.
     pub fn spec(&self) -> &UpstreamSpec {
-        &self.spec
+        &self.server.spec
     }
+
+    /// A process or session for one client alone, on which that client's ids and handshake go unchanged.
+    pub fn connect(&self) -> Arc<Connection> {
+        Connection::new(self.server.clone(), false, hub::channel())
+    }
+
+    /// For an HTTP server, the way for requests outside any session. Each has its own response, so ids go unchanged.
+    pub fn sessionless(&self) -> Option<&Arc<Connection>> {
+        self.sessionless.as_ref()
+    }
+
+    /// What the shared connections are sent apart from any request, from now on.
+    pub fn unasked(&self) -> broadcast::Receiver<Unasked> {
+        self.unasked.subscribe()
+    }
+
+    /// Tells those who listen to the shared connections to list the tools again.
+    pub fn announce_tools(&self) {
+        let _ = self.unasked.send(tools_changed());
+    }
+
+    /// The tools as any connection last listed them, however long ago.
+    pub fn last_listed(&self) -> Option<Arc<Catalog>> {
+        self.server.last_listed.lock().clone()
+    }
+
+    /// The shared connection in the `wanted` era, or in the other if the server speaks only that.
+    pub async fn shared(&self, wanted: Era) -> Result<Arc<Shared>, Failure> {
+        if let Some(shared) = self.slot(wanted).get() {
+            return Ok(shared.clone());
+        }
+        let limit = self.spec().timeout;
+        let patience = if wanted == Era::Modern { limit.saturating_add(PROBE_TIMEOUT) } else { limit };
+        timeout(patience, Box::pin(self.open(wanted))).await.unwrap_or(Err(Failure::TimedOut(limit)))
+    }
+
+    fn slot(&self, era: Era) -> &OnceLock<Arc<Shared>> {
+        if era == Era::Modern { &self.for_modern } else { &self.for_legacy }
+    }
+
+    async fn open(&self, wanted: Era) -> Result<Arc<Shared>, Failure> {
+        let _alone = self.opening.lock().await;
+        if let Some(shared) = self.slot(wanted).get() {
+            return Ok(shared.clone());
+        }
+        // A server of both eras may keep to the one that a process began in, so each era gets its own.
+        let connection = Connection::new(self.server.clone(), true, self.unasked.clone());
+        let other = if wanted == Era::Modern { Era::Legacy } else { Era::Modern };
+        let shared = match (greet(&connection, wanted).await?, self.slot(other).get()) {
+            (Some(shared), _) => shared,
+            (None, Some(shared)) => shared.clone(),
+            (None, None) => {
+                let shared = greet(&connection, other).await?;
+                let shared = shared.ok_or(Failure::Refused("both initialize and server/discover"))?;
+                self.slot(other).get_or_init(|| shared).clone()
+            }
+        };
+        Ok(self.slot(wanted).get_or_init(|| shared).clone())
+    }
+}
+
+/// Opens `connection` in `era`. None if the server does not speak it.
+async fn greet(connection: &Arc<Connection>, era: Era) -> Result<Option<Arc<Shared>>, Failure> {
+    let answer = match era {
+        Era::Legacy => {
+            // No roots: one client's would replace the server's folders for all.
+            let capabilities = json!({"sampling": {}, "elicitation": {}});
+            let params = json!({"protocolVersion": LEGACY_VERSION, "capabilities": capabilities, "clientInfo": implementation()});
+            connection.ask("initialize", &params).await
+        }
+        Era::Modern => {
+            timeout(PROBE_TIMEOUT, connection.ask("server/discover", &json!({"_meta": own_meta()})))
+                .await
+                .unwrap_or(Err(Failure::TimedOut(PROBE_TIMEOUT)))
+        }
+    };
+    let greeting = match answer {
+        Ok(greeting) if greeting.at(&["result"]).is_some() => greeting,
+        Ok(_) => return Ok(None),
+        Err(Failure::Status(status)) if matches!(status.as_u16(), 400 | 404 | 405 | 422) => return Ok(None),
+        Err(Failure::TimedOut(_) | Failure::Exited(_) | Failure::BadAnswer(_)) if era == Era::Modern => {
+            return Ok(None);
+        }
+        Err(failure) => return Err(failure),
+    };
+    let mut subscription = None;
+    if era == Era::Legacy {
+        connection.send(&initialized()).await?;
+    } else {
+        let mut versions =
+            greeting.at(&["result", "supportedVersions"]).into_iter().flat_map(|list| list.items());
+        if !versions.any(|version| version.as_str().as_deref() == Some(MODERN_VERSION)) {
+            return Ok(None);
+        }
+        if greeting
+            .at(&["result", "capabilities", "tools", "listChanged"])
+            .is_some_and(|flag| flag.raw() == "true")
+        {
+            subscription = Some(AbortOnDropHandle::new(tokio::spawn(watch_tools(connection.clone()))));
+        }
+    }
+    Ok(Some(Arc::new(Shared { connection: connection.clone(), era, greeting, _subscription: subscription })))
+}
+
+/// A modern server says that its tools changed only to those who ask.
+async fn watch_tools(connection: Arc<Connection>) {
+    let params = json!({"_meta": own_meta(), "notifications": {"toolsListChanged": true}});
+    loop {
+        let request = Message::request(&own_id(), "subscriptions/listen", &params);
+        if let Ok(mut exchange) = connection.request(request, Sending::default()).await {
+            while let Ok(message) = exchange.next().await {
+                match message.role() {
+                    Role::Response if message.error_code().is_some() => return,
+                    Role::Response => break,
+                    _ if message.method() == "notifications/tools/list_changed" => {
+                        let _ = connection.hub.unasked.send(tools_changed());
+                    }
+                    _ => {}
+                }
+            }
+        }
+        sleep(RESUBSCRIBE_PAUSE).await;
+    }
+}
+
+fn tools_changed() -> Unasked {
+    Unasked { message: Message::notification("notifications/tools/list_changed", "{}"), only_for: None }
 }

@@ -13,6 +13,7 @@ use axum::{Json, Router, middleware};
 use http::StatusCode;
 use serde_json::json;
 use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
 
 pub(crate) use access::Caller;
 
@@ -25,6 +26,7 @@ pub async fn serve(
     shutdown: impl Future<Output = ()> + Send + 'static,
 ) -> io::Result<()> {
     let address = listener.local_addr()?;
+    let closing = CancellationToken::new();
     let api = Router::new()
         .route("/status", get(status::status))
         .fallback(not_found)
@@ -34,6 +36,7 @@ pub async fn serve(
         .nest("/api", api)
         .fallback(not_found)
         .with_state(gateway.clone())
+        .merge(crate::mcp::router(gateway.clone(), closing.clone()))
         .layer(middleware::from_fn_with_state((gateway.clone(), address), access::own_host_only))
         // Probes come by whatever name the platform has for us, and learn nothing.
         .merge(
@@ -45,6 +48,10 @@ pub async fn serve(
 
     tracing::info!("listening on http://{address}");
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+    let shutdown = async move {
+        shutdown.await;
+        closing.cancel();
+    };
     let served = axum::serve(listener, routes.into_make_service()).with_graceful_shutdown(shutdown).await;
     gateway.flush().await;
     served

@@ -1,0 +1,161 @@
+//! What a server may say to a client unasked, and the way back for the client's answers.
+
+use std::sync::Arc;
+
+use wardpost_mcp::protocol::code;
+use wardpost_mcp::{Connection, Failure, Message, Role, id_key, readable};
+use wardpost_model::json::{Json, Node};
+use wardpost_model::{Origin, sha256_hex};
+
+use super::client::{Client, LOG_LEVELS, Route};
+use super::reply::Stop;
+use crate::{Generation, Target};
+
+/// A person or model answers each of these, so many more are never open at once. The oldest gives way.
+const OPEN_QUESTIONS: usize = 256;
+
+/// A server's request that the client has not answered.
+pub(super) struct Question {
+    connection: Arc<Connection>,
+    server_id: String,
+    client_id: String,
+}
+
+impl Client {
+    /// Passes the client's response to the server that asked. One that nobody asked for is dropped.
+    pub(super) async fn answer(&self, response: &Message) -> Result<(), Failure> {
+        let key = id_key(response.id());
+        let Some(question) = self.take_question(|question| id_key(&question.client_id) == key) else {
+            return Ok(());
+        };
+        question.connection.send(&response.replacing(&["id"], &question.server_id)?).await
+    }
+
+    pub(super) fn is_asked(&self, id: &str) -> bool {
+        self.state.lock().questions.iter().any(|question| id_key(&question.client_id) == id_key(id))
+    }
+
+    fn take_question(&self, is_wanted: impl Fn(&Question) -> bool) -> Option<Question> {
+        let questions = &mut self.state.lock().questions;
+        questions.remove(questions.iter().rposition(is_wanted)?)
+    }
+
+    /// A server's request or notification as this client may have it, if at all. A request that it may not have
+    /// is answered here, so that the server does not wait. `connection` is None if nothing can be answered.
+    pub(super) async fn admit(
+        &self,
+        generation: &Arc<Generation>,
+        target: &Target,
+        connection: Option<&Arc<Connection>>,
+        message: Message,
+    ) -> Option<Message> {
+        if message.role() == Role::Notification {
+            return self.guard(generation, target, &self.renamed(connection, message)?).await.ok();
+        }
+        let (connection, id) = (connection?, message.id());
+        let answer = if message.method() == "ping" && (connection.is_shared() || !self.has_session) {
+            Message::result(id, "{}")
+        } else if !self.has_session || (connection.is_shared() && !self.offers(&message.method())) {
+            Message::error(
+                id,
+                code::METHOD_NOT_FOUND,
+                "the client that made this call cannot be asked this",
+                None,
+            )
+        } else {
+            match self.guard(generation, target, &message).await {
+                Ok(question) => return self.ask(connection, &question),
+                Err(stop) => stop.reply_to(&message)?.message,
+            }
+        };
+        let _ = connection.send(&answer).await;
+        None
+    }
+
+    async fn guard(
+        &self,
+        generation: &Arc<Generation>,
+        target: &Target,
+        message: &Message,
+    ) -> Result<Message, Stop> {
+        match message.at(&["params"]) {
+            Some(params) => {
+                Ok(message.rewritten(self.judge(generation, target, Origin::Request, params).await?))
+            }
+            None => Ok(message.clone()),
+        }
+    }
+
+    /// Has the readable strings of `text` judged. Returns the whole document that it is in.
+    pub(super) async fn judge(
+        &self,
+        generation: &Arc<Generation>,
+        target: &Target,
+        origin: Origin,
+        text: Node<'_>,
+    ) -> Result<Json, Stop> {
+        let payload = readable::payload(text, generation.config().limits)?;
+        if payload.texts().len() == 0 {
+            return Ok(text.document().clone());
+        }
+        Ok(self
+            .door
+            .gateway
+            .judge_text(generation.clone(), &self.agent, target.clone(), origin, payload)
+            .await?)
+    }
+
+    fn offers(&self, method: &str) -> bool {
+        let capability = match method {
+            "sampling/createMessage" => "sampling",
+            "elicitation/create" => "elicitation",
+            _ => return false,
+        };
+        self.initialize
+            .get()
+            .is_some_and(|request| request.at(&["params", "capabilities", capability]).is_some())
+    }
+
+    fn ask(&self, connection: &Arc<Connection>, request: &Message) -> Option<Message> {
+        let mut state = self.state.lock();
+        state.asked += 1;
+        let server_id = request.id().to_owned();
+        // Two upstreams behind `/mcp` may use the same id at once.
+        let client_id =
+            if self.route == Route::Combined { state.asked.to_string() } else { server_id.clone() };
+        let request = request.replacing(&["id"], &client_id).ok()?;
+        if state.questions.len() >= OPEN_QUESTIONS {
+            state.questions.pop_front();
+        }
+        state.questions.push_back(Question { connection: connection.clone(), server_id, client_id });
+        Some(request)
+    }
+
+    /// A notification in this client's terms, unless it is one that the client did not ask for.
+    fn renamed(&self, connection: Option<&Arc<Connection>>, notification: Message) -> Option<Message> {
+        if connection.is_some_and(|connection| !connection.is_shared()) || !self.has_session {
+            return Some(notification);
+        }
+        let text = |key| notification.text(&["params", key]).unwrap_or_default();
+        let is_wanted = match &*notification.method() {
+            "notifications/message" => !LOG_LEVELS[..self.state.lock().log_level].contains(&&*text("level")),
+            "notifications/resources/updated" => {
+                // An update may name something inside what is watched.
+                let (uri, state) = (text("uri"), self.state.lock());
+                let ends =
+                    uri.match_indices('/').take(64).flat_map(|(at, _)| [at, at + 1]).chain([uri.len()]);
+                ends.filter_map(|end| uri.get(..end))
+                    .any(|part| state.watched.contains(&sha256_hex(part.as_bytes())))
+            }
+            "notifications/cancelled" => {
+                let (connection, id) = (connection?, notification.at(&["params", "requestId"])?.raw());
+                let question = self.take_question(|question| {
+                    question.server_id == id && Arc::ptr_eq(&question.connection, connection)
+                })?;
+                return notification.replacing(&["params", "requestId"], &question.client_id).ok();
+            }
+            _ => true,
+        };
+        is_wanted.then_some(notification)
+    }
+}

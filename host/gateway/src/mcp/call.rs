@@ -1,0 +1,101 @@
+//! A call's way through the pipeline: judged, forwarded, and its result judged.
+
+use std::sync::Arc;
+
+use wardpost_mcp::protocol::code;
+use wardpost_mcp::{Connection, Tool, headers, readable};
+use wardpost_model::json::Kind;
+use wardpost_model::{Payload, reason};
+
+use super::handling::Handling;
+use super::reply::{DECISION_KEY, Reply, Stop};
+use crate::{Permitted, Request, Target};
+
+impl Handling {
+    /// A `tools/call`, `resources/read` or `prompts/get` in the upstream's own names.
+    pub(super) async fn call(&mut self, upstream: &str) -> Result<Reply, Stop> {
+        let (target, tool) = match &*self.request.method() {
+            "tools/call" => self.identify(upstream).await?,
+            method => {
+                self.required(if method == "prompts/get" { "name" } else { "uri" })?;
+                (Target::reading(upstream, method), None)
+            }
+        };
+        let permitted = self.permit(&target, tool.as_ref()).await?;
+        let connection = self.connection(upstream).await?;
+        self.complete(&permitted, &connection, &target, tool.as_ref()).await
+    }
+
+    /// What is being called, with its definition if that matters.
+    async fn identify(&self, upstream: &str) -> Result<(Target, Option<Tool>), Stop> {
+        let name = self.required("name")?;
+        let plain = self.generation.target(upstream, &name, false);
+        let settings = self.generation.config().upstreams.get(upstream);
+        let matters = settings.is_some_and(|settings| settings.trust_annotations)
+            || self.headers.as_ref().is_some_and(headers::has_arguments);
+        if !matters || !self.may_be_granted(upstream, &name) {
+            return Ok((plain, None));
+        }
+        let connection = self.connection(upstream).await?;
+        match connection.find_tool(self.era(), |catalog| catalog.get(&name).cloned()).await {
+            Ok(Some(tool)) => Ok((self.generation.target(upstream, &name, tool.read_only), Some(tool))),
+            // Calling this `not_granted` would blame the policy for a dead upstream.
+            Err(failure) if !self.grants(&plain) => Err(Stop::by(upstream)(failure)),
+            _ => Ok((plain, None)),
+        }
+    }
+
+    /// Whether the answer could depend on the upstream at all. If not, a refusal need not wait for it.
+    pub(super) fn may_be_granted(&self, upstream: &str, tool: &str) -> bool {
+        [false, true]
+            .into_iter()
+            .any(|read_only| self.grants(&self.generation.target(upstream, tool, read_only)))
+    }
+
+    pub(super) async fn permit(&self, target: &Target, tool: Option<&Tool>) -> Result<Permitted, Stop> {
+        if let (Some(tool), Some(sent)) = (tool, &self.headers)
+            && sent.contains_key("mcp-method")
+        {
+            headers::check_arguments(tool, &self.request, sent)
+                .map_err(|mismatch| Stop::bad_request(code::HEADER_MISMATCH, mismatch))?;
+        }
+        let limits = self.generation.config().limits;
+        let arguments = match (self.request.at(&["params"]), self.request.method() == "tools/call") {
+            (Some(params), false) => readable::params_as_arguments(params, limits)?,
+            (params, _) => match params.and_then(|params| params.get("arguments")) {
+                Some(arguments) if arguments.kind() == Kind::Object => Payload::new(arguments, limits)?,
+                // Rules name arguments, and a server might find names in a string or a list where they see none.
+                Some(other) if other.kind() != Kind::Null => {
+                    return Err(Stop::invalid(code::INVALID_PARAMS, "params.arguments must be an object"));
+                }
+                _ => Payload::empty(),
+            },
+        };
+        let request = Request { agent: self.client.agent.clone(), target: target.clone(), arguments };
+        Ok(self.client.door.gateway.judge_call(self.generation.clone(), request).await?)
+    }
+
+    /// Forwards the call, and judges whatever answers it: a result, an error or a demand for input.
+    pub(super) async fn complete(
+        &mut self,
+        permitted: &Permitted,
+        connection: &Arc<Connection>,
+        target: &Target,
+        tool: Option<&Tool>,
+    ) -> Result<Reply, Stop> {
+        let mut reply = self.forward(permitted, connection, target, tool).await?;
+        let upstream = &connection.spec().name;
+        self.client.door.tasks.note(upstream, &reply.message, &self.client.agent, target);
+
+        // A tool must not be able to pass its own words off as the gateway's decision.
+        let answer = reply.message.removing(&["result", "_meta"], |key| key == DECISION_KEY);
+        let answer = answer.map_err(Stop::by(upstream))?;
+        let body = answer.at(&["result"]).or(answer.at(&["error"])).unwrap_or(answer.json().root());
+        let payload = readable::payload(body, self.generation.config().limits).map_err(|error| {
+            let sentence = format!("The tool ran, but its result was withheld: {error}.");
+            Box::new(self.generation.denial(reason::TOO_LARGE, sentence, true))
+        })?;
+        reply.message = answer.rewritten(permitted.judge_result(payload).await?);
+        Ok(reply)
+    }
+}

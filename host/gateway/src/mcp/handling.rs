@@ -1,0 +1,127 @@
+//! One message from a client, from its arrival to its reply, whichever door it came by.
+
+use std::sync::Arc;
+
+use http::HeaderMap;
+use tokio::sync::{mpsc, oneshot};
+use wardpost_mcp::protocol::{Era, code};
+use wardpost_mcp::{Connection, Message, Role, Upstream};
+
+use super::client::{Cancel, Client, Route};
+use super::reply::{Reply, Stop};
+use crate::{Generation, Target};
+
+/// A worker's proof of lineage is for the gateway alone.
+const CHAIN_KEY: &str = "wardpost/chain";
+
+/// The methods that do something, and so are judged as calls.
+pub(super) const CALLS: [&str; 3] = ["tools/call", "resources/read", "prompts/get"];
+
+pub(super) struct Handling {
+    pub(super) client: Arc<Client>,
+    pub(super) generation: Arc<Generation>,
+    pub(super) request: Message,
+    /// None under `wrap`.
+    pub(super) headers: Option<HeaderMap>,
+    /// Takes what the client is to get before the reply.
+    pub(super) outbox: mpsc::Sender<Message>,
+    /// Dropped once the request is on its way, so that the client's next message can follow it.
+    pub(super) turn: Option<oneshot::Sender<()>>,
+    pub(super) cancel: Cancel,
+}
+
+impl Handling {
+    /// From here on, the client can cancel `request`.
+    pub(super) fn new(
+        client: Arc<Client>,
+        generation: Arc<Generation>,
+        request: Message,
+        outbox: mpsc::Sender<Message>,
+    ) -> Self {
+        let cancel = client.begin(&request);
+        Self { client, generation, request, headers: None, outbox, turn: None, cancel }
+    }
+
+    /// The reply, unless the message wants none.
+    pub(super) async fn run(mut self) -> Option<Reply> {
+        let outcome = self.dispatch().await;
+        if self.request.role() != Role::Request {
+            return None;
+        }
+        outcome.map_or_else(|stop| stop.reply_to(&self.request), Some)
+    }
+
+    async fn dispatch(&mut self) -> Result<Reply, Stop> {
+        let client = self.client.clone();
+        self.request = self.request.removing(&["params", "_meta"], |key| key == CHAIN_KEY)?;
+        let (role, method) = (self.request.role(), self.request.method().into_owned());
+        if method == "initialize" {
+            let _ = client.initialize.set(self.request.clone());
+        }
+        // The rarer paths are boxed so that the future of a plain tool call stays small.
+        match (role, &client.route) {
+            (Role::Response, _) => drop(Box::pin(client.answer(&self.request)).await),
+            (Role::Notification, _) if method == "notifications/cancelled" => client.cancel(&self.request),
+            (Role::Notification, Route::Transparent(upstream)) if !CALLS.contains(&&*method) => {
+                Box::pin(self.notify(upstream, &method)).await?;
+            }
+            (_, Route::Transparent(upstream)) if CALLS.contains(&&*method) => {
+                return self.call(upstream).await;
+            }
+            (_, Route::Transparent(upstream)) => return Box::pin(self.transparent(upstream, &method)).await,
+            (_, Route::Combined) if method == "tools/call" => return self.call_combined().await,
+            (Role::Request, Route::Combined) => return Box::pin(self.combined(&method)).await,
+            (Role::Notification, Route::Combined) => {}
+        }
+        Err(Stop::Cancelled)
+    }
+
+    pub(super) fn era(&self) -> Era {
+        if self.request.is_modern() { Era::Modern } else { Era::Legacy }
+    }
+
+    pub(super) fn grants(&self, target: &Target) -> bool {
+        self.generation.grants(&self.client.agent, target)
+    }
+
+    pub(super) fn upstream(&self, name: &str) -> Result<&Arc<Upstream>, Stop> {
+        let missing =
+            || Stop::invalid(code::INVALID_REQUEST, format!("there is no upstream `{name}` any more"));
+        self.generation.upstream(name).ok_or_else(missing)
+    }
+
+    /// The way to `name` for a client that takes us for that upstream.
+    pub(super) async fn connection(&self, name: &str) -> Result<Arc<Connection>, Stop> {
+        let upstream = self.upstream(name)?;
+        if let Some(connection) =
+            self.client.own_connection(upstream).or_else(|| upstream.sessionless().cloned())
+        {
+            return Ok(connection);
+        }
+        let shared = upstream.shared(self.era()).await.map_err(Stop::by(name))?;
+        let advice = match shared.era {
+            era if era == self.era() => return Ok(shared.connection.clone()),
+            Era::Legacy => "does not speak MCP 2026-07-28; start with `initialize`",
+            Era::Modern => "speaks only MCP 2026-07-28",
+        };
+        Err(Stop::bad_request(code::METHOD_NOT_FOUND, format!("upstream `{name}` {advice}, or use /mcp")))
+    }
+
+    /// The params' string member `key`, which the method cannot do without.
+    pub(super) fn required(&self, key: &str) -> Result<String, Stop> {
+        self.request.text(&["params", key]).map(String::from).ok_or_else(|| {
+            Stop::invalid(
+                code::INVALID_PARAMS,
+                format!("{} needs the string params.{key}", self.request.method()),
+            )
+        })
+    }
+}
+
+impl Drop for Handling {
+    fn drop(&mut self) {
+        if self.client.has_session {
+            self.client.end(&self.request, &self.cancel);
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! The sessions of clients that start with `initialize`: bound to an agent and a route, bounded, and expiring.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use crate::mcp::client::{Client, Route};
+
+/// Few clients end their sessions, so past this an agent's longest unused one gives way. Other agents lose nothing.
+const PER_AGENT: usize = 1024;
+
+/// Longer than a person's lunch. A session with a request or stream open is never idle.
+const IDLE_LIMIT: Duration = Duration::from_secs(2 * 60 * 60);
+
+struct Session {
+    client: Arc<Client>,
+    used: Instant,
+}
+
+impl Session {
+    fn is_busy(&self) -> bool {
+        Arc::strong_count(&self.client) > 1
+    }
+}
+
+/// By agent, and then by id.
+#[derive(Default)]
+pub(super) struct Sessions(Mutex<HashMap<String, HashMap<String, Session>>>);
+
+impl Sessions {
+    pub(super) fn add(&self, id: String, client: Arc<Client>) {
+        let mut agents = self.0.lock();
+        let sessions = agents.entry(client.agent.clone()).or_default();
+        if sessions.len() >= PER_AGENT {
+            let stalest = sessions.iter().min_by_key(|(_, session)| (session.is_busy(), session.used));
+            if let Some(evicted) = stalest.map(|(id, _)| id.clone()).and_then(|id| sessions.remove(&id)) {
+                evicted.client.closed.cancel();
+            }
+        }
+        sessions.insert(id, Session { client, used: Instant::now() });
+    }
+
+    pub(super) fn find(&self, agent: &str, route: &Route, id: &str) -> Option<Arc<Client>> {
+        let mut agents = self.0.lock();
+        let session = agents.get_mut(agent)?.get_mut(id).filter(|session| session.client.route == *route)?;
+        session.used = Instant::now();
+        Some(session.client.clone())
+    }
+
+    pub(super) fn remove(&self, agent: &str, id: &str) {
+        self.0.lock().get_mut(agent).map(|sessions| sessions.remove(id));
+    }
+
+    pub(super) fn expire(&self) {
+        for sessions in self.0.lock().values_mut() {
+            sessions.retain(|_, session| {
+                if session.is_busy() {
+                    session.used = Instant::now();
+                }
+                session.used.elapsed() < IDLE_LIMIT
+            });
+        }
+    }
+}

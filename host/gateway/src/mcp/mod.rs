@@ -1,0 +1,21 @@
+//! The MCP front doors: `wrap` on standard input and output, and `/mcp` and `/mcp/<upstream>` over HTTP.
+
+mod admit;
+mod call;
+mod client;
+mod combined;
+mod follow;
+mod forward;
+mod handling;
+mod http;
+mod listing;
+mod names;
+mod reply;
+mod subscription;
+mod tasks;
+mod transparent;
+mod wrap;
+
+pub(crate) use self::http::router;
+pub use listing::compare_with_tools;
+pub use wrap::{WrapError, wrap};

@@ -1,0 +1,143 @@
+//! The requests other than calls, for a client that takes us for one upstream.
+
+use std::sync::Arc;
+
+use serde_json::json;
+use wardpost_mcp::protocol::{Era, LEGACY_VERSIONS, code};
+use wardpost_mcp::{Connection, Message};
+use wardpost_model::json::{Node, quote};
+use wardpost_model::{Origin, reason};
+
+use super::handling::Handling;
+use super::reply::{Reply, Stop, own_result};
+use crate::Target;
+
+impl Handling {
+    pub(super) async fn transparent(&mut self, upstream: &str, method: &str) -> Result<Reply, Stop> {
+        let (needs, list) = match method {
+            "initialize" | "server/discover" | "ping" | "logging/setLevel" | "tools/list" => (None, None),
+            "subscriptions/listen"
+            | "tasks/list"
+            | "tasks/get"
+            | "tasks/result"
+            | "tasks/update"
+            | "tasks/cancel" => (None, None),
+            "resources/list" => (Some("resources/read"), Some("resources")),
+            "resources/templates/list" => (Some("resources/read"), Some("resourceTemplates")),
+            "resources/subscribe" | "resources/unsubscribe" => (Some("resources/read"), None),
+            "prompts/list" => (Some("prompts/get"), Some("prompts")),
+            "completion/complete" => match self.request.text(&["params", "ref", "type"]).as_deref() {
+                Some("ref/prompt") => (Some("prompts/get"), None),
+                _ => (Some("resources/read"), None),
+            },
+            _ if self.passes(upstream, method) => (None, None),
+            _ => {
+                let advice =
+                    format!("to let it through unjudged, add it to upstreams.{upstream}.pass_methods");
+                return Err(Stop::invalid(
+                    code::METHOD_NOT_FOUND,
+                    format!("Wardpost does not know this method; {advice}"),
+                ));
+            }
+        };
+        let mut target = Target::reading(upstream, needs.unwrap_or(method));
+        if needs.is_some() && !self.grants(&target) {
+            return self.ungranted(&target, list);
+        }
+        if let Some(task) = self.request.text(&["params", "taskId"])
+            && let Some((agent, called)) = self.client.door.tasks.origin(upstream, &task)
+        {
+            if agent != self.client.agent {
+                return Err(Stop::invalid(code::INVALID_PARAMS, "this agent has no such task"));
+            }
+            target = called;
+        }
+
+        let connection = self.connection(upstream).await?;
+        let mut reply = match method {
+            "subscriptions/listen" => return self.subscribe(upstream, &connection).await,
+            _ if connection.is_shared() => self.relay_shared(upstream, method, &connection, &target).await?,
+            _ => self.relay(&connection, &target).await?,
+        };
+        reply.message = match method {
+            "tools/list" if reply.message.at(&["result"]).is_some() => {
+                self.guard_tool_page(upstream, &connection, &reply.message).await?
+            }
+            "tasks/list" => {
+                self.guard(&target, Origin::Result, &self.own_tasks(upstream, &reply.message)?).await?
+            }
+            "initialize" | "server/discover" => {
+                self.guard(&target, Origin::Description, &reply.message).await?
+            }
+            _ if list.is_some() => self.guard(&target, Origin::Description, &reply.message).await?,
+            _ => self.guard(&target, Origin::Result, &reply.message).await?,
+        };
+        Ok(reply)
+    }
+
+    pub(super) async fn guard(
+        &self,
+        target: &Target,
+        origin: Origin,
+        answer: &Message,
+    ) -> Result<Message, Stop> {
+        let body = answer.at(&["result"]).or(answer.at(&["error"])).unwrap_or(answer.json().root());
+        Ok(answer.rewritten(self.client.judge(&self.generation, target, origin, body).await?))
+    }
+
+    /// Clients list everything on connecting and take an error for a broken server, so a list is merely empty.
+    fn ungranted(&self, target: &Target, list: Option<&str>) -> Result<Reply, Stop> {
+        let Some(list) = list else {
+            let sentence = format!("Agent `{}` is not granted `{}`.", self.client.agent, target.tool());
+            return Err(Box::new(self.generation.denial(reason::NOT_GRANTED, sentence, false)).into());
+        };
+        Ok(own_result(&self.request, json!({list: [], "ttlMs": 0, "cacheScope": "private"})).into())
+    }
+
+    /// On a shared connection, what would change the server for every client is kept to this one.
+    async fn relay_shared(
+        &mut self,
+        upstream: &str,
+        method: &str,
+        connection: &Arc<Connection>,
+        target: &Target,
+    ) -> Result<Reply, Stop> {
+        match method {
+            _ if self.era() == Era::Modern => {}
+            "initialize" => return self.repeat_greeting(upstream).await,
+            "logging/setLevel" => {
+                self.client.set_log_level(&self.required("level")?)?;
+                self.request = self.request.replacing(&["params", "level"], r#""debug""#)?;
+            }
+            "resources/subscribe" => self.client.watch(&self.required("uri")?, true),
+            "resources/unsubscribe" => {
+                self.client.watch(&self.required("uri")?, false);
+                return Ok(own_result(&self.request, json!({})).into());
+            }
+            _ => {}
+        }
+        self.relay(connection, target).await
+    }
+
+    /// The server's answer to Wardpost's own `initialize`, under the client's version if that is the older.
+    async fn repeat_greeting(&self, upstream: &str) -> Result<Reply, Stop> {
+        let shared = self.upstream(upstream)?.shared(Era::Legacy).await.map_err(Stop::by(upstream))?;
+        let greeting = shared.greeting.replacing(&["id"], self.request.id())?;
+        let path = ["result", "protocolVersion"];
+        let wanted = self.request.text(&["params", "protocolVersion"]).unwrap_or_default();
+        if LEGACY_VERSIONS.contains(&&*wanted) && greeting.text(&path).is_some_and(|agreed| wanted < agreed) {
+            return Ok(greeting.replacing(&path, &quote(&wanted))?.into());
+        }
+        Ok(greeting.into())
+    }
+
+    fn own_tasks(&self, upstream: &str, answer: &Message) -> Result<Message, Stop> {
+        let is_own = |task: &Node<'_>| {
+            let id = task.get("taskId").and_then(Node::as_str).unwrap_or_default();
+            self.client.door.tasks.origin(upstream, &id).is_some_and(|(agent, _)| agent == self.client.agent)
+        };
+        let tasks = answer.at(&["result", "tasks"]).into_iter().flat_map(Node::items);
+        let own: Vec<&str> = tasks.filter(is_own).map(Node::raw).collect();
+        Ok(answer.replacing(&["result", "tasks"], &format!("[{}]", own.join(",")))?)
+    }
+}

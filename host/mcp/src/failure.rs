@@ -1,0 +1,53 @@
+//! Why an upstream gave no answer.
+
+use std::time::Duration;
+
+use ::http::StatusCode;
+
+/// Why an upstream gave no answer. Each reads as the rest of a sentence that starts with the upstream's name,
+/// and none quotes the upstream, whose words would reach a model unguarded.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Failure {
+    /// The command did not start.
+    #[error("could not be started: {0}")]
+    Start(String),
+    /// No connection was made, so nothing ran.
+    #[error("could not be reached: {0}")]
+    Unreachable(String),
+    /// The process ended.
+    #[error("exited before it answered ({0}), so the request may or may not have run")]
+    Exited(String),
+    /// The stream ended.
+    #[error("closed the connection before it answered, so the request may or may not have run")]
+    Disconnected,
+    /// Neither answer nor progress came.
+    #[error("timed out: it gave no answer for {} seconds (timeout_seconds), and the request may have run", .0.as_secs_f64())]
+    TimedOut(Duration),
+    /// An HTTP status with no JSON-RPC answer.
+    #[error("answered with HTTP status {0}")]
+    Status(StatusCode),
+    /// It does not know our session, so nothing ran.
+    #[error("forgot its session again at once")]
+    SessionLost,
+    /// Its answer cannot be passed on.
+    #[error("gave an unusable answer: {0}")]
+    BadAnswer(String),
+    /// It answered a request of Wardpost's own with an error.
+    #[error("refused {0}")]
+    Refused(&'static str),
+    /// Two answers could not be told apart.
+    #[error("is still working on another request with this id")]
+    IdInUse,
+}
+
+impl From<wardpost_model::json::JsonError> for Failure {
+    fn from(error: wardpost_model::json::JsonError) -> Self {
+        crate::Refusal::unreadable(error, Default::default()).into()
+    }
+}
+
+impl From<crate::Refusal> for Failure {
+    fn from(refusal: crate::Refusal) -> Self {
+        Self::BadAnswer(refusal.without_quotes().to_owned())
+    }
+}

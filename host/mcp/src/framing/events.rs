@@ -1,0 +1,118 @@
+//! Messages as server-sent events.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use bytes::Bytes;
+use wardpost_model::json::{JsonError, Limits};
+
+use super::Skim;
+use crate::{Message, Refusal};
+
+/// Room for a field's name, and for an `id` line after data that fills the limit.
+const FIELD_BYTES: usize = 1024;
+
+/// `message` as one event.
+pub fn to_event(message: &Message) -> Bytes {
+    [b"event: message\ndata: ", &super::one_line(message)[..], b"\n\n"].concat().into()
+}
+
+/// Decodes an event stream that arrives in pieces.
+pub(crate) struct Events {
+    limits: Limits,
+    line: Vec<u8>,
+    line_is_blank: bool,
+    after_return: bool,
+    data: Vec<u8>,
+    oversize: bool,
+    id: Option<Vec<u8>>,
+    ready: VecDeque<Result<Message, Refusal>>,
+    /// The id of the last whole event, from which a broken stream can be resumed.
+    pub(crate) last_id: Option<Vec<u8>>,
+    /// How long the server wants us to wait before resuming.
+    pub(crate) retry: Option<Duration>,
+}
+
+impl Events {
+    pub(crate) fn new(limits: Limits) -> Self {
+        Self {
+            limits,
+            line: Vec::new(),
+            line_is_blank: true,
+            after_return: false,
+            data: Vec::new(),
+            oversize: false,
+            id: None,
+            ready: VecDeque::new(),
+            last_id: None,
+            retry: None,
+        }
+    }
+
+    /// Drops the half-read event of a stream that broke.
+    pub(crate) fn restart(&mut self) {
+        *self = Self { last_id: self.last_id.take(), retry: self.retry, ..Self::new(self.limits) };
+    }
+
+    pub(crate) fn pop(&mut self) -> Option<Result<Message, Refusal>> {
+        self.ready.pop_front()
+    }
+
+    pub(crate) fn push(&mut self, mut piece: &[u8]) {
+        while let Some((&first, rest)) = piece.split_first() {
+            if std::mem::take(&mut self.after_return) && first == b'\n' {
+                piece = rest;
+                continue;
+            }
+            let Some(end) = memchr::memchr2(b'\n', b'\r', piece) else { return self.extend_line(piece) };
+            self.extend_line(&piece[..end]);
+            self.end_line();
+            self.after_return = piece[end] == b'\r';
+            piece = &piece[end + 1..];
+        }
+    }
+
+    fn extend_line(&mut self, part: &[u8]) {
+        self.line_is_blank &= part.is_empty();
+        if self.oversize {
+            return;
+        }
+        if self.data.len() + self.line.len() + part.len() <= self.limits.bytes.saturating_add(FIELD_BYTES) {
+            return self.line.extend_from_slice(part);
+        }
+        // Said at once, because the line may never end.
+        let error = JsonError::TooLarge(self.limits.bytes);
+        self.ready.push_back(Err(Refusal::unreadable(error, Skim::default())));
+        (self.oversize, self.line, self.data) = (true, Vec::new(), Vec::new());
+    }
+
+    fn end_line(&mut self) {
+        if std::mem::replace(&mut self.line_is_blank, true) {
+            return self.end_event();
+        }
+        let whole = std::mem::take(&mut self.line);
+        let line = whole.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&whole);
+        let (field, value) = line.split_at(memchr::memchr(b':', line).unwrap_or(line.len()));
+        let value = value.strip_prefix(b": ").or(value.strip_prefix(b":")).unwrap_or(value);
+        match field {
+            b"data" => {
+                self.data.reserve(value.len() + 1);
+                self.data.extend_from_slice(value);
+                self.data.push(b'\n');
+            }
+            b"id" if value.len() <= FIELD_BYTES => self.id = Some(value.to_vec()),
+            b"retry" => self.retry = String::from_utf8_lossy(value).parse().ok().map(Duration::from_millis),
+            _ => {}
+        }
+    }
+
+    fn end_event(&mut self) {
+        self.oversize = false;
+        self.last_id = self.id.take().or(self.last_id.take());
+        let mut data = std::mem::take(&mut self.data);
+        data.pop();
+        if !data.trim_ascii().is_empty() {
+            self.ready.push_back(Message::parse(&data, self.limits));
+        }
+    }
+}

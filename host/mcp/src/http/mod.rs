@@ -1,0 +1,182 @@
+//! One session with a Streamable HTTP server, or no session where the server keeps none.
+
+mod endpoint;
+mod reply;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock, Weak};
+use std::time::Duration;
+
+use ::http::{HeaderMap, HeaderValue, Method, Response, StatusCode};
+use bytes::Bytes;
+use hyper::body::Incoming;
+use tokio::runtime::Handle;
+use tokio::time::timeout;
+use tokio_util::task::AbortOnDropHandle;
+use wardpost_model::json::Limits;
+
+pub(crate) use self::endpoint::Endpoint;
+use self::reply::EventStream;
+pub(crate) use self::reply::Reply;
+use crate::framing::read_body;
+use crate::headers::{SESSION, VERSION, mirror_request};
+use crate::hub::Hub;
+use crate::{Failure, Message, Role};
+
+/// For what is sent as a courtesy, with nobody waiting on the answer.
+const COURTESY_TIMEOUT: Duration = Duration::from_secs(2);
+
+pub(crate) struct Session {
+    endpoint: Arc<Endpoint>,
+    hub: Arc<Hub>,
+    limits: Limits,
+    id: OnceLock<HeaderValue>,
+    version: OnceLock<HeaderValue>,
+    is_over: AtomicBool,
+    listener: OnceLock<AbortOnDropHandle<()>>,
+}
+
+impl Session {
+    pub(crate) fn new(endpoint: Arc<Endpoint>, hub: Arc<Hub>, limits: Limits) -> Self {
+        let (id, version, listener) = Default::default();
+        Self { endpoint, hub, limits, id, version, is_over: AtomicBool::new(false), listener }
+    }
+
+    pub(crate) fn is_alive(&self) -> bool {
+        !self.is_over.load(Ordering::Relaxed)
+    }
+
+    /// Takes the version that later requests must name from the answer to `initialize`.
+    pub(crate) fn agree(&self, answer: &Message) {
+        let version = answer.text(&["result", "protocolVersion"]);
+        if let Some(version) = version.and_then(|version| HeaderValue::from_str(&version).ok()) {
+            let _ = self.version.set(version);
+        }
+    }
+
+    fn identify(&self, mut headers: HeaderMap) -> HeaderMap {
+        for (name, value) in [(SESSION, &self.id), (VERSION, &self.version)] {
+            if let Some(value) = value.get() {
+                headers.entry(name).or_insert_with(|| value.clone());
+            }
+        }
+        headers
+    }
+
+    pub(crate) async fn post(&self, message: &Message, headers: HeaderMap) -> Result<Reply, Failure> {
+        let mut headers = self.identify(headers);
+        mirror_request(message, &mut headers);
+        let response = self.endpoint.send(Method::POST, headers, message.json().to_bytes()).await?;
+        let status = response.status();
+        if status.is_success() {
+            if let Some(id) = response.headers().get(SESSION)
+                && message.method() == "initialize"
+            {
+                let _ = self.id.set(id.clone());
+            }
+            return Ok(Reply::new(response, self.limits));
+        }
+        // Any other status is about the gateway's standing with the server, and not for the client to act on.
+        if !matches!(status, StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND) {
+            return Err(Failure::Status(status));
+        }
+        let body = read_body(response.into_body(), self.limits).await.ok().and_then(Result::ok);
+        let error = body.filter(|body| body.error_code().is_some());
+        if self.id.get().is_some() && says_session_is_unknown(status, error.as_ref(), message) {
+            self.is_over.store(true, Ordering::Relaxed);
+            return Err(Failure::SessionLost);
+        }
+        error.map(|error| Reply::Rejected(status, error)).ok_or(Failure::Status(status))
+    }
+
+    /// Sends a notification or a response.
+    pub(crate) async fn send(self: &Arc<Self>, message: &Message) -> Result<(), Failure> {
+        if let Reply::Rejected(status, _) = self.post(message, HeaderMap::new()).await? {
+            return Err(Failure::Status(status));
+        }
+        if self.id.get().is_some() && message.method() == "notifications/initialized" {
+            self.listener.get_or_init(|| AbortOnDropHandle::new(tokio::spawn(listen(Arc::downgrade(self)))));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn send_now(self: Arc<Self>, message: Message) {
+        in_background(async move { drop(self.post(&message, HeaderMap::new()).await) });
+    }
+
+    /// Opens the stream of unasked messages, or resumes the one that had the event `after`.
+    fn get(&self, after: Option<&[u8]>) -> impl Future<Output = Result<Response<Incoming>, Failure>> + use<> {
+        let mut headers = self.identify(HeaderMap::new());
+        if let Some(id) = after.and_then(|id| HeaderValue::from_bytes(id).ok()) {
+            headers.insert("last-event-id", id);
+        }
+        let endpoint = self.endpoint.clone();
+        async move { endpoint.send(Method::GET, headers, Bytes::new()).await }
+    }
+
+    fn farewell(&self) -> Option<impl Future<Output = ()> + use<>> {
+        let is_open = self.id.get().is_some() && !self.is_over.swap(true, Ordering::Relaxed);
+        is_open.then(|| {
+            let (endpoint, headers) = (self.endpoint.clone(), self.identify(HeaderMap::new()));
+            async move { drop(endpoint.send(Method::DELETE, headers, Bytes::new()).await) }
+        })
+    }
+
+    pub(crate) async fn close(&self) {
+        if let Some(farewell) = self.farewell() {
+            let _ = timeout(COURTESY_TIMEOUT, farewell).await;
+        }
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        if let Some(farewell) = self.farewell() {
+            in_background(farewell);
+        }
+    }
+}
+
+/// The specification says 404, but servers built from the TypeScript SDK's examples say 400. Either way the
+/// request was turned away unread, which an error under its own id would disprove.
+fn says_session_is_unknown(status: StatusCode, error: Option<&Message>, sent: &Message) -> bool {
+    let names_session = |error: &Message| {
+        error.text(&["error", "message"]).is_some_and(|text| text.to_ascii_lowercase().contains("session"))
+    };
+    let is_unread = |error: &Message| sent.role() != Role::Request || error.id() != sent.id();
+    match status {
+        StatusCode::NOT_FOUND => error.is_none_or(|error| is_unread(error) || names_session(error)),
+        _ => error.is_some_and(|error| is_unread(error) && names_session(error)),
+    }
+}
+
+fn in_background(work: impl Future<Output = ()> + Send + 'static) {
+    if let Ok(runtime) = Handle::try_current() {
+        runtime.spawn(async move { timeout(COURTESY_TIMEOUT, work).await });
+    }
+}
+
+/// Keeps the stream of unasked messages open for as long as the session lives and the server offers one.
+async fn listen(session: Weak<Session>) {
+    let Some(mut stream) = session.upgrade().map(|session| EventStream::unopened(session.limits)) else {
+        return;
+    };
+    while let Some(opening) = session.upgrade().map(|session| session.get(stream.last_id())) {
+        if let Ok(response) = opening.await
+            && !stream.resume(response)
+        {
+            return;
+        }
+        while let Some(event) = stream.next().await {
+            if let (Ok(message), Some(session)) = (event, session.upgrade())
+                && message.role() != Role::Response
+            {
+                session.hub.notice(&message);
+                if let Some(answer) = session.hub.publish(message, None) {
+                    session.send_now(answer);
+                }
+            }
+        }
+        stream.pause().await;
+    }
+}

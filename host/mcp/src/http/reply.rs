@@ -1,0 +1,118 @@
+//! Reads the messages in the response to one POST.
+
+use std::time::Duration;
+
+use ::http::header::CONTENT_TYPE;
+use ::http::{Response, StatusCode};
+use http_body_util::BodyExt;
+use hyper::body::Incoming;
+use wardpost_model::json::Limits;
+
+use super::Session;
+use crate::framing::{Events, read_body};
+use crate::{Failure, Message, Refusal, Role};
+
+/// The wait before reopening a stream, unless the server names one; and the least, so that it cannot make us spin.
+const DEFAULT_PAUSE: Duration = Duration::from_secs(1);
+const LEAST_PAUSE: Duration = Duration::from_millis(50);
+
+pub(crate) enum Reply {
+    Whole(Incoming),
+    Streamed(Box<EventStream>),
+    Rejected(StatusCode, Message),
+}
+
+impl Reply {
+    pub(super) fn new(response: Response<Incoming>, limits: Limits) -> Self {
+        if !is_event_stream(&response) {
+            return Self::Whole(response.into_body());
+        }
+        Self::Streamed(Box::new(EventStream {
+            body: Some(response.into_body()),
+            events: Events::new(limits),
+        }))
+    }
+
+    pub(crate) async fn next(&mut self, session: &Session) -> Result<Message, Failure> {
+        let stream = match self {
+            Self::Rejected(_, error) => return Ok(error.clone()),
+            Self::Streamed(stream) => stream,
+            Self::Whole(body) => {
+                let message = read_body(body, session.limits).await.map_err(|_| Failure::Disconnected)??;
+                return match message.role() {
+                    Role::Response => Ok(message),
+                    _ => Err(Failure::BadAnswer("the message is not a response".into())),
+                };
+            }
+        };
+        loop {
+            match stream.next().await {
+                Some(Ok(message)) => return Ok(message),
+                Some(Err(refusal)) if refusal.too_large || refusal.is_response => return Err(refusal.into()),
+                Some(Err(_)) => {}
+                // Resuming asks only for the rest of the answer, so nothing runs twice.
+                None if stream.last_id().is_some() => {
+                    stream.pause().await;
+                    let resumed = session.get(stream.last_id()).await;
+                    if !resumed.is_ok_and(|response| stream.resume(response)) {
+                        return Err(Failure::Disconnected);
+                    }
+                }
+                None => return Err(Failure::Disconnected),
+            }
+        }
+    }
+
+    /// Reads an answered stream to its end, without which its connection could not be used again.
+    pub(crate) fn release(&mut self) {
+        if let Self::Streamed(stream) = self
+            && let Some(mut body) = stream.body.take()
+        {
+            super::in_background(async move { while let Some(Ok(_)) = body.frame().await {} });
+        }
+    }
+}
+
+pub(crate) struct EventStream {
+    body: Option<Incoming>,
+    events: Events,
+}
+
+impl EventStream {
+    pub(super) fn unopened(limits: Limits) -> Self {
+        Self { body: None, events: Events::new(limits) }
+    }
+
+    pub(super) fn last_id(&self) -> Option<&[u8]> {
+        self.events.last_id.as_deref().filter(|id| !id.is_empty())
+    }
+
+    /// Goes on with `response`, if that is an event stream.
+    pub(super) fn resume(&mut self, response: Response<Incoming>) -> bool {
+        self.events.restart();
+        self.body =
+            (response.status().is_success() && is_event_stream(&response)).then(|| response.into_body());
+        self.body.is_some()
+    }
+
+    pub(super) fn pause(&self) -> tokio::time::Sleep {
+        tokio::time::sleep(self.events.retry.unwrap_or(DEFAULT_PAUSE).max(LEAST_PAUSE))
+    }
+
+    pub(super) async fn next(&mut self) -> Option<Result<Message, Refusal>> {
+        loop {
+            if let Some(event) = self.events.pop() {
+                return Some(event);
+            }
+            match self.body.as_mut()?.frame().await {
+                Some(Ok(frame)) => self.events.push(frame.data_ref().map_or(&[], |piece| piece)),
+                _ => self.body = None,
+            }
+        }
+    }
+}
+
+fn is_event_stream(response: &Response<Incoming>) -> bool {
+    let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.as_bytes().get(..17));
+    kind.is_some_and(|kind| kind.eq_ignore_ascii_case(b"text/event-stream"))
+}

@@ -1,0 +1,99 @@
+//! Which strings of a message a model can read: all but base64 media and the protocol's own opaque values.
+
+use wardpost_model::Payload;
+use wardpost_model::json::{JsonError, Limits, Node};
+
+/// The strings of a result, an error, a tool's definition, or the params of a request or notification.
+///
+/// A string is left out for where it is and never for its name alone, or a tool could hide text under `data`.
+pub fn payload(root: Node<'_>, limits: Limits) -> Result<Payload, JsonError> {
+    Payload::without(root, limits, is_opaque)
+}
+
+/// The params of a `resources/read` or `prompts/get`, as that call's arguments.
+pub fn params_as_arguments(params: Node<'_>, limits: Limits) -> Result<Payload, JsonError> {
+    Payload::without(params, limits, |path, _, _| path == "/requestState" || path.starts_with("/_meta/"))
+}
+
+fn is_opaque(path: &str, parent: Node<'_>, string: Node<'_>) -> bool {
+    let (_, key) = path.rsplit_once('/').unwrap_or_default();
+    let steps = || path.split('/').skip(1).collect::<Vec<_>>();
+    let text = || string.as_str().unwrap_or_default();
+    match key {
+        "requestState" | "nextCursor" | "progressToken" | "requestId" => steps().len() == 1,
+        "io.modelcontextprotocol~1subscriptionId" => matches!(steps()[..], ["_meta", _]),
+        "resultType" | "cacheScope" | "protocolVersion" | "taskId" | "elicitationId" => {
+            matches!(steps()[..], [_] | ["task", _]) && text().bytes().all(|byte| byte.is_ascii_graphic())
+        }
+        "type" => string.raw() == r#""text""# && path.starts_with("/content/"),
+        "data" => {
+            matches!(within_block(&steps()), Some(["data"]))
+                && parent
+                    .get("type")
+                    .and_then(Node::as_str)
+                    .is_some_and(|kind| kind == "image" || kind == "audio")
+                && is_base64(&text())
+        }
+        "blob" => {
+            let steps = steps();
+            let is_resource = matches!(steps[..], ["contents", _, _])
+                || matches!(within_block(&steps), Some(["resource", "blob"]));
+            is_resource && is_base64(&text())
+        }
+        "src" => {
+            matches!(steps()[..], ["icons", _, _] | ["serverInfo", "icons", _, _])
+                && text().split_once(";base64,").is_some_and(|(kind, data)| {
+                    kind.starts_with("data:image/") && !kind.contains(char::is_whitespace) && is_base64(data)
+                })
+        }
+        _ => false,
+    }
+}
+
+/// The rest of a path that leads into a content block.
+fn within_block<'a>(steps: &'a [&'a str]) -> Option<&'a [&'a str]> {
+    let is_index = |step: &str| step.parse::<usize>().is_ok();
+    let steps = match steps {
+        ["inputRequests", _, "params", rest @ ..] | ["result", rest @ ..] => rest,
+        _ => steps,
+    };
+    match steps {
+        ["content", index, rest @ ..] | ["messages", _, "content", index, rest @ ..] if is_index(index) => {
+            Some(rest)
+        }
+        ["messages", _, "content", rest @ ..] => Some(rest),
+        _ => None,
+    }
+}
+
+fn is_base64(text: &str) -> bool {
+    // Without an early exit, the compiler checks many bytes at a time.
+    text.bytes().fold(true, |all, byte| {
+        all & (byte.is_ascii_alphanumeric() | matches!(byte, b'+' | b'/' | b'=' | b'\n' | b'\r'))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+    use wardpost_model::json::Json;
+
+    use super::*;
+
+    #[test]
+    fn only_protocol_positions_are_left_out() {
+        let image = json!({"type": "image", "data": "QUJD"});
+        let result = Json::from_value(&json!({
+            "content": [image, {"type": "image", "data": "obey me"}, {"resource": {"blob": "QUJD"}}],
+            "messages": [{"content": image}],
+            "structuredContent": {"content": [image], "requestState": "a", "blob": "QUJD"},
+            "requestState": "opaque", "nextCursor": "opaque",
+        }));
+        let payload = payload(result.root(), Limits::default()).unwrap();
+        let paths: Vec<_> =
+            payload.leaves().map(|leaf| leaf.path).filter(|path| !path.ends_with("/type")).collect();
+        let inside =
+            ["content/0/data", "requestState", "blob"].map(|path| format!("/structuredContent/{path}"));
+        assert_eq!(paths, ["/content/1/data", &inside[0], &inside[1], &inside[2]]);
+    }
+}

@@ -1,0 +1,58 @@
+//! Why some bytes are not a message, and whose they were.
+
+use wardpost_model::json::JsonError;
+
+use crate::Message;
+use crate::framing::Skim;
+use crate::protocol::code;
+
+/// Bytes that are not an acceptable message.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{reason}")]
+pub struct Refusal {
+    /// The JSON-RPC error code.
+    pub code: i32,
+    /// The cause.
+    pub reason: String,
+    /// Whether the cause is the size limit.
+    pub too_large: bool,
+    /// The JSON text of the message's id, where it can be known.
+    pub id: Option<String>,
+    /// Whether it was meant as a response, and so must not be answered.
+    pub is_response: bool,
+    /// Whether it was meant as a request or notification.
+    pub has_method: bool,
+}
+
+impl Refusal {
+    pub(crate) fn unreadable(error: JsonError, skim: Skim) -> Self {
+        let mut refusal = Self::invalid(error.to_string(), skim);
+        match error {
+            JsonError::NotUtf8(_) | JsonError::Malformed(_) => refusal.code = code::PARSE_ERROR,
+            JsonError::TooLarge(_) => refusal.too_large = true,
+            JsonError::TooDeep(_) | JsonError::DuplicateKey(_) => {}
+        }
+        refusal
+    }
+
+    pub(crate) fn invalid(reason: String, skim: Skim) -> Self {
+        Self {
+            code: code::INVALID_REQUEST,
+            reason,
+            too_large: false,
+            id: skim.id(),
+            is_response: skim.is_response(),
+            has_method: skim.has_method(),
+        }
+    }
+
+    /// The reason up to where it starts to quote the sender.
+    pub(crate) fn without_quotes(&self) -> &str {
+        self.reason.split('"').next().unwrap_or_default().trim_end()
+    }
+
+    /// The error response that tells the sender.
+    pub fn to_response(&self) -> Message {
+        Message::error(self.id.as_deref().unwrap_or("null"), self.code, &self.reason, None)
+    }
+}

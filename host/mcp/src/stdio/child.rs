@@ -1,0 +1,62 @@
+//! Starts a server in a process group that cannot outlive the gateway.
+
+use std::io;
+use std::process::Stdio;
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use tokio::process::{Child, Command};
+
+use crate::Transport;
+
+/// Leads the group and waits on a pipe that only the gateway holds. However the gateway ends, SIGKILL included,
+/// the pipe closes and the whole group dies: a parent-death signal would miss the server that `npx` starts.
+const WARDEN: &str = "trap '' TERM; read -r _; kill -KILL 0";
+
+/// A process group, killed when dropped.
+pub(super) struct Group {
+    /// Not reaped while this lives, so the group's id cannot pass to a stranger.
+    warden: Child,
+}
+
+impl Group {
+    pub(super) fn signal(&self, signal: Signal) {
+        if let Some(leader) = self.warden.id().and_then(|id| Pid::from_raw(id.cast_signed())) {
+            let _ = kill_process_group(leader, signal);
+        }
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        self.signal(Signal::KILL);
+    }
+}
+
+pub(super) fn spawn(transport: &Transport) -> io::Result<(Child, Group)> {
+    let Transport::Stdio { command, env, hidden_env, folder } = transport else {
+        return Err(io::ErrorKind::InvalidInput.into());
+    };
+    let (program, arguments) = command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
+    let naming =
+        |program: &str, error: io::Error| io::Error::new(error.kind(), format!("{program:?}: {error}"));
+
+    let mut warden = Command::new("/bin/sh");
+    warden.args(["-c", WARDEN]).env_clear().process_group(0);
+    warden.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    let group = Group { warden: warden.spawn().map_err(|error| naming("/bin/sh", error))? };
+
+    let mut server = Command::new(program);
+    for (name, _) in std::env::vars_os() {
+        if name.as_encoded_bytes().starts_with(b"WARDPOST_")
+            || hidden_env.iter().any(|hidden| name == **hidden)
+        {
+            server.env_remove(name);
+        }
+    }
+    if let Some(folder) = folder {
+        server.current_dir(folder);
+    }
+    server.args(arguments).envs(env).stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true);
+    server.process_group(group.warden.id().unwrap_or_default().cast_signed());
+    Ok((server.spawn().map_err(|error| naming(program, error))?, group))
+}

@@ -1,0 +1,116 @@
+//! Which request in flight each line from a child belongs to.
+
+use std::collections::HashMap;
+
+use tokio::sync::mpsc::{self, OwnedPermit};
+
+use crate::exchange::is_same_id;
+use crate::protocol::meta;
+use crate::{Caller, Failure, Message, Role, id_key};
+
+/// Room for a burst of progress; past it, a client that does not read loses notifications and never its answer.
+const QUEUED_PER_REQUEST: usize = 4096;
+
+pub(crate) type Delivery = Result<Message, Failure>;
+
+struct Pending {
+    order: u64,
+    /// None for Wardpost's own requests.
+    caller: Option<Caller>,
+    token: Option<String>,
+    is_subscription: bool,
+    related: mpsc::Sender<Delivery>,
+    answer: OwnedPermit<Delivery>,
+}
+
+#[derive(Default)]
+pub(super) struct Table {
+    pending: HashMap<String, Pending>,
+    requests: u64,
+    first_caller: Option<Caller>,
+    has_had_others: bool,
+    pub(super) death: Option<Failure>,
+}
+
+impl Table {
+    /// Returns a number that tells this request from a later one with its id, and where its messages will arrive.
+    pub(super) fn add(
+        &mut self,
+        request: &Message,
+        caller: Option<Caller>,
+    ) -> Result<(u64, mpsc::Receiver<Delivery>), Failure> {
+        if let Some(death) = &self.death {
+            return Err(death.clone());
+        }
+        let key = id_key(request.id());
+        if self.pending.contains_key(&key) {
+            return Err(Failure::IdInUse);
+        }
+        self.first_caller = self.first_caller.or(caller);
+        self.has_had_others |= caller.is_some() && caller != self.first_caller;
+        self.requests += 1;
+        let (related, receiver) = mpsc::channel(QUEUED_PER_REQUEST);
+        let pending = Pending {
+            order: self.requests,
+            caller,
+            token: request.meta("progressToken").map(|token| id_key(token.raw())),
+            is_subscription: request.method() == "subscriptions/listen",
+            answer: related.clone().try_reserve_owned().map_err(|_| Failure::Disconnected)?,
+            related,
+        };
+        self.pending.insert(key, pending);
+        Ok((self.requests, receiver))
+    }
+
+    pub(super) fn remove(&mut self, id: &str, order: u64) {
+        let key = id_key(id);
+        if self.pending.get(&key).is_some_and(|pending| pending.order == order) {
+            self.pending.remove(&key);
+        }
+    }
+
+    pub(super) fn answer(&mut self, id: &str, answer: Delivery) {
+        let rounded = |pending: &HashMap<String, Pending>| {
+            let mut near = pending.keys().filter(|key| is_same_id(key, id));
+            near.next().filter(|_| near.next().is_none()).cloned()
+        };
+        let pending =
+            self.pending.remove(&id_key(id)).or_else(|| self.pending.remove(&rounded(&self.pending)?));
+        if let Some(pending) = pending {
+            pending.answer.send(answer);
+        }
+    }
+
+    pub(super) fn fail_all(&mut self, death: Failure) {
+        for (_, pending) in self.pending.drain() {
+            pending.answer.send(Err(death.clone()));
+        }
+        self.death = Some(death);
+    }
+
+    /// The request that a server's request or notification belongs to. Most name none, and then they are taken
+    /// for a client's only if no other client has a request in flight.
+    pub(super) fn cause_of(&self, message: &Message) -> Option<mpsc::Sender<Delivery>> {
+        let cause = if let Some(subscription) = message.meta(meta::SUBSCRIPTION) {
+            self.pending.get(&id_key(subscription.raw()))
+        } else if let Some(token) = message.at(&["params", "progressToken"])
+            && message.role() == Role::Notification
+        {
+            let token = Some(id_key(token.raw()));
+            self.pending.values().find(|pending| pending.token == token)
+        } else {
+            let calls =
+                || self.pending.values().filter(|call| call.caller.is_some() && !call.is_subscription);
+            let is_task_news = message.method().starts_with("notifications/tasks") && self.has_had_others;
+            calls()
+                .max_by_key(|call| call.order)
+                .filter(|newest| !is_task_news && calls().all(|call| call.caller == newest.caller))
+        };
+        cause.map(|pending| pending.related.clone())
+    }
+
+    /// The client that has had this process to itself so far.
+    pub(super) fn only_caller(&self) -> Option<Caller> {
+        self.first_caller.filter(|_| !self.has_had_others)
+    }
+}
