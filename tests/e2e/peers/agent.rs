@@ -38,9 +38,13 @@ pub(super) struct Server {
 }
 
 impl Server {
-    /// Its table in the configuration, trusting its annotations.
-    pub(super) fn table(&self) -> String {
-        format!("[upstreams.{}]\ncommand = {:?}\ntrust_annotations = true\n", self.name, self.command)
+    /// The configuration's tables for it, trusting its annotations, and for one agent with `grants`.
+    pub(super) fn tables(&self, grants: &[&str]) -> String {
+        let Self { name, command, .. } = self;
+        format!(
+            "[agents.{AGENT}]\nkey_env = \"AGENT_KEY\"\nmay_call = {grants:?}\n\
+             [upstreams.{name}]\ncommand = {command:?}\ntrust_annotations = true\n"
+        )
     }
 }
 
@@ -60,15 +64,7 @@ impl Agent {
     pub(super) async fn connect(project: &Project, server: &Server, sdk: Sdk, door: Door) -> Self {
         let mut driver = sdk.driver();
         let gateway = if door == Door::Wrap {
-            let wrap = project.command(&[
-                "wrap",
-                "--config",
-                "wardpost.toml",
-                "--name",
-                server.name,
-                "--agent",
-                AGENT,
-            ]);
+            let wrap = project.command(&["wrap", "--config", "wardpost.toml", "--name", server.name]);
             let wrap = wrap.as_std();
             driver.arg(wrap.get_program()).args(wrap.get_args()).arg("--").args(&server.command);
             driver.envs(wrap.get_envs().filter_map(|(name, value)| Some((name, value?))));

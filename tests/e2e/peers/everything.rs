@@ -19,7 +19,7 @@ with_every_client_and_door!(passes_and_is_guarded:
 
 async fn passes_and_is_guarded(sdk: Sdk, door: Door) {
     let server = Server { name: "everything", command: installed::everything_server(), era: Era::Older };
-    let project = Project::with(&format!("{}{}{GUARD}", Project::agents(&GRANTS), server.table()));
+    let project = Project::with(&(server.tables(&GRANTS) + GUARD));
     let mut agent = Agent::connect(&project, &server, sdk, door).await;
 
     let long = agent.call("trigger-long-running-operation", json!({"duration": 1, "steps": 4})).await;

@@ -16,7 +16,7 @@ pub(super) fn server(folder: &Path) -> Server {
 /// Serves `folder`, with all tools but `create_directory` granted, `private` closed and `reports` read-only.
 async fn connect(project: &Project, folder: &Path, sdk: Sdk, door: Door) -> Agent {
     let server = server(folder);
-    let agents = Project::agents(&["fs__*:read", "fs__write_file", "fs__edit_file", "fs__move_file"]);
+    let tables = server.tables(&["fs__*:read", "fs__write_file", "fs__edit_file", "fs__move_file"]);
     let (private, reports) = (folder.join("private"), folder.join("reports"));
     let rules = format!(
         r#"
@@ -40,7 +40,7 @@ async fn connect(project: &Project, folder: &Path, sdk: Sdk, door: Door) -> Agen
         action = "deny"
         "#
     );
-    project.configure(&format!("{agents}{}{rules}\n{GUARD}", server.table()));
+    project.configure(&format!("{tables}{rules}\n{GUARD}"));
     Agent::connect(project, &server, sdk, door).await
 }
 
@@ -154,7 +154,7 @@ async fn an_injection_is_removed_and_not_written_back(project: &Project, agent: 
     assert_eq!(fs::read_to_string(path).unwrap(), original);
 }
 
-pub(super) async fn the_configuration_cannot_be_changed(project: &Project, served: &Path, agent: &mut Agent) {
+async fn the_configuration_cannot_be_changed(project: &Project, served: &Path, agent: &mut Agent) {
     let file = project.path("wardpost.toml");
     let before = fs::read(&file).unwrap();
     let other = project.write("other.toml", "version = 1\nplugins = []\n");

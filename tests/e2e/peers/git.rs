@@ -40,7 +40,7 @@ async fn is_governed(sdk: Sdk, door: Door) {
     let (root, work, private) = (project.folder(), project.path("work"), project.path("private"));
     create_repository(&work, &format!("Monday: plan.\n\n{INJECTION}\n\nFriday: ship.\n"));
     create_repository(&private, "For nobody.\n");
-    let agents = Project::agents(&["git__*:read", "git__git_add", "git__git_commit"]);
+    let tables = server.tables(&["git__*:read", "git__git_add", "git__git_commit"]);
     let rules = format!(
         r#"
         [[plugins]]
@@ -55,7 +55,7 @@ async fn is_governed(sdk: Sdk, door: Door) {
         action = "deny"
         "#
     );
-    project.configure(&format!("{agents}{}{rules}\n{GUARD}", server.table()));
+    project.configure(&format!("{tables}{rules}\n{GUARD}"));
     let mut agent = Agent::connect(&project, &server, sdk, door).await;
 
     let log = agent.call("git_log", json!({"repo_path": "work"})).await;

@@ -24,3 +24,4 @@ mod everything;
 mod filesystem;
 mod git;
 mod installed;
+mod policies;
