@@ -88,7 +88,7 @@ async fn scan_whole(mut input: Input, limits: Limits, scanner: &mut Scanner<'_>)
 
 /// A bad line costs only its own answer.
 async fn scan_lines(mut input: Input, limits: Limits, scanner: &mut Scanner<'_>) -> Result<(), Failure> {
-    let mut bad_lines = 0;
+    let (mut bad_lines, mut first_fault) = (0, None);
     for number in 1_u64.. {
         let Some(line) = input.line(limits.bytes).map_err(|error| input.fault(error))? else { break };
         if line.as_ref().is_ok_and(|line| line.trim_ascii().is_empty()) {
@@ -100,13 +100,13 @@ async fn scan_lines(mut input: Input, limits: Limits, scanner: &mut Scanner<'_>)
             Err(cause) => {
                 tracing::error!("{place}: {cause}");
                 bad_lines += 1;
+                first_fault.get_or_insert(format!("{place}: {cause}"));
             }
         }
     }
-    match bad_lines {
-        0 => Ok(()),
-        _ => Err(Failure::input(format!("{}: lines that could not be scanned: {bad_lines}", input.name))),
-    }
+    first_fault.map_or(Ok(()), |first| {
+        Err(Failure::input(format!("lines not scanned: {bad_lines}; the first is {first}")))
+    })
 }
 
 async fn answer(

@@ -20,7 +20,7 @@ pub fn check_upstream_name(name: &str) -> Result<(), String> {
     }
     Err(format!(
         "`{name}` cannot name an upstream, whose tools are called <upstream>__<tool>; use up to {NAME_BYTES} \
-         letters, digits, `-` and single `_`, with a letter or digit first and no `_` last"
+         ASCII letters, digits, `-` and single `_`, with a letter or digit first and no `_` last"
     ))
 }
 
@@ -30,7 +30,7 @@ pub(super) fn check_name(source: &Source, at: &str, what: &str, name: &str) -> R
         return Ok(());
     }
     Err(source.error(at, format!("`{name}` cannot name {what}")).with_help(format!(
-        "use up to {NAME_BYTES} letters, digits, `-`, `_` and `.`, a letter or digit first"
+        "use up to {NAME_BYTES} ASCII letters, digits, `-`, `_` and `.`, a letter or digit first"
     )))
 }
 

@@ -39,7 +39,10 @@ impl Source {
         }
         let shown = Arc::new(NamedSource::new(printable(&path.to_string_lossy()), blanked(text)));
         let source = Self(Arc::new(Located { path: path.to_owned(), text: text.to_owned(), shown, spans }));
-        let table = table.map_err(|error| source.toml_error(&error))?;
+        let table = table.map_err(|error| {
+            let line = text.lines().nth(source.line_of(error.span().as_ref()) - 1);
+            ConfigError { fix: line.and_then(wording::look_alike), ..source.toml_error(&error) }
+        })?;
         Ok((source, table))
     }
 
@@ -105,8 +108,12 @@ impl Source {
     }
 
     fn location_of(&self, span: Option<&Range<usize>>) -> String {
+        format!("{}:{}", self.0.shown.name(), self.line_of(span))
+    }
+
+    fn line_of(&self, span: Option<&Range<usize>>) -> usize {
         let before = self.text().bytes().take(span.map_or(0, |span| span.start));
-        format!("{}:{}", self.0.shown.name(), before.filter(|&byte| byte == b'\n').count() + 1)
+        before.filter(|&byte| byte == b'\n').count() + 1
     }
 
     fn first_line_of(&self, span: Range<usize>) -> Range<usize> {

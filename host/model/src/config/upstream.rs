@@ -152,7 +152,7 @@ impl Upstream {
     fn check_values(&self) -> Result<(), Fault> {
         for (name, value) in &self.headers {
             if HeaderName::try_from(name).is_err() || HeaderValue::try_from(value).is_err() {
-                let fix = "a name has no spaces or `:`, and a value no line breaks";
+                let fix = "a name has no spaces or `:`, and a value is one line of ASCII";
                 return fault(&["headers", name], format!("the header `{name}` cannot be sent"), fix);
             }
         }

@@ -29,10 +29,18 @@ pub(super) fn reword(message: &str) -> Reworded {
             .replace("expected a map", "expected a table")
             .replace("type: sequence,", "type: list,")
             .replace("type: map,", "type: table,")
+            .replace("expected i64", "expected a whole number")
             .replace("expected u64", "expected a whole number")
             .replace("expected usize", "expected a whole number");
         Reworded { cause, fix: None, unknown_key: None }
     })
+}
+
+/// The fix for a syntax error on `line`, if a word processor or a web page has left a look-alike in it.
+pub(super) fn look_alike(line: &str) -> Option<String> {
+    let odd = line.chars().find(|&odd| "“”‘’".contains(odd) || (odd.is_whitespace() && !odd.is_ascii()))?;
+    let plain = if odd.is_whitespace() { "space" } else { "quote" };
+    Some(format!("this line has U+{:04X}, which only looks like a plain {plain}", u32::from(odd)))
 }
 
 /// Plugins read their settings as JSON, and a position in that text is none in the file.

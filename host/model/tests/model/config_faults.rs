@@ -140,6 +140,14 @@ fn plugins_are_checked() {
 }
 
 #[test]
+fn a_pasted_look_alike_is_named() {
+    assert!(
+        fault("version =\u{a0}1").ends_with("; this line has U+00A0, which only looks like a plain space")
+    );
+    assert!(fault("#\nname = “a”").ends_with("; this line has U+201C, which only looks like a plain quote"));
+}
+
+#[test]
 fn a_message_is_one_line_without_control_characters() {
     assert_faults(&[("\"a\\u001b[2J\\nb\" = 1", "2: unknown key `a\\u{1b}[2J\\nb`;")]);
 }
