@@ -9,6 +9,7 @@ mod access;
 mod audit;
 mod bad_messages;
 mod children;
+mod commands;
 mod demo;
 mod durability;
 mod eras;

@@ -12,6 +12,7 @@ mod plugin;
 mod scan;
 mod serve;
 mod stop;
+mod wrap;
 
 use std::process::ExitCode;
 use std::time::Duration;
@@ -44,6 +45,8 @@ enum Command {
     DemoServer(demo::server::Server),
     /// Write a commented configuration and an agent's key
     Init(init::Arguments),
+    /// Govern one stdio MCP server: put this in front of its command
+    Wrap(wrap::Arguments),
     /// Run the HTTP gateway in front of the configured MCP servers
     Serve(serve::Arguments),
     /// Load the configuration and its plugins, and say what is wrong
@@ -64,6 +67,7 @@ impl Command {
             Self::Demo(arguments) => demo::run(arguments).await,
             Self::DemoServer(server) => demo::server::run(server).await,
             Self::Init(arguments) => init::run(&arguments),
+            Self::Wrap(arguments) => wrap::run(arguments).await,
             Self::Serve(arguments) => serve::run(&arguments).await,
             Self::Check(arguments) => check::run(&arguments).await,
             Self::Scan(arguments) => scan::run(&arguments).await,

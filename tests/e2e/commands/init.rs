@@ -1,0 +1,142 @@
+//! `init`, and its import of a client's servers.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::json;
+use wardpost_model::Operation;
+use wardpost_model::config::Config;
+
+use super::assert_says;
+use crate::support::{Finished, Project};
+
+fn read(project: &Project, name: &str) -> String {
+    fs::read_to_string(project.path(name)).unwrap()
+}
+
+async fn import(text: &str) -> (Finished, Config) {
+    let project = Project::new();
+    project.write("client.json", text);
+    let finished = project.run(&["init", "--from", "client.json"]).await.exits(0);
+    (finished, Config::parse(&project.path("wardpost.toml"), &read(&project, "wardpost.toml")).unwrap())
+}
+
+#[tokio::test]
+async fn what_init_writes_passes_check_and_serves_its_key() {
+    let project = Project::new();
+    let finished = project.run(&["init"]).await.exits(0);
+    let key = read(&project, "keys/assistant.key").trim().to_owned();
+    assert!(![read(&project, "wardpost.toml"), finished.stdout, finished.stderr].concat().contains(&key));
+    assert_eq!(fs::metadata(project.path("keys/assistant.key")).unwrap().permissions().mode() & 0o777, 0o600);
+    assert!(!project.run(&["check"]).await.exits(0).stderr.contains("warning"));
+
+    let gateway = project.serve().await;
+    for (operation, verdict) in [("read", "allow"), ("write", "deny")] {
+        let question = json!({"tool": "files__x", "arguments": {}, "operation": operation});
+        let answer =
+            gateway.answer(gateway.post("/v1/evaluate", question.to_string()).bearer_auth(&key)).await;
+        assert_eq!(answer["verdict"], verdict);
+    }
+}
+
+#[tokio::test]
+async fn the_commented_examples_are_valid() {
+    let project = Project::new();
+    project.run(&["init"]).await.exits(0);
+    let text = read(&project, "wardpost.toml");
+    let is_example = |line: &&str| line.starts_with('[') || line.contains(" = ");
+    let lines: Vec<_> =
+        text.lines().map(|line| line.strip_prefix("# ").filter(is_example).unwrap_or(line)).collect();
+    assert!(lines.contains(&"[[plugins.settings.rule]]"));
+    project.write("wardpost.toml", lines.join("\n"));
+    project.run(&["check"]).await.exits(0);
+}
+
+#[tokio::test]
+async fn init_overwrites_nothing_and_never_repeats_a_key() {
+    let project = Project::new();
+    for folder in ["one", "deep/two"] {
+        project.run(&["init", folder]).await.exits(0);
+    }
+    let key = read(&project, "one/keys/assistant.key");
+    assert_ne!(key, read(&project, "deep/two/keys/assistant.key"));
+
+    project.write("one/wardpost.toml", "mine");
+    assert_says(&project.run(&["init", "one"]).await.exits(2), &["one/wardpost.toml already exists"]);
+    assert_eq!(read(&project, "one/wardpost.toml"), "mine");
+    fs::remove_file(project.path("one/wardpost.toml")).unwrap();
+    assert_says(&project.run(&["init", "one"]).await.exits(2), &["assistant.key already exists"]);
+    assert_eq!(read(&project, "one/keys/assistant.key"), key);
+}
+
+#[tokio::test]
+async fn import_keeps_commands_environments_urls_and_headers() {
+    let awkward = "a \"b\" '''\\\n[agents.x]";
+    let servers = json!({"mcpServers": {
+        "files": {"command": "npx", "args": ["-y", awkward], "env": {"PORT": 8080, "A.B": awkward}},
+        "orders": {"type": "http", "url": "http://127.0.0.1:9/mcp", "headers": {"Authorization": "Bearer t"}},
+    }});
+    let (finished, config) = import(&servers.to_string()).await;
+    assert!(!finished.stderr.contains("warning"), "{}", finished.stderr);
+    let (files, orders) = (&config.upstreams["files"], &config.upstreams["orders"]);
+    assert_eq!(json!(files.command), json!(["npx", "-y", awkward]));
+    assert_eq!(json!(files.env), json!({"PORT": "8080", "A.B": awkward}));
+    assert_eq!(
+        json!([orders.url, orders.headers]),
+        json!(["http://127.0.0.1:9/mcp", {"Authorization": "Bearer t"}])
+    );
+    assert!(config.agents["assistant"].may_call.covers("orders__place", Operation::Write));
+}
+
+#[tokio::test]
+async fn import_reads_an_editors_settings_file() {
+    let text =
+        "\u{feff}{\r\n// mine\r\n\"mcp\": {\"servers\": {\"git\": {\"command\": \"uvx\", \"env\": null,},}}}";
+    assert_eq!(json!(import(text).await.1.upstreams["git"].command), json!(["uvx"]));
+}
+
+#[tokio::test]
+async fn import_makes_names_valid_and_keeps_those_that_are() {
+    let servers = ["my files", "my-files", "a__b", "日本語"].map(|name| (name, json!({"command": name})));
+    let (_, config) = import(&json!({"mcpServers": serde_json::Value::from_iter(servers)}).to_string()).await;
+    let names: Vec<_> =
+        config.upstreams.iter().map(|(name, one)| (&**name, &*one.command.as_ref().unwrap()[0])).collect();
+    assert_eq!(
+        names,
+        [("a-b", "a__b"), ("my-files", "my-files"), ("my-files-2", "my files"), ("server", "日本語")]
+    );
+}
+
+#[tokio::test]
+async fn import_names_what_it_leaves_out() {
+    let servers = json!({"mcpServers": {
+        "good": {"command": "x", "cwd": "/srv", "env": {"TOKEN": "${input:token}"}},
+        "off": {"command": "x", "disabled": true},
+        "old": {"type": "sse", "url": "http://127.0.0.1:9/sse"},
+        "odd\u{1b}": {"url": "ftp://127.0.0.1"},
+    }});
+    let (finished, config) = import(&servers.to_string()).await;
+    assert_eq!(config.upstreams.keys().collect::<Vec<_>>(), ["good"]);
+    assert_says(
+        &finished,
+        &[
+            "[upstreams.good]: `cwd` is not imported",
+            "[upstreams.good]: `env` has a ${…} variable",
+            "`off` is not imported: it is disabled",
+            "`old` is not imported: it uses the sse transport",
+            "`odd\\u{1b}` is not imported: `url` is not a plain http or https URL",
+        ],
+    );
+}
+
+#[tokio::test]
+async fn a_failed_import_writes_nothing() {
+    let project = Project::new();
+    let deep = "[".repeat(100_000);
+    for (text, phrase) in [("{\n\"mcpServers\": }", "line 2"), ("[]", "no usable server"), (&deep, "nesting")]
+    {
+        project.write("client.json", text);
+        assert_says(&project.run(&["init", "new", "--from", "client.json"]).await.exits(2), &[phrase]);
+        assert!(!project.path("new").exists());
+    }
+}
