@@ -1,6 +1,6 @@
 //! A gateway refuses to start with a guard missing, and warns about settings that cannot do what they seem to.
 
-use crate::support::{Project, Route, Stage, rule};
+use crate::support::{Era, Project, Route, Stage, Transport, Upstream, rule};
 
 /// The stderr of `serve`, which must refuse to start.
 async fn refusal(project: &Project) -> String {
@@ -78,4 +78,11 @@ async fn an_upstream_folder_that_holds_our_files_is_warned_about() {
     let stderr = gateway.process.stderr();
     let warns_about = |name| stderr.lines().any(|line| line.contains(name) && line.contains("wardpost.toml"));
     assert!(warns_about("wide") && !warns_about("narrow"), "{stderr}");
+}
+
+#[tokio::test]
+async fn serve_warns_about_a_childs_unknown_tool_before_any_client_comes() {
+    let upstream = Upstream::start(Transport::Stdio, Era::Older).await;
+    let project = Project::with(&(Project::agents(&["up__pupet"]) + &upstream.table("up")));
+    project.serve().await.process.says("did you mean `up__puppet`").await;
 }

@@ -14,5 +14,5 @@ pub use folders::{cache_folder, default_state_folder};
 pub use gateway::Gateway;
 pub use generation::{Configuration, Generation, LoadError, Options, Purpose, Target};
 pub use http::serve;
-pub use mcp::{WrapError, compare_with_tools, wrap};
+pub use mcp::{WrapError, wrap};
 pub use pipeline::{Permitted, Rehearsal, Rehearsed, Request};

@@ -44,6 +44,8 @@ pub fn check_request(request: &Message, headers: &HeaderMap) -> Result<(), Strin
     let required = version.is_some();
     for (header, expected) in [(VERSION, version), (METHOD, Some(request.method())), (NAME, name_of(request))]
     {
+        // Only the tasks extension asks for a name on `tasks/*`, so there it may be absent.
+        let required = required && !(header == NAME && request.method().starts_with("tasks/"));
         if let Some(expected) = expected
             && (required || headers.contains_key(&header))
         {

@@ -11,11 +11,15 @@ pub(crate) const WALL: u8 = 0xFF;
 /// In JSON, the contents of each string become lines of their own between walls. A span therefore holds
 /// whole escapes of one string, and replacing it leaves valid JSON.
 pub(crate) fn of(text: &str) -> Cow<'_, [u8]> {
+    // A no-break space takes two bytes.
+    let mut view = match text.contains('\u{a0}') {
+        true => Cow::Owned(text.replace('\u{a0}', "  ").into_bytes()),
+        false => Cow::Borrowed(text.as_bytes()),
+    };
     if !is_json(text) {
-        return Cow::Borrowed(text.as_bytes());
+        return view;
     }
-    let mut view = text.as_bytes().to_vec();
-    let mut bytes = view.iter_mut();
+    let mut bytes = view.to_mut().iter_mut();
     let mut in_string = false;
     while let Some(byte) = bytes.next() {
         match (*byte, in_string) {
@@ -36,7 +40,7 @@ pub(crate) fn of(text: &str) -> Cow<'_, [u8]> {
             (_, false) => *byte = WALL,
         }
     }
-    Cow::Owned(view)
+    view
 }
 
 /// One JSON value, or several as in JSON Lines.

@@ -8,30 +8,50 @@ use futures_util::future::join_all;
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 use wardpost_mcp::protocol::Era;
-use wardpost_mcp::{Catalog, Connection, Failure, Message, Tool, Upstream};
+use wardpost_mcp::{Catalog, Connection, Failure, Message, Tool, Transport, Upstream};
 use wardpost_model::Origin;
 use wardpost_model::json::{Json, Limits, Node, quote};
 
 use super::handling::Handling;
 use super::names;
 use super::reply::{Reply, Stop};
-use crate::{Generation, Target};
+use crate::{Gateway, Generation, Target};
 
 /// How long `/mcp` keeps the healthy upstreams' tools waiting for a slow one. Clients give up at 30 to 60 seconds.
 const LISTING_PATIENCE: Duration = Duration::from_secs(10);
 
-/// Starts each upstream, lists its tools, and warns of grants and rules that match none of them.
-pub async fn compare_with_tools(generation: &Generation) {
-    let compare = async |(name, upstream): (&String, &Arc<Upstream>)| match list(upstream, Era::Legacy).await
-    {
-        Ok((catalog, _)) => compare(generation, name, &catalog),
-        Err(failure) => tracing::warn!("upstream {name} {failure}"),
-    };
-    let mut comparisons = Vec::new();
-    for upstream in generation.upstreams() {
-        comparisons.push(compare(upstream));
+/// Starts each child ahead of its first call, and warns of grants and rules that match none of an upstream's tools.
+/// A remote upstream is not contacted for this; it is compared once a client has listed it.
+pub(crate) async fn compare_each_generation(gateway: Gateway) {
+    let mut generations = gateway.generations();
+    loop {
+        let generation = gateway.generation();
+        let comparisons: Vec<_> = generation
+            .upstreams()
+            .values()
+            .map(|upstream| compare_with_tools(&generation, upstream))
+            .collect();
+        tokio::select! {
+            _ = join_all(comparisons) => {}
+            _ = generations.changed() => continue,
+        }
+        drop(generation);
+        if generations.changed().await.is_err() {
+            return;
+        }
     }
-    join_all(comparisons).await;
+}
+
+async fn compare_with_tools(generation: &Generation, upstream: &Upstream) {
+    let name = &upstream.spec().name;
+    match (upstream.last_listed(), &upstream.spec().transport) {
+        (Some(catalog), _) => compare(generation, name, &catalog),
+        (None, Transport::Http { .. }) => {}
+        (None, Transport::Stdio { .. }) => match list(upstream, Era::Legacy).await {
+            Ok((catalog, _)) => compare(generation, name, &catalog),
+            Err(failure) => tracing::warn!("upstream {name} {failure}"),
+        },
+    }
 }
 
 fn compare(generation: &Generation, upstream: &str, catalog: &Catalog) {

@@ -17,5 +17,4 @@ mod transparent;
 mod wrap;
 
 pub(crate) use self::http::router;
-pub use listing::compare_with_tools;
 pub use wrap::{WrapError, wrap};

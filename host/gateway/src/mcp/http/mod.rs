@@ -28,6 +28,7 @@ use self::sessions::Sessions;
 use super::client::{Client, Door, Route};
 use super::follow::Follower;
 use super::handling::Handling;
+use super::listing::compare_each_generation;
 use crate::Gateway;
 use crate::http::Caller;
 
@@ -42,6 +43,7 @@ struct Endpoint {
 
 /// The routes. Streams that would never end by themselves end when `closing` is cancelled.
 pub(crate) fn router(gateway: Gateway, closing: CancellationToken) -> Router {
+    tokio::spawn(closing.clone().run_until_cancelled_owned(compare_each_generation(gateway.clone())));
     let door = Arc::new(Door { gateway, tasks: Default::default() });
     let endpoint = Arc::new(Endpoint { door, sessions: Sessions::default(), closing });
     tokio::spawn(expire_sessions(Arc::downgrade(&endpoint)));
