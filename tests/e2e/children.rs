@@ -63,7 +63,7 @@ async fn wrap_finishes_open_calls_and_exits_when_its_client_leaves() {
 }
 
 // Under `serve` a child is shared by all clients, and ends with the gateway.
-on_routes!(a_child_that_ignores_its_closed_input_ends_when_its_client_leaves: [wrap]);
+on_routes!(a_child_that_ignores_its_closed_input_ends_when_its_client_leaves: [wrap, wrap_newer]);
 async fn a_child_that_ignores_its_closed_input_ends_when_its_client_leaves(route: Route) {
     let stage = Stage::open(route, "").await;
     stage.upstream.outlive_stdin();

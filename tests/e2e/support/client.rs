@@ -173,7 +173,9 @@ impl Client {
         if self.era == Era::Newer {
             let message = Message::new(bytes, None);
             request = request.header("mcp-method", message.method());
-            if let Some(name) = message["params"]["name"].as_str().or(message["params"]["uri"].as_str()) {
+            if let Some(name) =
+                ["name", "uri", "taskId"].iter().find_map(|key| message["params"][key].as_str())
+            {
                 request = request.header("mcp-name", name);
             }
         }
