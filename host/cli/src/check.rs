@@ -1,6 +1,6 @@
 //! `wardpost check`: loads a configuration as a gateway would, and starts nothing.
 
-use wardpost_gateway::{Generation, Options, Purpose};
+use wardpost_gateway::{Generation, LoadError, Options, Purpose};
 
 use crate::Failure;
 use crate::config_file::ConfigFile;
@@ -13,18 +13,28 @@ pub(crate) struct Arguments {
 
 pub(crate) async fn run(arguments: &Arguments) -> Result<(), Failure> {
     let options = Options { configuration: arguments.config.configuration(), purpose: Purpose::Inspect };
-    let generation = Generation::load(options).await?;
+    let generation = match Generation::load(options).await {
+        Err(LoadError::Cases(failures)) => {
+            failures.iter().for_each(|failure| tracing::error!("{failure}"));
+            return Err(Failure::job(format!(
+                "a gateway would refuse this configuration (failing cases: {})",
+                failures.len()
+            )));
+        }
+        loaded => loaded?,
+    };
     for (entry, plugin) in generation.plugins() {
         tracing::info!("plugin `{}` loads; its sha256 is {}", entry.name, plugin.component().sha256());
     }
     generation.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
     let config = generation.config();
     tracing::info!(
-        "{} is valid (agents: {}, upstreams: {}, plugins: {})",
+        "{} is valid (agents: {}, upstreams: {}, plugins: {}, cases passed: {})",
         config.source.path().display(),
         config.agents.len(),
         config.upstreams.len(),
-        config.plugins.len()
+        config.plugins.len(),
+        generation.cases_passed()
     );
     Ok(())
 }

@@ -29,6 +29,12 @@ impl ConfigFile {
         self.config.is_none() && self.path().symlink_metadata().is_err()
     }
 
+    /// Where the store is. Finding out takes no keys and no plugins.
+    pub(crate) fn state_folder(&self) -> Result<PathBuf, Failure> {
+        let configured = self.load_if_any()?.and_then(|config| config.gateway.state_dir);
+        Ok(configured.map_or_else(wardpost_gateway::default_state_folder, Ok)?)
+    }
+
     /// The file's settings without its plugins, unless it [is absent](Self::is_absent).
     pub(crate) fn load_if_any(&self) -> Result<Option<Config>, Failure> {
         if self.is_absent() {
@@ -39,7 +45,7 @@ impl ConfigFile {
         Ok(Some(Config::parse(&std::path::absolute(self.path()).map_err(unreadable)?, &text)?))
     }
 
-    fn path(&self) -> &Path {
+    pub(crate) fn path(&self) -> &Path {
         self.config.as_deref().unwrap_or(Path::new(DEFAULT_NAME))
     }
 }

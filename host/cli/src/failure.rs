@@ -66,7 +66,10 @@ impl From<LoadError> for Failure {
     fn from(error: LoadError) -> Self {
         match error {
             LoadError::Config(error) => Self::Config(error),
-            LoadError::Unreadable { .. } | LoadError::NotUtf8(_) | LoadError::NoHome => Self::input(error),
+            LoadError::Cases(_)
+            | LoadError::Unreadable { .. }
+            | LoadError::NotUtf8(_)
+            | LoadError::NoHome => Self::input(error),
             LoadError::AdminKey { .. } | LoadError::Runtime(_) | LoadError::Store(_) => Self::job(error),
         }
     }

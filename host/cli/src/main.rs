@@ -9,6 +9,8 @@ mod guards;
 mod init;
 mod logging;
 mod plugin;
+mod replay;
+mod rollback;
 mod scan;
 mod serve;
 mod stop;
@@ -53,6 +55,10 @@ enum Command {
     Check(check::Arguments),
     /// Run the guards over text as if a tool had returned it
     Scan(scan::Arguments),
+    /// Show which recorded decisions another configuration would change
+    Replay(replay::Arguments),
+    /// Return every gateway on this configuration to its previous generation
+    Rollback(rollback::Arguments),
     /// Work with plugin components
     #[command(subcommand)]
     Plugin(plugin::Command),
@@ -70,6 +76,8 @@ impl Command {
             Self::Wrap(arguments) => wrap::run(arguments).await,
             Self::Serve(arguments) => serve::run(&arguments).await,
             Self::Check(arguments) => check::run(&arguments).await,
+            Self::Replay(arguments) => replay::run(arguments).await,
+            Self::Rollback(arguments) => rollback::run(arguments).await,
             Self::Scan(arguments) => scan::run(&arguments).await,
             Self::Plugin(command) => plugin::run(&command),
         }

@@ -9,9 +9,10 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use wardpost_model::{Event, Reload};
 use wardpost_store::{Entry, Store};
 
-use crate::generation::{Inputs, Loader};
+use crate::generation::Loader;
 use crate::pipeline::Scratch;
-use crate::{Generation, LoadError, Options, reload};
+use crate::reload::Reloader;
+use crate::{Generation, LoadError, Options};
 
 /// One gateway process. Clones share it.
 #[derive(Clone)]
@@ -34,22 +35,19 @@ pub(crate) struct Shared {
 impl Gateway {
     /// Loads the first generation, opens the store and starts to watch for changes.
     pub async fn start(options: Options) -> Result<Self, LoadError> {
-        let loader = Loader::new(options)?;
-        let mut inputs = Inputs::default();
-        let first = Arc::new(loader.load(&mut inputs, None).await?);
-        let store = Store::open(first.state_folder(), first.config().gateway.survive_power_loss).await?;
+        let (reloader, store, first) = Reloader::start(Loader::new(options)?).await?;
         first.log_warnings();
 
         let shared = Arc::new(Shared {
             published: watch::Sender::new(first.number()),
-            current: ArcSwap::new(first),
+            current: ArcSwap::from_pointee(first),
             reload_error: Mutex::default(),
             store,
             counters: Arc::default(),
             shadow_counters: Arc::default(),
         });
         let stop = CancellationToken::new();
-        let reloading = reload::watch(loader, inputs, Arc::clone(&shared));
+        let reloading = reloader.watch(Arc::clone(&shared));
         tokio::spawn(stop.clone().run_until_cancelled_owned(reloading));
         Ok(Self { shared, _reloading: Arc::new(stop.drop_guard()) })
     }
@@ -76,13 +74,14 @@ impl Shared {
     }
 
     /// Makes `next` the current generation, or keeps the current one and says why.
-    pub(crate) async fn publish(&self, next: Result<Generation, String>) {
+    pub(crate) async fn publish(&self, next: Result<Generation, String>, rollback: bool) {
         let error = next.as_ref().err().cloned();
         let serving = next.map_or_else(|_| self.generation(), Arc::new);
         let reload = Reload {
             accepted: error.is_none(),
             generation: serving.number(),
             generation_sha256: serving.sha256().to_owned(),
+            rollback,
             error: error.clone(),
         };
         // A policy must be mendable while the store is down, so a failure here stops nothing.
@@ -99,7 +98,8 @@ impl Shared {
                 self.current.store(Arc::clone(&serving));
                 self.published.send_replace(serving.number());
                 serving.log_warnings();
-                tracing::info!("generation {} is live", serving.number());
+                let how = if rollback { ", by rollback" } else { "" };
+                tracing::info!("generation {} is live{how}", serving.number());
             }
         }
     }

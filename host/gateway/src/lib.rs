@@ -9,10 +9,13 @@ mod http;
 mod mcp;
 mod pipeline;
 mod reload;
+mod replay;
 
 pub use folders::{cache_folder, default_state_folder};
 pub use gateway::Gateway;
-pub use generation::{Configuration, Generation, LoadError, Options, Purpose, Target};
+pub use generation::{Configuration, Generation, LoadError, Options, Purpose, Target, describe};
 pub use http::serve;
 pub use mcp::{WrapError, wrap};
-pub use pipeline::{Permitted, Rehearsal, Rehearsed, Request};
+pub use pipeline::{Permitted, Rehearsal, Rehearsed, Request, Scene};
+pub use reload::{RollbackError, roll_back};
+pub use replay::{Recorded, Replay, Replayed};

@@ -8,6 +8,9 @@ use uuid::Uuid;
 
 use crate::Payload;
 
+/// The gateway's own tool, by which one agent hands a task to another.
+pub const DELEGATE_TO: &str = "delegate_to";
+
 /// What a tool does to the world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -35,6 +38,22 @@ impl Operation {
             Self::Execute => "execute",
         }
     }
+}
+
+/// Who said what a tool does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OperationSource {
+    /// The upstream's `operations`.
+    Configuration,
+    /// The upstream's own read-only hint.
+    Annotation,
+    /// The agent, in asking for a decision.
+    Caller,
+    /// It is not a tool but a method that only reads.
+    Method,
+    /// Nobody.
+    Default,
 }
 
 /// Where judged text comes from.
@@ -102,6 +121,8 @@ pub struct Call {
     pub tool: String,
     /// What the tool does.
     pub operation: Operation,
+    /// Who said so.
+    pub operation_from: OperationSource,
     /// What the tool is given.
     pub arguments: Arc<Payload>,
     /// The run that it belongs to.

@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use uuid::Uuid;
 
-use crate::{Decision, Operation, Origin, Remedy, Severity};
+use crate::{Decision, Operation, OperationSource, Origin, Remedy, Severity};
 
 /// The `version` of the records that this release writes.
 pub const RECORD_VERSION: u32 = 1;
@@ -36,6 +36,8 @@ pub enum Event {
     Result(Box<Judged>),
     /// A generation was loaded or refused.
     Reload(Reload),
+    /// An operator changed something.
+    Admin(Admin),
 }
 
 /// A decision and all that led to it.
@@ -52,6 +54,8 @@ pub struct Judged {
     pub tool: String,
     /// What that does.
     pub operation: Operation,
+    /// Who said so.
+    pub operation_from: OperationSource,
     /// Which text was judged.
     pub origin: Origin,
     /// The arguments; their start as a string if they were cut; null if they were withheld.
@@ -127,6 +131,9 @@ pub struct PluginTrace {
     /// Set if it runs in shadow mode, so that its answer changed nothing.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub shadow: bool,
+    /// Set if it runs in shadow mode, and its answer is at odds with those that counted.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub disagrees: bool,
     /// How long it took.
     pub micros: u64,
 }
@@ -140,6 +147,27 @@ pub struct Reload {
     pub generation: u64,
     /// That generation's hash.
     pub generation_sha256: String,
+    /// Set if the new one came from a rollback and not from the files.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub rollback: bool,
     /// Why the new one was refused.
     pub error: Option<String>,
+}
+
+/// Something that an operator did.
+#[derive(Clone, Debug, Serialize)]
+pub struct Admin {
+    /// The command, such as `rollback`.
+    pub action: &'static str,
+    /// Who ran it, as their environment names them.
+    pub by: Option<String>,
+    /// What it was done to.
+    pub detail: serde_json::Value,
+}
+
+impl Admin {
+    /// A command run in this process.
+    pub fn by_this_user(action: &'static str, detail: serde_json::Value) -> Self {
+        Self { action, by: std::env::var("USER").ok(), detail }
+    }
 }

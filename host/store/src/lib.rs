@@ -7,6 +7,7 @@
 
 mod chain;
 mod error;
+mod history;
 mod log;
 mod row;
 mod sqlite;
@@ -15,6 +16,7 @@ mod verify;
 mod writer;
 
 pub use error::{Error, Result};
+pub use history::{Contents, History, Manifest, Remembered, Rollback};
 pub use log::{AuditLog, Filter, Records};
 pub use store::{Entry, RunUpdate, Store};
 pub use verify::{Fault, Verified};

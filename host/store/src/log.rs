@@ -32,6 +32,8 @@ pub struct Filter {
     pub plugin: Option<String>,
     /// Its `call_id`.
     pub call: Option<Uuid>,
+    /// Only those in which a plugin in shadow mode disagreed.
+    pub disagreed: bool,
     /// Recorded at or after this.
     pub since: Option<Timestamp>,
     /// Recorded before this.
@@ -139,6 +141,9 @@ impl Records {
         if let Some(glob) = &self.filter.tool {
             let matches = |row: &Row| row.columns.tool.as_deref().is_some_and(|tool| glob.matches(tool));
             page.retain(|stored| stored.row.as_ref().is_none_or(matches));
+        }
+        if self.filter.disagreed {
+            page.retain(|stored| stored.row.as_ref().is_none_or(Row::has_disagreement));
         }
         Ok(Some(page))
     }

@@ -48,6 +48,7 @@ impl<'a> Row<'a> {
             Event::Call(judged) => ("call", Some(judged)),
             Event::Result(judged) => ("result", Some(judged)),
             Event::Reload(_) => ("reload", None),
+            Event::Admin(_) => ("admin", None),
         };
         let columns = Columns {
             gateway: Cow::from(&head.gateway),
@@ -62,6 +63,15 @@ impl<'a> Row<'a> {
             call_id: judged.map(|judged| judged.call_id.to_string().into()),
         };
         Ok(Self { columns, hash: Cow::from(&head.hash), body })
+    }
+
+    pub(crate) fn has_disagreement(&self) -> bool {
+        let disagrees = |record: serde_json::Value| {
+            record["plugins"]
+                .as_array()
+                .is_some_and(|plugins| plugins.iter().any(|plugin| plugin["disagrees"] == true))
+        };
+        self.body.contains("\"disagrees\"") && serde_json::from_str(&self.body).is_ok_and(disagrees)
     }
 }
 

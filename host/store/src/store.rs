@@ -46,6 +46,8 @@ struct Shared {
     gateway: String,
     jobs: mpsc::Sender<Job>,
     reader: Mutex<Database>,
+    /// For rare or slow work, which must not queue with the commits.
+    aside: Mutex<Database>,
 }
 
 impl Store {
@@ -56,8 +58,9 @@ impl Store {
             let gateway = Uuid::new_v4().simple().to_string();
             let database = Database::create(&folder, survive_power_loss)?;
             let reader = Mutex::new(Database::open_impatient(&folder)?);
+            let aside = Mutex::new(Database::create(&folder, survive_power_loss)?);
             let jobs = Writer::spawn(database, sqlite::Checkpointer::spawn(&folder)?, gateway.clone())?;
-            Ok(Self(Arc::new(Shared { gateway, jobs, reader })))
+            Ok(Self(Arc::new(Shared { gateway, jobs, reader, aside })))
         })
         .await
     }
@@ -101,6 +104,14 @@ impl Store {
     /// Finds out, by writing, whether a record could be committed now.
     pub async fn check(&self) -> Result<()> {
         self.ask(Job::Probe).await
+    }
+
+    pub(crate) async fn aside<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Database) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let shared = Arc::clone(&self.0);
+        sqlite::blocking(move || work(&mut shared.aside.lock())).await
     }
 
     async fn ask<T>(&self, job: impl FnOnce(Reply<T>) -> Job) -> Result<T> {

@@ -17,7 +17,7 @@ pub(super) struct Conditions {
     #[arg(long, value_name = "GLOB", value_parser = |text: &str| ToolGlob::try_from(text.to_owned()))]
     tool: Option<ToolGlob>,
     /// Of this kind
-    #[arg(long, value_parser = ["call", "result", "reload"])]
+    #[arg(long, value_parser = ["call", "result", "reload", "admin"])]
     kind: Option<String>,
     /// With this verdict
     #[arg(long, value_parser = ["allow", "hold", "deny"])]
@@ -31,6 +31,9 @@ pub(super) struct Conditions {
     /// Of this call and its result
     #[arg(long, value_name = "ID")]
     call: Option<Uuid>,
+    /// In which a plugin in shadow mode disagreed with those that enforce
+    #[arg(long)]
+    disagreed: bool,
     /// At or after this time: 2h (ago), 2026-03-01, '2026-03-01 14:30' (local) or 2026-03-01T14:30:00Z
     #[arg(long, value_name = "TIME", value_parser = moment)]
     since: Option<Timestamp>,
@@ -44,12 +47,13 @@ pub(super) struct Conditions {
 
 impl From<Conditions> for Filter {
     fn from(conditions: Conditions) -> Self {
-        let Conditions { agent, tool, kind, verdict, reason, plugin, call, since, until, last } = conditions;
-        Self { agent, tool, kind, verdict, reason, plugin, call, since, until, last }
+        let Conditions { agent, tool, kind, verdict, reason, plugin, call, disagreed, since, until, last } =
+            conditions;
+        Self { agent, tool, kind, verdict, reason, plugin, call, disagreed, since, until, last }
     }
 }
 
-fn moment(text: &str) -> Result<Timestamp, &'static str> {
+pub(crate) fn moment(text: &str) -> Result<Timestamp, &'static str> {
     let local = || text.parse::<DateTime>()?.to_zoned_datetime(TimeZone::system());
     let ago = || ZonedDateTime::now().checked_sub(text.parse::<Span>()?.abs());
     text.parse()

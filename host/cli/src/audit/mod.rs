@@ -9,6 +9,8 @@ use std::path::Path;
 
 use wardpost_store::{AuditLog, Error, Verified};
 
+pub(crate) use conditions::moment;
+
 use crate::Failure;
 use crate::config_file::ConfigFile;
 
@@ -29,10 +31,7 @@ enum Command {
 }
 
 pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
-    let folder = match arguments.config.load_if_any()?.and_then(|config| config.gateway.state_dir) {
-        Some(folder) => folder,
-        None => wardpost_gateway::default_state_folder().map_err(Failure::input)?,
-    };
+    let folder = arguments.config.state_folder()?;
     match arguments.command {
         Command::List(arguments) => list::run(&folder, *arguments).await,
         Command::Verify => verify(&folder).await,

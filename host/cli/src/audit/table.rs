@@ -29,6 +29,18 @@ struct Summary {
     accepted: Option<bool>,
     generation: u64,
     error: Option<String>,
+    rollback: bool,
+    action: Option<String>,
+    plugins: Vec<Answer>,
+}
+
+#[derive(Deserialize)]
+struct Answer {
+    name: String,
+    answer: String,
+    rule: Option<String>,
+    #[serde(default)]
+    disagrees: bool,
 }
 
 #[derive(Deserialize)]
@@ -40,22 +52,22 @@ struct Alert {
 
 impl Summary {
     fn why(&self) -> String {
-        if let Some(reason) = &self.reason {
-            return cause(reason, self.plugin.as_deref(), self.rule.as_deref());
-        }
-        match self.accepted {
-            Some(true) => format!("generation {} is live", self.generation),
-            Some(false) => format!("refused: {}", self.error.as_deref().unwrap_or_default()),
-            None => {
-                let alert = |alert: &Alert| cause(&alert.reason, Some(&alert.plugin), alert.rule.as_deref());
-                self.alerts
-                    .iter()
-                    .map(alert)
-                    .map(|cause| format!("alert: {cause}"))
-                    .collect::<Vec<_>>()
-                    .join("; ")
+        let alert = |alert: &Alert| {
+            format!("alert: {}", cause(&alert.reason, Some(&alert.plugin), alert.rule.as_deref()))
+        };
+        let causes = match (&self.reason, self.accepted) {
+            (Some(reason), _) => vec![cause(reason, self.plugin.as_deref(), self.rule.as_deref())],
+            (None, Some(true)) if self.rollback => {
+                vec![format!("generation {} is live, by rollback", self.generation)]
             }
-        }
+            (None, Some(true)) => vec![format!("generation {} is live", self.generation)],
+            (None, Some(false)) => vec![format!("refused: {}", self.error.as_deref().unwrap_or_default())],
+            (None, None) => self.action.iter().cloned().chain(self.alerts.iter().map(alert)).collect(),
+        };
+        let shadows = self.plugins.iter().filter(|plugin| plugin.disagrees);
+        let shadows =
+            shadows.map(|it| format!("shadow: {}", cause(&it.answer, Some(&it.name), it.rule.as_deref())));
+        shadows.chain(causes).collect::<Vec<_>>().join("; ")
     }
 }
 

@@ -65,7 +65,8 @@ impl<'a> Scanner<'a> {
         let request =
             Request { agent: NAME.to_owned(), target: self.target.clone(), arguments: Payload::empty() };
         let run = Run { id: NAME.to_owned(), ..Run::default() };
-        let Rehearsed { decision, passed, findings, .. } = self.rehearsal.result(request, run, result).await;
+        let Rehearsed { decision, passed, findings, .. } =
+            self.rehearsal.result(request, run.into(), result).await;
         self.flagged += usize::from(passed.is_none() || !decision.alerts.is_empty());
         self.failed += usize::from(decision.reason.as_deref() == Some(reason::PLUGIN_FAILURE));
 

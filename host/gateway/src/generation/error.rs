@@ -12,6 +12,9 @@ pub enum LoadError {
     #[error(transparent)]
     #[diagnostic(transparent)]
     Config(#[from] ConfigError),
+    /// It loads, and then decides otherwise than its test cases say. There is at least one.
+    #[error("{}", summary(.0))]
+    Cases(Vec<ConfigError>),
     /// The configuration itself cannot be read.
     #[error(
         "cannot read the configuration {path}: {cause}; name one with --config, or write one with `wardpost init`"
@@ -42,4 +45,11 @@ pub enum LoadError {
     /// The store cannot be opened.
     #[error(transparent)]
     Store(#[from] wardpost_store::Error),
+}
+
+fn summary(failures: &[ConfigError]) -> String {
+    match failures {
+        [first, _, ..] => format!("{first} ({} cases fail; `wardpost check` lists them)", failures.len()),
+        _ => failures.iter().map(ToString::to_string).collect(),
+    }
 }

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-use tokio::io::AsyncReadExt;
+use sha2::{Digest, Sha256};
+use wardpost_model::sha256_hex;
+use wardpost_store::{Contents, Manifest};
 
 /// Far more than a feed of a million indicators, and small enough that a wrong path cannot exhaust memory.
 const FILE_BYTES: u64 = 512 << 20;
@@ -17,11 +19,21 @@ pub(crate) struct Inputs {
     files: BTreeMap<PathBuf, Seen>,
     /// Read already, and part of the inputs only if the load asks for them.
     at_hand: BTreeMap<PathBuf, Seen>,
+    /// These are a remembered generation's files, and the disk has no say.
+    remembered: bool,
 }
 
+#[derive(Clone)]
 struct Seen {
     stamp: Stamp,
-    contents: Option<Arc<[u8]>>,
+    file: Option<File>,
+}
+
+/// A file's contents and their hash.
+#[derive(Clone)]
+pub(crate) struct File {
+    pub(crate) contents: Arc<[u8]>,
+    pub(crate) sha256: String,
 }
 
 /// Inode, size and time of last change, or nothing for a missing file. A cheap sign that contents may differ.
@@ -31,39 +43,51 @@ fn stamp(path: &Path) -> Stamp {
     fs::metadata(path).ok().map(|file| (file.ino(), file.size(), file.ctime(), file.ctime_nsec()))
 }
 
-async fn read(path: &Path) -> io::Result<Arc<[u8]>> {
-    let metadata = tokio::fs::metadata(path).await?;
+fn read(path: &Path) -> io::Result<File> {
+    let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
     if metadata.len() > FILE_BYTES {
         return Err(io::Error::other(format!("it is larger than {} MiB", FILE_BYTES >> 20)));
     }
-    let mut contents = Vec::with_capacity(metadata.len() as usize);
-    tokio::fs::File::open(path).await?.take(FILE_BYTES).read_to_end(&mut contents).await?;
-    Ok(contents.into())
+    let contents = fs::read(path)?;
+    Ok(File { sha256: sha256_hex(&contents), contents: contents.into() })
 }
 
 impl Inputs {
-    pub(crate) async fn read(&mut self, path: &Path) -> io::Result<Arc<[u8]>> {
-        if let Some(seen) = self.at_hand.remove(path) {
-            self.files.insert(path.to_owned(), seen);
+    /// These files as they are now.
+    pub(crate) async fn on_disk(paths: impl Iterator<Item = &Path>) -> Self {
+        let mut inputs = Self::default();
+        for path in paths {
+            let _ = inputs.read(path).await;
         }
-        if let Some(contents) = self.files.get(path).and_then(|seen| seen.contents.clone()) {
-            return Ok(contents);
-        }
-        let (stamp, contents) = (stamp(path), read(path).await);
-        self.files.insert(path.to_owned(), Seen { stamp, contents: contents.as_ref().ok().cloned() });
-        contents
+        inputs
     }
 
-    /// The same files as they are now.
-    pub(crate) async fn read_again(&self) -> Self {
-        let mut again = Self::default();
-        for path in self.files.keys() {
-            let _ = again.read(path).await;
-        }
-        again
+    /// The files of a generation that the store remembers.
+    pub(crate) fn remembered(files: &Manifest, contents: &Contents) -> Self {
+        let seen = |(path, sha256): (&String, &Option<String>)| {
+            let file = sha256
+                .clone()
+                .and_then(|sha256| Some(File { contents: contents.get(&sha256)?.clone(), sha256 }));
+            (path.into(), Seen { stamp: None, file })
+        };
+        Self { files: files.iter().map(seen).collect(), remembered: true, ..Self::default() }
+    }
+
+    pub(crate) async fn read(&mut self, path: &Path) -> io::Result<File> {
+        let known = self.at_hand.remove(path).or_else(|| self.files.get(path).cloned());
+        let (stamp, file) = match known {
+            Some(Seen { stamp, file: Some(file) }) => (stamp, Ok(file)),
+            _ if self.remembered => (None, Err(io::ErrorKind::NotFound.into())),
+            _ => {
+                let path = path.to_owned();
+                tokio::task::spawn_blocking(move || (stamp(&path), read(&path))).await?
+            }
+        };
+        self.files.insert(path.to_owned(), Seen { stamp, file: file.as_ref().ok().cloned() });
+        file
     }
 
     /// Starts a load, which may no longer need every file that the last one did.
@@ -71,17 +95,29 @@ impl Inputs {
         self.at_hand = std::mem::take(&mut self.files);
     }
 
-    pub(crate) fn same_contents(&self, other: &Self) -> bool {
-        self.files.values().map(|seen| &seen.contents).eq(other.files.values().map(|seen| &seen.contents))
+    /// Ends a load, and lets go of the files that it did not ask for.
+    pub(super) fn end(&mut self) {
+        self.at_hand.clear();
     }
 
-    /// Makes the next look at the files count as a change.
-    pub(crate) fn forget_contents(&mut self) {
-        self.files.values_mut().for_each(|seen| seen.contents = None);
+    pub(crate) fn manifest(&self) -> Manifest {
+        let entry = |(path, seen): (&PathBuf, &Seen)| {
+            (path.to_string_lossy().into_owned(), seen.file.as_ref().map(|file| file.sha256.clone()))
+        };
+        self.files.iter().map(entry).collect()
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
-        self.files.is_empty()
+    pub(crate) fn contents(&self) -> Contents {
+        self.present().map(|file| (file.sha256.clone(), file.contents.clone())).collect()
+    }
+
+    /// Adds the contents, and not the paths, to `hash`: the same files in another place are the same policy.
+    pub(super) fn identify(&self, hash: &mut Sha256) {
+        self.present().for_each(|file| hash.update(&file.sha256));
+    }
+
+    fn present(&self) -> impl Iterator<Item = &File> {
+        self.files.values().filter_map(|seen| seen.file.as_ref())
     }
 
     pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {

@@ -1,10 +1,13 @@
 //! Builds a whole generation, or none of it.
 
-use std::path::{self, PathBuf};
+use std::io;
+use std::path::{self, Path, PathBuf};
+use std::sync::OnceLock;
 
 use sha2::{Digest, Sha256};
-use wardpost_model::config::Config;
+use wardpost_model::config::{Cases, Config};
 use wardpost_runtime::Runtime;
+use wardpost_store::Store;
 
 use super::keys::Keys;
 use super::{Generation, Inputs, LoadError, plugins, upstreams, warnings};
@@ -49,12 +52,35 @@ pub(crate) struct Loader {
     options: Options,
     runtime: Runtime,
     cache_folder: PathBuf,
+    /// That of the first configuration: a reload cannot move the store.
+    state_folder: OnceLock<PathBuf>,
 }
 
 impl Loader {
     pub(crate) fn new(options: Options) -> Result<Self, LoadError> {
         let cache_folder = cache_folder()?;
-        Ok(Self { options, runtime: Runtime::new(cache_folder.clone())?, cache_folder })
+        Ok(Self {
+            options,
+            runtime: Runtime::new(cache_folder.clone())?,
+            cache_folder,
+            state_folder: OnceLock::new(),
+        })
+    }
+
+    /// The name by which the store knows this configuration.
+    pub(crate) fn identity(&self) -> Option<String> {
+        let Configuration::File(file) = &self.options.configuration else { return None };
+        Some(settled(file).ok()?.to_string_lossy().into_owned())
+    }
+
+    pub(crate) async fn open_store(&self, inputs: &mut Inputs) -> Result<Store, LoadError> {
+        let config = self.config(inputs).await?;
+        Ok(Store::open(self.state_folder(&config)?, config.gateway.survive_power_loss).await?)
+    }
+
+    fn state_folder(&self, config: &Config) -> Result<&Path, LoadError> {
+        let folder = config.gateway.state_dir.clone().map_or_else(default_state_folder, Ok)?;
+        Ok(self.state_folder.get_or_init(|| folder))
     }
 
     /// Reads through `inputs`, and takes from `previous` each plugin and upstream that has not changed.
@@ -64,48 +90,54 @@ impl Loader {
         previous: Option<&Generation>,
     ) -> Result<Generation, LoadError> {
         inputs.begin();
+        let generation = self.build(inputs, previous).await;
+        inputs.end();
+        generation
+    }
+
+    async fn build(
+        &self,
+        inputs: &mut Inputs,
+        previous: Option<&Generation>,
+    ) -> Result<Generation, LoadError> {
         let config = self.config(inputs).await?;
-        let purpose = &self.options.purpose;
-        let state_folder = match (previous, &config.gateway.state_dir) {
-            (Some(previous), _) => previous.state_folder.clone(),
-            (None, Some(folder)) => folder.clone(),
-            (None, None) => default_state_folder()?,
-        };
+        let cases = self.cases(&config, inputs).await?;
+        let (purpose, state_folder) = (&self.options.purpose, self.state_folder(&config)?);
 
         let mut warnings = Vec::new();
-        let mut hash = Sha256::new();
-        let mut identify = |part: &[u8]| hash.update(Sha256::digest(part));
-        identify(config.source.text().as_bytes());
-
         let upstreams = upstreams::connect(&config, purpose, inputs, previous, &mut warnings).await?;
         let plugins = plugins::load(&config, &self.runtime, inputs, previous).await?;
-        let keys = Keys::load(&config, purpose, &state_folder, &mut warnings)?;
-        for plugin in &plugins {
-            identify(plugin.component().sha256().as_bytes());
-            plugin.setup().files.iter().for_each(|file| identify(&file.contents));
-        }
-        upstreams.values().filter_map(|upstream| upstreams::roots(upstream)).for_each(identify);
+        let keys = Keys::load(&config, purpose, state_folder, &mut warnings)?;
+
+        let mut hash = Sha256::new_with_prefix(config.source.text());
+        inputs.identify(&mut hash);
+        plugins.iter().for_each(|plugin| hash.update(plugin.component().sha256()));
 
         let folders = upstreams::folders(&upstreams);
-        let protected = Protected::new(
-            inputs.paths(),
-            [state_folder.as_path(), self.cache_folder.as_path()],
-            folders.iter().map(|(_, folder)| folder.as_path()).chain([config.source.folder()]),
-        );
+        let bases = folders.iter().map(|(_, folder)| folder.as_path()).chain([config.source.folder()]);
+        let mut protected = Protected::new(bases);
+        protected.add(inputs.paths().chain([state_folder, &self.cache_folder]));
+
         let mut generation = Generation {
             number: previous.map_or(1, |previous| previous.number + 1),
             sha256: hex::encode(hash.finalize()),
+            cases_passed: cases.as_ref().map_or(0, |cases| cases.cases.len()),
             config,
             plugins,
             upstreams,
             keys,
-            state_folder,
             protected,
             warnings: Vec::new(),
             compared: Default::default(),
         };
         warnings.extend(warnings::at_load(&generation, previous, &folders));
         generation.warnings = warnings;
+        if let Some(cases) = &cases {
+            let failures = generation.failing(cases).await;
+            if !failures.is_empty() {
+                return Err(LoadError::Cases(failures));
+            }
+        }
         Ok(generation)
     }
 
@@ -117,9 +149,36 @@ impl Loader {
             }
         };
         let unreadable = |cause| LoadError::Unreadable { path: file.clone(), cause };
-        let path = path::absolute(file).map_err(unreadable)?;
-        let bytes = inputs.read(&path).await.map_err(unreadable)?;
-        let text = str::from_utf8(&bytes).map_err(|_| LoadError::NotUtf8(file.clone()))?;
-        Ok(Config::parse(&path, text)?)
+        let path = settled(file).map_err(unreadable)?;
+        let read = inputs.read(&path).await.map_err(unreadable)?;
+        Ok(Config::parse(&path, text(&path, &read.contents)?)?)
     }
+
+    async fn cases(&self, config: &Config, inputs: &mut Inputs) -> Result<Option<Cases>, LoadError> {
+        let Configuration::File(_) = self.options.configuration else { return Ok(None) };
+        let path = Cases::beside(config.source.path());
+        match inputs.read(&path).await {
+            Ok(read) => Ok(Some(Cases::parse(&path, text(&path, &read.contents)?)?)),
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(cause) => {
+                Err(config.source.error("", format!("cannot read {}: {cause}", path.display())).into())
+            }
+        }
+    }
+}
+
+/// One spelling for the paths by which gateways and commands name a file. Links are kept, since they may be swapped.
+fn settled(file: &Path) -> io::Result<PathBuf> {
+    let mut settled = PathBuf::new();
+    for component in path::absolute(file)?.components() {
+        settled.push(component);
+        if component == path::Component::ParentDir {
+            settled = settled.canonicalize()?;
+        }
+    }
+    Ok(settled)
+}
+
+fn text<'a>(path: &Path, bytes: &'a [u8]) -> Result<&'a str, LoadError> {
+    str::from_utf8(bytes).map_err(|_| LoadError::NotUtf8(path.to_owned()))
 }

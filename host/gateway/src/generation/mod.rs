@@ -1,5 +1,6 @@
 //! One immutable snapshot of a configuration with its plugins and upstreams.
 
+mod cases;
 mod error;
 mod inputs;
 mod keys;
@@ -10,7 +11,6 @@ mod upstreams;
 mod warnings;
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -18,6 +18,7 @@ use wardpost_mcp::Upstream;
 use wardpost_model::config::{self, Config};
 use wardpost_runtime::Plugin;
 
+pub use cases::describe;
 pub use error::LoadError;
 pub(crate) use inputs::Inputs;
 pub(crate) use loader::Loader;
@@ -35,9 +36,9 @@ pub struct Generation {
     plugins: Vec<Plugin>,
     upstreams: BTreeMap<String, Arc<Upstream>>,
     keys: keys::Keys,
-    state_folder: PathBuf,
     pub(crate) protected: Protected,
     warnings: Vec<String>,
+    cases_passed: usize,
     /// The upstreams whose tools the configuration has been compared with.
     compared: Mutex<HashSet<String>>,
 }
@@ -87,8 +88,9 @@ impl Generation {
         self.keys.is_admin(key)
     }
 
-    pub(crate) fn state_folder(&self) -> &Path {
-        &self.state_folder
+    /// How many test cases it has. It would not have loaded had one failed.
+    pub fn cases_passed(&self) -> usize {
+        self.cases_passed
     }
 
     /// What looks wrong but does not stop it from serving. Each starts with its file and line.

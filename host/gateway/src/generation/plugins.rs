@@ -1,6 +1,5 @@
 //! Loads the configured plugins, and points at the configuration when one will not load.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
@@ -8,6 +7,7 @@ use wardpost_model::config::{self, Config, ConfigError, Isolation, PluginSource,
 use wardpost_model::sha256_hex;
 use wardpost_runtime::{DataFile, Interface, LoadError, Plugin, Runtime, Setup, builtin, builtin_names};
 
+use super::inputs::File;
 use super::{Generation, Inputs};
 
 /// One `[[plugins]]` table and its place in the file.
@@ -19,14 +19,14 @@ struct Entry<'a> {
 
 enum Code {
     Bundled(&'static [u8]),
-    Read(Arc<[u8]>),
+    Read(File),
 }
 
 impl AsRef<[u8]> for Code {
     fn as_ref(&self) -> &[u8] {
         match self {
             Self::Bundled(bytes) => bytes,
-            Self::Read(bytes) => bytes,
+            Self::Read(file) => &file.contents,
         }
     }
 }
@@ -76,14 +76,14 @@ impl Entry<'_> {
     async fn setup(&self, inputs: &mut Inputs) -> Result<Setup, ConfigError> {
         let mut files = Vec::new();
         for (index, file) in self.plugin.files.iter().enumerate() {
-            let contents = inputs.read(&file.resolved).await.map_err(|cause| {
+            let read = inputs.read(&file.resolved).await.map_err(|cause| {
                 self.error(
                     &format!("files/{index}"),
                     format!("cannot read {}: {cause}", file.resolved.display()),
                 )
                 .with_help("paths are relative to the configuration")
             })?;
-            files.push(DataFile { name: file.spelled.clone(), contents });
+            files.push(DataFile { name: file.spelled.clone(), contents: read.contents });
         }
         Ok(Setup {
             name: self.plugin.name.clone(),
@@ -102,7 +102,10 @@ impl Entry<'_> {
         setup: Setup,
         known: &[Plugin],
     ) -> Result<Plugin, ConfigError> {
-        let sha256 = sha256_hex(&code);
+        let sha256 = match &code {
+            Code::Bundled(bytes) => sha256_hex(bytes),
+            Code::Read(file) => file.sha256.clone(),
+        };
         if self.plugin.sha256.as_ref().is_some_and(|pinned| *pinned != sha256) {
             return Err(self
                 .error("sha256", format!("its component has the hash {sha256}, not the pinned one"))

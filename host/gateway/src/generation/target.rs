@@ -1,7 +1,7 @@
 //! Names what an agent calls as policy names it, and says what it does.
 
-use wardpost_model::Operation;
 use wardpost_model::config::Upstream;
+use wardpost_model::{Operation, OperationSource};
 
 use super::Generation;
 
@@ -10,6 +10,7 @@ use super::Generation;
 pub struct Target {
     pub(crate) tool: String,
     pub(crate) operation: Operation,
+    pub(crate) operation_from: OperationSource,
     /// Why the configuration cannot say what the tool does. Such a tool is granted to nobody.
     pub(crate) undecided: Option<String>,
 }
@@ -17,7 +18,12 @@ pub struct Target {
 impl Target {
     /// `resources/read` or `prompts/get` of an upstream, or any other `name` that changes nothing.
     pub fn reading(upstream: &str, name: &str) -> Self {
-        Self { tool: format!("{upstream}__{name}"), operation: Operation::Read, undecided: None }
+        Self {
+            tool: format!("{upstream}__{name}"),
+            operation: Operation::Read,
+            operation_from: OperationSource::Method,
+            undecided: None,
+        }
     }
 
     /// `<upstream>__<tool>`.
@@ -30,15 +36,24 @@ impl Generation {
     /// An upstream's tool. `read_only` is the upstream's own hint, which counts only with `trust_annotations`.
     pub fn target(&self, upstream: &str, tool: &str, read_only: bool) -> Target {
         let trusted = self.config.upstreams.get(upstream).is_some_and(|upstream| upstream.trust_annotations);
-        self.named_target(format!("{upstream}__{tool}"), (trusted && read_only).then_some(Operation::Read))
+        let hint = (trusted && read_only).then_some((Operation::Read, OperationSource::Annotation));
+        self.settle(format!("{upstream}__{tool}"), hint)
     }
 
     /// The tool of this full name. A configured operation wins over the `claimed` one.
     pub fn named_target(&self, tool: String, claimed: Option<Operation>) -> Target {
+        self.settle(tool, claimed.map(|operation| (operation, OperationSource::Caller)))
+    }
+
+    fn settle(&self, tool: String, claimed: Option<(Operation, OperationSource)>) -> Target {
         let upstream = self.settings_of(&tool);
         let configured = upstream.and_then(|(upstream, bare)| upstream.operation(bare));
         let undecided = upstream.and_then(|(upstream, bare)| upstream.tie(bare)).map(|tie| tie.to_string());
-        Target { operation: configured.or(claimed).unwrap_or(Operation::Write), undecided, tool }
+        let (operation, operation_from) = configured
+            .map(|operation| (operation, OperationSource::Configuration))
+            .or(claimed)
+            .unwrap_or((Operation::Write, OperationSource::Default));
+        Target { tool, operation, operation_from, undecided }
     }
 
     /// Whether `agent`'s own grants cover `target`.

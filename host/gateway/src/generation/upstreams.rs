@@ -27,6 +27,10 @@ pub(super) async fn connect(
     let unlisted = config::Upstream::default();
     let mut transports = Vec::new();
     if let Purpose::Wrap { name, command } = purpose {
+        // Every gateway on a configuration reads the same files, so that each can serve what another remembered.
+        for (name, upstream) in &config.upstreams {
+            read_roots(config, name, upstream, inputs).await?;
+        }
         let upstream = config.upstreams.get(name).unwrap_or(&unlisted);
         transports.push((name, upstream, child(upstream, command, None)));
     } else {
@@ -76,19 +80,11 @@ async fn read_roots(
     inputs: &mut Inputs,
 ) -> Result<Option<Vec<u8>>, ConfigError> {
     let Some(file) = &upstream.ca_file else { return Ok(None) };
-    let contents = inputs.read(file).await.map_err(|cause| {
+    let read = inputs.read(file).await.map_err(|cause| {
         let at = pointer(&["upstreams", name, "ca_file"]);
         config.source.error(&at, format!("cannot read {}: {cause}", file.display()))
     })?;
-    Ok(Some(contents.to_vec()))
-}
-
-/// The contents of an upstream's `ca_file`.
-pub(super) fn roots(upstream: &Upstream) -> Option<&[u8]> {
-    match &upstream.spec().transport {
-        Transport::Http { ca_pem, .. } => ca_pem.as_deref(),
-        Transport::Stdio { .. } => None,
-    }
+    Ok(Some(read.contents.to_vec()))
 }
 
 /// The folders that children are given as arguments, each after its upstream's name.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use wardpost_model::config::{ToolGlob, nearest, pointer};
-use wardpost_model::printable;
+use wardpost_model::{DELEGATE_TO, printable};
 
 use super::Generation;
 
@@ -42,7 +42,7 @@ pub(super) fn at_load(
             let prefix = format!("{name}__");
             literal.starts_with(&prefix) || (literal != glob && prefix.starts_with(literal))
         };
-        if !names().any(could_match) && glob != "delegate_to" {
+        if !names().any(could_match) && glob != DELEGATE_TO {
             let upstreams =
                 names().collect::<std::collections::BTreeSet<_>>().into_iter().collect::<Vec<_>>();
             let text = format!(

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::future::ready;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use futures_util::future::BoxFuture;
+use jiff::Timestamp;
 use parking_lot::Mutex;
+use wardpost_model::Call;
 use wardpost_model::config::Mode;
 use wardpost_runtime::{Counters, Window};
 
@@ -14,7 +15,7 @@ use wardpost_runtime::{Counters, Window};
 const COUNTERS: usize = 100_000;
 
 /// A run's counters are forgotten once it has not drawn on them for this long.
-const RUN_MEMORY: Duration = Duration::from_secs(24 * 60 * 60);
+const RUN_MEMORY_MILLISECONDS: i64 = 24 * 60 * 60 * 1000;
 
 /// Counters in this process's memory.
 #[derive(Default)]
@@ -25,19 +26,22 @@ type Key = (String, String, String);
 
 struct Counter {
     taken: u64,
-    ends: Instant,
+    /// In milliseconds since 1970.
+    ends: i64,
 }
 
 /// What one judgement has reserved. Dropping it refunds all of that.
 struct Tab {
     counters: Arc<Scratch>,
     run: String,
+    /// The time of the call, which in a replay is long past.
+    time: Timestamp,
     reserved: Mutex<Vec<Key>>,
 }
 
 impl Tab {
     fn take(&self, key: Key, limit: u64, window: Window) -> Result<bool, String> {
-        let (now, mut counters) = (Instant::now(), self.counters.0.lock());
+        let (now, mut counters) = (self.time.as_millisecond(), self.counters.0.lock());
         if counters.len() >= COUNTERS && !counters.contains_key(&key) {
             counters.retain(|_, counter| counter.ends > now);
             if counters.len() >= COUNTERS {
@@ -46,9 +50,9 @@ impl Tab {
         }
         let counter = counters.entry(key.clone()).or_insert(Counter { taken: 0, ends: now });
         match window {
-            Window::Run => counter.ends = now + RUN_MEMORY,
+            Window::Run => counter.ends = now + RUN_MEMORY_MILLISECONDS,
             Window::Seconds(seconds) if counter.ends <= now => {
-                *counter = Counter { taken: 0, ends: now + Duration::from_secs(seconds.into()) };
+                *counter = Counter { taken: 0, ends: now + i64::from(seconds) * 1000 };
             }
             Window::Seconds(_) => {}
         }
@@ -91,9 +95,14 @@ pub(super) struct Tabs {
 }
 
 impl Tabs {
-    pub(super) fn open(enforcing: &Arc<Scratch>, shadow: &Arc<Scratch>, run: &str) -> Self {
+    pub(super) fn open(enforcing: &Arc<Scratch>, shadow: &Arc<Scratch>, call: &Call) -> Self {
         let tab = |counters: &Arc<Scratch>| {
-            Arc::new(Tab { counters: Arc::clone(counters), run: run.to_owned(), reserved: Mutex::default() })
+            Arc::new(Tab {
+                counters: Arc::clone(counters),
+                run: call.run.id.clone(),
+                time: call.time,
+                reserved: Mutex::default(),
+            })
         };
         Self { enforcing: tab(enforcing), shadow: tab(shadow) }
     }

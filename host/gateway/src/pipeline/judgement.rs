@@ -108,6 +108,10 @@ impl Judgement {
         self.objection.as_ref().is_some_and(|objection| objection.remedy == Remedy::Deny)
     }
 
+    pub(super) fn is_plugins_objection(&self) -> bool {
+        self.objection.as_ref().is_some_and(|objection| objection.plugin.is_some())
+    }
+
     /// Whether anything at all came of it, in shadow mode or otherwise.
     pub(super) fn is_notable(&self) -> bool {
         self.objection.is_some()

@@ -6,12 +6,14 @@ mod judgement;
 mod protected;
 mod record;
 mod rehearsal;
+mod shadow;
 mod stages;
 
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use uuid::Uuid;
+use wardpost_model::config::Agent;
 use wardpost_model::json::Json;
 use wardpost_model::{Call, Decision, Event, Hop, Origin, Outcome, Payload, Run, reason};
 use wardpost_store::{Entry, RunUpdate};
@@ -21,7 +23,7 @@ use counters::Tabs;
 use judgement::Judgement;
 pub(crate) use protected::Protected;
 use record::RecordedArguments;
-pub use rehearsal::{Rehearsal, Rehearsed};
+pub use rehearsal::{Rehearsal, Rehearsed, Scene};
 
 use crate::{Gateway, Generation, Target};
 
@@ -87,7 +89,7 @@ impl Gateway {
     ) -> Result<Permitted, Box<Decision>> {
         let run = self.run(&generation, &request.agent).await?;
         let undecided = request.target.undecided.clone();
-        let call = generation.call(request, run);
+        let call = generation.call(request, run.into());
         let tabs = self.tabs(&call);
         let mut judgement = generation.judge_call(&call, undecided, &tabs).await;
 
@@ -126,7 +128,7 @@ impl Gateway {
         text: Payload,
     ) -> Result<Passed, Box<Decision>> {
         let run = self.run(&generation, &request.agent).await?;
-        let call = generation.call(request, run);
+        let call = generation.call(request, run.into());
         let masking = generation.mask_only(&call, &self.tabs(&call)).await;
         let arguments = RecordedArguments::new(&call.arguments, &masking);
         Context { gateway: self.clone(), generation, call, arguments }.judge_text(origin, text).await
@@ -137,23 +139,29 @@ impl Gateway {
     }
 
     fn tabs(&self, call: &Call) -> Tabs {
-        Tabs::open(&self.shared.counters, &self.shared.shadow_counters, &call.run.id)
+        Tabs::open(&self.shared.counters, &self.shared.shadow_counters, call)
     }
 }
 
 impl Generation {
-    fn call(&self, request: Request, run: Run) -> Arc<Call> {
-        let Request { agent, target: Target { tool, operation, .. }, arguments } = request;
-        let rights = self.config().agents.get(&agent);
-        let caller = rights.map(|rights| Hop {
-            agent: agent.clone(),
-            may_call: rights.may_call.spellings(),
-            may_delegate: rights.may_delegate.spellings(),
-            can_call: rights.may_call.covers(&tool, operation),
-            can_delegate: rights.may_delegate.covers(&tool, operation),
-        });
-        let (id, time, chain) = (Uuid::now_v7(), Timestamp::now(), caller.into_iter().collect());
-        Arc::new(Call { id, time, agent, tool, operation, arguments: Arc::new(arguments), run, chain })
+    fn call(&self, request: Request, scene: Scene) -> Arc<Call> {
+        let Request { agent, target: Target { tool, operation, operation_from, .. }, arguments } = request;
+        // An agent that this generation does not know has no rights.
+        let stranger = Agent::default();
+        let hop = |agent: &String| {
+            let rights = self.config().agents.get(agent).unwrap_or(&stranger);
+            Hop {
+                agent: agent.clone(),
+                may_call: rights.may_call.spellings(),
+                may_delegate: rights.may_delegate.spellings(),
+                can_call: rights.may_call.covers(&tool, operation),
+                can_delegate: rights.may_delegate.covers(&tool, operation),
+            }
+        };
+        let chain = scene.delegators.iter().chain([&agent]).map(hop).collect();
+        let (id, time, arguments) =
+            (Uuid::now_v7(), scene.time.unwrap_or_else(Timestamp::now), Arc::new(arguments));
+        Arc::new(Call { id, time, agent, tool, operation, operation_from, arguments, run: scene.run, chain })
     }
 }
 

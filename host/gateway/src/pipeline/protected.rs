@@ -58,28 +58,31 @@ fn resolved(path: &Path) -> Option<PathBuf> {
 }
 
 impl Protected {
-    pub(crate) fn new<'a>(
-        files: impl Iterator<Item = &'a Path>,
-        folders: [&'a Path; 2],
-        bases: impl Iterator<Item = &'a Path>,
-    ) -> Self {
-        let mut paths: Vec<PathBuf> = files
-            .chain(folders)
-            .flat_map(|path| [Some(normal(path)), resolved(path)])
-            .flatten()
-            .map(|path| normal(&path))
-            .collect();
-        paths.dedup();
+    pub(crate) fn new<'a>(bases: impl Iterator<Item = &'a Path>) -> Self {
         let mut bases: Vec<PathBuf> = bases.map(Path::to_owned).chain(std::env::current_dir()).collect();
         bases.sort();
         bases.dedup();
-        let places = paths.into_iter().map(|path| Place { folded: fold(&path), path }).collect();
-        Self { places, bases, home: std::env::home_dir() }
+        Self { places: Vec::new(), bases, home: std::env::home_dir() }
+    }
+
+    /// Protects these files, and these folders with all that is in them.
+    pub(crate) fn add<'a>(&mut self, paths: impl Iterator<Item = &'a Path>) {
+        for path in
+            paths.flat_map(|path| [Some(path.to_owned()), resolved(path)]).flatten().map(|path| normal(&path))
+        {
+            if self.places.iter().all(|place| place.path != path) {
+                self.places.push(Place { folded: fold(&path), path });
+            }
+        }
     }
 
     /// One of our files or folders that is inside `folder`.
     pub(crate) fn first_inside(&self, folder: &Path) -> Option<&Path> {
-        self.places.iter().map(|place| place.path.as_path()).find(|path| path.starts_with(folder))
+        self.places
+            .iter()
+            .map(|place| place.path.as_path())
+            .filter(|path| path.starts_with(folder))
+            .min_by_key(|path| !path.exists())
     }
 
     /// The field of the first argument that names one of ours.

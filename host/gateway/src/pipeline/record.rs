@@ -60,6 +60,7 @@ pub(super) fn judged(
         agent: call.agent.clone(),
         tool: cut(&call.tool, TOOL_BYTES).to_owned(),
         operation: call.operation,
+        operation_from: call.operation_from,
         origin: judgement.origin,
         arguments: arguments.value.clone(),
         arguments_altered: arguments.altered,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use uuid::Uuid;
 use wardpost_model::json::Json;
 use wardpost_model::{Call, Decision, FindingRecord, Origin, Outcome, Payload, PluginTrace, Run};
@@ -16,6 +17,23 @@ pub struct Rehearsal<'a> {
     generation: &'a Generation,
     counters: Arc<Scratch>,
     shadow_counters: Arc<Scratch>,
+}
+
+/// The circumstances of a call.
+#[derive(Default)]
+pub struct Scene {
+    /// Its run.
+    pub run: Run,
+    /// The agents that handed the work down to the caller, first to last.
+    pub delegators: Vec<String>,
+    /// When it is made, if not now.
+    pub time: Option<Timestamp>,
+}
+
+impl From<Run> for Scene {
+    fn from(run: Run) -> Self {
+        Self { run, ..Self::default() }
+    }
 }
 
 /// What would have happened.
@@ -38,24 +56,21 @@ impl<'a> Rehearsal<'a> {
         Self { generation, counters: Arc::default(), shadow_counters: Arc::default() }
     }
 
-    /// Judges a call in `run`.
-    pub async fn call(&self, request: Request, run: Run) -> Rehearsed {
-        let (undecided, tabs) = (request.target.undecided.clone(), self.tabs(&run));
-        let call = self.generation.call(request, run);
+    /// Judges a call.
+    pub async fn call(&self, request: Request, scene: Scene) -> Rehearsed {
+        let undecided = request.target.undecided.clone();
+        let call = self.generation.call(request, scene);
+        let tabs = Tabs::open(&self.counters, &self.shadow_counters, &call);
         let judgement = self.generation.judge_call(&call, undecided, &tabs).await;
         self.conclude(judgement, &call, &call.arguments, tabs)
     }
 
-    /// Judges the result of a call in `run`, and not the call. The agent need not be a configured one.
-    pub async fn result(&self, request: Request, run: Run, result: Payload) -> Rehearsed {
-        let (result, tabs) = (Arc::new(result), self.tabs(&run));
-        let call = self.generation.call(request, run);
+    /// Judges the result of a call, and not the call. The agent need not be a configured one.
+    pub async fn result(&self, request: Request, scene: Scene, result: Payload) -> Rehearsed {
+        let (call, result) = (self.generation.call(request, scene), Arc::new(result));
+        let tabs = Tabs::open(&self.counters, &self.shadow_counters, &call);
         let judgement = self.generation.judge_text(&call, Origin::Result, &result, &tabs).await;
         self.conclude(judgement, &call, &result, tabs)
-    }
-
-    fn tabs(&self, run: &Run) -> Tabs {
-        Tabs::open(&self.counters, &self.shadow_counters, &run.id)
     }
 
     fn conclude(&self, mut judgement: Judgement, call: &Call, payload: &Payload, tabs: Tabs) -> Rehearsed {

@@ -5,7 +5,10 @@ use std::time::Instant;
 
 use serde_json::json;
 use wardpost_model::config::{self, Mode, OnError};
-use wardpost_model::{Action, Call, Finding, Grounds, Origin, Payload, PluginTrace, Remedy, Verdict, reason};
+use wardpost_model::json::Node;
+use wardpost_model::{
+    Action, Call, DELEGATE_TO, Finding, Grounds, Origin, Payload, PluginTrace, Remedy, Verdict, reason,
+};
 use wardpost_runtime::{Failure, Interface, Plugin, Subject};
 
 use super::counters::Tabs;
@@ -65,8 +68,11 @@ impl Generation {
         tabs: &Tabs,
     ) {
         for (entry, plugin) in self.plugins().filter(|(entry, _)| entry.applies_to(&call.tool)) {
-            // After a denial only plugins that mask still run, and only so that the record holds no secret.
-            let (denied, masks) = (judgement.is_denied(), plugin.ready().masks);
+            // After a denial, plugins that mask still run so that the record holds no secret. After a plugin's
+            // denial, so do those in shadow mode: one of them may be meant to replace it.
+            let masks = plugin.ready().masks;
+            let denied =
+                judgement.is_denied() && !(entry.mode == Mode::Shadow && judgement.is_plugins_objection());
             let interfaces = plugin.component().interfaces().iter().copied();
             let mut asked = interfaces
                 .filter(|&interface| applies(interface, judgement.origin, call))
@@ -86,6 +92,7 @@ impl Generation {
                 rule: None,
                 error: None,
                 shadow: entry.mode == Mode::Shadow,
+                disagrees: false,
                 micros: started.elapsed().as_micros().try_into().unwrap_or(u64::MAX),
             };
             match answers {
@@ -97,6 +104,7 @@ impl Generation {
             }
             judgement.traces.push(trace);
         }
+        self.mark_disagreements(&mut judgement.traces);
     }
 }
 
@@ -104,7 +112,9 @@ impl Generation {
 fn applies(interface: Interface, origin: Origin, call: &Call) -> bool {
     match interface {
         Interface::Policy | Interface::ThreatFeed => matches!(origin, Origin::Arguments | Origin::Result),
-        Interface::DelegationRules => origin == Origin::Arguments && call.chain.len() > 1,
+        Interface::DelegationRules => {
+            origin == Origin::Arguments && (call.chain.len() > 1 || call.tool == DELEGATE_TO)
+        }
         Interface::InjectionGuard => true,
         Interface::Allocator => false,
     }
@@ -120,6 +130,13 @@ async fn ask(
     for interface in interfaces {
         match interface {
             Interface::Policy => answers.verdicts.push(plugin.judge(subject).await?),
+            Interface::DelegationRules if subject.call.tool == DELEGATE_TO => {
+                let argument =
+                    |name| subject.call.arguments.root().get(name).and_then(Node::as_str).unwrap_or_default();
+                answers
+                    .verdicts
+                    .push(plugin.judge_hop(subject, &argument("agent"), &argument("task")).await?);
+            }
             Interface::DelegationRules => answers.verdicts.push(plugin.judge_chained_call(subject).await?),
             Interface::ThreatFeed => {
                 answers.verdicts.extend(plugin.find_threats(subject).await?.into_iter().map(|found| {

@@ -1,6 +1,7 @@
 //! The configuration file, parsed and checked. Nothing here reads a file or the environment.
 
 mod agent;
+mod cases;
 mod error;
 mod gateway;
 mod globs;
@@ -16,6 +17,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 pub use agent::Agent;
+pub use cases::{Case, Cases, Expectation};
 pub use error::ConfigError;
 pub use gateway::Gateway;
 pub use globs::{Grant, Grants, ToolGlob, ToolGlobs};

@@ -175,7 +175,7 @@ fn settings<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Value, D::Erro
 }
 
 /// Dates become their text. None if a number has no JSON form.
-fn to_json(value: toml::Value) -> Option<Value> {
+pub(super) fn to_json(value: toml::Value) -> Option<Value> {
     Some(match value {
         toml::Value::String(text) => text.into(),
         toml::Value::Integer(number) => number.into(),

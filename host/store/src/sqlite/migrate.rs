@@ -6,7 +6,10 @@ use super::Database;
 use crate::{Error, Result};
 
 /// A store's format is the number of these that it has had. A released one never changes.
-const MIGRATIONS: &[&str] = &[include_str!("../../migrations/0001_audit_and_runs.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../../migrations/0001_audit_and_runs.sql"),
+    include_str!("../../migrations/0002_generations.sql"),
+];
 const LATEST: i64 = MIGRATIONS.len() as i64;
 
 impl Database {
@@ -19,7 +22,9 @@ impl Database {
         let applied = format(transaction.0)?;
         transaction.execute("CREATE TABLE IF NOT EXISTS migrations (number BIGINT PRIMARY KEY)", [])?;
         for (number, sql) in (1..).zip(MIGRATIONS).filter(|(number, _)| *number > applied) {
-            transaction.0.execute_batch(&sql.replace("{serial}", "INTEGER PRIMARY KEY"))?;
+            transaction
+                .0
+                .execute_batch(&sql.replace("{serial}", "INTEGER PRIMARY KEY").replace("{bytes}", "BLOB"))?;
             transaction.execute("INSERT INTO migrations (number) VALUES ($1)", [number])?;
         }
         transaction.commit()

@@ -4,6 +4,7 @@
 //! so they must first appear in order.
 
 mod checkpoint;
+mod generations;
 mod migrate;
 mod records;
 mod runs;

@@ -71,6 +71,7 @@ fn judged(tool: &str, arguments: &str) -> Box<Judged> {
         agent: "coder".into(),
         tool: tool.into(),
         operation: Operation::Read,
+        operation_from: wardpost_model::OperationSource::Default,
         origin: Origin::Arguments,
         arguments: Some(RawValue::from_string(arguments.into()).unwrap()),
         arguments_altered: None,

@@ -1,0 +1,114 @@
+//! `wardpost replay`: lists the recorded decisions that another configuration would change.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use serde::Deserialize;
+use serde_json::json;
+use wardpost_gateway::{Configuration, Generation, Options, Purpose, Recorded, Replay, Replayed, describe};
+use wardpost_model::{Decision, printable};
+use wardpost_store::{AuditLog, Filter};
+
+use crate::Failure;
+use crate::audit::moment;
+use crate::config_file::ConfigFile;
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    #[command(flatten)]
+    config: ConfigFile,
+    /// The configuration to judge the recorded calls by
+    #[arg(long, value_name = "FILE")]
+    candidate: PathBuf,
+    /// Only calls at or after this time: 2h (ago), 2026-03-01 or 2026-03-01T14:30:00Z
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    since: Option<Timestamp>,
+    /// Print one JSON object a line
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Deserialize)]
+struct Kind {
+    kind: String,
+}
+
+#[derive(Default)]
+struct Tally {
+    same: u64,
+    changed: u64,
+    unjudged: u64,
+    results: u64,
+}
+
+pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
+    let options =
+        Options { configuration: Configuration::File(arguments.candidate), purpose: Purpose::Inspect };
+    let candidate = Generation::load(options).await?;
+    let log = AuditLog::open(&arguments.config.state_folder()?).await?;
+    let mut records = log.list(Filter { since: arguments.since, ..Filter::default() }).await?;
+
+    let (mut replay, mut tally) = (Replay::new(&candidate), Tally::default());
+    let unreadable =
+        |error| Failure::job(format!("a record cannot be read ({error}); run `wardpost audit verify`"));
+    while let Some(page) = records.next_page().await? {
+        for line in page {
+            if !matches!(
+                serde_json::from_str::<Kind>(&line).map_err(unreadable)?.kind.as_str(),
+                "call" | "result"
+            ) {
+                continue;
+            }
+            let record: Recorded = serde_json::from_str(&line).map_err(unreadable)?;
+            let replayed = replay.next(&record).await;
+            let (count, outcome) = match &replayed {
+                Replayed::Result => (&mut tally.results, None),
+                Replayed::Judged(now) if now.verdict == record.verdict => (&mut tally.same, None),
+                Replayed::Judged(now) => (&mut tally.changed, Some(Ok(&**now))),
+                Replayed::Unjudged(why) => (&mut tally.unjudged, Some(Err(why.as_str()))),
+            };
+            *count += 1;
+            if let Some(outcome) = outcome {
+                let line = if arguments.json { as_json(&record, outcome) } else { as_text(&record, outcome) };
+                writeln!(io::stdout(), "{line}").map_err(Failure::output)?;
+            }
+        }
+    }
+    let Tally { same, changed, unjudged, results } = tally;
+    tracing::info!("calls: {changed} would change, {same} would not, {unjudged} cannot be judged");
+    if results > 0 {
+        tracing::info!("results: {results} cannot be judged, because their text is not recorded");
+    }
+    Ok(())
+}
+
+fn as_text(record: &Recorded, outcome: Result<&Decision, &str>) -> String {
+    let was =
+        describe(record.verdict, record.reason.as_deref(), record.plugin.as_deref(), record.rule.as_deref());
+    let change = match outcome {
+        Ok(now) => {
+            format!(
+                "{was} -> {}",
+                describe(now.verdict, now.reason.as_deref(), now.plugin.as_deref(), now.rule.as_deref())
+            )
+        }
+        Err(why) => format!("cannot be judged: {why}"),
+    };
+    let time = TimeZone::system().to_datetime(record.time).strftime("%F %T");
+    printable(&format!("{time}  {}  {}  {}  {change}", record.call_id, record.agent, record.tool))
+}
+
+fn as_json(record: &Recorded, outcome: Result<&Decision, &str>) -> String {
+    let Recorded { call_id, time, agent, tool, verdict, reason, plugin, rule, .. } = record;
+    let candidate = outcome.ok().map(
+        |now| json!({ "verdict": now.verdict, "reason": now.reason, "plugin": now.plugin, "rule": now.rule }),
+    );
+    let recorded = json!({ "verdict": verdict, "reason": reason, "plugin": plugin, "rule": rule });
+    json!({
+        "call_id": call_id, "time": time, "agent": agent, "tool": tool,
+        "recorded": recorded, "candidate": candidate, "unjudged": outcome.err(),
+    })
+    .to_string()
+}

@@ -1,0 +1,28 @@
+//! `wardpost rollback`: returns every gateway on a configuration to its previous generation.
+
+use std::io::{self, Write};
+
+use jiff::tz::TimeZone;
+use wardpost_gateway::{RollbackError, roll_back};
+
+use crate::Failure;
+use crate::config_file::ConfigFile;
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    #[command(flatten)]
+    config: ConfigFile,
+}
+
+pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
+    let served = roll_back(arguments.config.path().to_owned()).await.map_err(|error| match error {
+        RollbackError::Load(error) => error.into(),
+        RollbackError::NoEarlier | RollbackError::Unloadable(_) => Failure::job(error),
+    })?;
+    writeln!(
+        io::stdout(),
+        "rolled back to the generation of {}; gateways follow within a second, and keep it until the files change",
+        TimeZone::system().to_datetime(served).strftime("%F %T")
+    )
+    .map_err(Failure::output)
+}

@@ -1,0 +1,135 @@
+//! The one task that decides which generation serves: that of the files, or the one that was rolled back to.
+
+mod alarm;
+mod rollback;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::sleep;
+use wardpost_store::{History, Rollback, Store};
+
+use alarm::Alarm;
+pub use rollback::{RollbackError, roll_back};
+
+use crate::gateway::Shared;
+use crate::generation::{Inputs, Loader};
+use crate::{Generation, LoadError};
+
+/// Files must rest this long before they are read, because editors and `cp` write in several steps.
+const SETTLE: Duration = Duration::from_millis(40);
+
+pub(crate) struct Reloader {
+    loader: Loader,
+    /// None if the configuration is no file, and so has nothing to reload.
+    history: Option<History>,
+    /// The files as they were at the last attempt, whatever came of it.
+    seen: Inputs,
+    /// The rollback that the last attempt obeyed.
+    obeyed: Option<Rollback>,
+}
+
+impl Reloader {
+    /// Opens the store that the configuration names, and loads the first generation.
+    pub(crate) async fn start(loader: Loader) -> Result<(Self, Store, Generation), LoadError> {
+        let mut seen = Inputs::default();
+        let store = loader.open_store(&mut seen).await?;
+        let history = loader.identity().map(|configuration| store.history(&configuration));
+        let mut reloader = Self { loader, history, seen, obeyed: None };
+        let first = reloader.load(None).await?;
+        reloader.remember().await;
+        if reloader.obeyed.is_some() {
+            tracing::warn!(
+                "this configuration was rolled back; an earlier generation serves until its files change"
+            );
+        }
+        Ok((reloader, store, first))
+    }
+
+    /// Starts watching at once, and returns the task that acts on what is seen.
+    pub(crate) fn watch(mut self, shared: Arc<Shared>) -> impl Future<Output = ()> {
+        // With nothing to reload, a hang-up should end the process as usual.
+        let alarm = self.history.is_some().then(Alarm::new);
+        async move {
+            let Some(mut alarm) = alarm else { return };
+            let mut forced = false;
+            loop {
+                alarm.watch(self.seen.folders());
+                while !forced && !self.seen.touched() && self.ordered().await == self.obeyed {
+                    forced = alarm.rings().await;
+                }
+                self.settle().await;
+                forced = !self.attempt(&shared, forced).await;
+            }
+        }
+    }
+
+    async fn settle(&self) {
+        let mut before = self.seen.stamps();
+        loop {
+            sleep(SETTLE).await;
+            if std::mem::replace(&mut before, self.seen.stamps()) == before {
+                return;
+            }
+        }
+    }
+
+    /// Builds the next generation aside and publishes the outcome. Returns false if it must be done again.
+    async fn attempt(&mut self, shared: &Shared, forced: bool) -> bool {
+        let now = Inputs::on_disk(self.seen.paths()).await;
+        let unchanged = std::mem::replace(&mut self.seen, now).manifest() == self.seen.manifest();
+        if unchanged && !forced && self.ordered().await == self.obeyed {
+            return true;
+        }
+        let current = shared.generation();
+        let next = self.load(Some(&current)).await;
+        if next.is_ok() && !self.seen.touched() {
+            self.remember().await;
+        }
+        match next {
+            // What was read may be half of a save: a policy that is valid and lacks its last guard.
+            _ if self.seen.touched() => return false,
+            Ok(next) if next.sha256() == current.sha256() => {
+                if shared.reload_error.lock().take().is_some() || forced {
+                    tracing::info!("generation {} is live, and stays", current.number());
+                }
+            }
+            next => shared.publish(next.map_err(|error| error.to_string()), self.obeyed.is_some()).await,
+        }
+        true
+    }
+
+    /// The rollback that the store has. While the store is down, the last one known stands.
+    async fn ordered(&self) -> Option<Rollback> {
+        self.history.as_ref()?.rollback().await.unwrap_or_else(|_| self.obeyed.clone())
+    }
+
+    async fn load(&mut self, current: Option<&Generation>) -> Result<Generation, LoadError> {
+        self.obeyed = self.ordered().await;
+        if let (Some(history), Some(rollback)) = (&self.history, &self.obeyed) {
+            self.seen = Inputs::on_disk(rollback.on_disk.keys().map(Path::new)).await;
+            if self.seen.manifest() == rollback.on_disk {
+                let mut files =
+                    Inputs::remembered(&rollback.to.files, &history.contents(&rollback.to).await?);
+                let mut generation = self.loader.load(&mut files, current).await?;
+                // Changing one of these would end the rollback.
+                generation.protected.add(self.seen.paths());
+                return Ok(generation);
+            }
+            if let Err(error) = history.release(rollback.clone()).await {
+                tracing::error!("cannot record that the rollback has ended: {error}");
+            }
+            self.obeyed = None;
+        }
+        self.loader.load(&mut self.seen, current).await
+    }
+
+    async fn remember(&self) {
+        if let (Some(history), None) = (&self.history, &self.obeyed)
+            && let Err(error) = history.remember(self.seen.manifest(), self.seen.contents()).await
+        {
+            tracing::error!("`wardpost rollback` will not be able to return to this generation: {error}");
+        }
+    }
+}
