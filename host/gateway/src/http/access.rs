@@ -3,10 +3,9 @@
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
-use axum::extract::{FromRequestParts, Request, State};
+use axum::extract::{Request, State};
 use axum::middleware::Next;
 use axum::response::Response;
-use http::request::Parts;
 use http::uri::Authority;
 use http::{HeaderMap, StatusCode, header};
 use wardpost_model::config;
@@ -39,14 +38,6 @@ impl Caller {
             .and_then(|key| generation.authenticate(key))
             .ok_or_else(|| unauthorized("agent"))?;
         Ok(Self { agent: agent.to_owned(), generation })
-    }
-}
-
-impl FromRequestParts<Gateway> for Caller {
-    type Rejection = Refusal;
-
-    async fn from_request_parts(request: &mut Parts, gateway: &Gateway) -> Result<Self, Refusal> {
-        Self::authenticate(gateway, &request.headers)
     }
 }
 

@@ -1,13 +1,14 @@
 //! `POST /v1/evaluate`: decisions for tools that are not MCP.
 
-use axum::body::{Body, HttpBody, to_bytes};
+use axum::body::Body;
 use axum::extract::State;
 use axum::response::{IntoResponse, Response};
-use http::StatusCode;
+use http::{HeaderMap, StatusCode};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use wardpost_model::json::{Json, JsonError, Limits};
+use wardpost_mcp::framing::read_json;
+use wardpost_model::json::{Json, JsonError};
 use wardpost_model::{Decision, Operation, Origin, Payload};
 
 use super::{Caller, Refusal};
@@ -46,22 +47,26 @@ impl From<JsonError> for Refusal {
     }
 }
 
-pub(super) async fn read_json(body: Body, limits: Limits) -> Result<Json, JsonError> {
-    if body.size_hint().lower() > limits.bytes as u64 {
-        return Err(JsonError::TooLarge(limits.bytes));
-    }
-    // The only other failure is a lost connection, which has nobody to hear of it.
-    Json::parse(to_bytes(body, limits.bytes).await.map_err(|_| JsonError::TooLarge(limits.bytes))?, limits)
+/// Who asks, and what. The caller is looked up again once the body is in, or it could keep an old policy and a
+/// revoked key by sending slowly.
+pub(super) async fn receive(
+    gateway: &Gateway,
+    headers: &HeaderMap,
+    body: Body,
+) -> Result<(Caller, Json), Refusal> {
+    let limits = Caller::authenticate(gateway, headers)?.generation.config().limits;
+    let broke_off = |_| Refusal(StatusCode::BAD_REQUEST, "the request's body broke off".into());
+    let message = read_json(body, limits).await.map_err(broke_off)??;
+    Ok((Caller::authenticate(gateway, headers)?, message))
 }
 
 pub(super) async fn evaluate(
     State(gateway): State<Gateway>,
-    caller: Caller,
+    headers: HeaderMap,
     body: Body,
 ) -> Result<Response, Refusal> {
-    let Caller { agent, generation } = caller;
+    let (Caller { agent, generation }, message) = receive(&gateway, &headers, body).await?;
     let limits = generation.config().limits;
-    let message = read_json(body, limits).await?;
     let question: Question = serde_json::from_str(message.as_str()).map_err(|error| {
         Refusal(StatusCode::BAD_REQUEST, format!("the request is not a question: {error}"))
     })?;

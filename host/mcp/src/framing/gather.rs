@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use http_body_util::BodyExt;
 use hyper::body::Body;
-use wardpost_model::json::{JsonError, Limits};
+use wardpost_model::json::{Json, JsonError, Limits};
 
 use super::Skim;
 use crate::{Message, Refusal};
@@ -52,9 +52,26 @@ impl Gather {
 
 /// The one message in an HTTP body. The outer error is the connection's.
 pub async fn read_body<B: Body<Data = Bytes> + Unpin>(
-    mut body: B,
+    body: B,
     limits: Limits,
 ) -> Result<Result<Message, Refusal>, B::Error> {
+    Ok(gather_body(body, limits, Message::parse).await?.flatten())
+}
+
+/// The JSON in an HTTP body that is not JSON-RPC. The outer error is the connection's.
+pub async fn read_json<B: Body<Data = Bytes> + Unpin>(
+    body: B,
+    limits: Limits,
+) -> Result<Result<Json, JsonError>, B::Error> {
+    let gathered = gather_body(body, limits, |bytes, limits| Json::parse(bytes, limits)).await?;
+    Ok(gathered.unwrap_or(Err(JsonError::TooLarge(limits.bytes))))
+}
+
+async fn gather_body<B: Body<Data = Bytes> + Unpin, T>(
+    mut body: B,
+    limits: Limits,
+    read: impl FnOnce(&[u8], Limits) -> T,
+) -> Result<Result<T, Refusal>, B::Error> {
     let mut gather = Gather::new(limits);
     let mut last = Bytes::new();
     let mut allowance = limits.bytes.saturating_add(DRAINED_BYTES);
@@ -66,5 +83,5 @@ pub async fn read_body<B: Body<Data = Bytes> + Unpin>(
             gather.push(&std::mem::replace(&mut last, piece));
         }
     }
-    Ok(gather.finish(&last, Message::parse).flatten())
+    Ok(gather.finish(&last, read))
 }

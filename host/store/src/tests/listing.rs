@@ -15,7 +15,13 @@ async fn each_filter_selects_by_its_field() {
     denied.decision.reason = Some("rule_denied".into());
     denied.decision.plugin = Some("rules".into());
     let call_id = denied.call_id;
-    let reload = Reload { accepted: true, generation: 1, generation_sha256: String::new(), rollback: false, error: None };
+    let reload = Reload {
+        accepted: true,
+        generation: 1,
+        generation_sha256: String::new(),
+        rollback: false,
+        error: None,
+    };
     let events = [
         Event::Call(judged("fs__read", "{}")),
         Event::Call(denied),
