@@ -33,3 +33,11 @@ lint:
 # Run all that CI runs
 ci:
     .ci/run
+
+# Run one benchmark on a release build; with no name, list them
+bench *name:
+    #!/usr/bin/env bash
+    set -euo pipefail
+    source scripts/lib/setup.sh
+    need_wasm_target
+    cargo bench --workspace --locked --bench bench -- "$@"

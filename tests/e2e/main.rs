@@ -26,3 +26,4 @@ mod shadow;
 mod startup;
 mod tool_lists;
 mod upstream_faults;
+mod watching;

@@ -1,0 +1,96 @@
+//! A `wardpost serve` in a temporary folder, with a compile cache of its own.
+
+use std::fs;
+use std::process::Stdio;
+
+use serde_json::Value;
+use tempfile::TempDir;
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::process::{Child, Command};
+use tokio::sync::mpsc;
+
+pub(crate) const AGENT_KEY: &str = "bench-agent";
+const ADMIN_KEY: &str = "bench-admin";
+
+pub(crate) struct Project(TempDir);
+
+impl Project {
+    pub(crate) fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    /// Saves a file as an editor does: whole, and by rename.
+    pub(crate) fn save(&self, name: &str, contents: impl AsRef<[u8]>) {
+        let draft = self.0.path().join("draft");
+        fs::write(&draft, contents).unwrap();
+        fs::rename(draft, self.0.path().join(name)).unwrap();
+    }
+
+    /// Saves a configuration of `tables` and one agent that may call everything.
+    pub(crate) fn configure(&self, name: &str, tables: &str) {
+        let gateway = "[gateway]\nadmin_key_env = \"ADMIN_KEY\"\nlisten = \"127.0.0.1:0\"";
+        self.save(
+            name,
+            format!("{gateway}\n[agents.bench]\nkey_env = \"AGENT_KEY\"\nmay_call = [\"*\"]\n{tables}"),
+        );
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_wardpost"));
+        command.args(arguments).current_dir(&self.0).kill_on_drop(true);
+        command.envs([
+            ("XDG_DATA_HOME", self.0.path().join("data")),
+            ("XDG_CACHE_HOME", self.0.path().join("cache")),
+        ]);
+        command.envs([("AGENT_KEY", AGENT_KEY), ("ADMIN_KEY", ADMIN_KEY)]);
+        command
+    }
+
+    pub(crate) async fn run(&self, arguments: &[&str]) {
+        let output = self.command(arguments).output().await.unwrap();
+        assert!(output.status.success(), "{arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
+    }
+
+    pub(crate) async fn serve(&self) -> Gateway {
+        let mut child = self.command(&["serve"]).stderr(Stdio::piped()).spawn().unwrap();
+        let mut stderr = BufReader::new(child.stderr.take().unwrap()).lines();
+        let (sender, lines) = mpsc::unbounded_channel();
+        tokio::spawn(async move {
+            while let Ok(Some(line)) = stderr.next_line().await {
+                let _ = sender.send(line);
+            }
+        });
+        let mut gateway = Gateway { child, lines, url: String::new() };
+        gateway.url = gateway.says("listening on ").await.rsplit(' ').next().unwrap().to_owned();
+        gateway
+    }
+}
+
+pub(crate) struct Gateway {
+    child: Child,
+    lines: mpsc::UnboundedReceiver<String>,
+    pub(crate) url: String,
+}
+
+impl Gateway {
+    pub(crate) async fn says(&mut self, text: &str) -> String {
+        loop {
+            let line = self.lines.recv().await.expect("the gateway has ended");
+            assert!(!line.contains("error"), "{line}");
+            if line.contains(text) {
+                return line;
+            }
+        }
+    }
+
+    pub(crate) async fn status(&self) -> Value {
+        let request = reqwest::Client::new().get(format!("{}/api/status", self.url)).bearer_auth(ADMIN_KEY);
+        request.send().await.unwrap().json().await.unwrap()
+    }
+
+    pub(crate) fn resident_mebibytes(&self) -> f64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id().unwrap())).unwrap();
+        let line = status.lines().find(|line| line.starts_with("VmRSS:")).unwrap();
+        line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
+    }
+}

@@ -1,0 +1,34 @@
+//! Figures beside their targets.
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+#[derive(Default)]
+pub(crate) struct Report {
+    missed: bool,
+}
+
+impl Report {
+    pub(crate) fn figure(&self, what: &str, value: f64, unit: &str) {
+        println!("{what:<58}{value:>10.2} {unit}");
+    }
+
+    pub(crate) fn at_most(&mut self, what: &str, value: f64, unit: &str, most: f64) {
+        let met = value <= most;
+        self.missed |= !met;
+        println!(
+            "{what:<58}{value:>10.2} {unit:<4} target {most:.2}: {}",
+            if met { "met" } else { "MISSED" }
+        );
+    }
+
+    pub(crate) fn finish(self) -> ExitCode {
+        if self.missed { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+    }
+}
+
+/// The time that this share of `times` does not exceed, in milliseconds.
+pub(crate) fn quantile(times: &mut [Duration], share: f64) -> f64 {
+    times.sort_unstable();
+    times[((times.len() - 1) as f64 * share).round() as usize].as_secs_f64() * 1000.0
+}
