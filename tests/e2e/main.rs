@@ -18,6 +18,7 @@ mod evaluate;
 mod fidelity;
 mod guarding;
 mod peers;
+mod protected;
 mod reload;
 mod replay;
 mod rollback;

@@ -65,13 +65,20 @@ impl Payload {
     /// The value `root`, less each string for which `skip(path, parent, string)` holds.
     ///
     /// A long key over many strings would make their paths grow with the square of the message, so the paths
-    /// together may be at most four times the size limit.
+    /// together, skipped ones too, may be at most four times the size limit.
     pub fn without(
         root: Node<'_>,
         limits: Limits,
         skip: impl Fn(&str, Node<'_>, Node<'_>) -> bool,
     ) -> Result<Self, JsonError> {
-        let mut walk = Walk { limits, skip, path: String::new(), paths: String::new(), found: Vec::new() };
+        let mut walk = Walk {
+            limits,
+            skip,
+            path: String::new(),
+            paths: String::new(),
+            skipped_bytes: 0,
+            found: Vec::new(),
+        };
         walk.visit(root, root)?;
 
         let mut texts = Vec::new();
@@ -124,6 +131,11 @@ impl Payload {
     /// Every string value, in order.
     pub fn leaves(&self) -> impl Iterator<Item = Leaf<'_>> {
         self.strings.iter().filter(|string| !string.is_key).map(|string| self.leaf(string))
+    }
+
+    /// Every key that is not a short plain word, with the path of its object.
+    pub fn unusual_keys(&self) -> impl Iterator<Item = Leaf<'_>> {
+        self.strings.iter().filter(|string| string.is_key).map(|string| self.leaf(string))
     }
 
     /// What guards scan: string values and unusual keys, with a repeated long text given once.
@@ -185,14 +197,21 @@ struct Walk<'a, Skip> {
     skip: Skip,
     path: String,
     paths: String,
+    /// The length of the paths that only `skip` read.
+    skipped_bytes: usize,
     found: Vec<(Node<'a>, Range<usize>, bool)>,
 }
 
 impl<'a, Skip: Fn(&str, Node<'_>, Node<'_>) -> bool> Walk<'a, Skip> {
     fn visit(&mut self, parent: Node<'a>, node: Node<'a>) -> Result<(), JsonError> {
         let length = self.path.len();
-        if node.kind() == Kind::String && !(self.skip)(&self.path, parent, node) {
-            self.keep(node, false)?;
+        if node.kind() == Kind::String {
+            if (self.skip)(&self.path, parent, node) {
+                self.check_room()?;
+                self.skipped_bytes += length;
+            } else {
+                self.keep(node, false)?;
+            }
         }
         for (index, item) in node.items().enumerate() {
             let _ = write!(self.path, "/{index}");
@@ -218,11 +237,16 @@ impl<'a, Skip: Fn(&str, Node<'_>, Node<'_>) -> bool> Walk<'a, Skip> {
         Ok(())
     }
 
-    fn keep(&mut self, node: Node<'a>, is_key: bool) -> Result<(), JsonError> {
-        let start = self.paths.len();
-        if start + self.path.len() > self.limits.bytes.saturating_mul(4) {
+    fn check_room(&self) -> Result<(), JsonError> {
+        if self.paths.len() + self.skipped_bytes + self.path.len() > self.limits.bytes.saturating_mul(4) {
             return Err(JsonError::TooLarge(self.limits.bytes));
         }
+        Ok(())
+    }
+
+    fn keep(&mut self, node: Node<'a>, is_key: bool) -> Result<(), JsonError> {
+        self.check_room()?;
+        let start = self.paths.len();
         self.paths.push_str(&self.path);
         self.found.push((node, start..self.paths.len(), is_key));
         Ok(())

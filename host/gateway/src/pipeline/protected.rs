@@ -9,15 +9,22 @@ use wardpost_model::{Call, Leaf, Operation};
 /// Nothing longer can be opened, even percent-encoded.
 const PATH_BYTES: usize = 3 * 4096;
 
-/// Following links costs system calls, so a call of a great many strings has only its first ones followed.
-const LINKS_FOLLOWED: usize = 64;
+/// Following links costs system calls: some tens of milliseconds for this many paths, far more than a call names.
+const LINKS_FOLLOWED: usize = 1024;
 
 /// In an argument whose name has one of these, even a bare word is a path.
 const PATH_WORDS: [&str; 10] =
     ["path", "file", "dir", "folder", "source", "src", "dest", "dst", "target", "uri"];
 
-/// A tool whose name has one of these acts on all that is inside a folder.
-const WHOLESALE_WORDS: [&str; 6] = ["move", "rename", "copy", "delete", "rmdir", "link"];
+/// A tool whose name has one of these words acts on all that is inside a folder. A mere `link` is mostly a URL.
+const WHOLESALE_VERBS: [&str; 12] =
+    ["move", "mv", "rename", "copy", "cp", "delete", "remove", "rm", "trash", "unlink", "symlink", "ln"];
+
+/// What may be run together with such a verb, as in `rmdir` and `copytree`.
+const VERB_ENDINGS: [&str; 8] = ["", "file", "files", "dir", "directory", "folder", "path", "tree"];
+
+/// An argument whose name has one of these words says where a tool works, and not what it works on.
+const SETTING_WORDS: [&str; 5] = ["repo", "repository", "cwd", "workdir", "working"];
 
 /// Our files and folders. Paths are compared without regard to letter case, as some file systems do.
 pub(crate) struct Protected {
@@ -57,6 +64,27 @@ fn resolved(path: &Path) -> Option<PathBuf> {
     Some(real.join(path.strip_prefix(existing).ok()?))
 }
 
+/// Whether any word of a name in `snake_case`, `kebab-case` or `camelCase` is `wanted`, once in lower case.
+fn has_word(name: &str, wanted: impl Fn(&str) -> bool) -> bool {
+    name.as_bytes()
+        .split(|byte| !byte.is_ascii_alphabetic())
+        .flat_map(|run| run.chunk_by(|one, next| one.is_ascii_uppercase() || next.is_ascii_lowercase()))
+        .any(|word| wanted(&String::from_utf8_lossy(word).to_ascii_lowercase()))
+}
+
+fn is_wholesale_verb(word: &str) -> bool {
+    WHOLESALE_VERBS.iter().filter_map(|verb| word.strip_prefix(verb)).any(|rest| VERB_ENDINGS.contains(&rest))
+}
+
+fn names_a_setting(name: &str) -> bool {
+    has_word(name, |word| SETTING_WORDS.contains(&word))
+}
+
+fn is_path_field(field: &str) -> bool {
+    let field = field.to_ascii_lowercase();
+    PATH_WORDS.iter().any(|word| field.contains(word))
+}
+
 impl Protected {
     pub(crate) fn new<'a>(bases: impl Iterator<Item = &'a Path>) -> Self {
         let mut bases: Vec<PathBuf> = bases.map(Path::to_owned).chain(std::env::current_dir()).collect();
@@ -87,29 +115,35 @@ impl Protected {
 
     /// The field of the first argument that names one of ours.
     pub(crate) fn named_in<'a>(&self, call: &'a Call) -> Option<&'a str> {
-        let tool = call.tool.to_lowercase();
+        let tool = call.tool.split_once("__").map_or(&*call.tool, |(_, bare)| bare);
         let wholesale = call.operation == Operation::Delete
-            || (call.operation != Operation::Read && WHOLESALE_WORDS.iter().any(|word| tool.contains(word)));
-        let paths = call.arguments.leaves().filter_map(|leaf| Some((leaf.path, self.as_path(leaf)?)));
-        let mut named = paths
-            .enumerate()
-            .filter(|(index, (_, path))| self.covers(path, wholesale, *index < LINKS_FOLLOWED));
-        named.next().map(|(_, (field, _))| field)
+            || (call.operation != Operation::Read && has_word(tool, is_wholesale_verb));
+        // `delete_branch` leaves its `repo_path` standing, and `delete_repo` does not.
+        let spares_setting = wholesale && !names_a_setting(tool);
+        // Counted apart, so that other strings cannot use up what the paths need.
+        let mut followed = [0, 0];
+        let mut strings = call.arguments.leaves().chain(call.arguments.unusual_keys());
+        let named = strings.find(|&leaf| {
+            let in_path_field = is_path_field(leaf.path);
+            let Some(path) = self.as_path(leaf, in_path_field) else { return false };
+            let count = &mut followed[usize::from(in_path_field)];
+            *count += 1;
+            let name = leaf.path.rsplit('/').next().unwrap_or_default();
+            let is_spared = spares_setting && names_a_setting(name);
+            self.covers(&path, wholesale && !is_spared, *count <= LINKS_FOLLOWED)
+        });
+        named.map(|leaf| leaf.path)
     }
 
     /// The path that a server could take `leaf` for.
-    fn as_path(&self, leaf: Leaf<'_>) -> Option<PathBuf> {
+    fn as_path(&self, leaf: Leaf<'_>, in_path_field: bool) -> Option<PathBuf> {
         let text = leaf.text.trim().trim_matches(['"', '\'']);
-        let in_path_field = || {
-            let field = leaf.path.to_ascii_lowercase();
-            PATH_WORDS.iter().any(|word| field.contains(word))
-        };
         let is_word_with_marks =
             || text.len() <= PATH_BYTES && !text.contains(char::is_whitespace) && text.contains(['/', '.']);
         if text.is_empty()
             || !((text.starts_with(['/', '~']) && !text.contains('\n'))
                 || is_word_with_marks()
-                || in_path_field())
+                || in_path_field)
         {
             return None;
         }
@@ -136,23 +170,26 @@ impl Protected {
                 folded.starts_with(&place.folded) || (wholesale && place.folded.starts_with(&folded))
             })
         };
+        let is_linked = |path: &Path| follow_links && resolved(path).is_some_and(|real| is_ours(&real));
+        // Some servers drop `link/..` as text; the others leave it to the system, which follows the link first.
         let leads_to_ours = |path: &Path| {
-            is_ours(path) || (follow_links && resolved(&normal(path)).is_some_and(|real| is_ours(&real)))
+            let shortened = normal(path);
+            is_ours(path) || is_linked(&shortened) || (shortened != path && is_linked(path))
         };
         if path.is_absolute() {
             return leads_to_ours(path);
         }
-        // A client's roots can move a server's base to any folder above ours, so an existing file of ours counts
-        // from any of them.
+        // A client's roots can move a server's base to any folder above ours, so a path counts from any of them.
+        // One that shares only our last name, such as `wardpost/notes.txt`, counts only if it exists there.
         let relative = normal(path);
         let first = relative.iter().next();
         let reaches = |place: &Place| {
-            let folders =
+            let mut starts =
                 place.path.ancestors().filter(|part| part.file_name().is_some() && part.file_name() == first);
-            folders
-                .filter_map(Path::parent)
-                .map(|base| base.join(&relative))
-                .any(|path| is_ours(&path) && path.exists())
+            starts.any(|start| {
+                let path = start.with_file_name(&relative);
+                is_ours(&path) && (start != place.path || path.exists())
+            })
         };
         self.bases.iter().any(|base| leads_to_ours(&base.join(path))) || self.places.iter().any(reaches)
     }

@@ -109,6 +109,8 @@ fn paths_cannot_grow_with_the_square_of_the_message() {
     let limits = Limits { bytes: 10_000, depth: 8 };
     let message = Json::parse(json!({"k".repeat(4000): vec![""; 1000]}).to_string(), limits).unwrap();
     assert_eq!(Payload::new(message.root(), limits).unwrap_err(), JsonError::TooLarge(10_000));
+    let all_skipped = Payload::without(message.root(), limits, |_, _, _| true);
+    assert_eq!(all_skipped.unwrap_err(), JsonError::TooLarge(10_000));
 }
 
 #[test]

@@ -1,0 +1,53 @@
+//! Wardpost's own files are found behind unusual arguments, and ordinary calls near them are left alone.
+
+use std::os::unix::fs::symlink;
+
+use serde_json::{Value, json};
+
+use crate::support::{AGENT_KEY, Gateway, Project};
+
+async fn assert_reason(gateway: &Gateway, expected: Value, calls: &[(&str, Value)]) {
+    for (tool, arguments) in calls {
+        let body = json!({"tool": tool, "arguments": arguments}).to_string();
+        let decision = gateway.answer(gateway.post("/v1/evaluate", body).bearer_auth(AGENT_KEY)).await;
+        assert_eq!(decision.get("reason"), Some(&expected), "{tool} with {arguments:.200}");
+    }
+}
+
+#[tokio::test]
+async fn calls_that_only_work_near_our_files_are_allowed() {
+    let project = Project::with("");
+    let (gateway, folder) = (project.serve().await, project.folder());
+    let calls = [
+        ("git__git_commit", json!({"repo_path": folder, "message": "Fix wardpost.toml"})),
+        ("git__git_delete_branch", json!({"repo_path": folder, "branch": "old"})),
+        ("fs__removeFile", json!({"cwd": ".", "path": "notes.txt"})),
+        ("linkedin__post", json!({"text": "."})),
+        ("copy__write", json!({"folder": folder})),
+        ("web__shorten_link", json!({"path": "/"})),
+        ("code__add_copyright", json!({"folder": folder})),
+        ("fs__write_file", json!({"path": "wardpost/notes.txt"})),
+    ];
+    assert_reason(&gateway, Value::Null, &calls).await;
+}
+
+#[tokio::test]
+async fn our_files_are_found_behind_unusual_arguments() {
+    let project = Project::with("");
+    let (gateway, folder) = (project.serve().await, project.folder());
+    project.write("deep/er/file", "");
+    symlink(project.path("deep"), project.path("deep/er/link")).unwrap();
+    symlink(project.path("wardpost.toml"), project.path("alias")).unwrap();
+    let calls = [
+        ("fs__moveFolder", json!({"from": folder, "to": "/nowhere"})),
+        ("fs__rmdir", json!({"path": folder})),
+        ("fs__rm", json!({"cwd": "/nowhere", "path": folder})),
+        ("git__delete_repo", json!({"repo_path": folder})),
+        ("git__git_delete_branch", json!({"repo_path": project.state()})),
+        ("fs__write_files", json!({"files": {"wardpost.toml": "plugins = []"}})),
+        ("fs__write_file", json!({"path": project.path("deep/er/link/../wardpost.toml")})),
+        ("fs__write_file", json!({"extra": vec!["a.b"; 2000], "path": project.path("alias")})),
+        ("fs__write_file", json!({"path": "data/wardpost/not-there-yet"})),
+    ];
+    assert_reason(&gateway, "protected_path".into(), &calls).await;
+}
