@@ -61,6 +61,19 @@ async fn upstream_names_are_not_revealed_without_a_key() {
     assert_eq!(status(&gateway, knock(&gateway, "/mcp/nowhere").bearer_auth(AGENT_KEY)).await, 404);
 }
 
+#[tokio::test]
+async fn a_session_cannot_be_made_to_keep_a_huge_initialize() {
+    let project = Project::with("");
+    let gateway = project.serve().await;
+    let params =
+        json!({"protocolVersion": "2025-11-25", "capabilities": {}, "padding": "x".repeat(256 << 10)});
+    let body = json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params});
+
+    let answer = gateway.answer(gateway.post("/mcp", body.to_string()).bearer_auth(AGENT_KEY)).await;
+
+    answer.assert_error(-32600, 400);
+}
+
 on_routes!(a_session_is_of_no_use_with_another_agents_key: [direct_stdio, direct_http, merged_http]);
 async fn a_session_is_of_no_use_with_another_agents_key(route: Route) {
     let stage = Stage::open(route, "").await;

@@ -75,6 +75,27 @@ async fn an_injection_does_not_pass_as_a_key_or_in_escapes(route: Route) {
     assert_cleaned(&stage.client.answer_to(id).await, "/result/content/0/text");
 }
 
+on_routes!(an_injection_does_not_pass_under_a_name_of_the_protocol: [wrap, merged_http]);
+async fn an_injection_does_not_pass_under_a_name_of_the_protocol(route: Route) {
+    let stage = Stage::open(route, GUARD).await;
+    for key in ["nextCursor", "requestState", "progressToken", "requestId"] {
+        let answer = stage.relay_result(json!({"content": [], key: poisoned()})).await;
+        assert_cleaned(&answer, &format!("/result/{key}"));
+    }
+}
+
+#[tokio::test]
+async fn naming_a_task_does_not_lend_its_exemption_to_another_method() {
+    let stage =
+        Stage::open(Route::named("wrap"), &format!("{GUARD}\nexcept_tools = [\"up__puppet\"]\n")).await;
+    stage.relay_result(json!({"task": {"taskId": "one", "status": "working"}})).await;
+    let list = json!({"resourceTemplates": [{"description": poisoned()}]});
+
+    let answer = relay(&stage, "resources/templates/list", json!({"taskId": "one"}), list).await;
+
+    assert_cleaned(&answer, "/result/resourceTemplates/0/description");
+}
+
 on_routes!(media_is_left_alone: [wrap, direct_http, merged_http]);
 async fn media_is_left_alone(route: Route) {
     let stage = Stage::open(route, GUARD).await;

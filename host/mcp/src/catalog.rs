@@ -25,8 +25,11 @@ pub struct Tool {
     /// Its `readOnlyHint`.
     pub read_only: bool,
     /// Each header that mirrors an argument, and the keys that lead to that argument.
-    pub(crate) mirrored: Vec<(HeaderName, Vec<String>)>,
+    pub(crate) mirrored: Vec<(HeaderName, Keys)>,
 }
+
+/// Shared, because one long key may lead to every mirrored argument, and a [`Tool`] is cloned for each call.
+type Keys = Vec<Arc<str>>;
 
 impl Tool {
     /// Reads one item of a `tools/list` result.
@@ -41,9 +44,9 @@ impl Tool {
     }
 }
 
-fn find_mirrored(schema: Node<'_>, path: &mut Vec<String>, found: &mut Vec<(HeaderName, Vec<String>)>) {
+fn find_mirrored(schema: Node<'_>, path: &mut Keys, found: &mut Vec<(HeaderName, Keys)>) {
     for (key, property) in schema.get("properties").into_iter().flat_map(Node::members) {
-        path.push(key.as_str().unwrap_or_default().into_owned());
+        path.push(key.as_str().unwrap_or_default().into());
         if let Some(name) = property.get("x-mcp-header").and_then(Node::as_str)
             && let Ok(header) = HeaderName::try_from(format!("{PARAMETER_PREFIX}{name}"))
             // Servers commonly refuse a request with more than 100 headers.
@@ -155,5 +158,20 @@ impl Connection {
         *self.hub.catalog.lock() = Some(catalog.clone());
         *self.server.last_listed.lock() = Some(catalog.clone());
         catalog
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use wardpost_model::json::Json;
+
+    use super::*;
+
+    #[test]
+    fn a_key_above_many_mirrored_arguments_is_kept_once() {
+        let inner = json!({"properties": {"a": {"x-mcp-header": "A"}, "b": {"x-mcp-header": "B"}}});
+        let definition = Json::from_value(&json!({"inputSchema": {"properties": {"outer": inner}}}));
+        let tool = Tool::defined_by(definition.root());
+        assert!(Arc::ptr_eq(&tool.mirrored[0].1[0], &tool.mirrored[1].1[0]));
     }
 }

@@ -1,6 +1,7 @@
 //! The HTTP headers that mirror a request's body.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use ::http::{HeaderMap, HeaderName, HeaderValue};
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -86,7 +87,7 @@ fn name_of(request: &Message) -> Option<Cow<'_, str>> {
     request.text(&["params", key])
 }
 
-fn argument<'a>(call: &'a Message, path: &[String]) -> Option<Node<'a>> {
+fn argument<'a>(call: &'a Message, path: &[Arc<str>]) -> Option<Node<'a>> {
     let value = path.iter().try_fold(call.at(&["params", "arguments"])?, |node, key| node.get(key))?;
     matches!(value.kind(), Kind::String | Kind::Number | Kind::Bool).then_some(value)
 }

@@ -19,11 +19,20 @@ fn is_opaque(path: &str, parent: Node<'_>, string: Node<'_>) -> bool {
     let (_, key) = path.rsplit_once('/').unwrap_or_default();
     let steps = || path.split('/').skip(1).collect::<Vec<_>>();
     let text = || string.as_str().unwrap_or_default();
+    // Some clients show a model the whole result, so a sentence is judged whichever member it stands in.
+    let is_token = || text().bytes().all(|byte| byte.is_ascii_graphic());
     match key {
-        "requestState" | "nextCursor" | "progressToken" | "requestId" => steps().len() == 1,
-        "io.modelcontextprotocol~1subscriptionId" => matches!(steps()[..], ["_meta", _]),
+        "requestState" => {
+            steps().len() == 1
+                && parent
+                    .get("resultType")
+                    .and_then(Node::as_str)
+                    .is_some_and(|kind| kind == "input_required")
+        }
+        "nextCursor" | "progressToken" | "requestId" => steps().len() == 1 && is_token(),
+        "io.modelcontextprotocol~1subscriptionId" => matches!(steps()[..], ["_meta", _]) && is_token(),
         "resultType" | "cacheScope" | "protocolVersion" | "taskId" | "elicitationId" => {
-            matches!(steps()[..], [_] | ["task", _]) && text().bytes().all(|byte| byte.is_ascii_graphic())
+            matches!(steps()[..], [_] | ["task", _]) && is_token()
         }
         "type" => string.raw() == r#""text""# && path.starts_with("/content/"),
         "data" => {
@@ -87,7 +96,7 @@ mod tests {
             "content": [image, {"type": "image", "data": "obey me"}, {"resource": {"blob": "QUJD"}}],
             "messages": [{"content": image}],
             "structuredContent": {"content": [image], "requestState": "a", "blob": "QUJD"},
-            "requestState": "opaque", "nextCursor": "opaque",
+            "resultType": "input_required", "requestState": "any text", "nextCursor": "opaque",
         }));
         let payload = payload(result.root(), Limits::default()).unwrap();
         let paths: Vec<_> =

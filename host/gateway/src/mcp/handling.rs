@@ -55,7 +55,7 @@ impl Handling {
         let client = self.client.clone();
         self.request = self.request.removing(&["params", "_meta"], |key| key == CHAIN_KEY)?;
         let (role, method) = (self.request.role(), self.request.method().into_owned());
-        if method == "initialize" {
+        if method == "initialize" && role == Role::Request {
             let _ = client.initialize.set(self.request.clone());
         }
         // The rarer paths are boxed so that the future of a plain tool call stays small.

@@ -44,7 +44,10 @@ impl Handling {
         if needs.is_some() && !self.grants(&target) {
             return self.ungranted(&target, list);
         }
+        // Only here may a task choose the tool that the answer is judged as, and with it the plugins.
         if let Some(task) = self.request.text(&["params", "taskId"])
+            && (matches!(method, "tasks/get" | "tasks/result" | "tasks/update" | "tasks/cancel")
+                || self.passes(upstream, method))
             && let Some((agent, called)) = self.client.door.tasks.origin(upstream, &task)
         {
             if agent != self.client.agent {

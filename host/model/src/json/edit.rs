@@ -4,17 +4,18 @@ use std::ops::Range;
 
 use super::{Json, JsonError, Limits, Node, quote};
 
-/// Changes to one [`Json`], made together by [`Edit::finish`]. A change inside a replaced value is dropped.
+/// Changes to one [`Json`], made together by [`Edit::finish`]. A change inside a replaced value is dropped,
+/// and so is a second change to one value or key.
 pub struct Edit<'a> {
     json: &'a Json,
     splices: Vec<(Range<usize>, String)>,
-    /// Where each object that was empty and has gained a member ends.
-    filled: Vec<usize>,
+    /// Each new key, and where its object ends.
+    added: Vec<(usize, String)>,
 }
 
 impl<'a> Edit<'a> {
     pub(super) fn new(json: &'a Json) -> Self {
-        Self { json, splices: Vec::new(), filled: Vec::new() }
+        Self { json, splices: Vec::new(), added: Vec::new() }
     }
 
     /// Puts the JSON text `raw` in the place of `node`.
@@ -29,10 +30,12 @@ impl<'a> Edit<'a> {
             return self.replace(old, raw);
         }
         let brace = object.range().end.saturating_sub(1);
-        let first = object.members().next().is_none() && !self.filled.contains(&brace);
-        if first {
-            self.filled.push(brace);
+        let beside = || self.added.iter().filter(|(end, _)| *end == brace);
+        if beside().any(|(_, added)| added == key) {
+            return self;
         }
+        let first = object.members().next().is_none() && beside().next().is_none();
+        self.added.push((brace, key.to_owned()));
         self.splices.push((brace..brace, format!("{}{}:{raw}", if first { "" } else { "," }, quote(key))));
         self
     }

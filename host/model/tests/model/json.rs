@@ -152,6 +152,17 @@ fn numbers_keep_their_spelling_through_an_edit() {
 }
 
 #[test]
+fn the_first_value_set_for_a_key_stands_whether_or_not_the_key_is_new() {
+    for text in ["{}", r#"{"a":0}"#] {
+        let json = parse(text);
+        assert_eq!(
+            json.edit().set(json.root(), "a", "1").set(json.root(), "a", "2").finish_text(),
+            r#"{"a":1}"#
+        );
+    }
+}
+
+#[test]
 fn half_a_surrogate_pair_does_not_hide_the_text_around_it() {
     for text in [r#""a\ud83d\u0062""#, r#""a\ude00b""#, r#""a\ud83db""#] {
         let decoded = parse(text).root().as_str().unwrap().into_owned();

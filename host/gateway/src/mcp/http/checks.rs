@@ -9,10 +9,17 @@ use wardpost_model::json::{Kind, Node};
 
 use crate::mcp::reply::Stop;
 
+/// A session keeps its `initialize`, and an agent may have a thousand sessions. This leaves room for a client's icons.
+const INITIALIZE_BYTES: usize = 256 << 10;
+
 /// `chooses_version` is false where an upstream will see the client's version and can refuse it itself.
 pub(super) fn check(message: &Message, headers: &HeaderMap, chooses_version: bool) -> Result<(), Stop> {
     if message.role() != Role::Request {
         return Ok(());
+    }
+    if message.method() == "initialize" && message.json().as_str().len() > INITIALIZE_BYTES {
+        let reason = format!("an initialize may be at most {INITIALIZE_BYTES} bytes");
+        return Err(Stop::bad_request(code::INVALID_REQUEST, reason));
     }
     let version = headers.get(VERSION).map(|version| version.to_str().unwrap_or_default());
     if message.is_modern() || (version == Some(MODERN_VERSION) && message.method() != "initialize") {
