@@ -7,6 +7,7 @@ mod support;
 
 mod access;
 mod audit;
+mod authoring;
 mod bad_messages;
 mod cases;
 mod children;

@@ -79,7 +79,7 @@ impl Command {
             Self::Replay(arguments) => replay::run(arguments).await,
             Self::Rollback(arguments) => rollback::run(arguments).await,
             Self::Scan(arguments) => scan::run(&arguments).await,
-            Self::Plugin(command) => plugin::run(&command),
+            Self::Plugin(command) => plugin::run(command).await,
         }
     }
 }
