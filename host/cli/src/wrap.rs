@@ -35,6 +35,7 @@ pub(crate) async fn run(Arguments { config, agent, name, command }: Arguments) -
     let purpose = Purpose::Wrap { name: name.clone(), command };
     let gateway = Gateway::start(Options { configuration, purpose }).await?;
     let agent = choose_agent(gateway.generation().config(), agent)?;
+    warn_if_unlisted(gateway.generation().config(), &name);
 
     let mut stop = Stop::listen()?;
     tokio::select! {
@@ -56,6 +57,18 @@ fn default_configuration() -> Configuration {
         "[agents.{DEFAULT_AGENT}]\nmay_call = [\"*\"]\n{}",
         guards::tables(&guards)
     ))
+}
+
+/// A forgotten `--name` would otherwise pass in silence, with every rule for the server's tools out of force.
+fn warn_if_unlisted(config: &Config, name: &str) {
+    if !config.upstreams.is_empty() && !config.upstreams.contains_key(name) {
+        let listed: Vec<&str> = config.upstreams.keys().map(String::as_str).collect();
+        tracing::warn!(
+            "the configuration has no [upstreams.{name}], so grants and rules for its upstreams do not apply to \
+             this server; if it is one of them, give --name one of: {}",
+            listed.join(", ")
+        );
+    }
 }
 
 fn choose_agent(config: &Config, named: Option<String>) -> Result<String, Failure> {

@@ -23,6 +23,16 @@ async fn the_agent_must_be_a_configured_one() {
 }
 
 #[tokio::test]
+async fn a_forgotten_name_is_warned_of() {
+    let project = Project::with("[upstreams.fs]\n");
+    let wrap = ["wrap", "--config", "wardpost.toml", "--agent", "assistant"];
+    let unnamed = project.run(&[&wrap[..], &["--", "cat"]].concat()).await.exits(0);
+    assert_says(&unnamed, &["no [upstreams.server]", "--name one of: fs"]);
+    let named = project.run(&[&wrap[..], &["--name", "fs", "--", "cat"]].concat()).await.exits(0);
+    assert!(!named.stderr.contains("--name"), "{named:?}");
+}
+
+#[tokio::test]
 async fn an_ambiguous_name_and_a_missing_program_are_named() {
     let project = Project::new();
     assert_says(
