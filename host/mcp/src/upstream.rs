@@ -16,8 +16,11 @@ use crate::{
     Catalog, Connection, Failure, Message, Role, Sending, SpecError, Transport, Unasked, UpstreamSpec, hub,
 };
 
-/// Some legacy servers never answer a method that they do not know. This leaves time for an interpreter to start.
-const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
+/// Some legacy servers never answer a method that they do not know. A running server answers well within this.
+const PROBE_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// For a server that answers nothing at all: long enough for `npx` or `uvx` to start one on a busy machine.
+const START_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Resubscribing restarts a dead child, so one that keeps dying is started no oftener than this.
 const RESUBSCRIBE_PAUSE: Duration = Duration::from_secs(5);
@@ -142,11 +145,7 @@ async fn greet(connection: &Arc<Connection>, era: Era) -> Result<Option<Arc<Shar
             let params = json!({"protocolVersion": LEGACY_VERSION, "capabilities": capabilities, "clientInfo": implementation()});
             connection.ask("initialize", &params).await
         }
-        Era::Modern => {
-            timeout(PROBE_TIMEOUT, connection.ask("server/discover", &json!({"_meta": own_meta()})))
-                .await
-                .unwrap_or(Err(Failure::TimedOut(PROBE_TIMEOUT)))
-        }
+        Era::Modern => probe(connection).await,
     };
     let greeting = match answer {
         Ok(greeting) if greeting.at(&["result"]).is_some() => greeting,
@@ -176,6 +175,21 @@ async fn greet(connection: &Arc<Connection>, era: Era) -> Result<Option<Arc<Shar
     Ok(Some(Arc::new(Shared { connection: connection.clone(), era, greeting, _subscription: subscription })))
 }
 
+/// Asks `server/discover`. The era is settled for good, so silence counts only from a server that has started,
+/// which it shows by any answer to a later `ping`.
+async fn probe(connection: &Arc<Connection>) -> Result<Message, Failure> {
+    let ignored = async {
+        sleep(PROBE_TIMEOUT).await;
+        let _ = timeout(START_TIMEOUT, connection.ask("ping", &json!({}))).await;
+        sleep(PROBE_TIMEOUT).await;
+    };
+    let params = json!({"_meta": own_meta()});
+    tokio::select! {
+        answer = connection.ask("server/discover", &params) => answer,
+        () = ignored => Err(Failure::TimedOut(PROBE_TIMEOUT)),
+    }
+}
+
 /// A modern server says that its tools changed only to those who ask.
 async fn watch_tools(connection: Arc<Connection>) {
     let params = json!({"_meta": own_meta(), "notifications": {"toolsListChanged": true}});
@@ -199,4 +213,36 @@ async fn watch_tools(connection: Arc<Connection>) {
 
 fn tools_changed() -> Unasked {
     Unasked { message: Message::notification("notifications/tools/list_changed", "{}"), only_for: None }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The era found for a server that answers the requests with these ids once it has read this many more lines.
+    async fn era_found(turns: &[(usize, u64)]) -> Era {
+        let result = json!({"supportedVersions": [MODERN_VERSION]});
+        let turn = |&(lines, id): &(usize, u64)| {
+            let answer = json!({"jsonrpc": "2.0", "id": id, "result": result});
+            format!("{}echo '{answer}'; ", "read -r _; ".repeat(lines))
+        };
+        let script = turns.iter().map(turn).collect::<String>() + "cat >/dev/null";
+        let command = vec!["/bin/sh".into(), "-c".into(), script];
+        let transport =
+            Transport::Stdio { command, env: Default::default(), hidden_env: Vec::new(), folder: None };
+        let spec =
+            UpstreamSpec { name: "up".into(), transport, timeout: START_TIMEOUT, limits: Default::default() };
+        Upstream::new(spec).unwrap().shared(Era::Modern).await.unwrap().era
+    }
+
+    #[tokio::test]
+    async fn a_server_that_starts_late_keeps_its_era() {
+        assert_eq!(era_found(&[(2, 1)]).await, Era::Modern);
+    }
+
+    #[tokio::test]
+    async fn a_server_that_answers_a_ping_and_not_the_probe_is_initialized() {
+        // The probe and the ping; then the probe's cancel and `initialize`.
+        assert_eq!(era_found(&[(2, 2), (2, 3)]).await, Era::Legacy);
+    }
 }
