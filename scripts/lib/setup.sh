@@ -47,6 +47,14 @@ need_wasm_target() {
         rust=1.96 rust-std-$target=1.96
 }
 
+# Only tests need this target, and they skip without it unless WARDPOST_TEST_NO_SKIP is set.
+want_wasi_target() {
+    local target=wasm32-wasip2
+    [ -d "$(rustc --print target-libdir --target $target)" ] && return
+    command -v rustup >/dev/null && rustup target add $target && return
+    [ -z "${WARDPOST_TEST_NO_SKIP:-}" ] || stop "Rust's $target target is missing. Run: rustup target add $target"
+}
+
 # The conformance suite for the 2026-07-28 protocol does not start on an older Node.js.
 need_node() {
     node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' 2>/dev/null && return

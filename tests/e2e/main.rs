@@ -12,6 +12,8 @@ mod bad_messages;
 mod cases;
 mod children;
 mod commands;
+mod compatibility;
+mod containment;
 mod demo;
 mod durability;
 mod eras;

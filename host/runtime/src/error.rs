@@ -30,6 +30,10 @@ impl From<wasmtime::Error> for Failure {
         match error.downcast_ref::<wasmtime::Trap>() {
             Some(wasmtime::Trap::UnreachableCodeReached) => Self::Trap("it panicked or aborted".into()),
             Some(wasmtime::Trap::StackOverflow) => Self::Trap("its stack overflowed".into()),
+            // Compiled languages keep a second stack in linear memory, and overflowing that one ends here.
+            Some(wasmtime::Trap::MemoryOutOfBounds) => {
+                Self::Trap("it overflowed its stack or followed a bad pointer".into())
+            }
             _ if error.root_cause().to_string().contains("too much data") => {
                 Self::Malformed("it is larger than the host accepts".into())
             }

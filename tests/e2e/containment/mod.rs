@@ -1,0 +1,8 @@
+//! A plugin that misbehaves, or is no plugin at all, costs only its own call.
+
+mod failures;
+mod loading;
+mod misfit;
+mod options;
+mod secrets;
+mod wasi;
