@@ -66,10 +66,14 @@ need_python() {
         stop "Python 3.11 or newer, with venv, is missing. On Debian, run: sudo apt-get install python3-venv"
 }
 
+# install_python_pins PINS FOLDER
+install_python_pins() {
+    python3 -m venv "$2" && "$2/bin/pip" install --quiet --requirement "$1/requirements.txt"
+}
+
 # install_pins PINS FOLDER
 install_pins() {
-    python3 -m venv "$2" &&
-        "$2/bin/pip" install --quiet --requirement "$1/requirements.txt" &&
+    install_python_pins "$1" "$2" &&
         cp "$1/package.json" "$1/package-lock.json" "$2" &&
         (cd "$2" && npm ci --ignore-scripts --no-audit --no-fund --loglevel error) &&
         ln -s "$(node -p process.execPath)" "$2/bin/node"

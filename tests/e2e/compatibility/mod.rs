@@ -1,6 +1,7 @@
-//! Components that were built earlier keep working.
+//! Components that were built earlier, or in another language, keep working.
 
 mod frozen;
+mod python;
 mod wit;
 
 /// Built against the first release of the WIT, and never again.
