@@ -14,6 +14,7 @@ mod children;
 mod commands;
 mod compatibility;
 mod containment;
+mod delegation;
 mod demo;
 mod durability;
 mod eras;

@@ -115,3 +115,15 @@ async fn a_replaced_plugin_file_changes_the_verdict_and_a_broken_one_does_not() 
     assert!(status["plugins"] == second && status["reload_error"].to_string().contains("guard"), "{status}");
     assert_eq!(cleaned_injection(&gateway).await, QUARANTINED);
 }
+
+on_routes!(a_client_is_told_when_a_reload_changes_its_tools: older);
+async fn a_client_is_told_when_a_reload_changes_its_tools(route: Route) {
+    let stage = Stage::open(route, "").await;
+    stage.client.listen().await;
+    assert!(stage.client.tool_names().await.len() > 1);
+
+    stage.reconfigure(&Project::agents(&["up__echo"]));
+
+    stage.client.receives("notifications/tools/list_changed").await;
+    assert_eq!(stage.client.tool_names().await, [route.name("echo")]);
+}

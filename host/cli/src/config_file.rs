@@ -2,8 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
 use wardpost_gateway::{Configuration, LoadError};
 use wardpost_model::config::Config;
+use wardpost_model::{Admin, Event};
+use wardpost_store::{Entry, Store};
 
 use crate::Failure;
 
@@ -33,6 +36,13 @@ impl ConfigFile {
     pub(crate) fn state_folder(&self) -> Result<PathBuf, Failure> {
         let configured = self.load_if_any()?.and_then(|config| config.gateway.state_dir);
         Ok(configured.map_or_else(wardpost_gateway::default_state_folder, Ok)?)
+    }
+
+    /// The store, once it has a record that this user is about to do `action`.
+    pub(crate) async fn store_for(&self, action: &'static str, detail: Value) -> Result<Store, Failure> {
+        let store = Store::open(&self.state_folder()?, true).await?;
+        store.commit(Entry { event: Event::Admin(Admin::by_this_user(action, detail)), run: None }).await?;
+        Ok(store)
     }
 
     /// The file's settings without its plugins, unless it [is absent](Self::is_absent).

@@ -7,10 +7,12 @@ mod demo;
 mod failure;
 mod guards;
 mod init;
+mod keys;
 mod logging;
 mod plugin;
 mod replay;
 mod rollback;
+mod run;
 mod scan;
 mod serve;
 mod stop;
@@ -59,6 +61,10 @@ enum Command {
     Replay(replay::Arguments),
     /// Return every gateway on this configuration to its previous generation
     Rollback(rollback::Arguments),
+    /// Clear an agent's labels and run budgets
+    Run(run::Arguments),
+    /// Replace the key that signs chain tokens
+    Keys(keys::Arguments),
     /// Work with plugin components
     #[command(subcommand)]
     Plugin(plugin::Command),
@@ -77,6 +83,8 @@ impl Command {
             Self::Serve(arguments) => serve::run(&arguments).await,
             Self::Check(arguments) => check::run(&arguments).await,
             Self::Replay(arguments) => replay::run(arguments).await,
+            Self::Run(arguments) => run::run(arguments).await,
+            Self::Keys(arguments) => keys::run(arguments).await,
             Self::Rollback(arguments) => rollback::run(arguments).await,
             Self::Scan(arguments) => scan::run(&arguments).await,
             Self::Plugin(command) => plugin::run(command).await,

@@ -28,7 +28,6 @@ pub(crate) struct Shared {
     published: watch::Sender<u64>,
     pub(crate) reload_error: Mutex<Option<String>>,
     pub(crate) store: Store,
-    pub(crate) counters: Arc<Scratch>,
     pub(crate) shadow_counters: Arc<Scratch>,
 }
 
@@ -43,7 +42,6 @@ impl Gateway {
             current: ArcSwap::from_pointee(first),
             reload_error: Mutex::default(),
             store,
-            counters: Arc::default(),
             shadow_counters: Arc::default(),
         });
         let stop = CancellationToken::new();

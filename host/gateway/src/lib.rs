@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to Wardpost and makes no promise of stability.
 
+mod chain;
 mod folders;
 mod gateway;
 mod generation;
@@ -11,6 +12,7 @@ mod pipeline;
 mod reload;
 mod replay;
 
+pub use chain::{Claims, rotate_signing_key};
 pub use folders::{cache_folder, default_state_folder};
 pub use gateway::Gateway;
 pub use generation::{Configuration, Generation, LoadError, Options, Purpose, Target, describe};

@@ -36,6 +36,8 @@ pub struct Recorded {
     arguments: Box<RawValue>,
     arguments_altered: Option<String>,
     run: String,
+    #[serde(default)]
+    delegated_by: Vec<String>,
     labels: Vec<String>,
     #[serde(default)]
     labels_added: Vec<String>,
@@ -93,7 +95,12 @@ impl<'a> Replay<'a> {
                         target: target(self.candidate, record),
                         arguments,
                     };
-                    let scene = Scene { run: run.clone(), delegators: Vec::new(), time: Some(record.time) };
+                    let scene = Scene {
+                        run: run.clone(),
+                        delegators: record.delegated_by.clone(),
+                        chain_id: None,
+                        time: Some(record.time),
+                    };
                     let rehearsed = self.rehearsal.call(request, scene).await;
                     (Replayed::Judged(Box::new(rehearsed.decision)), rehearsed.labels_added)
                 }
@@ -107,6 +114,9 @@ impl<'a> Replay<'a> {
 }
 
 fn arguments(record: &Recorded) -> Result<Payload, String> {
+    if record.reason.as_deref() == Some(reason::CHAIN_INVALID) {
+        return Err("its chain token was invalid, and tokens are not recorded".into());
+    }
     if let Some(altered) = &record.arguments_altered {
         return Err(format!("its arguments were {altered}"));
     }

@@ -22,6 +22,7 @@ pub use catalog::{Catalog, Tool};
 pub use connection::Connection;
 pub use exchange::{Exchange, Sending};
 pub use failure::Failure;
+pub use http::Endpoint;
 pub use hub::{Caller, Unasked};
 pub use message::{Message, Role, id_key};
 pub use refusal::Refusal;

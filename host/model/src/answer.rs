@@ -55,6 +55,13 @@ pub struct Grounds {
     pub detail: Map<String, Value>,
 }
 
+impl Grounds {
+    /// The host's own, which have no rule.
+    pub fn of_host(reason: &str, message: impl Into<String>) -> Self {
+        Self { reason: reason.into(), message: Some(message.into()), ..Self::default() }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Verdict {
     pub action: Action,

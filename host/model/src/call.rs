@@ -129,4 +129,6 @@ pub struct Call {
     pub run: Run,
     /// Who handed the work down, ending with the caller.
     pub chain: Vec<Hop>,
+    /// Shared by every hop and call that descends from one first delegation, which gets a new one.
+    pub chain_id: Option<String>,
 }

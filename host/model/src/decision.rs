@@ -8,6 +8,12 @@ use uuid::Uuid;
 pub mod reason {
     /// None of the agent's grants covers the call.
     pub const NOT_GRANTED: &str = "not_granted";
+    /// The agent may call only under a chain, and showed no token.
+    pub const CHAIN_REQUIRED: &str = "chain_required";
+    /// The token is altered, expired, over or another agent's.
+    pub const CHAIN_INVALID: &str = "chain_invalid";
+    /// The task cannot go to that agent.
+    pub const UNAUTHORIZED_DELEGATE: &str = "unauthorized_delegate";
     /// An argument names one of Wardpost's own files.
     pub const PROTECTED_PATH: &str = "protected_path";
     /// The call would write a redaction marker back.

@@ -75,6 +75,9 @@ pub struct Judged {
     pub labels_added: Vec<String>,
     /// The delegation chain, if there is one.
     pub chain_id: Option<String>,
+    /// The agents that handed the work down to the caller, first to last.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub delegated_by: Vec<String>,
     /// What guards found.
     pub findings: Vec<FindingRecord>,
     /// How many more they found than a record holds.

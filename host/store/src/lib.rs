@@ -8,8 +8,10 @@
 mod chain;
 mod error;
 mod history;
+mod ledger;
 mod log;
 mod row;
+mod signing_keys;
 mod sqlite;
 mod store;
 mod verify;
@@ -17,7 +19,9 @@ mod writer;
 
 pub use error::{Error, Result};
 pub use history::{Contents, History, Manifest, Remembered, Rollback};
+pub use ledger::{Counter, Reservation};
 pub use log::{AuditLog, Filter, Records};
+pub use signing_keys::SigningKey;
 pub use store::{Entry, RunUpdate, Store};
 pub use verify::{Fault, Verified};
 

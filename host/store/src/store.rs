@@ -82,6 +82,23 @@ impl Store {
         }
     }
 
+    /// The current one of the runs that `agent` calls `name`. No agent's id has a `/`, so the name is its alone.
+    pub async fn named_run(&self, agent: &str, name: &str) -> Result<Run> {
+        self.run(&format!("{agent}/{name}")).await
+    }
+
+    /// The run that a chain token names, whether or not it is still its agent's current one.
+    pub async fn run_by_id(&self, id: &str) -> Result<Run> {
+        let id = id.to_owned();
+        self.read(move |database| database.run_by_id(&id)).await
+    }
+
+    /// Ends the agent's own run and those that it named, and says how many that was.
+    pub async fn reset_runs(&self, agent: &str) -> Result<usize> {
+        let agent = agent.to_owned();
+        self.aside(move |database| database.reset_runs(&agent)).await
+    }
+
     /// Records `entry`, and returns once it would survive this process being killed.
     pub async fn commit(&self, entry: Entry) -> Result<()> {
         self.ask(|reply| Job::Commit(entry, reply)).await
@@ -114,7 +131,19 @@ impl Store {
         sqlite::blocking(move || work(&mut shared.aside.lock())).await
     }
 
-    async fn ask<T>(&self, job: impl FnOnce(Reply<T>) -> Job) -> Result<T> {
+    /// A few cached pages and no waiting: cheaper here than a hop to another thread, unless it fails.
+    pub(crate) async fn read<T: Send + 'static>(
+        &self,
+        query: impl Fn(&Database) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let read = query(&self.0.reader.lock());
+        match read {
+            Ok(found) => Ok(found),
+            Err(_) => Box::pin(self.aside(move |database| query(database))).await,
+        }
+    }
+
+    pub(crate) async fn ask<T>(&self, job: impl FnOnce(Reply<T>) -> Job) -> Result<T> {
         let (reply, answer) = oneshot::channel();
         let exchange = async {
             self.0.jobs.send(job(reply)).await.ok()?;

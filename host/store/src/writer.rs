@@ -1,10 +1,13 @@
 //! The thread that owns a process's chain, and commits whatever is waiting as one transaction.
 
-use jiff::Timestamp;
+use std::collections::VecDeque;
+
+use jiff::{SignedDuration, Timestamp};
 use tokio::sync::{mpsc, oneshot};
 use wardpost_model::Run;
 
 use crate::chain::Head;
+use crate::ledger::Change;
 use crate::row::Row;
 use crate::sqlite::{Checkpointer, Database};
 use crate::{Entry, Error, Result};
@@ -13,14 +16,25 @@ use crate::{Entry, Error, Result};
 /// milliseconds, and as many of the largest records take a few tens of megabytes.
 const QUEUE: usize = 1024;
 
+/// How long ended budgets and tickets may lie about. Nothing depends on their removal but the size of the file.
+const SWEEP_INTERVAL: SignedDuration = SignedDuration::from_mins(10);
+
 pub(crate) type Reply<T> = oneshot::Sender<Result<T>>;
 
 pub(crate) enum Job {
     Commit(Entry, Reply<()>),
     Record(Entry),
     StartRun(String, Reply<Run>),
+    Change(Change, Reply<Option<i64>>),
     Flush(Reply<()>),
     Probe(Reply<()>),
+}
+
+/// What a batch's jobs are to be told, in their order.
+#[derive(Default)]
+struct Answers {
+    runs: VecDeque<Run>,
+    changes: VecDeque<Option<i64>>,
 }
 
 pub(crate) struct Writer {
@@ -31,6 +45,7 @@ pub(crate) struct Writer {
     /// read back, so a head that someone rewinds in the database cannot make this process hide the cut.
     head: Option<Head>,
     failing: bool,
+    swept: Timestamp,
 }
 
 impl Writer {
@@ -41,7 +56,14 @@ impl Writer {
         gateway: String,
     ) -> Result<mpsc::Sender<Job>> {
         let (sender, queue) = mpsc::channel(QUEUE);
-        let writer = Self { database, checkpointer, gateway, head: None, failing: false };
+        let writer = Self {
+            database,
+            checkpointer,
+            gateway,
+            head: None,
+            failing: false,
+            swept: Timestamp::UNIX_EPOCH,
+        };
         let thread = std::thread::Builder::new().name("store-writer".into());
         thread.spawn(move || writer.serve(queue)).map_err(Error::unavailable)?;
         Ok(sender)
@@ -57,21 +79,20 @@ impl Writer {
                 _ => {}
             }
             match outcome {
-                Ok(runs) => succeed(&mut batch, runs),
+                Ok(answers) => succeed(&mut batch, answers),
                 Err(error) => fail(&mut batch, &error),
             }
         }
     }
 
-    /// Returns the run of each [`Job::StartRun`], in order.
-    fn write(&mut self, batch: &[Job]) -> Result<Vec<Run>> {
+    fn write(&mut self, batch: &[Job]) -> Result<Answers> {
         if batch.iter().all(|job| matches!(job, Job::Flush(_))) {
-            return Ok(Vec::new());
+            return Ok(Answers::default());
         }
         let transaction = self.database.begin()?;
         // Read under the lock, so that the log's order is the order of its times.
         let now = Timestamp::now();
-        let (mut head, mut runs, mut bytes) = (self.head.clone(), Vec::new(), 0);
+        let (mut head, mut answers, mut bytes) = (self.head.clone(), Answers::default(), 0);
         for job in batch {
             match job {
                 Job::Commit(entry, _) | Job::Record(entry) => {
@@ -84,12 +105,19 @@ impl Writer {
                         transaction.update_run(update, now)?;
                     }
                 }
-                Job::StartRun(agent, _) => runs.push(transaction.current_or_new_run(agent, now)?),
+                Job::StartRun(agent, _) => {
+                    answers.runs.push_back(transaction.current_or_new_run(agent, now)?)
+                }
+                Job::Change(change, _) => answers.changes.push_back(transaction.change(change, now)?),
                 Job::Flush(_) | Job::Probe(_) => {}
             }
         }
         if batch.iter().any(|job| matches!(job, Job::Probe(_))) {
             bytes += transaction.probe()?;
+        }
+        if now.duration_since(self.swept) > SWEEP_INTERVAL {
+            transaction.sweep(now)?;
+            self.swept = now;
         }
         if let Some(head) = &head {
             transaction.save_head(head)?;
@@ -97,16 +125,16 @@ impl Writer {
         transaction.commit()?;
         self.head = head;
         self.checkpointer.committed(bytes);
-        Ok(runs)
+        Ok(answers)
     }
 }
 
-fn succeed(batch: &mut Vec<Job>, runs: Vec<Run>) {
-    let mut runs = runs.into_iter();
+fn succeed(batch: &mut Vec<Job>, mut answers: Answers) {
     for job in batch.drain(..) {
         match job {
             Job::Commit(_, reply) | Job::Flush(reply) | Job::Probe(reply) => _ = reply.send(Ok(())),
-            Job::StartRun(_, reply) => _ = runs.next().map(|run| reply.send(Ok(run))),
+            Job::StartRun(_, reply) => _ = answers.runs.pop_front().map(|run| reply.send(Ok(run))),
+            Job::Change(_, reply) => _ = answers.changes.pop_front().map(|ends| reply.send(Ok(ends))),
             Job::Record(_) => {}
         }
     }
@@ -120,6 +148,7 @@ fn fail(batch: &mut Vec<Job>, error: &Error) {
                 _ = reply.send(Err(error.clone()));
             }
             Job::StartRun(_, reply) => _ = reply.send(Err(error.clone())),
+            Job::Change(_, reply) => _ = reply.send(Err(error.clone())),
             Job::Record(_) => batch.push(job),
         }
     }

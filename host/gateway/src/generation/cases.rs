@@ -61,7 +61,7 @@ impl Generation {
             arguments: payload(case.arguments.as_ref().unwrap_or(&json!({})))?,
         };
         let run = Run { id: "case".into(), labels: sorted(&case.labels), redacted: false };
-        let scene = Scene { run, delegators: case.delegated_by.clone(), time: None };
+        let scene = Scene { run, delegators: case.delegated_by.clone(), ..Scene::default() };
         Ok(match &case.result {
             Some(result) => rehearsal.result(request, scene, payload(result)?).await,
             None => rehearsal.call(request, scene).await,

@@ -10,7 +10,7 @@ use wardpost_runtime::Runtime;
 use wardpost_store::Store;
 
 use super::keys::Keys;
-use super::{Generation, Inputs, LoadError, plugins, upstreams, warnings};
+use super::{Generation, Inputs, LoadError, delegation, plugins, upstreams, warnings};
 use crate::pipeline::Protected;
 use crate::{cache_folder, default_state_folder};
 
@@ -122,6 +122,7 @@ impl Loader {
             number: previous.map_or(1, |previous| previous.number + 1),
             sha256: hex::encode(hash.finalize()),
             cases_passed: cases.as_ref().map_or(0, |cases| cases.cases.len()),
+            workers: delegation::workers(&config)?,
             config,
             plugins,
             upstreams,
@@ -130,6 +131,7 @@ impl Loader {
             warnings: Vec::new(),
             compared: Default::default(),
         };
+        generation.check_delegation()?;
         warnings.extend(warnings::at_load(&generation, previous, &folders));
         generation.warnings = warnings;
         if let Some(cases) = &cases {

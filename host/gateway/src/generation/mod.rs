@@ -1,6 +1,7 @@
 //! One immutable snapshot of a configuration with its plugins and upstreams.
 
 mod cases;
+mod delegation;
 mod error;
 mod inputs;
 mod keys;
@@ -25,6 +26,7 @@ pub(crate) use loader::Loader;
 pub use loader::{Configuration, Options, Purpose};
 pub use target::Target;
 
+use crate::chain::Worker;
 use crate::pipeline::Protected;
 
 /// All that judges and routes a call. It never changes; a reload makes another.
@@ -35,6 +37,7 @@ pub struct Generation {
     /// One for each of `config.plugins`.
     plugins: Vec<Plugin>,
     upstreams: BTreeMap<String, Arc<Upstream>>,
+    workers: BTreeMap<String, Worker>,
     keys: keys::Keys,
     pub(crate) protected: Protected,
     warnings: Vec<String>,

@@ -1,7 +1,7 @@
 //! Names what an agent calls as policy names it, and says what it does.
 
 use wardpost_model::config::Upstream;
-use wardpost_model::{Operation, OperationSource};
+use wardpost_model::{Grounds, Operation, OperationSource, reason};
 
 use super::Generation;
 
@@ -12,7 +12,7 @@ pub struct Target {
     pub(crate) operation: Operation,
     pub(crate) operation_from: OperationSource,
     /// Why the configuration cannot say what the tool does. Such a tool is granted to nobody.
-    pub(crate) undecided: Option<String>,
+    undecided: Option<String>,
 }
 
 impl Target {
@@ -24,6 +24,12 @@ impl Target {
             operation_from: OperationSource::Method,
             undecided: None,
         }
+    }
+
+    /// Why nobody may call it, if that is so.
+    pub(crate) fn objection(&self) -> Option<Grounds> {
+        let tie = self.undecided.as_ref()?;
+        Some(Grounds::of_host(reason::NOT_GRANTED, format!("{tie}, which the operator must settle")))
     }
 
     /// `<upstream>__<tool>`.

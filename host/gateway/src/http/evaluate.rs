@@ -7,12 +7,12 @@ use http::{HeaderMap, StatusCode};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use wardpost_mcp::framing::read_json;
+use wardpost_mcp::framing::read_bytes;
 use wardpost_model::json::{Json, JsonError};
 use wardpost_model::{Decision, Operation, Origin, Payload};
 
 use super::{Caller, Refusal};
-use crate::{Gateway, Request};
+use crate::{Claims, Gateway, Request};
 
 /// A misspelt `arguments` would be a call that nothing judged, so unknown keys are refused.
 #[derive(Deserialize)]
@@ -56,7 +56,7 @@ pub(super) async fn receive(
 ) -> Result<(Caller, Json), Refusal> {
     let limits = Caller::authenticate(gateway, headers)?.generation.config().limits;
     let broke_off = |_| Refusal(StatusCode::BAD_REQUEST, "the request's body broke off".into());
-    let message = read_json(body, limits).await.map_err(broke_off)??;
+    let message = Json::parse(read_bytes(body, limits).await.map_err(broke_off)??, limits)?;
     Ok((Caller::authenticate(gateway, headers)?, message))
 }
 
@@ -80,12 +80,14 @@ pub(super) async fn evaluate(
         arguments: payload("arguments")?.unwrap_or_else(Payload::empty),
     };
 
+    let claims = Claims::from_headers(&headers);
     Ok(match payload("result")? {
-        Some(result) => match gateway.judge_alone(generation, request, Origin::Result, result).await {
+        Some(result) => match gateway.judge_alone(generation, request, &claims, Origin::Result, result).await
+        {
             Ok(passed) => respond(&passed.decision, None, member(&passed.message, "result")),
             Err(denial) => respond(&denial, None, None),
         },
-        None => match gateway.judge_call(generation, request).await {
+        None => match gateway.judge_call(generation, request, &claims, None).await {
             Ok(permitted) => {
                 let redacted = member(permitted.message(), "arguments")
                     .filter(|_| permitted.message().as_str() != message.as_str());

@@ -1,6 +1,7 @@
 //! The HTTP front door: its routes, and what they share.
 
 mod access;
+mod delegations;
 mod evaluate;
 mod status;
 
@@ -33,6 +34,8 @@ pub async fn serve(
         .layer(middleware::from_fn_with_state(gateway.clone(), access::admin_only));
     let routes = Router::new()
         .route("/v1/evaluate", post(evaluate::evaluate))
+        .route("/v1/delegations", post(delegations::delegate))
+        .route("/.well-known/jwks.json", get(delegations::keys))
         .nest("/api", api)
         .fallback(not_found)
         .with_state(gateway.clone())

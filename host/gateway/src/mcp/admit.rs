@@ -5,11 +5,11 @@ use std::sync::Arc;
 use wardpost_mcp::protocol::code;
 use wardpost_mcp::{Connection, Failure, Message, Role, id_key, readable};
 use wardpost_model::json::{Json, Node};
-use wardpost_model::{Origin, sha256_hex};
+use wardpost_model::{Origin, Payload, sha256_hex};
 
 use super::client::{Client, LOG_LEVELS, Route};
 use super::reply::Stop;
-use crate::{Generation, Target};
+use crate::{Claims, Generation, Request, Target};
 
 /// A person or model answers each of these, so many more are never open at once. The oldest gives way.
 const OPEN_QUESTIONS: usize = 256;
@@ -45,12 +45,13 @@ impl Client {
     pub(super) async fn admit(
         &self,
         generation: &Arc<Generation>,
+        claims: &Claims,
         target: &Target,
         connection: Option<&Arc<Connection>>,
         message: Message,
     ) -> Option<Message> {
         if message.role() == Role::Notification {
-            return self.guard(generation, target, &self.renamed(connection, message)?).await.ok();
+            return self.guard(generation, claims, target, &self.renamed(connection, message)?).await.ok();
         }
         let (connection, id) = (connection?, message.id());
         let answer = if message.method() == "ping" && (connection.is_shared() || !self.has_session) {
@@ -63,7 +64,7 @@ impl Client {
                 None,
             )
         } else {
-            match self.guard(generation, target, &message).await {
+            match self.guard(generation, claims, target, &message).await {
                 Ok(question) => return self.ask(connection, &question),
                 Err(stop) => stop.reply_to(&message)?.message,
             }
@@ -75,12 +76,13 @@ impl Client {
     async fn guard(
         &self,
         generation: &Arc<Generation>,
+        claims: &Claims,
         target: &Target,
         message: &Message,
     ) -> Result<Message, Stop> {
         match message.at(&["params"]) {
             Some(params) => {
-                Ok(message.rewritten(self.judge(generation, target, Origin::Request, params).await?))
+                Ok(message.rewritten(self.judge(generation, claims, target, Origin::Request, params).await?))
             }
             None => Ok(message.clone()),
         }
@@ -90,6 +92,7 @@ impl Client {
     pub(super) async fn judge(
         &self,
         generation: &Arc<Generation>,
+        claims: &Claims,
         target: &Target,
         origin: Origin,
         text: Node<'_>,
@@ -98,11 +101,9 @@ impl Client {
         if payload.texts().len() == 0 {
             return Ok(text.document().clone());
         }
-        Ok(self
-            .door
-            .gateway
-            .judge_text(generation.clone(), &self.agent, target.clone(), origin, payload)
-            .await?)
+        let request =
+            Request { agent: self.agent.clone(), target: target.clone(), arguments: Payload::empty() };
+        Ok(self.door.gateway.judge_alone(generation.clone(), request, claims, origin, payload).await?.message)
     }
 
     fn offers(&self, method: &str) -> bool {

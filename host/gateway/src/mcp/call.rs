@@ -72,7 +72,10 @@ impl Handling {
             },
         };
         let request = Request { agent: self.client.agent.clone(), target: target.clone(), arguments };
-        Ok(self.client.door.gateway.judge_call(self.generation.clone(), request).await?)
+        let has_input = || self.request.at(&["params", "inputResponses"]).map(|_| Default::default());
+        let retry = self.request.text(&["params", "requestState"]).or_else(has_input);
+        let gateway = &self.client.door.gateway;
+        Ok(gateway.judge_call(self.generation.clone(), request, &self.claims, retry.as_deref()).await?)
     }
 
     /// Forwards the call, and judges whatever answers it: a result, an error or a demand for input.
@@ -96,6 +99,10 @@ impl Handling {
             Box::new(self.generation.denial(reason::TOO_LARGE, sentence, true))
         })?;
         reply.message = answer.rewritten(permitted.judge_result(payload).await?);
+        if reply.message.text(&["result", "resultType"]).is_some_and(|kind| kind == "input_required") {
+            let state = reply.message.text(&["result", "requestState"]).unwrap_or_default();
+            Box::pin(permitted.expect_retry(&state)).await;
+        }
         Ok(reply)
     }
 }

@@ -13,7 +13,7 @@ use wardpost_model::sha256_hex;
 use super::admit::Question;
 use super::reply::Stop;
 use super::tasks::Tasks;
-use crate::Gateway;
+use crate::{Claims, Gateway};
 
 /// Far more resources than a client watches; it bounds what a session can make us remember.
 const WATCHED_RESOURCES: usize = 10_000;
@@ -25,6 +25,8 @@ pub(super) const LOG_LEVELS: [&str; 8] =
 pub(super) struct Door {
     pub(super) gateway: Gateway,
     pub(super) tasks: Tasks,
+    /// What holds for a message that claims nothing itself.
+    pub(super) claims: Claims,
 }
 
 /// What a client takes us for.

@@ -7,6 +7,7 @@ use wardpost_mcp::protocol::{
     Era, LEGACY_VERSION, LEGACY_VERSIONS, MODERN_VERSION, code, implementation, meta, own_meta,
 };
 use wardpost_mcp::{Catalog, Failure, Message, Shared, Tool, Upstream};
+use wardpost_model::DELEGATE_TO;
 use wardpost_model::json::{JsonError, Kind, quote};
 
 use super::handling::Handling;
@@ -54,6 +55,9 @@ impl Handling {
 
     pub(super) async fn call_combined(&mut self) -> Result<Reply, Stop> {
         let (offered, generation, client_era) = (self.required("name")?, self.generation.clone(), self.era());
+        if offered == DELEGATE_TO {
+            return Box::pin(self.delegate()).await;
+        }
         let unknown = || {
             let name: String = offered.chars().take(128).collect();
             Stop::invalid(

@@ -35,7 +35,10 @@ impl Reloads {
         }
         let old = std::mem::replace(&mut self.current, self.client.door.gateway.generation());
         let names: BTreeSet<_> = self.names(&old).chain(self.names(&self.current)).collect();
-        names.into_iter().any(|name| self.differs(&old, name))
+        let delegates = |generation: &Generation| {
+            self.client.route == Route::Combined && generation.offers_delegation(&self.client.agent)
+        };
+        names.into_iter().any(|name| self.differs(&old, name)) || delegates(&old) != delegates(&self.current)
     }
 
     fn names<'a>(&'a self, generation: &'a Generation) -> impl Iterator<Item = &'a String> {
@@ -120,7 +123,7 @@ impl Follower {
             return None;
         }
         let target = subject_of(current, &client.agent, upstream, &message)?;
-        client.admit(current, &target, own.as_ref(), message).await
+        client.admit(current, &client.door.claims, &target, own.as_ref(), message).await
     }
 }
 

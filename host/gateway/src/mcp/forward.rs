@@ -119,7 +119,13 @@ impl Handling {
                 return Ok(Reply { message, status: exchange.status(), is_streamed: exchange.is_streamed() });
             }
             // A client that has stopped reading must still be able to cancel.
-            let admitted = Box::pin(self.client.admit(&self.generation, target, Some(connection), message));
+            let admitted = Box::pin(self.client.admit(
+                &self.generation,
+                &self.claims,
+                target,
+                Some(connection),
+                message,
+            ));
             if let Some(message) = admitted.await {
                 tokio::select! {
                     biased;

@@ -9,7 +9,7 @@ use wardpost_mcp::{Connection, Message, Role, Upstream};
 
 use super::client::{Cancel, Client, Route};
 use super::reply::{Reply, Stop};
-use crate::{Generation, Target};
+use crate::{Claims, Generation, Target};
 
 /// A worker's proof of lineage is for the gateway alone.
 const CHAIN_KEY: &str = "wardpost/chain";
@@ -23,6 +23,7 @@ pub(super) struct Handling {
     pub(super) request: Message,
     /// None under `wrap`.
     pub(super) headers: Option<HeaderMap>,
+    pub(super) claims: Claims,
     /// Takes what the client is to get before the reply.
     pub(super) outbox: mpsc::Sender<Message>,
     /// Dropped once the request is on its way, so that the client's next message can follow it.
@@ -39,7 +40,16 @@ impl Handling {
         outbox: mpsc::Sender<Message>,
     ) -> Self {
         let cancel = client.begin(&request);
-        Self { client, generation, request, headers: None, outbox, turn: None, cancel }
+        Self {
+            claims: client.door.claims.clone(),
+            client,
+            generation,
+            request,
+            headers: None,
+            outbox,
+            turn: None,
+            cancel,
+        }
     }
 
     /// The reply, unless the message wants none.
@@ -53,6 +63,10 @@ impl Handling {
 
     async fn dispatch(&mut self) -> Result<Reply, Stop> {
         let client = self.client.clone();
+        if let Some(token) = self.request.at(&["params", "_meta", CHAIN_KEY]) {
+            // One that is no string is an invalid token, and not an absent one.
+            self.claims.chain_token = Some(token.as_str().unwrap_or_default().into_owned());
+        }
         self.request = self.request.removing(&["params", "_meta"], |key| key == CHAIN_KEY)?;
         let (role, method) = (self.request.role(), self.request.method().into_owned());
         if method == "initialize" && role == Role::Request {

@@ -115,8 +115,11 @@ impl Handling {
             return None;
         }
         let alone = Json::parse(definition.raw(), Limits::NONE).ok()?;
-        let guarded =
-            self.client.judge(&self.generation, &target, Origin::Description, alone.root()).await.ok()?;
+        let guarded = self
+            .client
+            .judge(&self.generation, &self.claims, &target, Origin::Description, alone.root())
+            .await
+            .ok()?;
         let has_its_name = guarded.root().get("name")?.as_str()? == name;
         has_its_name.then(|| (name.into_owned(), guarded))
     }
@@ -127,7 +130,9 @@ impl Handling {
         for (name, upstream) in self.generation.upstreams() {
             listings.push(self.offered_by(name, upstream));
         }
-        let tools = join_all(listings).await.concat().join(",");
+        let mut tools = join_all(listings).await.concat();
+        tools.extend(self.delegation_tool());
+        let tools = tools.join(",");
         let modern = if self.era() == Era::Modern { r#""resultType":"complete","ttlMs":0,"# } else { "" };
         Ok(Message::result(
             self.request.id(),

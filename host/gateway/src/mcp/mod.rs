@@ -4,6 +4,7 @@ mod admit;
 mod call;
 mod client;
 mod combined;
+mod delegate;
 mod follow;
 mod forward;
 mod handling;

@@ -49,8 +49,10 @@ impl Handling {
                 return Ok(Reply { status, ..self.guard(&target, Origin::Result, &message).await?.into() });
             }
             if let Some(target) = subject_of(&self.generation, &self.client.agent, upstream, &message)
-                && let Some(message) =
-                    self.client.admit(&self.generation, &target, Some(connection), message).await
+                && let Some(message) = self
+                    .client
+                    .admit(&self.generation, &self.claims, &target, Some(connection), message)
+                    .await
             {
                 self.outbox.send(message).await.map_err(|_| Stop::Cancelled)?;
             }

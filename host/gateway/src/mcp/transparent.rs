@@ -85,7 +85,7 @@ impl Handling {
         answer: &Message,
     ) -> Result<Message, Stop> {
         let body = answer.at(&["result"]).or(answer.at(&["error"])).unwrap_or(answer.json().root());
-        Ok(answer.rewritten(self.client.judge(&self.generation, target, origin, body).await?))
+        Ok(answer.rewritten(self.client.judge(&self.generation, &self.claims, target, origin, body).await?))
     }
 
     /// Clients list everything on connecting and take an error for a broken server, so a list is merely empty.

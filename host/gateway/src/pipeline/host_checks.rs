@@ -2,26 +2,37 @@
 
 use serde_json::{Map, json};
 use uuid::Uuid;
-use wardpost_model::{Call, Decision, Grounds, Operation, Outcome, REDACTION_MARKER, reason};
+use wardpost_model::config::Agent;
+use wardpost_model::json::Node;
+use wardpost_model::{Call, DELEGATE_TO, Decision, Grounds, Operation, Outcome, REDACTION_MARKER, reason};
 
 use super::judgement::shown_field;
 use crate::Generation;
 
 fn grounds(reason: &str, message: String, field: Option<&str>) -> Option<Grounds> {
     let detail = field.map(|field| ("field".to_owned(), json!(shown_field(field)))).into_iter().collect();
-    Some(Grounds { reason: reason.into(), message: Some(message), detail, ..Grounds::default() })
+    Some(Grounds { detail, ..Grounds::of_host(reason, message) })
 }
 
 impl Generation {
-    /// Why the host denies `call`, if it does. `undecided` is why the tool's operation is unknown, if it is.
-    pub(super) fn host_objection(&self, call: &Call, undecided: Option<String>) -> Option<Grounds> {
+    /// Why the host denies `call`, if it does.
+    pub(super) fn host_objection(&self, call: &Call) -> Option<Grounds> {
         let (agent, operation) = (&call.agent, call.operation.as_str());
-        if let Some(tie) = undecided {
-            return grounds(reason::NOT_GRANTED, format!("{tie}, which the operator must settle"), None);
+        let is_chained = call.chain.len() > 1;
+        if !is_chained && self.config().agents.get(agent).is_some_and(Agent::is_delegated_only) {
+            let message = format!("agent `{agent}` acts only on delegated tasks, and showed no chain token");
+            return grounds(reason::CHAIN_REQUIRED, message, None);
         }
         if !call.chain.last().is_some_and(|caller| caller.can_call) {
             let message = format!("agent `{agent}` has no grant for this tool as a `{operation}` operation");
             return grounds(reason::NOT_GRANTED, message, None);
+        }
+        if (is_chained || call.tool == DELEGATE_TO) && !self.governs_delegation() {
+            return grounds(
+                reason::NOT_GRANTED,
+                "delegation is off, since no plugin enforces its rules".into(),
+                None,
+            );
         }
         if let Some(field) = self.protected.named_in(call) {
             let message = "it names Wardpost's own configuration, plugins or state, which no tool may touch";
@@ -38,6 +49,16 @@ impl Generation {
             return grounds(reason::REDACTED_CONTENT, message.into(), Some(leaf.path));
         }
         None
+    }
+
+    /// Why a hop that the plugins allow leads nowhere, if it does.
+    pub(super) fn unknown_delegate(&self, call: &Call) -> Option<Grounds> {
+        let delegate =
+            (call.tool == DELEGATE_TO).then(|| call.arguments.root().get("agent").and_then(Node::as_str))?;
+        if delegate.is_some_and(|delegate| self.config().agents.contains_key(&*delegate)) {
+            return None;
+        }
+        grounds(reason::UNAUTHORIZED_DELEGATE, "there is no such agent".into(), Some("/agent"))
     }
 
     /// A denial of something that never reached the plugins, such as a message past a limit.

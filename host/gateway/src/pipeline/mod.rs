@@ -1,11 +1,13 @@
 //! The one path that every call and result takes: judge, record, and only then let through.
 
-mod counters;
+mod budgets;
 mod host_checks;
 mod judgement;
 mod protected;
 mod record;
 mod rehearsal;
+mod retry;
+mod scratch;
 mod shadow;
 mod stages;
 
@@ -14,18 +16,19 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use uuid::Uuid;
 use wardpost_model::config::Agent;
-use wardpost_model::json::Json;
-use wardpost_model::{Call, Decision, Event, Hop, Origin, Outcome, Payload, Run, reason};
+use wardpost_model::json::{Json, Node};
+use wardpost_model::{Call, DELEGATE_TO, Decision, Event, Grounds, Hop, Origin, Outcome, Payload, reason};
 use wardpost_store::{Entry, RunUpdate};
 
-pub(crate) use counters::Scratch;
-use counters::Tabs;
+use budgets::Bill;
 use judgement::Judgement;
 pub(crate) use protected::Protected;
 use record::RecordedArguments;
 pub use rehearsal::{Rehearsal, Rehearsed, Scene};
+pub(crate) use scratch::Scratch;
 
-use crate::{Gateway, Generation, Target};
+use crate::chain::Standing;
+use crate::{Claims, Gateway, Generation, Target};
 
 /// A call as a front door hands it in.
 pub struct Request {
@@ -42,6 +45,8 @@ pub struct Permitted {
     context: Context,
     message: Json,
     decision: Decision,
+    /// Whether it counted against any budget.
+    paid: bool,
 }
 
 /// What the judgements of one call and of its results share.
@@ -64,6 +69,16 @@ impl Permitted {
         &self.message
     }
 
+    /// The call as it was judged.
+    pub(crate) fn call(&self) -> &Call {
+        &self.context.call
+    }
+
+    /// Its arguments, with any redactions made.
+    pub(crate) fn arguments(&self) -> Node<'_> {
+        self.call().arguments.root_in(&self.message)
+    }
+
     /// The generation that judged the call, and will judge its result.
     pub fn generation(&self) -> &Arc<Generation> {
         &self.context.generation
@@ -76,70 +91,74 @@ impl Permitted {
 
     /// Judges what the tool answered. Returns the whole message that carries it, with any redactions made.
     pub async fn judge_result(&self, result: Payload) -> Result<Json, Box<Decision>> {
-        Ok(self.context.judge_text(Origin::Result, result).await?.message)
+        Ok(self.context.judge_text(Origin::Result, result, None).await?.message)
     }
 }
 
 impl Gateway {
-    /// Judges a call and commits the decision.
+    /// Judges a call and commits the decision. `retry` is the `requestState`, empty if there is none, of a call that
+    /// says it answers an `input_required`.
     pub async fn judge_call(
         &self,
         generation: Arc<Generation>,
         request: Request,
+        claims: &Claims,
+        retry: Option<&str>,
     ) -> Result<Permitted, Box<Decision>> {
-        let run = self.run(&generation, &request.agent).await?;
-        let undecided = request.target.undecided.clone();
-        let call = generation.call(request, run.into());
-        let tabs = self.tabs(&call);
-        let mut judgement = generation.judge_call(&call, undecided, &tabs).await;
+        let Standing { scene, objection } = self.find_standing(&generation, &request, claims).await?;
+        let objection = objection.or_else(|| request.target.objection());
+        let call = generation.call(request, scene);
+        let prepaid = match retry {
+            Some(state) => Box::pin(retry::is_prepaid(&self.shared.store, &call, state)).await,
+            None => false,
+        };
+        let bill = Bill::open(self, &call, prepaid);
+        let mut judgement = generation.judge_call(&call, objection, &bill.tabs()).await;
 
         let message = judgement.cleaned(&call.arguments);
         let decision = judgement.decision(call.id, &call, &generation);
         let arguments = RecordedArguments::new(&call.arguments, &judgement);
         let context = Context { gateway: self.clone(), generation, call, arguments };
         context.record(&decision, judgement, &context.call.arguments).await?;
+        let paid = bill.settle(decision.verdict == Outcome::Allow).await;
         if decision.verdict != Outcome::Allow {
             return Err(Box::new(decision));
         }
-        tabs.spend();
-        Ok(Permitted { context, message, decision })
+        Ok(Permitted { context, message, decision, paid })
     }
 
-    /// Judges text from an upstream that is not the answer to a call in hand, such as a tool's description.
-    /// Returns the whole message that carries it, with any redactions made.
-    pub async fn judge_text(
-        &self,
-        generation: Arc<Generation>,
-        agent: &str,
-        target: Target,
-        origin: Origin,
-        text: Payload,
-    ) -> Result<Json, Box<Decision>> {
-        let request = Request { agent: agent.to_owned(), target, arguments: Payload::empty() };
-        Ok(self.judge_alone(generation, request, origin, text).await?.message)
-    }
-
-    /// Judges `text` and not the call that it came from.
+    /// Judges `text` and not the call that it came from: a result that is handed in, or text from an upstream that
+    /// answers no call in hand, such as a tool's description.
+    ///
+    /// A rejected claim withholds a result, whose labels would otherwise miss their run. Other text is judged in
+    /// the agent's own run, so that a worker whose token has expired can still connect and be told so.
     pub(crate) async fn judge_alone(
         &self,
         generation: Arc<Generation>,
         request: Request,
+        claims: &Claims,
         origin: Origin,
         text: Payload,
     ) -> Result<Passed, Box<Decision>> {
-        let run = self.run(&generation, &request.agent).await?;
-        let call = generation.call(request, run.into());
-        let masking = generation.mask_only(&call, &self.tabs(&call)).await;
+        let Standing { scene, objection } = self.find_standing(&generation, &request, claims).await?;
+        let objection = objection.filter(|_| origin == Origin::Result);
+        let call = generation.call(request, scene);
+        let masking = generation.mask_only(&call, &Bill::open(self, &call, false).tabs()).await;
         let arguments = RecordedArguments::new(&call.arguments, &masking);
-        Context { gateway: self.clone(), generation, call, arguments }.judge_text(origin, text).await
+        Context { gateway: self.clone(), generation, call, arguments }
+            .judge_text(origin, text, objection)
+            .await
     }
 
-    async fn run(&self, generation: &Generation, agent: &str) -> Result<Run, Box<Decision>> {
-        self.shared.store.run(agent).await.map_err(|error| unrecorded(generation, &error, false))
-    }
-
-    fn tabs(&self, call: &Call) -> Tabs {
-        Tabs::open(&self.shared.counters, &self.shared.shadow_counters, call)
+    async fn find_standing(
+        &self,
+        generation: &Generation,
+        request: &Request,
+        claims: &Claims,
+    ) -> Result<Standing, Box<Decision>> {
+        self.standing(generation, &request.agent, claims)
+            .await
+            .map_err(|error| unrecorded(generation, &error, false))
     }
 }
 
@@ -161,24 +180,42 @@ impl Generation {
         let chain = scene.delegators.iter().chain([&agent]).map(hop).collect();
         let (id, time, arguments) =
             (Uuid::now_v7(), scene.time.unwrap_or_else(Timestamp::now), Arc::new(arguments));
-        Arc::new(Call { id, time, agent, tool, operation, operation_from, arguments, run: scene.run, chain })
+        let chain_id = scene.chain_id.or_else(|| (tool == DELEGATE_TO).then(|| id.to_string()));
+        Arc::new(Call {
+            id,
+            time,
+            agent,
+            tool,
+            operation,
+            operation_from,
+            arguments,
+            run: scene.run,
+            chain,
+            chain_id,
+        })
     }
 }
 
 impl Context {
-    async fn judge_text(&self, origin: Origin, text: Payload) -> Result<Passed, Box<Decision>> {
-        let (text, tabs) = (Arc::new(text), self.gateway.tabs(&self.call));
-        let mut judgement = self.generation.judge_text(&self.call, origin, &text, &tabs).await;
+    async fn judge_text(
+        &self,
+        origin: Origin,
+        text: Payload,
+        objection: Option<Grounds>,
+    ) -> Result<Passed, Box<Decision>> {
+        let (text, bill) = (Arc::new(text), Bill::open(&self.gateway, &self.call, false));
+        let mut judgement =
+            self.generation.judge_text(&self.call, origin, &text, objection, &bill.tabs()).await;
         let message = judgement.cleaned(&text);
         let decision = judgement.decision(Uuid::now_v7(), &self.call, &self.generation);
         // Every listing of tools passes through here; only one in which something was found is worth a record.
         if origin == Origin::Result || judgement.is_notable() {
             self.record(&decision, judgement, &text).await?;
         }
+        bill.settle(decision.verdict == Outcome::Allow).await;
         if decision.verdict != Outcome::Allow {
             return Err(Box::new(decision));
         }
-        tabs.spend();
         Ok(Passed { message, decision })
     }
 
@@ -206,7 +243,11 @@ impl Context {
 }
 
 /// The denial of something that the store could not take. It is the one decision that has no record.
-fn unrecorded(generation: &Generation, error: &wardpost_store::Error, executed: bool) -> Box<Decision> {
+pub(crate) fn unrecorded(
+    generation: &Generation,
+    error: &wardpost_store::Error,
+    executed: bool,
+) -> Box<Decision> {
     tracing::error!("denying a call, because the audit log is unavailable: {error}");
     let message = if executed {
         "The tool ran, but Wardpost withheld its result because the audit log is unavailable."

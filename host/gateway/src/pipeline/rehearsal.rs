@@ -7,8 +7,9 @@ use uuid::Uuid;
 use wardpost_model::json::Json;
 use wardpost_model::{Call, Decision, FindingRecord, Origin, Outcome, Payload, PluginTrace, Run};
 
-use super::counters::{Scratch, Tabs};
+use super::budgets::Tabs;
 use super::judgement::Judgement;
+use super::scratch::{Scratch, ScratchTab};
 use super::{Request, record};
 use crate::Generation;
 
@@ -26,6 +27,8 @@ pub struct Scene {
     pub run: Run,
     /// The agents that handed the work down to the caller, first to last.
     pub delegators: Vec<String>,
+    /// The id of their chain.
+    pub chain_id: Option<String>,
     /// When it is made, if not now.
     pub time: Option<Timestamp>,
 }
@@ -58,27 +61,38 @@ impl<'a> Rehearsal<'a> {
 
     /// Judges a call.
     pub async fn call(&self, request: Request, scene: Scene) -> Rehearsed {
-        let undecided = request.target.undecided.clone();
+        let objection = request.target.objection();
         let call = self.generation.call(request, scene);
-        let tabs = Tabs::open(&self.counters, &self.shadow_counters, &call);
-        let judgement = self.generation.judge_call(&call, undecided, &tabs).await;
-        self.conclude(judgement, &call, &call.arguments, tabs)
+        let (tabs, opened) = self.open_tabs(&call);
+        let judgement = self.generation.judge_call(&call, objection, &tabs).await;
+        self.conclude(judgement, &call, &call.arguments, opened)
     }
 
     /// Judges the result of a call, and not the call. The agent need not be a configured one.
     pub async fn result(&self, request: Request, scene: Scene, result: Payload) -> Rehearsed {
         let (call, result) = (self.generation.call(request, scene), Arc::new(result));
-        let tabs = Tabs::open(&self.counters, &self.shadow_counters, &call);
-        let judgement = self.generation.judge_text(&call, Origin::Result, &result, &tabs).await;
-        self.conclude(judgement, &call, &result, tabs)
+        let (tabs, opened) = self.open_tabs(&call);
+        let judgement = self.generation.judge_text(&call, Origin::Result, &result, None, &tabs).await;
+        self.conclude(judgement, &call, &result, opened)
     }
 
-    fn conclude(&self, mut judgement: Judgement, call: &Call, payload: &Payload, tabs: Tabs) -> Rehearsed {
+    fn open_tabs(&self, call: &Arc<Call>) -> (Tabs, [Arc<ScratchTab>; 2]) {
+        let opened = [&self.counters, &self.shadow_counters].map(|scratch| ScratchTab::open(scratch, call));
+        (Tabs { enforcing: opened[0].clone(), shadow: opened[1].clone() }, opened)
+    }
+
+    fn conclude(
+        &self,
+        mut judgement: Judgement,
+        call: &Call,
+        payload: &Payload,
+        tabs: [Arc<ScratchTab>; 2],
+    ) -> Rehearsed {
         let message = judgement.cleaned(payload);
         let decision = judgement.decision(Uuid::now_v7(), call, self.generation);
         let allowed = decision.verdict == Outcome::Allow;
         if allowed {
-            tabs.spend();
+            tabs.iter().for_each(|tab| tab.spend());
         }
         Rehearsed {
             decision,

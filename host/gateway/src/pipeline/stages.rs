@@ -11,7 +11,7 @@ use wardpost_model::{
 };
 use wardpost_runtime::{Failure, Interface, Plugin, Subject};
 
-use super::counters::Tabs;
+use super::budgets::Tabs;
 use super::judgement::{Found, Judgement, shown_field};
 use crate::Generation;
 
@@ -26,15 +26,18 @@ impl Generation {
     pub(super) async fn judge_call(
         &self,
         call: &Arc<Call>,
-        undecided: Option<String>,
+        objection: Option<Grounds>,
         tabs: &Tabs,
     ) -> Judgement {
         let mut judgement = Judgement::new(Origin::Arguments);
-        if let Some(grounds) = self.host_objection(call, undecided) {
+        if let Some(grounds) = objection.or_else(|| self.host_objection(call)) {
             judgement.weigh(None, Remedy::Deny, grounds);
         }
         judgement.labels = self.labels_of(&call.tool);
         self.ask_plugins(&mut judgement, call, None, tabs).await;
+        if let Some(grounds) = self.unknown_delegate(call) {
+            judgement.weigh(None, Remedy::Deny, grounds);
+        }
         judgement
     }
 
@@ -43,9 +46,13 @@ impl Generation {
         call: &Arc<Call>,
         origin: Origin,
         text: &Arc<Payload>,
+        objection: Option<Grounds>,
         tabs: &Tabs,
     ) -> Judgement {
         let mut judgement = Judgement::new(origin);
+        if let Some(grounds) = objection {
+            judgement.weigh(None, Remedy::Deny, grounds);
+        }
         self.ask_plugins(&mut judgement, call, Some(text), tabs).await;
         judgement
     }
@@ -81,8 +88,11 @@ impl Generation {
             if asked.peek().is_none() {
                 continue;
             }
-            let subject =
-                Subject { call: Arc::clone(call), result: text.cloned(), counters: tabs.of(entry.mode) };
+            let subject = Subject {
+                call: Arc::clone(call),
+                result: text.cloned(),
+                counters: Arc::clone(if entry.mode == Mode::Shadow { &tabs.shadow } else { &tabs.enforcing }),
+            };
             let started = Instant::now();
             let answers = ask(plugin, asked.collect(), &subject, judgement.origin).await;
             let mut trace = PluginTrace {
@@ -211,8 +221,7 @@ fn fail(judgement: &mut Judgement, entry: &config::Plugin, failure: &Failure, tr
     (trace.answer, trace.error) = ("failed", Some(failure.to_string()));
     if !trace.shadow && !judgement.is_denied() {
         let remedy = if entry.on_error == OnError::Allow { Remedy::Alert } else { Remedy::Deny };
-        let grounds =
-            Grounds { reason: reason::PLUGIN_FAILURE.into(), message: Some(message), ..Grounds::default() };
+        let grounds = Grounds::of_host(reason::PLUGIN_FAILURE, message);
         judgement.weigh(Some(&entry.name), remedy, grounds);
     }
 }

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use http_body_util::BodyExt;
 use hyper::body::Body;
-use wardpost_model::json::{Json, JsonError, Limits};
+use wardpost_model::json::{JsonError, Limits};
 
 use super::Skim;
 use crate::{Message, Refusal};
@@ -58,13 +58,13 @@ pub async fn read_body<B: Body<Data = Bytes> + Unpin>(
     Ok(gather_body(body, limits, Message::parse).await?.flatten())
 }
 
-/// The JSON in an HTTP body that is not JSON-RPC. The outer error is the connection's.
-pub async fn read_json<B: Body<Data = Bytes> + Unpin>(
+/// An HTTP body that is not JSON-RPC. The outer error is the connection's, and the inner says that it is too large.
+pub async fn read_bytes<B: Body<Data = Bytes> + Unpin>(
     body: B,
     limits: Limits,
-) -> Result<Result<Json, JsonError>, B::Error> {
-    let gathered = gather_body(body, limits, |bytes, limits| Json::parse(bytes, limits)).await?;
-    Ok(gathered.unwrap_or(Err(JsonError::TooLarge(limits.bytes))))
+) -> Result<Result<Vec<u8>, JsonError>, B::Error> {
+    let bytes = gather_body(body, limits, |bytes, _| bytes.to_vec()).await?;
+    Ok(bytes.ok().filter(|bytes| bytes.len() <= limits.bytes).ok_or(JsonError::TooLarge(limits.bytes)))
 }
 
 async fn gather_body<B: Body<Data = Bytes> + Unpin, T>(

@@ -11,7 +11,7 @@ use bytes::Bytes;
 
 pub(crate) use events::Events;
 pub use events::to_event;
-pub use gather::{read_body, read_json};
+pub use gather::{read_body, read_bytes};
 pub use lines::{Lines, write_lines};
 pub(crate) use skim::Skim;
 

@@ -26,14 +26,16 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// sent again, because it may have run, so we let go first.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
 
-pub(crate) struct Endpoint {
+/// One HTTP server.
+pub struct Endpoint {
     client: Client<HttpsConnector<HttpConnector>, Full<Bytes>>,
     uri: Uri,
     headers: HeaderMap,
 }
 
 impl Endpoint {
-    pub(crate) fn new(
+    /// Checks its parts without connecting. `fixed` headers go with every request.
+    pub fn new(
         url: &str,
         fixed: &BTreeMap<String, String>,
         ca_pem: Option<&[u8]>,
@@ -82,7 +84,7 @@ impl Endpoint {
     }
 
     /// Sends one request. Redirects are not followed, so the fixed headers go to no other host.
-    pub(super) async fn send(
+    pub async fn send(
         &self,
         method: Method,
         mut headers: HeaderMap,

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Deserialize;
 
+use super::upstream::is_http_url;
 use super::{ConfigError, Grants, Source, names, pointer};
 
 /// Someone who may call tools.
@@ -20,6 +21,19 @@ pub struct Agent {
     pub may_call: Grants,
     /// What it may have others call.
     pub may_delegate: Grants,
+    /// Where `delegate_to` posts its tasks.
+    pub task_url: Option<String>,
+    delegated_only: Option<bool>,
+    /// Whether it may keep several runs apart by naming them.
+    pub names_runs: bool,
+}
+
+impl Agent {
+    /// Whether it may call only under a chain. A worker could otherwise drop its token, and with it the limits and
+    /// labels of those who sent it.
+    pub fn is_delegated_only(&self) -> bool {
+        self.delegated_only.unwrap_or(self.task_url.is_some())
+    }
 }
 
 pub(super) fn settle(
@@ -34,6 +48,11 @@ pub(super) fn settle(
         names::check_name(source, &pointer(&["agents", id]), "an agent", id)?;
         names::check_variable(source, &at("key_env"), agent.key_env.as_deref())?;
         names::settle_sha256(source, &at("key_sha256"), &mut agent.key_sha256)?;
+        if agent.task_url.as_deref().is_some_and(|url| !is_http_url(url)) {
+            return Err(source
+                .error(&at("task_url"), "this is not an http:// or https:// URL")
+                .with_help("write it as in \"http://127.0.0.1:8501/task\", with no user name or password"));
+        }
         let (setting, key) = match (&agent.key_env, &agent.key_sha256) {
             (None, None) => continue,
             (Some(variable), None) => ("key_env", variable),

@@ -2,6 +2,7 @@
 
 mod agent;
 mod cases;
+mod delegation;
 mod error;
 mod gateway;
 mod globs;
@@ -18,6 +19,7 @@ use serde::Deserialize;
 
 pub use agent::Agent;
 pub use cases::{Case, Cases, Expectation};
+pub use delegation::Delegation;
 pub use error::ConfigError;
 pub use gateway::Gateway;
 pub use globs::{Grant, Grants, ToolGlob, ToolGlobs};
@@ -39,6 +41,8 @@ pub struct Config {
     pub gateway: Gateway,
     /// The `[limits]` table.
     pub limits: Limits,
+    /// The `[delegation]` table.
+    pub delegation: Delegation,
     /// Who may call, by id.
     pub agents: BTreeMap<String, Agent>,
     /// The MCP servers, by name.
@@ -59,6 +63,8 @@ struct Written {
     #[serde(default)]
     limits: gateway::WrittenLimits,
     #[serde(default)]
+    delegation: Delegation,
+    #[serde(default)]
     agents: BTreeMap<String, Agent>,
     #[serde(default)]
     upstreams: BTreeMap<String, Upstream>,
@@ -72,12 +78,13 @@ impl Config {
         // These two come first, because either would otherwise show up as an unknown key.
         check_version(&source, table.get_ref())?;
         check_plugins_placement(&source)?;
-        let Written { mut gateway, limits, mut agents, mut upstreams, plugins, .. } =
+        let Written { mut gateway, limits, delegation, mut agents, mut upstreams, plugins, .. } =
             Written::deserialize(toml::de::Deserializer::from(table))
                 .map_err(|error| source.toml_error(&error))?;
 
         gateway.settle(&source)?;
         let limits = limits.settle(&source)?;
+        delegation.check(&source)?;
         agent::settle(&mut agents, gateway.admin_key_env.as_deref(), &source)?;
         for (name, upstream) in &mut upstreams {
             upstream.settle(name, &source)?;
@@ -88,7 +95,7 @@ impl Config {
             )
         })?;
         plugin::settle(&mut plugins, &source)?;
-        Ok(Self { gateway, limits, agents, upstreams, plugins, source })
+        Ok(Self { gateway, limits, delegation, agents, upstreams, plugins, source })
     }
 }
 

@@ -199,7 +199,7 @@ fn fault(at: &[&str], cause: impl Into<String>, fix: impl Into<String>) -> Resul
     Err(Fault { at: pointer(at), cause: cause.into(), fix: fix.into() })
 }
 
-fn is_http_url(url: &str) -> bool {
+pub(super) fn is_http_url(url: &str) -> bool {
     url.parse::<Uri>().is_ok_and(|url| {
         matches!(url.scheme_str(), Some("http" | "https"))
             && url.authority().is_some_and(names::is_plain_authority)

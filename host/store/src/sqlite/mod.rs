@@ -5,9 +5,11 @@
 
 mod checkpoint;
 mod generations;
+mod ledger;
 mod migrate;
 mod records;
 mod runs;
+mod signing_keys;
 
 use std::fs::{self, DirBuilder, Permissions};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};

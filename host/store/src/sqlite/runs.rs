@@ -6,7 +6,7 @@ use uuid::Uuid;
 use wardpost_model::Run;
 
 use super::{Database, Transaction};
-use crate::{Result, RunUpdate};
+use crate::{Error, Result, RunUpdate};
 
 /// Longer than a person's pause within one task, and short enough that the next task starts clean.
 const IDLE_MICROSECONDS: i64 = 30 * 60 * 1_000_000;
@@ -16,6 +16,21 @@ const CLOCK_STEP_MICROSECONDS: i64 = 1_000_000;
 impl Database {
     pub(crate) fn current_run(&self, agent: &str, now: Timestamp) -> Result<Option<Run>> {
         current(&self.0, agent, now)
+    }
+
+    pub(crate) fn run_by_id(&self, id: &str) -> Result<Run> {
+        let select = "SELECT id, redacted, label FROM runs LEFT JOIN run_labels ON run = id WHERE id = $1";
+        read_run(&self.0, select, [id])?.ok_or_else(|| Error::unavailable("a chain's run is missing from it"))
+    }
+
+    pub(crate) fn reset_runs(&mut self, agent: &str) -> Result<usize> {
+        let transaction = self.begin()?;
+        let ended = transaction.execute(
+            "UPDATE runs SET current_for = NULL
+             WHERE current_for = $1 OR substr(current_for, 1, length($1) + 1) = $1 || '/'",
+            [agent],
+        )?;
+        transaction.commit().map(|()| ended)
     }
 }
 
@@ -67,11 +82,17 @@ impl Transaction<'_> {
 }
 
 fn current(connection: &Connection, agent: &str, now: Timestamp) -> Result<Option<Run>> {
-    let mut statement = connection.prepare_cached(
+    read_run(
+        connection,
         "SELECT id, redacted, label FROM runs LEFT JOIN run_labels ON run = id
          WHERE current_for = $1 AND last_active > $2",
-    )?;
-    let mut rows = statement.query(params![agent, now.as_microsecond() - IDLE_MICROSECONDS])?;
+        params![agent, now.as_microsecond() - IDLE_MICROSECONDS],
+    )
+}
+
+fn read_run(connection: &Connection, select: &str, parameters: impl rusqlite::Params) -> Result<Option<Run>> {
+    let mut statement = connection.prepare_cached(select)?;
+    let mut rows = statement.query(parameters)?;
     let Some(first) = rows.next()? else { return Ok(None) };
     let labels = Vec::from_iter(first.get::<_, Option<String>>(2)?);
     let mut run = Run { id: first.get(0)?, redacted: first.get(1)?, labels };

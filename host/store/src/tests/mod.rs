@@ -80,6 +80,7 @@ fn judged(tool: &str, arguments: &str) -> Box<Judged> {
         labels: Vec::new(),
         labels_added: Vec::new(),
         chain_id: None,
+        delegated_by: Vec::new(),
         findings: Vec::new(),
         findings_omitted: None,
         generation_sha256: "0".repeat(64),

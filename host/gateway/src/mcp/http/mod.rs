@@ -29,8 +29,8 @@ use super::client::{Client, Door, Route};
 use super::follow::Follower;
 use super::handling::Handling;
 use super::listing::compare_each_generation;
-use crate::Gateway;
 use crate::http::Caller;
+use crate::{Claims, Gateway};
 
 /// Sessions last for hours, so a minute's lateness in ending one costs nothing.
 const EXPIRY_INTERVAL: Duration = Duration::from_secs(60);
@@ -44,7 +44,7 @@ struct Endpoint {
 /// The routes. Streams that would never end by themselves end when `closing` is cancelled.
 pub(crate) fn router(gateway: Gateway, closing: CancellationToken) -> Router {
     tokio::spawn(closing.clone().run_until_cancelled_owned(compare_each_generation(gateway.clone())));
-    let door = Arc::new(Door { gateway, tasks: Default::default() });
+    let door = Arc::new(Door { gateway, tasks: Default::default(), claims: Claims::default() });
     let endpoint = Arc::new(Endpoint { door, sessions: Sessions::default(), closing });
     tokio::spawn(expire_sessions(Arc::downgrade(&endpoint)));
     Router::new().route("/mcp", any(serve)).route("/mcp/{upstream}", any(serve)).with_state(endpoint)
@@ -155,6 +155,7 @@ impl Endpoint {
         // One at a time: the queue that absorbs a slow client is the upstream connection's.
         let (sender, outbox) = mpsc::channel(1);
         let mut handling = Handling::new(client.clone(), generation, message, sender);
+        handling.claims = Claims::from_headers(&headers);
         handling.headers = Some(headers);
         let outlives_connection = !is_modern && !is_subscription;
         let mut running =

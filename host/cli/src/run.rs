@@ -1,0 +1,43 @@
+//! `wardpost run reset`: gives an agent a clean run.
+
+use std::io::{self, Write};
+
+use serde_json::json;
+use wardpost_model::config::nearest;
+
+use crate::Failure;
+use crate::config_file::ConfigFile;
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    #[command(flatten)]
+    config: ConfigFile,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Clear an agent's labels and run budgets, those of runs that it named included
+    Reset {
+        /// The agent's id
+        agent: String,
+    },
+}
+
+pub(crate) async fn run(
+    Arguments { config, command: Command::Reset { agent } }: Arguments,
+) -> Result<(), Failure> {
+    let agents = config.load_if_any()?.map(|config| config.agents);
+    if let Some(agents) = agents.filter(|agents| !agents.contains_key(&agent)) {
+        let hint = nearest(&agent, agents.keys().map(String::as_str))
+            .map(|near| format!("; did you mean `{near}`?"));
+        return Err(Failure::input(format!("there is no agent `{agent}`{}", hint.unwrap_or_default())));
+    }
+    let store = config.store_for("run reset", json!({ "agent": agent })).await?;
+    let said = match store.reset_runs(&agent).await? {
+        0 => "has no run to end",
+        _ => "starts a new run with its next call",
+    };
+    writeln!(io::stdout(), "agent {agent:?} {said}").map_err(Failure::output)
+}

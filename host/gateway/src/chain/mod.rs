@@ -1,0 +1,11 @@
+//! Delegation chains. The gateway, and never a model, says who handed work to whom.
+
+mod ed25519;
+mod standing;
+mod task;
+mod token;
+
+pub use standing::Claims;
+pub(crate) use standing::Standing;
+pub(crate) use task::{Task, Worker};
+pub use token::rotate_signing_key;

@@ -1,0 +1,77 @@
+//! Works out which chain and which run a call belongs to.
+
+use http::HeaderMap;
+use wardpost_model::{Grounds, reason};
+use wardpost_store::Error;
+
+use crate::{Gateway, Generation, Scene};
+
+/// Enough for a UUID with a prefix; the name is stored.
+const RUN_NAME_BYTES: usize = 128;
+
+/// What a caller says of its call besides its key. None of it is believed yet.
+#[derive(Clone, Default)]
+pub struct Claims {
+    /// From `Wardpost-Chain`, `_meta["wardpost/chain"]` or `WARDPOST_CHAIN`.
+    pub chain_token: Option<String>,
+    /// From `Wardpost-Run`.
+    pub run_name: Option<String>,
+}
+
+impl Claims {
+    pub(crate) fn from_headers(headers: &HeaderMap) -> Self {
+        let text =
+            |name| headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()).trim().to_owned());
+        Self { chain_token: text("wardpost-chain"), run_name: text("wardpost-run") }
+    }
+}
+
+/// A call's circumstances, as far as its claims bear out.
+pub(crate) struct Standing {
+    pub(crate) scene: Scene,
+    /// Why a claim was rejected, if one was. The scene is then the agent's own run.
+    pub(crate) objection: Option<Grounds>,
+}
+
+impl Gateway {
+    pub(crate) async fn standing(
+        &self,
+        generation: &Generation,
+        agent: &str,
+        claims: &Claims,
+    ) -> Result<Standing, Error> {
+        let store = &self.shared.store;
+        let may_name_runs = || generation.config().agents.get(agent).is_some_and(|agent| agent.names_runs);
+        let (reason, message) = match (&claims.chain_token, &claims.run_name) {
+            (None, None) => return Ok(Standing { scene: store.run(agent).await?.into(), objection: None }),
+            (Some(token), _) => match self.verify(token, agent).await? {
+                Ok(mut lineage) => {
+                    lineage.agents.pop();
+                    let run = store.run_by_id(&lineage.run).await?;
+                    let scene = Scene {
+                        run,
+                        delegators: lineage.agents,
+                        chain_id: Some(lineage.chain_id),
+                        time: None,
+                    };
+                    return Ok(Standing { scene, objection: None });
+                }
+                Err(fault) => (reason::CHAIN_INVALID, format!("its chain token {fault}")),
+            },
+            (None, Some(_)) if !may_name_runs() => (
+                reason::NOT_GRANTED,
+                format!("agent `{agent}` may not name its runs (names_runs); drop Wardpost-Run"),
+            ),
+            (None, Some(name)) if !(1..=RUN_NAME_BYTES).contains(&name.len()) => {
+                (reason::TOO_LARGE, format!("a name in Wardpost-Run has 1 to {RUN_NAME_BYTES} bytes"))
+            }
+            (None, Some(name)) => {
+                return Ok(Standing { scene: store.named_run(agent, name).await?.into(), objection: None });
+            }
+        };
+        Ok(Standing {
+            scene: store.run(agent).await?.into(),
+            objection: Some(Grounds::of_host(reason, message)),
+        })
+    }
+}

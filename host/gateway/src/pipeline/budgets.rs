@@ -1,0 +1,106 @@
+//! The budgets in the store that plugins reserve from, and their refund when a call does not go ahead.
+
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
+use wardpost_model::Call;
+use wardpost_runtime::{Counters, Window};
+use wardpost_store::{Counter, Reservation, Store};
+
+use super::scratch::ScratchTab;
+use crate::Gateway;
+
+pub(super) fn counter(call: &Call, plugin: &str, key: &str, window: Window) -> Counter {
+    let run = if window == Window::Run { call.run.id.clone() } else { String::new() };
+    Counter { plugin: plugin.into(), run, name: key.into() }
+}
+
+/// Where one judgement's plugins reserve: the enforcing ones, and apart from them those in shadow mode.
+pub(super) struct Tabs {
+    pub(super) enforcing: Arc<dyn Counters>,
+    pub(super) shadow: Arc<dyn Counters>,
+}
+
+/// What one live judgement has reserved.
+pub(super) struct Bill {
+    stored: Arc<StoredTab>,
+    shadow: Arc<ScratchTab>,
+}
+
+struct StoredTab {
+    store: Store,
+    call: Arc<Call>,
+    /// This is the retry of a call that has spent its budgets already.
+    prepaid: bool,
+    reserved: Mutex<Vec<Reservation>>,
+}
+
+impl Bill {
+    pub(super) fn open(gateway: &Gateway, call: &Arc<Call>, prepaid: bool) -> Self {
+        let store = gateway.shared.store.clone();
+        let stored =
+            Arc::new(StoredTab { store, call: Arc::clone(call), prepaid, reserved: Mutex::default() });
+        Self { stored, shadow: ScratchTab::open(&gateway.shared.shadow_counters, call) }
+    }
+
+    pub(super) fn tabs(&self) -> Tabs {
+        Tabs { enforcing: self.stored.clone(), shadow: self.shadow.clone() }
+    }
+
+    /// Keeps the reservations if the call goes ahead, and says whether it was paid for. Otherwise gives them back
+    /// before the agent hears of it, so that its next call finds them there.
+    pub(super) async fn settle(self, goes_ahead: bool) -> bool {
+        let reserved = std::mem::take(&mut *self.stored.reserved.lock());
+        if goes_ahead {
+            self.shadow.spend();
+            return self.stored.prepaid || !reserved.is_empty();
+        }
+        if !reserved.is_empty() {
+            Box::pin(refund(self.stored.store.clone(), reserved)).await;
+        }
+        false
+    }
+}
+
+async fn refund(store: Store, reservations: Vec<Reservation>) {
+    if let Err(error) = store.refund(reservations).await {
+        tracing::error!("a refused call still counts against its budget: {error}");
+    }
+}
+
+impl Counters for StoredTab {
+    fn reserve(
+        &self,
+        plugin: &str,
+        key: &str,
+        limit: u64,
+        window: Window,
+    ) -> BoxFuture<'_, Result<bool, String>> {
+        let counter = counter(&self.call, plugin, key, window);
+        let seconds = match window {
+            Window::Run => None,
+            Window::Seconds(seconds) => Some(seconds),
+        };
+        Box::pin(async move {
+            if self.prepaid {
+                return Ok(limit > 0);
+            }
+            let reservation =
+                self.store.reserve(counter, limit, seconds).await.map_err(|error| error.to_string())?;
+            Ok(reservation.map(|reservation| self.reserved.lock().push(reservation)).is_some())
+        })
+    }
+}
+
+impl Drop for StoredTab {
+    /// Reservations are left only if the call was cancelled while it was being judged.
+    fn drop(&mut self) {
+        let reserved = std::mem::take(self.reserved.get_mut());
+        if !reserved.is_empty()
+            && let Ok(executor) = tokio::runtime::Handle::try_current()
+        {
+            executor.spawn(refund(self.store.clone(), reserved));
+        }
+    }
+}

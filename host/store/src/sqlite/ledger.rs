@@ -1,0 +1,76 @@
+//! Statements on budgets and tickets.
+
+use jiff::Timestamp;
+use rusqlite::{OptionalExtension, params};
+
+use super::{Database, Transaction};
+use crate::ledger::Change;
+use crate::{Counter, Reservation, Result};
+
+/// A chain token may name a run for a day after its agent has left it, so its budgets are kept for two.
+const RUN_BUDGET_MICROSECONDS: i64 = 2 * 24 * 60 * 60 * 1_000_000;
+
+impl Database {
+    pub(crate) fn has_ticket(&self, ticket: &str, now: Timestamp) -> Result<bool> {
+        let mut select = self.0.prepare_cached("SELECT 1 FROM tickets WHERE id = $1 AND ends > $2")?;
+        Ok(select.exists(params![ticket, now.as_microsecond()])?)
+    }
+}
+
+impl Transaction<'_> {
+    /// Returns when the thing that was reserved or taken would have ended, if there was such a thing.
+    pub(crate) fn change(&self, change: &Change, now: Timestamp) -> Result<Option<i64>> {
+        let now = now.as_microsecond();
+        match change {
+            Change::Reserve { limit: 0, .. } => Ok(None),
+            Change::Reserve { counter: Counter { plugin, run, name }, limit, seconds } => self.returning(
+                "INSERT INTO counters (plugin, run, name, taken, ends) VALUES ($1, $2, $3, 1, $4)
+                 ON CONFLICT (plugin, run, name) DO UPDATE SET
+                     taken = CASE WHEN counters.ends <= $5 THEN 1 ELSE counters.taken + 1 END,
+                     ends = CASE WHEN counters.ends <= $5 THEN $4 ELSE counters.ends END
+                 WHERE counters.ends <= $5 OR counters.taken < $6
+                 RETURNING ends",
+                params![
+                    plugin,
+                    run,
+                    name,
+                    seconds.map_or(i64::MAX, |seconds| now + i64::from(seconds) * 1_000_000),
+                    now,
+                    i64::try_from(*limit).unwrap_or(i64::MAX),
+                ],
+            ),
+            Change::Refund(reservations) => {
+                for Reservation { counter: Counter { plugin, run, name }, ends } in reservations {
+                    self.execute(
+                        "UPDATE counters SET taken = taken - 1 WHERE plugin = $1 AND run = $2 AND name = $3 AND ends = $4",
+                        params![plugin, run, name, ends],
+                    )?;
+                }
+                Ok(None)
+            }
+            Change::Issue { ticket, ends } => self.returning(
+                "INSERT INTO tickets (id, ends) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET ends = $2 RETURNING ends",
+                params![ticket, ends.as_microsecond()],
+            ),
+            Change::Take { ticket } => {
+                self.returning("DELETE FROM tickets WHERE id = $1 AND ends > $2 RETURNING ends", params![ticket, now])
+            }
+        }
+    }
+
+    /// Removes what has ended.
+    pub(crate) fn sweep(&self, now: Timestamp) -> Result<()> {
+        let now = now.as_microsecond();
+        self.execute("DELETE FROM tickets WHERE ends <= $1", [now])?;
+        self.execute(
+            "DELETE FROM counters WHERE ends <= $1
+             OR EXISTS (SELECT 1 FROM runs WHERE runs.id = counters.run AND last_active < $2)",
+            [now, now - RUN_BUDGET_MICROSECONDS],
+        )?;
+        Ok(())
+    }
+
+    fn returning(&self, sql: &str, parameters: impl rusqlite::Params) -> Result<Option<i64>> {
+        Ok(self.0.prepare_cached(sql)?.query_row(parameters, |row| row.get(0)).optional()?)
+    }
+}
