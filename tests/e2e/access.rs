@@ -145,3 +145,20 @@ async fn a_tls_upstream_is_reached_only_with_a_trusted_certificate() {
         assert!(upstream.received().is_empty());
     }
 }
+
+#[tokio::test]
+async fn an_ungranted_request_that_is_no_call_is_recorded_too() {
+    let stage = Stage::open(Route::named("direct_http"), &Project::agents(&["up__echo"])).await;
+    let answer = stage.client.request("resources/subscribe", json!({"uri": "file:///notes"})).await;
+    let record = &stage.project.audit("call").await[0];
+    assert_eq!((&record["reason"], &record["tool"]), (&json!("not_granted"), &json!("up__resources/read")));
+    assert_eq!(answer["error"]["data"]["wardpost/decision"]["id"], record["id"]);
+}
+
+#[tokio::test]
+async fn the_key_that_init_leaves_is_protected() {
+    let project = Project::with("");
+    let key = project.write("keys/assistant.key", "secret");
+    let question = json!({"tool": "fs__read", "operation": "read", "arguments": {"path": key}});
+    assert_eq!(project.serve().await.evaluate(question).await["reason"], "protected_path");
+}

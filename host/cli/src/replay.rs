@@ -61,7 +61,14 @@ pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
             ) {
                 continue;
             }
-            let record: Recorded = serde_json::from_str(&line).map_err(unreadable)?;
+            let record: Recorded = match serde_json::from_str(&line) {
+                Ok(record) => record,
+                Err(error) => {
+                    tracing::warn!("a record cannot be judged, because this release cannot read it: {error}");
+                    tally.unjudged += 1;
+                    continue;
+                }
+            };
             let replayed = replay.next(&record).await;
             let (count, outcome) = match &replayed {
                 Replayed::Result => (&mut tally.results, None),

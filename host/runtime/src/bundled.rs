@@ -1,6 +1,6 @@
 //! The components that the build script made from `plugins/`.
 
-const BUNDLED: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
+static BUNDLED: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
 
 /// The component that configurations call `builtin:<name>`.
 pub fn builtin(name: &str) -> Option<&'static [u8]> {

@@ -8,6 +8,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
+use wardpost_model::config::FIRST_KEY_FILE;
 use wardpost_model::sha256_hex;
 
 use crate::config_file::DEFAULT_NAME;
@@ -15,8 +16,6 @@ use crate::{Failure, guards};
 use import::Imported;
 
 const TEMPLATE: &str = include_str!("template.toml");
-const KEY_FOLDER: &str = "keys";
-const KEY_FILE: &str = "assistant.key";
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -30,8 +29,9 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
     let config = arguments.folder.join(DEFAULT_NAME);
-    let keys = arguments.folder.join(KEY_FOLDER);
-    let key_file = keys.join(KEY_FILE);
+    let (key_folder, key_name) = FIRST_KEY_FILE.split_once('/').unwrap_or_default();
+    let keys = arguments.folder.join(key_folder);
+    let key_file = keys.join(key_name);
     if let Some(taken) = [&config, &key_file].into_iter().find(|path| path.symlink_metadata().is_ok()) {
         let taken = taken.display();
         return Err(Failure::input(format!("{taken} already exists; move it away or name another folder")));
@@ -43,7 +43,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
         |error| Failure::job(format!("cannot write into {}: {error}", arguments.folder.display()));
     fs::create_dir_all(&arguments.folder).map_err(unwritable)?;
     create_key_folder(&keys).map_err(unwritable)?;
-    create_private(&keys, KEY_FILE, &format!("{key}\n")).map_err(unwritable)?;
+    create_private(&keys, key_name, &format!("{key}\n")).map_err(unwritable)?;
     create_private(&arguments.folder, DEFAULT_NAME, &configuration(&key, &upstreams)).map_err(|error| {
         // Left behind, the key would stop the next attempt.
         let _ = fs::remove_file(&key_file);

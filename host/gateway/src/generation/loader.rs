@@ -5,7 +5,7 @@ use std::path::{self, Path, PathBuf};
 use std::sync::OnceLock;
 
 use sha2::{Digest, Sha256};
-use wardpost_model::config::{Cases, Config};
+use wardpost_model::config::{Cases, Config, FIRST_KEY_FILE};
 use wardpost_runtime::Runtime;
 use wardpost_store::Store;
 
@@ -117,6 +117,8 @@ impl Loader {
         let bases = folders.iter().map(|(_, folder)| folder.as_path()).chain([config.source.folder()]);
         let mut protected = Protected::new(bases);
         protected.add(inputs.paths().chain([state_folder, &self.cache_folder]));
+
+        protected.add([&*config.source.folder().join(FIRST_KEY_FILE)].into_iter());
 
         let mut generation = Generation {
             number: previous.map_or(1, |previous| previous.number + 1),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use wardpost_mcp::protocol::code;
 use wardpost_mcp::{Connection, Tool, headers, readable};
 use wardpost_model::json::Kind;
-use wardpost_model::{Payload, reason};
+use wardpost_model::{Grounds, Payload, reason};
 
 use super::handling::Handling;
 use super::reply::{DECISION_KEY, Reply, Stop};
@@ -94,10 +94,13 @@ impl Handling {
         let answer = reply.message.removing(&["result", "_meta"], |key| key == DECISION_KEY);
         let answer = answer.map_err(Stop::by(upstream))?;
         let body = answer.at(&["result"]).or(answer.at(&["error"])).unwrap_or(answer.json().root());
-        let payload = readable::payload(body, self.generation.config().limits).map_err(|error| {
-            let sentence = format!("The tool ran, but its result was withheld: {error}.");
-            Box::new(self.generation.denial(reason::TOO_LARGE, sentence, true))
-        })?;
+        let payload = match readable::payload(body, self.generation.config().limits) {
+            Ok(payload) => payload,
+            Err(error) => {
+                let grounds = Grounds::of_host(reason::TOO_LARGE, error.to_string());
+                return Err(Box::pin(permitted.withhold_result(grounds)).await.into());
+            }
+        };
         reply.message = answer.rewritten(permitted.judge_result(payload).await?);
         if reply.message.text(&["result", "resultType"]).is_some_and(|kind| kind == "input_required") {
             let state = reply.message.text(&["result", "requestState"]).unwrap_or_default();

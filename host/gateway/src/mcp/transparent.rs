@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde_json::json;
 use wardpost_mcp::protocol::{Era, LEGACY_VERSIONS, code};
 use wardpost_mcp::{Connection, Message};
+use wardpost_model::Origin;
 use wardpost_model::json::{Node, quote};
-use wardpost_model::{Origin, reason};
 
 use super::handling::Handling;
 use super::reply::{Reply, Stop, own_result};
@@ -42,7 +42,7 @@ impl Handling {
         };
         let mut target = Target::reading(upstream, needs.unwrap_or(method));
         if needs.is_some() && !self.grants(&target) {
-            return self.ungranted(&target, list);
+            return self.ungranted(&target, list).await;
         }
         // Only here may a task choose the tool that the answer is judged as, and with it the plugins.
         if let Some(task) = self.request.text(&["params", "taskId"])
@@ -89,10 +89,10 @@ impl Handling {
     }
 
     /// Clients list everything on connecting and take an error for a broken server, so a list is merely empty.
-    fn ungranted(&self, target: &Target, list: Option<&str>) -> Result<Reply, Stop> {
+    async fn ungranted(&self, target: &Target, list: Option<&str>) -> Result<Reply, Stop> {
         let Some(list) = list else {
-            let sentence = format!("Agent `{}` is not granted `{}`.", self.client.agent, target.tool());
-            return Err(Box::new(self.generation.denial(reason::NOT_GRANTED, sentence, false)).into());
+            // The pipeline refuses it for the same lack of a grant, and records that.
+            return Err(self.permit(target, None).await.err().unwrap_or(Stop::Cancelled));
         };
         Ok(own_result(&self.request, json!({list: [], "ttlMs": 0, "cacheScope": "private"})).into())
     }

@@ -1,10 +1,9 @@
 //! The few things that the host decides itself, before any plugin is asked.
 
-use serde_json::{Map, json};
-use uuid::Uuid;
+use serde_json::json;
 use wardpost_model::config::Agent;
 use wardpost_model::json::Node;
-use wardpost_model::{Call, DELEGATE_TO, Decision, Grounds, Operation, Outcome, REDACTION_MARKER, reason};
+use wardpost_model::{Call, DELEGATE_TO, Grounds, Operation, REDACTION_MARKER, reason};
 
 use super::judgement::shown_field;
 use crate::Generation;
@@ -59,20 +58,5 @@ impl Generation {
             return None;
         }
         grounds(reason::UNAUTHORIZED_DELEGATE, "there is no such agent".into(), Some("/agent"))
-    }
-
-    /// A denial of something that never reached the plugins, such as a message past a limit.
-    pub fn denial(&self, reason: &str, message: String, executed: bool) -> Decision {
-        Decision {
-            id: Uuid::now_v7(),
-            verdict: Outcome::Deny,
-            reason: Some(reason.into()),
-            message: Some(message),
-            plugin: None,
-            rule: None,
-            generation: self.number(),
-            detail: if executed { Map::from_iter([("executed".into(), true.into())]) } else { Map::new() },
-            alerts: Vec::new(),
-        }
     }
 }

@@ -1,6 +1,7 @@
 //! The one path that every call and result takes: judge, record, and only then let through.
 
 mod budgets;
+mod context;
 mod host_checks;
 mod judgement;
 mod protected;
@@ -17,11 +18,11 @@ use jiff::Timestamp;
 use uuid::Uuid;
 use wardpost_model::config::Agent;
 use wardpost_model::json::{Json, Node};
-use wardpost_model::{Call, DELEGATE_TO, Decision, Event, Grounds, Hop, Origin, Outcome, Payload, reason};
-use wardpost_store::{Entry, RunUpdate};
+use wardpost_model::{Call, DELEGATE_TO, Decision, Grounds, Hop, Origin, Outcome, Payload};
 
 use budgets::Bill;
-use judgement::Judgement;
+use context::Context;
+pub(crate) use context::unrecorded;
 pub(crate) use protected::Protected;
 use record::RecordedArguments;
 pub use rehearsal::{Rehearsal, Rehearsed, Scene};
@@ -47,14 +48,6 @@ pub struct Permitted {
     decision: Decision,
     /// Whether it counted against any budget.
     paid: bool,
-}
-
-/// What the judgements of one call and of its results share.
-struct Context {
-    gateway: Gateway,
-    generation: Arc<Generation>,
-    call: Arc<Call>,
-    arguments: RecordedArguments,
 }
 
 /// Text that was let through, perhaps redacted, with the decision that did so.
@@ -87,6 +80,14 @@ impl Permitted {
     /// The decision that allowed it.
     pub fn decision(&self) -> &Decision {
         &self.decision
+    }
+
+    /// Records that what the tool answered is withheld unread, and returns that decision.
+    pub(crate) async fn withhold_result(&self, grounds: Grounds) -> Box<Decision> {
+        match self.context.judge_text(Origin::Result, Payload::empty(), Some(grounds)).await {
+            Ok(passed) => Box::new(passed.decision),
+            Err(denial) => denial,
+        }
     }
 
     /// Judges what the tool answered. Returns the whole message that carries it, with any redactions made.
@@ -194,65 +195,4 @@ impl Generation {
             chain_id,
         })
     }
-}
-
-impl Context {
-    async fn judge_text(
-        &self,
-        origin: Origin,
-        text: Payload,
-        objection: Option<Grounds>,
-    ) -> Result<Passed, Box<Decision>> {
-        let (text, bill) = (Arc::new(text), Bill::open(&self.gateway, &self.call, false));
-        let mut judgement =
-            self.generation.judge_text(&self.call, origin, &text, objection, &bill.tabs()).await;
-        let message = judgement.cleaned(&text);
-        let decision = judgement.decision(Uuid::now_v7(), &self.call, &self.generation);
-        // Every listing of tools passes through here; only one in which something was found is worth a record.
-        if origin == Origin::Result || judgement.is_notable() {
-            self.record(&decision, judgement, &text).await?;
-        }
-        bill.settle(decision.verdict == Outcome::Allow).await;
-        if decision.verdict != Outcome::Allow {
-            return Err(Box::new(decision));
-        }
-        Ok(Passed { message, decision })
-    }
-
-    /// Waits for the commit, except for a result that changes nothing and in which nothing was found.
-    async fn record(
-        &self,
-        decision: &Decision,
-        judgement: Judgement,
-        payload: &Payload,
-    ) -> Result<(), Box<Decision>> {
-        let (store, origin) = (&self.gateway.shared.store, judgement.origin);
-        let awaited = origin == Origin::Arguments || judgement.is_notable();
-        let labels = judgement.new_labels(&self.call.run);
-        let redacted = origin != Origin::Arguments && judgement.redacts();
-        let run = Some(RunUpdate { id: self.call.run.id.clone(), labels, redacted });
-        let judged = Box::new(record::judged(self, decision.clone(), judgement, payload));
-        let event = if origin == Origin::Arguments { Event::Call(judged) } else { Event::Result(judged) };
-        if !awaited {
-            store.enqueue(Entry { event, run }).await;
-            return Ok(());
-        }
-        let committed = store.commit(Entry { event, run }).await;
-        committed.map_err(|error| unrecorded(&self.generation, &error, origin == Origin::Result))
-    }
-}
-
-/// The denial of something that the store could not take. It is the one decision that has no record.
-pub(crate) fn unrecorded(
-    generation: &Generation,
-    error: &wardpost_store::Error,
-    executed: bool,
-) -> Box<Decision> {
-    tracing::error!("denying a call, because the audit log is unavailable: {error}");
-    let message = if executed {
-        "The tool ran, but Wardpost withheld its result because the audit log is unavailable."
-    } else {
-        "Wardpost denied this call because the audit log is unavailable; try again later."
-    };
-    Box::new(generation.denial(reason::AUDIT_UNAVAILABLE, message.into(), executed))
 }

@@ -31,6 +31,9 @@ pub use wording::nearest;
 
 use crate::json::Limits;
 
+/// Where `init` leaves the first agent's key, from the configuration's folder.
+pub const FIRST_KEY_FILE: &str = "keys/assistant.key";
+
 /// The only version of the file's format.
 const VERSION: i64 = 1;
 

@@ -1,0 +1,92 @@
+//! Judges what comes back for a call, and puts each decision about it in the store.
+
+use std::sync::Arc;
+
+use uuid::Uuid;
+use wardpost_model::{Call, Decision, Event, Grounds, Origin, Outcome, Payload, reason};
+use wardpost_store::{Entry, RunUpdate};
+
+use super::Passed;
+use super::budgets::Bill;
+use super::judgement::Judgement;
+use super::record::{self, RecordedArguments};
+use crate::{Gateway, Generation};
+
+/// What the judgements of one call and of its results share.
+pub(super) struct Context {
+    pub(super) gateway: Gateway,
+    pub(super) generation: Arc<Generation>,
+    pub(super) call: Arc<Call>,
+    pub(super) arguments: RecordedArguments,
+}
+
+impl Context {
+    pub(super) async fn judge_text(
+        &self,
+        origin: Origin,
+        text: Payload,
+        objection: Option<Grounds>,
+    ) -> Result<Passed, Box<Decision>> {
+        let (text, bill) = (Arc::new(text), Bill::open(&self.gateway, &self.call, false));
+        let mut judgement =
+            self.generation.judge_text(&self.call, origin, &text, objection, &bill.tabs()).await;
+        let message = judgement.cleaned(&text);
+        let decision = judgement.decision(Uuid::now_v7(), &self.call, &self.generation);
+        // Every listing of tools passes through here; only one in which something was found is worth a record.
+        if origin == Origin::Result || judgement.is_notable() {
+            self.record(&decision, judgement, &text).await?;
+        }
+        bill.settle(decision.verdict == Outcome::Allow).await;
+        if decision.verdict != Outcome::Allow {
+            return Err(Box::new(decision));
+        }
+        Ok(Passed { message, decision })
+    }
+
+    /// Waits for the commit, except for a result that changes nothing and in which nothing was found.
+    pub(super) async fn record(
+        &self,
+        decision: &Decision,
+        judgement: Judgement,
+        payload: &Payload,
+    ) -> Result<(), Box<Decision>> {
+        let (store, origin) = (&self.gateway.shared.store, judgement.origin);
+        let awaited = origin == Origin::Arguments || judgement.is_notable();
+        let labels = judgement.new_labels(&self.call.run);
+        let redacted = origin != Origin::Arguments && judgement.redacts();
+        let run = Some(RunUpdate { id: self.call.run.id.clone(), labels, redacted });
+        let judged = Box::new(record::judged(self, decision.clone(), judgement, payload));
+        let event = if origin == Origin::Arguments { Event::Call(judged) } else { Event::Result(judged) };
+        if !awaited {
+            store.enqueue(Entry { event, run }).await;
+            return Ok(());
+        }
+        let committed = store.commit(Entry { event, run }).await;
+        committed.map_err(|error| unrecorded(&self.generation, &error, origin == Origin::Result))
+    }
+}
+
+/// The denial of something that the store could not take. It is the one decision that has no record.
+pub(crate) fn unrecorded(
+    generation: &Generation,
+    error: &wardpost_store::Error,
+    executed: bool,
+) -> Box<Decision> {
+    tracing::error!("denying a call, because the audit log is unavailable: {error}");
+    let message = if executed {
+        "The tool ran, but Wardpost withheld its result because the audit log is unavailable."
+    } else {
+        "Wardpost denied this call because the audit log is unavailable; try again later."
+    };
+    Box::new(Decision {
+        id: Uuid::now_v7(),
+        verdict: Outcome::Deny,
+        reason: Some(reason::AUDIT_UNAVAILABLE.into()),
+        message: Some(message.into()),
+        plugin: None,
+        rule: None,
+        generation: generation.number(),
+        detail: executed.then(|| ("executed".into(), true.into())).into_iter().collect(),
+        alerts: Vec::new(),
+    })
+}
