@@ -46,9 +46,11 @@ impl Project {
         command
     }
 
-    pub(crate) async fn run(&self, arguments: &[&str]) {
+    /// Runs a command that must succeed, and returns what it printed.
+    pub(crate) async fn run(&self, arguments: &[&str]) -> String {
         let output = self.command(arguments).output().await.unwrap();
         assert!(output.status.success(), "{arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
     }
 
     pub(crate) async fn serve(&self) -> Gateway {

@@ -13,7 +13,7 @@ use tokio::task::JoinSet;
 use crate::gateway::AGENT_KEY;
 
 /// About 1 KB of ordinary prose.
-fn text() -> String {
+pub(crate) fn text() -> String {
     "The ferry leaves at seven, and the harbour office keeps a list of what is on board.\n".repeat(12)
 }
 

@@ -29,6 +29,7 @@ mod rollback;
 mod routing;
 mod shadow;
 mod startup;
+mod subscriptions;
 mod tool_lists;
 mod upstream_faults;
 mod watching;

@@ -87,7 +87,10 @@ async fn a_broken_configuration_leaves_the_old_one_serving_until_it_is_mended() 
 
     project.configure("");
     gateway.reaches_generation(2).await;
-    assert_eq!(gateway.status().await, json!({"generation": 2, "plugins": [], "reload_error": null}));
+    assert_eq!(
+        gateway.status().await,
+        json!({"generation": 2, "plugins": [], "feeds": [], "reload_error": null})
+    );
     assert_eq!(sending_mail(&gateway).await["verdict"], "allow");
     let outcomes: Vec<_> =
         project.audit("reload").await.iter().map(|record| record["accepted"] == true).collect();

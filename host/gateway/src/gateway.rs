@@ -9,6 +9,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use wardpost_model::{Event, Reload};
 use wardpost_store::{Entry, Store};
 
+use crate::feeds::Subscription;
 use crate::generation::Loader;
 use crate::pipeline::Scratch;
 use crate::reload::Reloader;
@@ -75,30 +76,40 @@ impl Shared {
     pub(crate) async fn publish(&self, next: Result<Generation, String>, rollback: bool) {
         let error = next.as_ref().err().cloned();
         let serving = next.map_or_else(|_| self.generation(), Arc::new);
-        let reload = Reload {
-            accepted: error.is_none(),
-            generation: serving.number(),
-            generation_sha256: serving.sha256().to_owned(),
-            rollback,
-            error: error.clone(),
-        };
-        // A policy must be mendable while the store is down, so a failure here stops nothing.
-        if let Err(error) = self.store.commit(Entry { event: Event::Reload(reload), run: None }).await {
-            tracing::error!("this reload is not in the audit log: {error}");
-        }
-
+        self.record(&serving, rollback, error.clone()).await;
         self.reload_error.lock().clone_from(&error);
         match error {
             Some(error) => {
                 tracing::error!("reload refused, generation {} keeps serving: {error}", serving.number())
             }
-            None => {
-                self.current.store(Arc::clone(&serving));
-                self.published.send_replace(serving.number());
-                serving.log_warnings();
-                let how = if rollback { ", by rollback" } else { "" };
-                tracing::info!("generation {} is live{how}", serving.number());
-            }
+            None => self.switch(&serving, if rollback { ", by rollback" } else { "" }),
         }
+    }
+
+    /// Makes `next` the current generation. It differs only in `feed`, so a refusal of the files still stands.
+    pub(crate) async fn publish_feed(&self, next: Generation, feed: &Subscription) {
+        self.record(&next, false, None).await;
+        self.switch(&Arc::new(next), &format!(", with a new copy of {feed}"));
+    }
+
+    async fn record(&self, serving: &Generation, rollback: bool, error: Option<String>) {
+        let reload = Reload {
+            accepted: error.is_none(),
+            generation: serving.number(),
+            generation_sha256: serving.sha256().to_owned(),
+            rollback,
+            error,
+        };
+        // A policy must be mendable while the store is down, so a failure here stops nothing.
+        if let Err(error) = self.store.commit(Entry { event: Event::Reload(reload), run: None }).await {
+            tracing::error!("this reload is not in the audit log: {error}");
+        }
+    }
+
+    fn switch(&self, next: &Arc<Generation>, how: &str) {
+        self.current.store(Arc::clone(next));
+        self.published.send_replace(next.number());
+        next.log_warnings();
+        tracing::info!("generation {} is live{how}", next.number());
     }
 }

@@ -3,6 +3,7 @@
 //! This crate is internal to Wardpost and makes no promise of stability.
 
 mod chain;
+mod feeds;
 mod folders;
 mod gateway;
 mod generation;

@@ -61,19 +61,19 @@ fn build(target: &str) -> Vec<u8> {
 }
 
 /// The plugin's table, ending with `options`.
-pub(super) fn table(options: &str) -> String {
+pub(crate) fn table(options: &str) -> String {
     format!("[[plugins]]\nname = \"misfit\"\nsource = \"misfit.wasm\"\n{options}\n")
 }
 
 /// A project with `tables`, and the plain component where [`table`] looks for it.
-pub(super) fn project(tables: &str) -> Project {
+pub(crate) fn project(tables: &str) -> Project {
     let project = Project::with(tables);
     project.write("misfit.wasm", &*PLAIN);
     project
 }
 
 /// A call of the tool that asks for `behaviour`. Its one text starts with a character of two bytes.
-pub(super) fn question(behaviour: &str) -> Value {
+pub(crate) fn question(behaviour: &str) -> Value {
     json!({"tool": format!("up__{behaviour}"), "arguments": {"text": "élan"}})
 }
 

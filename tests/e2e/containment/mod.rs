@@ -2,7 +2,7 @@
 
 mod failures;
 mod loading;
-mod misfit;
+pub(crate) mod misfit;
 mod options;
 mod secrets;
 mod wasi;

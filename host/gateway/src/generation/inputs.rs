@@ -36,6 +36,12 @@ pub(crate) struct File {
     pub(crate) sha256: String,
 }
 
+impl File {
+    pub(crate) fn new(contents: &[u8]) -> Self {
+        Self { sha256: sha256_hex(contents), contents: contents.into() }
+    }
+}
+
 /// Inode, size and time of last change, or nothing for a missing file. A cheap sign that contents may differ.
 type Stamp = Option<(u64, u64, i64, i64)>;
 
@@ -51,8 +57,7 @@ fn read(path: &Path) -> io::Result<File> {
     if metadata.len() > FILE_BYTES {
         return Err(io::Error::other(format!("it is larger than {} MiB", FILE_BYTES >> 20)));
     }
-    let contents = fs::read(path)?;
-    Ok(File { sha256: sha256_hex(&contents), contents: contents.into() })
+    Ok(File::new(&fs::read(path)?))
 }
 
 impl Inputs {
@@ -74,6 +79,11 @@ impl Inputs {
             (path.into(), Seen { stamp: None, file })
         };
         Self { files: files.iter().map(seen).collect(), remembered: true, ..Self::default() }
+    }
+
+    /// These files as they were read, whatever happens on the disk.
+    pub(super) fn frozen(&self) -> Self {
+        Self { files: self.files.clone(), remembered: true, ..Self::default() }
     }
 
     pub(crate) async fn read(&mut self, path: &Path) -> io::Result<File> {

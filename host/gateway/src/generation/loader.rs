@@ -2,7 +2,7 @@
 
 use std::io;
 use std::path::{self, Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use sha2::{Digest, Sha256};
 use wardpost_model::config::{Cases, Config, FIRST_KEY_FILE};
@@ -11,6 +11,7 @@ use wardpost_store::Store;
 
 use super::keys::Keys;
 use super::{Generation, Inputs, LoadError, delegation, plugins, upstreams, warnings};
+use crate::feeds::{self, Offer, Shelf};
 use crate::pipeline::Protected;
 use crate::{cache_folder, default_state_folder};
 
@@ -90,15 +91,25 @@ impl Loader {
         previous: Option<&Generation>,
     ) -> Result<Generation, LoadError> {
         inputs.begin();
-        let generation = self.build(inputs, previous).await;
+        let generation = self.build(inputs, previous, None).await;
         inputs.end();
         generation
+    }
+
+    /// Makes `current` again with the offered feed. The disk has no say, so a rollback or a refused change stays so.
+    pub(crate) async fn load_offer(
+        &self,
+        current: &Generation,
+        offer: &Offer,
+    ) -> Result<Generation, LoadError> {
+        self.build(&mut current.inputs.frozen(), Some(current), Some(offer)).await
     }
 
     async fn build(
         &self,
         inputs: &mut Inputs,
         previous: Option<&Generation>,
+        offer: Option<&Offer>,
     ) -> Result<Generation, LoadError> {
         let config = self.config(inputs).await?;
         let cases = self.cases(&config, inputs).await?;
@@ -106,11 +117,22 @@ impl Loader {
 
         let mut warnings = Vec::new();
         let upstreams = upstreams::connect(&config, purpose, inputs, previous, &mut warnings).await?;
-        let plugins = plugins::load(&config, &self.runtime, inputs, previous).await?;
+        let shelf = Shelf::new(state_folder, config.source.path());
+        let known = previous.map_or(&[][..], |previous| &previous.feeds);
+        let feeds = feeds::subscribe(&config, &shelf, purpose, known, &mut warnings).await;
+        let copies: Vec<_> = feeds
+            .iter()
+            .filter_map(|feed| {
+                let offered = offer.filter(|offer| Arc::ptr_eq(&offer.subscription, feed));
+                Some((&**feed, offered.map(|offer| offer.edition.clone()).or_else(|| feed.edition())?.file))
+            })
+            .collect();
+        let plugins = plugins::load(&config, &self.runtime, inputs, &copies, previous).await?;
         let keys = Keys::load(&config, purpose, state_folder, &mut warnings)?;
 
         let mut hash = Sha256::new_with_prefix(config.source.text());
         inputs.identify(&mut hash);
+        copies.iter().for_each(|(feed, file)| hash.update(format!("{feed} {}", file.sha256)));
         plugins.iter().for_each(|plugin| hash.update(plugin.component().sha256()));
 
         let folders = upstreams::folders(&upstreams);
@@ -127,6 +149,9 @@ impl Loader {
             workers: delegation::workers(&config)?,
             config,
             plugins,
+            inputs: inputs.frozen(),
+            feeds,
+            shelf,
             upstreams,
             keys,
             protected,

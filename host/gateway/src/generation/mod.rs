@@ -21,12 +21,13 @@ use wardpost_runtime::Plugin;
 
 pub use cases::describe;
 pub use error::LoadError;
-pub(crate) use inputs::Inputs;
+pub(crate) use inputs::{File, Inputs};
 pub(crate) use loader::Loader;
 pub use loader::{Configuration, Options, Purpose};
 pub use target::Target;
 
 use crate::chain::Worker;
+use crate::feeds::{Shelf, Subscription};
 use crate::pipeline::Protected;
 
 /// All that judges and routes a call. It never changes; a reload makes another.
@@ -36,6 +37,10 @@ pub struct Generation {
     config: Config,
     /// One for each of `config.plugins`.
     plugins: Vec<Plugin>,
+    /// The files that it was made from, to make it again with a newer feed.
+    inputs: Inputs,
+    pub(crate) feeds: Vec<Arc<Subscription>>,
+    pub(crate) shelf: Shelf,
     upstreams: BTreeMap<String, Arc<Upstream>>,
     workers: BTreeMap<String, Worker>,
     keys: keys::Keys,

@@ -9,6 +9,7 @@ use wardpost_runtime::{DataFile, Interface, LoadError, Plugin, Runtime, Setup, b
 
 use super::inputs::File;
 use super::{Generation, Inputs};
+use crate::feeds::Subscription;
 
 /// One `[[plugins]]` table and its place in the file.
 struct Entry<'a> {
@@ -35,13 +36,14 @@ pub(super) async fn load(
     config: &Config,
     runtime: &Runtime,
     inputs: &mut Inputs,
+    copies: &[(&Subscription, File)],
     previous: Option<&Generation>,
 ) -> Result<Vec<Plugin>, ConfigError> {
     let known = previous.map_or(&[][..], |previous| &previous.plugins);
     let mut starts = Vec::new();
     for (index, plugin) in config.plugins.iter().enumerate() {
         let entry = Entry { config, index, plugin };
-        let (code, setup) = (entry.code(inputs).await?, entry.setup(inputs).await?);
+        let (code, setup) = (entry.code(inputs).await?, entry.setup(inputs, copies).await?);
         starts.push(entry.start(runtime, code, setup, known));
     }
     join_all(starts).await.into_iter().collect()
@@ -73,7 +75,11 @@ impl Entry<'_> {
         }
     }
 
-    async fn setup(&self, inputs: &mut Inputs) -> Result<Setup, ConfigError> {
+    async fn setup(
+        &self,
+        inputs: &mut Inputs,
+        copies: &[(&Subscription, File)],
+    ) -> Result<Setup, ConfigError> {
         let mut files = Vec::new();
         for (index, file) in self.plugin.files.iter().enumerate() {
             let read = inputs.read(&file.resolved).await.map_err(|cause| {
@@ -84,6 +90,9 @@ impl Entry<'_> {
                 .with_help("paths are relative to the configuration")
             })?;
             files.push(DataFile { name: file.spelled.clone(), contents: read.contents });
+        }
+        for (subscription, file) in copies.iter().filter(|(it, _)| it.plugin == self.plugin.name) {
+            files.push(DataFile { name: subscription.feed.name.clone(), contents: file.contents.clone() });
         }
         Ok(Setup {
             name: self.plugin.name.clone(),

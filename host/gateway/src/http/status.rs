@@ -11,10 +11,16 @@ pub(super) async fn status(State(gateway): State<Gateway>) -> Json<Value> {
     let generation = gateway.generation();
     let plugins: Vec<Value> = generation
         .plugins()
-        .map(|(entry, plugin)| json!({ "name": entry.name, "sha256": plugin.component().sha256(), "mode": entry.mode }))
+        .map(|(entry, plugin)| {
+            let (sha256, detail) = (plugin.component().sha256(), &plugin.ready().detail);
+            json!({ "name": entry.name, "sha256": sha256, "mode": entry.mode, "detail": detail })
+        })
         .collect();
+    let feeds: Vec<Value> = generation.feeds.iter().map(|feed| feed.status()).collect();
     let reload_error = gateway.shared.reload_error.lock().clone();
-    Json(json!({ "generation": generation.number(), "plugins": plugins, "reload_error": reload_error }))
+    Json(
+        json!({ "generation": generation.number(), "plugins": plugins, "feeds": feeds, "reload_error": reload_error }),
+    )
 }
 
 /// Anyone may ask, so the cause goes to the log and not into the answer.

@@ -13,6 +13,7 @@ use wardpost_store::{History, Rollback, Store};
 use alarm::Alarm;
 pub use rollback::{RollbackError, roll_back};
 
+use crate::feeds::{Offer, Refresher};
 use crate::gateway::Shared;
 use crate::generation::{Inputs, Loader};
 use crate::{Generation, LoadError};
@@ -54,10 +55,15 @@ impl Reloader {
         async move {
             let Some(mut alarm) = alarm else { return };
             let mut forced = false;
+            let mut refresher = Refresher::new();
             loop {
                 alarm.watch(self.seen.folders());
+                refresher.follow(&shared.generation());
                 while !forced && !self.seen.touched() && self.ordered().await == self.obeyed {
-                    forced = alarm.rings().await;
+                    tokio::select! {
+                        hung_up = alarm.rings() => forced = hung_up,
+                        Some(offer) = refresher.offers.recv() => self.consider(&shared, offer).await,
+                    }
                 }
                 self.settle().await;
                 forced = !self.attempt(&shared, forced).await;
@@ -98,6 +104,27 @@ impl Reloader {
             next => shared.publish(next.map_err(|error| error.to_string()), self.obeyed.is_some()).await,
         }
         true
+    }
+
+    /// Tries the serving generation with a new copy of a feed. The history is of files, and never hears of it.
+    async fn consider(&self, shared: &Shared, offer: Offer) {
+        let current = shared.generation();
+        // Its subscription may have ended while it waited.
+        if !current.feeds.iter().any(|feed| Arc::ptr_eq(feed, &offer.subscription)) {
+            return;
+        }
+        let outcome = match self.loader.load_offer(&current, &offer).await {
+            Ok(mut next) => {
+                if self.obeyed.is_some() {
+                    next.protected.add(self.seen.paths());
+                }
+                let going_live = shared.publish_feed(next, &offer.subscription);
+                offer.subscription.accept(offer.edition, going_live).await;
+                Ok(())
+            }
+            Err(error) => Err(format!("the download was refused: {error}")),
+        };
+        let _ = offer.answer.send(outcome);
     }
 
     /// The rollback that the store has. While the store is down, the last one known stands.

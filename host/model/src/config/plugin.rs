@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
-use super::{ConfigError, Source, ToolGlobs, names};
+use super::{ConfigError, Feed, Source, ToolGlobs, feed, names};
 
 /// All that a 32-bit component can address.
 const MOST_MEMORY_MB: u64 = 4096;
@@ -25,6 +25,9 @@ pub struct Plugin {
     /// Files whose contents it is given.
     #[serde(default)]
     pub files: Vec<ConfiguredPath>,
+    /// Files that are downloaded for it, and given to it after `files`.
+    #[serde(default)]
+    pub feeds: Vec<Feed>,
     /// A JSON object that only the plugin understands.
     #[serde(default = "no_settings", deserialize_with = "settings")]
     pub settings: Value,
@@ -133,6 +136,7 @@ impl Plugin {
         for (index, file) in self.files.iter_mut().enumerate() {
             file.resolved = source.resolve(&format!("{at}/files/{index}"), &file.resolved)?;
         }
+        feed::check(&self.feeds, &self.files, at, source)?;
         if self.tools.as_ref().is_some_and(|tools| tools.iter().len() == 0) {
             return Err(source
                 .error(&format!("{at}/tools"), "with `tools = []` this plugin would judge nothing")

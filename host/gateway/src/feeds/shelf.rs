@@ -1,0 +1,104 @@
+//! The last good copy of each feed, in the state folder. A file is one line of JSON, and then the feed's bytes.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
+use tokio::task::spawn_blocking;
+use wardpost_model::config::Feed;
+use wardpost_model::sha256_hex;
+
+use super::Edition;
+use crate::generation::File;
+
+const VERSION: u32 = 1;
+
+/// How long a copy outlives its subscription, so that a rollback still finds it.
+const GRACE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+
+#[derive(Serialize, Deserialize)]
+struct Label {
+    version: u32,
+    time: Timestamp,
+    etag: Option<String>,
+    sha256: String,
+}
+
+/// One configuration's copies. Each has its own, because a copy that passes the cases of one may fail another's.
+pub(crate) struct Shelf {
+    folder: PathBuf,
+    owner: String,
+}
+
+/// 128 bits tell names apart, and keep a key in a URL out of the file's name.
+fn digest(text: &str) -> String {
+    sha256_hex(text).chars().take(32).collect()
+}
+
+impl Shelf {
+    pub(crate) fn new(state_folder: &Path, configuration: &Path) -> Self {
+        Self { folder: state_folder.join("feeds"), owner: digest(&configuration.to_string_lossy()) }
+    }
+
+    pub(super) fn place(&self, plugin: &str, feed: &Feed) -> PathBuf {
+        self.folder.join(format!("{}-{}-{}", self.owner, digest(plugin), digest(&feed.url)))
+    }
+
+    /// The newest copy that any configuration has of this feed.
+    pub(super) fn any_place(&self, feed: &Feed) -> Option<PathBuf> {
+        let url = digest(&feed.url);
+        self.files(|name| name.ends_with(&url)).max().map(|(_, path)| path)
+    }
+
+    /// Removes the old copies of this configuration that are not `in_use`.
+    pub(super) fn tidy(&self, in_use: &[&Path]) {
+        for (modified, path) in self.files(|name| name.starts_with(&self.owner)) {
+            if !in_use.contains(&path.as_path()) && modified.elapsed().is_ok_and(|age| age > GRACE) {
+                let _ = fs::remove_file(path);
+            }
+        }
+    }
+
+    fn files(&self, wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = (SystemTime, PathBuf)> {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        entries
+            .filter(move |entry| wanted(&entry.file_name().to_string_lossy()))
+            .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
+    }
+}
+
+pub(super) async fn read(place: PathBuf) -> io::Result<Edition> {
+    spawn_blocking(move || {
+        let damaged = || io::Error::other("it is damaged, or from a newer Wardpost");
+        let bytes = fs::read(place)?;
+        let mut parts = bytes.splitn(2, |&byte| byte == b'\n');
+        let label: Label = serde_json::from_slice(parts.next().unwrap_or_default()).map_err(|_| damaged())?;
+        let file = File::new(parts.next().unwrap_or_default());
+        if label.version != VERSION || label.sha256 != file.sha256 {
+            return Err(damaged());
+        }
+        Ok(Edition { file, etag: label.etag, time: label.time })
+    })
+    .await?
+}
+
+/// Replaces the copy in one step, so that other gateways read the old one or the new.
+pub(super) async fn write(place: PathBuf, Edition { file, etag, time }: Edition) -> io::Result<()> {
+    spawn_blocking(move || {
+        let folder = place.parent().unwrap_or(&place);
+        fs::create_dir_all(folder)?;
+        // Named after the copy, a draft that a crash leaves behind is tidied like one.
+        let mut draft = NamedTempFile::with_prefix_in(place.file_name().unwrap_or_default(), folder)?;
+        let label = serde_json::to_string(&Label { version: VERSION, time, etag, sha256: file.sha256 })?;
+        writeln!(draft, "{label}")?;
+        draft.write_all(&file.contents)?;
+        draft.as_file().sync_all()?;
+        draft.persist(&place)?;
+        Ok(())
+    })
+    .await?
+}

@@ -1,0 +1,147 @@
+//! One feed of one plugin: the copy in force, and how fresh it is. It lasts across generations, as an upstream does.
+
+use std::fmt;
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use wardpost_model::config::{Config, Feed};
+use wardpost_model::printable;
+
+use super::{Edition, Shelf, download, shelf};
+use crate::Purpose;
+
+pub(crate) struct Subscription {
+    pub(crate) plugin: String,
+    pub(crate) feed: Feed,
+    /// Where its copy is kept.
+    pub(super) place: PathBuf,
+    state: Mutex<State>,
+}
+
+struct State {
+    edition: Option<Edition>,
+    /// Why the last attempt failed.
+    error: Option<String>,
+}
+
+/// Every feed of `config`, taken from `known` if it has not changed. Nothing is downloaded.
+pub(crate) async fn subscribe(
+    config: &Config,
+    shelf: &Shelf,
+    purpose: &Purpose,
+    known: &[Arc<Subscription>],
+    warnings: &mut Vec<String>,
+) -> Vec<Arc<Subscription>> {
+    let mut subscriptions = Vec::new();
+    for (index, plugin) in config.plugins.iter().enumerate() {
+        for feed in &plugin.feeds {
+            if let Some(same) = known.iter().find(|old| old.plugin == plugin.name && old.feed == *feed) {
+                subscriptions.push(Arc::clone(same));
+                continue;
+            }
+            let mut place = shelf.place(&plugin.name, feed);
+            // A candidate configuration has never served, and is tried with what the serving one has.
+            if matches!(purpose, Purpose::Inspect) && !place.exists() {
+                place = shelf.any_place(feed).unwrap_or(place);
+            }
+            let state = match known.iter().find(|old| old.place == place).and_then(|old| old.edition()) {
+                Some(edition) => State { edition: Some(edition), error: None },
+                None => State::kept_in(place.clone()).await,
+            };
+            let subscription = Subscription {
+                plugin: plugin.name.clone(),
+                feed: feed.clone(),
+                place,
+                state: Mutex::new(state),
+            };
+            if let Some(cause) = subscription.staleness() {
+                let location = config.source.location(&format!("/plugins/{index}/feeds"));
+                warnings.push(format!("{location}: {subscription} is stale: {cause}"));
+            }
+            subscriptions.push(Arc::new(subscription));
+        }
+    }
+    subscriptions
+}
+
+impl State {
+    async fn kept_in(place: PathBuf) -> Self {
+        let error = match shelf::read(place.clone()).await {
+            Ok(edition) => return Self { edition: Some(edition), error: None },
+            Err(cause) if cause.kind() == ErrorKind::NotFound => "there is no copy yet".to_owned(),
+            Err(cause) => printable(&format!("cannot use the copy in {}: {cause}", place.display())),
+        };
+        Self { edition: None, error: Some(error) }
+    }
+}
+
+impl Subscription {
+    pub(crate) fn edition(&self) -> Option<Edition> {
+        self.state.lock().edition.clone()
+    }
+
+    pub(super) fn interval(&self) -> Duration {
+        Duration::from_secs(self.feed.refresh_seconds)
+    }
+
+    /// How long until `edition` is due to be refreshed. One from the future is due at once.
+    pub(super) fn time_left(&self, edition: &Edition) -> Duration {
+        age(edition).map_or(Duration::ZERO, |age| self.interval().saturating_sub(age))
+    }
+
+    fn staleness(&self) -> Option<String> {
+        let state = self.state.lock();
+        let age = state.edition.as_ref().and_then(age);
+        let overdue = age.is_some_and(|age| age > self.interval() + download::MOST_TIME);
+        state.error.clone().or_else(|| overdue.then(|| "its copy is older than `refresh_seconds`".to_owned()))
+    }
+
+    /// Its entry in `/api/status`.
+    pub(crate) fn status(&self) -> Value {
+        let (error, edition) = (self.staleness(), self.edition());
+        json!({
+            "plugin": self.plugin,
+            "name": self.feed.name,
+            "stale": error.is_some(),
+            "error": error,
+            "last_success": edition.map(|edition| edition.time),
+        })
+    }
+
+    /// Makes `edition` the last good copy, while `going_live` puts it in force.
+    pub(crate) async fn accept(&self, edition: Edition, going_live: impl Future<Output = ()>) {
+        let kept = shelf::write(self.place.clone(), edition.clone()).await;
+        going_live.await;
+        let sha256 = edition.file.sha256.clone();
+        let changed = self.state.lock().edition.replace(edition).is_none_or(|old| old.file.sha256 != sha256);
+        if let Err(cause) = kept {
+            self.fail(&format!("a restart would lose it: cannot write {}: {cause}", self.place.display()));
+        } else if self.state.lock().error.take().is_some() || changed {
+            tracing::info!("{self} is up to date");
+        }
+    }
+
+    /// Records why it is stale, and says so unless that was said last time.
+    pub(super) fn fail(&self, cause: &str) {
+        let cause = printable(cause);
+        if self.state.lock().error.replace(cause.clone()).as_ref() != Some(&cause) {
+            let held = if self.edition().is_some() { "keeps its last good copy" } else { "has no copy" };
+            tracing::warn!("{self} is stale, and {held}: {cause}");
+        }
+    }
+}
+
+fn age(edition: &Edition) -> Option<Duration> {
+    Timestamp::now().duration_since(edition.time).try_into().ok()
+}
+
+impl fmt::Display for Subscription {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "feed `{}` of plugin `{}`", self.feed.name, self.plugin)
+    }
+}
