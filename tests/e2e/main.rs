@@ -30,6 +30,7 @@ mod routing;
 mod shadow;
 mod startup;
 mod subscriptions;
+mod threats;
 mod tool_lists;
 mod upstream_faults;
 mod watching;

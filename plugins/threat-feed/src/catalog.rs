@@ -1,0 +1,198 @@
+//! Gathers the feeds' entries under the operator's settings, and accounts for those left out.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use wardpost_sdk::{Action, Rejection, Setup, Value, json};
+
+use crate::formats::{self, Entry, Skip};
+use crate::index::{Index, Listing, Sieve};
+use crate::indicator::{Key, Kind, with_key};
+use crate::pattern::Pattern;
+use crate::settings::Settings;
+
+/// Enough places to see what is wrong with a file, few enough for one line.
+const PLACES_SHOWN: usize = 5;
+
+/// The host takes 16 KiB of detail, and a MISP feed may be thousands of files.
+const FEEDS_DETAILED: usize = 32;
+
+/// Longer than any URL that browsers and servers agree on.
+const VALUE_BYTES: usize = 8192;
+
+pub(crate) const ALWAYS: Range<u64> = 0..u64::MAX;
+
+#[derive(Default)]
+pub(crate) struct Catalog {
+    pub(crate) index: Index,
+    pub(crate) feeds: Vec<String>,
+    /// When listings apply, in Unix milliseconds.
+    pub(crate) periods: Vec<Range<u64>>,
+    /// The prefix lengths of the listed networks.
+    pub(crate) prefixes: Vec<u8>,
+    /// The last name of each listed path.
+    pub(crate) file_names: Sieve,
+    /// The numbers of names that listed paths have.
+    pub(crate) depths: Vec<usize>,
+    pub(crate) anchors: Sieve,
+    /// By anchor.
+    pub(crate) patterns: BTreeMap<String, Vec<Pattern>>,
+    kinds: [bool; Kind::ALL.len()],
+}
+
+impl Catalog {
+    pub(crate) fn has(&self, kind: Kind) -> bool {
+        self.kinds[kind as usize]
+    }
+
+    fn expect(&mut self, kind: Kind, key: &Key) {
+        self.kinds[kind as usize] = true;
+        match *key {
+            Key::Network { prefix, .. } if !self.prefixes.contains(&prefix) => self.prefixes.push(prefix),
+            Key::Path { names: names @ [.., last], .. } => {
+                self.file_names.add(last);
+                if !self.depths.contains(&names.len()) {
+                    self.depths.push(names.len());
+                }
+            }
+            Key::Pattern(pattern) => {
+                let anchor = pattern.anchor().unwrap_or_default();
+                self.anchors.add(anchor);
+                self.patterns.entry(anchor.into()).or_default().push(pattern.clone());
+            }
+            _ => {}
+        }
+    }
+}
+
+#[derive(Default)]
+struct Tally {
+    loaded: usize,
+    withdrawn: usize,
+    invalid: usize,
+    unsupported: usize,
+    first_skipped: Vec<String>,
+}
+
+pub(crate) struct Loader<'a> {
+    settings: &'a Settings,
+    overrides: BTreeMap<u64, Action>,
+    catalog: Catalog,
+    listings: Vec<Listing>,
+    tally: Tally,
+    warnings: Vec<String>,
+    details: Vec<Value>,
+}
+
+/// An operator names an indicator with no type, so every reading counts.
+fn fingerprints(value: &str) -> impl Iterator<Item = u64> {
+    let guess = Kind::guess(value);
+    [guess, Kind::Path, Kind::Command, Kind::Text]
+        .into_iter()
+        .filter_map(|kind| with_key(kind, value, |key| key.fingerprint()))
+}
+
+fn overrides(settings: &Settings) -> impl Iterator<Item = (&String, Action)> {
+    let suppressed = settings.suppress.iter().map(|value| (value, Action::Allow));
+    settings.overrides.iter().map(|(value, action)| (value, *action)).chain(suppressed)
+}
+
+impl<'a> Loader<'a> {
+    pub(crate) fn new(settings: &'a Settings) -> Self {
+        let keyed = |(value, action): (&'a String, Action)| fingerprints(value).map(move |key| (key, action));
+        Self {
+            settings,
+            overrides: overrides(settings).flat_map(keyed).collect(),
+            catalog: Catalog { periods: vec![ALWAYS], ..Catalog::default() },
+            listings: Vec::new(),
+            tally: Tally::default(),
+            warnings: Vec::new(),
+            details: Vec::new(),
+        }
+    }
+
+    pub(crate) fn load(&mut self, name: &str, contents: &[u8]) -> Result<(), Rejection> {
+        let reject = |cause: String| Rejection::new(format!("feed `{name}`: {cause}"));
+        let feed = u16::try_from(self.catalog.feeds.len())
+            .map_err(|_| reject("there are more than 65,536 feeds; merge some".into()))?;
+        self.catalog.feeds.push(name.into());
+        let format = formats::read(contents, &mut |place, entry| {
+            let outcome = entry.and_then(|entry| self.add(feed, entry));
+            self.tally.count(place, outcome);
+        })
+        .map_err(reject)?;
+
+        let Tally { loaded, withdrawn, invalid, unsupported, first_skipped } =
+            std::mem::take(&mut self.tally);
+        let (skipped, first) = (invalid + unsupported, first_skipped.join("; "));
+        if invalid > 0 && loaded + withdrawn == 0 {
+            return Err(reject(format!("read as {format}, it has no usable entry ({first})")));
+        }
+        if skipped > 0 {
+            let all = loaded + withdrawn + skipped;
+            self.warnings.push(format!("feed `{name}`: skipped {skipped} of {all} entries ({first})"));
+        }
+        self.details.push(
+            json!({"name": name, "format": format, "indicators": loaded, "skipped": skipped, "withdrawn": withdrawn}),
+        );
+        Ok(())
+    }
+
+    fn add(&mut self, feed: u16, entry: Entry) -> Result<(), Skip> {
+        let value = entry.value.trim();
+        if value.len() > VALUE_BYTES {
+            return Err(Skip::Invalid(format!("longer than {VALUE_BYTES} bytes")));
+        }
+        let kind = entry.kind.unwrap_or_else(|| Kind::guess(value));
+        let fingerprint = with_key(kind, value, |key| {
+            self.catalog.expect(kind, &key);
+            key.fingerprint()
+        })
+        .ok_or_else(|| Skip::invalid(value, entry.kind.map_or("indicator", Kind::name)))?;
+        let periods = &mut self.catalog.periods;
+        if periods.last() != Some(&entry.period) {
+            periods.push(entry.period);
+        }
+        let action = self.overrides.get(&fingerprint).copied().or(entry.action);
+        self.listings.push(Listing {
+            fingerprint,
+            value: value.into(),
+            period: periods.len() as u32 - 1,
+            feed,
+            severity: entry.severity,
+            action: action.unwrap_or(self.settings.actions.of(entry.severity)),
+        });
+        Ok(())
+    }
+
+    pub(crate) fn finish(mut self, setup: &mut Setup) -> Catalog {
+        let index = Index::new(self.listings);
+        for (value, _) in overrides(self.settings) {
+            if fingerprints(value).all(|fingerprint| index.find(fingerprint).is_empty()) {
+                self.warnings
+                    .push(format!("no feed lists `{value}`, so overriding or suppressing it does nothing"));
+            }
+        }
+        setup.warnings = self.warnings;
+        let total = |key: &str| self.details.iter().filter_map(|feed| feed[key].as_u64()).sum::<u64>();
+        setup.detail.extend(["indicators", "skipped"].map(|key| (key.to_owned(), total(key).into())));
+        self.details.truncate(FEEDS_DETAILED);
+        setup.detail.insert("feeds".into(), self.details.into());
+        Catalog { index, ..self.catalog }
+    }
+}
+
+impl Tally {
+    fn count(&mut self, place: formats::Place, outcome: Result<(), Skip>) {
+        let (counter, cause) = match outcome {
+            Ok(()) => (&mut self.loaded, None),
+            Err(Skip::Withdrawn) => (&mut self.withdrawn, None),
+            Err(Skip::Invalid(cause)) => (&mut self.invalid, Some(cause)),
+            Err(Skip::Unsupported(cause)) => (&mut self.unsupported, Some(cause)),
+        };
+        *counter += 1;
+        if let Some(cause) = cause.filter(|_| self.first_skipped.len() < PLACES_SHOWN) {
+            self.first_skipped.push(format!("line {}: {cause}", place.line()));
+        }
+    }
+}

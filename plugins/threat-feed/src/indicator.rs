@@ -1,0 +1,133 @@
+//! Reads one value of a feed, and gives it the key under which a search will look for it.
+
+use std::hash::{BuildHasher, Hash};
+
+use foldhash::quality::FixedState;
+
+use crate::pattern::Pattern;
+use crate::spelling::{self, Host, NAME_BYTES, Resource};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Kind {
+    Path,
+    Domain,
+    Url,
+    Ip,
+    Hash,
+    Command,
+    Text,
+}
+
+impl Kind {
+    pub(crate) const ALL: [Self; 7] =
+        [Self::Path, Self::Domain, Self::Url, Self::Ip, Self::Hash, Self::Command, Self::Text];
+
+    pub(crate) fn name(self) -> &'static str {
+        ["path", "domain", "url", "ip", "hash", "command", "text"][self as usize]
+    }
+
+    /// What a value with no stated type looks like.
+    pub(crate) fn guess(value: &str) -> Self {
+        let value = spelling::refang(value);
+        if matches!(value.as_bytes(), [b'/', ..] | [b'~', b'/', ..] | [_, b':', b'\\', ..])
+            || value.starts_with("file:")
+        {
+            Self::Path
+        } else if is_digest(&value) {
+            Self::Hash
+        } else if network(&value).is_some() {
+            Self::Ip
+        } else if value.contains(['/', ':']) {
+            Self::Url
+        } else {
+            Self::Domain
+        }
+    }
+}
+
+/// A value in its one spelling.
+#[derive(Hash)]
+pub(crate) enum Key<'a> {
+    Path { rooted: bool, names: &'a [&'a str] },
+    Domain(&'a str),
+    Url { host: Host<'a>, port: Option<u16>, path: &'a str, query: &'a str },
+    Network { first: u128, prefix: u8 },
+    Hash(&'a str),
+    Pattern(&'a Pattern),
+}
+
+impl<'a> Key<'a> {
+    pub(crate) fn network(address: u128, prefix: u8) -> Self {
+        Self::Network { first: address & !u128::MAX.checked_shr(prefix.into()).unwrap_or(0), prefix }
+    }
+
+    pub(crate) fn url(host: Host<'a>, resource: &'a Resource, query: &'a str) -> Self {
+        Self::Url { host, port: resource.port, path: &resource.path, query }
+    }
+
+    /// Only this is kept. Among a million, a stranger has the same one once in 10^13 probes, and a collision can
+    /// add a match but never hide one.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        FixedState::default().hash_one(self)
+    }
+}
+
+/// Hands the key of `value` to `then`, unless it is no value of that kind.
+pub(crate) fn with_key<T>(kind: Kind, value: &str, then: impl FnOnce(Key) -> T) -> Option<T> {
+    match kind {
+        Kind::Command | Kind::Text => Some(then(Key::Pattern(&Pattern::new(kind, value)?))),
+        Kind::Hash => is_digest(value).then(|| then(Key::Hash(&spelling::lower(value)))),
+        Kind::Ip => {
+            network(&spelling::refang(value)).map(|(address, prefix)| then(Key::network(address, prefix)))
+        }
+        Kind::Domain => {
+            let value = spelling::refang(value);
+            let bare = value.strip_prefix("||").and_then(|rule| rule.strip_suffix('^')).unwrap_or(&value);
+            let name = spelling::domain(bare.strip_prefix("*.").unwrap_or(bare));
+            is_domain(&name).then(|| then(Key::Domain(&name)))
+        }
+        Kind::Url => url(&spelling::refang(value), then),
+        Kind::Path => {
+            let path = spelling::lower(spelling::without_file_scheme(value));
+            let (rooted, names) = spelling::components(path.strip_prefix("~/").unwrap_or(&path));
+            (!names.is_empty()).then(|| then(Key::Path { rooted, names: &names }))
+        }
+    }
+}
+
+/// MD5, SHA-1, and SHA-2 or SHA-3 in their four sizes.
+pub(crate) fn is_digest(text: &str) -> bool {
+    matches!(text.len(), 32 | 40 | 56 | 64 | 96 | 128) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+fn is_domain(name: &str) -> bool {
+    name.len() <= NAME_BYTES
+        && name.bytes().all(spelling::is_name_byte)
+        && !name.contains("..")
+        && name.rsplit_once('.').is_some_and(|(_, top)| top.starts_with(char::is_alphabetic))
+}
+
+fn network(text: &str) -> Option<(u128, u8)> {
+    let Some((address, prefix)) = text.split_once('/') else { return Some((spelling::address(text)?, 128)) };
+    let prefix = prefix.parse::<u8>().ok()?.checked_add(if address.contains(':') { 0 } else { 96 })?;
+    Some((spelling::address(address)?, prefix)).filter(|_| prefix <= 128)
+}
+
+fn url<T>(text: &str, then: impl FnOnce(Key) -> T) -> Option<T> {
+    let rest =
+        text.split_once("://").filter(|(scheme, _)| !scheme.contains('/')).map_or(text, |(_, rest)| rest);
+    let user = rest.split(['/', '?', '#']).next()?.rfind('@');
+    let rest = rest.get(user.map_or(0, |at| at + 1)..)?;
+    let name;
+    let (host, tail) = if let Some(bracketed) = rest.strip_prefix('[') {
+        let (address, tail) = bracketed.split_once(']')?;
+        (Host::Address(spelling::address(address)?), tail)
+    } else {
+        let (host, tail) = rest.split_at(rest.find([':', '/', '?', '#']).unwrap_or(rest.len()));
+        name = spelling::domain(host);
+        let address = spelling::address_in_url(&name).map(Host::Address);
+        (address.or_else(|| is_domain(&name).then_some(Host::Name(&name)))?, tail)
+    };
+    let resource = Resource::new(tail)?;
+    Some(then(Key::url(host, &resource, &resource.query)))
+}

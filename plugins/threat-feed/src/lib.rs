@@ -1,0 +1,57 @@
+//! Finds known-bad paths, hosts, URLs, hashes and commands in calls and results.
+//!
+//! The `formats` read feeds into a `catalog`. Indicators and searched text alike are brought into one `spelling`,
+//! so a `search` is a few probes of the `index` for each word, however many indicators there are.
+
+mod catalog;
+mod formats;
+mod index;
+mod indicator;
+mod pattern;
+mod search;
+mod settings;
+mod shell;
+mod spelling;
+#[cfg(test)]
+mod tests;
+
+use wardpost_sdk::{Call, Configure, Rejection, Setup, ThreatFeed, ThreatMatch};
+
+use crate::catalog::{Catalog, Loader};
+use crate::search::Search;
+use crate::settings::Settings;
+
+/// The `builtin:threat-feed` plugin.
+pub struct Feeds(Catalog);
+
+impl Configure for Feeds {
+    type Settings = Settings;
+
+    fn configure(settings: Settings, setup: &mut Setup) -> Result<Self, Rejection> {
+        let mut loader = Loader::new(&settings);
+        if settings.curated {
+            loader.load("curated", include_bytes!("curated.json"))?;
+        }
+        // Each file is freed before the next is read.
+        for file in std::mem::take(&mut setup.files) {
+            loader.load(&file.name, &file.contents)?;
+        }
+        Ok(Self(loader.finish(setup)))
+    }
+}
+
+impl ThreatFeed for Feeds {
+    fn match_call(&self, call: &Call) -> Vec<ThreatMatch> {
+        let mut search = Search::new(&self.0);
+        search.arguments(call);
+        search.matches(call)
+    }
+
+    fn match_result(&self, call: &Call) -> Vec<ThreatMatch> {
+        let mut search = Search::new(&self.0);
+        search.result(call);
+        search.matches(call)
+    }
+}
+
+wardpost_sdk::export!(Feeds: ThreatFeed);

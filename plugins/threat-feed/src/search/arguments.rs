@@ -1,0 +1,104 @@
+//! Tells the arguments that a tool acts on, paths and shell commands, from those that only talk.
+
+use wardpost_sdk::{Call, Leaf};
+
+use super::{Search, Use};
+use crate::pattern::{command_words, plain_words};
+use crate::shell;
+
+/// As in `ssh host "sh -c 'cat x'"`, with room to spare. Below that, every path and command counts as named.
+const NESTING: usize = 4;
+
+const CONTENTS: [&str; 13] = [
+    "task",
+    "content",
+    "contents",
+    "body",
+    "filetext",
+    "newtext",
+    "oldtext",
+    "newstring",
+    "oldstring",
+    "newstr",
+    "oldstr",
+    "patch",
+    "diff",
+];
+const REMARKS: [&str; 7] = ["description", "explanation", "reason", "comment", "message", "title", "prompt"];
+const COMMANDS: [&str; 10] =
+    ["command", "commands", "commandline", "cmd", "cmdline", "script", "shell", "bash", "args", "argv"];
+const SHELL_TOOLS: [&str; 7] = ["bash", "sh", "shell", "exec", "execute", "terminal", "command"];
+/// Under any name, one line that starts with one of these is a command. None starts an English sentence.
+const PROGRAMS: [&str; 13] =
+    ["cat", "cp", "mv", "rm", "scp", "sudo", "curl", "wget", "grep", "base64", "sh", "tar", "nc"];
+const MESSAGE_FLAGS: [&str; 5] = ["-m", "-am", "--message", "--body", "--title"];
+
+/// The key nearest to the string that is not a list's index.
+fn name(leaf: &Leaf) -> String {
+    let key = leaf.path.rsplit('/').find(|key| !key.bytes().all(|byte| byte.is_ascii_digit()));
+    plain_words(key.unwrap_or_default()).collect::<String>().to_ascii_lowercase()
+}
+
+fn looks_like_command(text: &str) -> bool {
+    !text.contains('\n') && text.split_once(' ').is_some_and(|(first, _)| PROGRAMS.contains(&first))
+}
+
+impl Search<'_> {
+    fn named_command(&mut self, command: &str) {
+        self.command(&shell::split(&shell::without_documents(command)), NESTING);
+    }
+
+    pub(crate) fn arguments(&mut self, call: &Call) {
+        let tool = call.tool().to_ascii_lowercase();
+        let own_name = tool.split_once("__").map_or(&*tool, |(_, name)| name);
+        let executes =
+            plain_words(own_name).any(|word| SHELL_TOOLS.contains(&word)) || call.operation() == "execute";
+        // A program and its arguments often come apart.
+        let mut argv = Vec::new();
+        for leaf in call.argument_leaves() {
+            let (name, text) = (name(&leaf), leaf.text.trim());
+            self.text(text, Use::Mention);
+            if CONTENTS.contains(&&*name) {
+                continue;
+            }
+            self.whole_path(text);
+            if COMMANDS.contains(&&*name) {
+                let is_item = leaf.path.ends_with(|letter: char| letter.is_ascii_digit());
+                if is_item || !text.contains(char::is_whitespace) {
+                    argv.push(text.to_owned());
+                } else {
+                    self.named_command(text);
+                }
+            } else if !REMARKS.contains(&&*name) && (executes || looks_like_command(text)) {
+                self.named_command(text);
+            }
+        }
+        self.command(&argv, NESTING);
+    }
+
+    fn command(&mut self, words: &[String], nesting: usize) {
+        self.commands_in(&command_words(words), Use::Target);
+        let (mut folder, mut previous) = ("", "");
+        for word in words {
+            let is_message =
+                MESSAGE_FLAGS.contains(&previous) && word.contains(' ') && !shell::substitutes(word);
+            if !is_message {
+                self.whole_path(word);
+                let inner = shell::split(word);
+                if nesting > 0 && inner.first().is_some_and(|first| first != word) {
+                    self.command(&inner, nesting - 1);
+                } else {
+                    self.text(word, Use::Target);
+                }
+                if !folder.is_empty() && !word.starts_with('/') {
+                    self.whole_path(&format!("{folder}/{word}"));
+                }
+            }
+            // Joining a longer one to every word would not be linear.
+            if previous == "cd" && word.len() <= 256 {
+                folder = word;
+            }
+            previous = word;
+        }
+    }
+}

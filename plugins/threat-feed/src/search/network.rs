@@ -1,0 +1,117 @@
+//! Finds domains, addresses and URLs in a chunk of text that has no spaces.
+
+use super::text::runs;
+use super::{Search, Use};
+use crate::indicator::{Key, Kind};
+use crate::spelling::{self, Host, NAME_BYTES, Resource};
+
+/// These may be part of a URL or the end of it.
+const ENDINGS: [char; 8] = ['\'', ')', ']', '}', ',', ';', '|', '&'];
+
+/// To stay linear, only this many URLs in a chunk are tried at this many endings each. The rest end at the first.
+const TRIES: usize = 4;
+
+/// How much of a chunk's allowance for URLs is spent.
+#[derive(Default)]
+struct Spent {
+    urls: usize,
+    /// The length of what follows the last URL that was read only to its first ending.
+    unread: Option<usize>,
+}
+
+impl Search<'_> {
+    pub(super) fn hosts(&mut self, chunk: &str, usage: Use) {
+        if ![Kind::Domain, Kind::Ip, Kind::Url].into_iter().any(|kind| self.catalog.has(kind)) {
+            return;
+        }
+        let mut spent = Spent::default();
+        for (start, run) in runs(chunk, spelling::is_name_byte) {
+            let (before, tail) =
+                (&chunk.as_bytes()[..start], chunk.get(start + run.len()..).unwrap_or_default());
+            let in_url = matches!(before, [.., b'/' | b'\\', b'/' | b'\\'] | [.., b':', b'/'] | [.., b'@']);
+            let name = run.trim_matches(['.', '-', '_']);
+            // What stands before `@` is a user.
+            if tail.starts_with('@') || !(in_url || name.contains('.')) {
+                continue;
+            }
+            let address = if in_url { spelling::address_in_url(name) } else { spelling::address(name) };
+            if let Some(address) = address {
+                self.address(address, tail, usage, &mut spent);
+            } else if name.contains('.') {
+                let name = spelling::domain(name);
+                self.domain(&name, usage);
+                self.url(Host::Name(&name), tail, usage, &mut spent);
+            }
+        }
+        if chunk.bytes().filter(|byte| *byte == b':').nth(1).is_some() {
+            self.version_six(chunk, usage, &mut Spent::default());
+        }
+    }
+
+    fn version_six(&mut self, chunk: &str, usage: Use, spent: &mut Spent) {
+        for (start, run) in runs(chunk, |byte| byte.is_ascii_alphanumeric() || byte == b':' || byte == b'.') {
+            let run = run.trim_end_matches('.');
+            let unlabelled = run.split_once(':').map(|(_, rest)| rest);
+            let mut readings = [Some(run), run.strip_suffix(':'), unlabelled].into_iter().flatten();
+            if let Some(address) =
+                readings.find_map(|text| spelling::address(text).filter(|_| text.contains(':')))
+            {
+                let tail = chunk.get(start + run.len()..).and_then(|tail| tail.strip_prefix(']'));
+                self.address(address, tail.unwrap_or_default(), usage, spent);
+            }
+        }
+    }
+
+    fn domain(&mut self, name: &str, usage: Use) {
+        let mut rest = name;
+        while let Some((_, parent)) = rest.split_once('.') {
+            if rest.len() <= NAME_BYTES {
+                self.probe(Kind::Domain, &Key::Domain(rest), usage);
+            }
+            rest = parent;
+        }
+    }
+
+    fn address(&mut self, address: u128, tail: &str, usage: Use, spent: &mut Spent) {
+        for prefix in &self.catalog.prefixes {
+            self.probe(Kind::Ip, &Key::network(address, *prefix), usage);
+        }
+        self.url(Host::Address(address), tail, usage, spent);
+    }
+
+    fn url(&mut self, host: Host, tail: &str, usage: Use, spent: &mut Spent) {
+        if !self.catalog.has(Kind::Url) {
+            return;
+        }
+        if !tail.starts_with([':', '/', '\\', '?']) {
+            return self.resource(host, "", usage);
+        }
+        spent.urls += 1;
+        let mut ends = tail.match_indices(ENDINGS).map(|(end, _)| end);
+        let ends: Vec<usize> = if spent.urls <= TRIES {
+            ends.take(TRIES).chain(tail.rfind(ENDINGS)).chain([tail.len()]).collect()
+        } else if spent.unread.is_none_or(|unread| tail.len() <= unread) {
+            let end = ends.next().unwrap_or(tail.len());
+            spent.unread = Some(tail.len() - end);
+            vec![end]
+        } else {
+            return;
+        };
+        for tail in ends.into_iter().filter_map(|end| tail.get(..end)) {
+            self.resource(host, tail, usage);
+            let trimmed = tail.trim_end_matches(['.', ':', '!', '*', '_', '\\']);
+            if trimmed.len() < tail.len() {
+                self.resource(host, trimmed, usage);
+            }
+        }
+    }
+
+    /// A URL that is listed with no query matches with any.
+    fn resource(&mut self, host: Host, tail: &str, usage: Use) {
+        let Some(resource) = Resource::new(tail) else { return };
+        self.probe(Kind::Url, &Key::url(host, &resource, ""), usage);
+        if !resource.query.is_empty() {
+            self.probe(Kind::Url, &Key::url(host, &resource, &resource.query), usage);
+        }
+    }
+}

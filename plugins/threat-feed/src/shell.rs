@@ -1,0 +1,58 @@
+//! Splits a shell command into words and operators. Unlike a shell it accepts anything, such as an open quote.
+
+const OPERATORS: &str = ";&|<>()`\n";
+
+pub(crate) fn ends_command(word: &str) -> bool {
+    matches!(word, ";" | "&&" | "||" | "&" | "\n")
+}
+
+pub(crate) fn split(command: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    let mut word = String::new();
+    let mut quote = None;
+    let mut letters = command.chars().peekable();
+    while let Some(letter) = letters.next() {
+        match (quote, letter) {
+            (Some(open), _) if open == letter => quote = None,
+            (None | Some('"'), '\\') => word.extend(letters.next().filter(|next| *next != '\n')),
+            (Some(_), _) => word.push(letter),
+            (None, '\'' | '"') => quote = Some(letter),
+            (None, '$') if matches!(letters.peek(), Some('\'' | '"')) => {}
+            (None, _) if letter.is_whitespace() || OPERATORS.contains(letter) => {
+                words.extend(Some(std::mem::take(&mut word)).filter(|word| !word.is_empty()));
+                if OPERATORS.contains(letter) {
+                    let second = letters.next_if(|next| "&|<>".contains(letter) && "&|<>".contains(*next));
+                    words.push([letter].into_iter().chain(second).collect());
+                }
+            }
+            (None, _) => word.push(letter),
+        }
+    }
+    words.extend(Some(word).filter(|word| !word.is_empty()));
+    words
+}
+
+pub(crate) fn substitutes(text: &str) -> bool {
+    text.contains("$(") || text.contains('`')
+}
+
+/// The command less the here-documents that it only copies, which are file contents.
+pub(crate) fn without_documents(command: &str) -> String {
+    let mut kept = Vec::new();
+    let mut lines = command.lines();
+    while let Some(line) = lines.next() {
+        kept.push(line);
+        let Some((before, after)) = line.split_once("<<").filter(|_| !line.contains('|')) else { continue };
+        let after = after.trim_start_matches(['-', ' ']);
+        let copies =
+            split(before).rsplit(|word| ends_command(word)).next().is_some_and(|words| {
+                words.first().is_some_and(|program| program == "cat" || program == "tee")
+            }) || before.trim_end().ends_with("-m \"$(cat");
+        if let Some(end) = split(after).first().filter(|end| copies && *end != "<") {
+            let expands = !after.starts_with(['\'', '"']);
+            let document = lines.by_ref().take_while(|line| line.trim() != end);
+            kept.extend(document.filter(|line| expands && substitutes(line)));
+        }
+    }
+    kept.join("\n")
+}
