@@ -25,3 +25,4 @@ mod filesystem;
 mod git;
 mod installed;
 mod policies;
+mod worker;

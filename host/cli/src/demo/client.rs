@@ -1,10 +1,12 @@
 //! The demos' agent: an MCP client that calls tools over Streamable HTTP.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use wardpost_chat::Tool;
 use wardpost_model::Decision;
 
 use super::stage::Running;
@@ -12,8 +14,8 @@ use crate::Failure;
 
 /// This version has no handshake: each request stands alone.
 const PROTOCOL: &str = "2026-07-28";
-/// A call takes milliseconds. This only ends a demo that hangs.
-const CALL_TIME: Duration = Duration::from_secs(60);
+/// Longer than a gateway waits for a worker, so that its explanation arrives. This only ends a demo that hangs.
+const CALL_TIME: Duration = Duration::from_secs(330);
 
 #[derive(Debug)]
 pub(super) enum Answer {
@@ -34,32 +36,46 @@ impl std::fmt::Display for Answer {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Client {
     http: reqwest::Client,
     gateway: Running,
-    calls: AtomicUsize,
+    calls: Arc<AtomicUsize>,
+    header: Option<(&'static str, String)>,
 }
 
 impl Client {
     pub(super) fn new(gateway: &Running) -> Result<Self, Failure> {
         let http = reqwest::Client::builder().no_proxy().timeout(CALL_TIME).build().map_err(Failure::job)?;
-        Ok(Self { http, gateway: gateway.clone(), calls: AtomicUsize::new(0) })
+        Ok(Self { http, gateway: gateway.clone(), calls: Arc::default(), header: None })
     }
 
-    /// How many calls it has made.
+    /// The same agent, sending this header too.
+    pub(super) fn with_header(&self, (name, value): (&'static str, &str)) -> Self {
+        Self { header: Some((name, value.into())), ..self.clone() }
+    }
+
+    /// How many requests it has made.
     pub(super) fn calls(&self) -> usize {
         self.calls.load(Ordering::Relaxed)
     }
 
     pub(super) async fn call(&self, tool: &str, arguments: Value) -> Answer {
-        match self.post(tool, arguments).await {
+        match self.post("tools/call", json!({"name": tool, "arguments": arguments})).await {
             Ok(body) => read(&body).unwrap_or(Answer::Failed(body)),
             Err(error) => Answer::Failed(error.to_string()),
         }
     }
 
-    async fn post(&self, tool: &str, arguments: Value) -> reqwest::Result<String> {
-        let meta = json!({
+    /// The tools that the gateway offers this agent.
+    pub(super) async fn tools(&self) -> Result<Vec<Tool>, String> {
+        let body = self.post("tools/list", json!({})).await.map_err(|error| error.to_string())?;
+        let tools = result(&body).and_then(|result| Vec::deserialize(&result["tools"]).ok());
+        tools.ok_or_else(|| format!("the gateway did not list its tools: {body}"))
+    }
+
+    async fn post(&self, method: &str, mut params: Value) -> reqwest::Result<String> {
+        params["_meta"] = json!({
             "io.modelcontextprotocol/protocolVersion": PROTOCOL,
             "io.modelcontextprotocol/clientInfo": {"name": "wardpost-demo", "version": env!("CARGO_PKG_VERSION")},
             "io.modelcontextprotocol/clientCapabilities": {},
@@ -67,30 +83,39 @@ impl Client {
         let request = json!({
             "jsonrpc": "2.0",
             "id": self.calls.fetch_add(1, Ordering::Relaxed),
-            "method": "tools/call",
-            "params": {"name": tool, "arguments": arguments, "_meta": meta},
+            "method": method,
+            "params": params,
         });
-        let request = self
+        let mut request = self
             .http
             .post(&self.gateway.url)
             .bearer_auth(&self.gateway.agent_key)
             .header("accept", "application/json, text/event-stream")
             .header("mcp-protocol-version", PROTOCOL)
-            .header("mcp-method", "tools/call")
-            .header("mcp-name", tool)
+            .header("mcp-method", method)
             .json(&request);
+        if let Some(tool) = params["name"].as_str() {
+            request = request.header("mcp-name", tool);
+        }
+        if let Some((name, value)) = &self.header {
+            request = request.header(*name, value);
+        }
         request.send().await?.text().await
     }
 }
 
 /// Reads a JSON body, or the last event of a stream.
-fn read(body: &str) -> Option<Answer> {
+fn result(body: &str) -> Option<Value> {
     let message = body.lines().rev().find_map(|line| line.strip_prefix("data:")).unwrap_or(body);
-    let message: Value = serde_json::from_str(message).ok()?;
-    let result = &message["result"];
-    if result["isError"] == true {
-        Decision::deserialize(&result["_meta"]["wardpost/decision"]).ok().map(Box::new).map(Answer::Refused)
-    } else {
-        result["content"][0]["text"].as_str().map(String::from).map(Answer::Text)
+    serde_json::from_str::<Value>(message).ok()?.get_mut("result").map(Value::take)
+}
+
+fn read(body: &str) -> Option<Answer> {
+    let result = result(body)?;
+    let text = result["content"][0]["text"].as_str()?.to_owned();
+    if result["isError"] != true {
+        return Some(Answer::Text(text));
     }
+    let decision = Decision::deserialize(&result["_meta"]["wardpost/decision"]);
+    Some(decision.map_or(Answer::Failed(text), |decision| Answer::Refused(Box::new(decision))))
 }

@@ -1,17 +1,25 @@
 //! `wardpost demo`: stories told with real processes in a temporary folder, each outcome checked.
 
 mod client;
+mod delegation;
 mod gateway;
 mod report;
 pub(crate) mod server;
 mod stage;
 
+use std::env::{self, VarError};
+use std::sync::Arc;
+
 use clap::ValueEnum;
 use tokio::signal::unix::{SignalKind, signal};
+use wardpost_chat::{Limits, Model};
 
 use crate::Failure;
 use report::Report;
 use stage::Stage;
+
+/// Holds the key of the model's endpoint. A flag would show in the list of processes.
+const MODEL_KEY: &str = "WARDPOST_MODEL_KEY";
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -20,9 +28,29 @@ pub(crate) struct Arguments {
     /// Print the outcomes as one JSON object
     #[arg(long)]
     json: bool,
-    /// Leave the gateway running afterwards, until Ctrl-C
+    /// Leave the gateways running afterwards, until Ctrl-C
     #[arg(long)]
     keep_running: bool,
+    /// Let this model drive the delegation demo's agents, which are otherwise scripted
+    #[arg(long, value_name = "NAME", requires = "model_url")]
+    model: Option<String>,
+    /// Its OpenAI-compatible base URL, up to /chat/completions; the key is read from WARDPOST_MODEL_KEY
+    #[arg(long, value_name = "URL", requires = "model")]
+    model_url: Option<String>,
+}
+
+impl Arguments {
+    fn model(&self) -> Result<Option<Arc<Model>>, Failure> {
+        let Some((name, url)) = self.model.as_ref().zip(self.model_url.as_ref()) else { return Ok(None) };
+        if matches!(self.name, Some(Demo::Gateway)) {
+            return Err(Failure::input("the gateway demo uses no model; try `wardpost demo delegation`"));
+        }
+        let key = match env::var(MODEL_KEY) {
+            Err(VarError::NotUnicode(_)) => return Err(Failure::input(format!("{MODEL_KEY} is not UTF-8"))),
+            key => key.ok(),
+        };
+        Ok(Some(Arc::new(Model::new(url, name, key, Limits::default()).map_err(Failure::input)?)))
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum, serde::Serialize)]
@@ -30,12 +58,20 @@ pub(crate) struct Arguments {
 enum Demo {
     /// Allow, deny, clean, swap a plugin under traffic, and verify the log
     Gateway,
+    /// Four agents hand each other work, and cannot escalate, loop or leak
+    Delegation,
 }
 
 impl Demo {
-    async fn play(self, stage: &mut Stage, report: &mut Report) -> Result<(), Failure> {
+    async fn play(
+        self,
+        stage: &mut Stage,
+        report: &mut Report,
+        model: Option<&Arc<Model>>,
+    ) -> Result<(), Failure> {
         match self {
             Self::Gateway => gateway::play(stage, report).await,
+            Self::Delegation => delegation::play(stage, report, model).await,
         }
     }
 }
@@ -69,11 +105,12 @@ pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
 }
 
 async fn play(arguments: &Arguments, stages: &mut Vec<Stage>) -> Result<(), Failure> {
+    let model = arguments.model()?;
     let mut report = Report::new(arguments.json);
     for &demo in arguments.name.as_ref().map_or(Demo::value_variants(), std::slice::from_ref) {
         let stage = stages.push_mut(Stage::new()?);
         report.begin(demo);
-        demo.play(stage, &mut report).await?;
+        demo.play(stage, &mut report, model.as_ref()).await?;
         if arguments.keep_running {
             report.left_running(stage.running());
         }

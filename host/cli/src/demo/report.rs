@@ -17,6 +17,9 @@ const GOOD: Style = AnsiColor::Green.on_default().bold();
 const BAD: Style = AnsiColor::Red.on_default().bold();
 const MARKED: Style = AnsiColor::Yellow.on_default();
 
+/// The label of a refused call, which is shown so that it stands out.
+pub(super) const REFUSED: &str = "refused";
+
 /// One claim, and what was seen.
 #[derive(Serialize)]
 pub(super) struct Step {
@@ -67,8 +70,17 @@ impl Report {
     }
 
     pub(super) fn step(&mut self, step: Step) -> Result<(), Failure> {
+        self.show(step.claim, step)
+    }
+
+    /// A step that people, too, know by its name.
+    pub(super) fn scenario(&mut self, step: Step) -> Result<(), Failure> {
+        self.show(&format!("{}  {}", step.name, step.claim), step)
+    }
+
+    fn show(&mut self, heading: &str, step: Step) -> Result<(), Failure> {
         let mark = if step.ok { self.paint(GOOD, "✓") } else { self.paint(BAD, "✗ NOT AS EXPECTED:") };
-        self.say(&format!("\n{mark} {}", self.paint(BOLD, step.claim)))?;
+        self.say(&format!("\n{mark} {}", self.paint(BOLD, heading)))?;
         step.seen.iter().try_for_each(|Seen { label, text }| self.detail(label, text))?;
         if let Some(demo) = self.demos.last_mut() {
             demo.steps.push(step);
@@ -96,17 +108,24 @@ impl Report {
             return self.say(&format!("\nAll as expected. To guard an MCP server of your own: {next}"));
         }
         self.say("\nAll as expected. Running until Ctrl-C; edit the policy and it takes effect at once.")?;
-        self.running.iter().try_for_each(|Running { url, agent_key, config }| {
-            self.detail("MCP", url)?;
-            self.detail("header", &format!("Authorization: Bearer {agent_key}"))?;
+        for gateways in self.running.chunk_by(|one, next| one.config == next.config) {
+            self.say("")?;
+            for Running { agent, url, agent_key, .. } in gateways {
+                self.detail("agent", &format!("{agent} at {url}\nAuthorization: Bearer {agent_key}"))?;
+            }
+            let config = &gateways[0].config;
             self.detail("policy", &config.to_string_lossy())?;
-            self.detail("log", &format!("wardpost audit list --config {}", config.display()))
-        })
+            self.detail("log", &format!("wardpost audit list --config {}", config.display()))?;
+            self.detail("data", &config.with_file_name("").to_string_lossy())?;
+        }
+        Ok(())
     }
 
     fn detail(&self, mut label: &str, text: &str) -> Result<(), Failure> {
+        let refused = label == REFUSED;
         for line in text.lines() {
-            let style = if line.contains(wardpost_model::REDACTION_MARKER) { MARKED } else { Style::new() };
+            let marked = refused || line.contains(wardpost_model::REDACTION_MARKER);
+            let style = if marked { MARKED } else { Style::new() };
             let label = self.paint(DIM, &format!("{:10}", std::mem::take(&mut label)));
             self.say(&format!("    {label} {}", self.paint(style, &printable(line))))?;
         }

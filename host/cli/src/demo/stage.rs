@@ -7,13 +7,16 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 use tokio::sync::{mpsc, watch};
 use tokio::time::timeout;
 use uuid::Uuid;
+use wardpost_store::{AuditLog, Filter};
 
+use super::MODEL_KEY;
 use super::client::Client;
 use crate::Failure;
 
@@ -25,9 +28,14 @@ const STOP_TIME: Duration = Duration::from_secs(10);
 /// What a person needs to use a gateway that was left running.
 #[derive(Clone, serde::Serialize)]
 pub(super) struct Running {
+    pub(super) agent: &'static str,
     pub(super) url: String,
     pub(super) agent_key: String,
     pub(super) config: PathBuf,
+}
+
+pub(super) fn new_key() -> String {
+    Uuid::new_v4().simple().to_string()
 }
 
 pub(super) struct Stage {
@@ -58,18 +66,26 @@ impl Stage {
             .map_err(|error| Failure::job(format!("cannot write {}: {error}", path.display())))
     }
 
-    /// Starts a gateway on `configuration`, in which `"wardpost"` stands for this program and the agent's key
-    /// is in `DEMO_AGENT_KEY`.
-    pub(super) async fn serve(&mut self, name: &str, configuration: &str) -> Result<Client, Failure> {
+    /// Writes a configuration, in which `"wardpost"` stands for this program.
+    pub(super) fn configure(&self, name: &str, configuration: &str) -> Result<(), Failure> {
         let program = std::env::current_exe().map_err(Failure::job)?;
         let quoted = toml::Value::from(program.to_string_lossy().as_ref()).to_string();
-        self.write(name, configuration.replace("\"wardpost\"", &quoted))?;
+        self.write(name, configuration.replace("\"wardpost\"", &quoted))
+    }
 
-        let (config, agent_key) = (self.path(name), Uuid::new_v4().simple().to_string());
-        let child = Command::new(program)
+    /// Starts a gateway for one agent on the configuration of this name. The key is in `DEMO_AGENT_KEY`.
+    pub(super) async fn serve(
+        &mut self,
+        name: &str,
+        agent: &'static str,
+        agent_key: String,
+    ) -> Result<Client, Failure> {
+        let config = self.path(name);
+        let child = Command::new(std::env::current_exe().map_err(Failure::job)?)
             .args(["serve", "--listen", "127.0.0.1:0", "--config"])
             .arg(&config)
             .env("DEMO_AGENT_KEY", &agent_key)
+            .env_remove(MODEL_KEY)
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(Stdio::piped())
@@ -101,7 +117,22 @@ impl Stage {
                 _ = log.send(line);
             }
         });
-        Client::new(self.running.push_mut(Running { url, agent_key, config }))
+        Client::new(self.running.push_mut(Running { agent, url, agent_key, config }))
+    }
+
+    pub(super) async fn audit_log(&self) -> Result<AuditLog, Failure> {
+        Ok(AuditLog::open(&self.path("state")).await?)
+    }
+
+    /// The call records of all its gateways, oldest first.
+    pub(super) async fn recorded_calls(&self) -> Result<Vec<Value>, Failure> {
+        let filter = Filter { kind: Some("call".into()), ..Filter::default() };
+        let mut pages = self.audit_log().await?.list(filter).await?;
+        let mut records = Vec::new();
+        while let Some(page) = pages.next_page().await? {
+            records.extend(page);
+        }
+        records.iter().map(|record| serde_json::from_str(record).map_err(Failure::job)).collect()
     }
 
     pub(super) fn running(&self) -> &[Running] {
@@ -119,6 +150,8 @@ impl Stage {
             if let Some(id) = child.id().and_then(|id| Pid::from_raw(id.cast_signed())) {
                 _ = kill_process(id, Signal::TERM);
             }
+        }
+        for child in &mut self.children {
             if timeout(STOP_TIME, child.wait()).await.is_err() {
                 _ = child.kill().await;
             }

@@ -5,11 +5,11 @@ mod swap;
 use std::fs;
 
 use serde_json::json;
-use wardpost_store::{AuditLog, Filter, Verified};
+use wardpost_store::Verified;
 
 use super::client::{Answer, Client};
 use super::report::{Report, Step, seen};
-use super::stage::Stage;
+use super::stage::{Stage, new_key};
 use crate::Failure;
 
 const NOTES: &str = "The release is on Friday.\n";
@@ -20,7 +20,8 @@ pub(super) async fn play(stage: &mut Stage, report: &mut Report) -> Result<(), F
     stage.write("workspace/notes.txt", NOTES)?;
     stage.write("workspace/invoice.txt", invoice(INJECTION))?;
     swap::install(stage, swap::BLIND)?;
-    let client = stage.serve("wardpost.toml", include_str!("wardpost.toml")).await?;
+    stage.configure("wardpost.toml", include_str!("wardpost.toml"))?;
+    let client = stage.serve("wardpost.toml", "assistant", new_key()).await?;
 
     report.step(allowed_read(&client).await)?;
     report.step(denied_write(stage, &client).await?)?;
@@ -71,13 +72,8 @@ async fn cleaned_result(client: &Client) -> Step {
 }
 
 async fn verified_log(stage: &Stage, client: &Client) -> Result<Step, Failure> {
-    let log = AuditLog::open(&stage.path("state")).await?;
-    let mut pages = log.list(Filter { kind: Some("call".into()), ..Filter::default() }).await?;
-    let mut recorded = 0;
-    while let Some(page) = pages.next_page().await? {
-        recorded += page.len();
-    }
-    let verified = log.verify().await?;
+    let recorded = stage.recorded_calls().await?.len();
+    let verified = stage.audit_log().await?.verify().await?;
     let chain = match &verified {
         Ok(Verified { records, .. }) => format!("intact over {records} records"),
         Err(fault) => fault.to_string(),

@@ -1,29 +1,17 @@
-//! The MCP servers that the demos put behind a gateway. They know nothing of Wardpost.
+//! An MCP server for the files of one folder, and no others.
 
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write as _};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use rmcp::handler::server::wrapper::Parameters;
-use rmcp::{ServiceExt, schemars, tool, tool_router};
+use rmcp::{schemars, tool, tool_router};
 use serde::Deserialize;
 
-use crate::Failure;
-
-#[derive(clap::Subcommand)]
-pub(crate) enum Server {
-    /// Read, write and search the files of one folder
-    Files { folder: PathBuf },
-}
-
-pub(crate) async fn run(server: Server) -> Result<(), Failure> {
-    let Server::Files { folder } = server;
-    let service = Files { folder }.serve(rmcp::transport::stdio()).await.map_err(Failure::job)?;
-    service.waiting().await.map(drop).map_err(Failure::job)
-}
-
-#[derive(Clone)]
-struct Files {
-    folder: PathBuf,
+pub(super) struct Files {
+    pub(super) folder: PathBuf,
+    /// Gets each name that is asked for, served or not, to show what a gateway let through.
+    pub(super) log: Option<PathBuf>,
 }
 
 #[derive(Deserialize, schemars::JsonSchema)]
@@ -61,6 +49,13 @@ impl Files {
     }
 
     fn path(&self, name: &str) -> io::Result<PathBuf> {
+        if let Some(log) = &self.log {
+            OpenOptions::new()
+                .create(true)
+                .append(true)
+                .open(log)?
+                .write_all(format!("{name}\n").as_bytes())?;
+        }
         if Path::new(name).file_name().is_some_and(|last| last == name) {
             Ok(self.folder.join(name))
         } else {

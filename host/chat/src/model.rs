@@ -1,0 +1,111 @@
+//! One model at one endpoint, and a request to it with its retries.
+
+use std::collections::BTreeMap;
+use std::net::IpAddr;
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::header::RETRY_AFTER;
+use http::{HeaderMap, Method, StatusCode, Uri};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use jiff::Timestamp;
+use jiff::fmt::rfc2822;
+use serde_json::Value;
+use wardpost_mcp::{Endpoint, Failure, SpecError};
+use wardpost_model::printable;
+
+use crate::{Error, Limits};
+
+/// The wait when the endpoint names none. It doubles, so four attempts span three and a half seconds.
+const FIRST_WAIT: Duration = Duration::from_millis(500);
+/// Rate limits count by the minute. A longer wait means a spent quota, which is better reported than sat out.
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+/// Enough for an explanation, and not for a proxy's whole error page.
+const QUOTED_CHARACTERS: usize = 300;
+
+/// A model behind an OpenAI-compatible endpoint.
+pub struct Model {
+    endpoint: Endpoint,
+    key: Option<String>,
+    pub(crate) name: String,
+    pub(crate) limits: Limits,
+}
+
+impl Model {
+    /// Checks its parts without connecting. `base_url` is what comes before `/chat/completions`.
+    pub fn new(base_url: &str, name: &str, key: Option<String>, limits: Limits) -> Result<Self, Error> {
+        let url = format!("{}/chat/completions", base_url.trim_end_matches('/'));
+        let key = key.filter(|key| !key.is_empty());
+        let mut headers = BTreeMap::from([("accept".to_owned(), "application/json".to_owned())]);
+        headers.extend(key.iter().map(|key| ("authorization".to_owned(), format!("Bearer {key}"))));
+        let endpoint = Endpoint::new(&url, &headers, None).map_err(|error| match error {
+            SpecError::Header(_) => Error::Setup("the model's key has characters that HTTP does not allow"),
+            _ => Error::Setup("the model's URL is not an http:// or https:// URL"),
+        })?;
+        if key.is_some() && !url.parse().is_ok_and(|uri| keeps_secrets(&uri)) {
+            return Err(Error::Setup("the model's key would cross the network unencrypted; use https://"));
+        }
+        Ok(Self { endpoint, key, name: name.into(), limits })
+    }
+
+    /// The body of a successful answer.
+    pub(crate) async fn post(&self, request: &Value) -> Result<Bytes, Error> {
+        let (request, most) = (Bytes::from(request.to_string()), self.limits.bytes);
+        if request.len() > most {
+            return Err(Error::TooLarge("the conversation with the model", most));
+        }
+        let (mut attempt, mut backoff) = (1, FIRST_WAIT);
+        loop {
+            let response = self.endpoint.send(Method::POST, HeaderMap::new(), request.clone()).await?;
+            let (status, wait) = (response.status(), retry_after(response.headers()).unwrap_or(backoff));
+            let body = match Limited::new(response.into_body(), most).collect().await {
+                Ok(body) => body.to_bytes(),
+                Err(error) if error.is::<LengthLimitError>() => {
+                    return Err(Error::TooLarge("the model's reply", most));
+                }
+                Err(_) => return Err(Failure::Disconnected.into()),
+            };
+            if status.is_success() {
+                return Ok(body);
+            }
+            if status == StatusCode::UNAUTHORIZED {
+                return Err(Error::Unauthorized);
+            }
+            let may_pass = status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error();
+            if !may_pass || attempt >= self.limits.attempts || wait > LONGEST_WAIT {
+                return Err(Error::Status { status, attempt, message: self.complaint(&body) });
+            }
+            tokio::time::sleep(wait).await;
+            (attempt, backoff) = (attempt + 1, backoff * 2);
+        }
+    }
+
+    /// The endpoint's words, made fit for an error.
+    pub(crate) fn quote(&self, text: &str) -> String {
+        let text = self.key.as_ref().map_or_else(|| text.to_owned(), |key| text.replace(key, "[key]"));
+        printable(&text.chars().take(QUOTED_CHARACTERS).collect::<String>())
+    }
+
+    fn complaint(&self, body: &[u8]) -> String {
+        let json: Value = serde_json::from_slice(body).unwrap_or_default();
+        // Gemini puts its error in a list.
+        let message = json.get(0).unwrap_or(&json)["error"]["message"].as_str();
+        self.quote(message.unwrap_or(&String::from_utf8_lossy(body)))
+    }
+}
+
+fn keeps_secrets(uri: &Uri) -> bool {
+    let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
+    uri.scheme_str() == Some("https")
+        || host == "localhost"
+        || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+}
+
+/// The header holds seconds or a date.
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let text = headers.get(RETRY_AFTER)?.to_str().ok()?;
+    text.parse().map(Duration::from_secs).ok().or_else(|| {
+        let until = rfc2822::parse(text).ok()?.timestamp();
+        Some(Timestamp::now().duration_until(until).try_into().unwrap_or_default())
+    })
+}

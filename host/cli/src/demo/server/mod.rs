@@ -1,0 +1,43 @@
+//! The MCP servers that the demos put behind a gateway. They know nothing of Wardpost.
+
+mod files;
+mod shop;
+
+use std::path::PathBuf;
+
+use rmcp::{ServerHandler, ServiceExt};
+
+use crate::Failure;
+use files::Files;
+use shop::{Database, Notify, Orders, Web};
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Server {
+    /// Read, write and search the files of one folder
+    Files {
+        folder: PathBuf,
+        /// Append each name that is asked for to this file
+        #[arg(long)]
+        log: Option<PathBuf>,
+    },
+    /// Read and create orders, and read customers
+    Orders { database: PathBuf },
+    /// Put mail in an outbox
+    Notify { database: PathBuf },
+    /// Fetch stored pages
+    Web { database: PathBuf },
+}
+
+pub(crate) async fn run(server: Server) -> Result<(), Failure> {
+    match server {
+        Server::Files { folder, log } => serve(Files { folder, log }).await,
+        Server::Orders { database } => serve(Orders(Database(database))).await,
+        Server::Notify { database } => serve(Notify(Database(database))).await,
+        Server::Web { database } => serve(Web(Database(database))).await,
+    }
+}
+
+async fn serve(server: impl ServerHandler) -> Result<(), Failure> {
+    let service = server.serve(rmcp::transport::stdio()).await.map_err(Failure::job)?;
+    service.waiting().await.map(drop).map_err(Failure::job)
+}
