@@ -6,16 +6,15 @@ mod misp;
 mod stix;
 mod stix_pattern;
 mod table;
+mod time;
 
 use std::ops::Range;
 
-use jiff::Timestamp;
-use jiff::civil::DateTime;
-use jiff::tz::Offset;
 use wardpost_sdk::{Action, Severity};
 
 use crate::catalog::ALWAYS;
 use crate::indicator::Kind;
+use time::milliseconds;
 
 /// Enough of a value to recognise it in a warning.
 const QUOTED_LETTERS: usize = 60;
@@ -95,13 +94,7 @@ pub(crate) fn read(contents: &[u8], sink: &mut Sink) -> Result<&'static str, Str
     }
 }
 
-/// A time with no offset is in UTC.
 fn period(from: Option<&str>, until: Option<&str>) -> Result<Range<u64>, Skip> {
-    let milliseconds = |text: &str| {
-        let time = text.parse::<Timestamp>().or_else(|_| Offset::UTC.to_timestamp(text.parse::<DateTime>()?));
-        let time = time.map_err(|_| Skip::invalid(text, "time; write it as 2030-01-31T12:00:00Z"))?;
-        Ok(u64::try_from(time.as_millisecond()).unwrap_or(0))
-    };
     Ok(from.map_or(Ok(ALWAYS.start), milliseconds)?..until.map_or(Ok(ALWAYS.end), milliseconds)?)
 }
 
