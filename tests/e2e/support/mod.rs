@@ -1,7 +1,5 @@
 //! The harness: a temporary [`Project`], the [`Gateway`] run in it, a [`Client`] before and an [`Upstream`] behind.
 
-#![allow(dead_code, unused_imports, unused_macros, reason = "each test file uses its own part")]
-
 mod client;
 mod gateway;
 mod journal;
