@@ -62,7 +62,7 @@ pub(crate) fn command_words(words: &[String]) -> Vec<String> {
             return letters.into_iter().collect();
         }
         match word.rsplit_once("/bin/").map_or(&*word, |(_, program)| program) {
-            "~/" | "$home" | "$home/" | "${home}" | "${home}/" => "~".to_owned(),
+            "~/" | "~/*" | "$home" | "$home/*" | "$home/" | "${home}" | "${home}/" => "~".to_owned(),
             word => word.to_owned(),
         }
     };

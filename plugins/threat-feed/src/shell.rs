@@ -11,12 +11,15 @@ pub(crate) fn split(command: &str) -> Vec<String> {
     let mut word = String::new();
     let mut quote = None;
     let mut letters = command.chars().peekable();
+    let mut after_space = true;
     while let Some(letter) = letters.next() {
+        let begins_word = std::mem::replace(&mut after_space, matches!(letter, ' ' | '\t' | '\n'));
         match (quote, letter) {
             (Some(open), _) if open == letter => quote = None,
             (None | Some('"'), '\\') => word.extend(letters.next().filter(|next| *next != '\n')),
             (Some(_), _) => word.push(letter),
             (None, '\'' | '"') => quote = Some(letter),
+            (None, '#') if begins_word => while letters.next_if(|next| *next != '\n').is_some() {},
             (None, '$') if matches!(letters.peek(), Some('\'' | '"')) => {}
             (None, _) if letter.is_whitespace() || OPERATORS.contains(letter) => {
                 words.extend(Some(std::mem::take(&mut word)).filter(|word| !word.is_empty()));
@@ -32,6 +35,11 @@ pub(crate) fn split(command: &str) -> Vec<String> {
     words
 }
 
+/// Whether what follows this flag is prose, as after `git commit -qm`.
+pub(crate) fn takes_message(flag: &str) -> bool {
+    matches!(flag, "-m" | "-am" | "-qm" | "-sm" | "-qam" | "--message" | "--body" | "--title")
+}
+
 pub(crate) fn substitutes(text: &str) -> bool {
     text.contains("$(") || text.contains('`')
 }
@@ -44,14 +52,25 @@ pub(crate) fn without_documents(command: &str) -> String {
         kept.push(line);
         let Some((before, after)) = line.split_once("<<").filter(|_| !line.contains('|')) else { continue };
         let after = after.trim_start_matches(['-', ' ']);
-        let copies =
-            split(before).rsplit(|word| ends_command(word)).next().is_some_and(|words| {
-                words.first().is_some_and(|program| program == "cat" || program == "tee")
-            }) || before.trim_end().ends_with("-m \"$(cat");
-        if let Some(end) = split(after).first().filter(|end| copies && *end != "<") {
+        // A `<<` in quotes, in a comment or in arithmetic opens no document.
+        let opens = split(line).iter().any(|word| word == "<<") && !line.contains("((");
+        let copies = split(before)
+            .rsplit(|word| ends_command(word))
+            .next()
+            .is_some_and(|words| words.first().is_some_and(|program| program == "cat" || program == "tee"));
+        let flag = before.trim_end().strip_suffix(" \"$(cat").and_then(|rest| rest.rsplit(' ').next());
+        let is_document = (opens && copies) || flag.is_some_and(takes_message);
+        if let Some(end) = split(after).first().filter(|end| is_document && *end != "<") {
             let expands = !after.starts_with(['\'', '"']);
-            let document = lines.by_ref().take_while(|line| line.trim() != end);
-            kept.extend(document.filter(|line| expands && substitutes(line)));
+            let mut ended = false;
+            let document: Vec<_> = lines
+                .by_ref()
+                .take_while(|line| {
+                    ended = line.trim() == end;
+                    !ended
+                })
+                .collect();
+            kept.extend(document.into_iter().filter(|line| !ended || (expands && substitutes(line))));
         }
     }
     kept.join("\n")

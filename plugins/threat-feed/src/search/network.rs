@@ -11,6 +11,9 @@ const ENDINGS: [char; 8] = ['\'', ')', ']', '}', ',', ';', '|', '&'];
 /// To stay linear, only this many URLs in a chunk are tried at this many endings each. The rest end at the first.
 const TRIES: usize = 4;
 
+/// Where the scripts of East Asia begin.
+const FIRST_UNSPACED: char = '\u{2e80}';
+
 /// How much of a chunk's allowance for URLs is spent.
 #[derive(Default)]
 struct Spent {
@@ -38,6 +41,11 @@ impl Search<'_> {
             if let Some(address) = address {
                 self.address(address, tail, usage, &mut spent);
             } else if name.contains('.') {
+                // Chinese and Japanese put no space around a name, and an ellipsis is no part of one.
+                let parts = name.split(|letter| letter >= FIRST_UNSPACED).flat_map(|part| part.split(".."));
+                for part in parts.filter(|part| part.len() < name.len() && part.contains('.')) {
+                    self.domain(&spelling::domain(part.trim_matches('.')), usage);
+                }
                 let name = spelling::domain(name);
                 self.domain(&name, usage);
                 self.url(Host::Name(&name), tail, usage, &mut spent);

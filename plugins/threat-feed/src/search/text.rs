@@ -199,7 +199,9 @@ impl<'a> Search<'a> {
         let path = spelling::without_file_scheme(text.split('\0').next().unwrap_or(text));
         let is_sentence =
             path.split(['/', '\\']).next().is_some_and(|first| first.contains(' ')) && path.contains('/');
-        if is_sentence || path.contains('\n') {
+        // Whatever stands before a `..` is dropped unread by a server that normalises paths.
+        let climbs = path.contains("/../") || path.contains("\\..\\");
+        if !climbs && (is_sentence || path.contains('\n')) {
             return;
         }
         self.path(path, Use::Target);
