@@ -77,3 +77,17 @@ async fn named_runs_are_apart_and_private_to_an_agent_that_may_name_them() {
     project.run(&["run", "reset", "one"]).await.exits(0);
     assert_eq!(in_run("one", "ticket-1").tries("mail__send").await, "allow");
 }
+
+#[tokio::test]
+async fn what_a_worker_reads_after_a_reset_marks_its_delegators_next_run() {
+    let project = Project::with(&no_leak(&agents(&["boss", "reader"])));
+    let gateway = project.serve().await;
+    let boss = Actor::new(&gateway, "boss");
+    assert_eq!(boss.tries("web__get").await, "allow");
+    let reader = boss.hands_to("reader").await;
+
+    project.run(&["run", "reset", "boss"]).await.exits(0);
+    assert_eq!([reader.tries("web__get").await, reader.tries("crm__find").await], ["allow", "allow"]);
+
+    assert_eq!(boss.tries("mail__send").await, "rule_denied");
+}

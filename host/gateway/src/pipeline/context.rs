@@ -52,7 +52,8 @@ impl Context {
     ) -> Result<(), Box<Decision>> {
         let (store, origin) = (&self.gateway.shared.store, judgement.origin);
         let awaited = origin == Origin::Arguments || judgement.is_notable();
-        let labels = judgement.new_labels(&self.call.run);
+        // Those that this run has already go too, because its agent may have moved on to another.
+        let labels = judgement.labels_given().to_vec();
         let redacted = origin != Origin::Arguments && judgement.redacts();
         let run = Some(RunUpdate { id: self.call.run.id.clone(), labels, redacted });
         let judged = Box::new(record::judged(self, decision.clone(), judgement, payload));

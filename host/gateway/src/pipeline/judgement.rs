@@ -124,12 +124,14 @@ impl Judgement {
         self.objection.is_none() && self.findings.iter().any(Found::redacts)
     }
 
-    /// What `run` gains. A call that does not go ahead adds nothing; a result marks its run even if it is withheld.
+    /// A call that does not go ahead gives none; a result marks its run even if it is withheld.
+    pub(super) fn labels_given(&self) -> &[String] {
+        if self.origin == Origin::Arguments && self.objection.is_some() { &[] } else { &self.labels }
+    }
+
+    /// What `run` gains.
     pub(super) fn new_labels(&self, run: &Run) -> Vec<String> {
-        if self.origin == Origin::Arguments && self.objection.is_some() {
-            return Vec::new();
-        }
-        self.labels.iter().filter(|label| !run.labels.contains(label)).cloned().collect()
+        self.labels_given().iter().filter(|label| !run.labels.contains(label)).cloned().collect()
     }
 
     /// The message that carries `payload`, with the guards' spans merged and replaced. If that cannot be done,

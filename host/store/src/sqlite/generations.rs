@@ -62,6 +62,13 @@ impl Database {
     }
 
     fn save(&mut self, sha256: &str, bytes: &[u8], now: i64) -> Result<()> {
+        // Pieces that are there already must outlast another gateway's tidying until the generation names them.
+        let transaction = self.begin()?;
+        transaction.execute(
+            "UPDATE file_pieces SET time = $1 WHERE sha256 = $2 AND number = 0",
+            params![now, sha256],
+        )?;
+        transaction.commit()?;
         let count = "SELECT COUNT(*) FROM file_pieces WHERE sha256 = $1";
         let saved: i64 = self.0.prepare_cached(count)?.query_row([sha256], |row| row.get(0))?;
         for (number, piece) in (0..).zip(bytes.chunks(PIECE_BYTES)).filter(|(number, _)| *number >= saved) {
@@ -77,11 +84,8 @@ impl Database {
 
     fn remove_unused_pieces(&mut self, now: i64) -> Result<()> {
         let old = "SELECT sha256 FROM file_pieces WHERE number = 0 AND time < $1";
-        let mut unused: HashSet<String> = strings(&self.0, old, [now - PIECE_GRACE_MICROSECONDS])?;
-        if unused.is_empty() {
-            return Ok(());
-        }
         let transaction = self.begin()?;
+        let mut unused = strings(transaction.0, old, [now - PIECE_GRACE_MICROSECONDS])?;
         for files in strings(transaction.0, "SELECT files FROM generations", [])? {
             manifest(&files)?.values().flatten().for_each(|sha256| _ = unused.remove(sha256));
         }

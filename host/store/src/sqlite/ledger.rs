@@ -7,8 +7,8 @@ use super::{Database, Transaction};
 use crate::ledger::Change;
 use crate::{Counter, Reservation, Result};
 
-/// A chain token may name a run for a day after its agent has left it, so its budgets are kept for two.
-const RUN_BUDGET_MICROSECONDS: i64 = 2 * 24 * 60 * 60 * 1_000_000;
+/// A chain token may name a run for a day after its agent has left it, so an idle run is kept for two.
+const KEPT_RUN_MICROSECONDS: i64 = 2 * 24 * 60 * 60 * 1_000_000;
 
 impl Database {
     pub(crate) fn has_ticket(&self, ticket: &str, now: Timestamp) -> Result<bool> {
@@ -62,11 +62,14 @@ impl Transaction<'_> {
     pub(crate) fn sweep(&self, now: Timestamp) -> Result<()> {
         let now = now.as_microsecond();
         self.execute("DELETE FROM tickets WHERE ends <= $1", [now])?;
-        self.execute(
-            "DELETE FROM counters WHERE ends <= $1
-             OR EXISTS (SELECT 1 FROM runs WHERE runs.id = counters.run AND last_active < $2)",
-            [now, now - RUN_BUDGET_MICROSECONDS],
-        )?;
+        self.execute("DELETE FROM counters WHERE ends <= $1", [now])?;
+        for forget in [
+            "DELETE FROM counters WHERE run IN (SELECT id FROM runs WHERE last_active < $1)",
+            "DELETE FROM run_labels WHERE run IN (SELECT id FROM runs WHERE last_active < $1)",
+            "DELETE FROM runs WHERE last_active < $1",
+        ] {
+            self.execute(forget, [now - KEPT_RUN_MICROSECONDS])?;
+        }
         Ok(())
     }
 

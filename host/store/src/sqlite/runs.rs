@@ -48,8 +48,8 @@ impl Transaction<'_> {
         Ok(Run { id, ..Run::default() })
     }
 
-    pub(crate) fn update_run(&self, update: &RunUpdate, now: Timestamp) -> Result<()> {
-        let now = now.as_microsecond();
+    pub(crate) fn update_run(&self, update: &RunUpdate, time: Timestamp) -> Result<()> {
+        let now = time.as_microsecond();
         self.execute(
             "UPDATE runs SET last_active = $1 WHERE id = $2 AND last_active < $3",
             params![now, update.id, now - CLOCK_STEP_MICROSECONDS],
@@ -62,6 +62,10 @@ impl Transaction<'_> {
             params![update.id, now],
         )?;
         // A call may outlast its run. The agent still gets the result, so its current run is marked too.
+        let mut owner = self.0.prepare_cached("SELECT agent FROM runs WHERE id = $1")?;
+        if let Some(agent) = owner.query_row([&update.id], |row| row.get::<_, Option<String>>(0))? {
+            self.current_or_new_run(&agent, time)?;
+        }
         for label in &update.labels {
             self.execute(
                 "INSERT INTO run_labels (label, run) SELECT $1, id FROM runs
