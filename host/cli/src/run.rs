@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use serde_json::json;
-use wardpost_model::config::nearest;
+use wardpost_model::config::suggestion;
 
 use crate::Failure;
 use crate::config_file::ConfigFile;
@@ -30,9 +30,8 @@ pub(crate) async fn run(
 ) -> Result<(), Failure> {
     let agents = config.load_if_any()?.map(|config| config.agents);
     if let Some(agents) = agents.filter(|agents| !agents.contains_key(&agent)) {
-        let hint = nearest(&agent, agents.keys().map(String::as_str))
-            .map(|near| format!("; did you mean `{near}`?"));
-        return Err(Failure::input(format!("there is no agent `{agent}`{}", hint.unwrap_or_default())));
+        let hint = suggestion(&agent, agents.keys().map(String::as_str));
+        return Err(Failure::input(format!("there is no agent `{agent}`{hint}")));
     }
     let store = config.store_for("run reset", json!({ "agent": agent })).await?;
     let said = match store.reset_runs(&agent).await? {

@@ -35,6 +35,11 @@ pub struct Message {
 }
 
 impl Message {
+    /// What a response says: its result or its error, and failing both, all of it.
+    pub fn body(&self) -> Node<'_> {
+        self.at(&["result"]).or(self.at(&["error"])).unwrap_or(self.json().root())
+    }
+
     /// Checks bytes from a peer.
     pub fn parse(bytes: &[u8], limits: Limits) -> Result<Self, Refusal> {
         let json = Json::parse(bytes, limits).map_err(|error| Refusal::unreadable(error, Skim::of(bytes)))?;

@@ -1,7 +1,7 @@
 //! Holds a generation to its test cases.
 
 use serde_json::{Value, json};
-use wardpost_model::config::{Case, Cases, ConfigError, Expectation, nearest};
+use wardpost_model::config::{Case, Cases, ConfigError, Expectation, suggestion};
 use wardpost_model::json::{Json, Limits};
 use wardpost_model::{Outcome, Payload, Run, cut, reason};
 
@@ -48,8 +48,7 @@ impl Generation {
         };
         for agent in case.delegated_by.iter().map(String::as_str).chain([agent]) {
             if !self.config.agents.contains_key(agent) {
-                let hint = nearest(agent, agents()).map(|near| format!("; did you mean `{near}`?"));
-                return Err(format!("there is no agent `{agent}`{}", hint.unwrap_or_default()));
+                return Err(format!("there is no agent `{agent}`{}", suggestion(agent, agents())));
             }
         }
         let payload = |value: &Value| {

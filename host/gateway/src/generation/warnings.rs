@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use wardpost_model::config::{ToolGlob, nearest, pointer};
+use wardpost_model::config::{ToolGlob, pointer, suggestion};
 use wardpost_model::{DELEGATE_TO, printable};
 
 use super::Generation;
@@ -107,8 +107,7 @@ impl Generation {
             if ToolGlob::try_from(glob.to_owned())
                 .is_ok_and(|glob| !known.iter().any(|tool| glob.matches(tool)))
             {
-                let near = nearest(glob, known.iter().map(String::as_str));
-                let hint = near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
+                let hint = suggestion(glob, known.iter().map(String::as_str));
                 let text =
                     printable(&format!("`{glob}` matches no known tool of upstream `{upstream}`{hint}"));
                 tracing::warn!("{}: {text}", self.config.source.location(&at));

@@ -93,7 +93,7 @@ impl Handling {
         // A tool must not be able to pass its own words off as the gateway's decision.
         let answer = reply.message.removing(&["result", "_meta"], |key| key == DECISION_KEY);
         let answer = answer.map_err(Stop::by(upstream))?;
-        let body = answer.at(&["result"]).or(answer.at(&["error"])).unwrap_or(answer.json().root());
+        let body = answer.body();
         let payload = match readable::payload(body, self.generation.config().limits) {
             Ok(payload) => payload,
             Err(error) => {

@@ -66,7 +66,7 @@ impl Handling {
             &self.request,
             json!({"content": [{"type": "text", "text": text}], "isError": is_error}),
         );
-        let result = readable::payload(answer.at(&["result"]).unwrap_or(answer.json().root()), Limits::NONE)?;
+        let result = readable::payload(answer.body(), Limits::NONE)?;
         Ok(answer.rewritten(permitted.judge_result(result).await?).into())
     }
 }

@@ -84,7 +84,7 @@ impl Handling {
         origin: Origin,
         answer: &Message,
     ) -> Result<Message, Stop> {
-        let body = answer.at(&["result"]).or(answer.at(&["error"])).unwrap_or(answer.json().root());
+        let body = answer.body();
         Ok(answer.rewritten(self.client.judge(&self.generation, &self.claims, target, origin, body).await?))
     }
 

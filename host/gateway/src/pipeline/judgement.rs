@@ -12,8 +12,8 @@ use crate::Generation;
 /// Alerts travel in every decision and record; a page full of matches needs no more than these to be noticed.
 const ALERTS: usize = 32;
 
-/// A plugin that invents labels must not grow a run without end.
-const LABELS_PER_RUN: usize = 256;
+/// Each is a row to write, and every finding of a guard may bring its own.
+const LABELS_PER_JUDGEMENT: usize = 256;
 
 /// Longer than any field name that a schema has, shorter than a sentence or a key.
 const FIELD_SEGMENT_BYTES: usize = 32;
@@ -67,10 +67,11 @@ pub(super) fn shown_field(path: &str) -> String {
 }
 
 impl Judgement {
-    pub(super) fn new(origin: Origin) -> Self {
+    /// Starts denied if the host has an objection.
+    pub(super) fn new(origin: Origin, objection: Option<Grounds>) -> Self {
         Self {
             origin,
-            objection: None,
+            objection: objection.map(|grounds| Objection { remedy: Remedy::Deny, plugin: None, grounds }),
             alerts: Vec::new(),
             labels: Vec::new(),
             findings: Vec::new(),
@@ -98,7 +99,7 @@ impl Judgement {
 
     pub(super) fn add_labels(&mut self, labels: &[String]) {
         for label in labels {
-            if self.labels.len() < LABELS_PER_RUN && !self.labels.contains(label) {
+            if self.labels.len() < LABELS_PER_JUDGEMENT && !self.labels.contains(label) {
                 self.labels.push(label.clone());
             }
         }
@@ -143,12 +144,9 @@ impl Judgement {
         let redactions: Vec<_> =
             self.findings.iter().filter(|found| found.redacts()).map(Found::redaction).collect();
         payload.redact(&redactions).unwrap_or_else(|error| {
-            let message = Some(format!("it could not be redacted: {error}"));
-            self.weigh(
-                None,
-                Remedy::Deny,
-                Grounds { reason: reason::PLUGIN_FAILURE.into(), message, ..Grounds::default() },
-            );
+            let grounds =
+                Grounds::of_host(reason::PLUGIN_FAILURE, format!("it could not be redacted: {error}"));
+            self.weigh(None, Remedy::Deny, grounds);
             payload.message().clone()
         })
     }

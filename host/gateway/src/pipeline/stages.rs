@@ -29,10 +29,8 @@ impl Generation {
         objection: Option<Grounds>,
         tabs: &Tabs,
     ) -> Judgement {
-        let mut judgement = Judgement::new(Origin::Arguments);
-        if let Some(grounds) = objection.or_else(|| self.host_objection(call)) {
-            judgement.weigh(None, Remedy::Deny, grounds);
-        }
+        let mut judgement =
+            Judgement::new(Origin::Arguments, objection.or_else(|| self.host_objection(call)));
         judgement.labels = self.labels_of(&call.tool);
         self.ask_plugins(&mut judgement, call, None, tabs).await;
         if let Some(grounds) = self.unknown_delegate(call) {
@@ -49,18 +47,14 @@ impl Generation {
         objection: Option<Grounds>,
         tabs: &Tabs,
     ) -> Judgement {
-        let mut judgement = Judgement::new(origin);
-        if let Some(grounds) = objection {
-            judgement.weigh(None, Remedy::Deny, grounds);
-        }
+        let mut judgement = Judgement::new(origin, objection);
         self.ask_plugins(&mut judgement, call, Some(text), tabs).await;
         judgement
     }
 
     /// Finds the secrets in arguments that are recorded without being judged.
     pub(super) async fn mask_only(&self, call: &Arc<Call>, tabs: &Tabs) -> Judgement {
-        let mut judgement = Judgement::new(Origin::Arguments);
-        judgement.weigh(None, Remedy::Deny, Grounds::default());
+        let mut judgement = Judgement::new(Origin::Arguments, Some(Grounds::default()));
         if call.arguments.texts().len() > 0 {
             self.ask_plugins(&mut judgement, call, None, tabs).await;
         }

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{ConfigError, Source};
+use super::{ConfigError, Source, names};
 
 /// How long delegated work may take.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -27,11 +27,7 @@ impl Delegation {
     pub(super) fn check(&self, source: &Source) -> Result<(), ConfigError> {
         for (key, value) in [("token_seconds", self.token_seconds), ("timeout_seconds", self.timeout_seconds)]
         {
-            if !(1..=Self::MOST_SECONDS).contains(&value) {
-                return Err(source
-                    .error(&format!("/delegation/{key}"), format!("`{key}` cannot be {value}"))
-                    .with_help(format!("write a number from 1 to {}", Self::MOST_SECONDS)));
-            }
+            names::check_count(source, "/delegation", key, value.into(), Self::MOST_SECONDS.into())?;
         }
         Ok(())
     }

@@ -51,12 +51,7 @@ impl Feed {
                     "write one such as \"https://example.com/list.txt\", and put any password in `headers`",
                 ));
         }
-        if !(1..=MOST_REFRESH_SECONDS).contains(&self.refresh_seconds) {
-            let cause = format!("`refresh_seconds` cannot be {}", self.refresh_seconds);
-            return Err(source
-                .error(&format!("{at}/refresh_seconds"), cause)
-                .with_help(format!("write a number from 1 to {MOST_REFRESH_SECONDS}")));
-        }
+        names::check_count(source, at, "refresh_seconds", self.refresh_seconds, MOST_REFRESH_SECONDS)?;
         for (name, value) in &self.headers {
             if HeaderName::try_from(name).is_err() || HeaderValue::try_from(value).is_err() {
                 return Err(source

@@ -97,11 +97,7 @@ pub(super) struct WrittenLimits {
 impl WrittenLimits {
     pub(super) fn settle(self, source: &Source) -> Result<Limits, ConfigError> {
         let within = |key: &str, value: usize, most: usize| {
-            (1..=most).contains(&value).then_some(value).ok_or_else(|| {
-                source
-                    .error(&format!("/limits/{key}"), format!("`{key}` cannot be {value}"))
-                    .with_help(format!("write a number from 1 to {most}"))
-            })
+            names::check_count(source, "/limits", key, value as u64, most as u64).map(|()| value)
         };
         let default = Limits::default();
         Ok(Limits {

@@ -29,7 +29,7 @@ pub use names::check_upstream_name;
 pub use plugin::{ConfiguredPath, Isolation, Mode, OnError, Plugin, PluginSource};
 pub use source::{Source, pointer};
 pub use upstream::{OperationTie, Upstream};
-pub use wording::nearest;
+pub use wording::{nearest, suggestion};
 
 use crate::json::Limits;
 

@@ -1,4 +1,4 @@
-//! The forms of names, variables, hosts and hashes.
+//! The forms of names, variables, hosts, hashes and counts.
 
 use http::uri::Authority;
 
@@ -42,6 +42,22 @@ pub(super) fn check_variable(source: &Source, at: &str, variable: Option<&str>) 
     Err(source
         .error(at, "this is not the name of an environment variable")
         .with_help("write only the name, such as \"AGENT_KEY\": no `$`, and not the key itself"))
+}
+
+/// For the setting `key` of the table at `table`, which takes a number from 1 to `most`.
+pub(super) fn check_count(
+    source: &Source,
+    table: &str,
+    key: &str,
+    value: u64,
+    most: u64,
+) -> Result<(), ConfigError> {
+    if (1..=most).contains(&value) {
+        return Ok(());
+    }
+    Err(source
+        .error(&format!("{table}/{key}"), format!("`{key}` cannot be {value}"))
+        .with_help(format!("write a number from 1 to {most}")))
 }
 
 /// Checks a SHA-256 and puts it in lower case.

@@ -145,11 +145,7 @@ impl Plugin {
         for (key, value, most) in
             [("timeout_ms", self.timeout_ms, MOST_TIMEOUT_MS), ("memory_mb", self.memory_mb, MOST_MEMORY_MB)]
         {
-            if let Some(value) = value.filter(|value| !(1..=most).contains(value)) {
-                return Err(source
-                    .error(&format!("{at}/{key}"), format!("`{key}` cannot be {value}"))
-                    .with_help(format!("write a number from 1 to {most}")));
-            }
+            value.map_or(Ok(()), |value| names::check_count(source, at, key, value, most))?;
         }
         Ok(())
     }

@@ -72,3 +72,8 @@ fn unknown(message: &str, serde_word: &str, word: &str) -> Option<Reworded> {
         unknown_key: (word == "key").then(|| name.to_owned()),
     })
 }
+
+/// What to add to a sentence about the unknown `name`: a suggestion, or nothing.
+pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    nearest(name, known).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default()
+}
