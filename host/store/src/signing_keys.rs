@@ -14,9 +14,9 @@ pub struct SigningKey {
 }
 
 impl Store {
-    /// The key that signs. If there is none yet, it becomes `first`.
-    pub async fn signing_key(&self, first: SigningKey) -> Result<SigningKey> {
-        self.aside(move |database| database.signing_key(first)).await
+    /// The key that signs. If there is none yet, `make_first` is asked for one.
+    pub async fn signing_key(&self, make_first: fn() -> Result<SigningKey>) -> Result<SigningKey> {
+        self.aside(move |database| database.signing_key(make_first)).await
     }
 
     /// Makes `next` the key that signs. Earlier ones go on verifying for a day, unless they are revoked.

@@ -80,7 +80,7 @@ impl Gateway {
         };
 
         ed25519::install();
-        let key = store.signing_key(new_key()?).await?;
+        let key = store.signing_key(new_key).await?;
         let mut header = Header::new(Algorithm::EdDSA);
         header.kid = Some(key.id);
         let token = jsonwebtoken::encode(&header, &lineage, &EncodingKey::from_ed_der(&key.private))
@@ -122,7 +122,7 @@ impl Gateway {
     /// The keys that verify tokens, as a JSON Web Key Set.
     pub(crate) async fn published_keys(&self) -> Result<Value, Error> {
         // A worker may fetch the set before any token is signed, and keep it.
-        self.shared.store.signing_key(new_key()?).await?;
+        self.shared.store.signing_key(new_key).await?;
         let keys = self.shared.store.verifying_keys().await?.into_iter().map(|(id, public)| {
             let x = BASE64_URL_SAFE_NO_PAD.encode(public);
             json!({ "kty": "OKP", "crv": "Ed25519", "alg": "EdDSA", "use": "sig", "kid": id, "x": x })

@@ -63,23 +63,19 @@ impl Transaction<'_> {
         )?;
         // A call may outlast its run. The agent still gets the result, so its current run is marked too.
         let mut owner = self.0.prepare_cached("SELECT agent FROM runs WHERE id = $1")?;
-        if let Some(agent) = owner.query_row([&update.id], |row| row.get::<_, Option<String>>(0))? {
-            self.current_or_new_run(&agent, time)?;
-        }
-        for label in &update.labels {
-            self.execute(
-                "INSERT INTO run_labels (label, run) SELECT $1, id FROM runs
-                 WHERE id = $2 OR current_for = (SELECT agent FROM runs WHERE id = $2)
-                 ON CONFLICT DO NOTHING",
-                [label, &update.id],
-            )?;
-        }
-        if update.redacted {
-            self.execute(
-                "UPDATE runs SET redacted = TRUE
-                 WHERE id = $1 OR current_for = (SELECT agent FROM runs WHERE id = $1)",
-                [&update.id],
-            )?;
+        let owner: Option<String> = owner.query_row([&update.id], |row| row.get(0))?;
+        let current = owner.map(|agent| self.current_or_new_run(&agent, time)).transpose()?;
+        let successor = current.map(|run| run.id).filter(|id| *id != update.id);
+        for run in successor.iter().chain([&update.id]) {
+            for label in &update.labels {
+                self.execute(
+                    "INSERT INTO run_labels (run, label) VALUES ($1, $2) ON CONFLICT DO NOTHING",
+                    [run, label],
+                )?;
+            }
+            if update.redacted {
+                self.execute("UPDATE runs SET redacted = TRUE WHERE id = $1", [run])?;
+            }
         }
         Ok(())
     }

@@ -21,7 +21,7 @@ fn current(connection: &Connection) -> Result<Option<SigningKey>> {
 }
 
 impl Database {
-    pub(crate) fn signing_key(&mut self, first: SigningKey) -> Result<SigningKey> {
+    pub(crate) fn signing_key(&mut self, make_first: fn() -> Result<SigningKey>) -> Result<SigningKey> {
         if let Some(key) = current(&self.0)? {
             return Ok(key);
         }
@@ -29,6 +29,7 @@ impl Database {
         if let Some(key) = current(transaction.0)? {
             return Ok(key);
         }
+        let first = make_first()?;
         transaction.insert_key(&first)?;
         transaction.commit().map(|()| first)
     }
