@@ -51,3 +51,26 @@ async fn our_files_are_found_behind_unusual_arguments() {
     ];
     assert_reason(&gateway, "protected_path".into(), &calls).await;
 }
+
+#[tokio::test]
+async fn our_files_are_found_however_a_server_reads_a_uri() {
+    let project = Project::with("");
+    let (gateway, folder) = (project.serve().await, project.folder().display().to_string());
+    symlink(project.path("wardpost.toml"), project.path("alias")).unwrap();
+    let calls =
+        |uris: &[String]| -> Vec<_> { uris.iter().map(|uri| ("fs__write", json!({"to": uri}))).collect() };
+    let ours = [
+        format!("file://{folder}//../wardpost.toml"),
+        format!("file://{folder}//../alias"),
+        format!("file://{folder}/x%2fy/../%77ardpost.toml"),
+        format!("file://{folder}/x\\y//../../wardpost.toml"),
+        format!("file://{folder}\\wardpost.toml"),
+        format!("file://{folder}/a b/../ward\tpost.toml"),
+        format!("file:///nowhere?/..{folder}/wardpost.toml"),
+        "file://wardpost.toml".to_owned(),
+        "file:/../wardpost.toml".to_owned(),
+    ];
+    assert_reason(&gateway, "protected_path".into(), &calls(&ours)).await;
+    let others = [format!("file://{folder}//../notes.txt"), "file:///C:/a/../b".into(), "file://".into()];
+    assert_reason(&gateway, Value::Null, &calls(&others)).await;
+}

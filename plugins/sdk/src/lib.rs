@@ -47,6 +47,8 @@ pub mod path;
 pub mod testing;
 #[cfg(test)]
 mod tests;
+#[doc(hidden)]
+pub mod uri;
 
 pub use answer::{Action, Finding, Grounds, Remedy, Severity, ThreatMatch, Verdict};
 pub use call::{Call, Hop, Leaf, Origin, Window};

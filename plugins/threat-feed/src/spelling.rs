@@ -5,6 +5,7 @@ use std::net::{IpAddr, Ipv4Addr};
 
 use percent_encoding::percent_decode_str;
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
+use wardpost_sdk::uri;
 
 /// The most that DNS allows.
 pub(crate) const NAME_BYTES: usize = 253;
@@ -129,15 +130,20 @@ pub(crate) struct Resource<'a> {
 }
 
 impl<'a> Resource<'a> {
-    pub(crate) fn new(tail: &'a str) -> Option<Self> {
+    /// One for each way that its path is read, ending with the standard one.
+    pub(crate) fn readings(tail: &'a str) -> Option<impl Iterator<Item = Self>> {
         let tail = tail.split('#').next()?;
         let (tail, query) = tail.split_once('?').unwrap_or((tail, ""));
-        let (port, path) = tail.split_once(['/', '\\']).unwrap_or((tail, ""));
+        let (port, path) = tail.split_at(tail.find(['/', '\\']).unwrap_or(tail.len()));
         let port = match port {
             "" | ":" => None,
             port => Some(port.strip_prefix(':')?.parse().ok()?).filter(|port| ![80, 443].contains(port)),
         };
-        Some(Self { port, path: components(&decode(path)).1.join("/"), query: decode(query) })
+        Some(uri::web_paths(path).map(move |path| Self {
+            port,
+            path: components(&path).1.join("/"),
+            query: decode(query),
+        }))
     }
 }
 
@@ -161,15 +167,4 @@ pub(crate) fn components(path: &str) -> (bool, Vec<&str>) {
         names.remove(0);
     }
     (rooted, names)
-}
-
-/// The path of a `file:` URI, or else the text itself.
-pub(crate) fn without_file_scheme(text: &str) -> &str {
-    match text.split_at_checked("file:".len()) {
-        Some((scheme, rest)) if scheme.eq_ignore_ascii_case("file:") => {
-            let rest = rest.split(['?', '#']).next().unwrap_or(rest);
-            rest.strip_prefix("//").map_or(rest, |rest| rest.trim_start_matches(|letter| letter != '/'))
-        }
-        _ => text,
-    }
 }

@@ -1,10 +1,9 @@
 //! Recognises arguments that name Wardpost's own files, so that an agent cannot rewrite its policy through a tool.
 
-use std::borrow::Cow;
 use std::path::{Component, Path, PathBuf};
 
-use percent_encoding::percent_decode_str;
 use wardpost_model::{Call, Leaf, Operation};
+use wardpost_sdk::uri;
 
 /// Nothing longer can be opened, even percent-encoded.
 const PATH_BYTES: usize = 3 * 4096;
@@ -132,43 +131,37 @@ impl Protected {
         let mut strings = call.arguments.leaves().chain(call.arguments.unusual_keys()).chain(words);
         let named = strings.find(|&leaf| {
             let in_path_field = is_path_field(leaf.path);
-            let Some(path) = self.as_path(leaf, in_path_field) else { return false };
-            let count = &mut followed[usize::from(in_path_field)];
-            *count += 1;
-            let name = leaf.path.rsplit('/').next().unwrap_or_default();
-            let is_spared = spares_setting && names_a_setting(name);
-            self.covers(&path, wholesale && !is_spared, *count <= LINKS_FOLLOWED)
+            self.readings(leaf.text, in_path_field).any(|path| {
+                let count = &mut followed[usize::from(in_path_field)];
+                *count += 1;
+                let name = leaf.path.rsplit('/').next().unwrap_or_default();
+                let is_spared = spares_setting && names_a_setting(name);
+                self.covers(&path, wholesale && !is_spared, *count <= LINKS_FOLLOWED)
+            })
         });
         named.map(|leaf| leaf.path)
     }
 
-    /// The path that a server could take `leaf` for.
-    fn as_path(&self, leaf: Leaf<'_>, in_path_field: bool) -> Option<PathBuf> {
-        let text = leaf.text.trim().trim_matches(['"', '\'']);
+    /// The paths that a server could take `text` for. To one that knows no URIs, a URI is a relative path.
+    fn readings(&self, text: &str, in_path_field: bool) -> impl Iterator<Item = PathBuf> {
+        let text = text.trim().trim_matches(['"', '\'']);
         let is_word_with_marks =
             || text.len() <= PATH_BYTES && !text.contains(char::is_whitespace) && text.contains(['/', '.']);
-        if text.is_empty()
-            || !((text.starts_with(['/', '~']) && !text.contains('\n'))
-                || is_word_with_marks()
-                || in_path_field)
-        {
-            return None;
-        }
-        let text = match text.split_at_checked(5) {
-            Some((scheme, rest)) if scheme.eq_ignore_ascii_case("file:") => {
-                let local = rest
-                    .strip_prefix("//")
-                    .map_or(rest, |rest| rest.trim_start_matches(|letter| letter != '/'));
-                percent_decode_str(local.split(['?', '#']).next().unwrap_or_default()).decode_utf8_lossy()
-            }
-            _ => Cow::Borrowed(text),
-        };
-        let path = Path::new(&*text);
+        let is_path = !text.is_empty()
+            && (in_path_field
+                || (text.starts_with(['/', '~']) && !text.contains('\n'))
+                || is_word_with_marks());
+        let in_uri = uri::file_paths(text).into_iter().flatten().filter(|path| !path.is_empty());
+        is_path.then(|| self.with_home(text)).into_iter().chain(in_uri.map(|path| self.with_home(&path)))
+    }
+
+    fn with_home(&self, path: &str) -> PathBuf {
+        let path = Path::new(path);
         let in_home = ["~", "$HOME", "${HOME}"].into_iter().find_map(|home| path.strip_prefix(home).ok());
-        Some(match (in_home, &self.home) {
+        match (in_home, &self.home) {
             (Some(rest), Some(home)) => home.join(rest),
             _ => path.to_owned(),
-        })
+        }
     }
 
     fn covers(&self, path: &Path, wholesale: bool, follow_links: bool) -> bool {

@@ -16,6 +16,8 @@
 use percent_encoding::percent_decode_str;
 use unicode_normalization::UnicodeNormalization;
 
+use crate::uri::{after_file_scheme, is_drive, with_scheme, without_query};
+
 /// An absolute, normalised path to compare with. It may as well name a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Folder {
@@ -98,18 +100,8 @@ fn contains(folder: &str, path: &str) -> bool {
     folder == "/" || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
-/// URL parsers drop tabs and line breaks, and end the path at a query or a fragment.
 fn as_url_parsers_see_it(text: &str) -> String {
-    let joined = text.trim_matches(|character| character <= ' ').replace(['\t', '\r', '\n'], "");
-    match (after_file_scheme(&joined), joined.split(['?', '#']).next()) {
-        (Some(_), Some(uri)) => uri.to_owned(),
-        _ => text.to_owned(),
-    }
-}
-
-fn after_file_scheme(text: &str) -> Option<&str> {
-    let (scheme, rest) = text.split_at_checked("file:".len())?;
-    scheme.eq_ignore_ascii_case("file:").then_some(rest)
+    with_scheme("file:", text).as_deref().map_or(text, without_query).to_owned()
 }
 
 fn resolve(text: &str, base: Option<&Folder>) -> Option<String> {
@@ -141,9 +133,8 @@ fn resolve_uri(uri: &str) -> Option<String> {
     for spelled in encoded.split('/') {
         let component = percent_decode_str(spelled).decode_utf8().ok()?;
         let is_structure = matches!(&*component, "." | "..") || component.contains(['/', '\\', '\0']);
-        let is_drive = matches!(spelled.as_bytes(), [letter, b':' | b'|'] if letter.is_ascii_alphabetic());
         let is_doubtful_climb = component == ".." && (path.is_empty() || has_empty);
-        if (is_structure && component != spelled) || is_drive || is_doubtful_climb {
+        if (is_structure && component != spelled) || is_drive(spelled) || is_doubtful_climb {
             return None;
         }
         has_empty |= component.is_empty();

@@ -1,6 +1,6 @@
 //! Tells the arguments that a tool acts on, paths and shell commands, from those that only talk.
 
-use wardpost_sdk::{Call, Leaf};
+use wardpost_sdk::{Call, Leaf, uri};
 
 use super::{Search, Use};
 use crate::pattern::{command_words, plain_words};
@@ -33,6 +33,7 @@ const SHELL_TOOLS: [&str; 7] = ["bash", "sh", "shell", "exec", "execute", "termi
 const PROGRAMS: [&str; 13] =
     ["cat", "cp", "mv", "rm", "scp", "sudo", "curl", "wget", "grep", "base64", "sh", "tar", "nc"];
 const WORKING_FOLDERS: [&str; 4] = ["cwd", "workdir", "workingdir", "workingdirectory"];
+const WEB_SCHEMES: [&str; 5] = ["http:", "https:", "ftp:", "ws:", "wss:"];
 
 /// Joining a longer folder to every word would not be linear.
 const FOLDER_BYTES: usize = 256;
@@ -69,6 +70,10 @@ impl Search<'_> {
                 continue;
             }
             self.whole_path(text);
+            let url = WEB_SCHEMES.iter().find_map(|scheme| uri::with_scheme(scheme, text));
+            if let Some(url) = url.filter(|url| url != text) {
+                self.text(&url, Use::Mention);
+            }
             if COMMANDS.contains(&&*name) {
                 let is_item = leaf.path.ends_with(|letter: char| letter.is_ascii_digit());
                 if is_item || !text.contains(char::is_whitespace) {

@@ -122,10 +122,11 @@ impl Search<'_> {
 
     /// A URL that is listed with no query matches with any.
     fn resource(&mut self, host: Host, tail: &str, usage: Use) {
-        let Some(resource) = Resource::new(tail) else { return };
-        self.probe(Kind::Url, &Key::url(host, &resource, ""), usage);
-        if !resource.query.is_empty() {
-            self.probe(Kind::Url, &Key::url(host, &resource, &resource.query), usage);
+        for resource in Resource::readings(tail).into_iter().flatten() {
+            self.probe(Kind::Url, &Key::url(host, &resource, ""), usage);
+            if !resource.query.is_empty() {
+                self.probe(Kind::Url, &Key::url(host, &resource, &resource.query), usage);
+            }
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use wardpost_sdk::uri;
+
 use super::bytes::{
     BRACKET, BREAK, DOT_OR_COLON, ENDS_PATH, PERCENT, PUNCTUATION, SLASH, WIDE, alphanumerics, class, runs,
 };
@@ -143,31 +145,36 @@ impl<'a> Search<'a> {
             {
                 continue;
             }
-            let before = chunk.as_bytes()[..start].last_chunk::<5>();
-            let path = match path.strip_prefix("//") {
-                Some(rest) if before.is_some_and(|scheme| scheme.eq_ignore_ascii_case(b"file:")) => {
-                    rest.trim_start_matches(|letter| letter != '/')
-                }
+            let with_scheme =
+                start.checked_sub("file:".len()).and_then(|from| chunk.get(from..start + path.len()));
+            if let Some(paths) = with_scheme.and_then(uri::file_paths) {
+                paths.for_each(|path| self.path(&path, usage));
+            } else if path.starts_with('-') {
                 // As in `-f/etc/passwd`.
-                _ if path.starts_with('-') => {
-                    path.trim_start_matches(|letter: char| letter == '-' || letter.is_ascii_alphabetic())
-                }
-                _ => path,
-            };
-            self.path(path, usage);
+                self.path(
+                    path.trim_start_matches(|letter: char| letter == '-' || letter.is_ascii_alphabetic()),
+                    usage,
+                );
+            } else {
+                self.path(path, usage);
+            }
         }
     }
 
     /// An argument or a shell word, if all of it is a path.
     pub(super) fn whole_path(&mut self, text: &str) {
-        let path = spelling::without_file_scheme(text.split('\0').next().unwrap_or(text));
+        let text = text.split('\0').next().unwrap_or(text);
         let is_sentence =
-            path.split(['/', '\\']).next().is_some_and(|first| first.contains(' ')) && path.contains('/');
+            text.split(['/', '\\']).next().is_some_and(|first| first.contains(' ')) && text.contains('/');
         // Whatever stands before a `..` is dropped unread by a server that normalises paths.
-        let climbs = path.contains("/../") || path.contains("\\..\\");
-        if !climbs && (is_sentence || path.contains('\n')) {
-            return;
+        let climbs = text.contains("/../") || text.contains("\\..\\");
+        if climbs || !(is_sentence || text.contains('\n')) {
+            self.target(text);
         }
+        uri::file_paths(text).into_iter().flatten().for_each(|path| self.target(&path));
+    }
+
+    fn target(&mut self, path: &str) {
         self.path(path, Use::Target);
         if path.contains('%') {
             self.path(&spelling::decode(&spelling::decode(path)), Use::Target);

@@ -112,6 +112,31 @@ fn paths_are_enforced_where_they_are_acted_on() {
 }
 
 #[test]
+fn a_uri_matches_however_its_tool_reads_it() {
+    let listed = feeds("http://site.example/a/b\nevil.example\nfile:///my%20keys\nC:\\keys");
+    listed.separates(
+        &[
+            "file:///etc//../shadow",
+            "file:///etc/x%2fy/../%73hadow",
+            "file:///etc/sha\ndow",
+            r"file:\\localhost\etc\shadow",
+            "file:etc/shadow",
+            "file:///tmp?/../etc/shadow",
+            "file://../etc/shadow",
+            "file:///c:/../keys",
+            "/my keys/a",
+            "curl file:///etc//../shadow",
+            "http://site.example/a//../b",
+            "http://site.example/a/x%2fy/%2e%2e/%62",
+            "http://site.example/a/x//../b",
+            "https://ev\til.exa\nmple/",
+        ],
+        &["file:///etc/x/../hosts", "file:///work//../etc/shadow.md", "http://site.example/a/x/../c"],
+    );
+    listed.answers(Alert, "text", &["It is at file:///etc//../shadow.", "File: ~/.ssh/id_rsa"]);
+}
+
+#[test]
 fn shell_commands() {
     let curated = feeds("");
     let hostile = [
