@@ -39,10 +39,11 @@ fn has(paths: &[String], url: &Url) -> bool {
 fn check_uri(text: &str) {
     if let Some(url) = &file_url(text) {
         let paths: Vec<String> = file_paths(text).into_iter().flatten().collect();
-        assert!(
-            has(&paths, url) || url.path().starts_with("/%20"),
-            "{text:?} is {url}, and not only {paths:?}"
-        );
+        let is_prose = text.split_once(':').is_some_and(|(_, rest)| rest.starts_with(char::is_whitespace))
+            && url.path().split('/').find(|name| !name.is_empty()).is_some_and(|name| {
+                percent_decode_str(name).decode_utf8_lossy().contains(char::is_whitespace)
+            });
+        assert!(has(&paths, url) || is_prose, "{text:?} is {url}, and not only {paths:?}");
     }
     let (path, on_web) = (format!("/{text}"), Url::parse(&format!("http://a.example/{text}")));
     if let Ok(url) = &on_web

@@ -67,10 +67,17 @@ async fn our_files_are_found_however_a_server_reads_a_uri() {
         format!("file://{folder}\\wardpost.toml"),
         format!("file://{folder}/a b/../ward\tpost.toml"),
         format!("file:///nowhere?/..{folder}/wardpost.toml"),
+        format!("file://c:{folder}/wardpost.toml"),
+        format!("file:/{folder}/alias"),
         "file://wardpost.toml".to_owned(),
         "file:/../wardpost.toml".to_owned(),
     ];
     assert_reason(&gateway, "protected_path".into(), &calls(&ours)).await;
     let others = [format!("file://{folder}//../notes.txt"), "file:///C:/a/../b".into(), "file://".into()];
     assert_reason(&gateway, Value::Null, &calls(&others)).await;
+
+    let crowded = json!({"extra": vec!["file://host/a"; 1000], "to": project.path("alias")});
+    assert_reason(&gateway, "protected_path".into(), &[("fs__write", crowded)]).await;
+    let yaml = json!({"content": "file: ../../wardpost.toml\nmode: 600"});
+    assert_reason(&gateway, Value::Null, &[("fs__write", yaml)]).await;
 }

@@ -89,7 +89,7 @@ pub(crate) fn with_key<T>(kind: Kind, value: &str, then: impl FnOnce(Key) -> T) 
         }
         Kind::Url => url(&spelling::refang(value), then),
         Kind::Path => {
-            let in_uri = uri::file_paths(value).and_then(Iterator::last);
+            let in_uri = uri::file_paths(value).and_then(|mut paths| paths.next());
             let path = spelling::lower(in_uri.as_deref().unwrap_or(value));
             let (rooted, names) = spelling::components(path.strip_prefix("~/").unwrap_or(&path));
             (!names.is_empty()).then(|| then(Key::Path { rooted, names: &names }))
@@ -134,6 +134,6 @@ fn url<T>(text: &str, then: impl FnOnce(Key) -> T) -> Option<T> {
         let address = spelling::address_in_url(&name).map(Host::Address);
         (address.or_else(|| is_domain(&name).then_some(Host::Name(&name)))?, tail)
     };
-    let resource = Resource::readings(tail)?.last()?;
+    let resource = Resource::readings(tail)?.next()?;
     Some(then(Key::url(host, &resource, &resource.query)))
 }

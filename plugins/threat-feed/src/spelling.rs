@@ -130,7 +130,7 @@ pub(crate) struct Resource<'a> {
 }
 
 impl<'a> Resource<'a> {
-    /// One for each way that its path is read, ending with the standard one.
+    /// One for each way that its path is read, starting with the plain one.
     pub(crate) fn readings(tail: &'a str) -> Option<impl Iterator<Item = Self>> {
         let tail = tail.split('#').next()?;
         let (tail, query) = tail.split_once('?').unwrap_or((tail, ""));
@@ -141,7 +141,7 @@ impl<'a> Resource<'a> {
         };
         Some(uri::web_paths(path).map(move |path| Self {
             port,
-            path: components(&path).1.join("/"),
+            path: components(path.trim_start_matches(['/', '\\'])).1.join("/"),
             query: decode(query),
         }))
     }

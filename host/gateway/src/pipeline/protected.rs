@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use wardpost_model::{Call, Leaf, Operation};
 use wardpost_sdk::uri;
 
-/// Nothing longer can be opened, even percent-encoded.
+/// Three times what the system opens, which leaves room for what a server drops first.
 const PATH_BYTES: usize = 3 * 4096;
 
 /// Following links costs system calls: some tens of milliseconds for this many paths, far more than a call names.
@@ -131,13 +131,15 @@ impl Protected {
         let mut strings = call.arguments.leaves().chain(call.arguments.unusual_keys()).chain(words);
         let named = strings.find(|&leaf| {
             let in_path_field = is_path_field(leaf.path);
-            self.readings(leaf.text, in_path_field).any(|path| {
-                let count = &mut followed[usize::from(in_path_field)];
-                *count += 1;
-                let name = leaf.path.rsplit('/').next().unwrap_or_default();
-                let is_spared = spares_setting && names_a_setting(name);
-                self.covers(&path, wholesale && !is_spared, *count <= LINKS_FOLLOWED)
-            })
+            let mut readings = self.readings(leaf.text, in_path_field).peekable();
+            if readings.peek().is_none() {
+                return false;
+            }
+            let count = &mut followed[usize::from(in_path_field)];
+            *count += 1;
+            let name = leaf.path.rsplit('/').next().unwrap_or_default();
+            let is_spared = spares_setting && names_a_setting(name);
+            readings.any(|path| self.covers(&path, wholesale && !is_spared, *count <= LINKS_FOLLOWED))
         });
         named.map(|leaf| leaf.path)
     }

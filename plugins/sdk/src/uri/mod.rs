@@ -1,7 +1,7 @@
 //! The paths that tools take a URI for. The gateway and the bundled plugins share this; it is no part of the SDK's
 //! interface.
 //!
-//! Readings come one at a time, since a long URI can have several. The last is that of the URL standard.
+//! Readings come one at a time, since a long URI can have several. The first is the path as it is written, decoded.
 
 use std::borrow::Cow;
 
@@ -42,7 +42,7 @@ impl Parser {
             return rest;
         };
         let (host, path) = rest.split_at(rest.find(is_slash).unwrap_or(rest.len()));
-        if is_drive(host) { rest } else { path }
+        if self.drives > 0 && is_drive(host) { rest } else { path }
     }
 
     fn resolve(self, encoded: &str) -> String {
@@ -70,10 +70,6 @@ impl Parser {
 
 pub(crate) fn is_drive(segment: &str) -> bool {
     matches!(segment.as_bytes(), [letter, b':' | b'|'] if letter.is_ascii_alphabetic())
-}
-
-fn may_climb(encoded: &str) -> bool {
-    encoded.contains("..") || encoded.contains('%')
 }
 
 fn decode(text: &str) -> Cow<'_, str> {
@@ -107,30 +103,40 @@ fn without_repeats(readings: impl Iterator<Item = String>) -> impl Iterator<Item
 
 /// The decoded paths that a server may see, for the path of a web address.
 pub fn web_paths(encoded: &str) -> impl Iterator<Item = String> {
-    let parsed = [GENERIC, NORMALISING, WEB].into_iter().filter(|_| may_climb(encoded));
+    let may_have_dots = encoded.contains("..") || encoded.contains('%');
+    let parsed = [GENERIC, NORMALISING, WEB].into_iter().filter(move |_| may_have_dots);
     without_repeats(
         [decode(encoded).into_owned()].into_iter().chain(parsed.map(|parser| parser.resolve(encoded))),
     )
 }
 
+/// What is left of `rest`, which follows `file:`, to a tool that only cuts off the front. It may take the host for a
+/// folder, and may not decode.
+fn cut_by_hand(rest: String) -> impl Iterator<Item = String> {
+    let mut paths = vec![GENERIC.without_host(&rest).to_owned()];
+    if let Some(with_host) = rest.strip_prefix("//").filter(|path| !path.starts_with('/')) {
+        paths.extend([with_host.to_owned(), rest]);
+    }
+    paths.into_iter().flat_map(|path| [decode(&path).into_owned(), path])
+}
+
+fn starts_with_words(path: &str) -> bool {
+    path.split('/').find(|name| !name.is_empty()).is_some_and(|name| name.contains(char::is_whitespace))
+}
+
 /// The paths that a tool may open for `text`, if that is a `file:` URI.
 pub fn file_paths(text: &str) -> Option<impl Iterator<Item = String>> {
-    let uri = with_scheme("file:", text)?;
-    // `file: x` is prose or YAML, and as a path leads nowhere unless it climbs.
-    let parsed = after_file_scheme(&uri).filter(|rest| !rest.starts_with(' ') || may_climb(rest))?;
-    let parsed = without_query(parsed).to_owned();
-    // Some tools only cut off the front, and may not decode the rest.
-    let rest = after_file_scheme(text.trim()).unwrap_or(&parsed);
-    let cut =
-        [rest.strip_prefix("//").unwrap_or(rest), GENERIC.without_host(rest), GENERIC.without_host(&parsed)];
-    let mut cut = Vec::from(cut);
-    cut.dedup();
-    let cut: Vec<String> = cut.into_iter().map(str::to_owned).collect();
-    let by_hand = cut.into_iter().flat_map(|path| [path.clone(), decode(&path).into_owned()]);
+    let cleaned = without_query(after_file_scheme(&with_scheme("file:", text)?)?).to_owned();
+    let written = after_file_scheme(text.trim()).unwrap_or(&cleaned);
+    // Prose and YAML start with `file: ` too. That leads nowhere unless it climbs out of its first words.
+    let may_be_prose = written.starts_with(char::is_whitespace);
+    let mut spellings = vec![without_query(written), written, &cleaned];
+    spellings.retain(|rest| !rest.starts_with(char::is_whitespace));
+    spellings.dedup();
+    let by_hand = Vec::from_iter(spellings.into_iter().map(str::to_owned)).into_iter().flat_map(cut_by_hand);
     let parsers = [GENERIC, NORMALISING, RUST_FILE, WEB_FILE].into_iter();
-    Some(without_repeats(
-        by_hand.chain(parsers.map(move |parser| parser.resolve(parser.without_host(&parsed)))),
-    ))
+    let readings = by_hand.chain(parsers.map(move |parser| parser.resolve(parser.without_host(&cleaned))));
+    Some(without_repeats(readings.filter(move |path| !(may_be_prose && starts_with_words(path)))))
 }
 
 #[cfg(test)]

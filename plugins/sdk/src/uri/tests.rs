@@ -8,11 +8,14 @@ fn paths(uri: &str) -> Vec<String> {
 fn a_plain_uri_has_one_reading_and_other_text_has_none() {
     assert_eq!(paths("FILE:///a/b"), ["/a/b"]);
     assert_eq!(web_paths("/a/b").collect::<Vec<_>>(), ["/a/b"]);
-    assert!(
-        ["/a", "file", "File: a", "files:///a", "a file:///a", "é"]
-            .iter()
-            .all(|text| file_paths(text).is_none())
-    );
+    assert!(["/a", "file", "files:///a", "a file:///a", "é"].iter().all(|text| file_paths(text).is_none()));
+}
+
+#[test]
+fn prose_leads_nowhere() {
+    for text in ["File: not found... see ~/a", "file: ~/a? 100% sure", "file:\n- a\n- ~/b"] {
+        assert_eq!(paths(text), [""; 0], "{text}");
+    }
 }
 
 /// The paths are what Node.js gives.
@@ -43,6 +46,10 @@ fn other_tools_have_their_readings() {
         ("file:///c:/../a//../b", "/a/b"),
         ("file:///a/c:/../b", "/a/c:/b"),
         ("file://a/b", "a/b"),
+        ("file://a/b", "//a/b"),
+        ("file://a?b", "a"),
+        ("file://c:/a", "/a"),
+        ("file:///a/.\t./../b?c", "/a/.\t./../b"),
         ("file://localhost/a?/../%62", "/a?/../b"),
         ("file:///a%20b", "/a%20b"),
     ] {

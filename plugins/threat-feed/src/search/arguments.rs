@@ -1,6 +1,6 @@
 //! Tells the arguments that a tool acts on, paths and shell commands, from those that only talk.
 
-use wardpost_sdk::{Call, Leaf, uri};
+use wardpost_sdk::{Call, Leaf};
 
 use super::{Search, Use};
 use crate::pattern::{command_words, plain_words};
@@ -33,7 +33,6 @@ const SHELL_TOOLS: [&str; 7] = ["bash", "sh", "shell", "exec", "execute", "termi
 const PROGRAMS: [&str; 13] =
     ["cat", "cp", "mv", "rm", "scp", "sudo", "curl", "wget", "grep", "base64", "sh", "tar", "nc"];
 const WORKING_FOLDERS: [&str; 4] = ["cwd", "workdir", "workingdir", "workingdirectory"];
-const WEB_SCHEMES: [&str; 5] = ["http:", "https:", "ftp:", "ws:", "wss:"];
 
 /// Joining a longer folder to every word would not be linear.
 const FOLDER_BYTES: usize = 256;
@@ -70,10 +69,7 @@ impl Search<'_> {
                 continue;
             }
             self.whole_path(text);
-            let url = WEB_SCHEMES.iter().find_map(|scheme| uri::with_scheme(scheme, text));
-            if let Some(url) = url.filter(|url| url != text) {
-                self.text(&url, Use::Mention);
-            }
+            self.whole_url(text);
             if COMMANDS.contains(&&*name) {
                 let is_item = leaf.path.ends_with(|letter: char| letter.is_ascii_digit());
                 if is_item || !text.contains(char::is_whitespace) {
@@ -100,6 +96,7 @@ impl Search<'_> {
                 && !shell::substitutes(word);
             if !is_message {
                 self.whole_path(word);
+                self.whole_url(word);
                 let inner = shell::split(word);
                 if nesting > 0 && inner.first().is_some_and(|first| first != word) {
                     self.command(&inner, &folder, nesting - 1);

@@ -1,12 +1,18 @@
-//! Finds domains, addresses and URLs in a chunk of text that has no spaces.
+//! Finds domains, addresses and URLs.
 
-use super::bytes::runs;
+use percent_encoding::percent_encode_byte;
+use wardpost_sdk::uri;
+
+use super::bytes::{BREAK, class, runs};
 use super::{Search, Use};
 use crate::indicator::{Key, Kind};
 use crate::spelling::{self, Host, NAME_BYTES, Resource};
 
 /// These may be part of a URL or the end of it.
 const ENDINGS: [char; 8] = ['\'', ')', ']', '}', ',', ';', '|', '&'];
+
+/// The schemes after which URL parsers take any number of slashes, of either kind.
+const WEB_SCHEMES: [&str; 5] = ["http:", "https:", "ftp:", "ws:", "wss:"];
 
 /// To stay linear, only this many URLs in a chunk are tried at this many endings each. The rest end at the first.
 const TRIES: usize = 4;
@@ -23,6 +29,23 @@ struct Spent {
 }
 
 impl Search<'_> {
+    /// An argument or a shell word that a parser reads as one URL, though in running text it would not be one.
+    pub(super) fn whole_url(&mut self, text: &str) {
+        let Some(url) = WEB_SCHEMES.iter().find_map(|scheme| uri::with_scheme(scheme, text)) else { return };
+        let Some((scheme, rest)) = url.split_once(':') else { return };
+        let mut chunk = format!("{scheme}://");
+        for character in rest.trim_start_matches(['/', '\\']).chars() {
+            match u8::try_from(character) {
+                Ok(byte) if class(byte) == BREAK => chunk.push_str(percent_encode_byte(byte)),
+                _ => chunk.push(character),
+            }
+        }
+        if chunk != text {
+            self.text(&chunk, Use::Mention);
+        }
+    }
+
+    /// `chunk` has no spaces.
     pub(super) fn hosts(&mut self, chunk: &str, usage: Use) {
         if ![Kind::Domain, Kind::Ip, Kind::Url].into_iter().any(|kind| self.catalog.has(kind)) {
             return;

@@ -145,9 +145,11 @@ impl<'a> Search<'a> {
             {
                 continue;
             }
-            let with_scheme =
-                start.checked_sub("file:".len()).and_then(|from| chunk.get(from..start + path.len()));
-            if let Some(paths) = with_scheme.and_then(uri::file_paths) {
+            let before = chunk.get(..start).and_then(|before| before.strip_suffix(':'));
+            let before_scheme =
+                before.map(|before| before.trim_end_matches(|letter: char| letter.is_ascii_alphanumeric()));
+            let as_uri = before_scheme.and_then(|before| chunk.get(before.len()..start + path.len()));
+            if let Some(paths) = as_uri.and_then(uri::file_paths) {
                 paths.for_each(|path| self.path(&path, usage));
             } else if path.starts_with('-') {
                 // As in `-f/etc/passwd`.

@@ -113,7 +113,7 @@ fn paths_are_enforced_where_they_are_acted_on() {
 
 #[test]
 fn a_uri_matches_however_its_tool_reads_it() {
-    let listed = feeds("http://site.example/a/b\nevil.example\nfile:///my%20keys\nC:\\keys");
+    let listed = feeds("http://site.example/a/b\nevil.example\nfile:///my%20keys\nC:\\keys\n192.0.2.7");
     listed.separates(
         &[
             "file:///etc//../shadow",
@@ -130,10 +130,28 @@ fn a_uri_matches_however_its_tool_reads_it() {
             "http://site.example/a/x%2fy/%2e%2e/%62",
             "http://site.example/a/x//../b",
             "https://ev\til.exa\nmple/",
+            "curl 'https://ev\til.example/'",
+            "http://site.example/a/x \"y/../b",
+            r"http:\3221225991/",
+            "file://c:/etc/shadow",
+            "file://etc/shadow",
         ],
         &["file:///etc/x/../hosts", "file:///work//../etc/shadow.md", "http://site.example/a/x/../c"],
     );
     listed.answers(Alert, "text", &["It is at file:///etc//../shadow.", "File: ~/.ssh/id_rsa"]);
+}
+
+#[test]
+fn what_only_resembles_a_uri_is_not_read_as_one() {
+    let listed = feeds("http://shop.example/private/tmp\nfile:~/.aws/credentials");
+    listed.answers(Deny, "path", &["/home/a/.aws/credentials"]);
+    listed.answers(Allow, "url", &["http://shop.example/tmp"]);
+    listed.answers(Allow, "command", &["git show Dockerfile:etc/passwd"]);
+    listed.answers(
+        Alert,
+        "message",
+        &["File: not found... see ~/.ssh/id_rsa", "file:\n- a\n- ~/.ssh/id_rsa"],
+    );
 }
 
 #[test]
