@@ -26,9 +26,17 @@ fn check_value(value: &str) {
     }
 }
 
+/// A line with a `%` is never skipped.
+fn check_skipping(text: &str) {
+    thread_local!(static CURATED: Feeds = testing::load(json!({})).unwrap());
+    let found = |text: &str| CURATED.with(|feeds| found(feeds, json!({"content": text})));
+    assert_eq!(found(text), found(&format!("% {}", text.trim().replace('\n', "\n% "))));
+}
+
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);
     check_value(&text);
+    check_skipping(&text);
 
     let counts = |text: &str| load(&[text.as_bytes()]).map(|(_, counts)| counts);
     let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));

@@ -10,6 +10,7 @@ use crate::index::{Index, Listing, Sieve};
 use crate::indicator::{Key, Kind, with_key};
 use crate::pattern::Pattern;
 use crate::settings::Settings;
+use crate::skim::Skim;
 
 /// Enough places to see what is wrong with a file, few enough for one line.
 const PLACES_SHOWN: usize = 5;
@@ -37,6 +38,7 @@ pub(crate) struct Catalog {
     pub(crate) anchors: Sieve,
     /// By anchor.
     pub(crate) patterns: BTreeMap<String, Vec<Pattern>>,
+    pub(crate) skim: Skim,
     kinds: [bool; Kind::ALL.len()],
 }
 
@@ -46,6 +48,7 @@ impl Catalog {
     }
 
     fn expect(&mut self, kind: Kind, key: &Key) {
+        self.skim.add(key, !self.has(kind));
         self.kinds[kind as usize] = true;
         match *key {
             Key::Network { prefix, .. } if !self.prefixes.contains(&prefix) => self.prefixes.push(prefix),

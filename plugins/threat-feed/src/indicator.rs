@@ -91,7 +91,8 @@ pub(crate) fn with_key<T>(kind: Kind, value: &str, then: impl FnOnce(Key) -> T) 
         Kind::Path => {
             let in_uri = uri::file_paths(value).and_then(|mut paths| paths.next());
             let path = spelling::lower(in_uri.as_deref().unwrap_or(value));
-            let (rooted, names) = spelling::components(path.strip_prefix("~/").unwrap_or(&path));
+            let in_home = path.strip_prefix("~/").map(|rest| rest.trim_start_matches(['/', '\\']));
+            let (rooted, names) = spelling::components(in_home.unwrap_or(&path));
             (!names.is_empty()).then(|| then(Key::Path { rooted, names: &names }))
         }
     }

@@ -11,6 +11,7 @@ mod pattern;
 mod search;
 mod settings;
 mod shell;
+mod skim;
 mod spelling;
 #[cfg(test)]
 mod tests;

@@ -10,18 +10,19 @@ use wardpost_sdk::uri;
 /// The most that DNS allows.
 pub(crate) const NAME_BYTES: usize = 253;
 
-/// Undoes what analysts do to keep a value from being clicked.
+/// What analysts write to keep a value from being clicked, and what it stands for.
+pub(crate) const FANGS: [(&str, &str); 8] = [
+    ("[.]", "."),
+    ("(.)", "."),
+    ("{.}", "."),
+    ("[dot]", "."),
+    ("(dot)", "."),
+    ("[:]", ":"),
+    ("[://]", "://"),
+    ("[/]", "/"),
+];
+
 pub(crate) fn refang(text: &str) -> Cow<'_, str> {
-    const FANGS: [(&str, &str); 8] = [
-        ("[.]", "."),
-        ("(.)", "."),
-        ("{.}", "."),
-        ("[dot]", "."),
-        ("(dot)", "."),
-        ("[:]", ":"),
-        ("[://]", "://"),
-        ("[/]", "/"),
-    ];
     let mut text = Cow::Borrowed(text);
     let starts_fang = |three: &[u8]| {
         matches!(three, [b'[' | b'(' | b'{', b'.' | b':' | b'/', _] | [b'[' | b'(', b'd', b'o'])

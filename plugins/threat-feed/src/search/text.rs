@@ -1,4 +1,4 @@
-//! Passes over a text once, and looks closer only at the words that could be something.
+//! Passes over the lines that may hold something listed, and looks closer only at the words that could be it.
 
 use std::collections::BTreeSet;
 
@@ -18,7 +18,7 @@ const RESPELLINGS: usize = 5;
 impl<'a> Search<'a> {
     pub(super) fn text(&mut self, text: &str, usage: Use) {
         let mut phrases = BTreeSet::new();
-        for line in text.split('\n') {
+        for line in self.catalog.skim.lines(text) {
             let mut anchors = BTreeSet::new();
             self.chunks(line, usage, RESPELLINGS, &mut anchors);
             let patterns = || anchors.iter().flat_map(|anchor| &self.catalog.patterns[*anchor]);

@@ -104,7 +104,13 @@ fn paths_are_enforced_where_they_are_acted_on() {
     curated.answers(
         Alert,
         "text",
-        &["Users are in /etc/passwd.", "/etc/passwd is a file", "Never run rm -rf / here"],
+        &[
+            "Users are in /etc/passwd.",
+            "a\nin /etc/%70asswd\nb",
+            "in /etc/master[.]passwd",
+            "/etc/passwd is a file",
+            "Never run rm -rf / here",
+        ],
     );
     curated.answers(Alert, "task", &["cat /etc/passwd", "/etc/passwd"]);
     curated.answers(Alert, "content", &["#!/bin/sh\ncat /etc/passwd"]);
@@ -152,6 +158,11 @@ fn what_only_resembles_a_uri_is_not_read_as_one() {
         "message",
         &["File: not found... see ~/.ssh/id_rsa", "file:\n- a\n- ~/.ssh/id_rsa"],
     );
+}
+
+#[test]
+fn a_doubled_slash_does_not_take_a_listed_path_out_of_the_home_folder() {
+    feeds("~//.netrc").answers(Deny, "path", &["~/.netrc", "/home/a/.netrc"]);
 }
 
 #[test]

@@ -1,0 +1,101 @@
+//! Skips the parts of a text that can hold nothing listed, with no branch for each byte or word.
+//!
+//! It is a shift-and search for *signs*: up to eight bytes, each of some class. Signs of one length share their classes,
+//! so many of them make it skip less, and never miss one.
+
+use crate::indicator::Key;
+use crate::spelling::FANGS;
+
+const LONGEST: usize = 8;
+
+/// For each byte, the places in signs where it may stand: a group of bits for each place, and in it a bit for each
+/// length of sign. Signs end at the last place.
+pub(crate) struct Skim([u64; 256]);
+
+impl Default for Skim {
+    /// What is encoded, not ASCII or defanged may spell anything.
+    fn default() -> Self {
+        let before_sign = |length: usize| (0..LONGEST - length).map(move |place| bit(length, place));
+        let mut skim = Self([(1..LONGEST).flat_map(before_sign).sum(); 256]);
+        skim.allow(1, 0, |byte| byte == b'%' || !byte.is_ascii());
+        for (defanged, _) in FANGS {
+            skim.allow_bytes(2, 0, defanged.as_bytes());
+        }
+        skim
+    }
+}
+
+const fn bit(length: usize, place: usize) -> u64 {
+    1 << (place * 8 + length - 1)
+}
+
+impl Skim {
+    fn allow(&mut self, length: usize, index: usize, class: impl Fn(u8) -> bool) {
+        for byte in (0..=u8::MAX).filter(|byte| class(*byte)) {
+            self.0[usize::from(byte)] |= bit(length, LONGEST - length + index);
+        }
+    }
+
+    fn allow_bytes(&mut self, length: usize, first: usize, bytes: &[u8]) {
+        for (index, byte) in (first..length).zip(bytes) {
+            for byte in [*byte, byte.to_ascii_uppercase()] {
+                self.0[usize::from(byte)] |= bit(length, LONGEST - length + index);
+            }
+        }
+    }
+
+    fn add_word(&mut self, word: &str) {
+        let length = LONGEST.min(word.len() + 1);
+        // Once for each length, since a feed may list a million paths.
+        if self.0[usize::from(b' ')] & bit(length, LONGEST - length) == 0 {
+            self.allow(length, 0, |byte| !byte.is_ascii_alphanumeric());
+        }
+        self.allow_bytes(length, 1, word.as_bytes());
+    }
+
+    /// `is_first` of its kind: all hosts have the same sign, and so have all digests.
+    pub(crate) fn add(&mut self, key: &Key, is_first: bool) {
+        match key {
+            Key::Path { names, .. } => self.add_word(names.last().unwrap_or(&"")),
+            Key::Pattern(pattern) => self.add_word(pattern.anchor().unwrap_or_default()),
+            _ if !is_first => {}
+            Key::Hash(_) => {
+                (0..LONGEST).for_each(|index| self.allow(LONGEST, index, |byte| byte.is_ascii_hexdigit()))
+            }
+            Key::Domain(_) | Key::Url { .. } | Key::Network { .. } => {
+                self.allow(1, 0, |byte| b".:".contains(&byte))
+            }
+        }
+    }
+
+    /// Where the first sign ends.
+    fn find(&self, bytes: &[u8]) -> Option<usize> {
+        let step = |state: &mut u64, byte: u8| {
+            *state = (*state << 8 | 0xff) & self.0[usize::from(byte)];
+            *state >> 56
+        };
+        let (mut state, mut skipped) = (self.0[usize::from(b' ')], 0);
+        // Eight at once, because each turn of a loop in a guest also checks its deadline.
+        for eight in bytes.as_chunks::<8>().0 {
+            let mut next = state;
+            if eight.iter().fold(0, |ends, byte| ends | step(&mut next, *byte)) != 0 {
+                break;
+            }
+            (state, skipped) = (next, skipped + 8);
+        }
+        Some(skipped + bytes[skipped..].iter().position(|byte| step(&mut state, *byte) != 0)?)
+    }
+
+    /// The lines of `text` that have a sign.
+    pub(crate) fn lines<'a>(&'a self, mut text: &'a str) -> impl Iterator<Item = &'a str> {
+        std::iter::from_fn(move || {
+            let sign = self.find(text.as_bytes())?;
+            let start =
+                text.as_bytes()[..sign].iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
+            let rest = text.get(start..)?;
+            let line;
+            (line, text) = rest.split_once('\n').unwrap_or((rest, ""));
+            Some(line)
+        })
+    }
+}
