@@ -39,8 +39,11 @@ fn has(paths: &[String], url: &Url) -> bool {
 fn check_uri(text: &str) {
     if let Some(url) = &file_url(text) {
         let paths: Vec<String> = file_paths(text).into_iter().flatten().collect();
-        let is_prose = text.split_once(':').is_some_and(|(_, rest)| rest.starts_with(char::is_whitespace))
-            && url.path().split('/').find(|name| !name.is_empty()).is_some_and(|name| {
+        let is_prose =
+            text.split_once(':').is_some_and(|(_, rest)| {
+                rest.starts_with(char::is_whitespace)
+                    && !rest.trim_start_matches(['\t', '\r', '\n']).starts_with('/')
+            }) && url.path().split('/').find(|name| !name.is_empty()).is_some_and(|name| {
                 percent_decode_str(name).decode_utf8_lossy().contains(char::is_whitespace)
             });
         assert!(has(&paths, url) || is_prose, "{text:?} is {url}, and not only {paths:?}");

@@ -69,6 +69,7 @@ async fn our_files_are_found_however_a_server_reads_a_uri() {
         format!("file:///nowhere?/..{folder}/wardpost.toml"),
         format!("file://c:{folder}/wardpost.toml"),
         format!("file:/{folder}/alias"),
+        format!("file:\t///a%20b%2f..{folder}/wardpost.toml"),
         "file://wardpost.toml".to_owned(),
         "file:/../wardpost.toml".to_owned(),
     ];

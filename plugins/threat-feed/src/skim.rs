@@ -1,22 +1,23 @@
-//! Skips the parts of a text that can hold nothing listed, with no branch for each byte or word.
+//! Skips the lines of a text that can hold nothing listed, eight bytes at a time.
 //!
-//! It is a shift-and search for *signs*: up to eight bytes, each of some class. Signs of one length share their classes,
-//! so many of them make it skip less, and never miss one.
+//! It is a shift-and search for *cues*: one to eight bytes, each from some set, without which a line cannot match. Cues of
+//! one length share their sets, so with many of them it skips less, but never skips one.
 
 use crate::indicator::Key;
 use crate::spelling::FANGS;
 
 const LONGEST: usize = 8;
 
-/// For each byte, the places in signs where it may stand: a group of bits for each place, and in it a bit for each
-/// length of sign. Signs end at the last place.
+/// For each byte, the places in cues where it may stand: a group of bits for each place, and in it a bit for each
+/// length of cue. Cues end at the last place.
 pub(crate) struct Skim([u64; 256]);
 
 impl Default for Skim {
     /// What is encoded, not ASCII or defanged may spell anything.
     fn default() -> Self {
-        let before_sign = |length: usize| (0..LONGEST - length).map(move |place| bit(length, place));
-        let mut skim = Self([(1..LONGEST).flat_map(before_sign).sum(); 256]);
+        // Any byte may stand in the places before a short cue.
+        let before_cue = |length: usize| (0..LONGEST - length).map(move |place| bit(length, place));
+        let mut skim = Self([(1..LONGEST).flat_map(before_cue).sum(); 256]);
         skim.allow(1, 0, |byte| byte == b'%' || !byte.is_ascii());
         for (defanged, _) in FANGS {
             skim.allow_bytes(2, 0, defanged.as_bytes());
@@ -44,16 +45,19 @@ impl Skim {
         }
     }
 
+    /// The cue is the start of the word, after a byte that ends any other. A name such as `.env` has no such byte
+    /// in `-f.env`.
     fn add_word(&mut self, word: &str) {
-        let length = LONGEST.min(word.len() + 1);
-        // Once for each length, since a feed may list a million paths.
-        if self.0[usize::from(b' ')] & bit(length, LONGEST - length) == 0 {
+        let first = usize::from(word.starts_with(|letter: char| letter.is_ascii_alphabetic()));
+        let length = (first + word.len()).clamp(1, LONGEST);
+        // Once for each length, since a feed may list a million paths. No word has a slash.
+        if first == 1 && self.0[usize::from(b'/')] & bit(length, LONGEST - length) == 0 {
             self.allow(length, 0, |byte| !byte.is_ascii_alphanumeric());
         }
-        self.allow_bytes(length, 1, word.as_bytes());
+        self.allow_bytes(length, first, word.as_bytes());
     }
 
-    /// `is_first` of its kind: all hosts have the same sign, and so have all digests.
+    /// All hosts have one cue, and so have all digests, so only a key that `is_first` of its kind adds it.
     pub(crate) fn add(&mut self, key: &Key, is_first: bool) {
         match key {
             Key::Path { names, .. } => self.add_word(names.last().unwrap_or(&"")),
@@ -68,12 +72,13 @@ impl Skim {
         }
     }
 
-    /// Where the first sign ends.
+    /// Where the first cue ends.
     fn find(&self, bytes: &[u8]) -> Option<usize> {
         let step = |state: &mut u64, byte: u8| {
             *state = (*state << 8 | 0xff) & self.0[usize::from(byte)];
             *state >> 56
         };
+        // The text starts as if after a space.
         let (mut state, mut skipped) = (self.0[usize::from(b' ')], 0);
         // Eight at once, because each turn of a loop in a guest also checks its deadline.
         for eight in bytes.as_chunks::<8>().0 {
@@ -86,12 +91,12 @@ impl Skim {
         Some(skipped + bytes[skipped..].iter().position(|byte| step(&mut state, *byte) != 0)?)
     }
 
-    /// The lines of `text` that have a sign.
+    /// The lines of `text` that have a cue.
     pub(crate) fn lines<'a>(&'a self, mut text: &'a str) -> impl Iterator<Item = &'a str> {
         std::iter::from_fn(move || {
-            let sign = self.find(text.as_bytes())?;
+            let cue = self.find(text.as_bytes())?;
             let start =
-                text.as_bytes()[..sign].iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
+                text.as_bytes()[..cue].iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
             let rest = text.get(start..)?;
             let line;
             (line, text) = rest.split_once('\n').unwrap_or((rest, ""));

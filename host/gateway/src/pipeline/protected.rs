@@ -8,7 +8,8 @@ use wardpost_sdk::uri;
 /// Three times what the system opens, which leaves room for what a server drops first.
 const PATH_BYTES: usize = 3 * 4096;
 
-/// Following links costs system calls: some tens of milliseconds for this many paths, far more than a call names.
+/// Following links costs system calls: some tens of milliseconds for this many paths, far more than a call names, and
+/// over ten times that for URIs with every reading.
 const LINKS_FOLLOWED: usize = 1024;
 
 /// In an argument whose name has one of these, even a bare word is a path.

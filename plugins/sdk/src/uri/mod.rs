@@ -1,7 +1,8 @@
 //! The paths that tools take a URI for. The gateway and the bundled plugins share this; it is no part of the SDK's
 //! interface.
 //!
-//! Readings come one at a time, since a long URI can have several. The first is the path as it is written, decoded.
+//! Readings come one at a time, since a long URI can have several. The first is the plainest: what follows
+//! the host, decoded.
 
 use std::borrow::Cow;
 
@@ -120,8 +121,10 @@ fn cut_by_hand(rest: String) -> impl Iterator<Item = String> {
     paths.into_iter().flat_map(|path| [decode(&path).into_owned(), path])
 }
 
-fn starts_with_words(path: &str) -> bool {
-    path.split('/').find(|name| !name.is_empty()).is_some_and(|name| name.contains(char::is_whitespace))
+/// Whether `path` is under a first name with a space in it, and does not climb out.
+fn stays_in_words(path: &str) -> bool {
+    let mut names = path.split(['/', '\\']).filter(|name| !name.is_empty());
+    names.next().is_some_and(|name| name.contains(char::is_whitespace)) && names.all(|name| name != "..")
 }
 
 /// The paths that a tool may open for `text`, if that is a `file:` URI.
@@ -129,14 +132,14 @@ pub fn file_paths(text: &str) -> Option<impl Iterator<Item = String>> {
     let cleaned = without_query(after_file_scheme(&with_scheme("file:", text)?)?).to_owned();
     let written = after_file_scheme(text.trim()).unwrap_or(&cleaned);
     // Prose and YAML start with `file: ` too. That leads nowhere unless it climbs out of its first words.
-    let may_be_prose = written.starts_with(char::is_whitespace);
+    let may_be_prose = written.starts_with(char::is_whitespace) && !cleaned.starts_with(['/', '\\']);
     let mut spellings = vec![without_query(written), written, &cleaned];
     spellings.retain(|rest| !rest.starts_with(char::is_whitespace));
     spellings.dedup();
     let by_hand = Vec::from_iter(spellings.into_iter().map(str::to_owned)).into_iter().flat_map(cut_by_hand);
     let parsers = [GENERIC, NORMALISING, RUST_FILE, WEB_FILE].into_iter();
     let readings = by_hand.chain(parsers.map(move |parser| parser.resolve(parser.without_host(&cleaned))));
-    Some(without_repeats(readings.filter(move |path| !(may_be_prose && starts_with_words(path)))))
+    Some(without_repeats(readings.filter(move |path| !(may_be_prose && stays_in_words(path)))))
 }
 
 #[cfg(test)]

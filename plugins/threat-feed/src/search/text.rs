@@ -145,10 +145,11 @@ impl<'a> Search<'a> {
             {
                 continue;
             }
-            let before = chunk.get(..start).and_then(|before| before.strip_suffix(':'));
-            let before_scheme =
-                before.map(|before| before.trim_end_matches(|letter: char| letter.is_ascii_alphanumeric()));
-            let as_uri = before_scheme.and_then(|before| chunk.get(before.len()..start + path.len()));
+            // `Dockerfile:a` has no scheme, and `-ifile://a` has.
+            let as_uri = start.checked_sub("file:".len()).and_then(|scheme| {
+                let is_glued = chunk.as_bytes()[..scheme].last().is_some_and(u8::is_ascii_alphanumeric);
+                chunk.get(scheme..start + path.len()).filter(|_| !is_glued || path.starts_with("//"))
+            });
             if let Some(paths) = as_uri.and_then(uri::file_paths) {
                 paths.for_each(|path| self.path(&path, usage));
             } else if path.starts_with('-') {

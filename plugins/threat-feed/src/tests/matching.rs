@@ -141,6 +141,9 @@ fn a_uri_matches_however_its_tool_reads_it() {
             r"http:\3221225991/",
             "file://c:/etc/shadow",
             "file://etc/shadow",
+            "file:\t///my keys",
+            "file:\ta b%2f..%2fetc/shadow",
+            "cat -ifile://localhost/etc/shadow",
         ],
         &["file:///etc/x/../hosts", "file:///work//../etc/shadow.md", "http://site.example/a/x/../c"],
     );

@@ -6,8 +6,9 @@ use wardpost_sdk::{ThreatFeed, json, testing};
 
 use super::{feeds, load};
 
-static LISTED: [(&str, &str); 6] = [
+static LISTED: [(&str, &str); 7] = [
     ("path", ".env"),
+    ("path", "my.env"),
     ("command", "q 1"),
     ("text", "seed * phrase"),
     ("domain", "evil.example"),
@@ -48,7 +49,7 @@ proptest! {
     fn skipping_lines_hides_nothing(
         listed in prop::sample::subsequence(&LISTED[..], 0..3),
         text in concat!(
-            r"(( |\n|\n|/|x|lorem ipsum)?(/ETC/Shadow|/etc/master|\.passwd|~/\.ssh/|id_rsa|RM -rf /|nc h -e sh|q 1|",
+            r"(( |\n|\n|/|x| -f|lorem ipsum)?(/ETC/Shadow|/etc/master|\.passwd|~/\.ssh/|id_rsa|RM -rf /|nc h -e sh|q 1|",
             r"seed|Phrase|\.env|evil|\.example|\[\.\]|\(dot\)|example|/etc/ｓhadow|::1|(0a1b){8})){0,8}",
         ),
     ) {
