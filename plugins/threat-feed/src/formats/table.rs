@@ -96,10 +96,9 @@ impl<'a> Header<'a> {
             let end = start + reader.position().byte() as usize;
             let whole = text.get(offset..end).unwrap_or_default();
             // An open quote takes every later row for part of its cell.
-            if end == text.len()
-                && whole.contains(&format!("{}\"", char::from(self.delimiter))) | written.starts_with('"')
-                && whole.matches('"').count() % 2 == 1
-            {
+            let takes_next_row =
+                || self::reader(&format!("{whole}\n."), self.delimiter).records().count() == 1;
+            if end == text.len() && takes_next_row() {
                 return Err(format!(
                     "line {}: a quote is never closed; is the file cut short?",
                     place.line()

@@ -128,3 +128,13 @@ fn each_sample_means_the_same_as_windows_and_macos_save_it() {
         }
     }
 }
+
+#[test]
+fn a_quote_inside_a_cell_opens_nothing() {
+    for end in ["", "\n", "\r\n"] {
+        let closed = format!("indicator,size,note\na.example,5\" disk,\"b, c\"{end}");
+        feeds(&closed).separates(&["a.example"], &["b.example"]);
+        let open = format!("indicator,size,note\na.example,5\" disk,\"b, c{end}");
+        assert!(format!("{:?}", load(json!({}), open).err()).contains("line 2: a quote is never closed"));
+    }
+}
