@@ -55,15 +55,17 @@ impl Search<'_> {
             let (before, tail) =
                 (&chunk.as_bytes()[..start], chunk.get(start + run.len()..).unwrap_or_default());
             let in_url = matches!(before, [.., b'/' | b'\\', b'/' | b'\\'] | [.., b':', b'/'] | [.., b'@']);
-            let name = run.trim_matches(['.', '-', '_']);
+            // A dash or an underscore at either end may be punctuation, or part of the name.
+            let whole = run.trim_matches('.');
+            let (name, has_labels) = (whole.trim_matches(['.', '-', '_']), whole.contains('.'));
             // What stands before `@` is a user.
-            if tail.starts_with('@') || !(in_url || name.contains('.')) {
+            if tail.starts_with('@') || !(in_url || has_labels) {
                 continue;
             }
             let address = if in_url { spelling::address_in_url(name) } else { spelling::address(name) };
             if let Some(address) = address {
                 self.address(address, tail, usage, &mut spent);
-            } else if name.contains('.') {
+            } else if has_labels {
                 // Chinese and Japanese put no space around a name, and an ellipsis is no part of one.
                 if !name.is_ascii() || name.as_bytes().windows(2).any(|pair| pair == b"..") {
                     let parts =
@@ -72,8 +74,7 @@ impl Search<'_> {
                         self.domain(&spelling::domain(part.trim_matches('.')), usage);
                     }
                 }
-                // A dash or an underscore at either end may be punctuation, or part of the name.
-                let whole = Some(run.trim_matches('.')).filter(|whole| whole.len() > name.len());
+                let whole = Some(whole).filter(|whole| whole.len() > name.len());
                 for name in [name].into_iter().chain(whole).map(spelling::domain) {
                     self.domain(&name, usage);
                     self.url(Host::Name(&name), tail, usage, &mut spent);

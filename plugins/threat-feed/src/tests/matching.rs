@@ -35,8 +35,8 @@ fn domains() {
 
 #[test]
 fn a_name_may_start_or_end_with_a_dash_or_an_underscore() {
-    feeds("_srv.a.example\nhttp://-b.example/x\nc.example").separates(
-        &["dig _srv.a.example.", "http://-b.example/x", "_c.example_"],
+    feeds("_srv.a.example\nhttp://-b.example/x\nc.example\n_.example").separates(
+        &["dig _srv.a.example.", "http://-b.example/x", "_c.example_", "dig _.example"],
         &["srv.a.example", "http://b.example/x"],
     );
 }
