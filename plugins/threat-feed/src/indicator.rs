@@ -91,9 +91,10 @@ pub(crate) fn with_key<T>(kind: Kind, value: &str, then: impl FnOnce(Key) -> T) 
         Kind::Path => {
             let in_uri = uri::file_paths(value).and_then(|mut paths| paths.next());
             let path = spelling::lower(in_uri.as_deref().unwrap_or(value));
-            let in_home = path.strip_prefix("~/").map(|rest| rest.trim_start_matches(['/', '\\']));
-            let (rooted, names) = spelling::components(in_home.unwrap_or(&path));
-            (!names.is_empty()).then(|| then(Key::Path { rooted, names: &names }))
+            let (rooted, names) = spelling::components(&path);
+            let names =
+                names.strip_prefix(&["~"]).filter(|_| !rooted && path.starts_with("~/")).unwrap_or(&names);
+            (!names.is_empty()).then(|| then(Key::Path { rooted, names }))
         }
     }
 }

@@ -164,8 +164,9 @@ fn what_only_resembles_a_uri_is_not_read_as_one() {
 }
 
 #[test]
-fn a_doubled_slash_does_not_take_a_listed_path_out_of_the_home_folder() {
+fn a_listed_path_in_the_home_folder_is_normalised_as_a_called_one_is() {
     feeds("~//.netrc").answers(Deny, "path", &["~/.netrc", "/home/a/.netrc"]);
+    feeds("~/~/../a").answers(Deny, "path", &["~/~/../a"]);
 }
 
 #[test]
