@@ -80,6 +80,27 @@ async fn a_denial_by_another_rule_does_not_pass() {
 }
 
 #[tokio::test]
+async fn a_failing_case_comes_with_the_warning_that_explains_it() {
+    let tables =
+        "[[plugins]]\nname = \"threats\"\nsource = \"builtin:threat-feed\"\nfiles = [\"feed.csv\"]\n";
+    let cases = r#"
+        [[case]]
+        name = "the phishing site"
+        agent = "other"
+        tool = "web__get"
+        arguments = { url = "http://evil.example" }
+        expect = { verdict = "deny", reason = "threat_intel" }
+        "#;
+    let project = with_cases(tables, cases);
+    project.write("feed.csv", "type,indicator\ndomian,evil.example\ndomain,other.example\n");
+    for (command, status) in [("check", 1), ("serve", 2)] {
+        let said = project.run(&[command]).await.exits(status).stderr;
+        assert!(said.contains("the phishing site"), "{said}");
+        assert_eq!(said.matches("the type \"domian\" is not supported").count(), 1, "{said}");
+    }
+}
+
+#[tokio::test]
 async fn a_case_that_cannot_mean_what_it_says_is_refused() {
     for (right, wrong, says) in [
         (", plugin = \"rules\", rule = \"no-mail\"", "", "any reason at all"),

@@ -184,6 +184,8 @@ impl Loader {
         if let Some(cases) = &cases {
             let failures = generation.failing(cases).await;
             if !failures.is_empty() {
+                // One of them, such as a feed's skipped entry, may be why.
+                generation.log_warnings();
                 return Err(LoadError::Cases(failures));
             }
         }
