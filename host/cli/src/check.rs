@@ -26,7 +26,7 @@ pub(crate) async fn run(arguments: &Arguments) -> Result<(), Failure> {
     for (entry, plugin) in generation.plugins() {
         tracing::info!("plugin `{}` loads; its sha256 is {}", entry.name, plugin.component().sha256());
     }
-    generation.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+    generation.log_warnings();
     let config = generation.config();
     tracing::info!(
         "{} is valid (agents: {}, upstreams: {}, plugins: {}, cases passed: {})",

@@ -184,7 +184,7 @@ impl Loader {
         if let Some(cases) = &cases {
             let failures = generation.failing(cases).await;
             if !failures.is_empty() {
-                // One of them, such as a feed's skipped entry, may be why.
+                // A warning, such as of a feed's skipped entry, may explain a failure.
                 generation.log_warnings();
                 return Err(LoadError::Cases(failures));
             }

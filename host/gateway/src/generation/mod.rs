@@ -116,11 +116,12 @@ impl Generation {
     }
 
     /// What looks wrong but does not stop it from serving. Each starts with its file and line.
-    pub fn warnings(&self) -> &[String] {
+    pub(crate) fn warnings(&self) -> &[String] {
         &self.warnings
     }
 
-    pub(crate) fn log_warnings(&self) {
+    /// Logs what looks wrong but does not stop it from serving.
+    pub fn log_warnings(&self) {
         self.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     }
 }
