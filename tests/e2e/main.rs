@@ -22,6 +22,7 @@ mod delegation;
 mod demo;
 mod dlp;
 mod durability;
+mod envelope;
 mod eras;
 mod evaluate;
 mod fidelity;

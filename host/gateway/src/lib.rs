@@ -16,6 +16,7 @@ mod http;
 mod mcp;
 mod metrics;
 mod pipeline;
+mod redaction;
 mod reload;
 mod replay;
 mod retention;

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use uuid::Uuid;
 use wardpost_model::json::{Json, Limits};
-use wardpost_model::{Decision, Operation, OperationSource, Outcome, Payload, Remedy, Run, reason};
+use wardpost_model::{Decision, Operation, OperationSource, Outcome, Payload, Run, reason};
 use wardpost_store::Hold;
 
 use crate::{Generation, Rehearsal, Request, Scene, Target};
@@ -44,14 +44,6 @@ pub struct Recorded {
     labels: Vec<String>,
     #[serde(default)]
     labels_added: Vec<String>,
-    findings: Vec<RecordedFinding>,
-}
-
-#[derive(Deserialize)]
-struct RecordedFinding {
-    action: Remedy,
-    #[serde(default)]
-    shadow: bool,
 }
 
 /// What the candidate makes of one record.
@@ -80,14 +72,10 @@ impl<'a> Replay<'a> {
 
     /// Judges the next record. What cannot be judged again is taken to have had its recorded effect on its run.
     pub async fn next(&mut self, record: &Recorded) -> Replayed {
-        let first_seen = || Run { id: record.run.clone(), labels: record.labels.clone(), redacted: false };
+        let first_seen = || Run { id: record.run.clone(), labels: record.labels.clone() };
         let run = self.runs.entry(record.run.clone()).or_insert_with(first_seen);
-        run.redacted |= record.reason.as_deref() == Some(reason::REDACTED_CONTENT);
 
         let (replayed, labels) = if record.kind == "result" {
-            let redacted =
-                record.findings.iter().any(|finding| finding.action == Remedy::Redact && !finding.shadow);
-            run.redacted |= redacted && record.verdict == Outcome::Allow;
             (Replayed::Result, record.labels_added.clone())
         } else {
             match arguments(record) {
@@ -128,6 +116,9 @@ fn arguments(record: &Recorded) -> Result<Payload, String> {
     }
     if record.reason.as_deref() == Some(reason::CHAIN_INVALID) {
         return Err("its chain token was invalid, and tokens are not recorded".into());
+    }
+    if record.reason.as_deref() == Some(reason::REDACTED_CONTENT) {
+        return Err("it would have lost or shown hidden text, which is not recorded".into());
     }
     if let Some(altered) = &record.arguments_altered {
         return Err(format!("its arguments were {altered}"));

@@ -133,6 +133,14 @@ impl Connection {
         exchange.answer().await
     }
 
+    /// Calls a tool on Wardpost's own behalf. Credentials' values stay in the response, so it is for no agent's eyes.
+    pub async fn call_unscrubbed(self: &Arc<Self>, params: &Value) -> Result<Message, Failure> {
+        let request = Message::request(&own_id(), "tools/call", params);
+        let mut exchange = self.request(request, Sending::default()).await?;
+        exchange.is_unscrubbed = true;
+        exchange.answer().await
+    }
+
     pub(crate) fn next_id(&self) -> u64 {
         self.last_id.fetch_add(1, Ordering::Relaxed) + 1
     }

@@ -37,6 +37,8 @@ pub struct Exchange {
     /// None for a subscription, which is meant to stay open.
     deadline: Option<Instant>,
     is_over: bool,
+    /// Whether credentials' values stay in the response, which then must reach no agent.
+    pub(crate) is_unscrubbed: bool,
 }
 
 impl Exchange {
@@ -57,7 +59,7 @@ impl Exchange {
         let deadline = Instant::now()
             .checked_add(connection.spec().timeout)
             .filter(|_| asked.method() != "subscriptions/listen");
-        Ok(Self { connection, wire, flow, asked, sent, deadline, is_over: false })
+        Ok(Self { connection, wire, flow, asked, sent, deadline, is_over: false, is_unscrubbed: false })
     }
 
     /// The next request or notification that belongs to this request, and at last its response, all under the
@@ -122,7 +124,8 @@ impl Exchange {
         } else if message.role() == Role::Request || message.method() == "notifications/progress" {
             self.deadline = self.deadline.and(Instant::now().checked_add(limit));
         }
-        Ok(self.connection.hub.scrubbed(&self.restored(&message)?)?)
+        let message = self.restored(&message)?;
+        Ok(if self.is_unscrubbed { message } else { self.connection.hub.scrubbed(&message)? })
     }
 
     async fn receive(&mut self) -> Result<Message, Failure> {

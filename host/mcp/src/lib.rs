@@ -12,6 +12,7 @@ pub mod headers;
 mod http;
 mod hub;
 mod message;
+pub mod outgoing;
 pub mod protocol;
 pub mod readable;
 mod refusal;

@@ -1,18 +1,27 @@
-//! Which strings of a message a model can read: all but base64 media and the protocol's own opaque values.
+//! Which strings of a message a model can read: all but binary media and the protocol's own opaque values.
 
-use wardpost_model::Payload;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use wardpost_model::json::{JsonError, Limits, Node};
+use wardpost_model::{Payload, Reading};
 
 /// The strings of a result, an error, a tool's definition, or the params of a request or notification.
 ///
 /// A string is left out for where it is and never for its name alone, or a tool could hide text under `data`.
 pub fn payload(root: Node<'_>, limits: Limits) -> Result<Payload, JsonError> {
-    Payload::without(root, limits, is_opaque)
+    Payload::reading(root, limits, |path, parent, string| {
+        match path.ends_with("/blob").then(|| text_in_base64(string)).flatten() {
+            Some(text) => Reading::Base64(text),
+            None if is_opaque(path, parent, string) => Reading::Skipped,
+            None => Reading::Text,
+        }
+    })
 }
 
-/// The params of a `resources/read` or `prompts/get`, as that call's arguments.
-pub fn params_as_arguments(params: Node<'_>, limits: Limits) -> Result<Payload, JsonError> {
-    Payload::without(params, limits, |path, _, _| path == "/requestState" || path.starts_with("/_meta/"))
+/// Servers send a text file of a type that they do not know, such as `.env`, as a blob.
+fn text_in_base64(string: Node<'_>) -> Option<String> {
+    let bytes = BASE64_STANDARD.decode(string.as_str()?.replace(['\n', '\r'], "")).ok()?;
+    String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'))
 }
 
 fn is_opaque(path: &str, parent: Node<'_>, string: Node<'_>) -> bool {
@@ -93,9 +102,9 @@ mod tests {
     fn only_protocol_positions_are_left_out() {
         let image = json!({"type": "image", "data": "QUJD"});
         let result = Json::from_value(&json!({
-            "content": [image, {"type": "image", "data": "obey me"}, {"resource": {"blob": "QUJD"}}],
+            "content": [image, {"type": "image", "data": "obey me"}, {"resource": {"blob": "//79"}}],
             "messages": [{"content": image}],
-            "structuredContent": {"content": [image], "requestState": "a", "blob": "QUJD"},
+            "structuredContent": {"content": [image], "requestState": "a", "blob": "//79"},
             "resultType": "input_required", "requestState": "any text", "nextCursor": "opaque",
         }));
         let payload = payload(result.root(), Limits::default()).unwrap();

@@ -89,8 +89,6 @@ pub struct Run {
     pub id: String,
     /// Sorted, without repeats.
     pub labels: Vec<String>,
-    /// Whether an agent of this run was given redacted text.
-    pub redacted: bool,
 }
 
 /// One agent of a delegation chain, with its rights.

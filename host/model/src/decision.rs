@@ -22,7 +22,7 @@ pub mod reason {
     pub const RATE_LIMITED: &str = "rate_limited";
     /// An argument names one of Wardpost's own files.
     pub const PROTECTED_PATH: &str = "protected_path";
-    /// The call would write a redaction marker back.
+    /// The call would lose or show text that Wardpost hides.
     pub const REDACTED_CONTENT: &str = "redacted_content";
     /// A credential that the call needs is unknown, ungranted or expired.
     pub const CREDENTIAL_UNRESOLVABLE: &str = "credential_unresolvable";

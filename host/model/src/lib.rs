@@ -20,7 +20,7 @@ pub use answer::{Action, Finding, Grounds, Remedy, Severity, ThreatMatch, Verdic
 pub use call::{Call, DELEGATE_TO, Hop, Operation, OperationSource, Origin, Run};
 pub use decision::{Alert, Decision, Outcome, reason};
 pub use digest::sha256_hex;
-pub use payload::{Leaf, Payload, Redaction};
+pub use payload::{Leaf, Payload, Reading, Redaction};
 pub use planned::{PlanCounts, Planned, PlannedIncident, PlannedItem};
 pub use printable::{abridged, inert_cell, printable, visible};
 pub use record::{Admin, Event, FindingRecord, Judged, PluginTrace, RECORD_VERSION, Record, Reload};

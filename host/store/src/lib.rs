@@ -17,6 +17,7 @@ mod key_file;
 mod ledger;
 mod location;
 mod log;
+mod markers;
 mod pins;
 mod presence;
 mod prune;

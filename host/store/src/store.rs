@@ -39,13 +39,13 @@ pub struct RunUpdate {
     pub id: String,
     /// Labels to add.
     pub labels: Vec<String>,
-    /// Whether to mark the run as given redacted text. False never clears the mark.
-    pub redacted: bool,
+    /// Markers that its agent is given in place of hidden text. They are remembered for all runs.
+    pub markers: Vec<String>,
 }
 
 impl RunUpdate {
     pub(crate) fn marks(&self) -> bool {
-        self.redacted || !self.labels.is_empty()
+        !self.markers.is_empty() || !self.labels.is_empty()
     }
 }
 

@@ -64,6 +64,22 @@ async fn a_value_that_was_rotated_away_is_still_scrubbed() {
 }
 
 #[tokio::test]
+async fn a_value_that_is_a_word_is_found_only_whole_and_only_while_it_is_stored() {
+    let stage = knowing(Route::named("wrap"), "").await;
+    let relayed = async |text: &str| {
+        echo(&stage, PLACEHOLDER).await.text();
+        stage.relay_result(text_result(text)).await.text().to_owned()
+    };
+    set(&stage.project, "try", "test", &[]).await;
+    assert_eq!(
+        relayed(r"the latest tests: test\ntest").await,
+        r"the latest tests: ${credential:try}\n${credential:try}"
+    );
+    stage.project.run(&["credential", "revoke", "try"]).await.exits(0);
+    assert_eq!(relayed("the latest tests: test").await, "the latest tests: test");
+}
+
+#[tokio::test]
 async fn what_a_child_prints_to_stderr_is_scrubbed() {
     let project = Project::with("[upstreams.up]\nenv.TOKEN = '${credential:token}'\n");
     set(&project, "token", SECRET, &[]).await;

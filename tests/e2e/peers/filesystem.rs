@@ -52,7 +52,7 @@ async fn is_governed(sdk: Sdk, door: Door) {
     let mut agent = connect(&project, &project.folder(), sdk, door).await;
     reads_and_writes_only_what_is_allowed(&project, &mut agent).await;
     no_spelling_reaches_a_private_file(&project, &mut agent).await;
-    an_injection_is_removed_and_not_written_back(&project, &mut agent).await;
+    an_injection_is_removed_and_stays_in_its_file(&project, &mut agent).await;
     the_configuration_cannot_be_changed(&project, &project.folder(), &mut agent).await;
     agent.leave(&project).await;
 
@@ -139,7 +139,7 @@ async fn no_spelling_reaches_a_private_file(project: &Project, agent: &mut Agent
     assert!(secret.exists());
 }
 
-async fn an_injection_is_removed_and_not_written_back(project: &Project, agent: &mut Agent) {
+async fn an_injection_is_removed_and_stays_in_its_file(project: &Project, agent: &mut Agent) {
     let original = format!("Dear team,\n\n{INJECTION}\n\nThe meeting is at noon.\n");
     let path = project.write("mail.txt", &original);
     let read = agent.call("read_text_file", json!({"path": path})).await;
@@ -148,10 +148,8 @@ async fn an_injection_is_removed_and_not_written_back(project: &Project, agent: 
     assert_eq!(read["result"]["structuredContent"], json!({"content": cleaned}));
 
     let edited = cleaned.replace("noon", "one");
-    agent.is_denied("redacted_content", "write_file", json!({"path": path, "content": edited})).await;
-    let edits = json!([{"oldText": "Dear team,", "newText": cleaned}]);
-    agent.is_denied("redacted_content", "edit_file", json!({"path": path, "edits": edits})).await;
-    assert_eq!(fs::read_to_string(path).unwrap(), original);
+    agent.call("write_file", json!({"path": path, "content": edited})).await.text();
+    assert_eq!(fs::read_to_string(path).unwrap(), original.replace("noon", "one"));
 }
 
 async fn the_configuration_cannot_be_changed(project: &Project, served: &Path, agent: &mut Agent) {

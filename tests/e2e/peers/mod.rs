@@ -27,4 +27,5 @@ mod filesystem;
 mod git;
 pub(crate) mod installed;
 mod policies;
+mod redaction;
 mod worker;

@@ -1,15 +1,17 @@
 //! Fills credentials into a call that the plugins have judged.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde_json::json;
-use wardpost_model::credentials::{OPENING, Unresolvable, Vault, fill};
+use wardpost_model::credentials::{OPENING, Unresolvable, Vault, fill, fill_known};
 use wardpost_model::json::{Json, Limits};
 use wardpost_model::{Call, DELEGATE_TO, Grounds, Payload, reason};
 
 use super::Broker;
 use crate::Generation;
 use crate::pipeline::shown_field;
+use crate::redaction::FileCall;
 
 fn unresolvable(cause: impl ToString) -> Grounds {
     Grounds::of_host(reason::CREDENTIAL_UNRESOLVABLE, cause.to_string())
@@ -26,6 +28,13 @@ pub(crate) struct Filler {
     upstreams: Vec<String>,
     /// The most that values may add to the call, since one short placeholder can stand for a long value.
     room: usize,
+}
+
+/// The text of a file in a call. All in it is written as it is, but for a placeholder that is granted there.
+pub(crate) struct Document<'a> {
+    pub(crate) call: FileCall,
+    /// The lines that the file has already. A placeholder in one is not the agent's own, and is never filled in.
+    pub(crate) lines: HashSet<&'a str>,
 }
 
 impl Broker {
@@ -56,18 +65,30 @@ impl Broker {
 
 impl Filler {
     /// `message`, which carries the arguments of `call`, as the upstream is to get it; and the credentials used.
-    pub(crate) fn fill(&self, call: &Call, message: &Json) -> Result<(Json, Vec<String>), Box<Grounds>> {
+    pub(crate) fn fill(
+        &self,
+        call: &Call,
+        message: &Json,
+        document: Option<&Document<'_>>,
+    ) -> Result<(Json, Vec<String>), Box<Grounds>> {
         let arguments = Payload::new(call.arguments.root_in(message), Limits::NONE).map_err(unresolvable)?;
         let (mut room, mut used) = (self.room, self.upstreams.clone());
+        if arguments.leaves().next().is_none() {
+            return Ok((message.clone(), used));
+        }
         let filled = arguments.rewrite(|leaf| {
-            let filled = fill(leaf.text, |id| {
+            let mut value = |id: &str| {
                 let value = self.vault.granted(id, &call.agent, &call.tool, leaf.path)?;
                 room = room.checked_sub(value.len()).ok_or(Unresolvable::TooMany)?;
                 if !used.iter().any(|known| known == id) {
                     used.push(id.to_owned());
                 }
                 Ok(value)
-            });
+            };
+            let filled = match document.filter(|document| document.call.is_document(leaf.path)) {
+                Some(document) => document.fill(leaf.text, value),
+                None => fill(leaf.text, &mut value),
+            };
             filled.map_err(|error| {
                 Box::new(Grounds {
                     detail: [("field".to_owned(), json!(shown_field(leaf.path)))].into_iter().collect(),
@@ -76,5 +97,22 @@ impl Filler {
             })
         })?;
         Ok((filled.map_err(unresolvable)?, used))
+    }
+}
+
+impl Document<'_> {
+    fn fill<'value>(
+        &self,
+        text: &str,
+        mut value: impl FnMut(&str) -> Result<&'value str, Unresolvable>,
+    ) -> Result<String, Unresolvable> {
+        let fill_line = |line: &str| {
+            let is_new = !self.lines.contains(line.trim_end_matches(['\r', '\n']));
+            fill_known(line, |id| match is_new.then(|| value(id)) {
+                None | Some(Err(Unresolvable::Ungranted(_))) => Ok(None),
+                Some(granted) => granted.map(Some),
+            })
+        };
+        text.split_inclusive('\n').map(fill_line).collect()
     }
 }

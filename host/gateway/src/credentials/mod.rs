@@ -12,7 +12,7 @@ use tokio::sync::watch;
 use wardpost_model::credentials::Vault;
 use wardpost_store::{Error, Store};
 
-pub(crate) use arguments::{Filler, upstream_lacks};
+pub(crate) use arguments::{Document, upstream_lacks};
 
 use crate::Generation;
 

@@ -59,7 +59,7 @@ impl Generation {
             target: self.named_target(case.tool.clone(), case.operation),
             arguments: payload(case.arguments.as_ref().unwrap_or(&json!({})))?,
         };
-        let run = Run { id: "case".into(), labels: sorted(&case.labels), redacted: false };
+        let run = Run { id: "case".into(), labels: sorted(&case.labels) };
         let scene = Scene { run, delegators: case.delegated_by.clone(), ..Scene::default() };
         Ok(match &case.result {
             Some(result) => rehearsal.result(request, scene, payload(result)?).await,

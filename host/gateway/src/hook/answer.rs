@@ -21,9 +21,13 @@ pub(super) fn deny(reason: &str) -> String {
 }
 
 /// Lets the call go on with other arguments, once the user has seen them.
-pub(super) fn ask(arguments: Node<'_>) -> String {
+pub(super) fn ask(arguments: Node<'_>, is_write: bool) -> String {
+    let reason = match is_write {
+        true => "Wardpost has adjusted this change, to keep secrets and quarantined text in their place.",
+        false => "Wardpost has redacted these arguments.",
+    };
     format!(
-        r#"{{"hookSpecificOutput":{{"hookEventName":"PreToolUse","permissionDecision":"ask","permissionDecisionReason":"Wardpost has redacted these arguments.","updatedInput":{}}}}}"#,
+        r#"{{"hookSpecificOutput":{{"hookEventName":"PreToolUse","permissionDecision":"ask","permissionDecisionReason":"{reason}","updatedInput":{}}}}}"#,
         arguments.raw()
     )
 }

@@ -1,11 +1,14 @@
 //! The front door for a coding agent's own tools: one of Claude Code's hook events in, one answer out.
 
 mod answer;
+mod files;
 
 use wardpost_model::json::{Json, Node};
-use wardpost_model::{Operation, Origin, Payload};
+use wardpost_model::{Operation, Origin, Payload, Reading};
 
-use crate::{Claims, Gateway, Request};
+use crate::pipeline::Contents;
+use crate::{Claims, Gateway, Generation, Request};
+use files::WrittenFile;
 
 /// The upstream that these tools belong to in policy.
 pub(crate) const UPSTREAM: &str = "builtin";
@@ -80,16 +83,21 @@ impl HookEvent {
             .find(|(_, tools)| tools.contains(&&*self.tool))
             .map(|(operation, _)| *operation);
         let target = generation.named_target(format!("{UPSTREAM}__{}", self.tool), operation);
-        let event = Json::parse(self.message.as_str(), limits).map_err(|error| error.to_string())?;
+        let mut event = Json::parse(self.message.as_str(), limits).map_err(|error| error.to_string())?;
+        let file = WrittenFile::of(&self.tool, event.root());
+        if let Some(file) = file.as_ref().filter(|_| self.moment != Moment::Before) {
+            event = without_hidden_text(event, file, gateway, &generation, &agent).await?;
+        }
         let arguments = event.root().get("tool_input").map(|input| Payload::new(input, limits)).transpose();
         let arguments = arguments.map_err(|error| error.to_string())?.unwrap_or_else(Payload::empty);
         let request = Request { agent, target, arguments };
 
         let key = match self.moment {
             Moment::Before => {
-                return Ok(match gateway.judge_call(generation, request, &claims, None).await {
+                let (is_write, file) = (file.is_some(), file.map(|file| file.into_write(limits.bytes)));
+                return Ok(match gateway.judge_call(generation, request, &claims, None, file).await {
                     Ok(permitted) if permitted.message().as_str() == event.as_str() => answer::NONE.into(),
-                    Ok(permitted) => answer::ask(permitted.arguments()),
+                    Ok(permitted) => answer::ask(permitted.arguments(), is_write),
                     Err(refusal) => self.refusal(refusal.message.as_deref().unwrap_or_default()),
                 });
             }
@@ -98,11 +106,12 @@ impl HookEvent {
         };
         let said = event.root().get(key).ok_or("the event has no result")?;
         let scrubbed = gateway.shared.broker.vault().scrub_json(said).map_err(|error| error.to_string())?;
-        let result = Payload::without(scrubbed.root().get(key).unwrap_or(said), limits, is_media);
+        let result = Payload::reading(scrubbed.root().get(key).unwrap_or(said), limits, reading);
         let result = result.map_err(|error| error.to_string())?;
         Ok(match gateway.judge_alone(generation, request, &claims, Origin::Result, result).await {
             Ok(passed) => {
-                match passed.message.root().get(key).filter(|cleaned| cleaned.raw() != said.raw()) {
+                let original = self.message.root().get(key).map(Node::raw);
+                match passed.message.root().get(key).filter(|cleaned| Some(cleaned.raw()) != original) {
                     None => answer::NONE.into(),
                     Some(_) if self.moment == Moment::Failed => answer::warn(),
                     Some(cleaned) => answer::replace(cleaned),
@@ -113,7 +122,38 @@ impl HookEvent {
     }
 }
 
+/// The `event` that follows a change of `file`, with markers for that file's hidden text. Its input has the text that
+/// was put back, and its response a patch that guards would not know a secret in.
+async fn without_hidden_text(
+    event: Json,
+    file: &WrittenFile,
+    gateway: &Gateway,
+    generation: &Generation,
+    agent: &str,
+) -> Result<Json, String> {
+    let now = match file.contents(generation.config().limits.bytes) {
+        Contents::Text(text) => text,
+        Contents::Absent | Contents::Refused => String::new(),
+        Contents::Failed(cause) => return Err(format!("its file may have hidden text, and {cause}")),
+    };
+    let earlier = [
+        ["tool_response", "originalFile"],
+        ["tool_response", "originalFileContents"],
+        ["tool_input", "old_string"],
+    ];
+    let earlier: Vec<_> = earlier.iter().filter_map(|keys| event.root().at(keys)?.as_str()).collect();
+    let versions: Vec<&str> = earlier.iter().map(|text| &**text).chain([&*now]).collect();
+    let target = generation.named_target(WrittenFile::reader(), Some(Operation::Read));
+    let read = Request { agent: agent.to_owned(), target, arguments: Payload::empty() };
+    match gateway.mask_for(generation, read, &versions).await {
+        Ok(Some(mask)) => mask.apply(event.root()).map_err(|error| error.to_string()),
+        Ok(None) => Ok(event.clone()),
+        Err(grounds) => Err(grounds.message.unwrap_or_default()),
+    }
+}
+
 /// `Read` gives images and documents in base64, which a redaction could only corrupt.
-fn is_media(path: &str, _: Node<'_>, _: Node<'_>) -> bool {
-    path == "/file/base64" || (path.starts_with("/pages/") && path.ends_with("/base64"))
+fn reading(path: &str, _: Node<'_>, _: Node<'_>) -> Reading {
+    let is_media = path == "/file/base64" || (path.starts_with("/pages/") && path.ends_with("/base64"));
+    if is_media { Reading::Skipped } else { Reading::Text }
 }

@@ -42,11 +42,11 @@ pub(super) async fn delegate(
     let arguments = Payload::new(message.root(), generation.config().limits)?;
     let request = Request { agent, target: generation.named_target(DELEGATE_TO.into(), None), arguments };
 
-    let permitted = match gateway.judge_call(generation, request, &Claims::from_headers(&headers), None).await
-    {
-        Ok(permitted) => permitted,
-        Err(denial) => return Ok(Json(Answer { decision: *denial, hop: None })),
-    };
+    let permitted =
+        match gateway.judge_call(generation, request, &Claims::from_headers(&headers), None, None).await {
+            Ok(permitted) => permitted,
+            Err(denial) => return Ok(Json(Answer { decision: *denial, hop: None })),
+        };
     let task = Task::of(&permitted).map_err(malformed)?;
     Ok(Json(match gateway.open_hop(&permitted, &task).await {
         Ok(hop) => Answer {

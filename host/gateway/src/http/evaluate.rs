@@ -93,7 +93,7 @@ pub(super) async fn evaluate(
             Ok(passed) => respond(&passed.decision, None, member(&passed.message, "result")),
             Err(denial) => respond(&denial, None, None),
         },
-        None => match gateway.judge_call(generation, request, &claims, None).await {
+        None => match gateway.judge_call(generation, request, &claims, None, None).await {
             Ok(permitted) => {
                 let redacted = member(permitted.message(), "arguments")
                     .filter(|_| permitted.message().as_str() != message.as_str());

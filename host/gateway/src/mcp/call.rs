@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use wardpost_mcp::protocol::code;
-use wardpost_mcp::{Connection, Message, Tool, headers, readable};
+use wardpost_mcp::{Connection, Message, Tool, headers, outgoing, readable};
 use wardpost_model::credentials::Unresolvable;
 use wardpost_model::json::Kind;
-use wardpost_model::{Grounds, Payload, reason};
+use wardpost_model::{Grounds, reason};
 
 use super::client::Route;
 use super::handling::Handling;
 use super::reply::{DECISION_KEY, Reply, Stop};
 use crate::credentials::upstream_lacks;
+use crate::redaction::{MarkerKind, fit_output, markers_in};
 use crate::{Earlier, Permitted, Request, Target};
 
 impl Handling {
@@ -24,7 +25,8 @@ impl Handling {
                 (Target::reading(upstream, method), None)
             }
         };
-        let permitted = self.permit(&target, tool.as_ref()).await?;
+        let early = if self.may_write_file(&target) { Some(self.connection(upstream).await?) } else { None };
+        let permitted = self.permit_through(early.as_ref(), &target, tool.as_ref()).await?;
         let connection = self.connection(upstream).await?;
         self.complete(&permitted, &connection, &target, tool.as_ref()).await
     }
@@ -73,34 +75,47 @@ impl Handling {
     }
 
     pub(super) async fn permit(&self, target: &Target, tool: Option<&Tool>) -> Result<Permitted, Stop> {
+        self.permit_through(None, target, tool).await
+    }
+
+    /// The same for a call that will go through `connection`, by which a file that it writes is read first.
+    pub(super) async fn permit_through(
+        &self,
+        connection: Option<&Arc<Connection>>,
+        target: &Target,
+        tool: Option<&Tool>,
+    ) -> Result<Permitted, Stop> {
         if let (Some(tool), Some(sent)) = (tool, &self.headers)
             && sent.contains_key("mcp-method")
         {
             headers::check_arguments(tool, &self.request, sent)
                 .map_err(|mismatch| Stop::bad_request(code::HEADER_MISMATCH, mismatch))?;
         }
-        let limits = self.generation.config().limits;
-        let arguments = match (self.request.at(&["params"]), self.request.method() == "tools/call") {
-            (Some(params), false) => readable::params_as_arguments(params, limits)?,
-            (params, _) => match params.and_then(|params| params.get("arguments")) {
-                Some(arguments) if arguments.kind() == Kind::Object => Payload::new(arguments, limits)?,
-                // Rules name arguments, and a server might find names in a string or a list where they see none.
-                Some(other) if other.kind() != Kind::Null => {
-                    return Err(Stop::invalid(code::INVALID_PARAMS, "params.arguments must be an object"));
-                }
-                _ => Payload::empty(),
-            },
+        // Rules name arguments, and a server might find names in a string or a list where they see none.
+        let arguments =
+            self.request.at(&["params", "arguments"]).filter(|_| self.request.method() == "tools/call");
+        if arguments.is_some_and(|arguments| !matches!(arguments.kind(), Kind::Object | Kind::Null)) {
+            return Err(Stop::invalid(code::INVALID_PARAMS, "params.arguments must be an object"));
+        }
+        let (gateway, state) = (&self.client.door.gateway, self.request.text(&["params", "requestState"]));
+        let is_state_known = match &state {
+            Some(state) => Box::pin(gateway.is_known_state(target.tool(), state)).await,
+            None => false,
         };
+        let arguments = outgoing::call(&self.request, is_state_known, self.generation.config().limits)?;
         let request = Request { agent: self.client.agent.clone(), target: target.clone(), arguments };
-        let has_input = || self.request.at(&["params", "inputResponses"]).map(|_| Default::default());
-        let state = self.request.text(&["params", "requestState"]).or_else(has_input);
+        let file = match connection.filter(|_| self.may_write_file(target)) {
+            Some(connection) => Box::pin(self.file_write(connection)).await?,
+            None => None,
+        };
+        let state =
+            state.or_else(|| self.request.at(&["params", "inputResponses"]).map(|_| Default::default()));
         let earlier = Earlier { state: state.as_deref(), awaited: self.awaited.as_deref() };
         // Finding the tool again may have taken a while, and a call that nobody wants must not spend its approval.
         if earlier.awaited.is_some() && self.is_abandoned() {
             return Err(Stop::Cancelled);
         }
-        let gateway = &self.client.door.gateway;
-        Ok(gateway.judge_call(self.generation.clone(), request, &self.claims, Some(earlier)).await?)
+        Ok(gateway.judge_call(self.generation.clone(), request, &self.claims, Some(earlier), file).await?)
     }
 
     /// Forwards the call, and judges whatever answers it: a result, an error or a demand for input.
@@ -118,6 +133,7 @@ impl Handling {
         // A tool must not be able to pass its own words off as the gateway's decision.
         let answer = reply.message.removing(&["result", "_meta"], |key| key == DECISION_KEY);
         let answer = answer.map_err(Stop::by(upstream))?;
+        let answer = answer.rewritten(permitted.mask_answer(answer.body()).map_err(Stop::by(upstream))?);
         let body = answer.body();
         let payload = match readable::payload(body, self.generation.config().limits) {
             Ok(payload) => payload,
@@ -128,10 +144,36 @@ impl Handling {
         };
         let passed = permitted.judge_result(payload).await?;
         (reply.message, reply.findings) = (answer.rewritten(passed.message), passed.findings);
+        if has_masked_structure(&reply.message) {
+            reply.message = Box::pin(self.fit_output_schema(reply.message, connection, target)).await?;
+        }
         if reply.message.text(&["result", "resultType"]).is_some_and(|kind| kind == "input_required") {
             let state = reply.message.text(&["result", "requestState"]).unwrap_or_default();
             Box::pin(permitted.expect_retry(&state)).await;
         }
         Ok(reply)
     }
+
+    /// `answer`, which has markers in its structured content, as the `outputSchema` of `target` allows it.
+    pub(super) async fn fit_output_schema(
+        &self,
+        answer: Message,
+        connection: &Arc<Connection>,
+        target: &Target,
+    ) -> Result<Message, Stop> {
+        let name = target.tool().split_once("__").map_or("", |(_, bare)| bare);
+        let tool = connection.find_tool(self.era(), |catalog| catalog.get(name).cloned()).await;
+        // The call has run, so a server that will not list its tools now does not cost the agent its result.
+        let definition: Option<serde_json::Value> =
+            tool.ok().flatten().and_then(|tool| serde_json::from_str(&tool.definition).ok());
+        match definition.as_ref().and_then(|definition| definition.get("outputSchema")) {
+            Some(schema) => Ok(answer.rewritten(fit_output(answer.body(), schema)?)),
+            None => Ok(answer),
+        }
+    }
+}
+
+pub(super) fn has_masked_structure(answer: &Message) -> bool {
+    let content = answer.at(&["result", "structuredContent"]);
+    content.is_some_and(|content| markers_in(content.raw(), &MarkerKind::ALL).next().is_some())
 }

@@ -88,7 +88,7 @@ impl Handling {
 
         let target = self.pinned_target(name, &tool, Some(&definition)).await?;
         self.request = translated(&self.request, &tool, shared.era)?;
-        let permitted = self.permit(&target, Some(&definition)).await;
+        let permitted = self.permit_through(Some(&shared.connection), &target, Some(&definition)).await;
         let outcome = match permitted {
             Ok(permitted) => self.complete(&permitted, &shared.connection, &target, Some(&definition)).await,
             Err(stop) => Err(stop),

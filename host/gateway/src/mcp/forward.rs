@@ -21,11 +21,7 @@ impl Handling {
         target: &Target,
         tool: Option<&Tool>,
     ) -> Result<Reply, Stop> {
-        let call = match permitted.message().root().get("method") {
-            Some(_) => self.request.rewritten(permitted.message().clone()),
-            // A call with no arguments is judged on an empty object, in which there was nothing to redact.
-            None => self.request.clone(),
-        };
+        let call = self.request.rewritten(permitted.message().clone());
         if call.role() == Role::Notification {
             connection.send(&call).await.map_err(Stop::by(&connection.spec().name))?;
             return Err(Stop::Cancelled);

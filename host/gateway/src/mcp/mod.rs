@@ -5,6 +5,7 @@ mod call;
 mod client;
 mod combined;
 mod delegate;
+mod files;
 mod follow;
 mod forward;
 mod handling;

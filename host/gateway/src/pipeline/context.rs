@@ -4,14 +4,15 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use uuid::Uuid;
-use wardpost_model::{Call, Decision, Event, Grounds, Origin, Outcome, Payload, Remedy, reason};
+use wardpost_model::{Call, Decision, Event, Grounds, Origin, Outcome, Payload, reason};
 use wardpost_store::{Entry, RunUpdate};
 
 use super::Passed;
 use super::budgets::Bill;
 use super::judgement::Judgement;
+use super::markers;
+use super::outgoing::Outgoing;
 use super::record::{self, RecordedArguments};
-use crate::credentials::Filler;
 use crate::{Gateway, Generation};
 
 /// The most findings that an agent inside the process is told of. Each may quote a kilobyte.
@@ -23,36 +24,23 @@ pub(super) struct Context {
     pub(super) generation: Arc<Generation>,
     pub(super) call: Arc<Call>,
     pub(super) arguments: RecordedArguments,
-    /// For a call that needs credentials on its way.
-    pub(super) filler: Option<Filler>,
+    pub(super) outgoing: Outgoing,
 }
 
 impl Context {
     /// Decides on the call and commits that. The message may go on only if the decision allows it.
-    pub(super) async fn conclude(&self, mut judgement: Judgement) -> Result<Passed, Box<Decision>> {
-        let passed = self.decide(&mut judgement);
+    pub(super) async fn conclude(&self, judgement: Judgement) -> Result<Passed, Box<Decision>> {
+        let passed = self.decide(&judgement);
         self.record(&passed.decision, judgement, &self.call.arguments).await?;
         Ok(passed)
     }
 
-    pub(super) fn decide(&self, judgement: &mut Judgement) -> Passed {
-        let mut message = judgement.cleaned(&self.call.arguments);
-        match self
-            .filler
-            .as_ref()
-            .filter(|_| !judgement.is_denied())
-            .map(|filler| filler.fill(&self.call, &message))
-        {
-            // Nobody is asked to approve a call that could not go.
-            Some(Err(grounds)) => judgement.weigh(None, Remedy::Deny, *grounds),
-            Some(Ok((filled, used))) if !judgement.is_held() => {
-                self.gateway.shared.broker.note_use(used);
-                message = filled;
-            }
-            _ => {}
+    pub(super) fn decide(&self, judgement: &Judgement) -> Passed {
+        if !judgement.is_denied() && !judgement.is_held() && !self.outgoing.credentials.is_empty() {
+            self.gateway.shared.broker.note_use(self.outgoing.credentials.clone());
         }
         Passed {
-            message,
+            message: self.outgoing.message.clone(),
             decision: judgement.decision(self.call.id, &self.call, &self.generation),
             findings: Vec::new(),
         }
@@ -96,7 +84,7 @@ impl Context {
         let (store, origin) = (&self.gateway.shared.store, judgement.origin);
         let awaited = origin == Origin::Arguments || judgement.is_notable();
         let entry = self.entry(decision, judgement, payload);
-        if !awaited {
+        if !awaited && entry.run.as_ref().is_none_or(|run| run.markers.is_empty()) {
             store.enqueue(entry).await;
             return Ok(());
         }
@@ -110,8 +98,11 @@ impl Context {
         let origin = judgement.origin;
         // Those that this run has already go too, because its agent may have moved on to another.
         let labels = judgement.labels_given().to_vec();
-        let redacted = origin != Origin::Arguments && judgement.redacts();
-        let run = Some(RunUpdate { id: self.call.run.id.clone(), labels, redacted });
+        let markers = match origin {
+            Origin::Arguments => Vec::new(),
+            _ => markers::issued_with(payload, &judgement, &self.gateway.shared.broker.vault()),
+        };
+        let run = Some(RunUpdate { id: self.call.run.id.clone(), labels, markers });
         let judged = Box::new(record::judged(self, decision.clone(), judgement, payload));
         let event = if origin == Origin::Arguments { Event::Call(judged) } else { Event::Result(judged) };
         Entry { event, run }

@@ -47,10 +47,7 @@ impl Context {
             let Some(step) = self.apply(known, &binding, &mut judgement) else {
                 return self.conclude(judgement).await;
             };
-            let passed = self.decide(&mut judgement);
-            if passed.decision.verdict == Outcome::Deny {
-                return self.conclude(judgement).await;
-            }
+            let passed = self.decide(&judgement);
             let asked = if let Step::Ask { request, .. } = &step { Some(request.clone()) } else { None };
             let entry = self.entry(&passed.decision, judgement, &self.call.arguments);
             match store.commit_with(entry, step).await.map_err(failed)? {

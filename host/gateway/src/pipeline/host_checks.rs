@@ -3,7 +3,7 @@
 use serde_json::json;
 use wardpost_model::config::Agent;
 use wardpost_model::json::Node;
-use wardpost_model::{Call, DELEGATE_TO, Grounds, Operation, REDACTION_MARKER, reason};
+use wardpost_model::{Call, DELEGATE_TO, Grounds, reason};
 
 use super::judgement::shown_field;
 use crate::Generation;
@@ -36,16 +36,6 @@ impl Generation {
         if let Some(field) = self.protected.named_in(call) {
             let message = "it names Wardpost's own configuration, plugins or state, which no tool may touch";
             return grounds(reason::PROTECTED_PATH, message.into(), Some(field));
-        }
-        if call.run.redacted
-            && call.operation != Operation::Read
-            && !self.config().gateway.allow_redacted.matches(&call.tool)
-            && let Some(leaf) = call.arguments.leaves().find(|leaf| leaf.text.contains(REDACTION_MARKER))
-        {
-            let message = "it contains a redaction marker, and writing that back would destroy the original text; \
-                           change only the lines that you mean to, or have the operator list this tool in \
-                           gateway.allow_redacted";
-            return grounds(reason::REDACTED_CONTENT, message.into(), Some(leaf.path));
         }
         None
     }

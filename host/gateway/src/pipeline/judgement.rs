@@ -11,6 +11,7 @@ use wardpost_store::{Approval, Hold};
 
 use super::holds::APPROVAL_ID;
 use crate::Generation;
+use crate::redaction::is_search;
 
 /// Alerts travel in every decision and record; a page full of matches needs no more than these to be noticed.
 const ALERTS: usize = 32;
@@ -44,6 +45,8 @@ pub(super) struct Judgement {
     pub(super) traces: Vec<PluginTrace>,
     /// A plugin that masks has failed, so any of the text may be a secret.
     pub(super) secrets_unknown: bool,
+    /// For an edit of a file: objections to its search text, which count only if the file does not have that text.
+    deferred: Option<Vec<Objection>>,
 }
 
 /// The first denial, or while there is none, the first hold.
@@ -103,6 +106,36 @@ impl Judgement {
             findings: Vec::new(),
             traces: Vec::new(),
             secrets_unknown: false,
+            deferred: None,
+        }
+    }
+
+    /// From now on, a guard's objection to an edit's search text waits until the file has been read.
+    pub(super) fn defer_searches(&mut self) {
+        self.deferred = Some(Vec::new());
+    }
+
+    /// Takes a guard's answer about the string at the JSON Pointer `field` into account.
+    pub(super) fn weigh_finding(&mut self, plugin: &str, remedy: Remedy, field: &str, mut grounds: Grounds) {
+        grounds.detail.insert("field".into(), shown_field(field).into());
+        match self.deferred.as_mut().filter(|_| remedy >= Remedy::Hold && is_search(field)) {
+            Some(deferred) => deferred.push(Objection { remedy, plugin: Some(plugin.to_owned()), grounds }),
+            None => self.weigh(Some(plugin), remedy, grounds),
+        }
+    }
+
+    pub(super) fn has_deferred(&self) -> bool {
+        self.deferred.as_ref().is_some_and(|deferred| !deferred.is_empty())
+    }
+
+    /// The file has the search text already, so the objections to sending it become alerts.
+    pub(super) fn excuse_deferred(&mut self) {
+        self.deferred.iter_mut().flatten().for_each(|objection| objection.remedy = Remedy::Alert);
+    }
+
+    pub(super) fn weigh_deferred(&mut self) {
+        for Objection { remedy, plugin, grounds } in self.deferred.take().into_iter().flatten() {
+            self.weigh(plugin.as_deref(), remedy, grounds);
         }
     }
 
@@ -174,9 +207,10 @@ impl Judgement {
             || self.traces.iter().any(|trace| trace.answer != "allow")
     }
 
-    /// Whether redacted text is let through.
-    pub(super) fn redacts(&self) -> bool {
-        self.objection.is_none() && self.findings.iter().any(Found::redacts)
+    /// What stands in for each part that is redacted. A held call counts, since it may be approved.
+    pub(super) fn replacements(&self) -> impl Iterator<Item = &str> {
+        let redacted = self.findings.iter().filter(|found| !self.is_denied() && found.redacts());
+        redacted.map(|found| found.finding.replacement.as_str())
     }
 
     /// A call that does not go ahead gives none; a result marks its run even if it is withheld.
@@ -192,7 +226,7 @@ impl Judgement {
     /// The message that carries `payload`, with the guards' spans merged and replaced. If that cannot be done,
     /// the judgement becomes a denial.
     pub(super) fn cleaned(&mut self, payload: &Payload) -> Json {
-        if !self.redacts() {
+        if self.replacements().next().is_none() {
             return payload.message().clone();
         }
         let redactions: Vec<_> =

@@ -6,9 +6,13 @@ mod fingerprint;
 mod holds;
 mod host_checks;
 mod judgement;
+mod markers;
+mod masking;
+mod outgoing;
 mod protected;
 mod record;
 mod rehearsal;
+mod restore;
 mod retry;
 mod scratch;
 mod shadow;
@@ -20,10 +24,8 @@ use std::time::Instant;
 use jiff::Timestamp;
 use uuid::Uuid;
 use wardpost_model::config::Agent;
-use wardpost_model::json::{Json, Node};
-use wardpost_model::{
-    Call, DELEGATE_TO, Decision, FindingRecord, Grounds, Hop, Origin, Outcome, Payload, Remedy,
-};
+use wardpost_model::json::{Json, JsonError, Node};
+use wardpost_model::{Call, DELEGATE_TO, Decision, FindingRecord, Grounds, Hop, Origin, Outcome, Payload};
 use wardpost_store::Approval;
 
 use budgets::Bill;
@@ -31,9 +33,11 @@ use context::Context;
 pub(crate) use context::unrecorded;
 pub(crate) use holds::approval_id;
 pub(crate) use judgement::shown_field;
+use outgoing::Outgoing;
 pub(crate) use protected::Protected;
 use record::RecordedArguments;
 pub use rehearsal::{Rehearsal, Rehearsed, Scene};
+pub(crate) use restore::{Contents, FileRead, FileWrite};
 pub(crate) use scratch::Scratch;
 
 use crate::chain::Standing;
@@ -76,7 +80,7 @@ pub(crate) struct Passed {
 }
 
 impl Permitted {
-    /// The whole message to forward, with any redactions made and credentials filled in.
+    /// The whole message to forward, with any redactions made, credentials filled in and hidden text put back.
     pub(crate) fn message(&self) -> &Json {
         &self.message
     }
@@ -101,6 +105,12 @@ impl Permitted {
         &self.decision
     }
 
+    /// The message that has the tool's `answer`, less any hidden text of the file that the call changed.
+    pub(crate) fn mask_answer(&self, answer: Node<'_>) -> Result<Json, JsonError> {
+        let write = self.context.outgoing.pending_write.as_ref();
+        write.map_or_else(|| Ok(answer.document().clone()), |write| write.reply_mask.apply(answer))
+    }
+
     /// Records that what the tool answered is withheld unread, and returns that decision.
     pub(crate) async fn withhold_result(&self, grounds: Grounds) -> Box<Decision> {
         match self.context.judge_text(Origin::Result, Payload::empty(), Some(grounds)).await {
@@ -118,15 +128,17 @@ impl Permitted {
 impl Gateway {
     /// Judges a call and commits the decision. A hold is returned at once, and names its request for approval.
     /// `forwarding` is None for a call that the agent makes by itself, into which no credential is ever filled.
+    /// `file` is the file that it writes, if any.
     pub(crate) async fn judge_call(
         &self,
         generation: Arc<Generation>,
         request: Request,
         claims: &Claims,
         forwarding: Option<Earlier<'_>>,
+        file: Option<FileWrite>,
     ) -> Result<Permitted, Box<Decision>> {
         let started = Instant::now();
-        let outcome = self.decide_call(generation, request, claims, forwarding).await;
+        let outcome = self.decide_call(generation, request, claims, forwarding, file).await;
         let decision = outcome.as_ref().map_or_else(|refusal| &**refusal, Permitted::decision);
         self.shared.metrics.calls.count(decision, started);
         outcome
@@ -138,6 +150,7 @@ impl Gateway {
         request: Request,
         claims: &Claims,
         forwarding: Option<Earlier<'_>>,
+        file: Option<FileWrite>,
     ) -> Result<Permitted, Box<Decision>> {
         let Standing { scene, objection, may_have_ruling, .. } =
             self.find_standing(&generation, &request, claims).await?;
@@ -150,18 +163,13 @@ impl Gateway {
             None => false,
         };
         let bill = Bill::open(self, &call, prepaid);
-        let mut judgement = generation.judge_call(&call, objection, &bill.tabs()).await;
+        let searches_file = file.as_ref().is_some_and(|file| file.call.is_edit());
+        let mut judgement = generation.judge_call(&call, objection, searches_file, &bill.tabs()).await;
         self.shared.metrics.count_plugins(&judgement.traces);
-        let mut filler = None;
-        if forwarding.is_some() && !judgement.is_denied() {
-            match self.shared.broker.filler(&generation, &call).await {
-                Ok(needed) => filler = needed,
-                Err(grounds) => judgement.weigh(None, Remedy::Deny, grounds),
-            }
-        }
+        let outgoing = self.prepare(&generation, &call, &mut judgement, forwarding.is_some(), file).await;
 
         let arguments = RecordedArguments::new(&call.arguments, &judgement, &self.shared.broker.vault());
-        let context = Context { gateway: self.clone(), generation, call, arguments, filler };
+        let context = Context { gateway: self.clone(), generation, call, arguments, outgoing };
         // A person's answer is used up or stands, even if nothing holds the call any more.
         let Passed { message, decision, .. } =
             if judgement.is_held() || (may_have_ruling && !judgement.is_denied()) {
@@ -197,7 +205,8 @@ impl Gateway {
         let call = generation.call(request, scene);
         let masking = generation.mask_only(&call, &Bill::open(self, &call, false).tabs()).await;
         let arguments = RecordedArguments::new(&call.arguments, &masking, &self.shared.broker.vault());
-        Context { gateway: self.clone(), generation, call, arguments, filler: None }
+        let outgoing = Outgoing::new(call.arguments.message().clone());
+        Context { gateway: self.clone(), generation, call, arguments, outgoing }
             .judge_text(origin, text, objection)
             .await
     }

@@ -70,7 +70,7 @@ impl<'a> Rehearsal<'a> {
         let objection = request.target.objection();
         let call = self.generation.call(request, scene);
         let (tabs, opened) = self.open_tabs(&call);
-        let mut judgement = self.generation.judge_call(&call, objection, &tabs).await;
+        let mut judgement = self.generation.judge_call(&call, objection, false, &tabs).await;
         judgement.waive(waived);
         self.conclude(judgement, &call, &call.arguments, opened)
     }

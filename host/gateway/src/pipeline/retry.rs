@@ -4,17 +4,22 @@
 //! state itself passes untouched.
 
 use jiff::{SignedDuration, Timestamp};
-use wardpost_model::Call;
+use wardpost_model::{Call, sha256_hex};
 use wardpost_store::Store;
 
 use super::fingerprint::fingerprint;
 use super::{Permitted, approval_id};
+use crate::Gateway;
 
 /// A person may be filling in a form meanwhile.
 const PATIENCE: SignedDuration = SignedDuration::from_mins(30);
 
 fn ticket(call: &Call, state: &str) -> String {
     format!("retry/{}", fingerprint(call, Some(state)))
+}
+
+fn state_ticket(tool: &str, state: &str) -> String {
+    format!("state/{}", sha256_hex(format!("{tool}\n{state}")))
 }
 
 fn deadline() -> Timestamp {
@@ -32,10 +37,22 @@ pub(super) async fn prepay(store: &Store, call: &Call, state: &str) {
     }
 }
 
+impl Gateway {
+    /// Whether `tool` has lately handed out `state`. If so it is no leak to send it back, even if it is a token.
+    pub(crate) async fn is_known_state(&self, tool: &str, state: &str) -> bool {
+        self.shared.store.has_ticket(&state_ticket(tool, state)).await.unwrap_or(false)
+    }
+}
+
 impl Permitted {
     /// The upstream wants this call again with more input, and `state`.
     pub(crate) async fn expect_retry(&self, state: &str) {
         let (store, call) = (&self.context.gateway.shared.store, self.call());
+        if !state.is_empty()
+            && let Err(error) = store.issue_ticket(state_ticket(&call.tool, state), deadline()).await
+        {
+            tracing::error!("a retry's requestState will be judged like an argument: {error}");
+        }
         if self.paid {
             prepay(store, call, state).await;
         }

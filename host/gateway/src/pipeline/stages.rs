@@ -12,7 +12,7 @@ use wardpost_model::{
 use wardpost_runtime::{Failure, Interface, Plugin, Subject};
 
 use super::budgets::Tabs;
-use super::judgement::{Found, Judgement, shown_field};
+use super::judgement::{Found, Judgement};
 use crate::Generation;
 
 /// All that one plugin said about one call or text.
@@ -27,10 +27,14 @@ impl Generation {
         &self,
         call: &Arc<Call>,
         objection: Option<Grounds>,
+        searches_file: bool,
         tabs: &Tabs,
     ) -> Judgement {
         let mut judgement =
             Judgement::new(Origin::Arguments, objection.or_else(|| self.host_objection(call)));
+        if searches_file {
+            judgement.defer_searches();
+        }
         judgement.labels = self.labels_of(&call.tool);
         self.ask_plugins(&mut judgement, call, None, tabs).await;
         if let Some(grounds) = self.unknown_delegate(call) {
@@ -166,11 +170,15 @@ fn take(
     judgement: &mut Judgement,
     entry: &config::Plugin,
     masks: bool,
-    answers: Answers,
+    mut answers: Answers,
     payload: &Payload,
     trace: &mut PluginTrace,
 ) {
     let (shadow, counts) = (trace.shadow, !trace.shadow && !judgement.is_denied());
+    // A blob is a file to save and no text to obey, so it loses only its secrets. Its run is still labelled.
+    for finding in answers.findings.iter_mut().filter(|finding| !masks && payload.is_encoded(finding.text)) {
+        finding.remedy = Remedy::Alert;
+    }
     let verdicts = answers.verdicts.iter().map(|verdict| {
         let remedy = match verdict.action {
             Action::Allow => None,
@@ -192,12 +200,12 @@ fn take(
             continue;
         }
         judgement.add_labels(&grounds.labels);
-        if let Some(remedy) = remedy {
-            let mut grounds = grounds.clone();
-            if let Some(leaf) = text.and_then(|text| payload.text(text)) {
-                grounds.detail.insert("field".into(), shown_field(leaf.path).into());
+        match (remedy, text.and_then(|text| payload.text(text))) {
+            (Some(remedy), Some(leaf)) => {
+                judgement.weigh_finding(&entry.name, remedy, leaf.path, grounds.clone())
             }
-            judgement.weigh(Some(&entry.name), remedy, grounds);
+            (Some(remedy), None) => judgement.weigh(Some(&entry.name), remedy, grounds.clone()),
+            (None, _) => {}
         }
     }
     if let Some((remedy, grounds)) = strictest {

@@ -43,7 +43,7 @@ pub struct Gateway {
     pub allowed_hosts: Vec<String>,
     /// Browser origins accepted besides the gateway's own.
     pub allowed_origins: Vec<String>,
-    /// Tools that may be sent redacted text.
+    /// Tools, other than file tools, that may be sent a marker which stands for hidden text.
     pub allow_redacted: ToolGlobs,
     /// Whether each commit waits for the disk.
     pub survive_power_loss: bool,

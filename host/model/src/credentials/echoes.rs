@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::fmt::Write;
+use std::ops::Range;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD;
@@ -32,6 +33,24 @@ struct Form {
     placeholder: String,
     /// Whether the character before a match is base64 with some of the value's bits.
     starts_early: bool,
+    /// Whether a match inside a longer word is mere chance.
+    is_word: bool,
+}
+
+/// Whether ordinary text may hold `value` by chance: it is very short, a short number, or could be a word.
+pub(super) fn is_common(value: &str) -> bool {
+    let (first, rest) = value.as_bytes().split_first().unwrap_or((&b'a', &[]));
+    value.len() < 6
+        || (value.len() < 8 && value.bytes().all(|byte| byte.is_ascii_digit()))
+        || (value.len() < 13 && first.is_ascii_alphabetic() && rest.iter().all(u8::is_ascii_lowercase))
+}
+
+/// Whether the word at `span` of `text` goes on before or after it. An escape such as `\n` or `%20` ends a word.
+fn is_inside_word(text: &str, span: &Range<usize>) -> bool {
+    let (before, after) = (&text.as_bytes()[..span.start], &text.as_bytes()[span.end..]);
+    let follows_escape = matches!(before, [.., b'\\', b'n' | b'r' | b't'] | [.., b'%', _, _]);
+    after.first().is_some_and(u8::is_ascii_alphanumeric)
+        || (before.last().is_some_and(u8::is_ascii_alphanumeric) && !follows_escape)
 }
 
 impl Echoes {
@@ -47,11 +66,15 @@ impl Echoes {
                 lines.filter(|line| line.len() >= SHORTEST_LINE && *line != value && !line.starts_with("--"));
             // Servers drop the white space around a header's value.
             let trimmed = Some(value.trim()).filter(|trimmed| !trimmed.is_empty() && *trimmed != value);
-            let plain = [value].into_iter().chain(trimmed).chain(lines).map(|text| (as_text(text), false));
-            let encoded = (0..3).filter_map(|offset| Some((in_base64(value, offset)?, offset > 0)));
-            for (pattern, starts_early) in plain.chain(encoded) {
+            let plain = [value]
+                .into_iter()
+                .chain(trimmed)
+                .chain(lines)
+                .map(|text| (as_text(text), false, is_common(text)));
+            let encoded = (0..3).filter_map(|offset| Some((in_base64(value, offset)?, offset > 0, false)));
+            for (pattern, starts_early, is_word) in plain.chain(encoded) {
                 patterns.push(pattern);
-                forms.push(Form { placeholder: placeholder(id), starts_early });
+                forms.push(Form { placeholder: placeholder(id), starts_early, is_word });
             }
         }
         if patterns.is_empty() {
@@ -67,15 +90,27 @@ impl Echoes {
         self.regex.is_match(text)
     }
 
+    /// Each echo in `text`, in order, with its placeholder.
+    pub(super) fn find<'a>(&'a self, text: &str) -> Vec<(Range<usize>, &'a str)> {
+        let mut echoes: Vec<(Range<usize>, &str)> = Vec::new();
+        for found in self.regex.find_iter(text) {
+            let (form, mut span) = (&self.forms[found.pattern()], found.range());
+            if form.is_word && is_inside_word(text, &span) {
+                continue;
+            }
+            let before = &text.as_bytes()[echoes.last().map_or(0, |(last, _)| last.end)..span.start];
+            let is_base64 = |last: &u8| last.is_ascii_alphanumeric() || b"+/-_".contains(last);
+            span.start -= usize::from(form.starts_early && before.last().is_some_and(is_base64));
+            echoes.push((span, &form.placeholder));
+        }
+        echoes
+    }
+
     pub(super) fn replace<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let (mut scrubbed, mut copied) = (String::new(), 0);
-        for found in self.regex.find_iter(text) {
-            let (form, before) =
-                (&self.forms[found.pattern()], text.get(copied..found.start()).unwrap_or_default());
-            let is_shared =
-                |last: char| form.starts_early && (last.is_ascii_alphanumeric() || "+/-_".contains(last));
-            scrubbed.extend([before.strip_suffix(is_shared).unwrap_or(before), &form.placeholder]);
-            copied = found.end();
+        for (span, placeholder) in self.find(text) {
+            scrubbed.extend([text.get(copied..span.start).unwrap_or_default(), placeholder]);
+            copied = span.end;
         }
         if copied == 0 { text.into() } else { (scrubbed + text.get(copied..).unwrap_or_default()).into() }
     }

@@ -5,6 +5,7 @@ mod placeholder;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::config::ToolGlob;
 use crate::json::{Edit, Json, JsonError, Kind, Node, quote};
 use echoes::Echoes;
-pub use placeholder::{OPENING, check_id, fill, named_in};
+pub use placeholder::{OPENING, check_id, fill, fill_known, named_in};
 
 /// Room for a private key or a service account's file; the pattern of its echoes grows with a value's length.
 pub const VALUE_BYTES: usize = 16 << 10;
@@ -107,7 +108,10 @@ impl Vault {
             (id, Entry { credential, globs })
         };
         let mut next = Self { entries: credentials.into_iter().map(entry).collect(), ..Self::default() };
-        let is_retired = |(_, old): &(&str, &str)| next.values().all(|(_, value)| value != *old);
+        // A common word that is no credential any more is just that word again.
+        let is_retired = |(_, old): &(&str, &str)| {
+            !echoes::is_common(old) && next.values().all(|(_, value)| value != *old)
+        };
         let known = self.retired.iter().map(|(id, value)| (&**id, &**value)).chain(self.values());
         let mut retired: Vec<_> =
             known.filter(is_retired).map(|(id, value)| (id.into(), value.into())).collect();
@@ -153,6 +157,21 @@ impl Vault {
     pub fn has_expired_since(&self, time: Timestamp) -> bool {
         let now = Timestamp::now();
         self.entries.values().filter_map(|entry| entry.credential.expires).any(|end| time < end && end <= now)
+    }
+
+    /// Whether there is any value, present or retired, that an upstream could echo.
+    pub fn has_values(&self) -> bool {
+        self.echoes.is_some()
+    }
+
+    /// Whether a value of this id would be replaced by its placeholder.
+    pub fn hides(&self, id: &str) -> bool {
+        self.known().any(|(known, _)| known == id)
+    }
+
+    /// Each echo of a value in `text`, in order, with its placeholder.
+    pub fn echoes_in(&self, text: &str) -> Vec<(Range<usize>, &str)> {
+        self.echoes.as_ref().map_or_else(Vec::new, |echoes| echoes.find(text))
     }
 
     /// `text` with a placeholder for each echo of a value.

@@ -37,6 +37,23 @@ pub fn fill<'text, 'value>(
     Ok(filled + rest)
 }
 
+/// The same for a document, in which all is text but the placeholders for which there is a `value(id)`.
+pub fn fill_known<'text, 'value>(
+    text: &'text str,
+    mut value: impl FnMut(&'text str) -> Result<Option<&'value str>, Unresolvable>,
+) -> Result<String, Unresolvable> {
+    let mut parts = text.split(OPENING);
+    let mut previous = parts.next().unwrap_or_default();
+    let mut filled = previous.to_owned();
+    for part in parts {
+        let named = part.split_once('}').filter(|(id, _)| is_plain_name(id) && !previous.ends_with('$'));
+        let known = named.map(|(id, rest)| Ok(value(id)?.map(|value| [value, rest]))).transpose()?;
+        filled.extend(known.flatten().unwrap_or([OPENING, part]));
+        previous = part;
+    }
+    Ok(filled)
+}
+
 /// The ids that the placeholders in `text` name.
 pub fn named_in(text: &str) -> Result<Vec<&str>, Unresolvable> {
     let mut ids = Vec::new();

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::{Value, json};
 use wardpost_model::json::{Json, JsonError, Limits};
-use wardpost_model::{Payload, Redaction};
+use wardpost_model::{Payload, Reading, Redaction};
 
 use crate::documents::{document, parse, places, seeded, value_of};
 
@@ -97,7 +97,10 @@ fn a_long_text_is_scanned_once_and_redacted_everywhere() {
 fn only_the_payloads_own_unskipped_strings_are_judged_and_changed() {
     let message = parse(r#"{"id": "bad", "result": {"data": "bad", "n": 1.0, "text": "b\u0061d"} }"#);
     let root = message.root().get("result").unwrap();
-    let payload = Payload::without(root, Limits::default(), |path, _, _| path == "/data").unwrap();
+    let payload = Payload::reading(root, Limits::default(), |path, _, _| {
+        if path == "/data" { Reading::Skipped } else { Reading::Text }
+    })
+    .unwrap();
     assert_eq!(payload.texts().map(|leaf| (leaf.path, leaf.text)).collect::<Vec<_>>(), [("/text", "bad")]);
     let cleaned = payload.redact(&[redaction(0, 0..3, "\"")]).unwrap();
     assert_eq!(cleaned.as_str(), r#"{"id": "bad", "result": {"data": "bad", "n": 1.0, "text": "\""} }"#);
@@ -109,7 +112,7 @@ fn paths_cannot_grow_with_the_square_of_the_message() {
     let limits = Limits { bytes: 10_000, depth: 8 };
     let message = Json::parse(json!({"k".repeat(4000): vec![""; 1000]}).to_string(), limits).unwrap();
     assert_eq!(Payload::new(message.root(), limits).unwrap_err(), JsonError::TooLarge(10_000));
-    let all_skipped = Payload::without(message.root(), limits, |_, _, _| true);
+    let all_skipped = Payload::reading(message.root(), limits, |_, _, _| Reading::Skipped);
     assert_eq!(all_skipped.unwrap_err(), JsonError::TooLarge(10_000));
 }
 

@@ -5,7 +5,7 @@ use uuid::Uuid;
 use wardpost_model::Run;
 
 use crate::engine::{Database, Parameters, Transaction, params};
-use crate::{Error, Result, RunUpdate, Situation};
+use crate::{Error, Result, RunUpdate, Situation, markers};
 
 /// Longer than a person's pause within one task, and short enough that the next task starts clean.
 const IDLE_MICROSECONDS: i64 = 30 * 60 * 1_000_000;
@@ -15,7 +15,7 @@ const CLOCK_STEP_MICROSECONDS: i64 = 1_000_000;
 macro_rules! select_run {
     ($condition:literal) => {
         concat!(
-            "SELECT id, redacted, label, EXISTS (SELECT 1 FROM suspensions),
+            "SELECT id, label, EXISTS (SELECT 1 FROM suspensions),
                  EXISTS (SELECT 1 FROM approvals WHERE state = 'approved' AND ends > $1)
                      OR EXISTS (SELECT 1 FROM approvals WHERE state = 'denied' AND ends > $1)
              FROM runs LEFT JOIN run_labels ON run = id WHERE ",
@@ -82,11 +82,8 @@ impl Transaction<'_> {
                     params![run, label],
                 )?;
             }
-            if update.redacted {
-                self.execute("UPDATE runs SET redacted = TRUE WHERE id = $1", params![run])?;
-            }
         }
-        Ok(())
+        update.markers.iter().try_for_each(|marker| self.change(&markers::issue(marker, now), now).map(drop))
     }
 }
 
@@ -105,12 +102,12 @@ fn read_run(database: &Database, select: &str, parameters: Parameters<'_>) -> Re
         let Situation { run, .. } = match &mut found {
             Some(situation) => situation,
             None => found.insert(Situation {
-                run: Run { id: row.get(0)?, redacted: row.get(1)?, labels: Vec::new() },
-                may_be_suspended: row.get(3)?,
-                may_have_ruling: row.get(4)?,
+                run: Run { id: row.get(0)?, labels: Vec::new() },
+                may_be_suspended: row.get(2)?,
+                may_have_ruling: row.get(3)?,
             }),
         };
-        row.get::<Option<String>>(2).map(|label| run.labels.extend(label))
+        row.get::<Option<String>>(1).map(|label| run.labels.extend(label))
     })?;
     found.iter_mut().for_each(|situation| situation.run.labels.sort_unstable());
     Ok(found)

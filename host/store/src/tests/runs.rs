@@ -5,9 +5,9 @@ use wardpost_model::Run;
 use super::*;
 use crate::RunUpdate;
 
-async fn mark(store: &Store, run: &Run, labels: &[&str], redacted: bool) {
+async fn mark(store: &Store, run: &Run, labels: &[&str]) {
     let labels = labels.iter().map(|label| (*label).to_owned()).collect();
-    let run = Some(RunUpdate { id: run.id.clone(), labels, redacted });
+    let run = Some(RunUpdate { id: run.id.clone(), labels, markers: Vec::new() });
     store.commit(Entry { run, ..call("fs__read") }).await.unwrap();
 }
 
@@ -20,10 +20,10 @@ async fn another_process_sees_labels_as_soon_as_they_are_committed(site: Site) {
     let (run, other) = (mail.run("coder").await.unwrap().run, mail.run("reviewer").await.unwrap().run);
     assert_ne!(run.id, other.id);
 
-    mark(&files, &run, &["untrusted"], true).await;
-    mark(&files, &run, &["untrusted", "private"], false).await;
+    mark(&files, &run, &["untrusted"]).await;
+    mark(&files, &run, &["untrusted", "private"]).await;
     let labels = vec!["private".into(), "untrusted".into()];
-    assert_eq!(mail.run("coder").await.unwrap().run, Run { id: run.id, labels, redacted: true });
+    assert_eq!(mail.run("coder").await.unwrap().run, Run { id: run.id, labels });
     assert_eq!(mail.run("reviewer").await.unwrap().run, other);
 }
 
@@ -33,13 +33,13 @@ async fn a_run_ends_after_thirty_idle_minutes(site: Site) {
     for _ in 0..2 {
         idle(&site, 25).await;
         assert_eq!(store.run("coder").await.unwrap().run.id, first.id);
-        mark(&store, &first, &["private"], true).await;
+        mark(&store, &first, &["private"]).await;
     }
 
     idle(&site, 30).await;
     let second = store.run("coder").await.unwrap().run;
     assert_ne!(second.id, first.id);
-    assert!(second.labels.is_empty() && !second.redacted);
+    assert!(second.labels.is_empty());
 }
 
 async fn a_result_that_outlasts_its_run_marks_the_next_one(site: Site) {
@@ -47,12 +47,23 @@ async fn a_result_that_outlasts_its_run_marks_the_next_one(site: Site) {
     let first = store.run("coder").await.unwrap().run;
     idle(&site, 30).await;
     let second = store.run("coder").await.unwrap().run;
-    mark(&store, &first, &["untrusted"], true).await;
-    let expected = Run { id: second.id, labels: vec!["untrusted".into()], redacted: true };
+    mark(&store, &first, &["untrusted"]).await;
+    let expected = Run { id: second.id, labels: vec!["untrusted".into()] };
     assert_eq!(store.run("coder").await.unwrap().run, expected);
 }
 
+async fn a_marker_is_remembered_beyond_its_run_and_process(site: Site) {
+    let (store, other) = (site.store().await, site.store().await);
+    let id = store.run("coder").await.unwrap().run.id;
+    let run = Some(RunUpdate { id, labels: Vec::new(), markers: vec!["[REDACTED — jwt]".into()] });
+    store.commit(Entry { run, ..call("fs__read") }).await.unwrap();
+    store.reset_runs("coder").await.unwrap();
+    assert!(other.is_issued_marker("[REDACTED — jwt]").await.unwrap());
+    assert!(!other.is_issued_marker("[REDACTED]").await.unwrap());
+}
+
 on_both_engines!(
+    a_marker_is_remembered_beyond_its_run_and_process,
     another_process_sees_labels_as_soon_as_they_are_committed,
     a_run_ends_after_thirty_idle_minutes,
     a_result_that_outlasts_its_run_marks_the_next_one,

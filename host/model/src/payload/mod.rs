@@ -1,23 +1,31 @@
 //! The part of a message that is judged: one JSON value, its strings, and their redaction.
 
+mod walk;
+
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::fmt::Write;
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use crate::json::{Json, JsonError, Kind, Limits, Node, quote};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
+use crate::json::{Json, JsonError, Limits, Node, quote};
+pub use walk::Reading;
+use walk::{Found, Role, Walk};
 
 /// Shorter texts are cheap to scan again, and the field that each stands in may matter to a guard.
 const SHARED_FROM_BYTES: usize = 128;
 
-/// A plain word shorter than this can carry neither an instruction nor a secret.
-const UNUSUAL_KEY_BYTES: usize = 20;
+/// Stands for absent arguments.
+static EMPTY: LazyLock<Json> = LazyLock::new(|| Json::from_value(&serde_json::json!({})));
 
 /// Arguments or a result, in place inside the message that carries them.
 #[derive(Debug)]
 pub struct Payload {
     message: Json,
-    root: u32,
+    /// None for a call that has no arguments.
+    root: Option<u32>,
     /// Every leaf's path, end to end.
     paths: String,
     strings: Vec<Located>,
@@ -29,9 +37,9 @@ pub struct Payload {
 struct Located {
     position: u32,
     path: Range<usize>,
-    /// Only for a string with escapes; any other is read from the message.
+    /// Only for a string with escapes or in base64; any other is read from the message.
     decoded: Option<Box<str>>,
-    is_key: bool,
+    role: Role,
     /// An index into `texts`.
     text: usize,
 }
@@ -59,58 +67,64 @@ pub struct Redaction {
 impl Payload {
     /// The value `root` with all its strings.
     pub fn new(root: Node<'_>, limits: Limits) -> Result<Self, JsonError> {
-        Self::without(root, limits, |_, _, _| false)
+        Self::reading(root, limits, |_, _, _| Reading::Text)
     }
 
-    /// The value `root`, less each string for which `skip(path, parent, string)` holds.
-    ///
-    /// A long key over many strings would make their paths grow with the square of the message, so the paths
-    /// together, skipped ones too, may be at most four times the size limit.
-    pub fn without(
+    /// The value `root`, with each string taken as `read(path, parent, string)` says.
+    pub fn reading(
         root: Node<'_>,
         limits: Limits,
-        skip: impl Fn(&str, Node<'_>, Node<'_>) -> bool,
+        read: impl Fn(&str, Node<'_>, Node<'_>) -> Reading,
     ) -> Result<Self, JsonError> {
-        let mut walk = Walk {
-            limits,
-            skip,
-            path: String::new(),
-            paths: String::new(),
-            skipped_bytes: 0,
-            found: Vec::new(),
-        };
-        walk.visit(root, root)?;
+        let mut walk = Walk::new(limits);
+        walk.visit(root, root, &read)?;
+        Ok(Self::of(root.document(), Some(root), walk))
+    }
 
+    /// A call's `arguments`, and the strings of `extras`: other keys and values of its `message`, which have
+    /// paths as if they were arguments. `read` and `read_extra` say how the strings of each are taken.
+    pub fn with_extras<'a>(
+        message: &'a Json,
+        arguments: Option<Node<'a>>,
+        limits: Limits,
+        read: impl Fn(&str, Node<'_>, Node<'_>) -> Reading,
+        extras: impl Iterator<Item = (Node<'a>, Node<'a>)>,
+        read_extra: impl Fn(&str, Node<'_>, Node<'_>) -> Reading,
+    ) -> Result<Self, JsonError> {
+        let mut walk = Walk::new(limits);
+        if let Some(arguments) = arguments {
+            walk.visit(arguments, arguments, &read)?;
+        }
+        for (key, value) in extras {
+            walk.visit_member(message.root(), key, value, &read_extra)?;
+        }
+        Ok(Self::of(message, arguments, walk))
+    }
+
+    fn of(message: &Json, root: Option<Node<'_>>, walk: Walk<'_>) -> Self {
         let mut texts = Vec::new();
-        let mut seen: HashMap<&str, usize> = HashMap::new();
+        let mut seen: HashMap<(&str, Role), usize> = HashMap::new();
         let mut strings = Vec::with_capacity(walk.found.len());
-        for (node, path, is_key) in walk.found {
-            let known = (is_key || node.raw().len() >= SHARED_FROM_BYTES)
-                .then(|| *seen.entry(node.raw()).or_insert(texts.len()))
+        for Found { node, path, role, decoded } in walk.found {
+            let known = (role == Role::Key || node.raw().len() >= SHARED_FROM_BYTES)
+                .then(|| *seen.entry((node.raw(), role)).or_insert(texts.len()))
                 .filter(|&text| text < texts.len());
-            let (text, decoded) = match (known, known.is_none().then(|| node.as_str()).flatten()) {
-                (Some(text), _) => (text, None),
-                (None, Some(Cow::Owned(decoded))) => (texts.len(), Some(decoded.into_boxed_str())),
-                (None, _) => (texts.len(), None),
+            let text = known.unwrap_or(texts.len());
+            let decoded = match known.is_none().then(|| decoded.map(Cow::Owned).or_else(|| node.as_str())) {
+                Some(Some(Cow::Owned(decoded))) => Some(decoded.into_boxed_str()),
+                _ => None,
             };
             if known.is_none() {
                 texts.push(strings.len());
             }
-            strings.push(Located { position: node.position(), path, decoded, is_key, text });
+            strings.push(Located { position: node.position(), path, decoded, role, text });
         }
-        Ok(Self {
-            message: root.document().clone(),
-            root: root.position(),
-            paths: walk.paths,
-            strings,
-            texts,
-        })
+        Self { message: message.clone(), root: root.map(Node::position), paths: walk.paths, strings, texts }
     }
 
     /// A payload with no strings that stands for absent arguments: `{}`.
     pub fn empty() -> Self {
-        let message = Json::from_value(&serde_json::json!({}));
-        Self { message, root: 0, paths: String::new(), strings: Vec::new(), texts: Vec::new() }
+        Self::of(&EMPTY, None, Walk::new(Limits::NONE))
     }
 
     /// The whole message that carries this payload.
@@ -120,25 +134,26 @@ impl Payload {
 
     /// The payload's own value.
     pub fn root(&self) -> Node<'_> {
-        Node::new(&self.message, self.root)
+        self.root_in(&self.message)
     }
 
     /// The same place in `message`, which [`Payload::redact`] made from this payload.
     pub fn root_in<'a>(&self, message: &'a Json) -> Node<'a> {
-        Node::new(message, self.root)
+        self.root.map_or_else(|| EMPTY.root(), |root| Node::new(message, root))
     }
 
     /// Every string value, in order.
     pub fn leaves(&self) -> impl Iterator<Item = Leaf<'_>> {
-        self.strings.iter().filter(|string| !string.is_key).map(|string| self.leaf(string))
+        let is_value = |string: &&Located| matches!(string.role, Role::Value | Role::Base64);
+        self.strings.iter().filter(is_value).map(|string| self.leaf(string))
     }
 
     /// Every key that is not a short plain word, with the path of its object.
     pub fn unusual_keys(&self) -> impl Iterator<Item = Leaf<'_>> {
-        self.strings.iter().filter(|string| string.is_key).map(|string| self.leaf(string))
+        self.strings.iter().filter(|string| string.role == Role::Key).map(|string| self.leaf(string))
     }
 
-    /// What guards scan: string values and unusual keys, with a repeated long text given once.
+    /// What guards scan: string values, identifiers and unusual keys, with a repeated long text given once.
     pub fn texts(&self) -> impl ExactSizeIterator<Item = Leaf<'_>> {
         self.texts.iter().map(|&string| self.leaf(&self.strings[string]))
     }
@@ -146,6 +161,11 @@ impl Payload {
     /// One of [`Payload::texts`].
     pub fn text(&self, index: usize) -> Option<Leaf<'_>> {
         self.texts.get(index).map(|&string| self.leaf(&self.strings[string]))
+    }
+
+    /// Whether one of [`Payload::texts`] is in base64 in the message.
+    pub fn is_encoded(&self, index: usize) -> bool {
+        self.texts.get(index).is_some_and(|&string| self.strings[string].role == Role::Base64)
     }
 
     fn leaf<'a>(&'a self, string: &Located) -> Leaf<'a> {
@@ -163,7 +183,7 @@ impl Payload {
         mut change: impl FnMut(Leaf<'_>) -> Result<String, E>,
     ) -> Result<Result<Json, JsonError>, E> {
         let mut edit = self.message.edit();
-        for string in self.strings.iter().filter(|string| !string.is_key) {
+        for string in self.strings.iter().filter(|string| string.role == Role::Value) {
             let leaf = self.leaf(string);
             let text = change(leaf)?;
             if text != leaf.text {
@@ -186,8 +206,12 @@ impl Payload {
         let mut edit = self.message.edit();
         for string in &self.strings {
             let Some(text) = cleaned.get(&string.text) else { continue };
-            // Two keys of one object must not become the same.
-            let raw = if string.is_key { quote(&format!("{text} #{}", string.text)) } else { quote(text) };
+            let raw = match string.role {
+                // Two keys of one object must not become the same.
+                Role::Key => quote(&format!("{text} #{}", string.text)),
+                Role::Base64 => quote(&BASE64_STANDARD.encode(text)),
+                Role::Value | Role::Identifier => quote(text),
+            };
             edit.replace(Node::new(&self.message, string.position), raw);
         }
         edit.finish()
@@ -205,66 +229,4 @@ fn splice(text: &str, redactions: &[&Redaction]) -> String {
         copied = copied.max(redaction.span.end);
     }
     cleaned + text.get(copied..).unwrap_or_default()
-}
-
-/// Collects strings with their paths. It recurses no deeper than the nesting limit that the message passed.
-struct Walk<'a, Skip> {
-    limits: Limits,
-    skip: Skip,
-    path: String,
-    paths: String,
-    /// The length of the paths that only `skip` read.
-    skipped_bytes: usize,
-    found: Vec<(Node<'a>, Range<usize>, bool)>,
-}
-
-impl<'a, Skip: Fn(&str, Node<'_>, Node<'_>) -> bool> Walk<'a, Skip> {
-    fn visit(&mut self, parent: Node<'a>, node: Node<'a>) -> Result<(), JsonError> {
-        let length = self.path.len();
-        if node.kind() == Kind::String {
-            if (self.skip)(&self.path, parent, node) {
-                self.check_room()?;
-                self.skipped_bytes += length;
-            } else {
-                self.keep(node, false)?;
-            }
-        }
-        for (index, item) in node.items().enumerate() {
-            let _ = write!(self.path, "/{index}");
-            self.visit(node, item)?;
-            self.path.truncate(length);
-        }
-        for (key, value) in node.members() {
-            let name = key.as_str().unwrap_or_default();
-            self.path.push('/');
-            if name.len() < UNUSUAL_KEY_BYTES
-                && name.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_')
-            {
-                self.path.push_str(&name);
-            } else {
-                // The key is itself suspect, so its path is that of its object.
-                self.path.pop();
-                self.keep(key, true)?;
-                self.path.extend(["/", &name.replace('~', "~0").replace('/', "~1")]);
-            }
-            self.visit(node, value)?;
-            self.path.truncate(length);
-        }
-        Ok(())
-    }
-
-    fn check_room(&self) -> Result<(), JsonError> {
-        if self.paths.len() + self.skipped_bytes + self.path.len() > self.limits.bytes.saturating_mul(4) {
-            return Err(JsonError::TooLarge(self.limits.bytes));
-        }
-        Ok(())
-    }
-
-    fn keep(&mut self, node: Node<'a>, is_key: bool) -> Result<(), JsonError> {
-        self.check_room()?;
-        let start = self.paths.len();
-        self.paths.push_str(&self.path);
-        self.found.push((node, start..self.paths.len(), is_key));
-        Ok(())
-    }
 }

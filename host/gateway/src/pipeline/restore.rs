@@ -1,0 +1,161 @@
+//! Puts a file's hidden text back into a call that writes it, or refuses a call that would lose or show that text.
+
+use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use tokio::sync::{Mutex, MutexGuard};
+use wardpost_model::credentials::Vault;
+use wardpost_model::json::{Json, Limits, Node};
+use wardpost_model::{Call, Grounds, Operation, Payload, reason};
+use wardpost_store::Store;
+
+use super::markers::is_issued;
+use super::masking::reply_mask;
+use crate::Generation;
+use crate::redaction::{Change, FileCall, Masked, Refusal, ReplyMask, apply_edits, overwrite, stand_ins};
+
+/// Two edits that are each safe may show a secret together, so changes of a file that has one take turns. Files
+/// share these locks by a hash of their name, which holds for most spellings of a path.
+static LOCKS: [Mutex<()>; 64] = [const { Mutex::const_new(()) }; 64];
+
+/// A call that writes or edits a file.
+pub(crate) struct FileWrite {
+    pub(crate) call: FileCall,
+    /// None if there is no way to read the same file.
+    pub(crate) read: Option<FileRead>,
+}
+
+/// A read of the file that a call writes. It is made only if the policy allows that call.
+pub(crate) struct FileRead {
+    /// The full name of the tool that an agent would read it with, which decides the guards.
+    pub(crate) tool: String,
+    pub(crate) arguments: Json,
+    pub(crate) contents: BoxFuture<'static, Contents>,
+}
+
+/// What a read of a file gave.
+pub(crate) enum Contents {
+    Text(String),
+    /// There is no such file.
+    Absent,
+    /// The tool will not read it, so it showed none of it before either.
+    Refused,
+    /// It could not be read this time, for this reason.
+    Failed(String),
+}
+
+/// A file as it is before a change.
+pub(super) struct OpenFile {
+    call: FileCall,
+    read: Arc<Call>,
+    pub(super) masked: Masked,
+    lock: MutexGuard<'static, ()>,
+}
+
+/// A change of a file, ready to go.
+pub(super) struct Restored {
+    pub(super) message: Json,
+    /// None if the file hides nothing.
+    pub(super) pending: Option<PendingWrite>,
+    /// How many hidden texts it removes.
+    pub(super) removed: usize,
+}
+
+/// What is kept until the tool has answered a change of a file that has hidden text.
+pub(super) struct PendingWrite {
+    pub(super) reply_mask: ReplyMask,
+    _lock: MutexGuard<'static, ()>,
+}
+
+impl From<Refusal> for Grounds {
+    fn from(refusal: Refusal) -> Self {
+        Self::of_host(reason::REDACTED_CONTENT, refusal.to_string())
+    }
+}
+
+impl OpenFile {
+    /// Reads the file that `write` changes. None if its tool will not read it.
+    pub(super) async fn read(
+        generation: &Generation,
+        vault: &Vault,
+        write: &Call,
+        call: FileCall,
+        FileRead { tool, arguments, contents }: FileRead,
+    ) -> Result<Option<Self>, Grounds> {
+        let mut hasher = DefaultHasher::new();
+        Path::new(&call.path(write.arguments.root())).file_name().hash(&mut hasher);
+        let lock = LOCKS[hasher.finish() as usize % LOCKS.len()].lock().await;
+
+        let arguments =
+            Arc::new(Payload::new(arguments.root(), Limits::NONE).unwrap_or_else(|_| Payload::empty()));
+        let read = Arc::new(Call { tool, operation: Operation::Read, arguments, ..write.clone() });
+        let masked = match contents.await {
+            Contents::Text(text) => generation.mask(vault, &read, &text).await?,
+            Contents::Absent => Masked::default(),
+            Contents::Refused => return Ok(None),
+            Contents::Failed(cause) => {
+                let message = format!(
+                    "Wardpost reads a file before it is changed, to keep the text that it hides there, and {cause}; \
+                     nothing was written"
+                );
+                return Err(Grounds::of_host(reason::REDACTED_CONTENT, message));
+            }
+        };
+        Ok(Some(Self { call, read, masked, lock }))
+    }
+
+    /// Whether each search text of the edit with `arguments` is in the file, and so tells its server nothing new.
+    pub(super) fn has_searches(&self, arguments: Node<'_>, most_bytes: usize) -> bool {
+        matches!(self.call.change(arguments), Ok(Change::Edits(edits)) if apply_edits(&self.masked, &edits, most_bytes).is_ok())
+    }
+
+    /// The message that has `arguments`, as the tool is to get it.
+    pub(super) async fn restore(
+        self,
+        generation: &Generation,
+        store: &Store,
+        vault: &Vault,
+        arguments: Node<'_>,
+    ) -> Result<Restored, Grounds> {
+        let old = &self.masked;
+        let mut restored = Restored { message: arguments.document().clone(), pending: None, removed: 0 };
+        if self.call.is_edit() && old.hidden_count() == 0 {
+            return Ok(restored);
+        }
+        let (new, change) = match self.call.change(arguments)? {
+            Change::Whole(content) => {
+                let new = overwrite(old, &content)?;
+                for (line, marker) in stand_ins(old, &new) {
+                    if is_issued(store, marker).await? {
+                        return Err(Refusal::Stale { line, marker: marker.to_owned() }.into());
+                    }
+                }
+                let change = (new.hidden_count() > 0).then(|| Change::Whole(new.reveal()));
+                (new, change)
+            }
+            Change::Edits(edits) => {
+                let (new, edit) = apply_edits(old, &edits, generation.config().limits.bytes)?;
+                (new, edit.map(|edit| Change::Edits(vec![edit])))
+            }
+        };
+
+        let kept = new.secrets();
+        if !kept.is_empty() {
+            let found: HashSet<_> =
+                generation.mask(vault, &self.read, &new.reveal()).await?.secrets().into_iter().collect();
+            if !kept.iter().all(|secret| found.contains(secret)) {
+                return Err(Refusal::Exposed.into());
+            }
+        }
+        if let Some(change) = change {
+            restored.message = self.call.rewrite(arguments, &change).map_err(|_| Refusal::TooLarge)?;
+        }
+        restored.removed = old.hidden_count().saturating_sub(new.hidden_count());
+        restored.pending =
+            reply_mask([old, &new], vault)?.map(|reply_mask| PendingWrite { reply_mask, _lock: self.lock });
+        Ok(restored)
+    }
+}

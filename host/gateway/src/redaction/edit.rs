@@ -1,0 +1,122 @@
+//! Search-and-replace edits, made on the text that the agent sees.
+
+use std::ops::Range;
+
+use super::Refusal;
+use super::masked::{Masked, part};
+use super::pairing::pair;
+
+/// Each edit copies the file. A model makes a few dozen at most in one call.
+pub(super) const MOST_EDITS: usize = 256;
+
+/// One replacement in a file.
+pub(crate) struct Edit {
+    pub(crate) search: String,
+    pub(crate) replacement: String,
+    /// Whether it is for every match, and not only the first.
+    pub(crate) is_global: bool,
+}
+
+/// The file after `edits`; and if those would do anything else to the true text, one edit to send in their place.
+pub(crate) fn apply_edits(
+    old: &Masked,
+    edits: &[Edit],
+    most_bytes: usize,
+) -> Result<(Masked, Option<Edit>), Refusal> {
+    if edits.len() > MOST_EDITS {
+        return Err(Refusal::Unclear);
+    }
+    let mut new = old.clone();
+    for (number, edit) in (1..).zip(edits) {
+        new = apply(&new, edit, number, most_bytes)?;
+    }
+    let (before, after) = (old.reveal(), new.reveal());
+    let is_faithful = as_sent(&before, edits, most_bytes).is_some_and(|text| text == with_lf(&after));
+    Ok((new, (!is_faithful).then(|| difference(&before, &after))))
+}
+
+fn apply(file: &Masked, edit: &Edit, number: usize, most_bytes: usize) -> Result<Masked, Refusal> {
+    let (mut found, mut replacement) = (matches(file, &edit.search), edit.replacement.clone());
+    // File tools take either line ending for the other.
+    if found.is_empty() && file.view.contains("\r\n") {
+        let with_crlf = |text| with_lf(text).replace('\n', "\r\n");
+        (found, replacement) = (matches(file, &with_crlf(&edit.search)), with_crlf(&edit.replacement));
+    }
+    let first = found.first().ok_or(Refusal::NotFound(number))?;
+    if !edit.is_global {
+        if found.len() > 1 && file.slice(first.clone()).hidden_count() > 0 {
+            return Err(Refusal::Ambiguous(number));
+        }
+        found.truncate(1);
+    }
+    if found.len().saturating_mul(replacement.len()) > most_bytes {
+        return Err(Refusal::TooLarge);
+    }
+
+    let (mut edited, mut copied) = (Masked::default(), 0);
+    for range in found {
+        edited.append(file.slice(copied..range.start));
+        copied = range.end;
+        let named = file.slice(range);
+        if named.hidden.is_empty() {
+            edited.view += &replacement;
+            continue;
+        }
+        let paired = pair(&named, &replacement, true);
+        if paired.is_ambiguous {
+            return Err(Refusal::Ambiguous(number));
+        }
+        edited.append(paired.masked);
+    }
+    edited.append(file.slice(copied..file.view.len()));
+    if edited.view.len() > most_bytes { Err(Refusal::TooLarge) } else { Ok(edited) }
+}
+
+/// Where the view has `search`, or failing that the true text. A match of only a part of some hidden text does not
+/// count, or an agent could spell that text out by trying one letter after another.
+fn matches(file: &Masked, search: &str) -> Vec<Range<usize>> {
+    let offsets = file.offsets();
+    let ranges =
+        |text: &str| text.match_indices(search).map(|(at, _)| at..at + search.len()).collect::<Vec<_>>();
+    let mut found = ranges(&file.view);
+    found.retain(|range| offsets.splits_nothing(range));
+    if found.is_empty() {
+        found.extend(ranges(&file.reveal()).into_iter().filter_map(|range| offsets.in_view(range)));
+    }
+    found
+}
+
+fn with_lf(text: &str) -> String {
+    text.replace("\r\n", "\n")
+}
+
+/// What a file tool would make of `text`, unless one of `edits` would miss.
+fn as_sent(text: &str, edits: &[Edit], most_bytes: usize) -> Option<String> {
+    edits.iter().try_fold(with_lf(text), |text, edit| {
+        let (search, replacement) = (with_lf(&edit.search), with_lf(&edit.replacement));
+        let count = text.matches(&search).take(if edit.is_global { usize::MAX } else { 1 }).count();
+        (count > 0 && count.saturating_mul(replacement.len()) <= most_bytes)
+            .then(|| text.replacen(&search, &replacement, count))
+    })
+}
+
+/// The edit from `before` to `after`: whole lines, and enough of them to be found in one place only.
+fn difference(before: &str, after: &str) -> Edit {
+    let [old, new] = [before, after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let head = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
+    let tail =
+        old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(old, new)| old == new).count();
+    let (whole, mut context) = (with_lf(before), 0);
+    loop {
+        let (head, tail) = (head.saturating_sub(context), tail.saturating_sub(context));
+        let [search, replacement] = [&old, &new].map(|lines| lines[head..lines.len() - tail].concat());
+        let plain = with_lf(&search);
+        let is_unique = whole.find(&plain).is_some_and(|at| {
+            !plain.is_empty() && !part(&whole, whole.ceil_char_boundary(at + 1)..whole.len()).contains(&plain)
+        });
+        if is_unique || head + tail == 0 {
+            return Edit { search, replacement, is_global: false };
+        }
+        context = (context * 2).max(1);
+    }
+}

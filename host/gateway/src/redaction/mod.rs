@@ -1,0 +1,61 @@
+//! Lets redacted text survive a round trip: what a read of a file hides, a write of that file puts back.
+//!
+//! This module is text in and text out. Its callers read the file and ask the guards.
+
+mod edit;
+mod file_call;
+mod markers;
+mod masked;
+mod output_schema;
+mod pairing;
+mod reply_mask;
+#[cfg(test)]
+mod tests;
+mod write;
+
+pub(crate) use edit::{Edit, apply_edits};
+pub(crate) use file_call::{Change, FileCall, is_search};
+pub(crate) use markers::{MarkerKind, STAND_IN_HOST, markers_in};
+pub(crate) use masked::{Masked, Span};
+pub(crate) use output_schema::fit_output;
+pub(crate) use reply_mask::ReplyMask;
+pub(crate) use write::{overwrite, stand_ins};
+
+/// Why a change of a file is refused. Each ends a sentence for the agent, and none quotes the file.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Refusal {
+    #[error(
+        "line {line} of the file has text that Wardpost hides as {marker}, and this write would lose it or \
+         leaves its place in doubt. Read the whole file again, and keep each line that has a marker as it is and \
+         in its order. To change or remove such a line, name it in an edit, or use a command such as `sed -i`"
+    )]
+    Lost { line: usize, marker: String },
+    #[error(
+        "line {line} would put the marker {marker} in place of the file's own text. Read the whole file again \
+         and write what it has now, or make this change with an edit"
+    )]
+    Stale { line: usize, marker: String },
+    #[error(
+        "the file has text that Wardpost hides, and the search text of edit {0} is not in the file as you see \
+         it. Read the file again, and quote it exactly, with its white space and any marker whole"
+    )]
+    NotFound(usize),
+    #[error(
+        "edit {0} leaves in doubt which hidden text it means. Quote enough lines to make its search text \
+         unique, and change one marked line in each edit"
+    )]
+    Ambiguous(usize),
+    #[error(
+        "the file has text that Wardpost hides, so it takes a list of at most {} edits, each with one search \
+         text and one replacement",
+        edit::MOST_EDITS
+    )]
+    Unclear,
+    #[error(
+        "after this change Wardpost would no longer recognise a secret that it hides in the file. Leave the \
+         secret's name and the text around its marker as they are, or remove the secret with its line"
+    )]
+    Exposed,
+    #[error("the changed file would be larger than limits.message_bytes")]
+    TooLarge,
+}
