@@ -77,7 +77,9 @@ fn describe(Approval { id, expires, call, .. }: &Approval) -> String {
     let warning = match call.arguments_altered.as_deref() {
         None => "",
         Some("masked") => "secrets are masked here; the tool would get them",
-        Some("cut") => "ONLY THE START OF THE ARGUMENTS IS SHOWN; the tool would get all of them",
+        Some("cut") => {
+            "LONG VALUES ARE SHORTENED where it says `cut`, and any secrets are masked; the tool would get everything"
+        }
         Some(_) => "THE ARGUMENTS CANNOT BE SHOWN, because a plugin that masks secrets failed",
     };
     let mut fields = vec![("for", delegated_by.join(" → ")), ("labels", labels.join(", "))];

@@ -44,8 +44,10 @@ export const recordTable = (records) => html("div.records", table(COLUMNS, recor
 
 /** What a call's record or a request for approval shows of the arguments. */
 export function argumentsOf({ arguments: shown, arguments_altered: altered }) {
-  const caveat = { masked: "Secrets are masked.", cut: "Only their start is kept.", withheld: "They are withheld, as a masking plugin failed." };
-  return [altered === "cut" ? html("pre", { tabindex: 0 }, shown) : json(shown), altered && notice("warn", "These are not all of the arguments. ", caveat[altered])];
+  const caveat = { masked: "Secrets are masked.", cut: "Long values are shortened where it says “cut”, and any secrets are masked.", withheld: "They are withheld, as a masking plugin failed." };
+  // The first release stored the start of long arguments as one string.
+  const isText = altered === "cut" && typeof shown === "string";
+  return [isText ? html("pre", { tabindex: 0 }, shown) : json(shown), altered && notice("warn", "These are not all of the arguments. ", caveat[altered])];
 }
 
 const finding = ({ plugin, rule, severity, action, shadow, field, start, end, fragment, payload_sha256 }) =>

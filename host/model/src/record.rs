@@ -60,7 +60,7 @@ pub struct Judged {
     pub operation_from: OperationSource,
     /// Which text was judged.
     pub origin: Origin,
-    /// The arguments; their start as a string if they were cut; null if they were withheld.
+    /// The arguments; with long values shortened if they were cut; null if they were withheld.
     pub arguments: Option<Box<RawValue>>,
     /// Why `arguments` is not what the agent sent: `masked`, `cut` or `withheld`.
     #[serde(skip_serializing_if = "Option::is_none")]

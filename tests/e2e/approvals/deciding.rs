@@ -79,10 +79,11 @@ async fn the_list_hides_nothing_silently_and_is_safe_for_a_terminal() {
     assert!(!project.run(&["approvals", "list", "--json"]).await.stdout.contains(['\u{1b}', '\u{9b}']));
 
     let long = "x".repeat(20_000);
-    let requests = [mail(&gateway, &format!("{long}1")).await, mail(&gateway, &format!("{long}2")).await];
+    let requests =
+        [mail(&gateway, &format!("{long}1{long}")).await, mail(&gateway, &format!("{long}2{long}")).await];
     assert_ne!(held(&requests[0]), held(&requests[1]), "what is cut off counts too");
     assert_eq!(pending(&project).await[1]["arguments_altered"], "cut");
-    assert!(project.run(&["approvals", "list"]).await.stdout.contains("ONLY THE START OF THE ARGUMENTS"));
+    assert!(project.run(&["approvals", "list"]).await.stdout.contains("LONG VALUES ARE SHORTENED"));
 }
 
 #[tokio::test]

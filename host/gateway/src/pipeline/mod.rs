@@ -12,6 +12,7 @@ mod rehearsal;
 mod retry;
 mod scratch;
 mod shadow;
+mod shorten;
 mod stages;
 
 use std::sync::Arc;

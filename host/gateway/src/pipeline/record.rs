@@ -2,20 +2,19 @@
 
 use std::collections::HashMap;
 
-use serde_json::value::{RawValue, to_raw_value};
+use serde_json::value::RawValue;
 use wardpost_model::credentials::Vault;
 use wardpost_model::{Call, Decision, FindingRecord, Judged, Payload, cut, sha256_hex};
 use wardpost_store::HeldCall;
 
 use super::Context;
 use super::judgement::{Found, Judgement, shown_field};
-
-const ARGUMENT_BYTES: usize = 16 << 10;
+use super::shorten::shortened;
 
 /// Enough of an injection to see what it was after.
 const FRAGMENT_BYTES: usize = 1024;
 
-/// With the fragments, this keeps a record under about 100 KiB.
+/// With the fragments, this keeps a record under about 150 KiB.
 const FINDINGS: usize = 64;
 
 /// A name that no server would accept need not be kept whole.
@@ -40,14 +39,14 @@ impl RecordedArguments {
         let Some(masked) = masked.ok().filter(|_| !judgement.secrets_unknown) else {
             return Self { value: None, altered: Some("withheld"), sha256: Some(sha256_hex(sent)) };
         };
-        let text = arguments.root_in(&masked).raw();
-        if text.len() > ARGUMENT_BYTES {
-            let value = to_raw_value(cut(text, ARGUMENT_BYTES)).ok();
-            return Self { value, altered: Some("cut"), sha256: Some(sha256_hex(text)) };
-        }
+        let masked = arguments.root_in(&masked);
+        let text = masked.raw();
         // A record is one line, and in JSON a line break can only be white space between values.
-        let value = RawValue::from_string(text.replace(['\n', '\r'], " ")).ok();
-        Self { value, altered: (text != sent).then_some("masked"), sha256: None }
+        let line = |json: &str| RawValue::from_string(json.replace(['\n', '\r'], " ")).ok();
+        match shortened(masked) {
+            Some(short) => Self { value: line(&short), altered: Some("cut"), sha256: Some(sha256_hex(text)) },
+            None => Self { value: line(text), altered: (text != sent).then_some("masked"), sha256: None },
+        }
     }
 }
 
