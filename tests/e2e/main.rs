@@ -15,6 +15,7 @@ mod cases;
 mod children;
 mod commands;
 mod compatibility;
+mod compile_cache;
 mod containment;
 mod credentials;
 mod crisis;

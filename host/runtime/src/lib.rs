@@ -12,6 +12,7 @@ mod engine;
 mod error;
 mod imports;
 mod instance;
+mod lock_file;
 mod plugin;
 mod pool;
 mod sandbox;
