@@ -1,9 +1,11 @@
 //! Three gateways behind nginx that share nothing but PostgreSQL.
 
+mod certificates;
 mod compose;
 mod faults;
 mod servers;
 mod sharing;
+mod tls;
 
 use std::net::TcpListener;
 

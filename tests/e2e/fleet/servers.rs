@@ -13,7 +13,7 @@ use tokio::process::Command;
 use crate::support::{Gateway, Process, in_time};
 
 /// Neither can pick a port for itself. A test keeps one that it was given on 127.0.0.1, and has them take it here.
-const HOST: &str = "127.0.0.2";
+pub(super) const HOST: &str = "127.0.0.2";
 
 /// PostgreSQL refuses to run as root.
 const NOBODY: u32 = 65534;
@@ -95,6 +95,15 @@ impl Postgres {
         )));
         process.says("ready to accept connections").await;
         self.process = Some(process);
+    }
+
+    /// Starts it again with these files in place of its own.
+    pub(super) async fn restart_with(&mut self, files: &[(&str, &str)]) {
+        self.stop().await;
+        for (name, text) in files {
+            fs::write(self.path(name), text).unwrap();
+        }
+        self.start().await;
     }
 
     /// With no checkpoint and no farewell, as in a crash.

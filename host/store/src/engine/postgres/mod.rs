@@ -1,6 +1,8 @@
 //! The PostgreSQL engine: connections that mend themselves, and announcements.
 
+mod certificate;
 mod server;
+mod ssl_mode;
 mod tls;
 mod wire;
 
@@ -65,7 +67,7 @@ struct Link {
 impl Link {
     /// `heard` is told of each announcement, and is dropped when the connection ends.
     async fn open(server: &Server, heard: watch::Sender<()>) -> Result<Self> {
-        let (client, mut connection) = server.config.connect(server.tls.clone()).await?;
+        let (client, mut connection) = server.connect().await?;
         let task = AbortOnDropHandle::new(tokio::spawn(async move {
             while let Some(Ok(message)) =
                 std::future::poll_fn(|context| connection.poll_message(context)).await
