@@ -88,6 +88,8 @@ impl Gateway {
                     retention::keep(&shared)
                 )
             }));
+        } else {
+            retention::catch_up(&shared).await;
         }
         Ok(Self { shared, _reloading: Arc::new(stop.drop_guard()) })
     }

@@ -43,7 +43,7 @@ pub use location::Location;
 pub use log::{AuditLog, Filter, Records};
 pub use pins::{Offered, Pin, ToolChange};
 pub use presence::Heartbeat;
-pub use prune::Pruned;
+pub use prune::{Prune, Pruned};
 pub use signing_keys::SigningKey;
 pub use store::{Entry, RunUpdate, Situation, Store};
 pub use verify::{Fault, Verified};

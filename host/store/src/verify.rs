@@ -52,23 +52,34 @@ pub(crate) struct Verifier {
     chains: HashMap<String, (Head, i64)>,
     /// The hashes that an export saw and that are still to be met, by gateway and record.
     awaited: BTreeMap<String, BTreeMap<i64, String>>,
+    /// How many of the export's heads are of chains that have since been pruned whole.
+    heads_pruned: u64,
     records: u64,
     pruned: i64,
 }
 
 fn pruned(snapshot: &Snapshot) -> i64 {
-    snapshot.chains.iter().map(|chain| chain.start.seq).fold(0, i64::saturating_add)
+    snapshot
+        .chains
+        .iter()
+        .map(|chain| chain.start.seq)
+        .fold(snapshot.pruned_chains.records, i64::saturating_add)
 }
 
 impl Verifier {
     pub(crate) fn new(snapshot: Snapshot, exported: &[Head]) -> Self {
         let mut awaited: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
-        for Head { gateway, seq, hash, .. } in exported.iter().cloned() {
-            awaited.entry(gateway).or_default().insert(seq, hash);
-        }
         let chains =
             snapshot.chains.iter().map(|it| (it.head.gateway.clone(), (it.start.clone(), it.head.seq)));
-        Self { chains: chains.collect(), awaited, records: 0, pruned: pruned(&snapshot), snapshot }
+        let (chains, mut heads_pruned) = (chains.collect::<HashMap<_, _>>(), 0);
+        for Head { number, gateway, seq, hash } in exported.iter().cloned() {
+            if snapshot.pruned_chains.contains(number) && !chains.contains_key(&gateway) {
+                heads_pruned += 1;
+            } else {
+                awaited.entry(gateway).or_default().insert(seq, hash);
+            }
+        }
+        Self { chains, awaited, heads_pruned, records: 0, pruned: pruned(&snapshot), snapshot }
     }
 
     /// Takes the records in the order in which they were stored.
@@ -133,13 +144,14 @@ impl Verifier {
 
     /// Looks for what is missing after the last record.
     pub(crate) fn finish(&mut self) -> Result<Verified, Fault> {
-        let (mut number, mut heads_pruned) = (1, 0);
+        let pruned_chains = &self.snapshot.pruned_chains;
+        let (mut number, mut heads_pruned) = (pruned_chains.skip(1), self.heads_pruned);
         for chain in &self.snapshot.chains {
             let (stored, gateway) = (&chain.head, chain.head.gateway.clone());
             if stored.number > number {
                 return Err(Fault::ChainMissing { number });
             }
-            number += 1;
+            number = pruned_chains.skip(number.saturating_add(1));
             match self.chains.remove(&gateway) {
                 // A head is stored together with its first record, so no chain is ever empty.
                 Some((head, _)) if head.seq < stored.seq.max(1) => {
@@ -163,7 +175,7 @@ impl Verifier {
         if let Some((gateway, hashes)) = self.awaited.pop_first() {
             return Err(Fault::CutShort { gateway, seq: hashes.into_keys().max().unwrap_or(0), now: 0 });
         }
-        let (chains, pruned) = (number.unsigned_abs() - 1, self.pruned.unsigned_abs());
+        let (chains, pruned) = (self.snapshot.chains.len() as u64, self.pruned.unsigned_abs());
         Ok(Verified { records: self.records, chains, pruned, heads_pruned })
     }
 }

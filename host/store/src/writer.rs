@@ -1,6 +1,7 @@
 //! Owns a process's chain, and commits whatever is waiting as one transaction.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::time::{Duration, Instant};
 
 use jiff::{SignedDuration, Timestamp};
 use tokio::sync::{mpsc, oneshot};
@@ -21,6 +22,9 @@ const QUICK_BATCH: usize = 256;
 
 /// How long ended budgets and tickets may lie about. Nothing depends on their removal but the size of the file.
 const SWEEP_INTERVAL: SignedDuration = SignedDuration::from_mins(10);
+
+/// An attempt to empty the write-ahead log may copy megabytes before it fails, so not every denied call makes one.
+const TRUNCATE_INTERVAL: Duration = Duration::from_secs(1);
 
 pub(crate) type Reply<T> = oneshot::Sender<Result<T>>;
 
@@ -80,6 +84,7 @@ pub(crate) struct Writer {
     doubt: Option<Doubt>,
     failing: bool,
     swept: Timestamp,
+    truncate_failed: Option<Instant>,
 }
 
 impl Writer {
@@ -99,6 +104,7 @@ impl Writer {
             doubt: None,
             failing: false,
             swept: Timestamp::UNIX_EPOCH,
+            truncate_failed: None,
         }
     }
 
@@ -123,7 +129,12 @@ impl Writer {
     fn write_waiting(&mut self, wait: Wait) -> bool {
         let mut batch = std::mem::take(&mut self.batch);
         batch.extend(std::iter::from_fn(|| self.queue.try_recv().ok()).take(QUEUE));
-        let outcome = self.resolve_doubt(&mut batch).and_then(|()| self.write(&batch, wait)).transpose();
+        let outcome = match (self.attempt(&mut batch, wait), wait) {
+            // The writer's own thread tries again, since it may wait for the disk.
+            (Some(Err(_)), Wait::Never) => None,
+            (Some(Err(_)), Wait::ForLock) if self.make_room() => self.attempt(&mut batch, wait),
+            (outcome, _) => outcome,
+        };
         let is_settled = outcome.is_some();
         if let Some(outcome) = outcome {
             match (&outcome, std::mem::replace(&mut self.failing, outcome.is_err())) {
@@ -138,6 +149,19 @@ impl Writer {
         }
         self.batch = batch;
         is_settled
+    }
+
+    fn attempt(&mut self, batch: &mut Vec<Job>, wait: Wait) -> Option<Result<Answers>> {
+        self.resolve_doubt(batch).and_then(|()| self.write(batch, wait)).transpose()
+    }
+
+    /// On a nearly full disk it may be only the write-ahead log that has no room to grow.
+    fn make_room(&mut self) -> bool {
+        if self.truncate_failed.is_some_and(|time| time.elapsed() < TRUNCATE_INTERVAL) {
+            return false;
+        }
+        self.truncate_failed = (!self.database.truncate_wal().unwrap_or(false)).then(Instant::now);
+        self.truncate_failed.is_none()
     }
 
     fn resolve_doubt(&mut self, batch: &mut Vec<Job>) -> Result<()> {
@@ -200,6 +224,10 @@ impl Writer {
             }
         }
         transaction.insert(&rows)?;
+        // Before the runs, so that every gateway locks the counter of chains and its runs in one order.
+        if let Some(head) = head.as_ref().filter(|_| !rows.is_empty()) {
+            transaction.save_head(head, self.head.as_ref())?;
+        }
         active.into_iter().try_for_each(|run| transaction.touch_run(run, now))?;
         let mut bytes = rows.iter().map(|row| row.body.len()).sum();
         if batch.iter().any(|job| matches!(job, Job::Probe(_))) {
@@ -208,9 +236,6 @@ impl Writer {
         if sweeps {
             transaction.sweep(now)?;
             self.swept = now;
-        }
-        if let Some(head) = &head {
-            transaction.save_head(head)?;
         }
         if let Err(error) = transaction.commit() {
             let queued = batch.iter().filter(|job| matches!(job, Job::Record(_))).count().min(QUEUE);

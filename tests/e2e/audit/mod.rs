@@ -1,6 +1,9 @@
 //! `audit list` and `audit verify`, on logs that real gateways wrote.
 
 mod export;
+mod full_disk;
+mod large_calls;
+mod lost_files;
 mod prune;
 
 use std::process::Stdio;

@@ -26,6 +26,8 @@ async fn a_store_of_format_1_keeps_its_log_secrets_and_requests() {
     }
     let export = saved("store-1/export.jsonl");
     project.write("export.jsonl", &export);
+    // Reading does not migrate it.
+    project.run(&["audit", "verify", "--against", "export.jsonl"]).await.exits(0);
 
     let gateway = project.serve().await;
     let listed = project.run(&["audit", "list", "--json"]).await.exits(0).stdout;

@@ -14,7 +14,7 @@ use super::unreadable;
 use crate::{Failure, output};
 
 /// The fields that a CSV row has. `kind` is first, and the separator after it is how the file is read back.
-const COLUMNS: [&str; 22] = [
+const COLUMNS: [&str; 23] = [
     "kind",
     "time",
     "gateway",
@@ -37,6 +37,7 @@ const COLUMNS: [&str; 22] = [
     "detail",
     "version",
     "hash",
+    "chain_number",
 ];
 
 #[derive(clap::Args)]
@@ -80,8 +81,8 @@ pub(super) async fn run(
 
 async fn write(log: &AuditLog, conditions: Conditions, is_csv: bool, out: impl Write) -> Result<(), Failure> {
     let ((heads, mut records), mut out) = (log.export(conditions.into()).await?, BufWriter::new(out));
-    let head = |Head { gateway, seq, hash, .. }| {
-        json!({"version": RECORD_VERSION, "kind": "head", "gateway": gateway, "seq": seq, "hash": hash})
+    let head = |Head { number, gateway, seq, hash }| {
+        json!({"version": RECORD_VERSION, "kind": "head", "gateway": gateway, "seq": seq, "hash": hash, "chain_number": number})
             .to_string()
     };
     if is_csv {

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use jiff::{SignedDuration, Timestamp};
-use wardpost_store::{AuditLog, Pruned, Store};
+use wardpost_store::{Prune, Pruned};
 
 use super::{count, moment};
 use crate::Failure;
@@ -23,11 +23,8 @@ pub(super) async fn run(config: &ConfigFile, Arguments { before, force }: Argume
     let kept = config.settings()?.retain_days.map(|days| SignedDuration::from_hours(24 * i64::from(days)));
     let before = before.or_else(|| Timestamp::now().checked_sub(kept?).ok());
     let before = before.ok_or_else(|| Failure::input("give --before TIME, or set gateway.retain_days"))?;
-    let location = config.store()?;
-    // Where there is no store, none is made.
-    AuditLog::open(&location).await?;
-    let store = Store::open(&location, true).await?;
-    let Pruned { records, fault } = store.prune(before, Some(crate::user::name()), force).await?;
+    let request = Prune { before, by: Some(crate::user::name()), force, limit: None };
+    let Pruned { records, fault } = request.run(&config.store()?).await?;
     writeln!(io::stdout(), "pruned {} from before {before:.0}", count(records as u64, "record"))
         .map_err(Failure::output)?;
     fault.map_or(Ok(()), |fault| {

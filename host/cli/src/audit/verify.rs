@@ -1,5 +1,6 @@
 //! `wardpost audit verify`, and the heads that it reads back from an export.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
@@ -24,6 +25,8 @@ struct Line {
     seq: i64,
     #[serde(default)]
     hash: String,
+    #[serde(default)]
+    chain_number: Option<i64>,
 }
 
 pub(super) async fn run(store: &Location, Arguments { against }: Arguments) -> Result<(), Failure> {
@@ -59,8 +62,14 @@ fn heads(path: &Path) -> io::Result<Vec<Head>> {
     file.read_line(&mut first)?;
     let first = first.trim_start_matches('\u{feff}');
     let (whole, mut heads) = (first.as_bytes().chain(file), Vec::new());
-    let mut keep = |Line { kind, gateway, seq, hash }| {
-        heads.extend((kind == "head").then_some(Head { number: 0, gateway, seq, hash }));
+    let mut places = HashMap::new();
+    let mut keep = |Line { kind, gateway, seq, hash, chain_number }| {
+        if kind == "head" {
+            // An export without the numbers has every chain, in their order.
+            let next = places.len() as i64 + 1;
+            let number = chain_number.unwrap_or(*places.entry(gateway.clone()).or_insert(next));
+            heads.push(Head { number, gateway, seq, hash });
+        }
     };
     match first
         .trim_start_matches('"')

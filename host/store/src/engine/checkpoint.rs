@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, SyncSender};
 
 use rusqlite::{Connection, OpenFlags};
 
-use super::sqlite::{SHORT_PAUSES, connect, wait_for_lock};
+use super::sqlite::{connect, wait_briefly};
 use crate::location::FILE;
 use crate::{Error, Result};
 
@@ -27,8 +27,7 @@ pub(crate) struct Checkpointer {
 impl Checkpointer {
     pub(crate) fn spawn(folder: &Path) -> Result<Self> {
         let mut connection = connect(&folder.join(FILE), OpenFlags::empty())?;
-        // A restart keeps writers out while it waits for readers, so it gives up soon.
-        connection.busy_handler(Some(|attempts| attempts < SHORT_PAUSES && wait_for_lock(attempts)))?;
+        connection.busy_handler(Some(wait_briefly))?;
         let (wake, woken) = mpsc::sync_channel(1);
         let work = move || {
             for () in woken {

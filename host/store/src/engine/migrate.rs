@@ -4,7 +4,10 @@ use super::{Database, Engine, params};
 use crate::{Error, Result};
 
 /// A store's format is the number of these that it has had. A released one never changes.
-const MIGRATIONS: &[&str] = &[include_str!("../../migrations/0001_first.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../../migrations/0001_first.sql"),
+    include_str!("../../migrations/0002_pruned_chains.sql"),
+];
 const LATEST: i64 = MIGRATIONS.len() as i64;
 
 /// What a migration says, and how SQLite and PostgreSQL say it.
@@ -34,7 +37,7 @@ impl Database {
     }
 
     /// The store's format, or 0 if it is empty. One that this release does not know is an error.
-    pub(super) fn format(&self) -> Result<i64> {
+    pub(crate) fn format(&self) -> Result<i64> {
         let has_table = match self.0 {
             Engine::Sqlite(_) => "SELECT COUNT(*) > 0 FROM sqlite_schema WHERE name = 'migrations'",
             // Not `to_regclass`, whose cache may not know of a table made while this waited for its lock.

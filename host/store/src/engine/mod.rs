@@ -3,8 +3,10 @@
 //! Statements write parameters as `$1`. SQLite numbers those by first appearance, so they must first appear in order.
 
 mod checkpoint;
+mod files;
 mod migrate;
 mod postgres;
+mod reserve;
 mod sqlite;
 mod value;
 
@@ -15,6 +17,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 pub(crate) use checkpoint::Checkpointer;
 pub use postgres::Server;
+pub(crate) use reserve::Reserve;
 pub(crate) use value::{Column, Parameter, Parameters, Row, Value, params};
 
 use crate::{Error, Location, Result};
@@ -23,7 +26,7 @@ use crate::{Error, Location, Result};
 pub(crate) struct Database(Engine);
 
 enum Engine {
-    Sqlite(sqlite::Connection),
+    Sqlite(Box<sqlite::Connection>),
     Postgres(Box<postgres::Connection>),
 }
 
@@ -34,6 +37,8 @@ pub(crate) enum Role {
     Writer { survive_power_loss: bool },
     /// Writes to the digest, which can be made again.
     Digester,
+    /// Removes rows from a store that must exist. It alone may commit while the [`Reserve`] is short.
+    Pruner,
     /// Reads a few rows on a call's path. On SQLite it fails where it would have to wait.
     Glancer,
     /// Reads a store that must exist, for as long as that takes.
@@ -60,14 +65,16 @@ impl Database {
     pub(crate) fn open(location: &Location, role: Role) -> Result<Self> {
         let open = || {
             let mut database = Self(match location {
-                Location::Folder(folder) => Engine::Sqlite(sqlite::Connection::open(folder, role)?),
+                Location::Folder(folder) => Engine::Sqlite(Box::new(sqlite::Connection::open(folder, role)?)),
                 Location::Postgres(server) => {
                     Engine::Postgres(Box::new(postgres::Connection::new(server, role)))
                 }
             });
             match role {
-                Role::Writer { .. } => database.migrate()?,
-                Role::Reader if database.format()? == 0 => return Err(Error::Missing(location.to_string())),
+                Role::Reader | Role::Pruner if database.format()? == 0 => {
+                    return Err(Error::Missing(location.to_string()));
+                }
+                Role::Writer { .. } | Role::Pruner => database.migrate()?,
                 Role::Reader | Role::Digester | Role::Glancer => {}
             }
             Ok(database)
@@ -96,7 +103,26 @@ impl Database {
     /// A transaction with [`Access::Alone`], if that takes no waiting for a lock or the network.
     pub(crate) fn begin_at_once(&mut self) -> Option<Transaction<'_>> {
         let Engine::Sqlite(connection) = &mut self.0 else { return None };
-        connection.begin_at_once().ok().map(|()| Transaction(self))
+        connection.begin_at_once().unwrap_or(false).then(|| Transaction(self))
+    }
+
+    /// Moves SQLite's write-ahead log into the database and frees its disk space. False if others are using it.
+    pub(crate) fn truncate_wal(&mut self) -> Result<bool> {
+        let Engine::Sqlite(connection) = &mut self.0 else { return Ok(false) };
+        connection.truncate_wal()
+    }
+
+    /// Gives SQLite's unused pages back to the file system, if there is room to do so.
+    pub(crate) fn shrink(&mut self) -> Result<()> {
+        let Engine::Sqlite(connection) = &mut self.0 else { return Ok(()) };
+        connection.shrink()
+    }
+
+    /// Takes the space of a [`Reserve`] that was released.
+    pub(crate) fn restore_reserve(&mut self) -> Result<()> {
+        let transaction = self.begin()?;
+        let Engine::Sqlite(connection) = &transaction.0.0 else { return Ok(()) };
+        connection.top_up_reserve()
     }
 
     /// Whether each statement is a trip over the network.
@@ -155,7 +181,7 @@ impl Transaction<'_> {
 
     pub(crate) fn commit(self) -> Result<()> {
         match &self.0.0 {
-            Engine::Sqlite(connection) => connection.execute("COMMIT", params![]).map(drop),
+            Engine::Sqlite(connection) => connection.commit(),
             Engine::Postgres(connection) => connection.commit(),
         }
     }

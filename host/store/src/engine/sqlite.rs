@@ -10,15 +10,16 @@ use rusqlite::types::{Assign, Null, ValueRef};
 use rusqlite::{ErrorCode, OpenFlags, ToSql, params_from_iter};
 
 use super::checkpoint::KEPT_WAL_BYTES;
+use super::files::{Observed, StoreFiles};
 use super::value::Cells;
-use super::{Access, Parameters, Role, Row, Value, params};
+use super::{Access, Parameters, Reserve, Role, Row, Value, params};
 use crate::location::FILE;
 use crate::{Error, Result};
 
 /// Another process holds the lock for tens of microseconds, so the first pauses are short.
 /// SQLite's own grow to 100 ms, which lets one busy process starve the rest.
 const SHORT_PAUSE: Duration = Duration::from_micros(100);
-pub(super) const SHORT_PAUSES: i32 = 100;
+const SHORT_PAUSES: i32 = 100;
 /// Five seconds in all: more than a stalled disk usually needs, less than a client's timeout.
 const LONG_PAUSE: Duration = Duration::from_millis(2);
 const LONG_PAUSES: i32 = 2500;
@@ -26,77 +27,157 @@ const LONG_PAUSES: i32 = 2500;
 /// More than any one connection runs.
 const KEPT_STATEMENTS: usize = 64;
 
-pub(super) struct Connection(rusqlite::Connection);
+/// With a [brief wait](wait_briefly) each, about half a second: enough for a page of the log to be read.
+const TRUNCATE_ATTEMPTS: usize = 40;
+
+/// `VACUUM` makes a copy of what is left, here in memory, and keeps writers out meanwhile.
+const LARGEST_VACUUM_BYTES: i64 = 64 << 20;
+
+pub(super) struct Connection {
+    sqlite: rusqlite::Connection,
+    /// None for a connection that only reads.
+    writing: Option<Writing>,
+}
+
+/// What is checked around each transaction that writes.
+struct Writing {
+    files: StoreFiles,
+    reserve: Reserve,
+    keeps_reserve: bool,
+    page_bytes: u64,
+}
 
 impl Connection {
     pub(super) fn open(folder: &Path, role: Role) -> Result<Self> {
         let path = folder.join(FILE);
         let is_new = !path.try_exists().map_err(Error::unavailable)?;
+        if is_new && !matches!(role, Role::Writer { .. }) {
+            return Err(Error::Missing(path.display().to_string()));
+        }
         if matches!(role, Role::Glancer | Role::Reader) {
-            if is_new {
-                return Err(Error::Missing(path.display().to_string()));
-            }
-            let connection = connect(&path, OpenFlags::empty())?;
-            connection.pragma_update(None, "query_only", true)?;
+            let sqlite = connect(&path, OpenFlags::empty())?;
+            sqlite.pragma_update(None, "query_only", true)?;
             if role == Role::Glancer {
-                connection.busy_timeout(Duration::ZERO)?;
+                sqlite.busy_timeout(Duration::ZERO)?;
             }
-            return Ok(Self(connection));
+            return Ok(Self { sqlite, writing: None });
         }
         DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(Error::unavailable)?;
-        let mut connection = Self(connect(&path, OpenFlags::SQLITE_OPEN_CREATE)?);
+        let mut sqlite = connect(&path, OpenFlags::SQLITE_OPEN_CREATE)?;
         if is_new {
             // The folder may be an existing one that others can read.
             fs::set_permissions(&path, Permissions::from_mode(0o600)).map_err(Error::unavailable)?;
         }
-        connection.configure_for_writing(role)?;
-        Ok(connection)
+        configure_for_writing(&mut sqlite, role)?;
+        let writing = Writing {
+            files: StoreFiles::new(&sqlite, &path)?,
+            reserve: Reserve::new(folder),
+            keeps_reserve: role != Role::Pruner,
+            page_bytes: sqlite.query_row("PRAGMA page_size", [], |row| row.get::<_, i64>(0))?.unsigned_abs(),
+        };
+        Ok(Self { sqlite, writing: Some(writing) })
     }
 
-    fn configure_for_writing(&mut self, role: Role) -> Result<()> {
-        // When two processes switch a new file to WAL at once, SQLite fails one without waiting.
-        self.0.busy_timeout(Duration::ZERO)?;
-        let mut attempts = 0;
-        while let Err(error) = self.0.pragma_update(None, "journal_mode", "WAL") {
-            if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) || !wait_for_lock(attempts) {
-                return Err(error.into());
-            }
-            attempts += 1;
-        }
-        self.0.busy_handler(Some(wait_for_lock))?;
-        let syncs = role == Role::Writer { survive_power_loss: true };
-        self.0.pragma_update(None, "synchronous", if syncs { "FULL" } else { "NORMAL" })?;
-        self.0.pragma_update(None, "fullfsync", syncs)?;
-        // The checkpointer follows only the commits of records.
-        self.0.pragma_update(None, "wal_autocheckpoint", if role == Role::Digester { 4096 } else { 0 })?;
-        Ok(self.0.pragma_update(None, "journal_size_limit", KEPT_WAL_BYTES)?)
-    }
-
+    /// A transaction that writes begins only if its commit will be in the files that others read.
     pub(super) fn begin(&self, access: Access) -> Result<()> {
-        self.execute(if access == Access::Settled { "BEGIN" } else { "BEGIN IMMEDIATE" }, params![]).map(drop)
+        let Some(Writing { files, .. }) = self.writing.as_ref().filter(|_| access != Access::Settled) else {
+            return self.execute("BEGIN", params![]).map(drop);
+        };
+        let observed = self.lock(files).inspect_err(|_| {
+            self.abandon();
+            if files.can_rescue_wal() {
+                let _ = self.sqlite.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()));
+            }
+        })?;
+        if !files.are_unchanged(observed) {
+            self.abandon();
+            files.check(&self.sqlite, observed)?;
+            self.lock(files)?;
+        }
+        Ok(())
     }
 
-    pub(super) fn begin_at_once(&mut self) -> Result<()> {
-        self.0.busy_timeout(Duration::ZERO)?;
-        let begun = self.begin(Access::Alone);
-        self.0.busy_handler(Some(wait_for_lock))?;
-        begun
+    /// False if it would have to wait for the lock, or to check the files.
+    pub(super) fn begin_at_once(&mut self) -> Result<bool> {
+        self.sqlite.busy_timeout(Duration::ZERO)?;
+        let is_begun = self.writing.as_ref().is_some_and(|Writing { files, .. }| {
+            self.lock(files).is_ok_and(|observed| files.are_unchanged(observed))
+        });
+        if !is_begun {
+            self.abandon();
+        }
+        self.sqlite.busy_handler(Some(wait_for_lock))?;
+        Ok(is_begun)
+    }
+
+    /// The files are looked at after the wait for the lock. Their loss is the better reason for a failure to get it.
+    fn lock(&self, files: &StoreFiles) -> Result<Observed> {
+        let locked = self.execute("BEGIN IMMEDIATE", params![]);
+        files.observe().and_then(|observed| locked.map(|_| observed))
+    }
+
+    pub(super) fn commit(&self) -> Result<()> {
+        if self.writing.as_ref().is_some_and(|writing| writing.keeps_reserve) {
+            self.top_up_reserve()?;
+        }
+        self.execute("COMMIT", params![]).map(drop)
+    }
+
+    pub(super) fn top_up_reserve(&self) -> Result<()> {
+        let Some(Writing { files, reserve, page_bytes, .. }) = &self.writing else { return Ok(()) };
+        reserve.top_up(&self.sqlite, files.database_bytes(), *page_bytes)
     }
 
     pub(super) fn abandon(&self) {
-        if !self.0.is_autocommit()
+        if !self.sqlite.is_autocommit()
             && let Err(error) = self.execute("ROLLBACK", params![])
         {
             tracing::error!("cannot roll back: {error}");
         }
     }
 
+    pub(super) fn truncate_wal(&mut self) -> Result<bool> {
+        // A checkpoint must not write into a file that is no longer this store's.
+        if let Some(Writing { files, .. }) = &self.writing {
+            let observed = files.observe()?;
+            if !files.are_unchanged(observed) {
+                files.check(&self.sqlite, observed)?;
+            }
+        }
+        self.sqlite.busy_handler(Some(wait_briefly))?;
+        let is_busy =
+            || self.sqlite.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0));
+        let outcome = (0..TRUNCATE_ATTEMPTS).find_map(|_| match is_busy() {
+            Ok(true) => {
+                std::thread::sleep(LONG_PAUSE);
+                None
+            }
+            outcome => Some(outcome),
+        });
+        self.sqlite.busy_handler(Some(wait_for_lock))?;
+        Ok(outcome.transpose()?.is_some())
+    }
+
+    pub(super) fn shrink(&mut self) -> Result<()> {
+        let used = "SELECT (page_count - freelist_count) * page_size
+                    FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
+        if self.sqlite.query_row(used, [], |row| row.get::<_, i64>(0))? <= LARGEST_VACUUM_BYTES
+            && let Err(error) = self.script("PRAGMA temp_store = MEMORY; VACUUM")
+        {
+            tracing::debug!("the store keeps its size, and will use its free pages again: {error}");
+        }
+        self.truncate_wal().map(drop)
+    }
+
     pub(super) fn script(&self, sql: &str) -> Result<()> {
-        Ok(self.0.execute_batch(sql)?)
+        Ok(self.sqlite.execute_batch(sql)?)
     }
 
     pub(super) fn execute(&self, sql: &str, parameters: Parameters<'_>) -> Result<usize> {
-        Ok(self.0.prepare_cached(sql)?.execute(params_from_iter(parameters.iter().map(|it| it.value())))?)
+        Ok(self
+            .sqlite
+            .prepare_cached(sql)?
+            .execute(params_from_iter(parameters.iter().map(|it| it.value())))?)
     }
 
     pub(super) fn each(
@@ -105,7 +186,7 @@ impl Connection {
         parameters: Parameters<'_>,
         visit: &mut dyn FnMut(Row<'_>) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
-        let mut statement = self.0.prepare_cached(sql)?;
+        let mut statement = self.sqlite.prepare_cached(sql)?;
         let mut rows = statement.query(params_from_iter(parameters.iter().map(|it| it.value())))?;
         while let Some(row) = rows.next()?
             && visit(Row(row))?.is_continue()
@@ -120,6 +201,34 @@ pub(super) fn connect(path: &Path, flags: OpenFlags) -> Result<rusqlite::Connect
     connection.busy_handler(Some(wait_for_lock))?;
     connection.set_prepared_statement_cache_capacity(KEPT_STATEMENTS);
     Ok(connection)
+}
+
+fn configure_for_writing(sqlite: &mut rusqlite::Connection, role: Role) -> Result<()> {
+    // When two processes switch a new file to WAL at once, SQLite fails one without waiting.
+    sqlite.busy_timeout(Duration::ZERO)?;
+    let mut attempts = 0;
+    while let Err(error) = sqlite.pragma_update(None, "journal_mode", "WAL") {
+        if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) || !wait_for_lock(attempts) {
+            return Err(error.into());
+        }
+        attempts += 1;
+    }
+    sqlite.busy_handler(Some(wait_for_lock))?;
+    let syncs = role == Role::Writer { survive_power_loss: true };
+    sqlite.pragma_update(None, "synchronous", if syncs { "FULL" } else { "NORMAL" })?;
+    sqlite.pragma_update(None, "fullfsync", syncs)?;
+    // The checkpointer follows only the commits of records.
+    sqlite.pragma_update(
+        None,
+        "wal_autocheckpoint",
+        if matches!(role, Role::Writer { .. }) { 0 } else { 4096 },
+    )?;
+    Ok(sqlite.pragma_update(None, "journal_size_limit", KEPT_WAL_BYTES)?)
+}
+
+/// For a checkpoint that keeps writers out while it waits for readers, and so must give up soon.
+pub(super) fn wait_briefly(attempts: i32) -> bool {
+    attempts < SHORT_PAUSES && wait_for_lock(attempts)
 }
 
 /// Pauses before the next attempt, or says that it is time to give up.

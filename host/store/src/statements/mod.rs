@@ -1,6 +1,7 @@
 //! Every statement, in SQL that both engines share.
 
 mod approvals;
+mod chains;
 mod credentials;
 mod digest;
 mod generations;

@@ -1,19 +1,18 @@
-//! Statements on records and chain heads.
+//! Statements on records.
 
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
 use super::{ROWS_PER_TRIP, tuples};
-use crate::chain::Head;
 use crate::engine::{self, Access, Database, Parameter, Transaction, params};
-use crate::log::{Chain, Direction, Snapshot, Stored};
+use crate::log::{Direction, Stored};
 use crate::row::{Columns, Row};
 use crate::{Filter, Result};
 
 /// Each page is its own short read, so that a slow reader never keeps the write-ahead log from
-/// starting again. This many of the largest records are a few megabytes.
+/// starting again. This many of the largest records are a few tens of megabytes.
 const PAGE_ROWS: i64 = 256;
-/// As large as a record with the longest arguments, so that a nearly full disk fails the probe too.
+/// Larger than most records, so that a nearly full disk fails the probe too.
 const PROBE_BYTES: usize = 32 << 10;
 
 const COLUMNS: &str = "gateway, seq, time, kind, agent, tool, verdict, reason, plugin, call_id, hash, body";
@@ -29,24 +28,6 @@ fn parameters<'a>(Row { columns, hash, body }: &'a Row<'_>) -> [&'a dyn Paramete
 }
 
 impl Transaction<'_> {
-    pub(crate) fn start_chain(&self, gateway: &str) -> Result<Head> {
-        let sql = "UPDATE chain_counter SET started = started + 1 RETURNING started";
-        Ok(Head::start(self.one(sql, params![])?, gateway))
-    }
-
-    pub(crate) fn save_head(&self, head: &Head) -> Result<()> {
-        let sql = "INSERT INTO chains (number, gateway, seq, hash) VALUES ($1, $2, $3, $4)
-                   ON CONFLICT (number) DO UPDATE SET seq = $3, hash = $4";
-        self.execute(sql, params![head.number, head.gateway, head.seq, head.hash]).map(drop)
-    }
-
-    pub(crate) fn has_head(&self, head: &Head) -> Result<bool> {
-        self.one(
-            "SELECT COUNT(*) > 0 FROM chains WHERE number = $1 AND hash = $2",
-            params![head.number, head.hash],
-        )
-    }
-
     pub(crate) fn insert(&self, rows: &[Row<'_>]) -> Result<()> {
         if !self.is_remote() {
             return rows.iter().try_for_each(|row| self.execute(INSERT_ONE, &parameters(row)).map(drop));
@@ -67,26 +48,6 @@ impl Transaction<'_> {
 }
 
 impl Database {
-    pub(crate) fn snapshot(&mut self) -> Result<Snapshot> {
-        let transaction = self.begin_with(Access::Settled)?;
-        let select = "SELECT number, gateway, seq, hash, pruned_seq, pruned_hash FROM chains ORDER BY number";
-        let chains = transaction.all(select, params![], |row| {
-            let head =
-                Head { number: row.get(0)?, gateway: row.get(1)?, seq: row.get(2)?, hash: row.get(3)? };
-            let start = match row.get::<Option<i64>>(4)?.zip(row.get::<Option<String>>(5)?) {
-                Some((seq, hash)) => Head { seq, hash, ..head.clone() },
-                None => Head::start(head.number, &head.gateway),
-            };
-            Ok(Chain { start, head })
-        })?;
-        Ok(Snapshot {
-            chains,
-            chains_started: transaction
-                .one("SELECT COALESCE(MAX(started), 0) FROM chain_counter", params![])?,
-            last_id: transaction.one(NEWEST, params![])?,
-        })
-    }
-
     /// The last record's id, at a moment when none with a lower one is still to be committed.
     pub(crate) fn settled_id(&mut self) -> Result<i64> {
         self.begin_with(Access::Settled)?.one(NEWEST, params![])

@@ -22,10 +22,10 @@ async fn a_failed_commit_changes_nothing_and_queued_records_outlast_it(site: Sit
     let store = site.store().await;
     let run = store.run("coder").await.unwrap().run;
     store.commit(call("before")).await.unwrap();
-    // The head is a transaction's last write, so all the rest must be rolled back.
+    // The head is written after the records and the run's labels, so those must be rolled back.
     site.run(match site.location.is_remote() {
         true => "ALTER TABLE chains ADD CONSTRAINT \"no room\" CHECK (seq < 0) NOT VALID",
-        false => "CREATE TRIGGER refuse BEFORE INSERT ON chains BEGIN SELECT RAISE(ABORT, 'no room'); END",
+        false => "CREATE TRIGGER refuse BEFORE UPDATE ON chains BEGIN SELECT RAISE(ABORT, 'no room'); END",
     })
     .await;
 
