@@ -16,6 +16,7 @@ mod restore;
 mod retry;
 mod scratch;
 mod shadow;
+mod shorten;
 mod stages;
 
 use std::sync::Arc;
