@@ -4,7 +4,8 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use crate::support::{
-    ADMIN_KEY, AGENT, AGENT_KEY, Era, OTHER_KEY, Project, Route, Stage, Transport, Upstream, text_result,
+    ADMIN_KEY, AGENT, AGENT_KEY, Era, Journal, OTHER_KEY, Project, Route, Stage, Transport, Upstream,
+    text_result,
 };
 
 on_routes!(a_child_gets_its_settings_and_no_keys: [wrap, direct_stdio, merged_stdio]);
@@ -22,15 +23,74 @@ async fn a_child_gets_its_settings_and_no_keys(route: Route) {
     }
 }
 
-#[tokio::test]
-async fn without_a_configuration_a_wrapped_child_inherits_all_but_our_variables() {
-    let upstream = Upstream::start(Transport::Stdio, Era::Older).await;
-    let project = Project::new();
-    let (_wrap, _client) = project.wrap(&[], &upstream.command(), Era::Older).await;
+const NEEDED: [&str; 5] = ["HOME", "LC_TIME", "TMPDIR", "https_proxy", "NODE_EXTRA_CA_CERTS"];
+const UNRELATED: [&str; 4] = ["GITHUB_TOKEN", "AWS_REGION", "LC_SECRET", "WARDPOST_OTHER"];
 
+/// A project whose commands have all of those variables.
+fn with_variables(project: Project) -> Project {
+    let value = project.folder().display().to_string();
+    NEEDED.into_iter().chain(UNRELATED).fold(project, |project, name| project.with_variable(name, &value))
+}
+
+/// Those of them, and of the keys, that the first child got.
+fn inherited(upstream: &Upstream) -> Vec<&'static str> {
     let environment = upstream.environments().remove(0);
-    assert!(environment.lines().any(|line| line == "NO_COLOR=1"));
-    assert!(!environment.lines().any(|line| line.starts_with("WARDPOST_")));
+    let all = NEEDED.into_iter().chain(UNRELATED).chain(["AGENT_KEY", "OTHER_KEY", "WARDPOST_ADMIN_KEY"]);
+    all.filter(|name| environment.lines().any(|line| line.starts_with(&format!("{name}=")))).collect()
+}
+
+#[tokio::test]
+async fn a_child_inherits_what_a_program_needs_and_what_is_named() {
+    for (setting, more) in [
+        ("", &[][..]),
+        ("pass_env = ['GITHUB_TOKEN', 'AWS_*', 'AGENT_KEY']", &UNRELATED[..2]),
+        ("pass_env = ['*']", &UNRELATED[..3]),
+    ] {
+        let upstream = Upstream::start(Transport::Stdio, Era::Older).await;
+        let project = with_variables(Project::with(&(upstream.table("up") + setting)));
+        let gateway = project.serve().await;
+        gateway.client("/mcp/up", AGENT_KEY, Era::Older).await;
+
+        assert_eq!(inherited(&upstream), [&NEEDED, more].concat());
+        assert_eq!(gateway.process.stderr().contains("not given `AGENT_KEY`"), setting.contains("AGENT_KEY"));
+    }
+}
+
+#[tokio::test]
+async fn a_wrapped_child_inherits_no_more_and_wrap_says_what_it_withholds() {
+    for (options, more) in [(&[][..], &[][..]), (&["--pass-env", "GITHUB_TOKEN,AWS_*"], &UNRELATED[..2])] {
+        let upstream = Upstream::start(Transport::Stdio, Era::Older).await;
+        let project = with_variables(Project::new());
+        let (wrap, _client) = project.wrap(options, &upstream.command(), Era::Older).await;
+
+        assert_eq!(inherited(&upstream), [&NEEDED, more].concat());
+        let advice = wrap.says("is not given the variables").await;
+        assert!(
+            advice.contains("--pass-env") && !advice.contains(project.folder().to_str().unwrap()),
+            "{advice}"
+        );
+        assert_eq!(advice.contains("GITHUB_TOKEN"), more.is_empty(), "{advice}");
+    }
+}
+
+#[tokio::test]
+async fn a_child_that_fails_for_want_of_a_variable_has_it_named_to_the_operator_alone() {
+    let tables = "[upstreams.up]\ncommand = ['sh', '-c', 'read -r _; test -n \"$GITHUB_TOKEN\"']\n";
+    let project = with_variables(Project::with(tables));
+    let gateway = project.serve().await;
+
+    let answer = gateway.client("/mcp", AGENT_KEY, Era::Older).await.call("up__echo", json!({})).await;
+
+    assert!(answer.failure().contains("pass_env") && !answer.raw.contains("GITHUB_TOKEN"), "{answer:?}");
+    let advice = gateway.process.says("is not given the variables").await;
+    assert!(advice.contains("GITHUB_TOKEN") && !advice.contains("OTHER_KEY"), "{advice}");
+}
+
+#[tokio::test]
+async fn wrap_refuses_a_value_in_place_of_a_name_without_repeating_it() {
+    let said =
+        Project::new().run(&["wrap", "--pass-env", "TOKEN=hunter2", "--", "cat"]).await.exits(2).stderr;
+    assert!(said.contains("--pass-env") && !said.contains("hunter2"), "{said}");
 }
 
 on_routes!(lines_that_are_not_messages_never_reach_the_client: [wrap, wrap_newer, direct_stdio, merged_stdio]);
@@ -62,7 +122,7 @@ async fn wrap_finishes_open_calls_and_exits_when_its_client_leaves() {
     stage.upstream.is_left_alone().await;
 }
 
-// Under `serve` a child is shared by all clients, and ends with the gateway.
+// Under `serve` a child serves all clients of its agent, and outlasts each.
 on_routes!(a_child_that_ignores_its_closed_input_ends_when_its_client_leaves: [wrap, wrap_newer]);
 async fn a_child_that_ignores_its_closed_input_ends_when_its_client_leaves(route: Route) {
     let stage = Stage::open(route, "").await;
@@ -127,4 +187,25 @@ async fn wrap_names_a_command_that_cannot_start() {
         "{finished:?}"
     );
     assert_eq!(finished.stdout, "");
+}
+
+#[tokio::test]
+async fn the_crisis_planners_own_tools_get_their_search_key() {
+    let keys = Journal::new();
+    let seen = keys.clone();
+    let search = async move |headers: axum::http::HeaderMap| {
+        seen.push(headers["x-subscription-token"].clone());
+        axum::Json(json!({"web": {"results": []}}))
+    };
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let live = format!("--live=brave=http://{}", listener.local_addr().unwrap());
+    tokio::spawn(axum::serve(listener, axum::Router::new().fallback(search)).into_future());
+    let project = Project::new().with_variable("BRAVE_API_KEY", "search-key");
+    project.write("reports.csv", "time,author,text\n2012-11-08 08:00,team1,\"Earthquake in San Marcos: 5,000 people homeless, 12 dead\"\n");
+    project.write("stock.csv", "depot,lat,lon,item,quantity\nCapital,14.60,-90.53,water,600000\n");
+
+    let plan = ["crisis", "plan", "reports.csv", "--area=GT", "--stock=stock.csv", "--out=plan", &live];
+    let finished = project.run(&plan).await;
+
+    assert!(keys.all().first().is_some_and(|key| key == "search-key"), "{finished:?}");
 }

@@ -1,11 +1,13 @@
-//! How `serve` listens: TLS, and the bound on what an agent has in flight.
+//! How `serve` listens: TLS, and the bounds on what an agent has in flight and on connections without a key.
 
 use reqwest::Method;
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
-use crate::support::{AGENT_KEY, Process, Project, Route, Stage, in_time, notification, text_result};
+use crate::support::{
+    ADMIN_KEY, AGENT_KEY, Process, Project, Route, Stage, in_time, notification, text_result,
+};
 
 const TLS: &str = "[gateway]\ntls_cert = \"cert.pem\"\ntls_key = \"key.pem\"\n";
 
@@ -120,4 +122,93 @@ async fn a_body_of_no_stated_length_and_an_unread_reply_take_from_the_share() {
     comes_to(&stage, 429).await;
     drop(reader);
     comes_to(&stage, 200).await;
+}
+
+/// Starts `serve` with few descriptors, and returns it with its URL.
+async fn serve_with_descriptors(project: &Project, descriptors: u32) -> (Process, String) {
+    let serve = project.command(&["serve", "--listen", "127.0.0.1:0"]);
+    let serve = serve.as_std();
+    let mut limited = tokio::process::Command::new("sh");
+    limited.args(["-c", &format!("ulimit -n {descriptors} && exec \"$@\""), "sh"]);
+    limited.arg(serve.get_program()).args(serve.get_args()).current_dir(project.folder());
+    let process =
+        Process::spawn(limited.envs(serve.get_envs().filter_map(|(name, value)| Some((name, value?)))));
+    let url = process.says("listening on http").await.rsplit(' ').next().unwrap().to_owned();
+    (process, url)
+}
+
+async fn connect_and_send(url: &str, bytes: &str) -> TcpStream {
+    let mut stream = TcpStream::connect(url.rsplit('/').next().unwrap()).await.unwrap();
+    stream.write_all(bytes.as_bytes()).await.unwrap();
+    stream
+}
+
+async fn is_closed(stream: &mut TcpStream) {
+    drop(in_time("the connection to be closed", stream.read_to_end(&mut Vec::new())).await);
+}
+
+/// Silence, half a head, a whole request with a wrong key, and a body that never comes.
+const KEYLESS: [&str; 4] = [
+    "",
+    "GET /healthz HTTP/1.1\r\nHost: local",
+    "POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer wrong\r\nContent-Length: 2\r\n\r\n{}",
+    "POST /login HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{",
+];
+
+#[tokio::test]
+async fn many_connections_without_a_key_leave_room_for_agents_and_reloads() {
+    for settings in ["", TLS] {
+        let project = Project::with(settings);
+        issue(&project);
+        let (serve, url) = serve_with_descriptors(&project, 128).await;
+
+        let mut crowd = Vec::new();
+        // Under TLS, the second is the start of a handshake's first record.
+        let openings = if settings.is_empty() { &KEYLESS[..] } else { &["", "\x16\x03\x01"] };
+        for opening in openings.iter().cycle().take(300) {
+            crowd.push(connect_and_send(&url, opening).await);
+        }
+        serve.says("connections have shown no key").await;
+
+        let mut curl = tokio::process::Command::new("curl");
+        curl.args(["--silent", "--noproxy", "*", "--cacert"]).arg(project.path("cert.pem"));
+        curl.args(["-H", &format!("Authorization: Bearer {AGENT_KEY}"), "-d", r#"{"tool": "a__b"}"#]);
+        let answer = in_time("curl", curl.arg(format!("{url}/v1/evaluate")).output()).await.unwrap();
+        assert!(String::from_utf8_lossy(&answer.stdout).contains(r#""verdict":"allow""#), "{answer:?}");
+        project.configure(&format!("{settings}[limits]\nnesting = 99\n"));
+        serve.says("generation 2 is live").await;
+        assert!(!serve.stderr().contains("Too many open files"));
+    }
+}
+
+#[tokio::test]
+async fn a_connection_is_closed_unless_it_shows_a_key() {
+    let stage = Stage::open(Route::named("direct_http"), "").await;
+    let (gateway, (id, call)) = (stage.gateway(), stage.begin_call().await);
+    let login =
+        gateway.post("/login", json!({"key": ADMIN_KEY}).to_string()).header("wardpost-dashboard", "1");
+    let login = login.header("host", "localhost").send().await.unwrap();
+    let cookie = login.headers()["set-cookie"].to_str().unwrap().split(';').next().unwrap();
+    let status = |proof: &str| format!("GET /api/status HTTP/1.1\r\nHost: localhost\r\n{proof}\r\n\r\n");
+    let mut known = Vec::new();
+    for proof in [format!("Authorization: Bearer {ADMIN_KEY}"), format!("Cookie: {cookie}")] {
+        known.push(connect_and_send(&gateway.url, &status(&proof)).await);
+    }
+
+    let mut keyless = Vec::new();
+    for opening in KEYLESS.into_iter().chain(["GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"]) {
+        keyless.push(connect_and_send(&gateway.url, opening).await);
+    }
+    for stream in &mut keyless {
+        is_closed(stream).await;
+    }
+
+    for stream in &mut known {
+        stream.write_all(status("Connection: close").as_bytes()).await.unwrap();
+        let mut answers = String::new();
+        in_time("both answers", stream.read_to_string(&mut answers)).await.unwrap();
+        assert!(answers.starts_with("HTTP/1.1 200") && answers.contains("HTTP/1.1 401"), "{answers}");
+    }
+    call.reply(text_result("done"));
+    assert_eq!(stage.client.answer_to(id).await.text(), "done");
 }

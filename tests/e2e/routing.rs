@@ -7,6 +7,9 @@ use crate::support::{
     notification, text_result, tool,
 };
 
+/// Two agents have a process or session each, or one between them.
+const SHARING: [&str; 2] = ["", "shared = true\n"];
+
 /// Calls `puppet` with an id and a progress token that every client uses.
 async fn begin_twin_call(stage: &Stage, client: &Client) -> Received {
     let mut params = stage.params("puppet", json!({}));
@@ -29,15 +32,17 @@ fn got(client: &Client, method: &str) -> bool {
 
 on_routes!(clients_that_use_the_same_id_are_kept_apart: served);
 async fn clients_that_use_the_same_id_are_kept_apart(route: Route) {
-    let stage = Stage::open(route, "").await;
-    let other = stage.other_client().await;
-    let first = begin_twin_call(&stage, &stage.client).await;
-    let second = begin_twin_call(&stage, &other).await;
+    for sharing in SHARING {
+        let stage = Stage::open(route, sharing).await;
+        let other = stage.other_client().await;
+        let first = begin_twin_call(&stage, &stage.client).await;
+        let second = begin_twin_call(&stage, &other).await;
 
-    second.reply(text_result("second"));
-    assert_eq!(other.answer_to(1).await.text(), "second");
-    first.reply(text_result("first"));
-    assert_eq!(stage.client.answer_to(1).await.text(), "first");
+        second.reply(text_result("second"));
+        assert_eq!(other.answer_to(1).await.text(), "second");
+        first.reply(text_result("first"));
+        assert_eq!(stage.client.answer_to(1).await.text(), "first");
+    }
 }
 
 on_routes!(a_slow_call_does_not_hold_up_the_next: all);
@@ -62,19 +67,21 @@ async fn progress_arrives_while_the_call_is_open(route: Route) {
 
 on_routes!(progress_and_logs_reach_no_other_client: served);
 async fn progress_and_logs_reach_no_other_client(route: Route) {
-    let stage = Stage::open(route, "").await;
-    let other = stage.other_client().await;
-    other.listen().await;
-    let ours = begin_twin_call(&stage, &stage.client).await;
-    let theirs = begin_twin_call(&stage, &other).await;
+    for sharing in SHARING {
+        let stage = Stage::open(route, sharing).await;
+        let other = stage.other_client().await;
+        other.listen().await;
+        let ours = begin_twin_call(&stage, &stage.client).await;
+        let theirs = begin_twin_call(&stage, &other).await;
 
-    ours.notify("notifications/message", json!({"level": "info", "data": "private"}));
-    ours.notify("notifications/progress", progress(&ours, 1));
-    stage.client.receives("notifications/progress").await;
-    theirs.reply(text_result("done"));
-    other.answer_to(1).await;
+        ours.notify("notifications/message", json!({"level": "info", "data": "private"}));
+        ours.notify("notifications/progress", progress(&ours, 1));
+        stage.client.receives("notifications/progress").await;
+        theirs.reply(text_result("done"));
+        other.answer_to(1).await;
 
-    assert!(!got(&other, "notifications/progress") && !got(&other, "notifications/message"));
+        assert!(!got(&other, "notifications/progress") && !got(&other, "notifications/message"));
+    }
 }
 
 on_routes!(a_changed_tool_list_is_announced: all);
@@ -106,39 +113,44 @@ async fn a_server_request_and_its_answer_make_the_round_trip(route: Route) {
 
 on_routes!(a_server_request_goes_to_its_cause_or_is_refused: [direct_stdio, direct_http, merged_stdio, merged_http]);
 async fn a_server_request_goes_to_its_cause_or_is_refused(route: Route) {
-    let stage = Stage::open(route, "").await;
-    let other = stage.other_client().await;
-    other.listen().await;
-    let ours = begin_twin_call(&stage, &stage.client).await;
-    let theirs = begin_twin_call(&stage, &other).await;
+    for sharing in SHARING {
+        let stage = Stage::open(route, sharing).await;
+        let other = stage.other_client().await;
+        other.listen().await;
+        let ours = begin_twin_call(&stage, &stage.client).await;
+        let theirs = begin_twin_call(&stage, &other).await;
 
-    ours.ask("question", "sampling/createMessage", sampling());
-    tokio::select! {
-        _ = stage.client.receives("sampling/createMessage") => {}
-        answer = stage.upstream.next("a refusal", |message| message["id"] == "question") => {
-            assert!(answer["error"].is_object(), "{answer:?}");
+        ours.ask("question", "sampling/createMessage", sampling());
+        tokio::select! {
+            _ = stage.client.receives("sampling/createMessage") => {}
+            answer = stage.upstream.next("a refusal", |message| message["id"] == "question") => {
+                assert!(answer["error"].is_object(), "{answer:?}");
+            }
         }
-    }
-    theirs.reply(text_result("done"));
-    other.answer_to(1).await;
+        theirs.reply(text_result("done"));
+        other.answer_to(1).await;
 
-    assert!(!got(&other, "sampling/createMessage"));
+        assert!(!got(&other, "sampling/createMessage"));
+    }
 }
 
 on_routes!(a_client_cannot_answer_a_question_put_to_another: [direct_stdio, direct_http, merged_stdio, merged_http]);
 async fn a_client_cannot_answer_a_question_put_to_another(route: Route) {
-    let stage = Stage::open(route, "").await;
-    let other = stage.other_client().await;
-    let (_, call) = stage.begin_call().await;
-    call.ask("question", "sampling/createMessage", sampling());
-    let question = stage.client.receives("sampling/createMessage").await;
-    let answer = |model: &str| json!({"jsonrpc": "2.0", "id": question["id"], "result": {"model": model}});
+    for sharing in SHARING {
+        let stage = Stage::open(route, sharing).await;
+        let other = stage.other_client().await;
+        let (_, call) = stage.begin_call().await;
+        call.ask("question", "sampling/createMessage", sampling());
+        let question = stage.client.receives("sampling/createMessage").await;
+        let answer =
+            |model: &str| json!({"jsonrpc": "2.0", "id": question["id"], "result": {"model": model}});
 
-    stage.gateway().answer(other.post(answer("theirs").to_string().as_bytes())).await;
-    stage.client.tell(&answer("ours")).await;
+        stage.gateway().answer(other.post(answer("theirs").to_string().as_bytes())).await;
+        stage.client.tell(&answer("ours")).await;
 
-    let first = stage.upstream.next("the answer", |message| message["result"].is_object()).await;
-    assert_eq!(first["result"]["model"], "ours");
+        let first = stage.upstream.next("the answer", |message| message["result"].is_object()).await;
+        assert_eq!(first["result"]["model"], "ours");
+    }
 }
 
 on_routes!(a_cancellation_arrives_with_the_id_that_the_upstream_knows: [wrap, wrap_newer, direct_stdio, direct_http, merged_stdio, merged_http]);
@@ -198,21 +210,23 @@ async fn a_cancellation_goes_only_to_the_upstream_that_has_that_clients_call() {
 
 on_routes!(a_client_that_stops_reading_stalls_no_other: [direct_stdio, merged_stdio, merged_http, direct_stdio_newer]);
 async fn a_client_that_stops_reading_stalls_no_other(route: Route) {
-    let stage = Stage::open(route, "").await;
-    let stuck = stage.other_client().await;
-    let mut params = stage.params("puppet", json!({}));
-    params["_meta"] = json!({"progressToken": 1});
-    let unread =
-        tokio::spawn(stuck.post(stuck.compose(1, "tools/call", params).to_string().as_bytes()).send());
-    let call = stage.upstream.puppet_call().await;
+    for sharing in SHARING {
+        let stage = Stage::open(route, sharing).await;
+        let stuck = stage.other_client().await;
+        let mut params = stage.params("puppet", json!({}));
+        params["_meta"] = json!({"progressToken": 1});
+        let unread =
+            tokio::spawn(stuck.post(stuck.compose(1, "tools/call", params).to_string().as_bytes()).send());
+        let call = stage.upstream.puppet_call().await;
 
-    // 20 MB in 1,000 messages is more than socket buffers and any sensible queue hold.
-    for amount in 0..1000 {
-        let mut news = progress(&call, amount);
-        news["message"] = "x".repeat(20_000).into();
-        call.notify("notifications/progress", news);
+        // 20 MB in 1,000 messages is more than socket buffers and any sensible queue hold.
+        for amount in 0..1000 {
+            let mut news = progress(&call, amount);
+            news["message"] = "x".repeat(20_000).into();
+            call.notify("notifications/progress", news);
+        }
+        let _unread = in_time("the stream to open", unread).await.unwrap().unwrap();
+
+        stage.still_serves().await;
     }
-    let _unread = in_time("the stream to open", unread).await.unwrap().unwrap();
-
-    stage.still_serves().await;
 }

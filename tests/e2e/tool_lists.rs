@@ -56,6 +56,29 @@ async fn a_list_is_marked_private(route: Route) {
     assert_eq!(stage.client.request("tools/list", json!({})).await["result"]["cacheScope"], "private");
 }
 
+on_routes!(no_result_is_left_to_shared_caches: [wrap_newer, direct_stdio_newer, direct_http_newer, direct_http]);
+async fn no_result_is_left_to_shared_caches(route: Route) {
+    let stage = Stage::open(route, "pass_methods = [\"skills/get\"]\n").await;
+    for method in ["resources/read", "resources/templates/list", "prompts/get", "skills/get"] {
+        for hints in [json!({"ttlMs": 60_000, "cacheScope": "public"}), json!({"ttlMs": 60_000})] {
+            let id = stage.client.begin(method, json!({"uri": "test://note", "name": "test://note"})).await;
+            stage.upstream.receives(method).await.reply(hints);
+            let answer = stage.client.answer_to(id).await;
+            assert_eq!(
+                json!([answer["result"]["cacheScope"], answer["result"]["ttlMs"]]),
+                json!(["private", 60_000])
+            );
+        }
+    }
+    let called = stage.relay_result(json!({"content": [], "cacheScope": "public"})).await;
+    assert_eq!(called["result"]["cacheScope"], "private");
+    if route.era == Era::Newer {
+        for method in ["server/discover", "resources/list", "prompts/list"] {
+            assert_eq!(stage.client.request(method, json!({})).await["result"]["cacheScope"], "private");
+        }
+    }
+}
+
 on_routes!(a_tool_that_a_rule_denies_stays_listed: [wrap, direct_http, merged_http]);
 async fn a_tool_that_a_rule_denies_stays_listed(route: Route) {
     let stage = Stage::open(route, &rule("no-erasing", "up__erase", "deny")).await;

@@ -65,6 +65,27 @@ async fn a_client_keeps_its_session_across_an_upstream_restart(route: Route) {
     stage.still_serves().await;
 }
 
+on_routes!(a_restart_keeps_subscriptions_and_the_log_level: [wrap, direct_stdio, direct_http]);
+async fn a_restart_keeps_subscriptions_and_the_log_level(route: Route) {
+    let stage = Stage::open(route, "").await;
+    stage.client.request("logging/setLevel", json!({"level": "debug"})).await;
+    stage.upstream.receives("logging/setLevel").await;
+    let id = stage.client.begin("resources/subscribe", json!({"uri": "test://log"})).await;
+    stage.upstream.receives("resources/subscribe").await.reply(json!({}));
+    stage.client.answer_to(id).await;
+    let (id, _call) = stage.begin_call().await;
+    stage.upstream.crash().await;
+    stage.client.answer_to(id).await.failure();
+    stage.upstream.recover();
+
+    tokio::join!(stage.still_serves(), async {
+        assert_eq!(stage.upstream.receives("logging/setLevel").await["params"]["level"], "debug");
+        let again = stage.upstream.receives("resources/subscribe").await;
+        assert_eq!(again["params"]["uri"], "test://log");
+        again.reply(json!({}));
+    });
+}
+
 #[tokio::test]
 async fn healthy_upstreams_serve_while_others_are_down() {
     let healthy = Upstream::start(Transport::Http, Era::Older).await;
@@ -96,10 +117,12 @@ async fn an_upstream_that_was_down_at_the_start_joins_later() {
     let upstream = route.upstream().await;
     upstream.crash().await;
     let stage = Stage::around(upstream, route, "").await;
+    stage.client.listen().await;
     assert!(stage.client.tool_names().await.is_empty());
 
     stage.upstream.recover();
 
+    stage.client.receives("notifications/tools/list_changed").await;
     stage.still_serves().await;
     assert_eq!(stage.client.tool_names().await.len(), 3);
 }

@@ -23,6 +23,7 @@ pub(crate) async fn run(arguments: &Arguments) -> Result<(), Failure> {
         }
         loaded => loaded?,
     };
+    generation.check_commands().map_err(LoadError::from)?;
     for (entry, plugin) in generation.plugins() {
         tracing::info!("plugin `{}` loads; its sha256 is {}", entry.name, plugin.component().sha256());
     }

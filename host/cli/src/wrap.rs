@@ -1,7 +1,7 @@
 //! `wardpost wrap`: the stdio sidecar for one server.
 
 use wardpost_gateway::{Gateway, Options, Purpose};
-use wardpost_model::config::{Config, check_upstream_name};
+use wardpost_model::config::{Config, Upstream, check_upstream_name};
 
 use crate::Failure;
 use crate::sidecar::Sidecar;
@@ -17,15 +17,25 @@ pub(crate) struct Arguments {
     /// The server's name in policy, which calls its tools NAME__<tool>
     #[arg(long, default_value = "server")]
     name: String,
+    /// A variable that the server inherits besides PATH, HOME and the like, such as GITHUB_TOKEN or 'AWS_*'; repeatable
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pass_env: Vec<String>,
     /// The server's program and arguments
     #[arg(last = true, required = true)]
     command: Vec<String>,
 }
 
-pub(crate) async fn run(Arguments { sidecar, name, command }: Arguments) -> Result<(), Failure> {
+pub(crate) async fn run(Arguments { sidecar, name, pass_env, command }: Arguments) -> Result<(), Failure> {
     check_upstream_name(&name).map_err(Failure::input)?;
+    for variable in &pass_env {
+        Upstream::check_passed_variable(variable)
+            .map_err(|cause| Failure::input(format!("--pass-env: {cause}")))?;
+        if !variable.ends_with('*') && std::env::var_os(variable).is_none() {
+            tracing::warn!("--pass-env names `{variable}`, which is not set");
+        }
+    }
     let configuration = sidecar.configuration();
-    let purpose = Purpose::Wrap { name: name.clone(), command };
+    let purpose = Purpose::Wrap { name: name.clone(), command, pass_env };
     let gateway = Gateway::start(Options { configuration, purpose }).await?;
     let agent = sidecar.agent(gateway.generation().config())?;
     warn_if_unlisted(gateway.generation().config(), &name);

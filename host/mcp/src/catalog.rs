@@ -178,6 +178,9 @@ impl Connection {
         let catalog = Arc::new(catalog);
         *self.hub.catalog.lock() = Some(catalog.clone());
         *self.server.last_listed.lock() = Some(catalog.clone());
+        if let Some(inbox) = self.hub.owner.get() {
+            *inbox.last_listed.lock() = Some(catalog.clone());
+        }
         catalog
     }
 }

@@ -12,9 +12,11 @@ use wardpost_model::json::quote;
 
 use crate::http::Session;
 use crate::hub::Hub;
+use crate::inbox::Owner;
+use crate::settings::SessionSettings;
 use crate::stdio::Process;
 use crate::upstream::Server;
-use crate::{Exchange, Failure, Message, Sending, Unasked, Upstream, UpstreamSpec, credentials};
+use crate::{Exchange, Failure, Message, Sending, Unasked, UpstreamSpec, credentials};
 
 /// One run of a process, or one HTTP session.
 #[derive(Clone)]
@@ -52,6 +54,8 @@ pub struct Connection {
     pub(crate) hub: Arc<Hub>,
     /// The `initialize` that the server accepted, to be repeated on a new wire.
     pub(crate) handshake: Mutex<Option<Message>>,
+    /// Repeated after it.
+    pub(crate) settings: Mutex<SessionSettings>,
     /// Held while listing tools for a call, so that a burst of calls lists them once.
     pub(crate) listing: tokio::sync::Mutex<()>,
     wire: Mutex<Option<Wire>>,
@@ -60,19 +64,11 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub(crate) fn new(
-        server: Arc<Server>,
-        is_shared: bool,
-        unasked: broadcast::Sender<Unasked>,
-    ) -> Arc<Self> {
-        let hub = Arc::new(Hub {
-            is_shared,
-            unasked,
-            catalog: Mutex::default(),
-            credentials: server.credentials.clone(),
-        });
-        let (handshake, listing, wire, opening, last_id) = Default::default();
-        Arc::new(Self { server, hub, handshake, listing, wire, opening, last_id })
+    pub(crate) fn new(server: Arc<Server>, is_shared: bool, owner: Owner) -> Arc<Self> {
+        let credentials = server.credentials.clone();
+        let hub = Arc::new(Hub { is_shared, owner, catalog: Mutex::default(), credentials });
+        let (handshake, settings, listing, wire, opening, last_id) = Default::default();
+        Arc::new(Self { server, hub, handshake, settings, listing, wire, opening, last_id })
     }
 
     /// What this connects to.
@@ -85,19 +81,9 @@ impl Connection {
         self.hub.is_shared
     }
 
-    /// What the server sends apart from any request, from now on.
+    /// What the server sends apart from any request, from now on. For a client's own connection.
     pub fn unasked(&self) -> broadcast::Receiver<Unasked> {
-        self.hub.unasked.subscribe()
-    }
-
-    /// This conversation as it goes on with `upstream`: itself, unless a reload has replaced its server.
-    pub fn moved_to(self: &Arc<Self>, upstream: &Upstream) -> Arc<Self> {
-        if Arc::ptr_eq(&self.server, &upstream.server) {
-            return self.clone();
-        }
-        let moved = Self::new(upstream.server.clone(), self.hub.is_shared, self.hub.unasked.clone());
-        moved.handshake.lock().clone_from(&self.handshake.lock());
-        moved
+        self.hub.owner.get_or_init(Arc::default).subscribe()
     }
 
     /// Starts the process now, so that a wrong command is noticed before any request.
@@ -124,6 +110,11 @@ impl Connection {
             Some(Wire::Http(session)) => session.close().await,
             None => {}
         }
+    }
+
+    /// Ends the process or session once its requests are answered. The next request opens another.
+    pub fn release(&self) {
+        self.wire.lock().take();
     }
 
     /// Sends a request of Wardpost's own, and waits for the response.
@@ -188,6 +179,14 @@ impl Connection {
                 .at(&["result"])
                 .ok_or(Failure::Refused("to start again"))?;
             wire.send(&initialized()).await?;
+            // Each is noted again once it is accepted, so one that the server refuses or never answers is dropped.
+            let settings = std::mem::take(&mut *self.settings.lock());
+            for (method, params) in settings.into_requests() {
+                let request = Message::request(&own_id(), method, &params);
+                let mut exchange =
+                    Exchange::begin(self.clone(), wire.clone(), request, Sending::default()).await?;
+                exchange.answer_on_this_wire().await?;
+            }
         }
         *self.wire.lock() = Some(wire.clone());
         Ok(wire)

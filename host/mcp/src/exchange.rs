@@ -10,6 +10,7 @@ use crate::connection::Wire;
 use crate::http::{Reply, Session};
 use crate::hub::answer_alone;
 use crate::protocol::meta;
+use crate::settings::SessionSettings;
 use crate::stdio::Claim;
 use crate::{Caller, Connection, Failure, Message, Role};
 
@@ -153,7 +154,11 @@ impl Exchange {
                 return Err(Failure::BadAnswer("the response has the id of another request".into()));
             }
         }
-        if self.asked.method() == "initialize" && answer.at(&["result"]).is_some() {
+        let method = self.asked.method();
+        if SessionSettings::are_changed_by(&method) && answer.at(&["result"]).is_some() {
+            self.connection.settings.lock().note(&self.asked);
+        }
+        if method == "initialize" && answer.at(&["result"]).is_some() {
             *self.connection.handshake.lock() = Some(self.asked.clone());
             if let Wire::Http(session) = &self.wire {
                 session.agree(answer);

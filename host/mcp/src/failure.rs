@@ -12,6 +12,15 @@ pub enum Failure {
     /// The command did not start.
     #[error("could not be started: {0}")]
     Start(String),
+    /// The program, or its interpreter, is missing or may not be run.
+    #[error("could not be started: {0}")]
+    NoProgram(String),
+    /// Other agents are using all the processes or sessions that it may have, so nothing ran.
+    #[error("was not contacted: as many agents are using it as its max_agents ({0}) allows; try again later")]
+    Full(usize),
+    /// The agent has been removed from the configuration, so nothing ran.
+    #[error("was not contacted: the agent is not in the configuration")]
+    UnknownAgent,
     /// Its headers or environment cannot be filled in, so nothing ran.
     #[error("was not contacted (credential_unresolvable): {0}")]
     Credential(#[from] Unresolvable),

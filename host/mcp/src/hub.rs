@@ -4,14 +4,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
-use tokio::sync::broadcast;
 use wardpost_model::json::JsonError;
 
+use crate::inbox::Owner;
 use crate::protocol::{code, meta};
 use crate::{Catalog, Credentials, Message, Role};
-
-/// A listener that falls this far behind loses the oldest, so that it stalls nobody.
-const UNASKED_MESSAGES: usize = 256;
 
 /// One client of a shared connection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,16 +34,17 @@ pub struct Unasked {
 pub(crate) struct Hub {
     /// Whether clients that must be kept apart use this connection.
     pub(crate) is_shared: bool,
-    pub(crate) unasked: broadcast::Sender<Unasked>,
+    pub(crate) owner: Owner,
     pub(crate) catalog: Mutex<Option<Arc<Catalog>>>,
     pub(crate) credentials: Credentials,
 }
 
-pub(crate) fn channel() -> broadcast::Sender<Unasked> {
-    broadcast::Sender::new(UNASKED_MESSAGES)
-}
-
 impl Hub {
+    /// Returns whether any client listens.
+    pub(crate) fn send(&self, unasked: Unasked) -> bool {
+        self.owner.get().is_some_and(|inbox| inbox.send(unasked))
+    }
+
     /// Must see every request and notification from the server before a client does.
     pub(crate) fn notice(&self, message: &Message) {
         if message.method() == "notifications/tools/list_changed" {
@@ -78,7 +76,7 @@ impl Hub {
         let is_request = message.role() == Role::Request;
         let deliverable =
             !self.is_shared || self.is_for_everyone(&message) || (only_for.is_some() && !is_request);
-        let send = |message| self.unasked.send(Unasked { message, only_for }).is_ok();
+        let send = |message| self.send(Unasked { message, only_for });
         let delivered = deliverable && self.scrubbed(&message).is_ok_and(send);
         (is_request && !delivered).then(|| answer_alone(&message))
     }

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use wardpost_model::json::Limits;
 
+use crate::Inheritance;
+
 /// Everything that a connection depends on: while this is equal, a connection can be kept.
 #[derive(Clone, PartialEq, Eq)]
 pub struct UpstreamSpec {
@@ -13,6 +15,8 @@ pub struct UpstreamSpec {
     pub name: String,
     /// Where the server is.
     pub transport: Transport,
+    /// Whether all agents use the same processes or sessions.
+    pub is_shared: bool,
     /// How long a request may go with neither answer nor progress.
     pub timeout: Duration,
     /// What the server may send.
@@ -28,8 +32,8 @@ pub enum Transport {
         command: Vec<String>,
         /// Added to its environment, with credentials filled in.
         env: BTreeMap<String, String>,
-        /// Not inherited, like every variable that starts `WARDPOST_`.
-        hidden_env: Vec<String>,
+        /// What it gets of the gateway's environment.
+        inherited: Inheritance,
         /// Where it runs, if not where the gateway does.
         folder: Option<PathBuf>,
     },

@@ -1,76 +1,80 @@
-//! One configured server, and the connections that its clients share.
+//! One configured server, and each agent's own way to it.
 
+use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
 
 use parking_lot::Mutex;
-use serde_json::json;
 use tokio::sync::broadcast;
-use tokio::time::{sleep, timeout};
-use tokio_util::task::AbortOnDropHandle;
 
-use crate::connection::{initialized, own_id};
 use crate::http::Endpoint;
-use crate::protocol::{Era, LEGACY_VERSION, MODERN_VERSION, implementation, own_meta};
+use crate::inbox::{self, Inbox};
+use crate::instance::tools_changed;
+use crate::pool::Pool;
 use crate::{
-    Catalog, Connection, Credentials, Failure, Message, Role, Sending, SpecError, Transport, Unasked,
-    UpstreamSpec, hub,
+    Catalog, Connection, Credentials, Failure, Lease, PoolLimits, SpecError, Transport, Unasked, UpstreamSpec,
 };
 
-/// Some legacy servers never answer a method that they do not know. A running server answers well within this.
-const PROBE_TIMEOUT: Duration = Duration::from_secs(3);
-
-/// For a server that answers nothing at all: long enough for `npx` or `uvx` to start one on a busy machine.
-const START_TIMEOUT: Duration = Duration::from_secs(30);
-
-/// Resubscribing restarts a dead child, so one that keeps dying is started no oftener than this.
-const RESUBSCRIBE_PAUSE: Duration = Duration::from_secs(5);
+/// Tenants are numbered in the order in which they are made.
+static NEXT_TENANT: AtomicU64 = AtomicU64::new(0);
 
 /// What all connections to one server have in common.
 pub(crate) struct Server {
     pub(crate) spec: UpstreamSpec,
     pub(crate) endpoint: Option<Arc<Endpoint>>,
     pub(crate) credentials: Credentials,
+    /// Whoever it was listed for, so no agent may be shown it.
     pub(crate) last_listed: Mutex<Option<Arc<Catalog>>>,
 }
 
-/// One configured server. It connects when first used, and closes when dropped.
+/// One configured server as one generation has it. Processes and sessions start when an agent first needs them,
+/// and end when no generation has the server any more.
 pub struct Upstream {
     pub(crate) server: Arc<Server>,
-    unasked: broadcast::Sender<Unasked>,
-    sessionless: Option<Arc<Connection>>,
-    /// What serves the clients of each era. A server of one era has the same in both.
-    for_legacy: OnceLock<Arc<Shared>>,
-    for_modern: OnceLock<Arc<Shared>>,
-    opening: tokio::sync::Mutex<()>,
+    pool: Arc<Pool>,
+    limits: PoolLimits,
+    tenants: Tenants,
+    /// A tenant from this number on belongs to a later generation.
+    first_unknown_tenant: u64,
 }
 
-/// A connection that Wardpost opened in its own name, for any client to use.
-pub struct Shared {
-    /// The connection.
-    pub connection: Arc<Connection>,
-    /// The era that it speaks.
-    pub era: Era,
-    /// The server's response to `initialize` or `server/discover`.
-    pub greeting: Message,
-    _subscription: Option<AbortOnDropHandle<()>>,
+enum Tenants {
+    Shared(Arc<Tenant>),
+    PerAgent(HashMap<String, Arc<Tenant>>),
+}
+
+/// What an upstream keeps for one agent, or for all if it is shared. It outlasts an idle process or session.
+pub struct Tenant {
+    pub(crate) number: u64,
+    pub(crate) inbox: Arc<Inbox>,
+    server: Arc<Server>,
+    sessionless: OnceLock<Arc<Connection>>,
+    is_awaiting_tools: AtomicBool,
 }
 
 impl Upstream {
-    /// Checks `spec` without connecting.
-    pub fn new(spec: UpstreamSpec, credentials: Credentials) -> Result<Self, SpecError> {
-        let endpoint = match &spec.transport {
-            Transport::Stdio { command, .. } if command.is_empty() => return Err(SpecError::NoCommand),
-            Transport::Stdio { .. } => None,
-            Transport::Http { url, headers, ca_pem } => {
-                Some(Endpoint::with_credentials(url, headers, ca_pem.as_deref(), &credentials)?.into())
-            }
+    /// Checks `spec` without connecting. If `previous` has the same, each of `agents` keeps what it has there.
+    pub fn new<'a>(
+        spec: UpstreamSpec,
+        limits: PoolLimits,
+        agents: impl Iterator<Item = &'a str>,
+        credentials: &Credentials,
+        previous: Option<&Self>,
+    ) -> Result<Self, SpecError> {
+        let previous = previous.filter(|previous| *previous.spec() == spec);
+        let (server, pool) = match previous {
+            Some(previous) => (previous.server.clone(), previous.pool.clone()),
+            None => (Server::new(spec, credentials)?, Arc::default()),
         };
-        let server = Arc::new(Server { spec, endpoint, credentials, last_listed: Mutex::default() });
-        let sessionless =
-            server.endpoint.is_some().then(|| Connection::new(server.clone(), false, hub::channel()));
-        let (for_legacy, for_modern, opening) = Default::default();
-        Ok(Self { server, unasked: hub::channel(), sessionless, for_legacy, for_modern, opening })
+        let tenant = |agent: &str| {
+            let kept = previous.and_then(|previous| previous.tenant(agent).ok());
+            kept.cloned().unwrap_or_else(|| Tenant::new(server.clone()))
+        };
+        let tenants = match server.spec.is_shared {
+            true => Tenants::Shared(tenant("")),
+            false => Tenants::PerAgent(agents.map(|agent| (agent.to_owned(), tenant(agent))).collect()),
+        };
+        Ok(Self { server, pool, limits, tenants, first_unknown_tenant: NEXT_TENANT.load(Ordering::Relaxed) })
     }
 
     /// What this was made from.
@@ -78,174 +82,120 @@ impl Upstream {
         &self.server.spec
     }
 
-    /// A process or session for one client alone, on which that client's ids and handshake go unchanged.
-    pub fn connect(&self) -> Arc<Connection> {
-        Connection::new(self.server.clone(), false, hub::channel())
+    /// How many processes or sessions it keeps, and for how long.
+    pub fn limits(&self) -> PoolLimits {
+        self.limits
     }
 
-    /// For an HTTP server, the way for requests outside any session. Each has its own response, so ids go unchanged.
-    pub fn sessionless(&self) -> Option<&Arc<Connection>> {
-        self.sessionless.as_ref()
+    /// Whether it is reached over HTTP.
+    pub fn is_remote(&self) -> bool {
+        self.server.endpoint.is_some()
     }
 
-    /// What the shared connections are sent apart from any request, from now on.
-    pub fn unasked(&self) -> broadcast::Receiver<Unasked> {
-        self.unasked.subscribe()
+    /// Whether no reload between the two has replaced the server.
+    pub fn is_same_server(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.server, &other.server)
     }
 
-    /// Tells those who listen to the shared connections to list the tools again.
-    pub fn announce_tools(&self) {
-        let _ = self.unasked.send(tools_changed());
-    }
-
-    /// The tools as any connection last listed them, however long ago.
+    /// The tools as they were last listed for anyone, however long ago. Not for showing to an agent.
     pub fn last_listed(&self) -> Option<Arc<Catalog>> {
         self.server.last_listed.lock().clone()
     }
 
-    /// The shared connection in the `wanted` era, or in the other if the server speaks only that.
-    pub async fn shared(&self, wanted: Era) -> Result<Arc<Shared>, Failure> {
-        if let Some(shared) = self.slot(wanted).get() {
-            return Ok(shared.clone());
+    /// What is kept for `agent`.
+    pub fn tenant(&self, agent: &str) -> Result<&Arc<Tenant>, Failure> {
+        match &self.tenants {
+            Tenants::Shared(tenant) => Ok(tenant),
+            Tenants::PerAgent(tenants) => tenants.get(agent).ok_or(Failure::UnknownAgent),
         }
-        let limit = self.spec().timeout;
-        let patience = if wanted == Era::Modern { limit.saturating_add(PROBE_TIMEOUT) } else { limit };
-        timeout(patience, Box::pin(self.open(wanted))).await.unwrap_or(Err(Failure::TimedOut(limit)))
     }
 
-    fn slot(&self, era: Era) -> &OnceLock<Arc<Shared>> {
-        if era == Era::Modern { &self.for_modern } else { &self.for_legacy }
+    /// The process or session that the clients of `agent` share.
+    pub fn lease(&self, agent: &str) -> Result<Lease, Failure> {
+        self.pool.lease(&self.server, self.tenant(agent)?, self.limits)
     }
 
-    async fn open(&self, wanted: Era) -> Result<Arc<Shared>, Failure> {
-        let _alone = self.opening.lock().await;
-        if let Some(shared) = self.slot(wanted).get() {
-            return Ok(shared.clone());
-        }
-        // A server of both eras may keep to the one that a process began in, so each era gets its own.
-        let connection = Connection::new(self.server.clone(), true, self.unasked.clone());
-        let other = if wanted == Era::Modern { Era::Legacy } else { Era::Modern };
-        let shared = match (greet(&connection, wanted).await?, self.slot(other).get()) {
-            (Some(shared), _) => shared,
-            (None, Some(shared)) => shared.clone(),
-            (None, None) => {
-                let shared = greet(&connection, other).await?;
-                let shared = shared.ok_or(Failure::Refused("both initialize and server/discover"))?;
-                self.slot(other).get_or_init(|| shared).clone()
+    /// A process or session for Wardpost's own look at the server, unless an agent has one already. The first agent
+    /// to come inherits it, so it must be sent nothing but greetings and listings.
+    pub fn lease_spare(&self) -> Option<Lease> {
+        self.pool.lease_spare(&self.server)
+    }
+
+    /// Ends the processes and sessions that are idle, and those of agents that have been removed.
+    pub fn end_unused(&self) {
+        let present: HashSet<u64> = match &self.tenants {
+            Tenants::Shared(tenant) => [tenant.number].into(),
+            Tenants::PerAgent(tenants) => tenants.values().map(|tenant| tenant.number).collect(),
+        };
+        let is_removed = |tenant| tenant < self.first_unknown_tenant && !present.contains(&tenant);
+        self.pool.end_unused(self.limits.idle, is_removed);
+    }
+}
+
+impl Server {
+    fn new(spec: UpstreamSpec, credentials: &Credentials) -> Result<Arc<Self>, SpecError> {
+        let endpoint = match &spec.transport {
+            Transport::Stdio { command, .. } if command.is_empty() => return Err(SpecError::NoCommand),
+            Transport::Stdio { .. } => None,
+            Transport::Http { url, headers, ca_pem } => {
+                Some(Endpoint::with_credentials(url, headers, ca_pem.as_deref(), credentials)?.into())
             }
         };
-        Ok(self.slot(wanted).get_or_init(|| shared).clone())
+        Ok(Arc::new(Self { spec, endpoint, credentials: credentials.clone(), last_listed: Mutex::default() }))
     }
 }
 
-/// Opens `connection` in `era`. None if the server does not speak it.
-async fn greet(connection: &Arc<Connection>, era: Era) -> Result<Option<Arc<Shared>>, Failure> {
-    let answer = match era {
-        Era::Legacy => {
-            // No roots: one client's would replace the server's folders for all.
-            let capabilities = json!({"sampling": {}, "elicitation": {}});
-            let params = json!({"protocolVersion": LEGACY_VERSION, "capabilities": capabilities, "clientInfo": implementation()});
-            connection.ask("initialize", &params).await
-        }
-        Era::Modern => probe(connection).await,
-    };
-    let greeting = match answer {
-        Ok(greeting) if greeting.at(&["result"]).is_some() => greeting,
-        Ok(_) => return Ok(None),
-        Err(Failure::Status(status)) if matches!(status.as_u16(), 400 | 404 | 405 | 422) => return Ok(None),
-        Err(Failure::TimedOut(_) | Failure::Exited(_) | Failure::BadAnswer(_)) if era == Era::Modern => {
-            return Ok(None);
-        }
-        Err(failure) => return Err(failure),
-    };
-    let mut subscription = None;
-    if era == Era::Legacy {
-        connection.send(&initialized()).await?;
-    } else {
-        let mut versions =
-            greeting.at(&["result", "supportedVersions"]).into_iter().flat_map(|list| list.items());
-        if !versions.any(|version| version.as_str().as_deref() == Some(MODERN_VERSION)) {
-            return Ok(None);
-        }
-        if greeting
-            .at(&["result", "capabilities", "tools", "listChanged"])
-            .is_some_and(|flag| flag.raw() == "true")
-        {
-            subscription = Some(AbortOnDropHandle::new(tokio::spawn(watch_tools(connection.clone()))));
-        }
-    }
-    Ok(Some(Arc::new(Shared { connection: connection.clone(), era, greeting, _subscription: subscription })))
-}
-
-/// Asks `server/discover`. The era is settled for good, so silence counts only from a server that has started,
-/// which it shows by any answer to a later `ping`.
-async fn probe(connection: &Arc<Connection>) -> Result<Message, Failure> {
-    let ignored = async {
-        sleep(PROBE_TIMEOUT).await;
-        let _ = timeout(START_TIMEOUT, connection.ask("ping", &json!({}))).await;
-        sleep(PROBE_TIMEOUT).await;
-    };
-    let params = json!({"_meta": own_meta()});
-    tokio::select! {
-        answer = connection.ask("server/discover", &params) => answer,
-        () = ignored => Err(Failure::TimedOut(PROBE_TIMEOUT)),
-    }
-}
-
-/// A modern server says that its tools changed only to those who ask.
-async fn watch_tools(connection: Arc<Connection>) {
-    let params = json!({"_meta": own_meta(), "notifications": {"toolsListChanged": true}});
-    loop {
-        let request = Message::request(&own_id(), "subscriptions/listen", &params);
-        if let Ok(mut exchange) = connection.request(request, Sending::default()).await {
-            while let Ok(message) = exchange.next().await {
-                match message.role() {
-                    Role::Response if message.error_code().is_some() => return,
-                    Role::Response => break,
-                    _ if message.method() == "notifications/tools/list_changed" => {
-                        let _ = connection.hub.unasked.send(tools_changed());
-                    }
-                    _ => {}
-                }
-            }
-        }
-        sleep(RESUBSCRIBE_PAUSE).await;
-    }
-}
-
-fn tools_changed() -> Unasked {
-    Unasked { message: Message::notification("notifications/tools/list_changed", "{}"), only_for: None }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// The era found for a server that answers the requests with these ids once it has read this many more lines.
-    async fn era_found(turns: &[(usize, u64)]) -> Era {
-        let result = json!({"supportedVersions": [MODERN_VERSION]});
-        let turn = |&(lines, id): &(usize, u64)| {
-            let answer = json!({"jsonrpc": "2.0", "id": id, "result": result});
-            format!("{}echo '{answer}'; ", "read -r _; ".repeat(lines))
-        };
-        let script = turns.iter().map(turn).collect::<String>() + "cat >/dev/null";
-        let command = vec!["/bin/sh".into(), "-c".into(), script];
-        let transport =
-            Transport::Stdio { command, env: Default::default(), hidden_env: Vec::new(), folder: None };
-        let spec =
-            UpstreamSpec { name: "up".into(), transport, timeout: START_TIMEOUT, limits: Default::default() };
-        let credentials = tokio::sync::watch::Sender::default().subscribe();
-        Upstream::new(spec, credentials).unwrap().shared(Era::Modern).await.unwrap().era
+impl Tenant {
+    fn new(server: Arc<Server>) -> Arc<Self> {
+        let (inbox, sessionless, is_awaiting_tools) = Default::default();
+        let number = NEXT_TENANT.fetch_add(1, Ordering::Relaxed);
+        Arc::new(Self { number, inbox, server, sessionless, is_awaiting_tools })
     }
 
-    #[tokio::test]
-    async fn a_server_that_starts_late_keeps_its_era() {
-        assert_eq!(era_found(&[(2, 1)]).await, Era::Modern);
+    /// A process or session for one client alone, on which that client's ids and handshake go unchanged.
+    pub fn connect(&self) -> Arc<Connection> {
+        Connection::new(self.server.clone(), false, inbox::owned_by(self.inbox.for_one_client(None)))
     }
 
-    #[tokio::test]
-    async fn a_server_that_answers_a_ping_and_not_the_probe_is_initialized() {
-        // The probe and the ping; then the probe's cancel and `initialize`.
-        assert_eq!(era_found(&[(2, 2), (2, 3)]).await, Era::Legacy);
+    /// A client's own `connection` as it goes on here: itself, unless a reload has replaced its server.
+    pub fn continue_with(&self, connection: &Arc<Connection>) -> Arc<Connection> {
+        if Arc::ptr_eq(&self.server, &connection.server) {
+            return connection.clone();
+        }
+        let inbox = self.inbox.for_one_client(connection.hub.owner.get().map(Arc::as_ref));
+        let moved = Connection::new(self.server.clone(), false, inbox::owned_by(inbox));
+        moved.handshake.lock().clone_from(&connection.handshake.lock());
+        moved.settings.lock().clone_from(&connection.settings.lock());
+        moved
+    }
+
+    /// For an HTTP server, the way for requests outside any session. Each has its own response, so ids go unchanged.
+    pub fn sessionless(&self) -> Option<&Arc<Connection>> {
+        self.server.endpoint.is_some().then(|| self.sessionless.get_or_init(|| self.connect()))
+    }
+
+    /// What its leased connections are sent apart from any request, from now on.
+    pub fn unasked(&self) -> broadcast::Receiver<Unasked> {
+        self.inbox.subscribe()
+    }
+
+    /// Whether any client would hear [`Self::announce_tools`].
+    pub fn has_listeners(&self) -> bool {
+        self.inbox.has_listeners()
+    }
+
+    /// Tells the clients that listen to list the tools again.
+    pub fn announce_tools(&self) {
+        self.inbox.send(tools_changed());
+    }
+
+    /// Notes whether a task keeps trying to list the tools, and returns whether one did.
+    pub fn set_awaiting_tools(&self, is_awaiting: bool) -> bool {
+        self.is_awaiting_tools.swap(is_awaiting, Ordering::Relaxed)
+    }
+
+    /// The tools as any of its connections last listed them, however long ago.
+    pub fn last_listed(&self) -> Option<Arc<Catalog>> {
+        self.inbox.last_listed.lock().clone()
     }
 }

@@ -48,7 +48,8 @@ async fn the_commented_examples_are_valid() {
     let lines: Vec<_> =
         text.lines().map(|line| line.strip_prefix("# ").filter(is_example).unwrap_or(line)).collect();
     assert!(lines.contains(&"[[plugins.settings.rule]]"));
-    project.write("wardpost.toml", lines.join("\n"));
+    // `check` looks for the example's program, which need not be installed here.
+    project.write("wardpost.toml", lines.join("\n").replace("\"npx\"", "\"true\""));
     project.run(&["check"]).await.exits(0);
 }
 
@@ -86,6 +87,22 @@ async fn import_keeps_commands_environments_urls_and_headers() {
         json!(["http://127.0.0.1:9/mcp", {"Authorization": "Bearer t"}])
     );
     assert!(config.agents["assistant"].may_call.covers("orders__place", Operation::Write));
+}
+
+#[tokio::test]
+async fn import_passes_on_the_variables_that_a_server_had_from_its_client() {
+    let servers = json!({"mcpServers": {"github": {
+        "command": "docker",
+        "args": ["run", "-e", "GITHUB_TOKEN", "--env", "HOST", "-e", "MODE=fast", "image"],
+        "env": {"HOST": "example.com", "ONE": "${ONE}", "TWO": "${env:TWO}"},
+    }}});
+    let (finished, config) = import(&servers.to_string()).await;
+    assert!(!finished.stderr.contains("warning"), "{}", finished.stderr);
+    let github = &config.upstreams["github"];
+    assert_eq!(
+        json!([github.env, github.pass_env]),
+        json!([{"HOST": "example.com"}, ["GITHUB_TOKEN", "ONE", "TWO"]])
+    );
 }
 
 #[tokio::test]

@@ -2,6 +2,7 @@
 
 mod compose;
 mod faults;
+mod listing;
 mod servers;
 mod sharing;
 

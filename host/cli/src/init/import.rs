@@ -7,6 +7,7 @@ use jsonc_parser::ParseOptions;
 use serde_json::{Map, Value};
 use wardpost_model::config::{Config, check_upstream_name};
 
+use super::variables;
 use crate::Failure;
 
 /// Where clients keep their servers.
@@ -53,6 +54,12 @@ pub(super) fn read(path: &Path) -> Result<Vec<Imported>, Failure> {
     }
     if imported.is_empty() {
         return Err(fault("it has no usable server in an `mcpServers` or `servers` object".to_owned()));
+    }
+    if imported.iter().any(|server| server.table.contains("\ncommand = ")) {
+        tracing::info!(
+            "a server that Wardpost starts gets PATH, HOME and the like, and its `env`; name any other variable that \
+             it read from your shell in its `pass_env`"
+        );
     }
     Ok(imported)
 }
@@ -130,9 +137,16 @@ impl Server {
                 (None, None) => return Err("it has neither `command` nor `url`".to_owned()),
             };
         let mut settings = toml::Table::from_iter([(key.to_owned(), target)]);
-        let pairs = self.pairs(extras)?;
+        let mut pairs = self.pairs(extras)?;
+        let inherited = match settings.get("command").and_then(toml::Value::as_array) {
+            Some(command) => variables::take_inherited(command, &mut pairs),
+            None => Vec::new(),
+        };
         if !pairs.is_empty() {
             settings.insert(extras.to_owned(), pairs.into());
+        }
+        if !inherited.is_empty() {
+            settings.insert("pass_env".to_owned(), inherited.into());
         }
         Ok(settings)
     }

@@ -1,6 +1,7 @@
 //! `wardpost init`: writes a first configuration and its agent's key.
 
 mod import;
+mod variables;
 
 use std::fs::{self, DirBuilder};
 use std::io::{self, Write};

@@ -100,6 +100,7 @@ pub(super) async fn admin_only(console: State, request: Request, next: Next) -> 
     if !console.is_admin(request.headers()).await? {
         return Err(unauthorized("admin"));
     }
+    crate::http::mark_authenticated(&request);
     if !request.method().is_safe() && bearer(request.headers()).is_none() {
         check_own_page(request.headers())?;
     }

@@ -47,6 +47,8 @@ pub enum Purpose {
         name: String,
         /// Its program and arguments.
         command: Vec<String>,
+        /// Variables that it inherits besides those of its `pass_env`.
+        pass_env: Vec<String>,
     },
     /// Judges one use of a coding agent's own tool, and ends.
     Hook,
@@ -189,6 +191,7 @@ impl Loader {
                 return Err(LoadError::Cases(failures));
             }
         }
+        generation.vet_commands(purpose, previous).await?;
         Ok(generation)
     }
 

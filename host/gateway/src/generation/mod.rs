@@ -1,6 +1,7 @@
 //! One immutable snapshot of a configuration with its plugins and upstreams.
 
 mod cases;
+mod commands;
 mod delegation;
 mod error;
 mod inputs;

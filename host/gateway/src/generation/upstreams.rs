@@ -6,8 +6,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use wardpost_mcp::{Credentials, Transport, Upstream, UpstreamSpec};
+use wardpost_mcp::{Credentials, Inheritance, PoolLimits, Transport, Upstream, UpstreamSpec};
 use wardpost_model::config::{self, Config, ConfigError, pointer};
+use wardpost_model::printable;
 
 use super::{Generation, Inputs, Purpose};
 
@@ -19,13 +20,36 @@ pub(super) async fn connect(
     previous: Option<&Generation>,
     warnings: &mut Vec<String>,
 ) -> Result<BTreeMap<String, Arc<Upstream>>, ConfigError> {
-    let hidden_env = key_variables(config);
-    let child = |upstream: &config::Upstream, command: &[String], folder: Option<&Path>| Transport::Stdio {
-        command: command.to_vec(),
-        env: upstream.env.clone(),
-        hidden_env: hidden_env.clone(),
-        folder: folder.map(Path::to_owned),
+    let keys = key_variables(config);
+    let child = |upstream: &config::Upstream, command: &[String], more: &[String], folder: Option<&Path>| {
+        let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+        let offered = names.filter(|name| {
+            !name.starts_with("WARDPOST_") && !keys.contains(name) && !upstream.env.contains_key(name)
+        });
+        Transport::Stdio {
+            command: command.to_vec(),
+            env: upstream.env.clone(),
+            inherited: Inheritance::new(offered, &[upstream.pass_env.as_slice(), more].concat()),
+            folder: folder.map(Path::to_owned),
+        }
     };
+    for (name, upstream) in &config.upstreams {
+        let is_started = match purpose {
+            Purpose::Serve | Purpose::Inspect => upstream.command.is_some(),
+            Purpose::Wrap { name: wrapped, .. } => name == wrapped,
+            Purpose::Hook | Purpose::Crisis(_) => false,
+        };
+        for variable in upstream.pass_env.iter().filter(|entry| is_started && !entry.ends_with('*')) {
+            let why = match std::env::var_os(variable) {
+                None => "is not set",
+                Some(_) if keys.contains(variable) => "holds one of Wardpost's own keys",
+                Some(_) => continue,
+            };
+            let at = config.source.location(&pointer(&["upstreams", name, "pass_env"]));
+            warnings
+                .push(printable(&format!("{at}: upstream `{name}` is not given `{variable}`, which {why}")));
+        }
+    }
 
     let unlisted = config::Upstream::default();
     let mut transports = Vec::new();
@@ -34,15 +58,16 @@ pub(super) async fn connect(
         for (name, upstream) in &config.upstreams {
             read_roots(config, name, upstream, inputs).await?;
         }
-        if let Purpose::Wrap { name, command } = purpose {
+        if let Purpose::Wrap { name, command, pass_env } = purpose {
             let upstream = config.upstreams.get(name).unwrap_or(&unlisted);
-            transports.push((name, upstream, child(upstream, command, None)));
+            transports.push((name, upstream, child(upstream, command, pass_env, None)));
         }
     } else {
         for (name, upstream) in &config.upstreams {
             match (&upstream.command, &upstream.url) {
                 (Some(command), _) => {
-                    transports.push((name, upstream, child(upstream, command, Some(config.source.folder()))));
+                    let folder = Some(config.source.folder());
+                    transports.push((name, upstream, child(upstream, command, &[], folder)));
                 }
                 (None, Some(url)) => {
                     let ca_pem = read_roots(config, name, upstream, inputs).await?;
@@ -61,28 +86,32 @@ pub(super) async fn connect(
 
     let connection = |(name, upstream, transport): (&String, &config::Upstream, Transport)| {
         let timeout = Duration::from_secs(upstream.timeout_seconds);
-        let spec = UpstreamSpec { name: name.clone(), transport, timeout, limits: config.limits };
-        let kept = previous.and_then(|previous| previous.upstream(name)).filter(|old| *old.spec() == spec);
-        let connection = kept
-            .cloned()
-            .map_or_else(|| Upstream::new(spec, credentials.clone()).map(Arc::new), Ok)
-            .map_err(|error| {
-                config.source.error(&pointer(&["upstreams", name]), format!("upstream `{name}`: {error}"))
-            })?;
-        Ok((name.clone(), connection))
+        // `wrap` has one agent, whose process must outlast a reload that briefly leaves the agent out.
+        let is_shared = upstream.shared || matches!(purpose, Purpose::Wrap { .. });
+        let spec = UpstreamSpec { name: name.clone(), transport, is_shared, timeout, limits: config.limits };
+        let limits = PoolLimits {
+            max_agents: upstream.agent_limit(),
+            idle: Duration::from_secs(upstream.idle_seconds),
+        };
+        let agents = config.agents.keys().map(String::as_str);
+        let before = previous.and_then(|previous| previous.upstream(name)).map(Arc::as_ref);
+        let connection = Upstream::new(spec, limits, agents, credentials, before).map_err(|error| {
+            config.source.error(&pointer(&["upstreams", name]), format!("upstream `{name}`: {error}"))
+        })?;
+        Ok((name.clone(), Arc::new(connection)))
     };
     transports.into_iter().map(connection).collect()
 }
 
 /// The variables that a child must not inherit. One that is no longer named still holds what was a key.
-fn key_variables(config: &Config) -> Vec<String> {
+fn key_variables(config: &Config) -> BTreeSet<String> {
     static EVER_NAMED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     let others =
         [&config.gateway.admin_key_env, &config.gateway.store_url_env, &config.approvals.webhook_url_env];
     let named = config.agents.values().map(|agent| &agent.key_env).chain(others).flatten();
     let mut hidden = EVER_NAMED.lock();
     hidden.extend(named.filter(|name| std::env::var_os(name).is_some()).cloned());
-    hidden.iter().cloned().collect()
+    hidden.clone()
 }
 
 async fn read_roots(

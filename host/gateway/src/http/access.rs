@@ -24,6 +24,12 @@ pub(crate) fn bearer(headers: &HeaderMap) -> Option<&str> {
     scheme.eq_ignore_ascii_case("bearer").then_some(key)
 }
 
+/// Whether a request carries the key of an agent or of the admin.
+pub(super) fn has_valid_key(gateway: &Gateway, headers: &HeaderMap) -> bool {
+    let generation = gateway.generation();
+    bearer(headers).is_some_and(|key| generation.authenticate(key).is_some() || generation.is_admin(key))
+}
+
 pub(crate) fn unauthorized(whose: &str) -> Refusal {
     Refusal(
         StatusCode::UNAUTHORIZED,

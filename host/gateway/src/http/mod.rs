@@ -5,6 +5,7 @@ mod bodies;
 mod connections;
 mod delegations;
 mod evaluate;
+mod keyless;
 mod load;
 mod ready;
 mod tls;
@@ -21,6 +22,7 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use access::{Caller, bearer, unauthorized};
+pub(crate) use keyless::mark_authenticated;
 pub(crate) use load::{Load, Room};
 pub use tls::Tls;
 
@@ -79,7 +81,7 @@ pub async fn serve(
         gateway.stop_waiting();
         closing.cancel();
     };
-    tokio::join!(connections::accept(listener, tls, routes, closing.clone()), stop);
+    tokio::join!(connections::accept(listener, tls, routes, gateway.clone(), closing.clone()), stop);
     gateway.flush().await;
     Ok(())
 }

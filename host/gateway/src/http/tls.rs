@@ -4,6 +4,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use rustls::ServerConfig;
 use rustls::pki_types::pem::PemObject;
@@ -13,11 +14,16 @@ use wardpost_model::config::{Config, ConfigError};
 
 use crate::{Stamp, stamp};
 
+/// Reading may fail for a passing cause, such as no free descriptors; trying at every connection would slow them all.
+const RETRY_AFTER: Duration = Duration::from_secs(1);
+
 /// What `serve` terminates TLS with.
 pub struct Tls {
     /// The certificate chain and the key.
     files: [PathBuf; 2],
     seen: [Stamp; 2],
+    /// When the files that were last seen could not be read.
+    failed: Option<Instant>,
     acceptor: TlsAcceptor,
 }
 
@@ -30,15 +36,21 @@ impl Tls {
         let files: [PathBuf; 2] = files.into();
         let seen = files.each_ref().map(|file| stamp(file));
         let acceptor = read(&files).map_err(|cause| config.source.error("/gateway/tls_cert", cause))?;
-        Ok(Some(Self { files, seen, acceptor }))
+        Ok(Some(Self { files, seen, failed: None, acceptor }))
     }
 
     pub(super) fn acceptor(&mut self) -> TlsAcceptor {
         let now = self.files.each_ref().map(|file| stamp(file));
-        if std::mem::replace(&mut self.seen, now) != now {
+        let has_changed = std::mem::replace(&mut self.seen, now) != now;
+        if has_changed || self.failed.is_some_and(|failed| failed.elapsed() >= RETRY_AFTER) {
             match read(&self.files) {
-                Ok(renewed) => self.acceptor = renewed,
-                Err(cause) => tracing::error!("the earlier certificate keeps serving: {cause}"),
+                Ok(renewed) => (self.acceptor, self.failed) = (renewed, None),
+                Err(cause) => {
+                    self.failed = Some(Instant::now());
+                    if has_changed {
+                        tracing::error!("the earlier certificate keeps serving: {cause}");
+                    }
+                }
             }
         }
         self.acceptor.clone()

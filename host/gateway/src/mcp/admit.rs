@@ -1,6 +1,6 @@
 //! What a server may say to a client unasked, and the way back for the client's answers.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use wardpost_mcp::protocol::code;
 use wardpost_mcp::{Connection, Failure, Message, Role, id_key, readable};
@@ -16,7 +16,8 @@ const OPEN_QUESTIONS: usize = 256;
 
 /// A server's request that the client has not answered.
 pub(super) struct Question {
-    connection: Arc<Connection>,
+    /// Weak, so that an unanswered question keeps no process alive.
+    connection: Weak<Connection>,
     server_id: String,
     client_id: String,
 }
@@ -28,7 +29,8 @@ impl Client {
         let Some(question) = self.take_question(|question| id_key(&question.client_id) == key) else {
             return Ok(());
         };
-        question.connection.send(&response.replacing(&["id"], &question.server_id)?).await
+        let Some(connection) = question.connection.upgrade() else { return Ok(()) };
+        connection.send(&response.replacing(&["id"], &question.server_id)?).await
     }
 
     pub(super) fn is_asked(&self, id: &str) -> bool {
@@ -103,7 +105,9 @@ impl Client {
         }
         let request =
             Request { agent: self.agent.clone(), target: target.clone(), arguments: Payload::empty() };
-        Ok(self.door.gateway.judge_alone(generation.clone(), request, claims, origin, payload).await?.message)
+        let judged =
+            self.door.gateway.judge_alone(generation.clone(), request, claims, origin, payload).await;
+        Ok(judged.map_err(|denial| self.door.noting_outage(denial.into()))?.message)
     }
 
     fn offers(&self, method: &str) -> bool {
@@ -128,7 +132,7 @@ impl Client {
         if state.questions.len() >= OPEN_QUESTIONS {
             state.questions.pop_front();
         }
-        state.questions.push_back(Question { connection: connection.clone(), server_id, client_id });
+        state.questions.push_back(Question { connection: Arc::downgrade(connection), server_id, client_id });
         Some(request)
     }
 
@@ -151,7 +155,7 @@ impl Client {
             "notifications/cancelled" => {
                 let (connection, id) = (connection?, notification.at(&["params", "requestId"])?.raw());
                 let question = self.take_question(|question| {
-                    question.server_id == id && Arc::ptr_eq(&question.connection, connection)
+                    question.server_id == id && question.connection.ptr_eq(&Arc::downgrade(connection))
                 })?;
                 return notification.replacing(&["params", "requestId"], &question.client_id).ok();
             }

@@ -7,10 +7,11 @@ use parking_lot::Mutex;
 use tokio::sync::{SetOnce, broadcast};
 use tokio_util::sync::CancellationToken;
 use wardpost_mcp::protocol::code;
-use wardpost_mcp::{Caller, Connection, Message, Role, Unasked, Upstream, id_key};
+use wardpost_mcp::{Caller, Connection, Failure, KeepAlive, Lease, Message, Role, Unasked, Upstream, id_key};
 use wardpost_model::sha256_hex;
 
 use super::admit::Question;
+use super::recovery::Outage;
 use super::reply::Stop;
 use super::tasks::Tasks;
 use crate::{Claims, Gateway};
@@ -27,6 +28,13 @@ pub(super) struct Door {
     pub(super) tasks: Tasks,
     /// What holds for a message that claims nothing itself.
     pub(super) claims: Claims,
+    pub(super) outage: Outage,
+}
+
+impl Door {
+    pub(super) fn new(gateway: Gateway, claims: Claims) -> Arc<Self> {
+        Arc::new(Self { gateway, tasks: Tasks::default(), claims, outage: Outage::default() })
+    }
 }
 
 /// What a client takes us for.
@@ -66,6 +74,8 @@ pub(super) struct State {
     /// These two stand in for settings that would otherwise apply to every client of a shared connection.
     pub(super) log_level: usize,
     pub(super) watched: HashSet<String>,
+    /// Held while a resource is watched, since a new process or session would not know of that.
+    watching: Option<KeepAlive>,
 }
 
 impl Client {
@@ -84,19 +94,26 @@ impl Client {
     }
 
     /// Gives this client a process or session of `upstream` to itself.
-    pub(super) fn connect_alone(&self, upstream: &Upstream) -> Arc<Connection> {
-        let connection = upstream.connect();
+    pub(super) fn connect_alone(&self, upstream: &Upstream) -> Result<Arc<Connection>, Failure> {
+        let connection = upstream.tenant(&self.agent)?.connect();
         let mut state = self.state.lock();
         state.backlog = Some(connection.unasked());
-        state.own.insert(connection).clone()
+        Ok(state.own.insert(connection).clone())
     }
 
     /// That connection, following `upstream` if a reload has replaced it.
     pub(super) fn own_connection(&self, upstream: &Upstream) -> Option<Arc<Connection>> {
         let mut state = self.state.lock();
         let own = state.own.as_mut()?;
-        *own = own.moved_to(upstream);
+        *own = upstream.tenant(&self.agent).ok()?.continue_with(own);
         Some(own.clone())
+    }
+
+    /// Ends its own session at the upstream. Its next request opens another.
+    pub(super) fn release_connection(&self) {
+        if let Some(own) = &self.state.lock().own {
+            own.release();
+        }
     }
 
     pub(super) async fn close(&self) {
@@ -137,12 +154,19 @@ impl Client {
         Ok(())
     }
 
-    pub(super) fn watch(&self, uri: &str, is_watched: bool) {
-        let (mut state, key) = (self.state.lock(), sha256_hex(uri.as_bytes()));
-        if !is_watched {
-            state.watched.remove(&key);
-        } else if state.watched.len() < WATCHED_RESOURCES {
-            state.watched.insert(key);
+    pub(super) fn watch(&self, uri: &str, lease: &Lease) {
+        let mut state = self.state.lock();
+        if state.watched.len() < WATCHED_RESOURCES {
+            state.watched.insert(sha256_hex(uri.as_bytes()));
+        }
+        state.watching = Some(lease.keep_alive());
+    }
+
+    pub(super) fn unwatch(&self, uri: &str) {
+        let mut state = self.state.lock();
+        state.watched.remove(&sha256_hex(uri.as_bytes()));
+        if state.watched.is_empty() {
+            state.watching = None;
         }
     }
 }

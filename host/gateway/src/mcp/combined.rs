@@ -118,7 +118,7 @@ impl Handling {
             let found = plain.or_else(|| catalog.tools().find(is_it));
             found.map(|(tool, definition)| (tool.to_owned(), definition.clone()))
         };
-        let shared = upstream.shared(self.era()).await?;
+        let shared = self.lease(upstream)?.shared(self.era()).await?;
         Ok(self.find_tool(&shared.connection, shared.era, find).await?.map(|found| (shared, found)))
     }
 

@@ -19,19 +19,24 @@ pub(super) const TOOLS_CHANGED: &str = "notifications/tools/list_changed";
 pub(super) struct Reloads {
     client: Arc<Client>,
     numbers: watch::Receiver<u64>,
+    recoveries: watch::Receiver<()>,
     pub(super) current: Arc<Generation>,
 }
 
 impl Reloads {
     pub(super) fn new(client: Arc<Client>) -> Self {
         let numbers = client.door.gateway.generations();
-        Self { current: client.door.gateway.generation(), numbers, client }
+        let recoveries = client.door.outage.recoveries();
+        Self { current: client.door.gateway.generation(), numbers, recoveries, client }
     }
 
-    /// Waits for the next generation, and says whether it changes the client's tool list. Safe to cancel.
+    /// Waits for the next generation or the end of a store outage, and says whether the client should list its tools
+    /// again. Safe to cancel.
     pub(super) async fn next(&mut self) -> bool {
-        if self.numbers.changed().await.is_err() {
-            return pending().await;
+        tokio::select! {
+            Ok(()) = self.numbers.changed() => {}
+            Ok(()) = self.recoveries.changed() => return true,
+            else => return pending().await,
         }
         let old = std::mem::replace(&mut self.current, self.client.door.gateway.generation());
         let names: BTreeSet<_> = self.names(&old).chain(self.names(&self.current)).collect();
@@ -55,8 +60,8 @@ impl Reloads {
         let agent = &self.client.agent;
         let grants =
             |generation: &Generation| Some(generation.config().agents.get(agent)?.may_call.spellings());
-        match before.last_listed() {
-            _ if !Arc::ptr_eq(before, after) => true,
+        match before.tenant(agent).ok().and_then(|tenant| tenant.last_listed()) {
+            _ if !before.is_same_server(after) => true,
             None => grants(old) != grants(&self.current),
             Some(catalog) => catalog.tools().any(|(tool, definition)| {
                 let sees = |generation: &Generation| {
@@ -87,8 +92,9 @@ impl Follower {
         let mut sources = BTreeMap::new();
         for name in self.reloads.names(current) {
             let Some(upstream) = current.upstream(name) else { continue };
+            let Ok(tenant) = upstream.tenant(&client.agent) else { continue };
             let own = client.own_connection(upstream);
-            let fresh = own.map_or_else(|| upstream.unasked(), |own| own.unasked());
+            let fresh = own.map_or_else(|| tenant.unasked(), |own| own.unasked());
             let kept = self.sources.remove(name).or_else(|| client.state.lock().backlog.take());
             sources.insert(name.clone(), kept.filter(|kept| kept.same_channel(&fresh)).unwrap_or(fresh));
         }

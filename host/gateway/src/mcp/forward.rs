@@ -10,6 +10,7 @@ use wardpost_mcp::{Connection, Exchange, Message, Role, Sending, Tool};
 use super::client::Route;
 use super::handling::{CALLS, Handling};
 use super::reply::{Reply, Stop};
+use super::tasks;
 use crate::{Permitted, Target};
 
 impl Handling {
@@ -26,6 +27,7 @@ impl Handling {
             // A call with no arguments is judged on an empty object, in which there was nothing to redact.
             None => self.request.clone(),
         };
+        self.note_state();
         if call.role() == Role::Notification {
             connection.send(&call).await.map_err(Stop::by(&connection.spec().name))?;
             return Err(Stop::Cancelled);
@@ -35,7 +37,11 @@ impl Handling {
             mirror_arguments(tool, &call, &mut headers);
         }
         let exchange = self.send(connection, call, headers).await?;
-        self.await_reply(exchange, connection, target).await
+        let reply = self.await_reply(exchange, connection, target).await?;
+        if let Some(task) = tasks::started_by(&reply.message) {
+            Box::pin(self.record_task(&connection.spec().name, &task)).await?;
+        }
+        Ok(reply)
     }
 
     /// Sends a request that is not a call. The reply is not yet guarded.

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use http::HeaderMap;
+use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 use wardpost_mcp::protocol::{Era, code};
-use wardpost_mcp::{Connection, Failure, Message, Role, Upstream};
+use wardpost_mcp::{Connection, Failure, Lease, Message, Role, Upstream};
 use wardpost_store::Approval;
 
+use super::caching;
 use super::client::{Cancel, Client, Route};
 use super::reply::{Reply, Stop};
 use crate::http::Room;
@@ -35,6 +37,8 @@ pub(super) struct Handling {
     pub(super) cancel: Cancel,
     /// The request for approval that the call has been kept open for, as it was answered.
     pub(super) awaited: Option<Box<Approval>>,
+    /// Keeps the agent's process or session from being ended while the request is open.
+    lease: Mutex<Option<Lease>>,
 }
 
 impl Handling {
@@ -57,6 +61,7 @@ impl Handling {
             turn: None,
             cancel,
             awaited: None,
+            lease: Mutex::default(),
         }
     }
 
@@ -82,7 +87,9 @@ impl Handling {
         if self.request.role() != Role::Request {
             return None;
         }
-        outcome.map_or_else(|stop| stop.reply_to(&self.request), Some)
+        let private = outcome
+            .and_then(|reply| Ok(Reply { message: caching::private(&sent, &reply.message)?, ..reply }));
+        private.map_or_else(|stop| stop.reply_to(&self.request), Some)
     }
 
     pub(super) async fn dispatch(&mut self) -> Result<Reply, Stop> {
@@ -128,15 +135,31 @@ impl Handling {
         self.generation.upstream(name).ok_or_else(missing)
     }
 
+    /// The agent's process or session of `upstream`, which is kept until the request has been answered.
+    pub(super) fn lease(&self, upstream: &Upstream) -> Result<Lease, Failure> {
+        let lease = upstream.lease(&self.client.agent)?;
+        *self.lease.lock() = Some(lease.clone());
+        Ok(lease)
+    }
+
+    /// Notes that the request may leave something in the leased process or session.
+    pub(super) fn note_state(&self) {
+        if let Some(lease) = &*self.lease.lock() {
+            lease.note_state();
+        }
+    }
+
     /// The way to `name` for a client that takes us for that upstream.
     pub(super) async fn connection(&self, name: &str) -> Result<Arc<Connection>, Stop> {
         let upstream = self.upstream(name)?;
+        let tenant = upstream.tenant(&self.client.agent).map_err(Stop::by(name))?;
         if let Some(connection) =
-            self.client.own_connection(upstream).or_else(|| upstream.sessionless().cloned())
+            self.client.own_connection(upstream).or_else(|| tenant.sessionless().cloned())
         {
             return Ok(connection);
         }
-        let shared = upstream.shared(self.era()).await.map_err(Stop::by(name))?;
+        let lease = self.lease(upstream).map_err(Stop::by(name))?;
+        let shared = lease.shared(self.era()).await.map_err(Stop::by(name))?;
         let advice = match shared.era {
             era if era == self.era() => return Ok(shared.connection.clone()),
             Era::Legacy => "does not speak MCP 2026-07-28; start with `initialize`",

@@ -30,8 +30,7 @@ fn value_of(json: &Json) -> Value {
 impl LocalAgent {
     /// Acts as `agent`, with no key.
     pub fn new(gateway: Gateway, agent: &str) -> Self {
-        let door = Door { gateway, tasks: Default::default(), claims: Claims::default() };
-        Self(Client::new(Arc::new(door), agent.to_owned(), Route::Combined, false))
+        Self(Client::new(Door::new(gateway, Claims::default()), agent.to_owned(), Route::Combined, false))
     }
 
     /// The JSON-RPC response to a call of `<upstream>__<tool>`.

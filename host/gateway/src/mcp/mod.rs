@@ -1,6 +1,7 @@
 //! The MCP front doors: `wrap` on standard input and output, and `/mcp` and `/mcp/<upstream>` over HTTP.
 
 mod admit;
+mod caching;
 mod call;
 mod client;
 mod combined;
@@ -14,6 +15,7 @@ mod listing;
 mod local;
 mod names;
 mod pins;
+mod recovery;
 mod reply;
 mod subscription;
 mod tasks;

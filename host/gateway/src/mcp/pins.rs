@@ -65,7 +65,8 @@ impl Handling {
             Some(Pin::Kept) => None,
             Some(Pin::New) => {
                 // No client has listed the tools, or this one would have had a pin. The others are in sight too.
-                let catalog = self.upstream(upstream)?.last_listed();
+                let tenant = self.upstream(upstream)?.tenant(&self.client.agent);
+                let catalog = tenant.ok().and_then(|tenant| tenant.last_listed());
                 let tools = catalog.iter().flat_map(|catalog| catalog.tools());
                 let all = tools.filter_map(|(name, tool)| listed(name, tool)).collect();
                 self.review(upstream, all).await?;
@@ -112,7 +113,8 @@ impl Handling {
     async fn review(&self, upstream: &str, offered: Vec<Offered>) -> Result<Vec<Pin>, Stop> {
         let names: Vec<String> = offered.iter().map(|one| format!("{upstream}__{}", one.tool)).collect();
         let pins = self.client.door.gateway.shared.store.review_tools(upstream, offered).await;
-        let pins = pins.map_err(|error| unrecorded(&self.generation, &error, false))?;
+        let unavailable = |error| unrecorded(&self.generation, &error, false).into();
+        let pins = pins.map_err(|error| self.client.door.noting_outage(unavailable(error)))?;
         for (name, pin) in names.iter().zip(&pins) {
             match pin {
                 Pin::New => tracing::info!("tool {name:?} is new, and is pinned as it is"),

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use wardpost_mcp::protocol::code;
 use wardpost_mcp::{Failure, Message};
 use wardpost_model::json::JsonError;
-use wardpost_model::{Decision, FindingRecord};
+use wardpost_model::{Decision, FindingRecord, reason};
 
 use crate::pipeline::approval_id;
 
@@ -56,6 +56,11 @@ impl Stop {
     /// The id of the request for approval, if this is a hold.
     pub(super) fn awaits(&self) -> Option<&str> {
         if let Self::Denied(decision) = self { approval_id(decision) } else { None }
+    }
+
+    /// Whether the store is at fault, so that nothing was decided about the message itself.
+    pub(super) fn is_outage(&self) -> bool {
+        matches!(self, Self::Denied(decision) if decision.reason.as_deref() == Some(reason::AUDIT_UNAVAILABLE))
     }
 
     /// A tool call is refused with a result, because that is what its model gets to read.

@@ -36,7 +36,7 @@ impl Handling {
                     if has_changed_tools && self.wants_tool_changes() {
                         self.tell(TOOLS_CHANGED, "").await?;
                     }
-                    if self.generation.upstream(upstream).is_some_and(|now| Arc::ptr_eq(now, &server)) {
+                    if self.generation.upstream(upstream).is_some_and(|now| now.is_same_server(&server)) {
                         continue;
                     }
                     return Ok(self.farewell());

@@ -49,18 +49,25 @@ impl Handling {
         if let Some(task) = self.request.text(&["params", "taskId"])
             && (matches!(method, "tasks/get" | "tasks/result" | "tasks/update" | "tasks/cancel")
                 || self.passes(upstream, method))
-            && let Some((agent, called)) = self.client.door.tasks.origin(upstream, &task)
+            && let Some(called) = self.own_task(upstream, &task).await?
         {
-            if agent != self.client.agent {
-                return Err(Stop::invalid(code::INVALID_PARAMS, "this agent has no such task"));
-            }
             target = called;
+        }
+        if method == "subscriptions/listen" {
+            let watched =
+                self.request.at(&["params", "notifications", "taskIds"]).into_iter().flat_map(Node::items);
+            for task in watched.filter_map(Node::as_str).map(String::from).collect::<Vec<_>>() {
+                self.own_task(upstream, &task).await?;
+            }
         }
         if matches!(method, "tasks/update" | "completion/complete") || self.passes(upstream, method) {
             self.refuse_if_suspended(&target).await?;
         }
 
         let connection = self.connection(upstream).await?;
+        if self.passes(upstream, method) {
+            self.note_state();
+        }
         let mut reply = match method {
             "subscriptions/listen" => return self.subscribe(upstream, &connection).await,
             _ if connection.is_shared() => self.relay_shared(upstream, method, &connection, &target).await?,
@@ -128,9 +135,12 @@ impl Handling {
                 self.client.set_log_level(&self.required("level")?)?;
                 self.request = self.request.replacing(&["params", "level"], r#""debug""#)?;
             }
-            "resources/subscribe" => self.client.watch(&self.required("uri")?, true),
+            "resources/subscribe" => {
+                let lease = self.lease(self.upstream(upstream)?).map_err(Stop::by(upstream))?;
+                self.client.watch(&self.required("uri")?, &lease);
+            }
             "resources/unsubscribe" => {
-                self.client.watch(&self.required("uri")?, false);
+                self.client.unwatch(&self.required("uri")?);
                 return Ok(own_result(&self.request, json!({})).into());
             }
             _ => {}
@@ -140,7 +150,8 @@ impl Handling {
 
     /// The server's answer to Wardpost's own `initialize`, under the client's version if that is the older.
     async fn repeat_greeting(&self, upstream: &str) -> Result<Reply, Stop> {
-        let shared = self.upstream(upstream)?.shared(Era::Legacy).await.map_err(Stop::by(upstream))?;
+        let lease = self.lease(self.upstream(upstream)?).map_err(Stop::by(upstream))?;
+        let shared = lease.shared(Era::Legacy).await.map_err(Stop::by(upstream))?;
         let greeting = shared.greeting.replacing(&["id"], self.request.id())?;
         let path = ["result", "protocolVersion"];
         let wanted = self.request.text(&["params", "protocolVersion"]).unwrap_or_default();
@@ -153,7 +164,7 @@ impl Handling {
     fn own_tasks(&self, upstream: &str, answer: &Message) -> Result<Message, Stop> {
         let is_own = |task: &Node<'_>| {
             let id = task.get("taskId").and_then(Node::as_str).unwrap_or_default();
-            self.client.door.tasks.origin(upstream, &id).is_some_and(|(agent, _)| agent == self.client.agent)
+            self.known_task(upstream, &id).is_some()
         };
         let tasks = answer.at(&["result", "tasks"]).into_iter().flat_map(Node::items);
         let own: Vec<&str> = tasks.filter(is_own).map(Node::raw).collect();

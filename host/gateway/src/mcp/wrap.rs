@@ -9,7 +9,7 @@ use tokio::time::timeout;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 use wardpost_mcp::framing::{Lines, write_lines};
 use wardpost_mcp::protocol::code;
-use wardpost_mcp::{Failure, Message, Role};
+use wardpost_mcp::{Failure, Message, Role, Transport};
 
 use super::client::{Client, Door, Route};
 use super::follow::Follower;
@@ -35,12 +35,13 @@ pub struct WrapError {
 
 /// Stands between standard input and output and `upstream`, as `agent`, until the client closes either.
 pub async fn wrap(gateway: Gateway, agent: String, upstream: String) -> Result<(), WrapError> {
-    let claims = Claims::from_environment();
-    let door = Arc::new(Door { gateway: gateway.clone(), tasks: Default::default(), claims });
+    name_withheld_variables(&gateway, &upstream);
+    let door = Door::new(gateway.clone(), Claims::from_environment());
     let client = Client::new(door, agent, Route::Transparent(upstream.clone()), true);
     let connection = gateway.generation().upstream(&upstream).map(|server| client.connect_alone(server));
     let opened = match connection {
-        Some(connection) => connection.open().await,
+        Some(Ok(connection)) => connection.open().await,
+        Some(Err(failure)) => Err(failure),
         None => Err(Failure::Start("it has no command".into())),
     };
     opened.map_err(|failure| WrapError { upstream, failure })?;
@@ -60,6 +61,16 @@ pub async fn wrap(gateway: Gateway, agent: String, upstream: String) -> Result<(
     }
     gateway.flush().await;
     Ok(())
+}
+
+/// A client's settings give variables to `wrap` that are meant for the server, which may run on without them.
+fn name_withheld_variables(gateway: &Gateway, upstream: &str) {
+    if let Some(server) = gateway.generation().upstream(upstream)
+        && let Transport::Stdio { inherited, .. } = &server.spec().transport
+        && let Some(advice) = inherited.advice()
+    {
+        tracing::info!("upstream {upstream} {advice}");
+    }
 }
 
 async fn follow(mut follower: Follower, outbox: mpsc::Sender<Message>) {

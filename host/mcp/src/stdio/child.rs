@@ -35,7 +35,7 @@ impl Drop for Group {
 
 /// `env` stands in for the transport's own, which has placeholders.
 pub(super) fn spawn(transport: &Transport, env: &BTreeMap<String, String>) -> io::Result<(Child, Group)> {
-    let Transport::Stdio { command, hidden_env, folder, .. } = transport else {
+    let Transport::Stdio { command, inherited, folder, .. } = transport else {
         return Err(io::ErrorKind::InvalidInput.into());
     };
     let (program, arguments) = command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
@@ -48,13 +48,8 @@ pub(super) fn spawn(transport: &Transport, env: &BTreeMap<String, String>) -> io
     let group = Group { warden: warden.spawn().map_err(|error| naming("/bin/sh", error))? };
 
     let mut server = Command::new(program);
-    for (name, _) in std::env::vars_os() {
-        if name.as_encoded_bytes().starts_with(b"WARDPOST_")
-            || hidden_env.iter().any(|hidden| name == **hidden)
-        {
-            server.env_remove(name);
-        }
-    }
+    server.env_clear();
+    server.envs(inherited.passed().iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
     if let Some(folder) = folder {
         server.current_dir(folder);
     }

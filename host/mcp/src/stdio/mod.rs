@@ -1,10 +1,12 @@
 //! One run of a server that speaks on its standard input and output.
 
 mod child;
+mod environment;
 mod errors;
 mod table;
 
 use std::collections::BTreeMap;
+use std::io::ErrorKind;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,6 +20,7 @@ use tokio_util::sync::CancellationToken;
 use wardpost_model::credentials::OPENING;
 
 use self::child::Group;
+pub use self::environment::Inheritance;
 use self::table::{Delivery, Table};
 use crate::credentials::filled;
 use crate::framing::{Lines, write_lines};
@@ -63,8 +66,10 @@ impl Process {
     pub(crate) fn start(spec: &UpstreamSpec, hub: Arc<Hub>) -> Result<Self, Failure> {
         let Transport::Stdio { env, .. } = &spec.transport else { return Err(Failure::Disconnected) };
         let given = filled(env, &hub.credentials)?;
-        let (child, group) =
-            child::spawn(&spec.transport, &given).map_err(|error| Failure::Start(error.to_string()))?;
+        let (child, group) = child::spawn(&spec.transport, &given).map_err(|error| match error.kind() {
+            ErrorKind::NotFound | ErrorKind::PermissionDenied => Failure::NoProgram(error.to_string()),
+            _ => Failure::Start(error.to_string()),
+        })?;
         let environment = env.values().any(|text| text.contains(OPENING)).then(|| Environment {
             templates: env.clone(),
             credentials: hub.credentials.clone(),
@@ -195,7 +200,7 @@ impl Supervisor {
             )
         };
         let (mut reading, mut living) = (pin!(self.read(stdout)), pin!(living));
-        let (was_asked, status) = tokio::select! {
+        let (was_asked, mut status) = tokio::select! {
             () = &mut reading => {
                 let was_asked = self.stop.is_cancelled();
                 self.stop.cancel();
@@ -213,6 +218,16 @@ impl Supervisor {
         }
         if !was_asked {
             tracing::warn!("upstream {} exited ({status}); the next request starts it again", self.spec.name);
+            // The names are for the operator, so the client is only told where they are.
+            if let Transport::Stdio { inherited, .. } = &self.spec.transport
+                && let Some(advice) = inherited.advice()
+            {
+                tracing::warn!("upstream {} {advice}", self.spec.name);
+                if !self.table.lock().has_answered {
+                    status +=
+                        "; if it lacks a variable, Wardpost's log names those that `pass_env` could give it";
+                }
+            }
         }
         self.table.lock().fail_all(Failure::Exited(status));
     }

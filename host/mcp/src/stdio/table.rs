@@ -29,6 +29,7 @@ pub(super) struct Table {
     requests: u64,
     first_caller: Option<Caller>,
     has_had_others: bool,
+    pub(super) has_answered: bool,
     pub(super) death: Option<Failure>,
 }
 
@@ -70,6 +71,7 @@ impl Table {
     }
 
     pub(super) fn answer(&mut self, id: &str, answer: Delivery) {
+        self.has_answered = true;
         let rounded = |pending: &HashMap<String, Pending>| {
             let mut near = pending.keys().filter(|key| is_same_id(key, id));
             near.next().filter(|_| near.next().is_none()).cloned()

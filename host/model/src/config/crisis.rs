@@ -64,6 +64,7 @@ impl Config {
         let upstream = self.upstreams.entry(Crisis::UPSTREAM.into()).or_default();
         if upstream.command.is_none() && upstream.url.is_none() {
             upstream.command = Some(command.to_vec());
+            upstream.pass_env.push("BRAVE_API_KEY".into());
             upstream
                 .operations
                 .push((ToolGlob::try_from("*".to_owned()).map_err(unnamable)?, Operation::Read));

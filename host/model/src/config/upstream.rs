@@ -16,6 +16,15 @@ const DEFAULT_TIMEOUT_SECONDS: u64 = 300;
 /// A year stands for "never", and keeps deadlines far from overflowing a clock.
 const MOST_TIMEOUT_SECONDS: u64 = 365 * 24 * 60 * 60;
 
+/// Longer than a meeting, during which a person leaves an agent's browser page or shell waiting.
+const DEFAULT_IDLE_SECONDS: u64 = 60 * 60;
+
+/// Servers on Node or Python take 50 to 100 MiB each, and every child takes six descriptors.
+const DEFAULT_MAX_PROCESSES: usize = 64;
+
+/// A session costs the gateway little more than one open stream.
+const DEFAULT_MAX_SESSIONS: usize = 1024;
+
 /// An MCP server. It has a `command`, a `url`, or neither when `wrap` supplies the command.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "an [upstreams.NAME] table")]
@@ -28,6 +37,14 @@ pub struct Upstream {
     pub headers: BTreeMap<String, String>,
     /// Added to the program's environment.
     pub env: BTreeMap<String, String>,
+    /// More of the gateway's variables that the program inherits: names, or prefixes that end in `*`.
+    pub pass_env: Vec<String>,
+    /// Whether all agents use one process or session, which is safe only with a server that keeps no state.
+    pub shared: bool,
+    /// How many agents may have a process or session at a time. See [`Self::agent_limit`].
+    pub max_agents: Option<usize>,
+    /// How long an unused process or session is kept.
+    pub idle_seconds: u64,
     /// More roots to trust for an `https` URL.
     pub ca_file: Option<PathBuf>,
     /// What its tools do, by their bare names.
@@ -58,6 +75,10 @@ impl Default for Upstream {
             url: None,
             headers: BTreeMap::new(),
             env: BTreeMap::new(),
+            pass_env: Vec::new(),
+            shared: false,
+            max_agents: None,
+            idle_seconds: DEFAULT_IDLE_SECONDS,
             ca_file: None,
             operations: Vec::new(),
             labels: Vec::new(),
@@ -70,6 +91,27 @@ impl Default for Upstream {
 }
 
 impl Upstream {
+    /// `max_agents`, or its default for this kind of server.
+    pub fn agent_limit(&self) -> usize {
+        self.max_agents.unwrap_or(if self.url.is_some() {
+            DEFAULT_MAX_SESSIONS
+        } else {
+            DEFAULT_MAX_PROCESSES
+        })
+    }
+
+    /// Refuses what cannot be an entry of `pass_env`, saying why. It is not repeated, since it may hold a value.
+    pub fn check_passed_variable(entry: &str) -> Result<(), &'static str> {
+        let name = entry.strip_suffix('*').unwrap_or(entry);
+        if entry.is_empty() || name.contains(|odd: char| odd.is_whitespace() || "=$*,\0".contains(odd)) {
+            return Err("this is neither a variable's name nor the start of one followed by `*`");
+        }
+        if name.starts_with("WARDPOST_") {
+            return Err("variables that start with WARDPOST_ are never passed to a server");
+        }
+        Ok(())
+    }
+
     /// What the longest matching glob says that `tool` does. Of globs that [tie](Self::tie), the gravest.
     pub fn operation(&self, tool: &str) -> Option<Operation> {
         self.longest_match(tool).map(|&(_, operation)| operation)
@@ -154,6 +196,9 @@ impl Upstream {
             (_, Some(_)) if !self.env.is_empty() => {
                 fault(&["env"], "`env` has no effect on a `url`", "remove it, or use `headers`")
             }
+            (_, Some(_)) if !self.pass_env.is_empty() => {
+                fault(&["pass_env"], "`pass_env` has no effect on a `url`", "remove it, or use `headers`")
+            }
             (_, None) if !self.headers.is_empty() => {
                 fault(&["headers"], "`headers` needs a `url`", "remove it, or use `env`")
             }
@@ -177,9 +222,21 @@ impl Upstream {
                 return fault(&["env", name], format!("the variable `{name}` cannot be set"), fix);
             }
         }
-        if !(1..=MOST_TIMEOUT_SECONDS).contains(&self.timeout_seconds) {
-            let cause = format!("`timeout_seconds` cannot be {}", self.timeout_seconds);
-            return fault(&["timeout_seconds"], cause, format!("write 1 to {MOST_TIMEOUT_SECONDS}"));
+        for (index, entry) in self.pass_env.iter().enumerate() {
+            if let Err(cause) = Self::check_passed_variable(entry) {
+                let fix = "write a name such as \"GITHUB_TOKEN\" or \"AWS_*\"; `env` sets a value";
+                return fault(&["pass_env", &index.to_string()], cause, fix);
+            }
+        }
+        for (key, seconds) in [("timeout_seconds", self.timeout_seconds), ("idle_seconds", self.idle_seconds)]
+        {
+            if !(1..=MOST_TIMEOUT_SECONDS).contains(&seconds) {
+                let cause = format!("`{key}` cannot be {seconds}");
+                return fault(&[key], cause, format!("write 1 to {MOST_TIMEOUT_SECONDS}"));
+            }
+        }
+        if self.max_agents == Some(0) {
+            return fault(&["max_agents"], "`max_agents` cannot be 0", "write 1 or more");
         }
         Ok(())
     }

@@ -108,6 +108,11 @@ fn upstreams_are_checked() {
         ("[upstreams.u]\nurl = 'http://h'\nheaders.A = \"b\\nC: d\"", "4: the header `A` cannot be sent"),
         ("[upstreams.u]\nenv.'A=' = 'b'", "3: the variable `A=` cannot be set"),
         ("[upstreams.u]\ntimeout_seconds = 0", "3: `timeout_seconds` cannot be 0"),
+        ("[upstreams.u]\nidle_seconds = 0", "3: `idle_seconds` cannot be 0"),
+        ("[upstreams.u]\nmax_agents = 0", "3: `max_agents` cannot be 0"),
+        ("[upstreams.u]\npass_env = ['A=b']", "3: this is neither a variable's name"),
+        ("[upstreams.u]\npass_env = ['WARDPOST_*']", "3: variables that start with WARDPOST_ are never"),
+        ("[upstreams.u]\nurl = 'http://h'\npass_env = ['A']", "4: `pass_env` has no effect on a `url`"),
         ("[upstreams.u]\nlabels.u__x = []", "3: `labels` names tools without their upstream; write `x`"),
         (
             "[upstreams.u.operations]\n'ge*' = 'read'\nget = 'write'",

@@ -35,6 +35,13 @@ impl Received {
         self.headers.get(name).map(|value| value.to_str().unwrap())
     }
 
+    /// Whether both came to one child, or in one HTTP session.
+    pub(crate) fn shares_session_with(&self, other: &Self) -> bool {
+        let session = self.header("mcp-session-id");
+        self.wire.same_channel(&other.wire)
+            || (session.is_some() && session == other.header("mcp-session-id"))
+    }
+
     pub(super) fn is_puppet_call(&self) -> bool {
         self.method() == "tools/call" && self["params"]["name"] == "puppet"
     }

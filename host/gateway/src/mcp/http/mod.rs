@@ -1,11 +1,11 @@
 //! `/mcp` and `/mcp/<upstream>` as Streamable HTTP, in both eras.
 
 mod checks;
+mod expiry;
 mod respond;
 mod sessions;
 
-use std::sync::{Arc, Weak};
-use std::time::Duration;
+use std::sync::Arc;
 
 use axum::Router;
 use axum::body::Body;
@@ -32,9 +32,6 @@ use super::listing::compare_each_generation;
 use crate::http::{Caller, Refusal};
 use crate::{Claims, Gateway};
 
-/// Sessions last for hours, so a minute's lateness in ending one costs nothing.
-const EXPIRY_INTERVAL: Duration = Duration::from_secs(60);
-
 struct Endpoint {
     door: Arc<Door>,
     sessions: Sessions,
@@ -44,16 +41,10 @@ struct Endpoint {
 /// The routes. Streams that would never end by themselves end when `closing` is cancelled.
 pub(crate) fn router(gateway: Gateway, closing: CancellationToken) -> Router {
     tokio::spawn(closing.clone().run_until_cancelled_owned(compare_each_generation(gateway.clone())));
-    let door = Arc::new(Door { gateway, tasks: Default::default(), claims: Claims::default() });
+    let door = Door::new(gateway, Claims::default());
     let endpoint = Arc::new(Endpoint { door, sessions: Sessions::default(), closing });
-    tokio::spawn(expire_sessions(Arc::downgrade(&endpoint)));
+    tokio::spawn(endpoint.closing.clone().run_until_cancelled_owned(expiry::end_unused(endpoint.clone())));
     Router::new().route("/mcp", any(serve)).route("/mcp/{upstream}", any(serve)).with_state(endpoint)
-}
-
-async fn expire_sessions(endpoint: Weak<Endpoint>) {
-    while endpoint.upgrade().map(|endpoint| endpoint.sessions.expire()).is_some() {
-        tokio::time::sleep(EXPIRY_INTERVAL).await;
-    }
 }
 
 fn refusal(status: StatusCode, id: &str, reason: &str) -> Response {
@@ -134,9 +125,7 @@ impl Endpoint {
             },
         };
         let over_http = match &route {
-            Route::Transparent(name) => {
-                generation.upstream(name).filter(|upstream| upstream.sessionless().is_some())
-            }
+            Route::Transparent(name) => generation.upstream(name).filter(|upstream| upstream.is_remote()),
             Route::Combined => None,
         };
         let (is_modern, is_request) = (message.is_modern(), message.role() == Role::Request);
@@ -155,8 +144,10 @@ impl Endpoint {
                 None => return unknown_session(message.id()),
             },
         };
-        if let Some(upstream) = over_http.filter(|_| starts_session) {
-            client.connect_alone(upstream);
+        if let Some(upstream) = over_http.filter(|_| starts_session)
+            && let Err(failure) = client.connect_alone(upstream)
+        {
+            return refusal(StatusCode::FORBIDDEN, message.id(), &format!("the upstream {failure}"));
         }
         let accepts_events = headers
             .get_all(ACCEPT)

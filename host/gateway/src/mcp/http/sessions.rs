@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
+use crate::Generation;
 use crate::mcp::client::{Client, Route};
 
 /// Few clients end their sessions, so past this an agent's longest unused one gives way. Other agents lose nothing.
@@ -53,14 +54,31 @@ impl Sessions {
         self.0.lock().get_mut(agent).map(|sessions| sessions.remove(id));
     }
 
-    pub(super) fn expire(&self) {
-        for sessions in self.0.lock().values_mut() {
+    /// Ends the sessions that are idle or whose agent has been removed. A client that has been idle for as long as its
+    /// upstream allows keeps its session here, and loses only the one there.
+    pub(super) fn expire(&self, generation: &Generation) {
+        self.0.lock().retain(|agent, sessions| {
+            if !generation.config().agents.contains_key(agent) {
+                // Its streams end with its key, and its calls in hand are still answered.
+                return false;
+            }
             sessions.retain(|_, session| {
                 if session.is_busy() {
                     session.used = Instant::now();
                 }
-                session.used.elapsed() < IDLE_LIMIT
+                let upstream_limit = match &session.client.route {
+                    Route::Transparent(name) => {
+                        generation.upstream(name).map(|upstream| upstream.limits().idle)
+                    }
+                    Route::Combined => None,
+                };
+                let (unused, upstream_limit) = (session.used.elapsed(), upstream_limit.unwrap_or_default());
+                if !session.is_busy() && unused >= upstream_limit {
+                    session.client.release_connection();
+                }
+                unused < IDLE_LIMIT.max(upstream_limit)
             });
-        }
+            true
+        });
     }
 }
