@@ -3,6 +3,7 @@
 mod certificates;
 mod compose;
 mod faults;
+mod listing;
 mod servers;
 mod sharing;
 mod tls;
