@@ -70,3 +70,20 @@ async fn a_servers_own_state_goes_back_to_it_even_if_it_is_a_token() {
     stage.client.begin("tools/call", retry("puppet")).await;
     assert_eq!(stage.upstream.puppet_call().await["params"]["requestState"], TOKEN);
 }
+
+on_routes!(a_secret_is_masked_in_a_message_that_is_no_call: [wrap, direct_http]);
+async fn a_secret_is_masked_in_a_message_that_is_no_call(route: Route) {
+    let (stage, masked) = (Stage::open(route, DLP).await, "[REDACTED — github-token]");
+    let params =
+        json!({"ref": {"type": "ref/prompt", "name": "p"}, "argument": {"name": "a", "value": TOKEN}});
+    stage.client.begin("completion/complete", params).await;
+    assert_eq!(stage.upstream.receives("completion/complete").await["params"]["argument"]["value"], masked);
+
+    let (_, call) = stage.begin_call().await;
+    call.ask("q", "sampling/createMessage", json!({"messages": []}));
+    let asked = stage.client.receives("sampling/createMessage").await;
+    let result = json!({"role": "assistant", "content": {"type": "text", "text": TOKEN}});
+    stage.client.send(json!({"jsonrpc": "2.0", "id": asked["id"], "result": result}).to_string()).await;
+    let answer = stage.upstream.next("the answer", |message| message["id"] == "q").await;
+    assert_eq!(answer["result"]["content"]["text"], masked);
+}

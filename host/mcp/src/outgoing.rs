@@ -4,6 +4,7 @@ use wardpost_model::json::{JsonError, Limits, Node};
 use wardpost_model::{Payload, Reading};
 
 use crate::Message;
+use crate::readable::is_media;
 
 /// How the paths of the client's own bookkeeping start. Rules about what an agent asks for must not trip over it.
 const BOOKKEEPING: [&str; 9] = [
@@ -43,9 +44,11 @@ pub fn other(message: &Message, limits: Limits) -> Result<Payload, JsonError> {
     let Some(body) = ["params", "result", "error"].into_iter().find_map(|key| message.at(&[key])) else {
         return Ok(Payload::empty());
     };
-    Payload::reading(body, limits, |path, _, string| match path {
+    Payload::reading(body, limits, |path, parent, string| match path {
         // These are the server's own values, coming back.
-        "/cursor" | "/taskId" | "/progressToken" => Reading::Skipped,
+        "/cursor" | "/taskId" | "/progressToken" | "/uri" => Reading::Skipped,
+        "/protocolVersion" | "/level" if string.raw().len() <= HARMLESS_BYTES + 2 => Reading::Skipped,
+        _ if path.ends_with("/data") && is_media(parent, string) => Reading::Skipped,
         _ => reading(path, string),
     })
 }

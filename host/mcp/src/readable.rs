@@ -44,14 +44,7 @@ fn is_opaque(path: &str, parent: Node<'_>, string: Node<'_>) -> bool {
             matches!(steps()[..], [_] | ["task", _]) && is_token()
         }
         "type" => string.raw() == r#""text""# && path.starts_with("/content/"),
-        "data" => {
-            matches!(within_block(&steps()), Some(["data"]))
-                && parent
-                    .get("type")
-                    .and_then(Node::as_str)
-                    .is_some_and(|kind| kind == "image" || kind == "audio")
-                && is_base64(&text())
-        }
+        "data" => matches!(within_block(&steps()), Some(["data"])) && is_media(parent, string),
         "blob" => {
             let steps = steps();
             let is_resource = matches!(steps[..], ["contents", _, _])
@@ -66,6 +59,12 @@ fn is_opaque(path: &str, parent: Node<'_>, string: Node<'_>) -> bool {
         }
         _ => false,
     }
+}
+
+/// Whether `data` is the picture or sound of the content `block`.
+pub(crate) fn is_media(block: Node<'_>, data: Node<'_>) -> bool {
+    block.get("type").and_then(Node::as_str).is_some_and(|kind| kind == "image" || kind == "audio")
+        && data.as_str().is_some_and(|data| is_base64(&data))
 }
 
 /// The rest of a path that leads into a content block.

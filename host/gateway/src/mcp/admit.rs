@@ -3,7 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use wardpost_mcp::protocol::code;
-use wardpost_mcp::{Connection, Failure, Message, Role, id_key, readable};
+use wardpost_mcp::{Connection, Failure, Message, Role, id_key, outgoing, readable};
 use wardpost_model::json::{Json, Node};
 use wardpost_model::{Origin, Payload, sha256_hex};
 
@@ -20,17 +20,48 @@ pub(super) struct Question {
     connection: Weak<Connection>,
     server_id: String,
     client_id: String,
+    /// What the request was judged as, and its answer will be.
+    target: Target,
 }
 
 impl Client {
     /// Passes the client's response to the server that asked. One that nobody asked for is dropped.
-    pub(super) async fn answer(&self, response: &Message) -> Result<(), Failure> {
+    pub(super) async fn answer(
+        &self,
+        generation: &Arc<Generation>,
+        claims: &Claims,
+        response: &Message,
+    ) -> Result<(), Failure> {
         let key = id_key(response.id());
         let Some(question) = self.take_question(|question| id_key(&question.client_id) == key) else {
             return Ok(());
         };
         let Some(connection) = question.connection.upgrade() else { return Ok(()) };
+        let response =
+            self.screen(generation, claims, &question.target, response).await.unwrap_or_else(|_| {
+                Message::error(
+                    response.id(),
+                    code::INTERNAL_ERROR,
+                    "Wardpost withheld the client's answer",
+                    None,
+                )
+            });
         connection.send(&response.replacing(&["id"], &question.server_id)?).await
+    }
+
+    /// A message of the client's that is no call, as the guards let it go to a server.
+    pub(super) async fn screen(
+        &self,
+        generation: &Arc<Generation>,
+        claims: &Claims,
+        target: &Target,
+        message: &Message,
+    ) -> Result<Message, Stop> {
+        let payload = outgoing::other(message, generation.config().limits)?;
+        if payload.texts().len() == 0 {
+            return Ok(message.clone());
+        }
+        Ok(message.rewritten(self.judge_payload(generation, claims, target, Origin::Request, payload).await?))
     }
 
     pub(super) fn is_asked(&self, id: &str) -> bool {
@@ -67,7 +98,7 @@ impl Client {
             )
         } else {
             match self.guard(generation, claims, target, &message).await {
-                Ok(question) => return self.ask(connection, &question),
+                Ok(question) => return self.ask(connection, target, &question),
                 Err(stop) => stop.reply_to(&message)?.message,
             }
         };
@@ -103,6 +134,17 @@ impl Client {
         if payload.texts().len() == 0 {
             return Ok(text.document().clone());
         }
+        self.judge_payload(generation, claims, target, origin, payload).await
+    }
+
+    async fn judge_payload(
+        &self,
+        generation: &Arc<Generation>,
+        claims: &Claims,
+        target: &Target,
+        origin: Origin,
+        payload: Payload,
+    ) -> Result<Json, Stop> {
         let request =
             Request { agent: self.agent.clone(), target: target.clone(), arguments: Payload::empty() };
         let judged =
@@ -121,7 +163,7 @@ impl Client {
             .is_some_and(|request| request.at(&["params", "capabilities", capability]).is_some())
     }
 
-    fn ask(&self, connection: &Arc<Connection>, request: &Message) -> Option<Message> {
+    fn ask(&self, connection: &Arc<Connection>, target: &Target, request: &Message) -> Option<Message> {
         let mut state = self.state.lock();
         state.asked += 1;
         let server_id = request.id().to_owned();
@@ -132,7 +174,12 @@ impl Client {
         if state.questions.len() >= OPEN_QUESTIONS {
             state.questions.pop_front();
         }
-        state.questions.push_back(Question { connection: Arc::downgrade(connection), server_id, client_id });
+        state.questions.push_back(Question {
+            connection: Arc::downgrade(connection),
+            target: target.clone(),
+            server_id,
+            client_id,
+        });
         Some(request)
     }
 

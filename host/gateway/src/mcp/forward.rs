@@ -63,10 +63,14 @@ impl Handling {
         if let Some(own) = self.client.own_connection(self.upstream(upstream)?)
             && (method.starts_with("notifications/") || self.passes(upstream, method))
         {
-            if self.passes(upstream, method) {
-                self.refuse_if_suspended(&Target::reading(upstream, method)).await?;
-            }
-            own.send(&self.request).await.map_err(Stop::by(upstream))?;
+            let target = Target::reading(upstream, method);
+            let notification = if self.passes(upstream, method) {
+                self.refuse_if_suspended(&target).await?;
+                self.request.clone()
+            } else {
+                self.client.screen(&self.generation, &self.claims, &target, &self.request).await?
+            };
+            own.send(&notification).await.map_err(Stop::by(upstream))?;
         }
         Ok(())
     }

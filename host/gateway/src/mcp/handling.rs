@@ -105,7 +105,9 @@ impl Handling {
         }
         // The rarer paths are boxed so that the future of a plain tool call stays small.
         match (role, &client.route) {
-            (Role::Response, _) => drop(Box::pin(client.answer(&self.request)).await),
+            (Role::Response, _) => {
+                drop(Box::pin(client.answer(&self.generation, &self.claims, &self.request)).await)
+            }
             (Role::Notification, _) if method == "notifications/cancelled" => client.cancel(&self.request),
             (Role::Notification, Route::Transparent(upstream)) if !CALLS.contains(&&*method) => {
                 Box::pin(self.notify(upstream, &method)).await?;

@@ -8,6 +8,7 @@ use wardpost_mcp::{Connection, Message};
 use wardpost_model::json::{Node, quote};
 use wardpost_model::{Origin, reason};
 
+use super::call::has_masked_structure;
 use super::handling::Handling;
 use super::reply::{Reply, Stop, own_result};
 use crate::Target;
@@ -67,6 +68,8 @@ impl Handling {
         let connection = self.connection(upstream).await?;
         if self.passes(upstream, method) {
             self.note_state();
+        } else {
+            self.request = self.client.screen(&self.generation, &self.claims, &target, &self.request).await?;
         }
         let mut reply = match method {
             "subscriptions/listen" => return self.subscribe(upstream, &connection).await,
@@ -86,6 +89,9 @@ impl Handling {
             _ if list.is_some() => self.guard(&target, Origin::Description, &reply.message).await?,
             _ => self.guard(&target, Origin::Result, &reply.message).await?,
         };
+        if has_masked_structure(&reply.message) {
+            reply.message = self.fit_output_schema(reply.message, &connection, &target).await?;
+        }
         Ok(reply)
     }
 
