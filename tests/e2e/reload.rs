@@ -1,5 +1,6 @@
 //! Changed files take effect without a restart, and broken ones change nothing.
 
+use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
 use serde_json::{Value, json};
 
 use crate::support::{
@@ -117,6 +118,23 @@ async fn a_replaced_plugin_file_changes_the_verdict_and_a_broken_one_does_not() 
     let status = gateway.status().await;
     assert!(status["plugins"] == second && status["reload_error"].to_string().contains("guard"), "{status}");
     assert_eq!(cleaned_injection(&gateway).await, QUARANTINED);
+}
+
+#[tokio::test]
+async fn a_reload_that_lacked_descriptors_is_tried_again() {
+    let project = Project::with("");
+    let gateway = project.serve().await;
+    let process = Pid::from_raw(gateway.process.id().try_into().unwrap());
+    let usual = getrlimit(Resource::Nofile);
+
+    prlimit(process, Resource::Nofile, Rlimit { current: Some(3), ..usual }).unwrap();
+    project.configure(&rule("mail", "mail__*", "deny"));
+    gateway.process.says("Too many open files").await;
+    prlimit(process, Resource::Nofile, usual).unwrap();
+
+    gateway.reaches_generation(2).await;
+    assert_eq!(sending_mail(&gateway).await["rule"], "mail");
+    assert_eq!(gateway.status().await["reload_error"], Value::Null);
 }
 
 on_routes!(a_client_is_told_when_a_reload_changes_its_tools: older);

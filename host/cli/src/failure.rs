@@ -79,6 +79,8 @@ impl From<LoadError> for Failure {
             LoadError::Config(error) => Self::Config(error),
             LoadError::Cases(_)
             | LoadError::Unreadable { .. }
+            | LoadError::UnreadableFile { .. }
+            | LoadError::Unfinished { .. }
             | LoadError::NotUtf8(_)
             | LoadError::NoHome => Self::input(error),
             LoadError::Store(error) => error.into(),

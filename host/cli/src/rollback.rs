@@ -15,16 +15,19 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
-    let served = roll_back(arguments.config.path().to_owned(), Some(user::name())).await.map_err(
-        |error| match error {
+    let plan =
+        roll_back(arguments.config.path().to_owned(), &user::name()).await.map_err(|error| match error {
             RollbackError::Load(error) => error.into(),
-            RollbackError::NoEarlier | RollbackError::Unloadable(_) => Failure::job(error),
-        },
-    )?;
+            RollbackError::NoEarlier | RollbackError::Overtaken | RollbackError::Unloadable(_) => {
+                Failure::job(error)
+            }
+        })?;
+    plan.warning.iter().for_each(|warning| tracing::warn!("{warning}"));
+    plan.changes.iter().for_each(|change| tracing::info!("this {change}"));
     writeln!(
         io::stdout(),
         "rolled back to the generation of {}; gateways follow within a second, and keep it until the files change",
-        TimeZone::system().to_datetime(served).strftime("%F %T")
+        TimeZone::system().to_datetime(plan.to).strftime("%F %T")
     )
     .map_err(Failure::output)
 }

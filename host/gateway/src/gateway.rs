@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::TaskTracker;
-use wardpost_model::{Event, Reload};
-use wardpost_store::{Entry, Store};
+use wardpost_model::Reload;
+use wardpost_store::Store;
 
 use crate::approvals::Waiting;
 use crate::credentials::Broker;
@@ -19,7 +19,7 @@ use crate::heartbeat::Pulse;
 use crate::http::Load;
 use crate::metrics::Metrics;
 use crate::pipeline::Scratch;
-use crate::reload::Reloader;
+use crate::reload::{ReloadLog, Reloader, RollbackStatus};
 use crate::{Generation, LoadError, Options, Purpose, heartbeat, retention};
 
 /// A request is in the store whether or not it is announced, so a slow webhook does not hold up the end for long.
@@ -38,6 +38,8 @@ pub(crate) struct Shared {
     /// The number of the current generation, for those who wait for the next.
     pub(crate) published: watch::Sender<u64>,
     pub(crate) reload_error: Mutex<Option<String>>,
+    pub(crate) reload_log: ReloadLog,
+    pub(crate) rollback: Mutex<RollbackStatus>,
     pub(crate) store: Store,
     pub(crate) broker: Broker,
     /// Locked during a heartbeat, so that none follows the last word.
@@ -56,7 +58,7 @@ impl Gateway {
         let purpose = options.purpose.clone();
         let loader = Loader::new(options)?;
         let vault = loader.vault.clone();
-        let (reloader, store, first) = Reloader::start(loader).await?;
+        let (reloader, store, first) = Reloader::start(loader, &purpose).await?;
         if matches!(purpose, Purpose::Serve) {
             crate::chain::prepare_signing_key(&store).await?;
         }
@@ -67,7 +69,9 @@ impl Gateway {
         let shared = Arc::new(Shared {
             published: watch::Sender::new(first.number()),
             current: ArcSwap::from_pointee(first),
-            reload_error: Mutex::default(),
+            reload_error: Mutex::new(reloader.refusal()),
+            reload_log: ReloadLog::default(),
+            rollback: Mutex::new(reloader.rollback_status()),
             store,
             broker,
             pulse: Default::default(),
@@ -105,6 +109,7 @@ impl Gateway {
     /// For a gateway that is about to end: waits until all that it decided is in the audit log, and signs off.
     pub async fn flush(&self) {
         self.shared.broker.report_use().await;
+        self.shared.reload_log.flush(&self.shared.store).await;
         self.shared.store.flush().await;
         let mut pulse = self.shared.pulse.lock().await;
         if std::mem::replace(&mut *pulse, Pulse::Stopped) == Pulse::Beating {
@@ -121,24 +126,33 @@ impl Shared {
         self.current.load_full()
     }
 
-    /// Makes `next` the current generation, or keeps the current one and says why.
-    pub(crate) async fn publish(&self, next: Result<Generation, String>, rollback: bool) {
-        let error = next.as_ref().err().cloned();
-        let serving = next.map_or_else(|_| self.generation(), Arc::new);
-        self.record(&serving, rollback, error.clone()).await;
-        self.reload_error.lock().clone_from(&error);
-        match error {
-            Some(error) => {
-                tracing::error!("reload refused, generation {} keeps serving: {error}", serving.number())
-            }
-            None => self.switch(&serving, if rollback { ", by rollback" } else { "" }),
-        }
+    /// Makes `next` the current generation. `refusal` is that of the files, which may outlast a rollback.
+    pub(crate) async fn publish(&self, next: Generation, rollback: bool, refusal: Option<String>) {
+        self.record(&next, rollback, None).await;
+        *self.reload_error.lock() = refusal;
+        self.switch(&Arc::new(next), if rollback { ", by rollback" } else { "" });
+    }
+
+    /// Keeps the current generation, and says why.
+    pub(crate) async fn refuse(&self, error: String) {
+        let serving = self.generation();
+        self.record(&serving, false, Some(error.clone())).await;
+        *self.reload_error.lock() = Some(error.clone());
+        tracing::error!("reload refused, generation {} keeps serving: {error}", serving.number());
     }
 
     /// Makes `next` the current generation. It differs only in `feed`, so a refusal of the files still stands.
     pub(crate) async fn publish_feed(&self, next: Generation, feed: &Subscription) {
         self.record(&next, false, None).await;
         self.switch(&Arc::new(next), &format!(", with a new copy of {feed}"));
+    }
+
+    /// Whether a rollback keeps this gateway's files from serving, or is about to.
+    pub(crate) async fn is_rolled_back(&self) -> Result<bool, wardpost_store::Error> {
+        let history = self.store.history(&self.generation().config().source.path().to_string_lossy());
+        let latest = history.rollback().await?.map(|rollback| rollback.time);
+        let followed = *self.rollback.lock();
+        Ok(followed.is_held || latest.is_some_and(|time| Some(time) != followed.time))
     }
 
     async fn record(&self, serving: &Generation, rollback: bool, error: Option<String>) {
@@ -150,10 +164,7 @@ impl Shared {
             rollback,
             error,
         };
-        // A policy must be mendable while the store is down, so a failure here stops nothing.
-        if let Err(error) = self.store.commit(Entry { event: Event::Reload(reload), run: None }).await {
-            tracing::error!("this reload is not in the audit log: {error}");
-        }
+        self.reload_log.record(&self.store, reload).await;
     }
 
     fn switch(&self, next: &Arc<Generation>, how: &str) {

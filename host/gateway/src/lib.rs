@@ -19,19 +19,19 @@ mod pipeline;
 mod reload;
 mod replay;
 mod retention;
+mod saves;
 
 pub use chain::rotate_signing_key;
 pub use folders::{cache_folder, state_folder, store_location};
 pub use gateway::Gateway;
-pub use generation::{
-    Configuration, Generation, LoadError, Options, Purpose, Stamp, Target, describe, stamp,
-};
+pub use generation::{Configuration, Generation, LoadError, Options, Purpose, Target, describe};
 pub use hook::HookEvent;
 pub use http::{Tls, serve};
 pub use mcp::{Guarded, LocalAgent, WrapError, wrap};
 pub use pipeline::{Rehearsal, Rehearsed, Request, Scene};
-pub use reload::{RollbackError, roll_back};
+pub use reload::{RollbackError, RollbackPlan, roll_back};
 pub use replay::{Recorded, Replay, Replayed};
+pub use saves::{Stamp, Unfinished, is_open_for_writing, stamp};
 
 use chain::Claims;
 use pipeline::{Earlier, Permitted};

@@ -1,4 +1,4 @@
-//! The generations that a configuration has had, and whether it has been rolled back to one.
+//! The generations that a configuration has had, its latest rollback, and the state of each machine's copy of it.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -16,20 +16,32 @@ pub type Contents = BTreeMap<String, Arc<[u8]>>;
 /// A generation that was accepted.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Remembered {
-    pub(crate) id: i64,
-    /// When.
+    /// When. This is also its name.
     pub time: Timestamp,
     /// What it was made from.
     pub files: Manifest,
 }
 
-/// An order to serve a remembered generation instead of the files.
+/// An order to serve a remembered generation instead of the files. It is kept until the next one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rollback {
-    /// The files as they were when it was given. It holds only while they are so.
-    pub on_disk: Manifest,
+    /// When it was given. This is also its name.
+    pub time: Timestamp,
     /// What to serve.
     pub to: Remembered,
+    /// The files that it and earlier ones went back from, newest first, less those that were accepted again.
+    pub withdrawn: Vec<Manifest>,
+}
+
+/// Files that a gateway has accepted, and what it knew then.
+#[derive(Clone, Debug)]
+pub struct NewGeneration {
+    /// What it was made from.
+    pub files: Manifest,
+    /// The contents of those files.
+    pub contents: Contents,
+    /// The latest rollback that the gateway knew of.
+    pub rollback: Option<Timestamp>,
 }
 
 /// One configuration's history.
@@ -47,10 +59,11 @@ impl Store {
 }
 
 impl History {
-    /// Adds a generation, unless it is the latest already or a rollback holds.
-    pub async fn remember(&self, files: Manifest, contents: Contents) -> Result<()> {
+    /// Adds `new` for a gateway that served the generation `after` before it, and returns its name. Nothing is added
+    /// if the gateway only catches up with others, nor, with none returned, if a rollback has overtaken it.
+    pub async fn remember(&self, new: NewGeneration, after: Option<Timestamp>) -> Result<Option<Timestamp>> {
         let configuration = Arc::clone(&self.configuration);
-        self.store.aside(move |database| database.remember(&configuration, &files, &contents)).await
+        self.store.aside(move |database| database.remember(&configuration, &new, after)).await
     }
 
     /// The remembered generations, newest first.
@@ -60,26 +73,38 @@ impl History {
     }
 
     /// The contents of a generation's files, checked against their hashes.
-    pub async fn contents(&self, generation: &Remembered) -> Result<Contents> {
-        let files = generation.files.clone();
+    pub async fn contents(&self, files: Manifest) -> Result<Contents> {
         self.store.aside(move |database| database.contents(&files)).await
     }
 
-    /// Forgets every generation after `to`, and has gateways serve it while the files are as `on_disk` says.
-    pub async fn roll_back(&self, rollback: Rollback) -> Result<()> {
+    /// Forgets the latest generation, and orders gateways to serve the one before it. Returns false, and does nothing,
+    /// unless those two are `from` and `to`.
+    pub async fn roll_back(&self, from: Timestamp, to: Timestamp) -> Result<bool> {
         let configuration = Arc::clone(&self.configuration);
-        self.store.aside(move |database| database.roll_back(&configuration, &rollback)).await
+        self.store.aside(move |database| database.roll_back(&configuration, from, to)).await
     }
 
-    /// The rollback in force, if there is one.
+    /// The latest rollback, if there has been one.
     pub async fn rollback(&self) -> Result<Option<Rollback>> {
         let configuration = Arc::clone(&self.configuration);
         self.store.aside(move |database| database.rollback(&configuration)).await
     }
 
-    /// Ends `rollback`, because the files have changed. A later one stays.
-    pub async fn release(&self, rollback: Rollback) -> Result<()> {
+    /// Adds `files` to those that the latest rollback has withdrawn.
+    pub async fn withdraw(&self, files: Manifest) -> Result<()> {
         let configuration = Arc::clone(&self.configuration);
-        self.store.aside(move |database| database.release(&configuration, &rollback.on_disk)).await
+        self.store.aside(move |database| database.withdraw(&configuration, files)).await
+    }
+
+    /// What was last saved for the copy of this configuration that `id` names.
+    pub async fn replica(&self, id: String) -> Result<Option<String>> {
+        let configuration = Arc::clone(&self.configuration);
+        self.store.aside(move |database| database.replica(&configuration, &id)).await
+    }
+
+    /// Saves the state of one copy.
+    pub async fn save_replica(&self, id: String, state: String) -> Result<()> {
+        let configuration = Arc::clone(&self.configuration);
+        self.store.aside(move |database| database.save_replica(&configuration, &id, &state)).await
     }
 }

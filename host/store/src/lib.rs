@@ -36,7 +36,7 @@ pub use credentials::{CredentialChange, CredentialFacts};
 pub use digest::{Budget, Digest, Found, Period, Search, Tally, Topic};
 pub use engine::Server;
 pub use error::{Error, Result};
-pub use history::{Contents, History, Manifest, Remembered, Rollback};
+pub use history::{Contents, History, Manifest, NewGeneration, Remembered, Rollback};
 pub use key_file::kept_key;
 pub use ledger::{Counter, Reservation};
 pub use location::Location;

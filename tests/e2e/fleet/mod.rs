@@ -2,6 +2,7 @@
 
 mod compose;
 mod faults;
+mod rollback;
 mod servers;
 mod sharing;
 

@@ -32,6 +32,11 @@ async fn every_page_opens_and_a_credential_is_added() {
     play("tour").await;
 }
 
+#[tokio::test]
+async fn a_rollback_says_what_it_undoes_and_a_stale_tab_is_refused() {
+    play("rollback").await;
+}
+
 async fn play(story: &str) {
     let Some(chromium) = chromium() else { return };
     let project = Project::new();

@@ -57,6 +57,9 @@ impl Project {
     pub(crate) fn with(tables: &str) -> Self {
         let project = Self::new();
         project.configure(tables);
+        // A file that was written a moment ago would have to rest before every test.
+        let file = fs::File::open(project.path("wardpost.toml")).unwrap();
+        file.set_modified(std::time::SystemTime::UNIX_EPOCH).unwrap();
         project
     }
 

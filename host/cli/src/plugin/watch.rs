@@ -1,12 +1,13 @@
 //! Notices when a project's source files change.
 
-use std::path::Path;
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
-use tokio::sync::Notify;
-use tokio::time::timeout;
+use tokio::sync::watch;
+use tokio::time::sleep;
+use wardpost_gateway::is_open_for_writing;
 
 use crate::Failure;
 
@@ -17,23 +18,22 @@ const SETTLE: Duration = Duration::from_millis(100);
 const TARGET_MARKS: [&str; 2] = ["CACHEDIR.TAG", ".rustc_info.json"];
 
 pub(super) struct Sources {
-    change: Arc<Notify>,
+    /// The sources that have changed since the last wait.
+    changed: watch::Sender<BTreeSet<PathBuf>>,
     _watcher: RecommendedWatcher,
 }
 
 impl Sources {
     pub(super) fn watch(project: &Path) -> Result<Self, Failure> {
-        let change = Arc::new(Notify::new());
+        let changed = watch::Sender::new(BTreeSet::new());
         let start = || -> notify::Result<RecommendedWatcher> {
             let folder = project.canonicalize()?;
-            let (ring, root) = (Arc::clone(&change), folder.clone());
+            let (ring, root) = (changed.clone(), folder.clone());
             let mut watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
-                let matters = |event: Event| {
-                    event.need_rescan()
-                        || (!event.kind.is_access() && event.paths.iter().any(|path| is_source(&root, path)))
-                };
-                if event.is_ok_and(matters) {
-                    ring.notify_one();
+                let Some(event) = event.ok().filter(|event| !event.kind.is_access()) else { return };
+                let rescanned = event.need_rescan().then(|| root.clone());
+                for path in event.paths.into_iter().filter(|path| is_source(&root, path)).chain(rescanned) {
+                    ring.send_modify(|changed| _ = changed.insert(path));
                 }
             })?;
             watcher.watch(&folder, RecursiveMode::Recursive)?;
@@ -41,13 +41,22 @@ impl Sources {
         };
         let watcher =
             start().map_err(|error| Failure::job(format!("cannot watch {}: {error}", project.display())))?;
-        Ok(Self { change, _watcher: watcher })
+        Ok(Self { changed, _watcher: watcher })
     }
 
-    /// Waits until something has changed since the last wait, and the files have come to rest.
+    /// Waits until something has changed since the last wait, and the files are closed and have come to rest.
     pub(super) async fn changed(&self) {
-        self.change.notified().await;
-        while timeout(SETTLE, self.change.notified()).await.is_ok() {}
+        let mut changes = self.changed.subscribe();
+        let _ = changes.wait_for(|changed| !changed.is_empty()).await;
+        loop {
+            sleep(SETTLE).await;
+            let is_recent = changes.has_changed().unwrap_or(false);
+            if !is_recent && !changes.borrow().iter().any(|path| is_open_for_writing(path)) {
+                break;
+            }
+            changes.mark_unchanged();
+        }
+        self.changed.send_modify(BTreeSet::clear);
     }
 }
 

@@ -19,13 +19,19 @@ export async function load({ period }) {
   return { ...pipeline, reloads: reloads.records, disagreements: disagreements.records };
 }
 
-const rollBack = (previous) =>
+const sentence = (text) => prose(`${text[0].toUpperCase()}${text.slice(1)}.`);
+
+const rollBack = ({ to, changes, warning }) =>
   ask({
     title: "Roll back",
-    about: ["Every gateway on this configuration returns to the generation of ", moment(previous), ", until the files change again."],
+    about: ["Every gateway on this configuration returns to the generation of ", moment(to), ", until its files change again. Which agents exist, and their keys, stay as they are now."],
+    fields: [
+      warning && notice("warn", html("strong", "Warning. "), sentence(warning)),
+      changes.length ? html("ul.concerns", changes.map((change) => html("li", sentence(change)))) : html("p.muted", "The policy is the same in both generations."),
+    ],
     verb: "Roll back",
     isDangerous: true,
-    send: () => request("POST", "/api/rollback"),
+    send: () => request("POST", "/api/rollback", { to }),
   });
 
 const alarming = (number, tone) => (number ? badge(count(number), tone) : "0");
@@ -50,11 +56,11 @@ const RELOADS = {
 
 export const render = (data) => [
   data.reload_error && notice("bad", html("strong", "The last change was refused. "), prose(data.reload_error)),
-  data.rolled_back && notice("warn", "This configuration is rolled back. Changing its files ends that."),
+  data.rolled_back && notice("warn", "This configuration is rolled back. Saving a change to its files ends that, and brings back what was rolled back, unless the change only adds or removes an agent or replaces a key."),
   data.warnings.map((warning) => notice("warn", prose(warning))),
   card("Pipeline", data.plugins.length ? table(PIPELINE, data.plugins) : empty("No plugin is configured", "Only agents' grants are checked.")),
   card(
-    ["Generations", data.previous && button("Roll back", () => rollBack(data.previous))],
+    ["Generations", data.rollback && button("Roll back", () => rollBack(data.rollback))],
     facts({ Serving: [`generation ${data.generation} `, hash(data.generation_sha256)], From: html("code", data.configuration) }),
     data.reloads.length ? table(RELOADS, data.reloads) : html("p.muted", "Nothing has been reloaded yet."),
   ),

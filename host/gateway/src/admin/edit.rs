@@ -77,10 +77,11 @@ impl Console {
         Config::parse(path, &new).map_err(bad_request)?;
 
         // A rollback may be of a plugin's bytes alone, and any change to the file would end it.
-        let rollback =
-            self.store().history(&path.to_string_lossy()).rollback().await.map_err(Refusal::from)?;
-        if rollback.is_some() || !holds(path, old) || self.gateway.shared.reload_error.lock().is_some() {
-            let cause = "the files are not those that are serving, after a rollback or a refused change";
+        if self.gateway.shared.is_rolled_back().await.map_err(Refusal::from)? {
+            return Err(Unedited::ByHand(crate::reload::EDIT_WARNING.into(), edit.into()));
+        }
+        if !holds(path, old) || self.gateway.shared.reload_error.lock().is_some() {
+            let cause = "the files are not those that are serving, after a refused change";
             return Err(Unedited::ByHand(cause.into(), edit.into()));
         }
         if new != old {

@@ -2,15 +2,18 @@
 
 use axum::Json;
 use http::StatusCode;
+use jiff::Timestamp;
+use serde::Deserialize;
 use serde_json::{Value, json};
 use wardpost_model::config::Mode;
 use wardpost_runtime::Plugin;
 use wardpost_store::{Tally, Topic};
 
 use super::activity::Window;
-use super::{ACTOR, Answer, Parameters, State};
-use crate::Generation;
+use super::{ACTOR, Answer, Body, Parameters, State};
 use crate::http::Refusal;
+use crate::reload::{self, RollbackPlan};
+use crate::{Generation, LoadError, RollbackError};
 
 /// The judges in their order, and then the allocator.
 fn all(generation: &Generation) -> impl Iterator<Item = (Mode, &Plugin)> {
@@ -54,23 +57,35 @@ pub(super) async fn pipeline(console: State, Parameters(window): Parameters<Wind
         })
     };
     let path = generation.config().source.path().to_string_lossy();
-    let history = console.store().history(&path);
     let reload_error = console.gateway.shared.reload_error.lock().clone();
+    let plan = RollbackPlan::preview(&console.store().history(&path), &path, reload_error.is_some()).await?;
     Ok(Json(json!({
         "configuration": path,
         "generation": generation.number(),
         "generation_sha256": generation.sha256(),
         "reload_error": reload_error,
         "warnings": generation.warnings(),
-        "rolled_back": history.rollback().await?.is_some(),
-        "previous": history.generations().await?.get(1).map(|previous| previous.time),
+        "rolled_back": console.gateway.shared.is_rolled_back().await?,
+        "previous": plan.as_ref().map(|plan| plan.to),
+        "rollback": plan,
         "plugins": all(&generation).map(with_activity).collect::<Value>(),
     })))
 }
 
-pub(super) async fn roll_back(console: State) -> Answer {
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct RollbackRequest {
+    /// The generation that the caller was shown as the previous one.
+    to: Option<Timestamp>,
+}
+
+pub(super) async fn roll_back(console: State, Body(request): Body<Option<RollbackRequest>>) -> Answer {
     let _alone = console.editing.lock().await;
     let path = console.gateway.generation().config().source.path().to_owned();
-    let served = crate::roll_back(path, Some(ACTOR.into())).await;
-    Ok(Json(json!({"to": served.map_err(|error| Refusal(StatusCode::CONFLICT, error.to_string()))?})))
+    let to = request.and_then(|request| request.to);
+    match reload::roll_back_in(console.store(), path, to, ACTOR).await {
+        Ok(plan) => Ok(Json(json!(plan))),
+        Err(RollbackError::Load(LoadError::Store(error))) => Err(error.into()),
+        Err(error) => Err(Refusal(StatusCode::CONFLICT, error.to_string())),
+    }
 }

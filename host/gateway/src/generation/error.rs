@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use wardpost_model::config::ConfigError;
 
+use crate::Unfinished;
+
 /// A reason not to start, or not to reload.
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
 pub enum LoadError {
@@ -24,6 +26,24 @@ pub enum LoadError {
         path: PathBuf,
         /// What went wrong.
         cause: io::Error,
+    },
+    /// A file that it names cannot be read, so nobody can tell whether a rollback still holds.
+    #[error("cannot read {path}: {cause}")]
+    UnreadableFile {
+        /// The file.
+        path: PathBuf,
+        /// What went wrong.
+        cause: io::Error,
+    },
+    /// One of its files may be half of a save.
+    #[error(
+        "cannot use {path} yet: {cause}; finish the save, or write another file and rename it into place"
+    )]
+    Unfinished {
+        /// The file.
+        path: PathBuf,
+        /// How that shows.
+        cause: Unfinished,
     },
     /// It is not text.
     #[error("the configuration {0} is not UTF-8; save it with that encoding")]
@@ -45,6 +65,14 @@ pub enum LoadError {
     /// The store cannot be opened.
     #[error(transparent)]
     Store(#[from] wardpost_store::Error),
+}
+
+impl LoadError {
+    /// Whether the system or the store is at fault, and not what the files say. Such a cause often passes.
+    pub(crate) fn is_environmental(&self) -> bool {
+        // A configuration's errors keep their cause only as text, in which this is how Rust writes an `errno`.
+        matches!(self, Self::Store(_) | Self::Runtime(_)) || self.to_string().contains("(os error ")
+    }
 }
 
 fn summary(failures: &[ConfigError]) -> String {

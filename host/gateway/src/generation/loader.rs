@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use sha2::{Digest, Sha256};
 use tokio::sync::watch;
+use toml::Table;
 use wardpost_model::config::{Cases, Config, FIRST_KEY_FILE};
 use wardpost_model::credentials::Vault;
 use wardpost_runtime::Runtime;
@@ -78,10 +79,10 @@ impl Loader {
         })
     }
 
-    /// The name by which the store knows this configuration.
-    pub(crate) fn identity(&self) -> Option<String> {
+    /// The path by which the store knows this configuration.
+    pub(crate) fn path(&self) -> Option<PathBuf> {
         let Configuration::File(file) = &self.options.configuration else { return None };
-        Some(settled(file).ok()?.to_string_lossy().into_owned())
+        settled(file).ok()
     }
 
     pub(crate) async fn open_store(&self, inputs: &mut Inputs) -> Result<Store, LoadError> {
@@ -178,7 +179,10 @@ impl Loader {
             warnings: Vec::new(),
             compared: Default::default(),
         };
-        generation.check_delegation()?;
+        // A newer agent's grant must not stop a rollback. With no rules to govern them, its hops are denied.
+        if inputs.keyring.is_none() {
+            generation.check_delegation()?;
+        }
         warnings.extend(warnings::at_load(&generation, previous, &folders));
         generation.warnings = warnings;
         if let Some(cases) = &cases {
@@ -202,14 +206,36 @@ impl Loader {
         let unreadable = |cause| LoadError::Unreadable { path: file.clone(), cause };
         let path = settled(file).map_err(unreadable)?;
         let read = inputs.read(&path).await.map_err(unreadable)?;
-        Ok(Config::parse(&path, text(&path, &read.contents)?)?)
+        let config = Config::parse(&path, text(&path, &read.contents)?)?;
+        let Some(keyring) = &inputs.keyring else { return Ok(config) };
+        let written = table(&config)?;
+        let merged = keyring.apply(&written);
+        if merged == written {
+            return Ok(config);
+        }
+        let merged = toml::to_string(&merged).map_err(|error| config.source.error("", error))?;
+        Ok(Config::parse(&path, &merged)?)
+    }
+
+    /// The configuration as plain TOML, if it is valid.
+    pub(crate) async fn table(&self, inputs: &mut Inputs) -> Result<Table, LoadError> {
+        table(&self.config(inputs).await?)
     }
 
     async fn cases(&self, config: &Config, inputs: &mut Inputs) -> Result<Option<Cases>, LoadError> {
         let Configuration::File(_) = self.options.configuration else { return Ok(None) };
         let path = Cases::beside(config.source.path());
         match inputs.read(&path).await {
-            Ok(read) => Ok(Some(Cases::parse(&path, text(&path, &read.contents)?)?)),
+            Ok(read) => {
+                let mut cases = Cases::parse(&path, text(&path, &read.contents)?)?;
+                if let Some(keyring) = inputs.keyring.clone()
+                    && let Ok(written) = inputs.read(config.source.path()).await
+                    && let Ok(written) = toml::from_slice(&written.contents)
+                {
+                    keyring.adapt(&mut cases.cases, &written);
+                }
+                Ok(Some(cases))
+            }
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
             Err(cause) => {
                 Err(config.source.error("", format!("cannot read {}: {cause}", path.display())).into())
@@ -228,6 +254,11 @@ fn settled(file: &Path) -> io::Result<PathBuf> {
         }
     }
     Ok(settled)
+}
+
+fn table(config: &Config) -> Result<Table, LoadError> {
+    let table = toml::from_str(config.source.text());
+    Ok(table.map_err(|error| config.source.error("", error.message()))?)
 }
 
 fn text<'a>(path: &Path, bytes: &'a [u8]) -> Result<&'a str, LoadError> {

@@ -5,11 +5,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
+use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::Notify;
 use tokio::time::sleep;
 use wardpost_store::Changes;
+
+use crate::saves::Saves;
 
 /// How soon a rollback is noticed, and a change that raises no event, as on network file systems.
 const POLL: Duration = Duration::from_millis(500);
@@ -27,15 +29,18 @@ pub(super) struct Alarm {
 }
 
 impl Alarm {
-    pub(super) fn new(rollbacks: Changes) -> Self {
+    pub(super) fn new(rollbacks: Changes, saves: Arc<Saves>) -> Self {
         let event = Arc::new(Notify::new());
         let ring = Arc::clone(&event);
-        let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-            if !event.is_ok_and(|event| matches!(event.kind, EventKind::Access(_))) {
-                ring.notify_one();
-            }
-        })
-        .inspect_err(|error| tracing::warn!("changed files will be noticed only every {POLL:?}: {error}"));
+        let hear = move |event: notify::Result<notify::Event>| {
+            event.iter().for_each(|event| saves.events.note(event));
+            ring.notify_one();
+        };
+        let changes_and_closes = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
+        let watcher = RecommendedWatcher::new(hear, Config::default().with_event_kinds(changes_and_closes))
+            .inspect_err(|error| {
+                tracing::warn!("changed files will be noticed only every {POLL:?}: {error}")
+            });
         Self {
             watcher: watcher.ok(),
             watched: BTreeSet::new(),

@@ -1,85 +1,170 @@
-//! The one task that decides which generation serves: that of the files, or the one that was rolled back to.
+//! The one task that changes which generation serves, when files are saved, a feed is updated or a rollback is ordered.
 
 mod alarm;
+mod log;
+mod plan;
+mod replica;
+mod retry;
 mod rollback;
+mod selection;
+mod tracker;
+mod wait;
 
-use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use jiff::Timestamp;
 use tokio::time::sleep;
-use wardpost_store::{History, Remembered, Rollback, Store};
+use wardpost_store::Store;
 
 use alarm::Alarm;
+pub(crate) use log::ReloadLog;
+pub use plan::RollbackPlan;
+use replica::Hold;
+use retry::Retry;
+pub(crate) use rollback::{EDIT_WARNING, roll_back_in};
 pub use rollback::{RollbackError, roll_back};
+use selection::{Selection, select};
+use tracker::Tracker;
 
 use crate::feeds::{Offer, Refresher};
 use crate::gateway::Shared;
 use crate::generation::{Inputs, Loader};
-use crate::{Generation, LoadError};
+use crate::saves::Saves;
+use crate::{Generation, LoadError, Purpose};
 
-/// Files must rest this long before they are read, because editors and `cp` write in several steps.
+/// Files that are replaced together, such as a configuration and its cases, follow each other within this time.
 const SETTLE: Duration = Duration::from_millis(40);
+
+/// A file that never rests must not keep a rollback waiting for more than about half a second.
+const SETTLE_ROUNDS: usize = 12;
+
+/// The latest rollback that a gateway has acted on.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct RollbackStatus {
+    pub(crate) time: Option<Timestamp>,
+    /// Whether its target serves instead of the files.
+    pub(crate) is_held: bool,
+}
 
 pub(crate) struct Reloader {
     loader: Loader,
+    saves: Arc<Saves>,
     /// None if the configuration is no file, and so has nothing to reload.
-    history: Option<History>,
+    tracker: Option<Tracker>,
     /// The files as they were at the last attempt, whatever came of it.
     seen: Inputs,
-    /// The rollback that was in force at the last attempt.
-    known: Option<Rollback>,
-    /// False also for a rollback from other files than ours.
-    obeys: bool,
-    /// Other gateways on the store have files of their own, which may be newer than ours.
-    is_in_fleet: bool,
+    /// Since when a file has been unfinished, until that has been reported.
+    waiting_since: Option<Instant>,
+    /// Set if the last attempt must be made again even with the same files.
+    retry: Option<Retry>,
 }
 
 impl Reloader {
     /// Opens the store that the configuration names, and loads the first generation.
-    pub(crate) async fn start(loader: Loader) -> Result<(Self, Store, Generation), LoadError> {
-        let mut seen = Inputs::default();
-        let store = loader.open_store(&mut seen).await?;
-        let history = loader.identity().map(|configuration| store.history(&configuration));
-        let is_in_fleet = store.location().is_remote();
-        let mut reloader = Self { loader, history, seen, known: None, obeys: false, is_in_fleet };
-        let are_new = !is_in_fleet || !reloader.are_remembered().await;
-        let first = reloader.load(None, are_new).await?;
-        reloader.remember().await;
-        if reloader.obeys {
-            tracing::warn!(
-                "this configuration was rolled back; an earlier generation serves until its files change"
-            );
-        }
+    pub(crate) async fn start(
+        loader: Loader,
+        purpose: &Purpose,
+    ) -> Result<(Self, Store, Generation), LoadError> {
+        let patience = if matches!(purpose, Purpose::Hook) { wait::SAVE_TIME } else { wait::START_TIME };
+        let (deadline, saves) = (Instant::now() + patience, Arc::default());
+        let store = wait::open_store(&loader, &saves, deadline).await?;
+        let mut reloader =
+            Self { loader, saves, tracker: None, seen: Inputs::default(), waiting_since: None, retry: None };
+        let first = match reloader.loader.path() {
+            Some(path) => reloader.load_first(Tracker::open(&store, path).await?, deadline).await?,
+            None => reloader.loader.load(&mut reloader.seen, None).await?,
+        };
         Ok((reloader, store, first))
+    }
+
+    async fn load_first(&mut self, mut tracker: Tracker, deadline: Instant) -> Result<Generation, LoadError> {
+        let Selection { next, refusal, replica, entry } = loop {
+            self.seen = Inputs::saved(&self.saves);
+            let selection = select(&self.loader, &tracker, &mut self.seen, None).await;
+            if !wait::for_save(&self.seen, deadline).await? {
+                break selection;
+            }
+            tracker.poll().await;
+        };
+        // Files that other processes serve are not at fault if this one lacks a variable.
+        if next.is_ok() || replica.files != tracker.replica.files {
+            tracker.update(replica, entry).await;
+        }
+        let first = next?;
+        if let Some(refusal) = refusal {
+            tracing::error!("the files were refused: {refusal}");
+            self.retry = Some(Retry::at_once());
+        }
+        explain_rollback(&tracker);
+        self.tracker = Some(tracker);
+        Ok(first)
+    }
+
+    /// Why the files were refused, where a rollback's target serves in their place.
+    pub(crate) fn refusal(&self) -> Option<String> {
+        self.tracker.as_ref()?.replica.refusal.clone()
+    }
+
+    pub(crate) fn rollback_status(&self) -> RollbackStatus {
+        let replica = self.tracker.as_ref().map(|tracker| &tracker.replica);
+        replica
+            .map(|replica| RollbackStatus { time: replica.rollback, is_held: replica.is_held() })
+            .unwrap_or_default()
     }
 
     /// Starts watching at once, and returns the task that acts on what is seen.
     pub(crate) fn watch(mut self, shared: Arc<Shared>) -> impl Future<Output = ()> {
         // With nothing to reload, a hang-up should end the process as usual.
-        let alarm = self.history.is_some().then(|| Alarm::new(shared.store.changes()));
+        let mut alarm =
+            self.tracker.is_some().then(|| Alarm::new(shared.store.changes(), Arc::clone(&self.saves)));
+        alarm.iter_mut().for_each(|alarm| alarm.watch(self.seen.folders()));
         async move {
             let Some(mut alarm) = alarm else { return };
             let mut forced = false;
             let mut refresher = Refresher::new();
             loop {
-                alarm.watch(self.seen.folders());
                 refresher.follow(&shared.generation());
-                while !forced && !self.seen.touched() && self.ordered().await == self.known {
+                let mut hung_up = false;
+                while !hung_up && !self.is_due(&shared).await {
                     tokio::select! {
-                        hung_up = alarm.rings() => forced = hung_up,
+                        is_hang_up = alarm.rings() => hung_up = is_hang_up,
+                        () = sleep(wait::LOOK), if self.waiting_since.is_some() => {}
                         Some(offer) = refresher.offers.recv() => self.consider(&shared, offer).await,
                     }
                 }
+                if hung_up {
+                    forced = true;
+                    self.saves.events.forget_writers();
+                }
                 self.settle().await;
-                forced = !self.attempt(&shared, forced).await;
+                let is_done = self.attempt(&shared, forced).await;
+                forced &= !is_done;
+                alarm.watch(self.seen.folders());
             }
         }
     }
 
+    /// Says whether there is cause for an attempt. Meanwhile it gives the store what that has missed.
+    async fn is_due(&mut self, shared: &Shared) -> bool {
+        let Some(tracker) = &mut self.tracker else { return false };
+        if self.seen.touched() {
+            return true;
+        }
+        shared.reload_log.flush(&shared.store).await;
+        // The first failure was reported.
+        let _ = tracker.flush().await;
+        if self.waiting_since.take_if(|since| since.elapsed() > wait::SAVE_TIME).is_some()
+            && let Err(unfinished) = self.seen.check_finished()
+        {
+            shared.refuse(unfinished.to_string()).await;
+        }
+        tracker.poll().await || self.retry.is_some_and(Retry::is_due)
+    }
+
     async fn settle(&self) {
         let mut before = self.seen.stamps();
-        loop {
+        for _ in 0..SETTLE_ROUNDS {
             sleep(SETTLE).await;
             if std::mem::replace(&mut before, self.seen.stamps()) == before {
                 return;
@@ -87,30 +172,54 @@ impl Reloader {
         }
     }
 
-    /// Builds the next generation aside and publishes the outcome. Returns false if it must be done again.
+    /// Builds the next generation aside and publishes the outcome. Returns false if the files were not final.
     async fn attempt(&mut self, shared: &Shared, forced: bool) -> bool {
-        let now = Inputs::on_disk(self.seen.paths()).await;
-        let unchanged = std::mem::replace(&mut self.seen, now).manifest() == self.seen.manifest();
-        if unchanged && !forced && self.ordered().await == self.known {
-            return true;
+        let Some(tracker) = &mut self.tracker else { return true };
+        let is_new_rollback = tracker.poll().await;
+        let last = std::mem::replace(&mut self.seen, Inputs::saved(&self.saves)).manifest();
+        let started = Instant::now();
+        let Selection { next, refusal, replica, entry } =
+            select(&self.loader, tracker, &mut self.seen, Some(&shared.generation())).await;
+        // A rollback's target does not depend on the files, so it need not wait for them to stop changing.
+        if self.seen.touched() && !(is_new_rollback && replica.is_held()) {
+            self.retry = Some(Retry::at_once());
+            return false;
         }
+        let (is_news, is_held) = (is_new_rollback || entry.is_some(), replica.is_held());
+        tracker.update(replica, entry).await;
+        if is_news {
+            explain_rollback(tracker);
+        }
+
+        let (next, mut error) = next.map_or_else(|error| (None, Some(error)), |next| (Some(next), refusal));
+        let unfinished = self.seen.check_finished().err();
+        self.waiting_since = unfinished.as_ref().map(|_| self.waiting_since.unwrap_or_else(Instant::now));
+        if let Some(unfinished) = &unfinished {
+            wait::announce(unfinished);
+            // A save under way is no failure, but a rollback's target that does not load is one.
+            error.take_if(|_| !is_held || next.is_some());
+        }
+        let is_repeat = !forced && last == self.seen.manifest();
+        self.retry =
+            error.as_ref().map(|error| Retry::after(error, started, self.retry.filter(|_| is_repeat)));
+
+        // A refusal stays on show through a rollback, and while the next save is under way.
+        let (shown, error) = (shared.reload_error.lock().clone(), error.map(|error| error.to_string()));
+        let standing = if unfinished.is_some() { shown.clone() } else { error.clone().or(self.refusal()) };
+        *shared.rollback.lock() = self.rollback_status();
         let current = shared.generation();
-        let are_new = !unchanged || forced || !self.is_in_fleet;
-        let next = self.load(Some(&current), are_new).await;
-        if next.is_ok() && are_new && !self.seen.touched() {
-            self.remember().await;
-        }
         match next {
-            // What was read may be half of a save: a policy that is valid and lacks its last guard.
-            _ if self.seen.touched() => return false,
-            Ok(next) if next.sha256() == current.sha256() => {
-                if shared.reload_error.lock().take().is_some() || forced {
-                    tracing::info!("generation {} is live, and stays", current.number());
-                }
+            Some(next) if next.sha256() != current.sha256() => shared.publish(next, is_held, standing).await,
+            Some(_) if error.is_none() && (forced || standing != shown) => {
+                *shared.reload_error.lock() = standing;
+                tracing::info!("generation {} is live, and stays", current.number());
             }
-            next => shared.publish(next.map_err(|error| error.to_string()), self.obeys).await,
+            _ => {}
         }
-        true
+        if let Some(error) = error.filter(|error| !is_repeat || Some(error) != shown.as_ref()) {
+            shared.refuse(error).await;
+        }
+        unfinished.is_none()
     }
 
     /// Tries the serving generation with a new copy of a feed. The history is of files, and never hears of it.
@@ -122,7 +231,7 @@ impl Reloader {
         }
         let outcome = match self.loader.load_offer(&current, &offer).await {
             Ok(mut next) => {
-                if self.obeys {
+                if self.rollback_status().is_held {
                     next.protected.add(self.seen.paths());
                 }
                 let going_live = shared.publish_feed(next, &offer.subscription);
@@ -133,54 +242,15 @@ impl Reloader {
         };
         let _ = offer.answer.send(outcome);
     }
+}
 
-    /// The rollback that the store has. While the store is down, the last one known stands.
-    async fn ordered(&self) -> Option<Rollback> {
-        self.history.as_ref()?.rollback().await.unwrap_or_else(|_| self.known.clone())
-    }
-
-    /// Whether the files on the disk are those of a generation that the history has.
-    async fn are_remembered(&self) -> bool {
-        let Some(history) = &self.history else { return false };
-        for Remembered { files, .. } in history.generations().await.unwrap_or_default() {
-            if Inputs::on_disk(files.keys().map(Path::new)).await.manifest() == files {
-                return true;
-            }
-        }
-        false
-    }
-
-    /// Only files that `are_new` end a rollback. A gateway that merely lags behind its fleet serves its own.
-    async fn load(&mut self, current: Option<&Generation>, are_new: bool) -> Result<Generation, LoadError> {
-        (self.known, self.obeys) = (self.ordered().await, false);
-        if let (Some(history), Some(rollback)) = (&self.history, &self.known) {
-            self.seen = Inputs::on_disk(rollback.on_disk.keys().map(Path::new)).await;
-            if self.seen.manifest() == rollback.on_disk {
-                self.obeys = true;
-                let mut files =
-                    Inputs::remembered(&rollback.to.files, &history.contents(&rollback.to).await?);
-                let mut generation = self.loader.load(&mut files, current).await?;
-                // Changing one of these would end the rollback.
-                generation.protected.add(self.seen.paths());
-                return Ok(generation);
-            }
-            if !are_new {
-                tracing::warn!(
-                    "the fleet was rolled back from other files than this gateway has; it serves its own"
-                );
-            } else if let Err(error) = history.release(rollback.clone()).await {
-                tracing::error!("cannot record that the rollback has ended: {error}");
-            }
-            self.known.take_if(|_| are_new);
-        }
-        self.loader.load(&mut self.seen, current).await
-    }
-
-    async fn remember(&self) {
-        if let (Some(history), None) = (&self.history, &self.known)
-            && let Err(error) = history.remember(self.seen.manifest(), self.seen.contents()).await
-        {
-            tracing::error!("`wardpost rollback` will not be able to return to this generation: {error}");
-        }
+fn explain_rollback(Tracker { replica, rollback, .. }: &Tracker) {
+    if replica.is_held() {
+        tracing::warn!(
+            "this configuration was rolled back; an earlier generation serves, with today's agents and keys, until \
+             something else in its files changes"
+        );
+    } else if rollback.is_some() && replica.hold == Hold::Spared {
+        tracing::info!("the fleet was rolled back to the files that this gateway has; it serves its own");
     }
 }

@@ -4,7 +4,8 @@ use super::{Database, Engine, params};
 use crate::{Error, Result};
 
 /// A store's format is the number of these that it has had. A released one never changes.
-const MIGRATIONS: &[&str] = &[include_str!("../../migrations/0001_first.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("../../migrations/0001_first.sql"), include_str!("../../migrations/0002_rollbacks.sql")];
 const LATEST: i64 = MIGRATIONS.len() as i64;
 
 /// What a migration says, and how SQLite and PostgreSQL say it.

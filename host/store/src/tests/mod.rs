@@ -7,6 +7,7 @@ mod site;
 mod approvals;
 mod digest;
 mod faults;
+mod history;
 mod listing;
 mod pins;
 mod pruning;

@@ -1,4 +1,4 @@
-//! Budgets, tickets, secrets, generations and presence: what one process writes, another finds.
+//! Budgets, tickets, secrets and presence: what one process writes, another finds.
 
 use std::time::Duration;
 
@@ -6,10 +6,9 @@ use futures_util::future::join_all;
 use jiff::Timestamp;
 use serde_json::json;
 use wardpost_model::credentials::Grant;
-use wardpost_model::sha256_hex;
 
 use super::*;
-use crate::{Counter, CredentialChange, Digest, Rollback, SigningKey};
+use crate::{Counter, CredentialChange, Digest, SigningKey};
 
 async fn a_budget_is_exact_and_a_ticket_is_taken_once(site: Site) {
     let stores = [site.store().await, site.store().await, site.store().await];
@@ -81,22 +80,6 @@ async fn one_key_signs_until_it_is_rotated(site: Site) {
     }
 }
 
-async fn a_rollback_brings_its_files_with_it(site: Site) {
-    let (one, other) = (site.store().await.history("/etc/a.toml"), site.store().await.history("/etc/a.toml"));
-    let files = [vec![0; 600_000], vec![1; 9]];
-    for bytes in &files {
-        let manifest = [("a".into(), Some(sha256_hex(bytes)))].into();
-        one.remember(manifest, [(sha256_hex(bytes), bytes.clone().into())].into()).await.unwrap();
-    }
-    let [latest, to] = other.generations().await.unwrap().try_into().unwrap();
-    other.roll_back(Rollback { on_disk: latest.files, to }).await.unwrap();
-
-    let ordered = one.rollback().await.unwrap().unwrap();
-    assert!(*one.contents(&ordered.to).await.unwrap()[&sha256_hex(&files[0])] == *files[0]);
-    one.release(ordered).await.unwrap();
-    assert_eq!(other.rollback().await.unwrap(), None);
-}
-
 async fn heartbeats_suspensions_and_resets_reach_the_others(site: Site) {
     let (one, other) = (site.store().await, site.store().await);
     one.beat(Some(json!({"generation": 4}))).await.unwrap();
@@ -115,6 +98,5 @@ on_both_engines!(
     a_budget_is_exact_and_a_ticket_is_taken_once,
     credentials_are_rotated_and_revoked,
     one_key_signs_until_it_is_rotated,
-    a_rollback_brings_its_files_with_it,
     heartbeats_suspensions_and_resets_reach_the_others,
 );

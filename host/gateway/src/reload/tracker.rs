@@ -1,0 +1,103 @@
+//! Keeps a replica's state and its accepted generations in the store, and holds them back while that is down.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+
+use wardpost_store::{Error, History, Manifest, NewGeneration, Rollback, Store};
+
+use super::replica::{self, Replica};
+
+/// As many as the store keeps.
+const MOST_WAITING: usize = 5;
+
+pub(super) struct Tracker {
+    pub(super) history: History,
+    /// The configuration's file.
+    pub(super) path: PathBuf,
+    id: String,
+    pub(super) replica: Replica,
+    /// The latest that the store was seen to have.
+    pub(super) rollback: Option<Rollback>,
+    /// What the store has of `replica`.
+    saved: Replica,
+    /// Accepted, and not in the store yet; oldest first.
+    generations: VecDeque<NewGeneration>,
+    /// Files that the rollback now holds too, and that the store has not been told of.
+    withdrawn: Option<Manifest>,
+}
+
+/// What a look at the files adds to the history.
+pub(super) enum HistoryEntry {
+    Accepted(NewGeneration),
+    Withdrawn(Manifest),
+}
+
+impl Tracker {
+    pub(super) async fn open(store: &Store, path: PathBuf) -> Result<Self, Error> {
+        let (history, id) = (store.history(&path.to_string_lossy()), replica::id(&path));
+        // State that cannot be read is as good as none: the files are then known by their contents.
+        let saved = history.replica(id.clone()).await?.and_then(|state| serde_json::from_str(&state).ok());
+        let saved: Replica = saved.unwrap_or_default();
+        let mut replica = saved.clone();
+        // Only in a fleet may a newcomer with older files be lagging. On one machine they were put back.
+        if replica.is_new() && !store.location().is_remote() {
+            replica.generation = history.generations().await?.first().map(|latest| latest.time);
+        }
+        let rollback = history.rollback().await?;
+        Ok(Self {
+            history,
+            path,
+            id,
+            replica,
+            rollback,
+            saved,
+            generations: VecDeque::new(),
+            withdrawn: None,
+        })
+    }
+
+    /// Looks for a new rollback, and says whether there is one to follow. While the store is down, the last stands.
+    pub(super) async fn poll(&mut self) -> bool {
+        if let Ok(Some(rollback)) = self.history.rollback().await {
+            self.rollback = Some(rollback);
+        }
+        self.rollback.as_ref().is_some_and(|rollback| Some(rollback.time) != self.replica.rollback)
+    }
+
+    pub(super) async fn update(&mut self, replica: Replica, entry: Option<HistoryEntry>) {
+        self.replica = replica;
+        match entry {
+            Some(HistoryEntry::Accepted(generation)) => {
+                if self.generations.len() == MOST_WAITING {
+                    self.generations.pop_front();
+                }
+                self.generations.push_back(generation);
+            }
+            Some(HistoryEntry::Withdrawn(files)) => self.withdrawn = Some(files),
+            None => {}
+        }
+        if let Err(error) = self.flush().await {
+            tracing::error!(
+                "`wardpost rollback` will not know of this change until the store is back: {error}"
+            );
+        }
+    }
+
+    /// The replica's state goes last, so whoever finds it up to date knows that the history is too.
+    pub(super) async fn flush(&mut self) -> Result<(), Error> {
+        if let Some(files) = &self.withdrawn {
+            self.history.withdraw(files.clone()).await?;
+            self.withdrawn = None;
+        }
+        while let Some(generation) = self.generations.front().cloned() {
+            let remembered = self.history.remember(generation, self.replica.generation).await?;
+            self.replica.generation = remembered.or(self.replica.generation);
+            self.generations.pop_front();
+        }
+        if self.replica != self.saved {
+            self.history.save_replica(self.id.clone(), serde_json::json!(self.replica).to_string()).await?;
+            self.saved = self.replica.clone();
+        }
+        Ok(())
+    }
+}

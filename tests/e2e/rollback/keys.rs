@@ -1,0 +1,101 @@
+//! A rollback is of the policy. Which agents exist, and everybody's keys, stay as they are.
+
+use std::fs;
+
+use reqwest::Method;
+use serde_json::{Value, json};
+use wardpost_model::sha256_hex;
+
+use super::{admin, change, pipeline, serving};
+use crate::support::{ADMIN_KEY, AGENT_KEY, Gateway, OTHER_KEY, Project, rule};
+
+fn agent(id: &str, key: &str, grant: &str) -> String {
+    format!("[agents.{id}]\nkey_sha256 = {:?}\nmay_call = [{grant:?}]\n", sha256_hex(key))
+}
+
+/// The verdict on a call of `tool`, or null if the key is refused.
+async fn verdict(gateway: &Gateway, key: &str, tool: &str) -> Value {
+    let question = gateway.post("/v1/evaluate", json!({"tool": tool}).to_string());
+    gateway.answer(question.bearer_auth(key)).await["verdict"].clone()
+}
+
+#[tokio::test]
+async fn grants_go_back_and_keys_new_agents_and_removals_stay() {
+    let project = Project::with(&(agent("kept", "old-key", "web__*") + &agent("gone", "gone-key", "*")));
+    project.write(
+        "wardpost.cases.toml",
+        "[[case]]\nname = \"it may call\"\nagent = \"gone\"\ntool = \"web__get\"\nexpect.verdict = \"allow\"\n",
+    );
+    let gateway = project.serve().await;
+    fs::remove_file(project.path("wardpost.cases.toml")).unwrap();
+    project.configure(&(agent("kept", "new-key", "*") + &agent("added", "added-key", "*")));
+    gateway.reaches_generation(2).await;
+    // Its key has never worked, so it is not the one that stays.
+    project.configure(&(agent("kept", "refused-key", "*") + &rule("typo", "*", "dney")));
+    gateway.refuses_reload().await;
+
+    let said = project.run(&["rollback"]).await.exits(0).stderr;
+
+    assert!(said.contains("changes `agents.kept.may_call`") && !said.contains("key_sha256"), "{said}");
+    gateway.reaches_generation(3).await;
+    for gateway in [&gateway, &project.serve().await] {
+        for key in ["old-key", "gone-key", "refused-key"] {
+            assert_eq!(verdict(gateway, key, "web__get").await, Value::Null, "{key}");
+        }
+        assert_eq!(verdict(gateway, "new-key", "web__get").await, "allow");
+        assert_eq!(verdict(gateway, "new-key", "mail__send").await, "deny");
+        assert_eq!(verdict(gateway, "added-key", "mail__send").await, "allow");
+    }
+}
+
+#[tokio::test]
+async fn a_replaced_admin_key_and_a_key_rotated_by_the_api_stay_replaced() {
+    let project = Project::with("").with_variable("NEW_ADMIN_KEY", "the-new-admin-key");
+    let gateway = project.serve().await;
+    let rotated = admin(&gateway, Method::POST, "/api/agents/assistant/key", json!({})).await;
+    let text = fs::read_to_string(project.path("wardpost.toml")).unwrap();
+    project.replace("wardpost.toml", text.replace("WARDPOST_ADMIN_KEY", "NEW_ADMIN_KEY"));
+    gateway.reaches_generation(3).await;
+
+    for generation in [4, 5] {
+        project.run(&["rollback"]).await.exits(0);
+        gateway.reaches_generation(generation).await;
+        for (key, status) in [(ADMIN_KEY, 401), ("the-new-admin-key", 200)] {
+            let answer = gateway.answer(gateway.request(Method::GET, "/api/status").bearer_auth(key)).await;
+            assert_eq!(answer.status, Some(status));
+        }
+        assert_eq!(verdict(&gateway, AGENT_KEY, "web__get").await, Value::Null);
+        assert_eq!(verdict(&gateway, rotated["key"].as_str().unwrap(), "web__get").await, "allow");
+    }
+}
+
+#[tokio::test]
+async fn pasting_a_new_agent_or_removing_one_takes_effect_and_does_not_end_a_rollback() {
+    let project = Project::with(&rule("good", "mail__*", "deny"));
+    let gateway = project.serve().await;
+    change(&project, &gateway, "bad", 2).await;
+    project.run(&["rollback"]).await.exits(0);
+
+    let offer = admin(&gateway, Method::POST, "/api/agents", json!({"id": "late", "may_call": ["*"]})).await;
+    assert!(offer.status == Some(409) && offer.raw.contains("ends the rollback"), "{offer:?}");
+    gateway.reaches_generation(3).await;
+    let pasted =
+        fs::read_to_string(project.path("wardpost.toml")).unwrap() + offer["lines"].as_str().unwrap();
+    project.replace("wardpost.toml", &pasted);
+    gateway.reaches_generation(4).await;
+    let removed = pasted.replace("[agents.neighbour]\nkey_env = \"OTHER_KEY\"\nmay_call = [\"*\"]\n", "");
+    project.replace("wardpost.toml", &removed);
+    gateway.reaches_generation(5).await;
+
+    for gateway in [&gateway, &project.serve().await] {
+        assert_eq!(serving(gateway).await, "good");
+        assert_eq!(verdict(gateway, offer["key"].as_str().unwrap(), "web__get").await, "allow");
+        assert_eq!(verdict(gateway, OTHER_KEY, "web__get").await, Value::Null);
+        assert_eq!(pipeline(gateway).await["rolled_back"], true);
+    }
+
+    project.replace("wardpost.toml", removed + "# Wanted after all.\n");
+    gateway.reaches_generation(6).await;
+    assert_eq!(serving(&gateway).await, "bad");
+    assert_eq!(pipeline(&gateway).await["rolled_back"], false);
+}
