@@ -40,6 +40,7 @@ mod reload;
 mod replay;
 mod rollback;
 mod routing;
+mod saving;
 mod shadow;
 mod startup;
 mod subscriptions;

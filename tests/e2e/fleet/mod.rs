@@ -4,6 +4,7 @@ mod certificates;
 mod compose;
 mod faults;
 mod listing;
+mod rollback;
 mod servers;
 mod sharing;
 mod tls;

@@ -6,7 +6,7 @@ use crate::{Error, Result};
 /// A store's format is the number of these that it has had. A released one never changes.
 const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0001_first.sql"),
-    include_str!("../../migrations/0002_pruned_chains.sql"),
+    include_str!("../../migrations/0002_pruning_and_rollbacks.sql"),
 ];
 const LATEST: i64 = MIGRATIONS.len() as i64;
 
