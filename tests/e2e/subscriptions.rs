@@ -1,6 +1,8 @@
 //! Feeds that the gateway downloads. The plugin here denies each tool that its files list, and rejects what is not text.
 
+mod contents;
 pub(crate) mod publisher;
+mod retries;
 
 use std::fs;
 
@@ -86,6 +88,7 @@ async fn a_bad_download_keeps_the_last_good_copy() {
         (b"HTTP/1.1 503 Busy\r\ncontent-length: 10\r\n\r\nup__second".to_vec(), "HTTP status 503"),
         (ok("content-length: 99\r\n\r\nup__second"), "cut short"),
         (list("blank", "\n"), "is empty"),
+        (list("excuse", "# rate limit exceeded\n"), "only comments"),
         (ok("transfer-encoding: chunked\r\n\r\na\r\nup__second\r\n"), "cut short"),
         (ok("\r\nup__second"), "gave no length"),
         (ok("content-length: 999999999\r\n\r\nup__second"), "larger than 128 MiB"),

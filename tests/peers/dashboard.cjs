@@ -1,6 +1,6 @@
 // Plays one story of an operator at the dashboard, in headless Chromium. Exits 0 if it went as it should.
 //
-// Usage: dashboard.cjs delegation|approval|markup|agents|tour WARDPOST CHROMIUM
+// Usage: dashboard.cjs STORY WARDPOST CHROMIUM, where STORY names a file in dashboard/
 const { Stage } = require("./dashboard/stage.cjs");
 
 async function main(story, wardpost, chromium) {

@@ -8,7 +8,7 @@ use serde_json::json;
 use wardpost_model::config::{ToolGlob, suggestion};
 use wardpost_model::credentials::{Grant, VALUE_BYTES, check_id, check_value};
 use wardpost_model::printable;
-use wardpost_store::{CredentialChange, CredentialFacts, Store};
+use wardpost_store::{CredentialChange, CredentialFacts, Expiry, Store};
 
 use crate::audit::moment;
 use crate::config_file::ConfigFile;
@@ -27,16 +27,16 @@ pub(crate) struct Arguments {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Store the value on stdin; doing so again rotates it and keeps its grants
+    /// Store the value on stdin; doing so again rotates it and keeps its grants and expiry
     Set {
         /// The name in ${credential:ID}
         #[arg(value_parser = id)]
         id: String,
         #[command(flatten)]
         grant: GrantFlags,
-        /// Stop filling this value in: after 12h or 90d, or at 2027-03-01
+        /// Stop filling this value in: after 12h or 90d, at 2027-03-01, or never
         #[arg(long, value_name = "TIME", value_parser = end)]
-        expires: Option<Timestamp>,
+        expires: Option<Expiry>,
     },
     /// Let an agent use a credential in one more place
     #[command(mut_arg("agent", |flag| flag.required(true)))]
@@ -88,26 +88,30 @@ fn id(text: &str) -> Result<String, &'static str> {
     check_id(text).map(|()| text.to_owned())
 }
 
-fn end(text: &str) -> Result<Timestamp, &'static str> {
+fn end(text: &str) -> Result<Expiry, &'static str> {
+    if text.eq_ignore_ascii_case("never") {
+        return Ok(Expiry::Never);
+    }
     let now = ZonedDateTime::now();
     let after = text.parse::<Span>().and_then(|span| now.checked_add(span));
     let end = after.map(|end| end.timestamp()).or_else(|_| moment(text))?;
-    if end > now.timestamp() { Ok(end) } else { Err("that time has passed") }
+    if end > now.timestamp() { Ok(Expiry::At(end)) } else { Err("that time has passed") }
 }
 
 pub(crate) async fn run(Arguments { config, command }: Arguments) -> Result<(), Failure> {
-    let (id, action, detail, change, done) = match command {
+    let (id, action, mut detail, change, done) = match command {
         Command::List { json } => {
             return list(&config.open_store().await?, json).await;
         }
         Command::Set { id, grant, expires } => {
             let grant = grant.into_grant(&config)?;
-            let detail = json!({"id": id, "grant": grant, "expires": expires});
+            let detail = json!({"id": id, "grant": grant});
+            let expires = expires.unwrap_or_default();
             (
                 id,
                 "credential set",
                 detail,
-                CredentialChange::Set { value: read_value()?, expires, grant },
+                CredentialChange::Set { value: read_value()?, expires, mode: None, grant },
                 "is set",
             )
         }
@@ -131,6 +135,15 @@ pub(crate) async fn run(Arguments { config, command }: Arguments) -> Result<(), 
     };
     let store = config.open_store().await?;
     if store.can_change_credential(&id, &change).await? {
+        if let CredentialChange::Set { expires, .. } = &change {
+            let end = expires.after(store.credential(&id).await?.and_then(|old| old.expires));
+            detail["expires"] = json!(end);
+            if *expires == Expiry::Unchanged && end.is_some_and(|end| end <= Timestamp::now()) {
+                tracing::warn!(
+                    "credential `{id}` stays expired; set it with --expires TIME or --expires never to use it"
+                );
+            }
+        }
         user::record(&store, action, detail).await?;
         if store.change_credential(&id, change).await? {
             return writeln!(io::stdout(), "credential {id} {done}").map_err(Failure::output);

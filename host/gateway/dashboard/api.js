@@ -5,9 +5,10 @@ export const keepDigits = (_key, value, context) =>
   typeof value === "number" && JSON.rawJSON && String(value) !== context.source ? JSON.rawJSON(context.source) : value;
 
 /** The JSON answer. A refusal is thrown, with its `status` and the fields of its body. */
-export async function request(method, path, body) {
+export async function request(method, path, body, signal) {
   const response = await fetch(path, {
     method,
+    signal,
     headers: { "Wardpost-Dashboard": "1", "Content-Type": "application/json" },
     body: body && JSON.stringify(body),
   }).catch(() => {

@@ -2,6 +2,7 @@
 //
 // A page exports its `title`, a line `about` it, `load(parameters)`, `render(data, parameters)` and perhaps `controls` and `filters`.
 import { get, request } from "./api.js";
+import { ask } from "./dialog.js";
 import { bookmark, html, replace } from "./dom.js";
 import { prose } from "./format.js";
 import { notice } from "./widgets.js";
@@ -18,6 +19,8 @@ const PAGES = {
   "/crisis": "crisis",
 };
 const REFRESH_MS = 2000;
+// A gateway that hangs must not look like one that has logged you out.
+const LOGOUT_MS = 5000;
 
 const element = (id) => document.getElementById(id);
 const root = document.documentElement;
@@ -27,7 +30,12 @@ element("theme").addEventListener("click", () => {
   const isDark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   localStorage.theme = root.dataset.theme = isDark ? "light" : "dark";
 });
-element("logout").addEventListener("click", () => request("POST", "/logout").finally(() => location.reload()));
+
+// Only the gateway can end the session: no script can reach its cookie.
+const logOut = () => request("POST", "/logout", undefined, AbortSignal.timeout(LOGOUT_MS)).then(() => location.reload());
+const stillLoggedIn = (error) =>
+  ask({ title: "Logging out failed", about: ["You are still logged in. ", prose(error.message)], verb: "Try again", send: logOut });
+element("logout").addEventListener("click", () => logOut().catch(stillLoggedIn));
 
 const current = document.querySelector(`nav a[href="${location.pathname}"]`);
 current.setAttribute("aria-current", "page");

@@ -60,6 +60,7 @@ impl Gateway {
         if matches!(purpose, Purpose::Serve) {
             crate::chain::prepare_signing_key(&store).await?;
         }
+        crate::roster::forget_removed_agents(&store, first.config()).await;
         let broker = Broker::start(store.clone(), vault).await?;
         first.log_warnings();
         broker.warn_of_missing(&first);
@@ -126,6 +127,7 @@ impl Shared {
         let error = next.as_ref().err().cloned();
         let serving = next.map_or_else(|_| self.generation(), Arc::new);
         self.record(&serving, rollback, error.clone()).await;
+        crate::roster::forget_removed_agents(&self.store, serving.config()).await;
         self.reload_error.lock().clone_from(&error);
         match error {
             Some(error) => {

@@ -19,6 +19,7 @@ mod pipeline;
 mod reload;
 mod replay;
 mod retention;
+mod roster;
 
 pub use chain::rotate_signing_key;
 pub use folders::{cache_folder, state_folder, store_location};

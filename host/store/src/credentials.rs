@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use wardpost_model::credentials::{Credential, Grant};
 
 use crate::{Result, Store};
@@ -25,6 +25,45 @@ pub struct CredentialFacts {
     pub grants: Vec<Grant>,
 }
 
+/// When a credential's new value stops being filled in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Expiry {
+    /// When its old value would have; never, if it had none.
+    #[default]
+    Unchanged,
+    /// At no time.
+    Never,
+    /// At this time.
+    At(Timestamp),
+}
+
+impl Expiry {
+    /// The time that it stands for, in a credential that expired at `old`.
+    pub fn after(self, old: Option<Timestamp>) -> Option<Timestamp> {
+        match self {
+            Self::Unchanged => old,
+            Self::Never => None,
+            Self::At(time) => Some(time),
+        }
+    }
+}
+
+/// Makes a new value depend on whether the credential exists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SetMode {
+    /// Only if it does not, so that no value is overwritten.
+    Add,
+    /// Only if it does, so that a revoked one does not come back.
+    Rotate,
+}
+
+impl SetMode {
+    pub(crate) fn allows(self, exists: bool) -> bool {
+        exists == (self == Self::Rotate)
+    }
+}
+
 /// What an operator does to a credential. It has no `Debug`, so that a value cannot reach a log.
 pub enum CredentialChange {
     /// Gives it a value, keeping its grants and perhaps adding one.
@@ -32,7 +71,9 @@ pub enum CredentialChange {
         /// The secret.
         value: String,
         /// When that stops being filled in.
-        expires: Option<Timestamp>,
+        expires: Expiry,
+        /// With none, it adds or rotates as needed.
+        mode: Option<SetMode>,
         /// A grant to add.
         grant: Option<Grant>,
     },
@@ -51,9 +92,12 @@ fn sealed_name(id: &str) -> String {
 impl Store {
     /// Whether `change` has anything to act on. It fails for a value that gateways could not decrypt.
     pub async fn can_change_credential(&self, id: &str, change: &CredentialChange) -> Result<bool> {
-        let known = self.credentials().await?.into_iter().find(|known| known.id == id);
+        let known = self.credential(id).await?;
         Ok(match change {
-            CredentialChange::Set { .. } => self.check_master_key(Some(id)).await.map(|()| true)?,
+            CredentialChange::Set { mode, .. } => {
+                self.check_master_key(Some(id)).await?;
+                mode.is_none_or(|mode| mode.allows(known.is_some()))
+            }
             CredentialChange::Grant(_) | CredentialChange::Revoke => known.is_some(),
             CredentialChange::Withdraw(agent) => {
                 known.is_some_and(|known| known.grants.iter().any(|grant| grant.agent == *agent))
@@ -69,6 +113,11 @@ impl Store {
         };
         let id = id.to_owned();
         self.aside(move |database| database.change_credential(&id, &change, &sealed)).await
+    }
+
+    /// The credential of this id, if there is one.
+    pub async fn credential(&self, id: &str) -> Result<Option<CredentialFacts>> {
+        Ok(self.credentials().await?.into_iter().find(|known| known.id == id))
     }
 
     /// Every credential, by id.

@@ -5,6 +5,7 @@
 //!
 //! This crate is internal to Wardpost and makes no promise of stability.
 
+mod agents;
 mod approvals;
 mod chain;
 mod changes;
@@ -32,7 +33,7 @@ mod writer;
 pub use approvals::{Approval, ApprovalState, HeldCall, Hold, Ruling, RulingError, Step, Stepped};
 pub use chain::Head;
 pub use changes::Changes;
-pub use credentials::{CredentialChange, CredentialFacts};
+pub use credentials::{CredentialChange, CredentialFacts, Expiry, SetMode};
 pub use digest::{Budget, Digest, Found, Period, Search, Tally, Topic};
 pub use engine::Server;
 pub use error::{Error, Result};

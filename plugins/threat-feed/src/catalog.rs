@@ -1,22 +1,17 @@
-//! Gathers the feeds' entries under the operator's settings, and accounts for those left out.
+//! Gathers the feeds' entries under the operator's settings.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use wardpost_sdk::{Action, Rejection, Setup, Value, json};
+use wardpost_sdk::{Action, Rejection, Setup};
 
 use crate::formats::{self, Entry, Skip};
 use crate::index::{Index, Listing, Sieve};
 use crate::indicator::{Key, Kind, with_key};
 use crate::pattern::Pattern;
+use crate::report::{Report, Tally};
 use crate::settings::Settings;
 use crate::skim::Skim;
-
-/// Enough places to see what is wrong with a file, few enough for one line.
-const PLACES_SHOWN: usize = 5;
-
-/// The host takes 16 KiB of detail, and a MISP feed may be thousands of files.
-const FEEDS_DETAILED: usize = 32;
 
 /// Longer than any URL that browsers and servers agree on.
 const VALUE_BYTES: usize = 8192;
@@ -68,29 +63,18 @@ impl Catalog {
     }
 }
 
-#[derive(Default)]
-struct Tally {
-    loaded: usize,
-    withdrawn: usize,
-    invalid: usize,
-    unsupported: usize,
-    first_skipped: Vec<String>,
-}
-
 pub(crate) struct Loader<'a> {
     settings: &'a Settings,
     overrides: BTreeMap<u64, Action>,
     catalog: Catalog,
     listings: Vec<Listing>,
-    tally: Tally,
-    warnings: Vec<String>,
-    details: Vec<Value>,
+    report: Report,
 }
 
 /// An operator names an indicator with no type, so every reading counts.
 fn fingerprints(value: &str) -> impl Iterator<Item = u64> {
     let guess = Kind::guess(value);
-    [guess, Kind::Path, Kind::Command, Kind::Text]
+    [guess, Kind::Ip, Kind::Path, Kind::Command, Kind::Text]
         .into_iter()
         .filter_map(|kind| with_key(kind, value, |key| key.fingerprint()))
 }
@@ -108,41 +92,28 @@ impl<'a> Loader<'a> {
             overrides: overrides(settings).flat_map(keyed).collect(),
             catalog: Catalog { periods: vec![ALWAYS], ..Catalog::default() },
             listings: Vec::new(),
-            tally: Tally::default(),
-            warnings: Vec::new(),
-            details: Vec::new(),
+            report: Report::default(),
         }
     }
 
-    pub(crate) fn load(&mut self, name: &str, contents: &[u8]) -> Result<(), Rejection> {
+    /// Reads one feed, which has several `files` if it came as an archive.
+    pub(crate) fn load(
+        &mut self,
+        name: &str,
+        files: impl IntoIterator<Item = impl AsRef<[u8]>>,
+    ) -> Result<(), Rejection> {
         let reject = |cause: String| Rejection::new(format!("feed `{name}`: {cause}"));
         let feed = u16::try_from(self.catalog.feeds.len())
             .map_err(|_| reject("there are more than 65,536 feeds; merge some".into()))?;
         self.catalog.feeds.push(name.into());
-        let format = formats::read(contents, &mut |place, entry| {
-            let outcome = entry.and_then(|entry| self.add(feed, entry));
-            self.tally.count(place, outcome);
-        })
-        .map_err(reject)?;
-
-        let Tally { loaded, withdrawn, invalid, unsupported, first_skipped } =
-            std::mem::take(&mut self.tally);
-        let (skipped, first) = (invalid + unsupported, first_skipped.join("; "));
-        if invalid > 0 && loaded + withdrawn == 0 {
-            return Err(reject(format!("read as {format}, it has no usable entry ({first})")));
+        let mut tally = Tally::default();
+        for file in files {
+            let reading = formats::read(file.as_ref(), &mut |place, entry| {
+                tally.count(place, entry.and_then(|entry| self.add(feed, entry)));
+            });
+            tally.end_file(&reading.map_err(reject)?);
         }
-        let all = loaded + withdrawn + skipped;
-        // A failed download leaves an empty file. A MISP feed has files with no attribute as a matter of course.
-        if all == 0 && !format.starts_with("misp") {
-            self.warnings.push(format!("feed `{name}` lists nothing"));
-        }
-        if skipped > 0 {
-            self.warnings.push(format!("feed `{name}`: skipped {skipped} of {all} entries ({first})"));
-        }
-        self.details.push(
-            json!({"name": name, "format": format, "indicators": loaded, "skipped": skipped, "withdrawn": withdrawn}),
-        );
-        Ok(())
+        self.report.add(name, &tally).map_err(reject)
     }
 
     fn add(&mut self, feed: u16, entry: Entry) -> Result<(), Skip> {
@@ -176,30 +147,11 @@ impl<'a> Loader<'a> {
         let index = Index::new(self.listings);
         for (value, _) in overrides(self.settings) {
             if fingerprints(value).all(|fingerprint| index.find(fingerprint).is_empty()) {
-                self.warnings
-                    .push(format!("no feed lists `{value}`, so overriding or suppressing it does nothing"));
+                self.report
+                    .warn(format!("no feed lists `{value}`, so overriding or suppressing it does nothing"));
             }
         }
-        setup.warnings = self.warnings;
-        let total = |key: &str| self.details.iter().filter_map(|feed| feed[key].as_u64()).sum::<u64>();
-        setup.detail.extend(["indicators", "skipped"].map(|key| (key.to_owned(), total(key).into())));
-        self.details.truncate(FEEDS_DETAILED);
-        setup.detail.insert("feeds".into(), self.details.into());
+        self.report.finish(setup);
         Catalog { index, ..self.catalog }
-    }
-}
-
-impl Tally {
-    fn count(&mut self, place: formats::Place, outcome: Result<(), Skip>) {
-        let (counter, cause) = match outcome {
-            Ok(()) => (&mut self.loaded, None),
-            Err(Skip::Withdrawn) => (&mut self.withdrawn, None),
-            Err(Skip::Invalid(cause)) => (&mut self.invalid, Some(cause)),
-            Err(Skip::Unsupported(cause)) => (&mut self.unsupported, Some(cause)),
-        };
-        *counter += 1;
-        if let Some(cause) = cause.filter(|_| self.first_skipped.len() < PLACES_SHOWN) {
-            self.first_skipped.push(format!("line {}: {cause}", place.line()));
-        }
     }
 }

@@ -79,7 +79,9 @@ pub(crate) fn with_key<T>(kind: Kind, value: &str, then: impl FnOnce(Key) -> T) 
         Kind::Command | Kind::Text => Some(then(Key::Pattern(&Pattern::new(kind, value)?))),
         Kind::Hash => is_digest(value).then(|| then(Key::Hash(&spelling::lower(value)))),
         Kind::Ip => {
-            network(&spelling::refang(value)).map(|(address, prefix)| then(Key::network(address, prefix)))
+            let value = spelling::refang(value);
+            let found = network(&value).or_else(|| network(without_port(&value)?));
+            found.map(|(address, prefix)| then(Key::network(address, prefix)))
         }
         Kind::Domain => {
             let value = spelling::refang(value);
@@ -119,6 +121,12 @@ fn network(text: &str) -> Option<(u128, u8)> {
     let Some((address, prefix)) = text.split_once('/') else { return Some((spelling::address(text)?, 128)) };
     let prefix = prefix.parse::<u8>().ok()?.checked_add(if address.contains(':') { 0 } else { 96 })?;
     Some((spelling::address(address)?, prefix)).filter(|_| prefix <= 128)
+}
+
+/// The address in `192.0.2.7:443` or `[2001:db8::7]:443`.
+fn without_port(text: &str) -> Option<&str> {
+    let (address, port) = text.rsplit_once(':')?;
+    port.parse::<u16>().ok().map(|_| address.trim_start_matches('[').trim_end_matches(']'))
 }
 
 fn url<T>(text: &str, then: impl FnOnce(Key) -> T) -> Option<T> {

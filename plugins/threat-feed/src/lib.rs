@@ -8,6 +8,7 @@ mod formats;
 mod index;
 mod indicator;
 mod pattern;
+mod report;
 mod search;
 mod settings;
 mod shell;
@@ -31,11 +32,14 @@ impl Configure for Feeds {
     fn configure(settings: Settings, setup: &mut Setup) -> Result<Self, Rejection> {
         let mut loader = Loader::new(&settings);
         if settings.curated {
-            loader.load("curated", include_bytes!("curated.json"))?;
+            loader.load("curated", [include_bytes!("curated.json")])?;
         }
         // Each file is freed before the next is read.
-        for file in std::mem::take(&mut setup.files) {
-            loader.load(&file.name, &file.contents)?;
+        let mut files = std::mem::take(&mut setup.files).into_iter().peekable();
+        while let Some(name) = files.peek().map(|file| file.name.clone()) {
+            // The host gives each member of an archive the archive's name.
+            let members = std::iter::from_fn(|| files.next_if(|file| file.name == name));
+            loader.load(&name, members.map(|file| file.contents))?;
         }
         Ok(Self(loader.finish(setup)))
     }

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{act, ask, get, operations};
-use crate::support::{AGENT, Route, Stage};
+use super::{act, actions, ask, get, operations};
+use crate::support::{AGENT, Project, Route, Stage};
 
 const SECRET: &str = "first-value-7c1e09ab";
 const ROTATED: &str = "second-value-52d4f6e8";
@@ -47,4 +47,54 @@ async fn a_value_is_filled_in_at_once_and_is_in_no_answer_record_or_log() {
 
     act(gateway, "DELETE /api/credentials/crm", Value::Null).await;
     assert_eq!(call().await.refusal()["reason"], "credential_unresolvable");
+}
+
+#[tokio::test]
+async fn a_rotation_keeps_the_expiry_unless_it_names_another() {
+    let project = Project::with("");
+    let gateway = project.serve().await;
+    let (first, second) = ("2999-01-01T00:00:00Z", "2998-01-01T00:00:00Z");
+    let expiry = async || get(&gateway, "credentials").await[0]["expires"].clone();
+
+    for (body, expected) in [
+        (json!({"value": SECRET, "expires": first}), json!(first)),
+        (json!({"value": ROTATED}), json!(first)),
+        (json!({"value": SECRET, "expires": second}), json!(second)),
+        (json!({"value": ROTATED, "expires": null}), Value::Null),
+    ] {
+        assert_eq!(act(&gateway, "PUT /api/credentials/crm", body).await["expires"], expected);
+        assert_eq!(expiry().await, expected);
+    }
+    let set = async |flags: &[&str]| {
+        project.run_with_input(&[&["credential", "set", "crm"], flags].concat(), SECRET).await.exits(0).stderr
+    };
+    for (flags, expected) in [
+        (&["--expires", first][..], json!(first)),
+        (&[], json!(first)),
+        (&["--expires", "never"], Value::Null),
+    ] {
+        set(flags).await;
+        assert_eq!(expiry().await, expected);
+        assert_eq!(project.audit("admin").await.pop().unwrap()["detail"]["expires"], expected);
+    }
+    set(&["--expires", "1ms"]).await;
+    assert!(set(&[]).await.contains("stays expired") && expiry().await.is_string());
+}
+
+#[tokio::test]
+async fn rotating_revives_nothing_and_adding_overwrites_nothing() {
+    let project = Project::with("");
+    let gateway = project.serve().await;
+    let set =
+        async |mode| ask(&gateway, "PUT /api/credentials/crm", json!({"value": SECRET, "mode": mode})).await;
+
+    for (mode, status) in [("add", 200), ("add", 409), ("rotate", 200)] {
+        assert_eq!(set(mode).await.status, Some(status));
+    }
+    act(&gateway, "DELETE /api/credentials/crm", Value::Null).await;
+    let late = set("rotate").await;
+
+    assert!(late.status == Some(404) && late.raw.contains("It has been revoked"), "{late:?}");
+    assert_eq!(get(&gateway, "credentials").await, json!([]));
+    assert_eq!(actions(&project).await, ["credential set", "credential set", "credential revoke"]);
 }

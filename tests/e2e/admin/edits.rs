@@ -17,7 +17,7 @@ key_env = \"AGENT_KEY\"  # ask operations
 may_call = [\"*\"]   # for now
 ";
 
-fn file(project: &Project) -> String {
+pub(super) fn file(project: &Project) -> String {
     fs::read_to_string(project.path("wardpost.toml")).unwrap()
 }
 

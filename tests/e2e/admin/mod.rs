@@ -1,11 +1,13 @@
 //! The admin API.
 
 mod access;
+mod comments;
 mod contract;
 mod credentials;
 mod edits;
 mod heartbeats;
 mod records;
+mod removed_agents;
 mod suspension;
 
 use reqwest::{Method, RequestBuilder};

@@ -120,7 +120,7 @@ async fn an_expired_credential_is_refused_until_it_is_rotated() {
     assert_unresolvable(&answer);
     assert!(answer.failure().contains("has expired"), "{answer:?}");
 
-    set(&stage.project, "token", ROTATED, &[]).await;
+    set(&stage.project, "token", ROTATED, &["--expires", "never"]).await;
     echo(&stage, PLACEHOLDER).await.text();
     assert_eq!(stage.upstream.calls().len(), 2);
 }

@@ -32,6 +32,21 @@ async fn every_page_opens_and_a_credential_is_added() {
     play("tour").await;
 }
 
+#[tokio::test]
+async fn a_rotation_keeps_the_expiry_and_revives_nothing() {
+    play("rotation").await;
+}
+
+#[tokio::test]
+async fn a_match_is_suppressed_in_the_plugin_that_made_it() {
+    play("suppression").await;
+}
+
+#[tokio::test]
+async fn logging_out_of_a_stopped_gateway_says_that_it_failed() {
+    play("logout").await;
+}
+
 async fn play(story: &str) {
     let Some(chromium) = chromium() else { return };
     let project = Project::new();

@@ -19,6 +19,8 @@ class Stage {
   #fail;
   #page;
   #endings = [];
+  #running;
+  #expected = [];
 
   constructor(wardpost, chromium) {
     this.#wardpost = path.resolve(wardpost);
@@ -43,6 +45,7 @@ class Stage {
   #start(command, stream, pattern) {
     const child = spawn(this.#wardpost, command, { cwd: this.folder, env: { ...process.env, TMPDIR: this.folder } });
     const exit = once(child, "exit");
+    this.#running = { child, exit };
     this.atEnd(() => (child.kill(), exit));
     child.stderr.pipe(process.stderr);
     return new Promise((resolve, reject) => {
@@ -64,13 +67,31 @@ class Stage {
     return this.#logIn(line.match(/http:\S+/)[0]);
   }
 
+  /** Stops the gateway, and waits until it has gone. */
+  async stop() {
+    this.#running.child.kill();
+    await this.#running.exit;
+  }
+
+  /** Serves again where the gateway did before. */
+  restart() {
+    return this.#start(["serve", "--listen", new URL(this.url).host], "stderr", /dashboard at /);
+  }
+
+  /** From now on, an error in the console that `pattern` matches is part of the story. */
+  expect(pattern) {
+    this.#expected.push(pattern);
+  }
+
   async #logIn(link) {
     const browser = await playwright.chromium.launch({ executablePath: this.#chromium, args: FLAGS });
     this.atEnd(() => browser.close());
     this.url = new URL(link).origin;
-    const page = (this.#page = await browser.newPage({ baseURL: this.url, locale: "en-US" }));
-    page.setDefaultTimeout(STEP_MS);
-    page.on("console", (message) => message.type() === "error" && this.#fail(`the console says: ${message.text()}`));
+    const context = await browser.newContext({ baseURL: this.url, locale: "en-US" });
+    context.setDefaultTimeout(STEP_MS);
+    const page = (this.#page = await context.newPage());
+    const isTrouble = (message) => message.type() === "error" && !this.#expected.some((pattern) => pattern.test(message.text()));
+    page.on("console", (message) => isTrouble(message) && this.#fail(`the console says: ${message.text()}`));
     page.on("pageerror", (error) => this.#fail(`a script failed: ${error.stack}`));
     page.on("dialog", (dialog) => {
       this.#fail(`a script opened a box: ${dialog.message()}`);

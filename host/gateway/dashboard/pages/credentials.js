@@ -10,20 +10,27 @@ export const about = "Agents write a placeholder. No page, plugin or log ever se
 export const controls = () => button("Add a credential", () => set(), "primary");
 export const load = () => get("/credentials");
 
+const expiryHint = (expires) => {
+  if (!expires) return "Leave it empty for never.";
+  return new Date(expires) < new Date() ? ["It expired at ", moment(expires), ", and stays so if this is empty."] : ["Leave it empty to keep ", moment(expires), "."];
+};
+
+/** Adds a credential, or rotates the `known` one. The gateway checks which it is, since another tab may have changed that. */
 const set = (known) =>
   ask({
-    title: known ? `Rotate ${known}` : "Add a credential",
+    title: known ? `Rotate ${known.id}` : "Add a credential",
     about: known ? "It keeps its grants, and running gateways follow at once." : "With no grant it serves only upstreams' own settings.",
     fields: [
       !known && field("Id", "id", { required: true }),
       field("Value", "value", { required: true, rows: 2, class: "secret" }),
-      field("Expires", "expires", { type: "datetime-local" }, "Leave it empty for never."),
+      field("Expires", "expires", { type: "datetime-local" }, expiryHint(known?.expires)),
+      known?.expires && html("label.check", html("input", { type: "checkbox", name: "forever" }), "Remove the expiry"),
     ],
     verb: known ? "Rotate" : "Add",
-    send: async ({ id = known, value, expires }) => {
-      // One request both adds and rotates, and a value that is overwritten cannot be got back.
-      if (!known && (await load()).some((other) => other.id === id)) throw new Error(`There is a credential \`${id}\` already. To replace its value, rotate it.`);
-      return request("PUT", route`/credentials/${id}`, { value: value.replace(/\r?\n$/, ""), expires: expires ? new Date(expires) : null });
+    send: async ({ id = known.id, value, expires, forever }) => {
+      if (expires && forever) throw new Error("Give a new expiry or remove it, not both.");
+      const expiry = (expires && { expires: new Date(expires) }) || (forever && { expires: null });
+      return request("PUT", route`/credentials/${id}`, { value: value.replace(/\r?\n$/, ""), mode: known ? "rotate" : "add", ...expiry });
     },
   });
 
@@ -66,7 +73,7 @@ function credential({ id, version, set_at, expires, last_used, grants }) {
       "Last used": last_used ? moment(last_used) : "never",
     }),
     grants.length ? table(columns, grants) : html("p.muted", "No agent may use it in arguments."),
-    html("div.controls", button("Grant", () => grant(id)), button("Rotate", () => set(id)), button("Revoke", () => revoke(id))),
+    html("div.controls", button("Grant", () => grant(id)), button("Rotate", () => set({ id, expires })), button("Revoke", () => revoke(id))),
   );
   box.dataset.key = id;
   return box;

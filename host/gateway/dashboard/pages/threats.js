@@ -18,7 +18,7 @@ export async function load({ period }) {
 const subscribe = (plugin) =>
   ask({
     title: "Subscribe to a feed",
-    about: "A plain list, a hosts file, CSV, STIX or MISP. It is added to the configuration file.",
+    about: "A plain list, a hosts file, CSV, JSON lines, STIX, TAXII or MISP, zipped or not. It is added to the configuration file.",
     fields: [field("Name", "name", { required: true }), field("URL", "url", { required: true, type: "url" })],
     verb: "Subscribe",
     send: (feed) => request("POST", route`/plugins/${plugin}/feeds`, feed),
@@ -58,7 +58,7 @@ function feeds({ name: plugin, detail, subscriptions, suppressed }) {
   const columns = {
     Feed: (feed) => feed.name,
     Format: (feed) => feed.format,
-    "#Indicators": (feed) => count(feed.indicators ?? 0),
+    "#Indicators": (feed) => (feed.indicators === 0 ? badge("none", "warn") : count(feed.indicators ?? 0)),
     "#Skipped": (feed) => count(feed.skipped ?? 0),
     Freshness: freshness,
     "": (feed) => feed.subscription && button("Unsubscribe", () => unsubscribe(plugin, feed.name), "quiet"),
@@ -72,21 +72,24 @@ function feeds({ name: plugin, detail, subscriptions, suppressed }) {
 }
 
 export function render({ plugins, indicators, records }) {
-  const owner = ({ feed }) => plugins.find(({ detail }) => detail.feeds?.some?.(({ name }) => name === feed)) ?? plugins[0];
-  const action = (match) => {
-    if (owner(match)?.suppressed.includes(match.indicator)) return badge("suppressed");
-    return owner(match) && button("Suppress", () => suppress(owner(match).name, match.indicator), "quiet");
-  };
+  // Feeds of two plugins may have one name. Where a match does not say whose it is, the operator chooses.
+  const hasFeed = ({ detail }, feed) => detail.feeds?.some?.(({ name }) => name === feed);
+  const owners = (match) => plugins.filter((plugin) => (match.plugin ? plugin.name === match.plugin : hasFeed(plugin, match.feed)));
+  const action = (match) =>
+    owners(match).map(({ name, suppressed }, _index, all) => {
+      const where = all.length > 1 ? ` in ${name}` : "";
+      return suppressed.includes(match.indicator) ? badge(`suppressed${where}`) : button(`Suppress${where}`, () => suppress(name, match.indicator), "quiet");
+    });
   const columns = {
     Indicator: (match) => html("code", match.indicator),
-    Feed: (match) => match.feed,
+    Feed: (match) => [match.feed, plugins.length > 1 && match.plugin && html("small", match.plugin)],
     Severity: (match) => badge(match.severity),
     "#Matches": (match) => count(match.count),
     Last: (match) => moment(match.last),
     "": action,
   };
   return [
-    card("Trending indicators", indicators.length ? table(columns, indicators, (match) => match.indicator) : empty("Nothing matched in this period")),
+    card("Trending indicators", indicators.length ? table(columns, indicators, (match) => `${match.plugin} ${match.indicator}`) : empty("Nothing matched in this period")),
     records.length > 0 && card(["Latest matches", link("All matches", "/audit", { reason: "threat_intel" })], recordTable(records)),
     plugins.length ? plugins.map(feeds) : card("Feeds", empty("This gateway has no threat feed", "Add a plugin whose source is ", html("code", "builtin:threat-feed"), ".")),
   ];

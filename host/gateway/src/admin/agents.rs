@@ -15,9 +15,10 @@ use wardpost_store::{Heartbeat, Topic};
 use super::activity::Window;
 use super::edit::{Edit, Unedited};
 use super::session::new_secret;
-use super::{Answer, Body, Console, Parameters, Path, State, missing};
+use super::{ACTOR, Answer, Body, Console, Parameters, Path, State, comments, missing};
 use crate::heartbeat::QUIET_AFTER;
 use crate::http::Refusal;
+use crate::roster;
 
 /// Those of this configuration, and any other that the store knows of.
 pub(super) async fn list(console: State, Parameters(window): Parameters<Window>) -> Answer {
@@ -70,8 +71,12 @@ pub(super) async fn create(console: State, Body(agent): Body<NewAgent>) -> Resul
         detail: json!({"agent": id, "may_call": may_call, "may_delegate": may_delegate}),
         lines: format!("[agents.{}]\n{table}", Key::new(&id)),
         key: Some(key),
+        new_agent: Some(id.clone()),
     };
     let add = |document: &mut DocumentMut| {
+        if !document.get("agents").is_some_and(Item::is_inline_table) {
+            comments::put_last(document, &mut table);
+        }
         let mut none = Table::new();
         none.set_implicit(true);
         let agents = document.entry("agents").or_insert(Item::Table(none));
@@ -85,6 +90,31 @@ pub(super) async fn create(console: State, Body(agent): Body<NewAgent>) -> Resul
     console.edit(edit, add).await
 }
 
+impl Console {
+    /// Drops what an earlier agent of this id has left in the store, unless that agent lives on in another configuration.
+    pub(super) async fn clear_agent(&self, id: &str) -> Result<(), Refusal> {
+        let store = self.store();
+        let other = roster::other_configuration(store, self.gateway.generation().config(), id);
+        if let Some(other) = other {
+            let cause = format!(
+                "{} has an agent `{id}` too, whose credential grants the new one would share; choose another id",
+                other.display()
+            );
+            return if store.grants_of(id).await?.is_empty() {
+                Ok(())
+            } else {
+                Err(Refusal(StatusCode::CONFLICT, cause))
+            };
+        }
+        roster::forget_agent(store, id, Some(ACTOR)).await?;
+        if store.suspensions().await?.contains_key(id) {
+            self.record("agent resume", json!({"agent": id})).await?;
+            store.set_suspended(id, false).await?;
+        }
+        Ok(())
+    }
+}
+
 /// The key is then known by its hash, also if it came from a variable before.
 pub(super) async fn rotate_key(console: State, Path(id): Path<String>) -> Result<Json<Value>, Unedited> {
     let key = new_secret()?;
@@ -93,7 +123,13 @@ pub(super) async fn rotate_key(console: State, Path(id): Path<String>) -> Result
         "# In [agents.{}], in place of its key_env or key_sha256:\nkey_sha256 = {hash:?}",
         Key::new(&id)
     );
-    let edit = Edit { action: "agent key rotate", detail: json!({"agent": id}), lines, key: Some(key) };
+    let edit = Edit {
+        action: "agent key rotate",
+        detail: json!({"agent": id}),
+        lines,
+        key: Some(key),
+        new_agent: None,
+    };
     let replace = |document: &mut DocumentMut| {
         let agent = document
             .get_mut("agents")

@@ -1,14 +1,16 @@
 //! `/api/credentials`. No answer holds a value.
 
 use axum::Json;
+use http::StatusCode;
 use jiff::Timestamp;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
 use wardpost_model::config::ToolGlob;
 use wardpost_model::credentials::{Grant, check_id, check_value};
-use wardpost_store::CredentialChange;
+use wardpost_store::{CredentialChange, Expiry, SetMode};
 
 use super::{Answer, Body, Console, Parameters, Path, State, bad_request, missing};
+use crate::http::Refusal;
 
 pub(super) async fn list(console: State) -> Answer {
     Ok(Json(json!(console.store().credentials().await?)))
@@ -18,21 +20,34 @@ pub(super) async fn list(console: State) -> Answer {
 #[serde(deny_unknown_fields)]
 struct NewValue {
     value: String,
-    expires: Option<Timestamp>,
+    #[serde(default, deserialize_with = "expiry")]
+    expires: Expiry,
+    mode: Option<SetMode>,
+}
+
+/// Null is never. A field that is left out does not come here.
+fn expiry<'de, D: Deserializer<'de>>(field: D) -> Result<Expiry, D::Error> {
+    Ok(Option::<Timestamp>::deserialize(field)?.map_or(Expiry::Never, Expiry::At))
 }
 
 pub(super) async fn set(console: State, Path(id): Path<String>, Body(body): Body<Value>) -> Answer {
     // The parser's own complaint would quote a secret that was put in the wrong place.
-    let NewValue { value, expires } = serde_json::from_value(body)
-        .map_err(|_| bad_request("the body has a string `value`, and perhaps a time `expires`"))?;
+    let NewValue { value, expires, mode } = serde_json::from_value(body).map_err(|_| {
+        bad_request(
+            "the body has a string `value`, and perhaps a time `expires` and a `mode` of `add` or `rotate`",
+        )
+    })?;
     check_id(&id).map_err(bad_request)?;
     check_value(&value).map_err(bad_request)?;
-    if expires.is_some_and(|end| end <= Timestamp::now()) {
+    if matches!(expires, Expiry::At(end) if end <= Timestamp::now()) {
         return Err(bad_request("`expires` has passed"));
     }
-    let detail = json!({"id": id, "expires": expires});
-    change(&console, &id, "credential set", detail, CredentialChange::Set { value, expires, grant: None })
-        .await
+    let end = expires.after(console.store().credential(&id).await?.and_then(|old| old.expires));
+    let (detail, new) =
+        (json!({"id": id, "expires": end}), CredentialChange::Set { value, expires, mode, grant: None });
+    let Json(mut answer) = change(&console, &id, "credential set", detail, new).await?;
+    answer["expires"] = json!(end);
+    Ok(Json(answer))
 }
 
 pub(super) async fn grant(console: State, Path(id): Path<String>, Body(grant): Body<Grant>) -> Answer {
@@ -80,15 +95,22 @@ async fn change(
     detail: Value,
     change: CredentialChange,
 ) -> Answer {
-    let gone = || missing(format!("credential `{id}`, or no such grant of it"));
+    let refusal = match change {
+        CredentialChange::Set { mode: Some(SetMode::Add), .. } => Refusal(
+            StatusCode::CONFLICT,
+            format!("there is a credential `{id}` already; to replace its value, rotate it"),
+        ),
+        CredentialChange::Set { .. } => missing(format!("credential `{id}` to rotate. It has been revoked.")),
+        _ => missing(format!("credential `{id}`, or no such grant of it")),
+    };
     // What cannot be done is not recorded as done.
     if !console.store().can_change_credential(id, &change).await? {
-        return Err(gone());
+        return Err(refusal);
     }
     console.record(action, detail).await?;
     if console.store().change_credential(id, change).await? {
         Ok(Json(json!({"id": id})))
     } else {
-        Err(gone())
+        Err(refusal)
     }
 }

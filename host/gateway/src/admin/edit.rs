@@ -14,6 +14,7 @@ use tempfile::NamedTempFile;
 use toml_edit::{DocumentMut, Item, TableLike};
 use wardpost_model::config::Config;
 
+use super::comments::ClosingComments;
 use super::{Console, bad_request, missing};
 use crate::http::Refusal;
 
@@ -33,6 +34,8 @@ pub(super) struct Edit {
     pub(super) lines: String,
     /// A new agent key, which is shown this once.
     pub(super) key: Option<String>,
+    /// The id of an agent that it adds, which must inherit nothing from an earlier one.
+    pub(super) new_agent: Option<String>,
 }
 
 /// Why the configuration is as it was.
@@ -71,7 +74,9 @@ impl Console {
         let source = self.gateway.generation().config().source.clone();
         let (path, old) = (source.path(), source.text());
         let mut document: DocumentMut = old.parse().map_err(bad_request)?;
+        let comments = ClosingComments::take(&mut document);
         change(&mut document)?;
+        comments.restore(&mut document);
         let new = document.to_string();
         let new = if old.contains("\r\n") { new.replace("\r\n", "\n").replace('\n', "\r\n") } else { new };
         Config::parse(path, &new).map_err(bad_request)?;
@@ -89,6 +94,9 @@ impl Console {
                 Ok(draft) => draft,
                 Err(error) => return Err(Unedited::ByHand(unwritable(error), edit.into())),
             };
+            if let Some(id) = &edit.new_agent {
+                self.clear_agent(id).await?;
+            }
             self.record(edit.action, edit.detail.clone()).await?;
             if let Err(error) = draft.replace(old) {
                 self.record_abandoned(&edit).await;

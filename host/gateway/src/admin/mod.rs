@@ -5,6 +5,7 @@ mod agents;
 mod api;
 mod approvals;
 mod chains;
+mod comments;
 mod credentials;
 mod edit;
 mod extract;

@@ -32,7 +32,7 @@ pub(super) async fn overview(console: State, Parameters(window): Parameters<Wind
         console.activity.current().await.totals(Topic::Indicator, window.period(), TOP_INDICATORS).await?;
     let indicators = indicators.into_iter().map(|(name, tally)| {
         let parts: Value = serde_json::from_str(&name).unwrap_or_default();
-        json!({"indicator": parts[0], "feed": parts[1], "severity": parts[2], "count": tally.count, "last": tally.last})
+        json!({"indicator": parts[0], "feed": parts[1], "severity": parts[2], "plugin": parts[3], "count": tally.count, "last": tally.last})
     });
     Ok(Json(json!({"plugins": plugins, "indicators": indicators.collect::<Value>()})))
 }
@@ -58,6 +58,7 @@ pub(super) async fn subscribe(
         detail: json!({"plugin": plugin, "feed": name}),
         lines: format!("# Add to `feeds` of the plugin {plugin:?}:\n{feed}"),
         key: None,
+        new_agent: None,
     };
     let add = |document: &mut DocumentMut| {
         match plugin_table(document, &plugin)?.entry("feeds").or_insert(toml_edit::value(Array::new())) {
@@ -78,6 +79,7 @@ pub(super) async fn unsubscribe(
         detail: json!({"plugin": plugin, "feed": name}),
         lines: format!("# Remove the feed {name:?} from `feeds` of the plugin {plugin:?}."),
         key: None,
+        new_agent: None,
     };
     let remove = |document: &mut DocumentMut| {
         let is_it = |feed: &dyn TableLike| feed.get("name").and_then(Item::as_str) == Some(&name);
@@ -112,7 +114,13 @@ pub(super) async fn suppress<const SUPPRESSES: bool>(
         "# {verb} `settings.suppress` of the plugin {plugin:?}:\n{}",
         toml_edit::Value::from(&indicator)
     );
-    let edit = Edit { action, detail: json!({"plugin": plugin, "indicator": indicator}), lines, key: None };
+    let edit = Edit {
+        action,
+        detail: json!({"plugin": plugin, "indicator": indicator}),
+        lines,
+        key: None,
+        new_agent: None,
+    };
     let change = |document: &mut DocumentMut| {
         let settings = plugin_table(document, &plugin)?
             .entry("settings")

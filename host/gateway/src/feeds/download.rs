@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::header::{CONTENT_LENGTH, ETAG, IF_NONE_MATCH, LOCATION, TRANSFER_ENCODING};
+use http::header::{CONTENT_LENGTH, ETAG, IF_NONE_MATCH, LOCATION, RETRY_AFTER, TRANSFER_ENCODING};
 use http::{HeaderMap, HeaderName, Method, StatusCode};
 use jiff::Timestamp;
+use jiff::fmt::rfc2822::DateTimeParser;
+use tokio::task::spawn_blocking;
 use url::Url;
 use wardpost_mcp::framing::read_bytes;
 use wardpost_mcp::{Endpoint, Failure, SpecError};
@@ -14,10 +16,11 @@ use wardpost_model::config::Feed;
 use wardpost_model::json::Limits;
 
 use super::Edition;
+use super::taxii::{Pages, Step};
 use crate::generation::File;
 
 /// Several million indicators, and half of a plugin's default memory.
-const MOST_BYTES: usize = 128 << 20;
+pub(super) const MOST_BYTES: usize = 128 << 20;
 
 /// Enough for the largest feed at 4 Mbit/s.
 pub(super) const MOST_TIME: Duration = Duration::from_secs(300);
@@ -25,12 +28,22 @@ pub(super) const MOST_TIME: Duration = Duration::from_secs(300);
 /// A short link to a release page to a mirror takes three.
 const MOST_REDIRECTS: usize = 5;
 
+/// Where a TAXII server that gives no `next` says that its page ends.
+static ADDED_LAST: HeaderName = HeaderName::from_static("x-taxii-date-added-last");
+
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Error {
+pub(super) enum DownloadError {
     #[error(transparent)]
     Unusable(#[from] SpecError),
     #[error("its server {0}")]
     Server(#[from] Failure),
+    /// No request was sent.
+    #[error("its server {0}")]
+    Unconnected(Failure),
+    #[error("its server answered with HTTP status {status}, and asks to be left alone for {} seconds", .wait.as_secs())]
+    Deferred { status: StatusCode, wait: Duration },
+    #[error("page {0} is no TAXII envelope")]
+    Page(usize),
     #[error("its server redirected more than {MOST_REDIRECTS} times")]
     Redirects,
     #[error("its server redirected to something that is not a URL")]
@@ -49,48 +62,101 @@ pub(super) enum Error {
     Empty,
 }
 
-/// What the server has now, which is `held` with a new time if that has not changed.
-pub(super) async fn download(feed: &Feed, held: Option<&Edition>) -> Result<Edition, Error> {
-    tokio::time::timeout(MOST_TIME, follow(feed, held)).await.map_err(|_| Error::Slow)?
+impl DownloadError {
+    /// The same, for a download of which the server has seen an earlier request.
+    fn after_a_request(self) -> Self {
+        match self {
+            Self::Unconnected(failure) => Self::Server(failure),
+            other => other,
+        }
+    }
 }
 
-async fn follow(feed: &Feed, held: Option<&Edition>) -> Result<Edition, Error> {
-    let mut url = Url::parse(&feed.url).map_err(|_| SpecError::Url)?;
+/// What the server has now, which is `held` with a new time if that has not changed.
+pub(super) async fn download(feed: &Feed, held: Option<&Edition>) -> Result<Edition, DownloadError> {
+    tokio::time::timeout(MOST_TIME, follow_pages(feed, held)).await.map_err(|_| DownloadError::Slow)?
+}
+
+/// A whole answer with status 200.
+struct Page {
+    body: Vec<u8>,
+    headers: HeaderMap,
+}
+
+async fn follow_pages(feed: &Feed, held: Option<&Edition>) -> Result<Edition, DownloadError> {
+    let url = Url::parse(&feed.url).map_err(|_| SpecError::Url)?;
+    let mut pages = Pages::new(url.clone());
+    let mut page = get(feed, url, held.and_then(|held| held.etag.as_deref())).await?;
+    while let Some(Page { body, headers }) = page {
+        let added_last = text(&headers, &ADDED_LAST).map(str::to_owned);
+        let adding = spawn_blocking(move || (pages.add(body, added_last), pages));
+        let step;
+        (step, pages) = adding.await.map_err(|_| DownloadError::Cut)?;
+        let (contents, etag) = match step? {
+            Step::Single(body) => (body, text(&headers, &ETAG).map(str::to_owned)),
+            // One page's tag says nothing of the others.
+            Step::Joined(pages) => (pages, None),
+            Step::Next(url) => {
+                page = get(feed, url, None).await.map_err(DownloadError::after_a_request)?;
+                continue;
+            }
+        };
+        let file = spawn_blocking(move || File::new(&contents)).await.map_err(|_| DownloadError::Cut)?;
+        return Ok(Edition { file, etag, time: Timestamp::now() });
+    }
+    held.map(|held| Edition { time: Timestamp::now(), ..held.clone() }).ok_or(DownloadError::Empty)
+}
+
+/// None if the server still has what it gave with `etag`.
+async fn get(feed: &Feed, mut url: Url, etag: Option<&str>) -> Result<Option<Page>, DownloadError> {
     let mut secrets = Some(&feed.headers);
-    let condition = held.and_then(|held| Some((IF_NONE_MATCH, held.etag.as_ref()?.parse().ok()?)));
-    for _ in 0..=MOST_REDIRECTS {
+    let condition = etag.and_then(|etag| Some((IF_NONE_MATCH, etag.parse().ok()?)));
+    for redirects in 0..=MOST_REDIRECTS {
         let endpoint = Endpoint::new(url.as_str(), &headers(secrets), None)?;
         let response =
             endpoint.send(Method::GET, condition.clone().into_iter().collect(), Bytes::new()).await;
-        let (head, body) = response
-            .map_err(
-                |failure| if matches!(failure, Failure::Disconnected) { Error::Cut } else { failure.into() },
-            )?
-            .into_parts();
-        match (head.status, held, text(&head.headers, &LOCATION)) {
-            (StatusCode::OK, ..) => {
+        let (head, body) = match response {
+            Ok(response) => response.into_parts(),
+            Err(Failure::Disconnected) => return Err(DownloadError::Cut),
+            Err(failure) if redirects == 0 => return Err(DownloadError::Unconnected(failure)),
+            Err(failure) => return Err(failure.into()),
+        };
+        match (head.status, text(&head.headers, &LOCATION)) {
+            (StatusCode::OK, _) => {
                 check_length(&url, &head.headers)?;
                 let read = read_bytes(body, Limits { bytes: MOST_BYTES, depth: 0 }).await;
-                let contents = read.map_err(|_| Error::Cut)?.map_err(|_| Error::Large)?;
-                if contents.trim_ascii().is_empty() {
-                    return Err(Error::Empty);
+                let body = read.map_err(|_| DownloadError::Cut)?.map_err(|_| DownloadError::Large)?;
+                if body.trim_ascii().is_empty() {
+                    return Err(DownloadError::Empty);
                 }
-                let file = tokio::task::spawn_blocking(move || File::new(&contents)).await;
-                let etag = text(&head.headers, &ETAG).map(str::to_owned);
-                return Ok(Edition { file: file.map_err(|_| Error::Cut)?, etag, time: Timestamp::now() });
+                return Ok(Some(Page { body, headers: head.headers }));
             }
-            (StatusCode::NOT_MODIFIED, Some(held), _) if condition.is_some() => {
-                return Ok(Edition { time: Timestamp::now(), ..held.clone() });
-            }
-            (status, _, Some(location)) if status.is_redirection() => {
+            (StatusCode::NOT_MODIFIED, _) if condition.is_some() => return Ok(None),
+            (status, Some(location)) if status.is_redirection() => {
                 let next = redirect(&url, location)?;
                 secrets = secrets.filter(|_| next.origin() == url.origin());
                 url = next;
             }
-            (status, ..) => return Err(Failure::Status(status).into()),
+            (status, _) => {
+                let wait =
+                    text(&head.headers, &RETRY_AFTER).and_then(|when| time_until(when, Timestamp::now()));
+                return Err(wait.map_or(Failure::Status(status).into(), |wait| DownloadError::Deferred {
+                    status,
+                    wait,
+                }));
+            }
         }
     }
-    Err(Error::Redirects)
+    Err(DownloadError::Redirects)
+}
+
+/// `Retry-After` is a number of seconds, or a date.
+fn time_until(when: &str, now: Timestamp) -> Option<Duration> {
+    let seconds = when.trim().parse::<u64>().ok().or_else(|| {
+        let date = DateTimeParser::new().parse_timestamp(when).ok()?;
+        (date.as_second() - now.as_second()).try_into().ok()
+    });
+    seconds.map(Duration::from_secs)
 }
 
 fn text<'a>(headers: &'a HeaderMap, name: &HeaderName) -> Option<&'a str> {
@@ -99,7 +165,12 @@ fn text<'a>(headers: &'a HeaderMap, name: &HeaderName) -> Option<&'a str> {
 
 fn headers(configured: Option<&BTreeMap<String, String>>) -> BTreeMap<String, String> {
     let agent = concat!("wardpost/", env!("CARGO_PKG_VERSION"));
-    let ours = [("accept", "*/*"), ("accept-encoding", "identity"), ("user-agent", agent)];
+    // A TAXII server refuses a request that does not name its media type.
+    let ours = [
+        ("accept", "*/*, application/taxii+json;version=2.1"),
+        ("accept-encoding", "identity"),
+        ("user-agent", agent),
+    ];
     let configured = configured.into_iter().flatten().map(|(name, value)| (name.as_str(), value.as_str()));
     ours.into_iter()
         .chain(configured)
@@ -107,16 +178,18 @@ fn headers(configured: Option<&BTreeMap<String, String>>) -> BTreeMap<String, St
         .collect()
 }
 
-fn redirect(from: &Url, location: &str) -> Result<Url, Error> {
-    let to = from.join(location).map_err(|_| Error::Location)?;
-    if from.scheme() == "https" && to.scheme() != "https" { Err(Error::Downgrade) } else { Ok(to) }
+fn redirect(from: &Url, location: &str) -> Result<Url, DownloadError> {
+    let to = from.join(location).map_err(|_| DownloadError::Location)?;
+    if from.scheme() == "https" && to.scheme() != "https" { Err(DownloadError::Downgrade) } else { Ok(to) }
 }
 
 /// TLS marks the end of a body itself.
-fn check_length(url: &Url, headers: &HeaderMap) -> Result<(), Error> {
+fn check_length(url: &Url, headers: &HeaderMap) -> Result<(), DownloadError> {
     match text(headers, &CONTENT_LENGTH).and_then(|length| length.parse::<usize>().ok()) {
-        Some(length) if length > MOST_BYTES => Err(Error::Large),
-        None if url.scheme() == "http" && !headers.contains_key(TRANSFER_ENCODING) => Err(Error::Unframed),
+        Some(length) if length > MOST_BYTES => Err(DownloadError::Large),
+        None if url.scheme() == "http" && !headers.contains_key(TRANSFER_ENCODING) => {
+            Err(DownloadError::Unframed)
+        }
         _ => Ok(()),
     }
 }
@@ -130,7 +203,15 @@ mod tests {
         let from = Url::parse("https://feeds.example/lists/all.txt")?;
         assert_eq!(redirect(&from, "new.txt")?.as_str(), "https://feeds.example/lists/new.txt");
         assert_eq!(redirect(&from, "//mirror.example/all")?.as_str(), "https://mirror.example/all");
-        assert!(matches!(redirect(&from, "HTTP://feeds.example/all"), Err(Error::Downgrade)));
+        assert!(matches!(redirect(&from, "HTTP://feeds.example/all"), Err(DownloadError::Downgrade)));
         Ok(())
+    }
+
+    #[test]
+    fn retry_after_is_seconds_or_a_date() {
+        let now = "2031-03-25T12:00:00Z".parse().unwrap();
+        let seconds = |when| time_until(when, now).map(|wait| wait.as_secs());
+        assert_eq!([seconds("120"), seconds("Tue, 25 Mar 2031 14:00:00 GMT")], [Some(120), Some(7200)]);
+        assert_eq!([seconds("soon"), seconds("-1"), seconds("Tue, 25 Mar 2031 11:00:00 GMT")], [None; 3]);
     }
 }

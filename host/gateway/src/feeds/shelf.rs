@@ -31,6 +31,8 @@ struct Label {
 /// One configuration's copies. Each has its own, because a copy that passes the cases of one may fail another's.
 pub(crate) struct Shelf {
     folder: PathBuf,
+    /// Has what all configurations share: the last download of each feed, and its schedule.
+    downloads: PathBuf,
     owner: String,
 }
 
@@ -41,34 +43,44 @@ fn digest(text: &str) -> String {
 
 impl Shelf {
     pub(crate) fn new(state_folder: &Path, configuration: &Path) -> Self {
-        Self { folder: state_folder.join("feeds"), owner: digest(&configuration.to_string_lossy()) }
+        Self {
+            folder: state_folder.join("feeds"),
+            downloads: state_folder.join("downloads"),
+            owner: digest(&configuration.to_string_lossy()),
+        }
     }
 
     pub(super) fn place(&self, plugin: &str, feed: &Feed) -> PathBuf {
         self.folder.join(format!("{}-{}-{}", self.owner, digest(plugin), digest(&feed.url)))
     }
 
+    /// Other headers, such as a corrected key, may get another answer.
+    pub(super) fn download_place(&self, feed: &Feed) -> PathBuf {
+        self.downloads.join(digest(&serde_json::json!([feed.url, feed.headers]).to_string()))
+    }
+
     /// The newest copy that any configuration has of this feed.
     pub(super) fn any_place(&self, feed: &Feed) -> Option<PathBuf> {
         let url = digest(&feed.url);
-        self.files(|name| name.ends_with(&url)).max().map(|(_, path)| path)
+        files(&self.folder, |name| name.ends_with(&url)).max().map(|(_, path)| path)
     }
 
-    /// Removes the old copies of this configuration that are not `in_use`.
+    /// Removes old downloads, and the old copies of this configuration that are not `in_use`.
     pub(super) fn tidy(&self, in_use: &[&Path]) {
-        for (modified, path) in self.files(|name| name.starts_with(&self.owner)) {
+        let copies = files(&self.folder, |name| name.starts_with(&self.owner));
+        for (modified, path) in copies.chain(files(&self.downloads, |_| true)) {
             if !in_use.contains(&path.as_path()) && modified.elapsed().is_ok_and(|age| age > GRACE) {
                 let _ = fs::remove_file(path);
             }
         }
     }
+}
 
-    fn files(&self, wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = (SystemTime, PathBuf)> {
-        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        entries
-            .filter(move |entry| wanted(&entry.file_name().to_string_lossy()))
-            .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
-    }
+fn files(folder: &Path, wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = (SystemTime, PathBuf)> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries
+        .filter(move |entry| wanted(&entry.file_name().to_string_lossy()))
+        .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
 }
 
 pub(super) async fn read(place: PathBuf) -> io::Result<Edition> {

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use wardpost_model::config::{Config, Feed};
 use wardpost_model::printable;
 
-use super::{Edition, Shelf, download, shelf};
+use super::{Edition, INCOMPLETE, Shelf, download, schedule, shelf, taxii};
 use crate::Purpose;
 
 pub(crate) struct Subscription {
@@ -20,6 +20,8 @@ pub(crate) struct Subscription {
     pub(crate) feed: Feed,
     /// Where its copy is kept.
     pub(super) place: PathBuf,
+    /// The time between downloads.
+    pub(super) interval: Duration,
     state: Mutex<State>,
 }
 
@@ -57,6 +59,7 @@ pub(crate) async fn subscribe(
                 plugin: plugin.name.clone(),
                 feed: feed.clone(),
                 place,
+                interval: schedule::interval(feed),
                 state: Mutex::new(state),
             };
             if let Some(cause) = subscription.staleness() {
@@ -85,20 +88,20 @@ impl Subscription {
         self.state.lock().edition.clone()
     }
 
-    pub(super) fn interval(&self) -> Duration {
-        Duration::from_secs(self.feed.refresh_seconds)
-    }
-
     /// How long until `edition` is due to be refreshed. One from the future is due at once.
     pub(super) fn time_left(&self, edition: &Edition) -> Duration {
-        age(edition).map_or(Duration::ZERO, |age| self.interval().saturating_sub(age))
+        age(edition).map_or(Duration::ZERO, |age| self.interval.saturating_sub(age))
     }
 
     fn staleness(&self) -> Option<String> {
         let state = self.state.lock();
         let age = state.edition.as_ref().and_then(age);
-        let overdue = age.is_some_and(|age| age > self.interval() + download::MOST_TIME);
-        state.error.clone().or_else(|| overdue.then(|| "its copy is older than `refresh_seconds`".to_owned()))
+        let overdue = age.is_some_and(|age| age > self.interval + download::MOST_TIME);
+        let is_incomplete = state.edition.as_ref().is_some_and(|it| taxii::is_incomplete(&it.file.contents));
+        let cause = overdue
+            .then_some("its copy is older than `refresh_seconds`")
+            .or(is_incomplete.then_some(INCOMPLETE));
+        state.error.clone().or(cause.map(str::to_owned))
     }
 
     /// Its entry in `/api/status`.
@@ -122,7 +125,10 @@ impl Subscription {
         if let Err(cause) = kept {
             self.fail(&format!("a restart would lose it: cannot write {}: {cause}", self.place.display()));
         } else if self.state.lock().error.take().is_some() || changed {
-            tracing::info!("{self} is up to date");
+            match self.staleness() {
+                Some(cause) => tracing::warn!("{self} has a new copy, and is stale: {cause}"),
+                None => tracing::info!("{self} is up to date"),
+            }
         }
     }
 

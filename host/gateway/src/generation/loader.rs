@@ -112,7 +112,9 @@ impl Loader {
         current: &Generation,
         offer: &Offer,
     ) -> Result<Generation, LoadError> {
-        self.build(&mut current.inputs.frozen(), Some(current), Some(offer)).await
+        let next = self.build(&mut current.inputs.frozen(), Some(current), Some(offer)).await?;
+        offer.check(&next)?;
+        Ok(next)
     }
 
     async fn build(

@@ -138,13 +138,15 @@ impl Entry<'_> {
                 .with_help("put the pinned component back, or pin this hash if you trust it"));
         }
         let mut same_code = known.iter().filter(|plugin| plugin.component().sha256() == sha256);
-        if let Some(unchanged) = same_code.clone().find(|plugin| *plugin.setup() == setup) {
-            return Ok(unchanged.clone());
-        }
-        let component = match same_code.next() {
+        let component = match same_code.clone().next() {
             Some(plugin) => plugin.component().clone(),
             None => runtime.compile(code).await.map_err(|error| self.refused(error))?,
         };
+        let setup =
+            crate::feeds::unpack(&component, setup).await.map_err(|cause| self.error("files", cause))?;
+        if let Some(unchanged) = same_code.find(|plugin| *plugin.setup() == setup) {
+            return Ok(unchanged.clone());
+        }
         if self.index.is_none() && !component.interfaces().contains(&Interface::Allocator) {
             return Err(self
                 .error("source", "it is not an allocator")

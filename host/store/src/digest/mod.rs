@@ -37,7 +37,7 @@ pub enum Topic {
     Failure,
     /// Disagreements by plugin in shadow mode.
     Disagreement,
-    /// Matches by the JSON array of an indicator, its feed and its severity.
+    /// Matches by the JSON array of an indicator, its feed, its severity and its plugin. Older ones lack the last.
     Indicator,
 }
 

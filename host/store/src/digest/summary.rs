@@ -33,6 +33,7 @@ struct Fields<'a> {
     agent: Cow<'a, str>,
     call_id: Option<Uuid>,
     chain_id: Option<String>,
+    plugin: Option<String>,
     reason: Option<String>,
     detail: serde_json::Value,
     alerts: Vec<Alert>,
@@ -41,6 +42,7 @@ struct Fields<'a> {
 
 #[derive(Deserialize)]
 struct Alert {
+    plugin: Option<String>,
     reason: String,
     detail: serde_json::Value,
 }
@@ -95,15 +97,16 @@ impl Summary {
                 tags.push("disagreed".into());
             }
         }
-        let alerts = record.alerts.iter().map(|alert| (&alert.reason, &alert.detail));
-        for (reason, detail) in record.reason.iter().map(|reason| (reason, &record.detail)).chain(alerts) {
+        let alerts = record.alerts.iter().map(|alert| (&alert.reason, &alert.detail, &alert.plugin));
+        let objection = record.reason.iter().map(|reason| (reason, &record.detail, &record.plugin));
+        for (reason, detail, plugin) in objection.chain(alerts) {
             let tag = format!("reason {reason}");
             if !tags.contains(&tag) {
                 self.count(Topic::Reason, reason, time, 0);
                 tags.push(tag);
             }
             if detail["indicator"].is_string() {
-                let indicator = json!([detail["indicator"], detail["feed"], detail["severity"]]);
+                let indicator = json!([detail["indicator"], detail["feed"], detail["severity"], plugin]);
                 self.count(Topic::Indicator, &indicator.to_string(), time, 0);
             }
         }

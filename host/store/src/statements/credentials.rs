@@ -42,7 +42,13 @@ impl Database {
     ) -> Result<bool> {
         let transaction = self.begin()?;
         let changed = match change {
-            CredentialChange::Set { expires, grant, .. } => {
+            CredentialChange::Set { expires, mode, grant, .. } => {
+                let old: Option<Option<Timestamp>> =
+                    transaction.optional("SELECT expires FROM credentials WHERE id = $1", params![id])?;
+                if mode.is_some_and(|mode| !mode.allows(old.is_some())) {
+                    return Ok(false);
+                }
+                let expires = expires.after(old.flatten());
                 transaction.execute(
                     "INSERT INTO credentials (id, sealed, version, set_at, expires) VALUES ($1, $2, 1, $3, $4)
                      ON CONFLICT (id) DO UPDATE SET

@@ -1,5 +1,6 @@
 //! Every statement, in SQL that both engines share.
 
+mod agents;
 mod approvals;
 mod credentials;
 mod digest;

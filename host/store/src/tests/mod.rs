@@ -4,6 +4,7 @@
 #[macro_use]
 mod site;
 
+mod agents;
 mod approvals;
 mod digest;
 mod faults;

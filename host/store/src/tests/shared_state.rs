@@ -34,7 +34,12 @@ async fn a_budget_is_exact_and_a_ticket_is_taken_once(site: Site) {
 
 fn set(value: &str) -> CredentialChange {
     let grant = Grant { agent: "coder".into(), tool: "mail__*".into(), arg: "token".into() };
-    CredentialChange::Set { value: value.into(), expires: None, grant: Some(grant) }
+    CredentialChange::Set {
+        value: value.into(),
+        expires: crate::Expiry::Unchanged,
+        mode: None,
+        grant: Some(grant),
+    }
 }
 
 async fn credentials_are_rotated_and_revoked(site: Site) {

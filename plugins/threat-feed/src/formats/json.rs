@@ -7,38 +7,51 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use wardpost_sdk::{Action, Severity};
 
-use super::{Entry, Place, Sink, Skip, misp, period, quoted, stix};
+use super::{Entry, Place, Reading, Sink, Skip, misp, period, quoted, records, stix};
 use crate::indicator::Kind;
 
 pub(super) type Members<'a> = BTreeMap<String, &'a RawValue>;
 
-pub(super) fn read(text: &str, sink: &mut Sink) -> Result<&'static str, String> {
-    let root: &RawValue =
-        serde_json::from_str(text).map_err(|error| format!("it is not valid JSON: {error}"))?;
-    let top = members(root);
-    let first =
-        if top.is_empty() { items(root)?.first().map(|item| members(item)) } else { Some(top.clone()) };
-    let Some(first) = first else { return Ok("json") };
+/// `text` is one JSON value, or one on each line. The first tells the format.
+pub(super) fn read(text: &str, sink: &mut Sink) -> Result<Reading, String> {
+    let roots: Result<Vec<&RawValue>, _> = serde_json::Deserializer::from_str(text).into_iter().collect();
+    let roots = roots.map_err(|error| format!("it is not valid JSON: {error}"))?;
+    let mut entries =
+        roots.iter().map(|root| items(root)).collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
+    let Some(first_entry) = entries.next() else {
+        return Ok(Reading { may_be_empty: true, ..Reading::of("json") });
+    };
+    let (first, is_list) = (members(first_entry), text.trim_start().starts_with('['));
     let has = |keys: &[&str]| keys.iter().any(|key| first.contains_key(*key));
-    if let Some(version) = top.get("wardpost_feed") {
-        if version.get() != "1" {
-            return Err(format!("`wardpost_feed` is {}, and only version 1 is known", quoted(version.get())));
-        }
-        let indicators = top.get("indicators").ok_or("it has no `indicators`")?;
-        items(indicators)?.into_iter().for_each(|item| own(item, Place::of(item.get(), text), sink));
-        Ok("wardpost")
+    if !is_list && has(&["wardpost_feed"]) {
+        roots.iter().try_for_each(|root| own_feed(root, text, sink))?;
+        Ok(Reading { may_be_empty: true, ..Reading::of("wardpost") })
     } else if has(&["Event", "response", "Attribute", "Object", "Orgc", "threat_level_id"]) {
-        misp::read(root, text, sink).map(|()| "misp")
+        misp::read(&roots, text, sink)
     } else if has(&["objects", "spec_version", "pattern"])
         || first.get("type").is_some_and(|kind| kind.get() == "\"bundle\"")
+        || (!is_list && stix::is_empty_envelope(first_entry))
     {
-        stix::read(&items(top.get("objects").unwrap_or(&root))?, text, sink);
-        Ok("stix")
-    } else if !top.is_empty() && top.values().all(|event| members(event).contains_key("info")) {
-        Ok("misp manifest")
+        stix::read(&roots, text, sink)
+    } else if !is_list && (roots.len() > 1 || records::is_record(&first)) {
+        Ok(records::read(&roots, text, sink))
+    } else if !is_list && !has(&["error"]) && first.values().all(|event| members(event).contains_key("info"))
+    {
+        Ok(Reading::of("misp manifest"))
     } else {
         Err("it is JSON, but not STIX, MISP or our own format, which has `\"wardpost_feed\": 1`".into())
     }
+}
+
+fn own_feed(root: &RawValue, text: &str, sink: &mut Sink) -> Result<(), String> {
+    let top = members(root);
+    let version = top.get("wardpost_feed").map_or("missing", |version| version.get());
+    if version != "1" {
+        return Err(format!("`wardpost_feed` is {}, and only version 1 is known", quoted(version)));
+    }
+    let indicators = top.get("indicators").ok_or("it has no `indicators`")?;
+    items(indicators)?.into_iter().for_each(|item| own(item, Place::of(item.get(), text), sink));
+    Ok(())
 }
 
 /// None, if it is no object.

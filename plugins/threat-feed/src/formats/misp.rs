@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::json::{items, members, parse};
-use super::{Entry, Place, Sink, Skip, kind_named};
+use super::{Entry, Place, Reading, Sink, Skip, kind_named};
 use crate::indicator::Kind;
 
 /// Outermost first. Any of them may be missing.
@@ -24,8 +24,18 @@ fn is_set(flag: Option<&RawValue>) -> bool {
     flag.is_some_and(|flag| matches!(flag.get().trim_matches('"'), "true" | "1"))
 }
 
-pub(super) fn read(root: &RawValue, text: &str, sink: &mut Sink) -> Result<(), String> {
-    open(root, &ENVELOPES, false, text, sink)
+pub(super) fn read(roots: &[&RawValue], text: &str, sink: &mut Sink) -> Result<Reading, String> {
+    roots.iter().try_for_each(|root| open(root, &ENVELOPES, false, text, sink))?;
+    // Other servers put their errors in a `response` too.
+    let is_error = |root: &&RawValue| {
+        members(root).get("response").is_some_and(|response| {
+            let inner = members(response);
+            !(response.get().starts_with('[')
+                || inner.contains_key("Attribute")
+                || inner.contains_key("Event"))
+        })
+    };
+    Ok(Reading { may_be_empty: !roots.iter().any(is_error), ..Reading::of("misp") })
 }
 
 fn open(

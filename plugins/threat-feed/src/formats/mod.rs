@@ -1,10 +1,14 @@
 //! Tells a feed's format from its content, and reads its entries.
 
+mod columns;
 mod json;
 mod list;
 mod misp;
+mod records;
+mod spaced_quotes;
 mod stix;
 mod stix_pattern;
+mod stix_subjects;
 mod table;
 mod time;
 
@@ -75,8 +79,23 @@ impl<'a> Place<'a> {
 
 type Sink<'a> = dyn FnMut(Place, Result<Entry, Skip>) + 'a;
 
-/// Returns the format's name, or why the file as a whole is malformed.
-pub(crate) fn read(contents: &[u8], sink: &mut Sink) -> Result<&'static str, String> {
+/// What a file says besides its entries.
+pub(crate) struct Reading {
+    pub(crate) format: &'static str,
+    /// If it has no entry, its publisher means that. Otherwise it may be a server's error.
+    pub(crate) may_be_empty: bool,
+    /// It is a page of a TAXII collection, and not the last.
+    pub(crate) has_more: bool,
+}
+
+impl Reading {
+    fn of(format: &'static str) -> Self {
+        Self { format, may_be_empty: false, has_more: false }
+    }
+}
+
+/// Fails with why the file as a whole is malformed.
+pub(crate) fn read(contents: &[u8], sink: &mut Sink) -> Result<Reading, String> {
     let text = str::from_utf8(contents)
         .map_err(|error| format!("it is not UTF-8 (at byte {}); save it as UTF-8 text", error.valid_up_to()))?
         .trim_start_matches('\u{feff}');
@@ -93,14 +112,23 @@ pub(crate) fn read(contents: &[u8], sink: &mut Sink) -> Result<&'static str, Str
                 Place(above).line()
             )),
         },
-        _ => match table::Header::find(text) {
-            Some(header) => header.read(text, sink).map(|()| "csv"),
-            None => {
-                list::read(text, sink);
-                Ok("list")
-            }
-        },
+        _ => {
+            let format = match table::Header::find(text) {
+                Some(header) => header.read(text, sink).map(|()| "csv")?,
+                None => {
+                    list::read(text, sink);
+                    "list"
+                }
+            };
+            Ok(Reading { may_be_empty: counts_no_entries(text), ..Reading::of(format) })
+        }
     }
+}
+
+/// abuse.ch ends a list with `# END 0 entries` or `# Number of entries: 0` when it is empty.
+fn counts_no_entries(text: &str) -> bool {
+    let last = text.trim_end().rsplit(['\n', '\r']).next().unwrap_or_default();
+    last.starts_with('#') && ["end0entries", "numberofentries0"].contains(&&*plain(last))
 }
 
 fn period(from: Option<&str>, until: Option<&str>) -> Result<Range<u64>, Skip> {

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::json::parse;
-use super::{Entry, Place, Sink, Skip, period, plain, stix_pattern};
+use super::json::{items, members, parse};
+use super::{Entry, Place, Reading, Sink, Skip, period, plain, stix_pattern, stix_subjects};
 
 #[derive(Deserialize)]
 struct Version<'a> {
@@ -25,7 +25,29 @@ struct Indicator<'a> {
     valid_until: Option<&'a str>,
 }
 
-pub(super) fn read(objects: &[&RawValue], text: &str, sink: &mut Sink) {
+/// Each of `roots` is a bundle, a TAXII envelope, a list of objects or one object.
+pub(super) fn read(roots: &[&RawValue], text: &str, sink: &mut Sink) -> Result<Reading, String> {
+    let (mut objects, mut reading) = (Vec::new(), Reading { may_be_empty: true, ..Reading::of("stix") });
+    for root in roots {
+        let top = members(root);
+        reading.has_more = top.get("more").is_some_and(|more| more.get() == "true");
+        reading.may_be_empty &= !top.contains_key("error") && !top.contains_key("errors");
+        match top.get("objects") {
+            Some(list) if list.get() != "null" => objects.extend(items(list)?),
+            None if !is_empty_envelope(root) => objects.extend(items(root)?),
+            _ => {}
+        }
+    }
+    read_objects(&objects, text, sink);
+    Ok(reading)
+}
+
+/// TAXII leaves `objects` out when there are none.
+pub(super) fn is_empty_envelope(root: &RawValue) -> bool {
+    root.get().starts_with('{') && members(root).keys().all(|key| key == "more" || key == "next")
+}
+
+fn read_objects(objects: &[&RawValue], text: &str, sink: &mut Sink) {
     let mut newest = BTreeMap::new();
     for (position, object) in objects.iter().enumerate() {
         let noted = parse::<Version>(object).and_then(|version| {
@@ -60,9 +82,13 @@ fn indicator(object: &RawValue, place: Place, sink: &mut Sink) -> Result<(), Ski
     let period = period(indicator.valid_from, indicator.valid_until)?;
     let alternatives = stix_pattern::alternatives(&indicator.pattern)
         .ok_or_else(|| Skip::unsupported("pattern", &indicator.pattern))?;
-    for (property, value) in &alternatives {
-        let kind = stix_pattern::kind(property).ok_or_else(|| Skip::unsupported("property", property));
-        sink(place, kind.map(|kind| Entry { period: period.clone(), ..Entry::new(Some(kind), value) }));
+    for alternative in &alternatives {
+        match stix_subjects::listed(alternative, &indicator.pattern) {
+            Ok(listed) => listed.into_iter().for_each(|(kind, value)| {
+                sink(place, Ok(Entry { period: period.clone(), ..Entry::new(Some(kind), value) }))
+            }),
+            Err(skip) => sink(place, Err(skip)),
+        }
     }
     Ok(())
 }

@@ -1,30 +1,23 @@
 //! CSV with a header, as feeds publish it and spreadsheets save it.
 
 use csv::{ReaderBuilder, StringRecord};
-use wardpost_sdk::{Action, Severity};
 
-use super::{Entry, Place, Sink, Skip, kind_named, list, period, plain};
-use crate::indicator::Kind;
+use super::columns::Columns;
+use super::spaced_quotes::SpacedQuotes;
+use super::{Place, Sink, kind_named, list};
 
 /// Room for a banner and title rows.
 const LINES_BEFORE_HEADER: usize = 50;
 
-const VALUE: [&str; 6] = ["indicator", "indicators", "value", "ioc", "iocvalue", "indicatorvalue"];
-
 pub(super) struct Header<'a> {
     line: &'a str,
     delimiter: u8,
-    /// The columns that hold indicators, and of what kind if their names say so.
-    values: Vec<(usize, Option<Kind>)>,
-    kind: Option<usize>,
-    severity: Option<usize>,
-    action: Option<usize>,
-    from: Option<usize>,
-    until: Option<usize>,
+    columns: Columns,
 }
 
-fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
-    ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes())
+fn reader(text: &str, delimiter: u8) -> csv::Reader<SpacedQuotes<'_>> {
+    let text = SpacedQuotes::new(text, delimiter);
+    ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text)
 }
 
 fn cells(line: &str, delimiter: u8) -> StringRecord {
@@ -50,18 +43,13 @@ impl<'a> Header<'a> {
                     continue;
                 }
                 if let Some(header) = Self::new(line, delimiter, &names)
-                    && best.as_ref().is_none_or(|(known, _)| header.known() > *known)
+                    && best.as_ref().is_none_or(|(known, _)| header.columns.known() > *known)
                 {
-                    best = Some((header.known(), header));
+                    best = Some((header.columns.known(), header));
                 }
             }
         }
         best.map(|(_, header)| header)
-    }
-
-    fn known(&self) -> usize {
-        self.values.len()
-            + [self.kind, self.severity, self.action, self.from, self.until].iter().flatten().count()
     }
 
     fn new(line: &'a str, delimiter: u8, names: &StringRecord) -> Option<Self> {
@@ -69,20 +57,7 @@ impl<'a> Header<'a> {
         if names.iter().any(|name| name.contains([',', ';', '\t', '|', '.']) && kind_named(name).is_some()) {
             return None;
         }
-        let column = |known: &[&str]| names.iter().position(|name| known.contains(&&*plain(name)));
-        let typed =
-            names.iter().enumerate().filter_map(|(column, name)| Some((column, Some(kind_named(name)?))));
-        let values: Vec<_> = column(&VALUE).map_or_else(|| typed.collect(), |column| vec![(column, None)]);
-        (!values.is_empty()).then(|| Self {
-            line,
-            delimiter,
-            values,
-            kind: column(&["type", "kind", "indicatortype", "ioctype"]),
-            severity: column(&["severity", "level", "threatlevel", "risk", "priority"]),
-            action: column(&["action"]),
-            from: column(&["validfrom"]),
-            until: column(&["validuntil", "expires", "expiry", "expiration"]),
-        })
+        Some(Self { line, delimiter, columns: Columns::named(names)? })
     }
 
     pub(super) fn read(&self, text: &str, sink: &mut Sink) -> Result<(), String> {
@@ -107,59 +82,8 @@ impl<'a> Header<'a> {
             if written.starts_with('#') || row.iter().all(|cell| cell.trim().is_empty()) {
                 continue;
             }
-            let filled =
-                || self.values.iter().filter_map(|(column, kind)| Some((cell(&row, Some(*column))?, *kind)));
-            // The host beside a URL only describes it, as does the name beside a hash.
-            let exact = filled().any(|(_, kind)| matches!(kind, Some(Kind::Url | Kind::Hash)));
-            for (value, kind) in
-                filled().filter(|(_, kind)| !exact || matches!(kind, Some(Kind::Url | Kind::Hash)))
-            {
-                sink(place, self.entry(&row, value, kind));
-            }
-            if filled().next().is_none() {
-                sink(place, Err(Skip::Invalid("the row has no indicator".into())));
-            }
+            self.columns.read(&row, place, sink);
         }
         Ok(())
     }
-
-    fn entry<'row>(
-        &self,
-        row: &StringRecord,
-        value: &'row str,
-        kind: Option<Kind>,
-    ) -> Result<Entry<'row>, Skip> {
-        let kind = match (kind, cell(row, self.kind)) {
-            // A column of hosts holds addresses too.
-            (Some(Kind::Domain), _) | (None, None) => None,
-            (None, Some(name)) if plain(name) == "ipport" => Some(Kind::Url),
-            (None, Some(name)) => Some(kind_named(name).ok_or_else(|| Skip::unsupported("type", name))?),
-            (kind, _) => kind,
-        };
-        let severity = cell(row, self.severity).map(|name| match &*plain(name) {
-            "low" | "info" | "informational" => Ok(Severity::Low),
-            "medium" | "moderate" => Ok(Severity::Medium),
-            "high" => Ok(Severity::High),
-            "critical" => Ok(Severity::Critical),
-            _ => Err(Skip::invalid(name, "severity; write low, medium, high or critical")),
-        });
-        let action = cell(row, self.action).map(|name| match &*plain(name) {
-            "allow" => Ok(Action::Allow),
-            "alert" | "warn" => Ok(Action::Alert),
-            "hold" => Ok(Action::Hold),
-            "deny" | "block" => Ok(Action::Deny),
-            _ => Err(Skip::invalid(name, "action; write allow, alert, hold or deny")),
-        });
-        let entry = Entry::new(kind, value);
-        Ok(Entry {
-            severity: severity.transpose()?.unwrap_or(entry.severity),
-            action: action.transpose()?,
-            period: period(cell(row, self.from), cell(row, self.until))?,
-            ..entry
-        })
-    }
-}
-
-fn cell(row: &StringRecord, column: Option<usize>) -> Option<&str> {
-    row.get(column?).map(str::trim).filter(|cell| !cell.is_empty())
 }

@@ -3,6 +3,7 @@
 mod formats;
 mod matching;
 mod properties;
+mod publishers;
 mod samples;
 
 use wardpost_sdk::{Action, File, Rejection, Setup, ThreatFeed, ThreatMatch, Value, json, testing};
