@@ -94,5 +94,8 @@ impl Columns {
 }
 
 fn cell(row: &StringRecord, column: Option<usize>) -> Option<&str> {
-    row.get(column?).map(str::trim).filter(|cell| !cell.is_empty())
+    let cell = row.get(column?)?;
+    // A spreadsheet takes the quotes of `a, "b"` for text, and saves them as part of the cell.
+    let unquoted = cell.strip_prefix(" \"").and_then(|rest| rest.strip_suffix('"'));
+    Some(unquoted.filter(|text| !text.contains('"')).unwrap_or(cell).trim()).filter(|cell| !cell.is_empty())
 }

@@ -33,8 +33,8 @@ pub(super) fn read(text: &str, sink: &mut Sink) -> Result<Reading, String> {
         || (!is_list && stix::is_empty_envelope(first_entry))
     {
         stix::read(&roots, text, sink)
-    } else if !is_list && (roots.len() > 1 || records::is_record(&first)) {
-        Ok(records::read(&roots, text, sink))
+    } else if roots.len() > 1 || records::is_record(&first) {
+        Ok(records::read(std::iter::once(first_entry).chain(entries), text, sink))
     } else if !is_list && !has(&["error"]) && first.values().all(|event| members(event).contains_key("info"))
     {
         Ok(Reading::of("misp manifest"))

@@ -1,4 +1,4 @@
-//! JSON with a flat object on each line, such as Spamhaus's DROP lists. Keys are read as a table's columns are.
+//! JSON with a flat object on each line, as in Spamhaus's DROP lists, or a list of them. Keys are read as a table's columns are.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use wardpost_sdk::Value;
 
 use super::columns::Columns;
 use super::json::{Members, parse};
-use super::{Place, Reading, Sink, Skip, kind_named};
+use super::{Place, Reading, Sink, Skip, kind_named, plain};
 use crate::indicator::Kind;
 
 /// Whether an object that stands alone is a record. A server's error may have a `url` or a `path` too.
@@ -19,7 +19,7 @@ pub(super) fn is_record(members: &Members) -> bool {
         || kind == Some("\"metadata\"")
 }
 
-pub(super) fn read(lines: &[&RawValue], text: &str, sink: &mut Sink) -> Reading {
+pub(super) fn read<'a>(lines: impl Iterator<Item = &'a RawValue>, text: &str, sink: &mut Sink) -> Reading {
     let mut reading = Reading::of("json lines");
     let (mut known_names, mut columns) = (StringRecord::new(), None);
     for line in lines {
@@ -31,7 +31,7 @@ pub(super) fn read(lines: &[&RawValue], text: &str, sink: &mut Sink) -> Reading 
                 continue;
             }
         };
-        if record.get("type").is_some_and(|kind| kind == "metadata") {
+        if record.get("type").and_then(Value::as_str).is_some_and(|kind| plain(kind) == "metadata") {
             reading.may_be_empty = record.get("records").is_some_and(|count| count == 0);
             continue;
         }

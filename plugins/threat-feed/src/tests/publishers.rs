@@ -32,6 +32,8 @@ fn threatfox() {
         &["evil.example", "203.0.113.70:443", "http://b.example/x"],
     );
     assert_eq!((setup(&feed).warnings, &setup(&feed).detail["indicators"]), (vec![], &json!(5)));
+    feeds("id,ioc_value,ioc_type\n1,\" \"\"http://a.example/b\"\"\",\" \"\"url\"\"\"")
+        .separates(&["a.example/b"], &[]);
     let (suppressed, _) = load(json!({"suppress": ["203.0.113.7:443"]}), feed).unwrap();
     suppressed.separates(&["c2.evil.example"], &["203.0.113.7:443"]);
 }
@@ -52,6 +54,7 @@ fn malwarebazaar() {
 fn an_object_on_each_line() {
     let drop = include_str!("../../samples/drop.jsonl");
     feeds(drop).separates(&["192.0.2.9", "2001:db8::1"], &["192.0.3.9"]);
+    feeds(&format!("[{}]", drop.trim().replace('\n', ","))).separates(&["192.0.2.9"], &[]);
     assert_eq!(setup(drop).warnings, [""; 0]);
     assert!(load(json!({}), drop.get(..70).unwrap()).err().unwrap().message.contains("line 2"));
 
