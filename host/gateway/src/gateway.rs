@@ -62,6 +62,7 @@ impl Gateway {
         if matches!(purpose, Purpose::Serve) {
             crate::chain::prepare_signing_key(&store).await?;
         }
+        crate::roster::forget_removed_agents(&store, first.config()).await;
         let broker = Broker::start(store.clone(), vault).await?;
         first.log_warnings();
         broker.warn_of_missing(&first);
@@ -131,6 +132,7 @@ impl Shared {
     /// Makes `next` the current generation. `refusal` is that of the files, which may outlast a rollback.
     pub(crate) async fn publish(&self, next: Generation, rollback: bool, refusal: Option<String>) {
         self.record(&next, rollback, None).await;
+        crate::roster::forget_removed_agents(&self.store, next.config()).await;
         *self.reload_error.lock() = refusal;
         self.switch(&Arc::new(next), if rollback { ", by rollback" } else { "" });
     }

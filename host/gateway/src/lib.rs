@@ -20,6 +20,7 @@ mod redaction;
 mod reload;
 mod replay;
 mod retention;
+mod roster;
 mod saves;
 
 pub use chain::rotate_signing_key;

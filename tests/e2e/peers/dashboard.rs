@@ -37,6 +37,21 @@ async fn a_rollback_says_what_it_undoes_and_a_stale_tab_is_refused() {
     play("rollback").await;
 }
 
+#[tokio::test]
+async fn a_rotation_keeps_the_expiry_and_revives_nothing() {
+    play("rotation").await;
+}
+
+#[tokio::test]
+async fn a_match_is_suppressed_in_the_plugin_that_made_it() {
+    play("suppression").await;
+}
+
+#[tokio::test]
+async fn logging_out_of_a_stopped_gateway_says_that_it_failed() {
+    play("logout").await;
+}
+
 async fn play(story: &str) {
     let Some(chromium) = chromium() else { return };
     let project = Project::new();
