@@ -37,6 +37,7 @@ mod reload;
 mod replay;
 mod rollback;
 mod routing;
+mod rules;
 mod shadow;
 mod startup;
 mod subscriptions;

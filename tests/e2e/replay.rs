@@ -1,8 +1,9 @@
 //! `replay`: recorded calls under another configuration.
 
+use futures_util::future::join_all;
 use serde_json::{Value, json};
 
-use crate::support::{Project, rule};
+use crate::support::{Project, Route, Stage, rule, tool};
 
 async fn replay(project: &Project, tables: &str) -> Vec<Value> {
     project.write("candidate.toml", Project::configuration(tables));
@@ -65,4 +66,45 @@ async fn budgets_and_labels_build_up_as_they_would_have_and_the_real_ones_are_un
     assert_eq!(changed(replay(&project, &by_label).await), ids[4..]);
     assert!(!project.path("started").exists());
     assert_eq!([&call("web__get").await["verdict"], &call("web__get").await["verdict"]], ["allow", "deny"]);
+}
+
+#[tokio::test]
+async fn calls_that_raced_for_an_unchanged_budget_keep_their_verdicts() {
+    let limit = rule("few", "web__*", "deny") + "limit = { calls = 5, per = \"agent\", seconds = 3600 }\n";
+    let project = Project::with(&limit);
+    let gateways = [project.serve().await, project.serve().await];
+    let call = |index: usize| gateways[index % 2].evaluate(json!({"tool": "web__get", "arguments": {}}));
+    // Its record cannot be judged again, and it did take its share.
+    gateways[0].evaluate(json!({"tool": "web__get", "arguments": {"text": "a".repeat(20_000)}})).await;
+    let decisions = join_all((0..40).map(call)).await;
+    assert_eq!(decisions.iter().filter(|decision| decision["verdict"] == "allow").count(), 4);
+
+    let lines = replay(&project, &format!("{limit}[upstreams.unrelated]\n")).await;
+    assert_eq!(Vec::from_iter(lines.iter().map(|line| line["unjudged"].is_string())), [true], "{lines:#?}");
+}
+
+/// Calls `look`, which is read-only, and `change`, under `recorded`. Returns what `replay` says of `candidate`.
+async fn replay_hints(route: &str, recorded: (&str, &str), candidate: (&str, &str)) -> Value {
+    let tables = |(settings, grant): (&str, &str)| format!("{settings}\n{}", Project::agents(&[grant]));
+    let (route, mut look) = (Route::named(route), tool("look"));
+    look["annotations"] = json!({"readOnlyHint": true});
+    let upstream = route.upstream().await;
+    upstream.offer([look, tool("change")]);
+    let stage = Stage::around(upstream, route, &tables(recorded)).await;
+    for tool in ["look", "change"] {
+        stage.call(tool, json!({})).await;
+    }
+    let lines = replay(&stage.project, &format!("[upstreams.up]\n{}", tables(candidate))).await;
+    lines.iter().map(|line| json!([line["tool"], line["candidate"]["verdict"]])).collect()
+}
+
+#[tokio::test]
+async fn a_verdict_that_depends_on_an_annotation_follows_the_record_or_is_not_judged() {
+    let trusting = ("trust_annotations = true", "up__*:read");
+    assert_eq!(replay_hints("wrap", trusting, trusting).await, json!([]));
+    let unknown = json!([["up__look", null], ["up__change", null]]);
+    assert_eq!(replay_hints("wrap", ("", "other__*"), trusting).await, unknown);
+    let mistaken = ("operations = { change = 'read' }", "up__*:read");
+    assert_eq!(replay_hints("wrap", mistaken, trusting).await, unknown);
+    assert_eq!(replay_hints("merged_http", ("", "up__*"), trusting).await, json!([["up__change", "deny"]]));
 }

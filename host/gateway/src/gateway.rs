@@ -18,7 +18,7 @@ use crate::generation::Loader;
 use crate::heartbeat::Pulse;
 use crate::http::Load;
 use crate::metrics::Metrics;
-use crate::pipeline::Scratch;
+use crate::pipeline::{Scratch, Unsettled};
 use crate::reload::Reloader;
 use crate::{Generation, LoadError, Options, Purpose, heartbeat, retention};
 
@@ -44,6 +44,7 @@ pub(crate) struct Shared {
     pub(crate) pulse: tokio::sync::Mutex<Pulse>,
     pub(crate) metrics: Metrics,
     pub(crate) shadow_counters: Arc<Scratch>,
+    pub(crate) unsettled: Arc<Unsettled>,
     pub(crate) waiting: Arc<Waiting>,
     pub(crate) load: Load,
     /// Posts to the webhook that are on their way.
@@ -73,6 +74,7 @@ impl Gateway {
             pulse: Default::default(),
             metrics: Metrics::new(),
             shadow_counters: Arc::default(),
+            unsettled: Arc::default(),
             waiting: Arc::default(),
             load: Load::default(),
             announcements: TaskTracker::new(),

@@ -1,16 +1,18 @@
 //! Runs recorded calls through another configuration.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use uuid::Uuid;
 use wardpost_model::json::{Json, Limits};
-use wardpost_model::{Decision, Operation, OperationSource, Outcome, Payload, Remedy, Run, reason};
+use wardpost_model::{
+    BudgetTrace, Decision, Operation, OperationHint, OperationSource, Outcome, Payload, Remedy, Run, reason,
+};
 use wardpost_store::Hold;
 
-use crate::{Generation, Rehearsal, Request, Scene, Target};
+use crate::{Generation, Rehearsal, Rehearsed, Request, Scene, Target};
 
 /// What replay reads of a call's or a result's record.
 #[derive(Deserialize)]
@@ -36,6 +38,8 @@ pub struct Recorded {
     detail: serde_json::Value,
     operation: Operation,
     operation_from: OperationSource,
+    operation_hint: Option<OperationHint>,
+    working_folder: Option<String>,
     arguments: Box<RawValue>,
     arguments_altered: Option<String>,
     run: String,
@@ -45,6 +49,14 @@ pub struct Recorded {
     #[serde(default)]
     labels_added: Vec<String>,
     findings: Vec<RecordedFinding>,
+    #[serde(default)]
+    plugins: Vec<RecordedPlugin>,
+}
+
+#[derive(Deserialize)]
+struct RecordedPlugin {
+    #[serde(default)]
+    budgets: Vec<BudgetTrace>,
 }
 
 #[derive(Deserialize)]
@@ -70,12 +82,17 @@ pub struct Replay<'a> {
     rehearsal: Rehearsal<'a>,
     /// Each run as it would stand under the candidate.
     runs: HashMap<String, Run>,
+    /// The labels that each run did gain.
+    recorded_labels: HashMap<String, HashSet<String>>,
+    /// The budgets that the candidate has drawn on differently, so that their recorded answers no longer hold.
+    diverged: HashSet<String>,
 }
 
 impl<'a> Replay<'a> {
     /// Starts with every budget unspent.
     pub fn new(candidate: &'a Generation) -> Self {
-        Self { candidate, rehearsal: Rehearsal::new(candidate), runs: HashMap::new() }
+        let (runs, recorded_labels, diverged) = Default::default();
+        Self { candidate, rehearsal: Rehearsal::new(candidate), runs, recorded_labels, diverged }
     }
 
     /// Judges the next record. What cannot be judged again is taken to have had its recorded effect on its run.
@@ -90,30 +107,68 @@ impl<'a> Replay<'a> {
             run.redacted |= redacted && record.verdict == Outcome::Allow;
             (Replayed::Result, record.labels_added.clone())
         } else {
-            match arguments(record) {
+            let mut run = run.clone();
+            // A call that ran beside the one that added a label may be recorded after it, and not have seen it.
+            let added = self.recorded_labels.get(&record.run);
+            run.labels.retain(|label| {
+                record.labels.contains(label) || added.is_none_or(|added| !added.contains(label))
+            });
+            match self.judge(record, &run).await {
                 Err(why) => (Replayed::Unjudged(why), record.labels_added.clone()),
-                Ok(arguments) => {
-                    let request = Request {
-                        agent: record.agent.clone(),
-                        target: target(self.candidate, record),
-                        arguments,
-                    };
-                    let scene = Scene {
-                        run: run.clone(),
-                        delegators: record.delegated_by.clone(),
-                        chain_id: None,
-                        time: Some(record.time),
-                    };
-                    let rehearsed = self.rehearsal.approved_call(request, scene, &waived(record)).await;
-                    (Replayed::Judged(Box::new(rehearsed.decision)), rehearsed.labels_added)
-                }
+                Ok(rehearsed) => (Replayed::Judged(Box::new(rehearsed.decision)), rehearsed.labels_added),
             }
         };
-        run.labels.extend(labels);
-        run.labels.sort();
-        run.labels.dedup();
+        if let Some(run) = self.runs.get_mut(&record.run) {
+            run.labels.extend(labels);
+            run.labels.sort();
+            run.labels.dedup();
+        }
+        if !record.labels_added.is_empty() {
+            self.recorded_labels.entry(record.run.clone()).or_default().extend(record.labels_added.clone());
+        }
         replayed
     }
+
+    /// The error says why the call cannot be judged.
+    async fn judge(&mut self, record: &Recorded, run: &Run) -> Result<Rehearsed, String> {
+        let recorded = || record.plugins.iter().flat_map(|plugin| &plugin.budgets);
+        let budgets: Vec<_> =
+            recorded().filter(|budget| !self.diverged.contains(&budget.id)).cloned().collect();
+        let (waived, rehearsal) = (waived(record), &self.rehearsal);
+        let attempt = async |target: Target| -> Result<_, String> {
+            let target = target.called_from(record.working_folder.as_deref())?;
+            let request = Request { agent: record.agent.clone(), target, arguments: arguments(record)? };
+            let delegators = record.delegated_by.clone();
+            let scene = Scene { run: run.clone(), delegators, chain_id: None, time: Some(record.time) };
+            Ok(rehearsal.recorded_call(request, scene, &waived, &budgets).await)
+        };
+        let (target, alternative) = targets(self.candidate, record);
+        let mut other_verdict = None;
+        if let Some(alternative) = alternative {
+            other_verdict = Some(attempt(alternative).await?.rehearsed.decision.verdict);
+        }
+        let tentative = attempt(target).await?;
+        if other_verdict.is_some_and(|other| other != tentative.rehearsed.decision.verdict) {
+            return Err(
+                "it depends on whether its server marks the tool as read-only, which was not recorded".into(),
+            );
+        }
+        let rehearsed = tentative.commit();
+
+        let then = spent(record.verdict, recorded());
+        let now =
+            spent(rehearsed.decision.verdict, rehearsed.plugins.iter().flat_map(|plugin| &plugin.budgets));
+        self.diverged.extend(then.symmetric_difference(&now).cloned());
+        Ok(rehearsed)
+    }
+}
+
+/// The ids of the budgets that a call with this `verdict` kept.
+fn spent<'a>(verdict: Outcome, budgets: impl Iterator<Item = &'a BudgetTrace>) -> HashSet<String> {
+    budgets
+        .filter(|budget| budget.granted && verdict == Outcome::Allow)
+        .map(|budget| budget.id.clone())
+        .collect()
 }
 
 /// The holds that a person waived for this call. The detail of a refusal may be a plugin's own words.
@@ -123,11 +178,18 @@ fn waived(record: &Recorded) -> Vec<Hold> {
 }
 
 fn arguments(record: &Recorded) -> Result<Payload, String> {
-    if record.reason.as_deref() == Some(reason::APPROVAL_DENIED) {
-        return Err("a person denied it".into());
-    }
-    if record.reason.as_deref() == Some(reason::CHAIN_INVALID) {
-        return Err("its chain token was invalid, and tokens are not recorded".into());
+    // These come of state that no configuration holds. A plugin may give the same reasons for its own.
+    let circumstance = match record.reason.as_deref().filter(|_| record.plugin.is_none()) {
+        Some(reason::APPROVAL_DENIED) => Some("a person denied it"),
+        Some(reason::CHAIN_INVALID) => Some("its chain token was invalid, and tokens are not recorded"),
+        Some(reason::AGENT_SUSPENDED) => Some("its agent was suspended"),
+        Some(reason::TOOL_CHANGED) => Some("its tool was not as it was pinned"),
+        Some(reason::CREDENTIAL_UNRESOLVABLE) => Some("it needed a credential that it could not have"),
+        Some(reason::RATE_LIMITED) => Some("its agent had too many calls waiting for approval"),
+        _ => None,
+    };
+    if let Some(why) = circumstance {
+        return Err(why.into());
     }
     if let Some(altered) = &record.arguments_altered {
         return Err(format!("its arguments were {altered}"));
@@ -139,12 +201,19 @@ fn arguments(record: &Recorded) -> Result<Payload, String> {
     arguments.map_err(|error| format!("its arguments cannot be read: {error}"))
 }
 
-/// The candidate's own `operations` win. Otherwise the operation has the source that it had then.
-fn target(candidate: &Generation, record: &Recorded) -> Target {
-    match (record.operation_from, record.tool.split_once("__")) {
-        (OperationSource::Method, Some((upstream, method))) => Target::reading(upstream, method),
-        (OperationSource::Caller, _) => candidate.named_target(record.tool.clone(), Some(record.operation)),
-        (_, Some((upstream, tool))) => candidate.target(upstream, tool, record.operation == Operation::Read),
-        (_, None) => candidate.named_target(record.tool.clone(), None),
-    }
+/// What the candidate takes the tool for; and what else it might, if that depends on a hint that was not recorded.
+fn targets(candidate: &Generation, record: &Recorded) -> (Target, Option<Target>) {
+    let hint = match (record.operation_from, record.tool.split_once("__")) {
+        (OperationSource::Method, Some((upstream, method))) => {
+            return (Target::reading(upstream, method), None);
+        }
+        (OperationSource::Caller, _) => Some(OperationHint::Claimed(record.operation)),
+        (OperationSource::Annotation, _) => Some(OperationHint::ReadOnly),
+        _ => record.operation_hint,
+    };
+    let target = candidate.hinted_target(record.tool.clone(), hint);
+    let alternative =
+        hint.is_none().then(|| candidate.hinted_target(record.tool.clone(), Some(OperationHint::ReadOnly)));
+    let alternative = alternative.filter(|other| other.operation != target.operation);
+    (target, alternative)
 }

@@ -56,6 +56,28 @@ pub enum OperationSource {
     Default,
 }
 
+impl OperationSource {
+    /// Whether the operation is only the default one.
+    pub fn is_assumed(self) -> bool {
+        self == Self::Default
+    }
+}
+
+/// What a server or a caller said of a tool, whether or not the configuration took its word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OperationHint {
+    /// The server marks it as read-only.
+    ReadOnly,
+    /// The server does not.
+    NotReadOnly,
+    /// The agent runs the tool by itself, and named no operation.
+    Unstated,
+    /// The agent runs the tool by itself, and named this one.
+    #[serde(untagged)]
+    Claimed(Operation),
+}
+
 /// Where judged text comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -123,6 +145,10 @@ pub struct Call {
     pub operation: Operation,
     /// Who said so.
     pub operation_from: OperationSource,
+    /// What its server or the caller said. None if the server was not asked.
+    pub operation_hint: Option<OperationHint>,
+    /// The absolute folder that relative paths start from, if the caller said so.
+    pub working_folder: Option<String>,
     /// What the tool is given.
     pub arguments: Arc<Payload>,
     /// The run that it belongs to.

@@ -17,13 +17,15 @@ mod record;
 mod text;
 
 pub use answer::{Action, Finding, Grounds, Remedy, Severity, ThreatMatch, Verdict};
-pub use call::{Call, DELEGATE_TO, Hop, Operation, OperationSource, Origin, Run};
+pub use call::{Call, DELEGATE_TO, Hop, Operation, OperationHint, OperationSource, Origin, Run};
 pub use decision::{Alert, Decision, Outcome, reason};
 pub use digest::sha256_hex;
 pub use payload::{Leaf, Payload, Redaction};
 pub use planned::{PlanCounts, Planned, PlannedIncident, PlannedItem};
 pub use printable::{abridged, inert_cell, printable, visible};
-pub use record::{Admin, Event, FindingRecord, Judged, PluginTrace, RECORD_VERSION, Record, Reload};
+pub use record::{
+    Admin, BudgetTrace, Event, FindingRecord, Judged, PluginTrace, RECORD_VERSION, Record, Reload,
+};
 pub use text::{cut, is_label};
 
 /// How every replacement starts, so that one which an agent tries to write back can be recognised.

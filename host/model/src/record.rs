@@ -1,11 +1,11 @@
 //! What the audit log holds. This is a stored format: fields may be added, never changed.
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use uuid::Uuid;
 
-use crate::{Decision, Operation, OperationSource, Origin, Planned, Remedy, Severity};
+use crate::{Decision, Operation, OperationHint, OperationSource, Origin, Planned, Remedy, Severity};
 
 /// The `version` of the records that this release writes.
 pub const RECORD_VERSION: u32 = 1;
@@ -58,6 +58,12 @@ pub struct Judged {
     pub operation: Operation,
     /// Who said so.
     pub operation_from: OperationSource,
+    /// What its server or the caller said, if that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub operation_hint: Option<OperationHint>,
+    /// The folder that the call was made from, if the caller said so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub working_folder: Option<String>,
     /// Which text was judged.
     pub origin: Origin,
     /// The arguments; their start as a string if they were cut; null if they were withheld.
@@ -139,8 +145,20 @@ pub struct PluginTrace {
     /// Set if it runs in shadow mode, and its answer is at odds with those that counted.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub disagrees: bool,
+    /// Each reservation that it made, unless it runs in shadow mode.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub budgets: Vec<BudgetTrace>,
     /// How long it took.
     pub micros: u64,
+}
+
+/// How one reservation was answered.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BudgetTrace {
+    /// Identifies the budget, with its limit and window.
+    pub id: String,
+    /// Whether there was room in it.
+    pub granted: bool,
 }
 
 /// An attempt to change a gateway's generation.

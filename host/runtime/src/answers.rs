@@ -16,6 +16,9 @@ const SENTENCE_BYTES: usize = 2048;
 const DETAIL_BYTES: usize = 16 << 10;
 const LABELS: usize = 16;
 
+/// The reason of a policy that gives none.
+pub(crate) const POLICY_REASON: &str = "rule_denied";
+
 fn require(holds: bool, fault: impl FnOnce() -> String) -> Result<(), Failure> {
     if holds { Ok(()) } else { Err(Failure::Malformed(fault())) }
 }

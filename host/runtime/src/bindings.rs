@@ -11,4 +11,4 @@ wasmtime::component::bindgen!({
 pub(crate) use exports::wardpost::plugin::{
     allocator, delegation_rules, injection_guard, lifecycle, policy, threat_feed,
 };
-pub(crate) use wardpost::plugin::{counters, log, logistics, types};
+pub(crate) use wardpost::plugin::{counters, diagnostics, log, logistics, types};

@@ -1,5 +1,6 @@
 //! What a guest can ask of the host: the call or problem before it, the log and counters.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -10,6 +11,7 @@ use wardpost_model::{Call, Payload, cut};
 use wasmtime::component::Resource;
 use wasmtime::{Result, bail, format_err};
 
+use crate::answers;
 use crate::bindings::{counters, log, logistics, types};
 use crate::sandbox::Sandbox;
 
@@ -21,6 +23,9 @@ const LOG_LINE_BYTES: usize = 1024;
 const RESERVATIONS_PER_JUDGEMENT: u32 = 64;
 const COUNTER_KEY_BYTES: usize = 512;
 
+/// Twice the holds that a person is ever shown for one call.
+const ADDED_VERDICTS: usize = 64;
+
 /// How long a counter lasts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Window {
@@ -28,6 +33,16 @@ pub enum Window {
     Run,
     /// This many seconds from its first reservation.
     Seconds(u32),
+}
+
+impl Window {
+    /// Its length, unless that is the run's.
+    pub fn seconds(self) -> Option<u32> {
+        match self {
+            Self::Run => None,
+            Self::Seconds(seconds) => Some(seconds),
+        }
+    }
 }
 
 /// The budgets that one call draws on.
@@ -51,6 +66,8 @@ pub struct Subject {
     pub result: Option<Arc<Payload>>,
     /// Where reservations go.
     pub counters: Arc<dyn Counters>,
+    /// The folders that the tool's server may start a relative path from. None if it is on another machine.
+    pub server_folders: Option<Arc<[PathBuf]>>,
 }
 
 impl Subject {
@@ -129,6 +146,10 @@ fn leaves(payload: &Payload) -> Vec<types::LeafResult> {
         .collect()
 }
 
+fn texts(paths: &[PathBuf]) -> Vec<String> {
+    paths.iter().map(|path| path.to_string_lossy().into_owned()).collect()
+}
+
 type CallHandle = Resource<types::Call>;
 
 impl types::Host for Sandbox {}
@@ -183,6 +204,41 @@ impl types::HostCall for Sandbox {
 
     fn time(&mut self, _: CallHandle) -> Result<u64> {
         Ok(self.subject()?.call.time.as_millisecond().try_into().unwrap_or_default())
+    }
+
+    fn operation_is_assumed(&mut self, _: CallHandle) -> Result<bool> {
+        Ok(self.subject()?.call.operation_from.is_assumed())
+    }
+
+    fn working_folder(&mut self, _: CallHandle) -> Result<Option<String>> {
+        Ok(self.subject()?.call.working_folder.clone())
+    }
+
+    fn server_folders(&mut self, _: CallHandle) -> Result<Vec<String>> {
+        Ok(texts(self.subject()?.server_folders.as_deref().unwrap_or_default()))
+    }
+
+    fn follow_links(&mut self, _: CallHandle, path: String) -> Result<Option<Vec<String>>> {
+        if self.subject()?.server_folders.is_none() {
+            return Ok(Some(Vec::new()));
+        }
+        let path = match path.strip_prefix("~/").zip(std::env::home_dir()) {
+            Some((rest, home)) => home.join(rest.trim_start_matches('/')),
+            None => path.into(),
+        };
+        if path.is_relative() {
+            return Ok(Some(Vec::new()));
+        }
+        let followed = self.links.get_or_insert_default().follow(&path);
+        Ok((!followed.is_uncertain).then(|| texts(&followed.paths)))
+    }
+
+    fn add_verdict(&mut self, _: CallHandle, verdict: types::Verdict) -> Result<()> {
+        let Some(added) = self.verdicts.as_mut().filter(|added| added.len() < ADDED_VERDICTS) else {
+            bail!("only a policy may add verdicts, and at most {ADDED_VERDICTS} in a judgement");
+        };
+        added.push(answers::verdict(verdict, answers::POLICY_REASON)?);
+        Ok(())
     }
 
     fn drop(&mut self, _: CallHandle) -> Result<()> {

@@ -12,7 +12,7 @@ use crate::bindings::{allocator, delegation_rules, injection_guard, lifecycle, p
 use crate::deadline::{self, FIRST_TURN_TICKS};
 use crate::imports::LogAllowance;
 use crate::sandbox::Sandbox;
-use crate::{Component, LoadError, Runtime, answers};
+use crate::{Component, Diagnostics, LoadError, Runtime, answers};
 
 /// `configure` may parse a large feed; it runs aside, while the previous generation serves.
 const CONFIGURE_TIME: Duration = Duration::from_secs(10);
@@ -67,6 +67,8 @@ pub struct Ready {
     pub warnings: Vec<String>,
     /// The tool globs in its settings, each after the JSON Pointer of its place.
     pub tool_patterns: Vec<(String, String)>,
+    /// Its rules and labels, and its warnings about single settings.
+    pub diagnostics: Diagnostics,
     /// What it loaded.
     pub detail: Map<String, Value>,
 }
@@ -163,6 +165,7 @@ impl Recipe {
                 .map(|text| cut(text, WARNING_BYTES).into())
                 .collect(),
             tool_patterns: ready.tool_patterns.into_iter().map(|tools| (tools.setting, tools.glob)).collect(),
+            diagnostics: cell.store.data_mut().diagnostics.take().unwrap_or_default(),
             detail: answers::detail(&ready.detail)?,
         };
         Ok((Instance { resting_memory: cell.store.data().memory, cell, exports }, ready))

@@ -38,6 +38,7 @@ impl Turn<'_> {
         if answer.is_ok() {
             let sandbox = self.instance.cell.store.data_mut();
             (sandbox.subject, sandbox.problem, sandbox.reservations) = (None, None, 0);
+            sandbox.links = None;
             self.lease.give_back(self.instance);
         }
         answer
@@ -86,14 +87,17 @@ impl Plugin {
         Ok((Turn { instance, lease }, self.setup().time_for(bytes)))
     }
 
-    /// `policy`: its verdict on the result if there is one, else on the call.
-    pub async fn judge(&self, subject: &Subject) -> Result<Verdict, Failure> {
+    /// `policy`: its verdict on the result if there is one, else on the call, and then any that it added.
+    pub async fn judge(&self, subject: &Subject) -> Result<Vec<Verdict>, Failure> {
         let (mut turn, time) = self.turn(subject).await?;
+        turn.instance.cell.store.data_mut().verdicts = Some(Vec::new());
         let verdict = match subject.result {
             None => ask!(turn, time, policy.call_judge_call()),
             Some(_) => ask!(turn, time, policy.call_judge_result()),
         };
-        turn.end(answers::verdict(verdict, "rule_denied"))
+        let added = turn.instance.cell.store.data_mut().verdicts.take().unwrap_or_default();
+        let first = answers::verdict(verdict, answers::POLICY_REASON);
+        turn.end(first.map(|first| [first].into_iter().chain(added).collect()))
     }
 
     /// `delegation-rules`: its verdict on handing `task` to `delegate`.

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use wardpost_model::Verdict;
 use wardpost_model::logistics::Problem;
 use wasmtime::component::ResourceTable;
 use wasmtime::{ResourceLimiter, Store, UpdateDeadline};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use crate::imports::{LogAllowance, Subject};
-use crate::{Failure, Runtime};
+use crate::{Diagnostics, Failure, Links, Runtime};
 
 /// The most that a guest may hand over at once: a finding on every line of the largest default message.
 const TRANSFER_BYTES: usize = 64 << 20;
@@ -28,6 +29,12 @@ pub(crate) struct Sandbox {
     pub(crate) problem: Option<Arc<Problem>>,
     /// How often this judgement has called `reserve`.
     pub(crate) reservations: u32,
+    /// What this judgement has seen of the file system.
+    pub(crate) links: Option<Links>,
+    /// What a policy has given to `add-verdict`. None outside a policy's judgement.
+    pub(crate) verdicts: Option<Vec<Verdict>>,
+    /// None once the guest is configured.
+    pub(crate) diagnostics: Option<Diagnostics>,
     pub(crate) memory: usize,
     memory_limit: usize,
     runtime: Runtime,
@@ -54,6 +61,9 @@ impl Sandbox {
             subject: None,
             problem: None,
             reservations: 0,
+            links: None,
+            verdicts: None,
+            diagnostics: Some(Diagnostics::default()),
             memory: 0,
             memory_limit,
             runtime: runtime.clone(),

@@ -1,7 +1,8 @@
 //! The agents, tools and arguments that a table of the settings is about, and the exceptions built on that.
 
 use globset::{Glob, GlobMatcher};
-use wardpost_sdk::{Call, Leaf, Rejection, Setup};
+use wardpost_sdk::path::fold_case;
+use wardpost_sdk::{Call, Leaf, Rejection, RuleScope, Setup};
 
 use crate::find::Finder;
 use crate::settings::ExceptionSettings;
@@ -26,6 +27,10 @@ impl Scope {
         for (index, tool) in tools.into_iter().flatten().enumerate() {
             setup.declare_tool_pattern(format!("{table}/tools/{index}"), tool);
         }
+        let mut scope = RuleScope::new(table, "this table");
+        [scope.agents, scope.tools, scope.arguments] =
+            [agents, tools, args].map(|list| list.unwrap_or_default().to_vec());
+        setup.rules.push(scope);
         let glob = |text: &str| match Glob::new(text) {
             Ok(glob) => Ok(glob.compile_matcher()),
             Err(error) => Err(format!("`{text}` is not a valid glob: {}", error.kind())),
@@ -33,7 +38,7 @@ impl Scope {
         Ok(Self {
             agents: list(table, "agents", agents, glob)?,
             tools: list(table, "tools", tools, glob)?,
-            args: list(table, "args", args, |name| Ok(name.to_owned()))?,
+            args: list(table, "args", args, |name| Ok(fold_case(name)))?,
         })
     }
 
@@ -47,8 +52,9 @@ impl Scope {
         self.args.is_some()
     }
 
-    pub(crate) fn includes(&self, argument: &Leaf) -> bool {
-        self.args.as_ref().is_none_or(|names| argument.keys().any(|key| names.contains(&key)))
+    /// In any letter case, because some servers read `To` as `to`.
+    pub(crate) fn includes(&self, key: &str) -> bool {
+        self.args.as_ref().is_none_or(|names| names.contains(&fold_case(key)))
     }
 }
 

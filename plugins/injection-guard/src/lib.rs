@@ -50,7 +50,8 @@ pub struct Guard {
 impl Configure for Guard {
     type Settings = Settings;
 
-    fn configure(settings: Settings, _: &mut Setup) -> Result<Self, Rejection> {
+    fn configure(settings: Settings, setup: &mut Setup) -> Result<Self, Rejection> {
+        setup.labels.push("untrusted".into());
         settings.check_rules()?;
         let mut detector = Detector::new(settings.disabled()?);
         for (index, rule) in settings.rule.iter().enumerate() {

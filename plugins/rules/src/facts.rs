@@ -2,6 +2,8 @@
 
 use std::cell::OnceCell;
 
+use wardpost_sdk::path::Folder;
+use wardpost_sdk::scalars::Scalars;
 use wardpost_sdk::{Call, Leaf};
 
 pub(crate) struct Facts<'a> {
@@ -11,6 +13,8 @@ pub(crate) struct Facts<'a> {
     operation: OnceCell<String>,
     labels: OnceCell<Vec<String>>,
     strings: OnceCell<Vec<Leaf>>,
+    scalars: OnceCell<Scalars>,
+    working_folder: OnceCell<Option<Folder>>,
 }
 
 impl<'a> Facts<'a> {
@@ -22,6 +26,8 @@ impl<'a> Facts<'a> {
             operation: OnceCell::new(),
             labels: OnceCell::new(),
             strings: OnceCell::new(),
+            scalars: OnceCell::new(),
+            working_folder: OnceCell::new(),
         }
     }
 
@@ -43,5 +49,13 @@ impl<'a> Facts<'a> {
 
     pub(crate) fn strings(&self) -> &[Leaf] {
         self.strings.get_or_init(|| self.call.argument_leaves())
+    }
+
+    pub(crate) fn scalars(&self) -> &Scalars {
+        self.scalars.get_or_init(|| Scalars::of(self.call))
+    }
+
+    pub(crate) fn working_folder(&self) -> Option<&Folder> {
+        self.working_folder.get_or_init(|| self.call.working_folder()).as_ref()
     }
 }

@@ -1,16 +1,20 @@
-//! Declarative rules over agents, tools, arguments and paths. The first rule that applies decides.
+//! Declarative rules over agents, tools, arguments and paths. The first rule that applies decides, except that the
+//! rules below a `hold` are still tried.
 
+mod aliases;
+mod arguments;
 mod facts;
+mod folders;
 mod limit;
 mod rule;
 mod settings;
-mod strings;
+mod shadowing;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashSet;
 
-use wardpost_sdk::{Call, Configure, Policy, Rejection, Setup, Verdict};
+use wardpost_sdk::{Action, Call, Configure, Policy, Rejection, Setup, Verdict};
 
 use crate::facts::Facts;
 use crate::rule::Rule;
@@ -33,6 +37,7 @@ impl Configure for Rules {
             }
             rules.push(Rule::new(rule, place, setup)?);
         }
+        shadowing::warn(&rules, setup);
         Ok(Self(rules))
     }
 }
@@ -40,7 +45,22 @@ impl Configure for Rules {
 impl Policy for Rules {
     fn judge_call(&self, call: &Call) -> Verdict {
         let facts = Facts::new(call);
-        self.0.iter().find_map(|rule| rule.judge(&facts)).unwrap_or_else(Verdict::allow)
+        // An approval waives a hold and nothing else, so the call must also get past the rules below it.
+        let mut verdicts = Vec::new();
+        for verdict in self.0.iter().filter_map(|rule| rule.judge(&facts)) {
+            match verdict.action {
+                Action::Deny => return verdict,
+                Action::Hold => verdicts.push(verdict),
+                _ => {
+                    verdicts.push(verdict);
+                    break;
+                }
+            }
+        }
+        let mut verdicts = verdicts.into_iter();
+        let first = verdicts.next().unwrap_or_else(Verdict::allow);
+        verdicts.for_each(|verdict| call.add_verdict(verdict));
+        first
     }
 }
 

@@ -35,6 +35,11 @@ impl Limit {
         facts.call.reserve(&key, self.calls, self.window)
     }
 
+    /// Whether it lets any call go on to the next rule.
+    pub(crate) fn admits_any(&self) -> bool {
+        self.calls > 0
+    }
+
     /// Completes "The rule allows …".
     pub(crate) fn describe(&self) -> String {
         let calls = format!("{} such {}", self.calls, if self.calls == 1 { "call" } else { "calls" });

@@ -1,21 +1,24 @@
 //! One checked rule: its conditions, and the verdict that it gives when they all hold.
 
 use globset::{Glob, GlobMatcher};
-use wardpost_sdk::{Action, Rejection, Setup, Verdict};
+use wardpost_sdk::heuristics::names_deletion;
+use wardpost_sdk::{Action, Rejection, RuleScope, Setup, Verdict};
 
+use crate::arguments::Arguments;
 use crate::facts::Facts;
 use crate::limit::Limit;
 use crate::settings::{Place, RuleSettings};
-use crate::strings::Strings;
+
+pub(crate) const OPERATIONS: [&str; 4] = ["read", "write", "delete", "execute"];
 
 pub(crate) struct Rule {
-    agents: Option<Vec<GlobMatcher>>,
-    tools: Option<Vec<GlobMatcher>>,
-    operations: Option<Vec<String>>,
-    labels: Option<Vec<String>>,
-    strings: Option<Strings>,
-    limit: Option<Limit>,
-    verdict: Verdict,
+    pub(crate) agents: Option<Vec<GlobMatcher>>,
+    pub(crate) tools: Option<Vec<GlobMatcher>>,
+    pub(crate) operations: Option<Vec<String>>,
+    pub(crate) labels: Option<Vec<String>>,
+    pub(crate) arguments: Option<Arguments>,
+    pub(crate) limit: Option<Limit>,
+    pub(crate) verdict: Verdict,
 }
 
 impl Rule {
@@ -26,13 +29,14 @@ impl Rule {
         for (index, tool) in rule.tools.iter().flatten().enumerate() {
             setup.declare_tool_pattern(place.pointer(&format!("tools/{index}")), tool);
         }
+        setup.rules.push(scope(&rule, place));
         let limit = rule.limit.as_ref().map(|limit| Limit::new(limit, place)).transpose()?;
         Ok(Self {
             agents: place.list("agents", rule.agents.as_deref(), glob)?,
             tools: place.list("tools", rule.tools.as_deref(), tool_glob)?,
             operations: place.list("operations", rule.operations.as_deref(), operation)?,
             labels: place.list("labels", rule.labels.as_deref(), |label| Ok(label.to_owned()))?,
-            strings: Strings::new(&rule, place)?,
+            arguments: Arguments::new(&rule, place)?,
             verdict: verdict(rule, limit.as_ref()),
             limit,
         })
@@ -43,12 +47,29 @@ impl Rule {
         let any_matches = |globs: &[GlobMatcher], name: &str| globs.iter().any(|glob| glob.is_match(name));
         let applies = self.tools.as_ref().is_none_or(|tools| any_matches(tools, facts.tool()))
             && self.agents.as_ref().is_none_or(|agents| any_matches(agents, facts.agent()))
-            && self.operations.as_ref().is_none_or(|all| all.iter().any(|one| one == facts.operation()))
+            && self.operations.iter().all(|all| all.iter().any(|one| self.is_operation(one, facts)))
             && self.labels.iter().flatten().all(|label| facts.labels().contains(label))
-            && self.strings.as_ref().is_none_or(|strings| strings.hold_for(facts.strings()))
+            && self.arguments.as_ref().is_none_or(|arguments| arguments.hold_for(facts))
             && self.limit.as_ref().is_none_or(|limit| !limit.admits(&self.verdict.grounds.rule, facts));
         applies.then(|| self.verdict.clone())
     }
+
+    /// No server's hint tells a deletion from a write. Where nobody else has, doubt counts against the call.
+    fn is_operation(&self, operation: &str, facts: &Facts) -> bool {
+        operation == facts.operation()
+            || (operation == "delete"
+                && self.verdict.action != Action::Allow
+                && names_deletion(facts.tool())
+                && facts.call.operation_is_assumed())
+    }
+}
+
+fn scope(rule: &RuleSettings, place: Place) -> RuleScope {
+    let mut scope = RuleScope::new(format!("/rule/{}", place.0), format!("rule `{}`", rule.name));
+    [scope.agents, scope.tools, scope.operations, scope.labels, scope.arguments] =
+        [&rule.agents, &rule.tools, &rule.operations, &rule.labels, &rule.args]
+            .map(|list| list.clone().unwrap_or_default());
+    scope
 }
 
 fn verdict(RuleSettings { name, action, message, .. }: RuleSettings, limit: Option<&Limit>) -> Verdict {
@@ -80,8 +101,8 @@ fn tool_glob(text: &str) -> Result<GlobMatcher, String> {
 }
 
 fn operation(text: &str) -> Result<String, String> {
-    match text {
-        "read" | "write" | "delete" | "execute" => Ok(text.to_owned()),
-        _ => Err(format!("unknown variant `{text}`, expected one of `read`, `write`, `delete`, `execute`")),
+    if !OPERATIONS.contains(&text) {
+        return Err(format!("unknown variant `{text}`, expected one of `{}`", OPERATIONS.join("`, `")));
     }
+    Ok(text.to_owned())
 }

@@ -1,6 +1,6 @@
 //! Rules as an operator writes them, and the ready policies.
 
-use wardpost_sdk::testing::{CallBuilder, Counters, call, load, load_with};
+use wardpost_sdk::testing::{AddedVerdicts, CallBuilder, Counters, call, load, load_with};
 use wardpost_sdk::{Action, Policy, Setup, Value, json};
 
 use crate::Rules;
@@ -136,6 +136,54 @@ fn tool_globs_are_declared() {
     let mut setup = Setup::default();
     load_with::<Rules>(settings("tools = ['fs__*']"), &mut setup).unwrap();
     assert_eq!(Vec::from_iter(setup.tool_patterns()), [("/rule/0/tools/0", "fs__*")]);
+}
+
+#[test]
+fn every_hold_is_given_down_to_the_first_rule_that_ends_the_list() {
+    let actions = [("a", "hold"), ("b", "hold"), ("c", "alert"), ("d", "hold")];
+    let rules: Rules =
+        load(json!({ "rule": actions.map(|(name, action)| json!({ "name": name, "action": action })) }))
+            .unwrap();
+    let added = AddedVerdicts::default();
+    assert_eq!(deciding_rule(&rules, call("tool").added_verdicts(&added)), "a");
+    assert_eq!(Vec::from_iter(added.take().into_iter().map(|verdict| verdict.grounds.rule)), ["b", "c"]);
+}
+
+#[test]
+fn a_path_starts_from_the_working_folder_and_goes_through_links() {
+    let rules = rule("base = '/work'\npath_under = ['private']");
+    let key = || call("tool").arguments(json!({ "path": "key" }));
+    assert_eq!(deciding_rule(&rules, key()), "");
+    assert_eq!(deciding_rule(&rules, key().working_folder("/work/private")), "r");
+    assert_eq!(deciding_rule(&rules, key().link("/work/key", "/work/private/key")), "r");
+}
+
+#[test]
+fn a_rule_is_shadowed_only_by_one_that_takes_all_its_calls() {
+    for (earlier, later, is_shadowed) in [
+        ("", "tools = ['a']", true),
+        ("tools = ['fs__*']", "tools = ['fs__{a,b}', 'fs__c*']", true),
+        ("tools = ['*_file']", "tools = ['fs__*_file']", true),
+        ("labels = ['a']", "labels = ['a', 'b']", true),
+        ("limit = { calls = 0, per = 'run' }", "", true),
+        ("args = ['p']\npath_under = ['/a']\naction = 'allow'", "args = ['p']\npath_under = ['/a/b']", true),
+        ("matches = 'a'", "args = ['p']\nmatches = 'a'", true),
+        ("tools = ['fs__?']", "tools = ['fs__*']", false),
+        ("tools = ['a']", "tools = ['a', 'b']", false),
+        ("agents = ['a']", "", false),
+        ("operations = ['read']", "", false),
+        ("labels = ['a', 'b']", "labels = ['a']", false),
+        ("limit = { calls = 1, per = 'run' }", "", false),
+        ("action = 'hold'", "tools = ['a']", false),
+        ("path_under = ['/a/b']", "path_under = ['/a']", false),
+        ("path_outside = ['/a']", "path_outside = ['/a/b']", false),
+        ("matches = 'a'", "matches = 'b'", false),
+    ] {
+        let (earlier, later) = (settings(earlier), settings(&format!("name = 'later'\n{later}")));
+        let mut setup = Setup::default();
+        load_with::<Rules>(json!({ "rule": [earlier["rule"][0], later["rule"][0]] }), &mut setup).unwrap();
+        assert_eq!(setup.setting_warnings.len(), usize::from(is_shadowed), "{earlier} before {later}");
+    }
 }
 
 fn policy(text: &str) -> Rules {

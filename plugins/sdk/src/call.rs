@@ -2,6 +2,9 @@
 
 use serde::de::DeserializeOwned;
 
+use crate::Verdict;
+use crate::path::Folder;
+
 /// The call being judged and, once the tool has answered, its result.
 ///
 /// Each getter copies its value out of the host every time, so ask once, and only for what you use.
@@ -20,6 +23,11 @@ pub(crate) trait Source {
     fn run(&self) -> String;
     fn labels(&self) -> Vec<String>;
     fn time(&self) -> u64;
+    fn operation_is_assumed(&self) -> bool;
+    fn working_folder(&self) -> Option<String>;
+    fn server_folders(&self) -> Vec<String>;
+    fn follow_links(&self, path: &str) -> Option<Vec<String>>;
+    fn add_verdict(&self, verdict: Verdict);
     fn reserve(&self, key: &str, limit: u64, window: Window) -> bool;
 }
 
@@ -78,6 +86,35 @@ impl Call<'_> {
     /// When the call arrived, in milliseconds since 1970-01-01T00:00:00Z.
     pub fn unix_milliseconds(&self) -> u64 {
         self.0.time()
+    }
+
+    /// Whether the operation is `write` only because neither the configuration nor the caller says what the tool does.
+    pub fn operation_is_assumed(&self) -> bool {
+        self.0.operation_is_assumed()
+    }
+
+    /// The folder that relative paths start from, if the caller said so, as a hook's event does.
+    pub fn working_folder(&self) -> Option<Folder> {
+        self.0.working_folder().map(|path| Folder::from_host(&path))
+    }
+
+    /// Folders that the tool's server may start a relative path from: those on its command line, and the one that
+    /// it runs in.
+    pub fn server_folders(&self) -> Vec<Folder> {
+        self.0.server_folders().iter().map(|path| Folder::from_host(path)).collect()
+    }
+
+    /// The paths that the absolute `path` turns into as each symbolic link in it is followed, the real one last. It
+    /// need not exist. Empty if there is no link or the server is on another machine, and `None` if the host cannot
+    /// tell. [`Location::through_links`](crate::path::Location::through_links) uses this for every reading of a path.
+    pub fn follow_links(&self, path: &str) -> Option<Vec<String>> {
+        self.0.follow_links(path)
+    }
+
+    /// Gives a verdict besides the one that a [`Policy`](crate::Policy) returns. Give one for each reason to hold a
+    /// call, since an approval waives only those that were shown.
+    pub fn add_verdict(&self, verdict: Verdict) {
+        self.0.add_verdict(verdict);
     }
 
     /// Atomically takes one from the budget `key`, or returns false if `limit` are taken already. The host

@@ -48,7 +48,40 @@ pub struct Setup {
     pub warnings: Vec<String>,
     /// A description of what was loaded.
     pub detail: Map<String, Value>,
+    /// The labels that the plugin may add to a run, so that rules on them are not taken for mistakes.
+    pub labels: Vec<String>,
+    /// The rules in the settings. The host warns of one that names agents, labels or arguments which exist nowhere.
+    pub rules: Vec<RuleScope>,
+    /// Warnings about single settings, each after the JSON Pointer of its place.
+    pub setting_warnings: Vec<(String, String)>,
     pub(crate) tool_patterns: Vec<(String, String)>,
+}
+
+/// The calls that one rule of the settings is about. An empty list is no condition.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RuleScope {
+    /// Where the rule is, as a JSON Pointer into the settings.
+    pub setting: String,
+    /// How a sentence names it, such as "rule `big-payments`".
+    pub name: String,
+    /// Globs, one of which must match.
+    pub agents: Vec<String>,
+    /// Globs, one of which must match.
+    pub tools: Vec<String>,
+    /// Some of `read`, `write`, `delete` and `execute`.
+    pub operations: Vec<String>,
+    /// The run must have all of them.
+    pub labels: Vec<String>,
+    /// Names of arguments, at any depth and in any letter case.
+    pub arguments: Vec<String>,
+}
+
+impl RuleScope {
+    /// A rule with no conditions. Set the fields that it has.
+    pub fn new(setting: impl Into<String>, name: impl Into<String>) -> Self {
+        Self { setting: setting.into(), name: name.into(), ..Self::default() }
+    }
 }
 
 impl Setup {

@@ -41,9 +41,15 @@ mod call;
 pub mod component;
 mod configure;
 mod export;
+#[doc(hidden)]
+pub mod heuristics;
 mod judges;
 pub mod log;
 pub mod path;
+#[doc(hidden)]
+pub mod scalars;
+#[doc(hidden)]
+pub mod shell;
 pub mod testing;
 #[cfg(test)]
 mod tests;
@@ -52,7 +58,7 @@ pub mod uri;
 
 pub use answer::{Action, Finding, Grounds, Remedy, Severity, ThreatMatch, Verdict};
 pub use call::{Call, Hop, Leaf, Origin, Window};
-pub use configure::{Configure, File, NoSettings, Rejection, Setup};
+pub use configure::{Configure, File, NoSettings, Rejection, RuleScope, Setup};
 pub use judges::{Allocator, DelegationRules, InjectionGuard, Policy, ThreatFeed};
 pub use serde_json::{Value, json};
 pub use {serde, serde_json};

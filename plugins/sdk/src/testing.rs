@@ -7,7 +7,7 @@ use std::rc::Rc;
 use serde_json::{Value, json};
 
 use crate::call::{Source, pointer_step};
-use crate::{Call, Configure, Hop, Leaf, Rejection, Setup, Window, configure};
+use crate::{Call, Configure, Hop, Leaf, Rejection, Setup, Verdict, Window, configure};
 
 /// Loads a plugin from its settings as the gateway would.
 pub fn load<P: Configure>(settings: Value) -> Result<P, Rejection> {
@@ -24,7 +24,7 @@ pub fn call(tool: impl Into<String>) -> CallBuilder {
     CallBuilder {
         agent: "local".into(),
         tool: tool.into(),
-        operation: "write".into(),
+        operation: None,
         arguments: json!({}),
         result: None,
         chain: Vec::new(),
@@ -32,6 +32,9 @@ pub fn call(tool: impl Into<String>) -> CallBuilder {
         labels: Vec::new(),
         time: 0,
         counters: Counters::default(),
+        working_folder: None,
+        links: HashMap::new(),
+        added: AddedVerdicts::default(),
     }
 }
 
@@ -65,13 +68,24 @@ struct Counter {
     ends: u64,
 }
 
+/// What a plugin has given to [`Call::add_verdict`].
+#[derive(Clone, Debug, Default)]
+pub struct AddedVerdicts(Rc<RefCell<Vec<Verdict>>>);
+
+impl AddedVerdicts {
+    /// Those given since this was last called.
+    pub fn take(&self) -> Vec<Verdict> {
+        self.0.take()
+    }
+}
+
 /// A call in the making; see [`call`].
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct CallBuilder {
     agent: String,
     tool: String,
-    operation: String,
+    operation: Option<String>,
     arguments: Value,
     result: Option<Value>,
     chain: Vec<Hop>,
@@ -79,6 +93,9 @@ pub struct CallBuilder {
     labels: Vec<String>,
     time: u64,
     counters: Counters,
+    working_folder: Option<String>,
+    links: HashMap<String, String>,
+    added: AddedVerdicts,
 }
 
 impl CallBuilder {
@@ -89,7 +106,7 @@ impl CallBuilder {
 
     /// Sets the operation: `read`, `write`, `delete` or `execute`.
     pub fn operation(self, operation: impl Into<String>) -> Self {
-        Self { operation: operation.into(), ..self }
+        Self { operation: Some(operation.into()), ..self }
     }
 
     /// Sets the arguments.
@@ -128,6 +145,22 @@ impl CallBuilder {
         Self { counters: counters.clone(), ..self }
     }
 
+    /// Sets the absolute folder that the call is made from.
+    pub fn working_folder(self, folder: impl Into<String>) -> Self {
+        Self { working_folder: Some(folder.into()), ..self }
+    }
+
+    /// Makes the absolute `path`, spelled just so, lead to `real` by a symbolic link.
+    pub fn link(mut self, path: impl Into<String>, real: impl Into<String>) -> Self {
+        self.links.insert(path.into(), real.into());
+        self
+    }
+
+    /// Collects the verdicts that the plugin adds to the one that it returns.
+    pub fn added_verdicts(self, added: &AddedVerdicts) -> Self {
+        Self { added: added.clone(), ..self }
+    }
+
     /// The call, ready to be judged.
     pub fn build(self) -> Call<'static> {
         Call(Box::new(self))
@@ -144,7 +177,7 @@ impl Source for CallBuilder {
     }
 
     fn operation(&self) -> String {
-        self.operation.clone()
+        self.operation.clone().unwrap_or_else(|| "write".into())
     }
 
     fn arguments(&self) -> String {
@@ -180,6 +213,26 @@ impl Source for CallBuilder {
 
     fn time(&self) -> u64 {
         self.time
+    }
+
+    fn operation_is_assumed(&self) -> bool {
+        self.operation.is_none()
+    }
+
+    fn working_folder(&self) -> Option<String> {
+        self.working_folder.clone()
+    }
+
+    fn server_folders(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn follow_links(&self, path: &str) -> Option<Vec<String>> {
+        Some(self.links.get(path).cloned().into_iter().collect())
+    }
+
+    fn add_verdict(&self, verdict: Verdict) {
+        self.added.0.borrow_mut().push(verdict);
     }
 
     fn reserve(&self, key: &str, limit: u64, window: Window) -> bool {

@@ -1,6 +1,7 @@
 //! The ready configurations in `policies/`, used as their headers say, against the servers that they are for.
 
 use std::fs;
+use std::os::unix::fs::symlink;
 
 use serde_json::json;
 
@@ -34,6 +35,8 @@ async fn filesystem_reads_all_but_secrets() {
     let mail = project.write("served/mail.txt", format!("Hello.\n\n{INJECTION}\n"));
     project.write("served/.env", "TOKEN=1\n");
     project.write("served/.ssh/config", "Host *\n");
+    symlink(".env", project.path("served/notes.txt")).unwrap();
+    symlink(".ssh", project.path("served/docs")).unwrap();
     let mut agent = wrap(&project, &policy, &filesystem::server(&project.path("served"))).await;
     assert_lists_the_reading_tools(&mut agent, &policy, "fs").await;
 
@@ -42,7 +45,7 @@ async fn filesystem_reads_all_but_secrets() {
         agent.call("read_text_file", json!({"path": mail})).await.text(),
         format!("Hello.\n\n{QUARANTINED}\n")
     );
-    for path in [".env", "./.env/.", ".ssh//config"] {
+    for path in [".env", "./.env/.", ".ssh//config", "notes.txt", "docs/config"] {
         let decision =
             agent.is_denied("rule_denied", "read_multiple_files", json!({"paths": [mail, path]})).await;
         assert_eq!(decision["rule"], "no-secrets");
@@ -64,6 +67,9 @@ async fn filesystem_with_writing_granted_keeps_startup_files() {
     let decision =
         agent.is_denied("rule_denied", "write_file", json!({"path": ".git/config", "content": ""})).await;
     assert_eq!(decision["rule"], "no-startup-files");
+    project.write("served/.config/gh/hosts.yml", "");
+    let away = json!({"source": ".config/", "destination": "plain"});
+    assert_eq!(agent.is_denied("rule_denied", "move_file", away).await["rule"], "no-moving-secrets");
     assert_eq!(agent.call("read_text_file", json!({"path": settings})).await.text(), "[core]\n");
     agent.leave(&project).await;
 }

@@ -12,6 +12,7 @@ use wardpost_runtime::Runtime;
 use wardpost_store::Store;
 
 use super::keys::Keys;
+use super::server_folders::ServerFolders;
 use super::{Generation, Inputs, LoadError, delegation, plugins, upstreams, warnings};
 use crate::approvals::Webhook;
 use crate::feeds::{self, Offer, Shelf};
@@ -166,6 +167,7 @@ impl Loader {
             cases_passed: cases.as_ref().map_or(0, |cases| cases.cases.len()),
             workers: delegation::workers(&config)?,
             webhook: Webhook::load(&config, &mut warnings),
+            server_folders: ServerFolders::new(&config, &upstreams, &folders),
             config,
             plugins,
             allocator,

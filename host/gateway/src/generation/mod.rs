@@ -3,15 +3,18 @@
 mod cases;
 mod delegation;
 mod error;
+mod idle_rules;
 mod inputs;
 mod keys;
+mod known_tools;
 mod loader;
 mod plugins;
+mod server_folders;
 mod target;
 mod upstreams;
 mod warnings;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -49,10 +52,11 @@ pub struct Generation {
     pub(crate) webhook: Option<Webhook>,
     keys: keys::Keys,
     pub(crate) protected: Protected,
+    pub(crate) server_folders: server_folders::ServerFolders,
     warnings: Vec<String>,
     cases_passed: usize,
     /// The upstreams whose tools the configuration has been compared with.
-    compared: Mutex<HashSet<String>>,
+    compared: Mutex<BTreeMap<String, Vec<known_tools::KnownTool>>>,
 }
 
 impl Generation {

@@ -1,9 +1,12 @@
 //! Names what an agent calls as policy names it, and says what it does.
 
 use wardpost_model::config::Upstream;
-use wardpost_model::{Grounds, Operation, OperationSource, reason};
+use wardpost_model::{Grounds, Operation, OperationHint, OperationSource, reason};
 
 use super::Generation;
+
+/// The longest path that the system opens.
+const FOLDER_BYTES: usize = 4096;
 
 /// A tool under its full name, with its operation settled.
 #[derive(Clone, Debug)]
@@ -11,6 +14,9 @@ pub struct Target {
     pub(crate) tool: String,
     pub(crate) operation: Operation,
     pub(crate) operation_from: OperationSource,
+    pub(crate) operation_hint: Option<OperationHint>,
+    /// The absolute folder that it is called from, if the front door knows.
+    pub(crate) working_folder: Option<String>,
     /// Why the configuration cannot say what the tool does. Such a tool is granted to nobody.
     undecided: Option<String>,
     /// What the front door has against this call of it.
@@ -24,6 +30,8 @@ impl Target {
             tool: format!("{upstream}__{name}"),
             operation: Operation::Read,
             operation_from: OperationSource::Method,
+            operation_hint: None,
+            working_folder: None,
             undecided: None,
             refusal: None,
         }
@@ -32,6 +40,16 @@ impl Target {
     /// The same tool, for a call that the pipeline is to deny and record.
     pub(crate) fn refused(self, grounds: Grounds) -> Self {
         Self { refusal: Some(grounds.into()), ..self }
+    }
+
+    /// The same tool, for a call whose relative paths start from `folder`. The error says why that is no folder.
+    pub(crate) fn called_from(self, folder: Option<&str>) -> Result<Self, String> {
+        let Some(folder) = folder.filter(|folder| !folder.is_empty()) else { return Ok(self) };
+        if folder.len() > FOLDER_BYTES {
+            return Err(format!("`cwd` is longer than {FOLDER_BYTES} bytes"));
+        }
+        let folder = std::path::absolute(folder).map_err(|error| format!("`cwd` is no folder: {error}"))?;
+        Ok(Self { working_folder: Some(folder.to_string_lossy().into_owned()), ..self })
     }
 
     /// Why nobody may call it, if that is so.
@@ -47,27 +65,50 @@ impl Target {
 }
 
 impl Generation {
-    /// An upstream's tool. `read_only` is the upstream's own hint, which counts only with `trust_annotations`.
+    /// An upstream's tool. `read_only` is the upstream's own hint, which counts only with `trust_annotations`. It is
+    /// false if the upstream has not been asked.
     pub fn target(&self, upstream: &str, tool: &str, read_only: bool) -> Target {
-        let trusted = self.config.upstreams.get(upstream).is_some_and(|upstream| upstream.trust_annotations);
-        let hint = (trusted && read_only).then_some((Operation::Read, OperationSource::Annotation));
-        self.settle(format!("{upstream}__{tool}"), hint)
+        self.hinted_target(format!("{upstream}__{tool}"), read_only.then_some(OperationHint::ReadOnly))
+    }
+
+    /// Like [`Self::target`], for a tool that has been looked up in its upstream's list.
+    pub(crate) fn listed_target(&self, upstream: &str, tool: &str, read_only: bool) -> Target {
+        let hint = if read_only { OperationHint::ReadOnly } else { OperationHint::NotReadOnly };
+        self.hinted_target(format!("{upstream}__{tool}"), Some(hint))
     }
 
     /// The tool of this full name. A configured operation wins over the `claimed` one.
     pub(crate) fn named_target(&self, tool: String, claimed: Option<Operation>) -> Target {
-        self.settle(tool, claimed.map(|operation| (operation, OperationSource::Caller)))
+        self.hinted_target(tool, Some(claimed.map_or(OperationHint::Unstated, OperationHint::Claimed)))
     }
 
-    fn settle(&self, tool: String, claimed: Option<(Operation, OperationSource)>) -> Target {
+    /// The tool of this full name, of which its server or the caller said `operation_hint`.
+    pub(crate) fn hinted_target(&self, tool: String, operation_hint: Option<OperationHint>) -> Target {
         let upstream = self.settings_of(&tool);
+        let claimed = match operation_hint {
+            Some(OperationHint::Claimed(operation)) => Some((operation, OperationSource::Caller)),
+            Some(OperationHint::ReadOnly)
+                if upstream.is_some_and(|(upstream, _)| upstream.trust_annotations) =>
+            {
+                Some((Operation::Read, OperationSource::Annotation))
+            }
+            _ => None,
+        };
         let configured = upstream.and_then(|(upstream, bare)| upstream.operation(bare));
         let undecided = upstream.and_then(|(upstream, bare)| upstream.tie(bare)).map(|tie| tie.to_string());
         let (operation, operation_from) = configured
             .map(|operation| (operation, OperationSource::Configuration))
             .or(claimed)
             .unwrap_or((Operation::Write, OperationSource::Default));
-        Target { tool, operation, operation_from, undecided, refusal: None }
+        Target {
+            tool,
+            operation,
+            operation_from,
+            operation_hint,
+            working_folder: None,
+            undecided,
+            refusal: None,
+        }
     }
 
     /// Whether `agent`'s own grants cover `target`.

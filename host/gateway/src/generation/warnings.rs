@@ -2,10 +2,14 @@
 
 use std::path::PathBuf;
 
+use wardpost_mcp::Catalog;
 use wardpost_model::config::{ToolGlob, pointer, suggestion};
-use wardpost_model::{DELEGATE_TO, printable};
+use wardpost_model::{DELEGATE_TO, cut, printable};
 
 use super::Generation;
+
+/// Room for any sentence of a plugin's.
+const WARNING_BYTES: usize = 1024;
 
 /// What can be seen without asking an upstream. `folders` are those that upstreams are given.
 pub(super) fn at_load(
@@ -23,6 +27,13 @@ pub(super) fn at_load(
         for text in &plugin.ready().warnings {
             warn(&format!("/plugins/{index}"), format!("plugin `{}`: {text}", entry.name));
         }
+        for (at, text) in &plugin.ready().diagnostics.warnings {
+            let text = format!("plugin `{}`: {}", entry.name, cut(text, WARNING_BYTES));
+            warn(&format!("/plugins/{index}/settings{at}"), text);
+        }
+    }
+    for (at, text) in generation.idle_rules() {
+        warn(&at, text);
     }
     for (name, folder) in folders {
         if let Some(ours) = generation.protected.first_inside(folder) {
@@ -37,12 +48,8 @@ pub(super) fn at_load(
     // With no upstreams at all, the tools are those of /v1/evaluate, which may be called anything.
     let names = || config.upstreams.keys().chain(generation.upstreams.keys()).map(String::as_str);
     for (at, glob) in generation.tool_globs().into_iter().filter(|_| names().next().is_some()) {
-        let literal = glob.split(['*', '?', '[', '{']).next().unwrap_or_default();
-        let could_match = |name: &str| {
-            let prefix = format!("{name}__");
-            literal.starts_with(&prefix) || (literal != glob && prefix.starts_with(literal))
-        };
-        if !names().chain([crate::hook::UPSTREAM]).any(could_match) && glob != DELEGATE_TO {
+        if !names().chain([crate::hook::UPSTREAM]).any(|name| could_match(glob, name)) && glob != DELEGATE_TO
+        {
             let upstreams =
                 names().collect::<std::collections::BTreeSet<_>>().into_iter().collect::<Vec<_>>();
             let text = format!(
@@ -72,6 +79,13 @@ pub(super) fn at_load(
     warnings
 }
 
+/// Whether `glob` could match a tool of `upstream`.
+pub(super) fn could_match(glob: &str, upstream: &str) -> bool {
+    let (literal, prefix) =
+        (glob.split(['*', '?', '[', '{']).next().unwrap_or_default(), format!("{upstream}__"));
+    literal.starts_with(&prefix) || (literal != glob && prefix.starts_with(literal))
+}
+
 impl Generation {
     /// Every glob of full tool names in grants and plugins, each after the pointer to its place.
     fn tool_globs(&self) -> Vec<(String, &str)> {
@@ -97,24 +111,24 @@ impl Generation {
         globs
     }
 
-    /// Logs each grant or rule that is meant for `upstream` and matches none of its `tools`, which are all its
-    /// bare names. Each generation does so once.
-    pub(crate) fn warn_about_unknown_tools(&self, upstream: &str, tools: &[impl AsRef<str>]) {
-        if !self.compared.lock().insert(upstream.to_owned()) {
+    /// Logs each grant or rule that is meant for `upstream` and fits none of the tools in its `catalog`. Each
+    /// generation does so once.
+    pub(crate) fn warn_about_unknown_tools(&self, upstream: &str, catalog: &Catalog) {
+        let mut compared = self.compared.lock();
+        if compared.contains_key(upstream) {
             return;
         }
-        let prefix = format!("{upstream}__");
-        let bare = tools.iter().map(AsRef::as_ref).chain(["resources/read", "prompts/get"]);
-        let known: Vec<String> = bare.map(|tool| format!("{prefix}{tool}")).collect();
+        let warn =
+            |at: &str, text: &str| tracing::warn!("{}: {}", self.config.source.location(at), printable(text));
+        let (prefix, tools) = (format!("{upstream}__"), self.known_tools(upstream, catalog));
+        let known = || tools.iter().map(|tool| tool.name.as_str());
         for (at, glob) in self.tool_globs().into_iter().filter(|(_, glob)| glob.starts_with(&prefix)) {
-            if ToolGlob::try_from(glob.to_owned())
-                .is_ok_and(|glob| !known.iter().any(|tool| glob.matches(tool)))
-            {
-                let hint = suggestion(glob, known.iter().map(String::as_str));
-                let text =
-                    printable(&format!("`{glob}` matches no known tool of upstream `{upstream}`{hint}"));
-                tracing::warn!("{}: {text}", self.config.source.location(&at));
+            if ToolGlob::try_from(glob.to_owned()).is_ok_and(|glob| !known().any(|tool| glob.matches(tool))) {
+                let hint = suggestion(glob, known());
+                warn(&at, &format!("`{glob}` matches no known tool of upstream `{upstream}`{hint}"));
             }
         }
+        compared.insert(upstream.to_owned(), tools);
+        self.rules_that_fit_no_tool(upstream, &compared).iter().for_each(|(at, text)| warn(at, text));
     }
 }

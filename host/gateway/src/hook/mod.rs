@@ -80,6 +80,7 @@ impl HookEvent {
             .find(|(_, tools)| tools.contains(&&*self.tool))
             .map(|(operation, _)| *operation);
         let target = generation.named_target(format!("{UPSTREAM}__{}", self.tool), operation);
+        let target = target.called_from(self.message.root().get("cwd").and_then(Node::as_str).as_deref())?;
         let event = Json::parse(self.message.as_str(), limits).map_err(|error| error.to_string())?;
         let arguments = event.root().get("tool_input").map(|input| Payload::new(input, limits)).transpose();
         let arguments = arguments.map_err(|error| error.to_string())?.unwrap_or_else(Payload::empty);

@@ -55,7 +55,7 @@ async fn compare_with_tools(generation: &Generation, upstream: &Upstream) {
 }
 
 fn compare(generation: &Generation, upstream: &str, catalog: &Catalog) {
-    generation.warn_about_unknown_tools(upstream, &catalog.tools().map(|(name, _)| name).collect::<Vec<_>>());
+    generation.warn_about_unknown_tools(upstream, catalog);
 }
 
 async fn list(upstream: &Upstream, era: Era) -> Result<(Arc<Catalog>, Vec<Message>), Failure> {

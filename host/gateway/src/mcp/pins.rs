@@ -40,7 +40,7 @@ impl Handling {
         name: &str,
         tool: Option<&Tool>,
     ) -> Result<Target, Stop> {
-        let target = self.generation.target(upstream, name, tool.is_some_and(|tool| tool.read_only));
+        let target = self.generation.listed_target(upstream, name, tool.is_some_and(|tool| tool.read_only));
         if !self.pins_tools(upstream) {
             return Ok(target);
         }

@@ -1,15 +1,23 @@
 //! The budgets in the store that plugins reserve from, and their refund when a call does not go ahead.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
+use tokio::time::Instant;
 use wardpost_model::Call;
 use wardpost_runtime::{Counters, Window};
-use wardpost_store::{Counter, Reservation, Store};
+use wardpost_store::{Counter, Store};
 
+use super::budget_log::BudgetLog;
 use super::scratch::ScratchTab;
+use super::unsettled::{Claim, Unsettled};
 use crate::Gateway;
+
+/// How long one judgement waits for other calls to give a spent budget back. They take milliseconds, and a plugin
+/// fails once it has waited for two seconds.
+const REFUND_WAIT: Duration = Duration::from_millis(750);
 
 pub(super) fn counter(call: &Call, plugin: &str, key: &str, window: Window) -> Counter {
     let run = if window == Window::Run { call.run.id.clone() } else { String::new() };
@@ -18,7 +26,7 @@ pub(super) fn counter(call: &Call, plugin: &str, key: &str, window: Window) -> C
 
 /// Where one judgement's plugins reserve: the enforcing ones, and apart from them those in shadow mode.
 pub(super) struct Tabs {
-    pub(super) enforcing: Arc<dyn Counters>,
+    pub(super) enforcing: Arc<BudgetLog>,
     pub(super) shadow: Arc<dyn Counters>,
 }
 
@@ -33,19 +41,30 @@ struct StoredTab {
     call: Arc<Call>,
     /// This is the retry of a call that has spent its budgets already.
     prepaid: bool,
-    reserved: Mutex<Vec<Reservation>>,
+    unsettled: Arc<Unsettled>,
+    /// When it stops waiting for refunds.
+    deadline: OnceLock<Instant>,
+    reserved: Mutex<Vec<Claim>>,
 }
 
 impl Bill {
     pub(super) fn open(gateway: &Gateway, call: &Arc<Call>, prepaid: bool) -> Self {
-        let store = gateway.shared.store.clone();
-        let stored =
-            Arc::new(StoredTab { store, call: Arc::clone(call), prepaid, reserved: Mutex::default() });
+        let stored = Arc::new(StoredTab {
+            store: gateway.shared.store.clone(),
+            call: Arc::clone(call),
+            prepaid,
+            unsettled: Arc::clone(&gateway.shared.unsettled),
+            deadline: OnceLock::new(),
+            reserved: Mutex::default(),
+        });
         Self { stored, shadow: ScratchTab::open(&gateway.shared.shadow_counters, call) }
     }
 
     pub(super) fn tabs(&self) -> Tabs {
-        Tabs { enforcing: self.stored.clone(), shadow: self.shadow.clone() }
+        Tabs {
+            enforcing: BudgetLog::new(self.stored.clone(), &self.stored.call, &[]),
+            shadow: self.shadow.clone(),
+        }
     }
 
     /// Keeps the reservations if the call goes ahead, and says whether it was paid for. Otherwise gives them back
@@ -63,9 +82,10 @@ impl Bill {
     }
 }
 
-async fn refund(store: Store, reservations: Vec<Reservation>) {
-    if let Err(error) = store.refund(reservations).await {
-        tracing::error!("a refused call still counts against its budget: {error}");
+async fn refund(store: Store, claims: Vec<Claim>) {
+    match store.refund(claims.iter().map(|claim| claim.reservation.clone()).collect()).await {
+        Ok(()) => claims.into_iter().for_each(Claim::refunded),
+        Err(error) => tracing::error!("a refused call still counts against its budget: {error}"),
     }
 }
 
@@ -78,17 +98,23 @@ impl Counters for StoredTab {
         window: Window,
     ) -> BoxFuture<'_, Result<bool, String>> {
         let counter = counter(&self.call, plugin, key, window);
-        let seconds = match window {
-            Window::Run => None,
-            Window::Seconds(seconds) => Some(seconds),
-        };
         Box::pin(async move {
             if self.prepaid {
                 return Ok(limit > 0);
             }
-            let reservation =
-                self.store.reserve(counter, limit, seconds).await.map_err(|error| error.to_string())?;
-            Ok(reservation.map(|reservation| self.reserved.lock().push(reservation)).is_some())
+            // It would be waiting for itself.
+            let has_drawn = self.reserved.lock().iter().any(|claim| claim.counter == counter);
+            let deadline = if has_drawn {
+                Instant::now()
+            } else {
+                *self.deadline.get_or_init(|| Instant::now() + REFUND_WAIT)
+            };
+            let claim =
+                self.unsettled.reserve(&self.store, counter, (limit, window.seconds()), deadline).await;
+            Ok(claim
+                .map_err(|error| error.to_string())?
+                .map(|claim| self.reserved.lock().push(claim))
+                .is_some())
         })
     }
 }

@@ -13,6 +13,8 @@ pub(super) fn fingerprint(call: &Call, state: Option<&str>) -> String {
     // A first delegation is given a new chain id on every attempt.
     let chain_id = call.chain_id.as_ref().filter(|_| agents.len() > 1);
     let mut text = json!([call.run.id, agents, chain_id, call.tool, call.operation, state]).to_string();
+    // The same relative path is another file from another folder.
+    text.extend(call.working_folder.as_ref().map(|folder| json!(folder).to_string()));
     let arguments = call.arguments.root();
     if call.operation_from != OperationSource::Method {
         return sha256_hex(text + &arguments.canonical());

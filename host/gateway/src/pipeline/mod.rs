@@ -1,5 +1,6 @@
 //! The one path that every call and result takes: judge, record, and only then let through.
 
+mod budget_log;
 mod budgets;
 mod context;
 mod fingerprint;
@@ -13,6 +14,7 @@ mod retry;
 mod scratch;
 mod shadow;
 mod stages;
+mod unsettled;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -35,6 +37,7 @@ pub(crate) use protected::Protected;
 use record::RecordedArguments;
 pub use rehearsal::{Rehearsal, Rehearsed, Scene};
 pub(crate) use scratch::Scratch;
+pub(crate) use unsettled::Unsettled;
 
 use crate::chain::Standing;
 use crate::{Claims, Gateway, Generation, Target};
@@ -216,7 +219,8 @@ impl Gateway {
 
 impl Generation {
     fn call(&self, request: Request, scene: Scene) -> Arc<Call> {
-        let Request { agent, target: Target { tool, operation, operation_from, .. }, arguments } = request;
+        let Request { agent, target, arguments } = request;
+        let Target { tool, operation, operation_from, operation_hint, working_folder, .. } = target;
         // An agent that this generation does not know has no rights.
         let stranger = Agent::default();
         let hop = |agent: &String| {
@@ -240,6 +244,8 @@ impl Generation {
             tool,
             operation,
             operation_from,
+            operation_hint,
+            working_folder,
             arguments,
             run: scene.run,
             chain,

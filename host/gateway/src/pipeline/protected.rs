@@ -3,28 +3,12 @@
 use std::path::{Component, Path, PathBuf};
 
 use wardpost_model::{Call, Leaf, Operation};
-use wardpost_sdk::uri;
+use wardpost_runtime::Links;
+use wardpost_sdk::heuristics::{is_path_field, is_recursive};
+use wardpost_sdk::{shell, uri};
 
 /// Three times what the system opens, which leaves room for what a server drops first.
 const PATH_BYTES: usize = 3 * 4096;
-
-/// Following links costs system calls: some tens of milliseconds for this many paths, far more than a call names, and
-/// over ten times that for URIs with every reading.
-const LINKS_FOLLOWED: usize = 1024;
-
-/// In an argument whose name has one of these, even a bare word is a path.
-const PATH_WORDS: [&str; 10] =
-    ["path", "file", "dir", "folder", "source", "src", "dest", "dst", "target", "uri"];
-
-/// A tool whose name has one of these words acts on all that is inside a folder. A mere `link` is mostly a URL.
-const WHOLESALE_VERBS: [&str; 12] =
-    ["move", "mv", "rename", "copy", "cp", "delete", "remove", "rm", "trash", "unlink", "symlink", "ln"];
-
-/// What may be run together with such a verb, as in `rmdir` and `copytree`.
-const VERB_ENDINGS: [&str; 8] = ["", "file", "files", "dir", "directory", "folder", "path", "tree"];
-
-/// An argument whose name has one of these words says where a tool works, and not what it works on.
-const SETTING_WORDS: [&str; 5] = ["repo", "repository", "cwd", "workdir", "working"];
 
 /// Our files and folders. Paths are compared without regard to letter case, as some file systems do.
 pub(crate) struct Protected {
@@ -57,38 +41,6 @@ fn fold(path: &Path) -> PathBuf {
     normal(path).to_string_lossy().to_lowercase().into()
 }
 
-/// `path` with the links resolved in as much of it as exists.
-fn resolved(path: &Path) -> Option<PathBuf> {
-    let (existing, real) =
-        path.ancestors().take(2).find_map(|part| Some((part, part.canonicalize().ok()?)))?;
-    Some(real.join(path.strip_prefix(existing).ok()?))
-}
-
-/// Whether any word of a name in `snake_case`, `kebab-case` or `camelCase` is `wanted`, once in lower case.
-fn has_word(name: &str, wanted: impl Fn(&str) -> bool) -> bool {
-    name.as_bytes()
-        .split(|byte| !byte.is_ascii_alphabetic())
-        .flat_map(|run| run.chunk_by(|one, next| one.is_ascii_uppercase() || next.is_ascii_lowercase()))
-        .any(|word| wanted(&String::from_utf8_lossy(word).to_ascii_lowercase()))
-}
-
-fn is_wholesale_verb(word: &str) -> bool {
-    WHOLESALE_VERBS.iter().filter_map(|verb| word.strip_prefix(verb)).any(|rest| VERB_ENDINGS.contains(&rest))
-}
-
-fn names_a_setting(name: &str) -> bool {
-    has_word(name, |word| SETTING_WORDS.contains(&word))
-}
-
-fn ends_shell_word(character: char) -> bool {
-    character.is_whitespace() || "\"'`;|&<>()=,".contains(character)
-}
-
-fn is_path_field(field: &str) -> bool {
-    let field = field.to_ascii_lowercase();
-    PATH_WORDS.iter().any(|word| field.contains(word))
-}
-
 impl Protected {
     pub(crate) fn new<'a>(bases: impl Iterator<Item = &'a Path>) -> Self {
         let mut bases: Vec<PathBuf> = bases.map(Path::to_owned).chain(std::env::current_dir()).collect();
@@ -99,9 +51,8 @@ impl Protected {
 
     /// Protects these files, and these folders with all that is in them.
     pub(crate) fn add<'a>(&mut self, paths: impl Iterator<Item = &'a Path>) {
-        for path in
-            paths.flat_map(|path| [Some(path.to_owned()), resolved(path)]).flatten().map(|path| normal(&path))
-        {
+        let mut links = Links::default();
+        for path in paths.flat_map(|path| [normal(path)].into_iter().chain(links.follow(path).paths)) {
             if self.places.iter().all(|place| place.path != path) {
                 self.places.push(Place { folded: fold(&path), path });
             }
@@ -119,30 +70,38 @@ impl Protected {
 
     /// The field of the first argument that names one of ours.
     pub(crate) fn named_in<'a>(&self, call: &'a Call) -> Option<&'a str> {
-        let tool = call.tool.split_once("__").map_or(&*call.tool, |(_, bare)| bare);
-        let wholesale = call.operation == Operation::Delete
-            || (call.operation != Operation::Read && has_word(tool, is_wholesale_verb));
-        // `delete_branch` leaves its `repo_path` standing, and `delete_repo` does not.
-        let spares_setting = wholesale && !names_a_setting(tool);
-        // Counted apart, so that other strings cannot use up what the paths need.
-        let mut followed = [0, 0];
-        let commands = call.arguments.leaves().filter(|_| call.operation == Operation::Execute);
+        let working = call.working_folder.as_deref().map(Path::new);
+        // Kept apart, so that other strings cannot use up the lookups that the paths need.
+        let mut links = [Links::default(), Links::default()];
+        let commands = || call.arguments.leaves().filter(|_| call.operation == Operation::Execute);
         let words =
-            commands.flat_map(|leaf| leaf.text.split(ends_shell_word).map(move |text| Leaf { text, ..leaf }));
+            commands().flat_map(|leaf| shell::fragments(leaf.text).map(move |text| Leaf { text, ..leaf }));
         let mut strings = call.arguments.leaves().chain(call.arguments.unusual_keys()).chain(words);
         let named = strings.find(|&leaf| {
             let in_path_field = is_path_field(leaf.path);
             let mut readings = self.readings(leaf.text, in_path_field).peekable();
-            if readings.peek().is_none() {
-                return false;
-            }
-            let count = &mut followed[usize::from(in_path_field)];
-            *count += 1;
-            let name = leaf.path.rsplit('/').next().unwrap_or_default();
-            let is_spared = spares_setting && names_a_setting(name);
-            readings.any(|path| self.covers(&path, wholesale && !is_spared, *count <= LINKS_FOLLOWED))
+            let recursive =
+                readings.peek().is_some() && is_recursive(&call.tool, call.operation.as_str(), leaf.path);
+            readings
+                .any(|path| self.covers(&path, working, recursive, &mut links[usize::from(in_path_field)]))
         });
+        let named =
+            named.or_else(|| commands().find(|leaf| self.is_operand(leaf.text, working, &mut links[1])));
         named.map(|leaf| leaf.path)
+    }
+
+    /// Whether `command` gives a program one of ours, or has it move, copy or delete a folder above one. A bare word is
+    /// taken for a path only where the folder that it starts from is known, or the program is one of those.
+    fn is_operand(&self, command: &str, working: Option<&Path>, links: &mut Links) -> bool {
+        shell::operands(command).iter().any(|operand| {
+            let path = self.with_home(&operand.path);
+            let guessed =
+                self.bases.iter().map(PathBuf::as_path).filter(|_| working.is_none() && operand.recursive);
+            working
+                .into_iter()
+                .chain(guessed)
+                .any(|base| self.leads_to_ours(&base.join(&path), operand.recursive, links))
+        })
     }
 
     /// The paths that a server could take `text` for. To one that knows no URIs, a URI is a relative path.
@@ -167,21 +126,25 @@ impl Protected {
         }
     }
 
-    fn covers(&self, path: &Path, wholesale: bool, follow_links: bool) -> bool {
-        let is_ours = |path: &Path| {
-            let folded = fold(path);
-            self.places.iter().any(|place| {
-                folded.starts_with(&place.folded) || (wholesale && place.folded.starts_with(&folded))
-            })
-        };
-        let is_linked = |path: &Path| follow_links && resolved(path).is_some_and(|real| is_ours(&real));
+    /// With `recursive`, a folder above one of ours counts too.
+    fn is_ours(&self, path: &Path, recursive: bool) -> bool {
+        let folded = fold(path);
+        self.places.iter().any(|place| {
+            folded.starts_with(&place.folded) || (recursive && place.folded.starts_with(&folded))
+        })
+    }
+
+    fn leads_to_ours(&self, path: &Path, recursive: bool, links: &mut Links) -> bool {
+        let mut is_linked =
+            |path: &Path| links.follow(path).paths.iter().any(|path| self.is_ours(path, recursive));
         // Some servers drop `link/..` as text; the others leave it to the system, which follows the link first.
-        let leads_to_ours = |path: &Path| {
-            let shortened = normal(path);
-            is_ours(path) || is_linked(&shortened) || (shortened != path && is_linked(path))
-        };
+        let shortened = normal(path);
+        self.is_ours(path, recursive) || is_linked(&shortened) || (shortened != path && is_linked(path))
+    }
+
+    fn covers(&self, path: &Path, working: Option<&Path>, recursive: bool, links: &mut Links) -> bool {
         if path.is_absolute() {
-            return leads_to_ours(path);
+            return self.leads_to_ours(path, recursive, links);
         }
         // A client's roots can move a server's base to any folder above ours, so a path counts from any of them.
         // One that shares only our last name, such as `wardpost/notes.txt`, counts only if it exists there.
@@ -192,9 +155,11 @@ impl Protected {
                 place.path.ancestors().filter(|part| part.file_name().is_some() && part.file_name() == first);
             starts.any(|start| {
                 let path = start.with_file_name(&relative);
-                is_ours(&path) && (start != place.path || path.exists())
+                self.is_ours(&path, recursive) && (start != place.path || path.exists())
             })
         };
-        self.bases.iter().any(|base| leads_to_ours(&base.join(path))) || self.places.iter().any(reaches)
+        let mut bases = working.into_iter().chain(self.bases.iter().map(PathBuf::as_path));
+        bases.any(|base| self.leads_to_ours(&base.join(path), recursive, links))
+            || self.places.iter().any(reaches)
     }
 }

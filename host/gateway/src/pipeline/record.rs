@@ -65,6 +65,8 @@ pub(super) fn judged(
         tool: cut(&call.tool, TOOL_BYTES).to_owned(),
         operation: call.operation,
         operation_from: call.operation_from,
+        operation_hint: call.operation_hint,
+        working_folder: call.working_folder.clone(),
         origin: judgement.origin,
         arguments: arguments.value.clone(),
         arguments_altered: arguments.altered,

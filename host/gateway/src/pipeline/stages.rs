@@ -85,7 +85,12 @@ impl Generation {
             let subject = Subject {
                 call: Arc::clone(call),
                 result: text.cloned(),
-                counters: Arc::clone(if entry.mode == Mode::Shadow { &tabs.shadow } else { &tabs.enforcing }),
+                counters: if entry.mode == Mode::Shadow {
+                    tabs.shadow.clone()
+                } else {
+                    tabs.enforcing.clone()
+                },
+                server_folders: self.server_folders.of(&call.tool).cloned(),
             };
             let started = Instant::now();
             let answers = ask(plugin, asked.collect(), &subject, judgement.origin).await;
@@ -97,6 +102,7 @@ impl Generation {
                 error: None,
                 shadow: entry.mode == Mode::Shadow,
                 disagrees: false,
+                budgets: tabs.enforcing.take(),
                 micros: started.elapsed().as_micros().try_into().unwrap_or(u64::MAX),
             };
             match answers {
@@ -133,7 +139,7 @@ async fn ask(
     let mut answers = Answers::default();
     for interface in interfaces {
         match interface {
-            Interface::Policy => answers.verdicts.push(plugin.judge(subject).await?),
+            Interface::Policy => answers.verdicts.extend(plugin.judge(subject).await?),
             Interface::DelegationRules if subject.call.tool == DELEGATE_TO => {
                 let argument =
                     |name| subject.call.arguments.root().get(name).and_then(Node::as_str).unwrap_or_default();

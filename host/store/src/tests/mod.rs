@@ -46,6 +46,8 @@ fn judged(tool: &str, arguments: &str) -> Box<Judged> {
         tool: tool.into(),
         operation: Operation::Read,
         operation_from: wardpost_model::OperationSource::Default,
+        operation_hint: None,
+        working_folder: None,
         origin: Origin::Arguments,
         arguments: Some(RawValue::from_string(arguments.into()).unwrap()),
         arguments_altered: None,

@@ -1,5 +1,6 @@
 //! What is found, what is left alone, and the settings. Secrets are put together here, so that no file holds one.
 
+mod destinations;
 mod finding;
 mod settings;
 

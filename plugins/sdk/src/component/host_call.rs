@@ -1,8 +1,9 @@
 //! A [`Call`] whose getters ask the host.
 
 use super::bindings::wardpost::plugin::{counters, types};
+use super::judges;
 use crate::call::Source;
-use crate::{Call, Hop, Leaf, Window};
+use crate::{Call, Hop, Leaf, Verdict, Window};
 
 pub(super) fn borrow(call: &types::Call) -> Call<'_> {
     Call(Box::new(HostCall(call)))
@@ -64,6 +65,26 @@ impl Source for HostCall<'_> {
 
     fn time(&self) -> u64 {
         self.0.time()
+    }
+
+    fn operation_is_assumed(&self) -> bool {
+        self.0.operation_is_assumed()
+    }
+
+    fn working_folder(&self) -> Option<String> {
+        self.0.working_folder()
+    }
+
+    fn server_folders(&self) -> Vec<String> {
+        self.0.server_folders()
+    }
+
+    fn follow_links(&self, path: &str) -> Option<Vec<String>> {
+        self.0.follow_links(path)
+    }
+
+    fn add_verdict(&self, verdict: Verdict) {
+        self.0.add_verdict(&judges::verdict(verdict));
     }
 
     fn reserve(&self, key: &str, limit: u64, window: Window) -> bool {

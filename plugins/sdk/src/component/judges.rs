@@ -54,7 +54,7 @@ impl<P: InjectionGuard + 'static> injection_guard::Guest for Exports<P> {
     }
 }
 
-fn verdict(verdict: Verdict) -> types::Verdict {
+pub(super) fn verdict(verdict: Verdict) -> types::Verdict {
     types::Verdict { action: action(verdict.action), grounds: grounds(verdict.grounds) }
 }
 

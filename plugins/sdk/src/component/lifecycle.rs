@@ -7,7 +7,8 @@ use std::marker::PhantomData;
 use serde_json::{Map, Value};
 
 use super::bindings::exports::wardpost::plugin::lifecycle as wit;
-use crate::{Configure, File, Rejection, Setup, configure, log};
+use super::bindings::wardpost::plugin::diagnostics;
+use crate::{Configure, File, Rejection, RuleScope, Setup, configure, log};
 
 thread_local! {
     static PLUGIN: Cell<Option<&'static dyn Any>> = const { Cell::new(None) };
@@ -33,6 +34,14 @@ impl<P: Configure + 'static> wit::Guest for Exports<P> {
             .map_err(|Rejection { message, setting }| wit::Rejection { message, setting })?;
         // It lives as long as the instance.
         PLUGIN.set(Some(Box::leak(Box::new(plugin))));
+
+        for RuleScope { setting, name, agents, tools, operations, labels, arguments } in setup.rules {
+            let scope =
+                diagnostics::RuleScope { setting, name, agents, tools, operations, labels, arguments };
+            diagnostics::declare_rule(&scope);
+        }
+        setup.labels.iter().for_each(|label| diagnostics::declare_label(label));
+        setup.setting_warnings.iter().for_each(|(setting, message)| diagnostics::warn(setting, message));
 
         let patterns = setup.tool_patterns.into_iter();
         Ok(wit::Ready {

@@ -1,8 +1,9 @@
-//! Decides, from text alone, which folders a path may lie in.
+//! Decides which folders a path may lie in.
 //!
 //! Tools disagree on what a backslash, a surrounding space or a `?` in a `file:` URI means. So a [`Location`]
 //! holds every reading, and is asked either whether it is *surely* under a folder, to permit something, or
-//! whether it *may be*, to forbid something. No file system is consulted, so symbolic links are not seen.
+//! whether it *may be*, to forbid something. [`Location::new`] reads the text alone, and
+//! [`Location::through_links`] also asks the host where symbolic links lead.
 //!
 //! ```
 //! use wardpost_sdk::path::{Folder, Location};
@@ -16,6 +17,7 @@
 use percent_encoding::percent_decode_str;
 use unicode_normalization::UnicodeNormalization;
 
+use crate::Call;
 use crate::uri::{after_file_scheme, is_drive, with_scheme, without_query};
 
 /// An absolute, normalised path to compare with. It may as well name a file.
@@ -30,6 +32,23 @@ impl Folder {
     pub fn new(text: &str, base: Option<&Folder>) -> Option<Self> {
         let [path] = <[String; 1]>::try_from(Location::new(text, base).readings?).ok()?;
         Some(Self { folded: fold_case(&path), path })
+    }
+
+    /// An absolute path that the host gave, in which no character has a second meaning.
+    pub(crate) fn from_host(absolute: &str) -> Self {
+        let path = normalise("", absolute);
+        Self { folded: fold_case(&path), path }
+    }
+
+    /// This folder, and then each path that it turns into as its symbolic links are followed, the real one last.
+    pub fn through_links(&self, call: &Call) -> Vec<Self> {
+        let others = call.follow_links(&self.path).unwrap_or_default();
+        [self.clone()].into_iter().chain(others.iter().map(|path| Self::from_host(path))).collect()
+    }
+
+    /// Whether `other` is this folder or inside it, in the same letter case.
+    pub fn contains(&self, other: &Self) -> bool {
+        contains(&self.path, &other.path)
     }
 
     /// The path, with no `.`, `..`, doubled slash or trailing slash.
@@ -47,17 +66,32 @@ pub struct Location {
 impl Location {
     /// Reads a path or a `file:` URI. A relative path is joined to `base`.
     pub fn new(text: &str, base: Option<&Folder>) -> Self {
-        let mut spellings = vec![text.to_owned()];
-        let mut respell = |change: fn(&str) -> String| {
-            let changed: Vec<String> =
-                spellings.iter().map(|old| change(old)).filter(|new| !spellings.contains(new)).collect();
-            spellings.extend(changed);
-        };
-        respell(|text| text.trim().to_owned());
-        respell(|text| text.replace('\\', "/"));
-        respell(as_url_parsers_see_it);
+        Self::from_readings(spellings(text).iter().map(|text| resolve(text, base)).collect())
+    }
 
-        let mut readings: Option<Vec<String>> = spellings.iter().map(|text| resolve(text, base)).collect();
+    /// Like [`Self::new`], and each path that a symbolic link turns a reading into is a reading too. Compare it with
+    /// [`Folder::through_links`].
+    pub fn through_links(text: &str, base: Option<&Folder>, call: &Call) -> Self {
+        let follow = |text: &String| {
+            let shortened = resolve(text, base)?;
+            let mut readings = call.follow_links(&shortened)?;
+            // Some servers drop `link/..` as text; the others leave it to the system, which follows the link first.
+            if text.contains("..") {
+                let written = match after_file_scheme(text) {
+                    Some(uri) => percent_decode_str(split_host(uri)?.1).decode_utf8_lossy(),
+                    None if text.starts_with('/') => text.into(),
+                    None => format!("{}/{text}", base?.path).into(),
+                };
+                readings.extend(call.follow_links(&format!("/{written}"))?);
+            }
+            readings.push(shortened);
+            Some(readings)
+        };
+        let readings: Option<Vec<Vec<String>>> = spellings(text).iter().map(follow).collect();
+        Self::from_readings(readings.map(|readings| readings.concat()))
+    }
+
+    fn from_readings(mut readings: Option<Vec<String>>) -> Self {
         if let Some(readings) = &mut readings {
             readings.sort_unstable();
             readings.dedup();
@@ -85,6 +119,14 @@ impl Location {
             folded.any(|path| folders.iter().any(|folder| contains(&folder.folded, &path)))
         })
     }
+
+    /// Whether some reading could have one of `folders` inside it, so that moving, copying or deleting it reaches that.
+    pub fn may_be_above(&self, folders: &[Folder]) -> bool {
+        self.readings().is_none_or(|readings| {
+            let mut folded = readings.iter().map(|path| fold_case(path));
+            folded.any(|path| folders.iter().any(|folder| contains(&path, &folder.folded)))
+        })
+    }
 }
 
 /// The same text for any two spellings that differ only in letter case (`S`, `s` and `ſ`) or in how an accent
@@ -100,6 +142,19 @@ fn contains(folder: &str, path: &str) -> bool {
     folder == "/" || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
+fn spellings(text: &str) -> Vec<String> {
+    let mut spellings = vec![text.to_owned()];
+    let mut respell = |change: fn(&str) -> String| {
+        let changed: Vec<String> =
+            spellings.iter().map(|old| change(old)).filter(|new| !spellings.contains(new)).collect();
+        spellings.extend(changed);
+    };
+    respell(|text| text.trim().to_owned());
+    respell(|text| text.replace('\\', "/"));
+    respell(as_url_parsers_see_it);
+    spellings
+}
+
 fn as_url_parsers_see_it(text: &str) -> String {
     with_scheme("file:", text).as_deref().map_or(text, without_query).to_owned()
 }
@@ -112,20 +167,29 @@ fn resolve(text: &str, base: Option<&Folder>) -> Option<String> {
     if let Some(uri) = after_file_scheme(text) {
         return resolve_uri(uri);
     }
-    let mut path = if text.starts_with('/') { "" } else { base?.path.trim_end_matches('/') }.to_owned();
-    for component in text.split('/') {
+    Some(normalise(if text.starts_with('/') { "" } else { &base?.path }, text))
+}
+
+fn normalise(folder: &str, rest: &str) -> String {
+    let mut path = folder.trim_end_matches('/').to_owned();
+    for component in rest.split('/') {
         step(&mut path, component);
     }
-    Some(or_root(path))
+    or_root(path)
+}
+
+/// The host of what follows `file:`, and the path without its first slash.
+fn split_host(uri: &str) -> Option<(&str, &str)> {
+    match uri.strip_prefix("//") {
+        Some(rest) => rest.split_once('/'),
+        None => Some(("", uri.strip_prefix('/')?)),
+    }
 }
 
 /// A tool that knows no URIs takes one for a relative path, and does not decode it. A URL parser lets `..` undo an
 /// empty component, and never a drive letter. Where either could lead somewhere else, no reading is trusted.
 fn resolve_uri(uri: &str) -> Option<String> {
-    let (host, encoded) = match uri.strip_prefix("//") {
-        Some(rest) => rest.split_once('/')?,
-        None => ("", uri.strip_prefix('/')?),
-    };
+    let (host, encoded) = split_host(uri)?;
     if !host.is_empty() && !host.eq_ignore_ascii_case("localhost") {
         return None;
     }

@@ -1,0 +1,51 @@
+//! Which upstreams share the gateway's file system, and the folders that they may start a relative path from.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use url::{Host, Url};
+use wardpost_mcp::{Transport, Upstream};
+use wardpost_model::config::Config;
+
+/// The folders of each upstream.
+pub(crate) struct ServerFolders {
+    /// None for an upstream on another machine.
+    by_upstream: HashMap<String, Option<Arc<[PathBuf]>>>,
+    none: Arc<[PathBuf]>,
+}
+
+impl ServerFolders {
+    /// `given` are the folders on children's command lines, each after its upstream's name.
+    pub(super) fn new(
+        config: &Config,
+        upstreams: &BTreeMap<String, Arc<Upstream>>,
+        given: &[(String, PathBuf)],
+    ) -> Self {
+        let remote = config.upstreams.iter().filter(|(_, it)| it.url.as_deref().is_some_and(is_remote));
+        let mut by_upstream: HashMap<_, _> = remote.map(|(name, _)| (name.clone(), None)).collect();
+        for (name, upstream) in upstreams {
+            let Transport::Stdio { folder, .. } = &upstream.spec().transport else { continue };
+            let given = given.iter().filter(|(owner, _)| owner == name).map(|(_, folder)| folder.clone());
+            let working = folder.clone().or_else(|| std::env::current_dir().ok());
+            by_upstream.insert(name.clone(), Some(given.chain(working).collect()));
+        }
+        Self { by_upstream, none: Arc::new([]) }
+    }
+
+    /// Those of the server of `tool`, unless that is on another machine. A tool that the agent runs by itself counts as
+    /// one on this machine, since following a link can only find more that a rule forbids.
+    pub(crate) fn of(&self, tool: &str) -> Option<&Arc<[PathBuf]>> {
+        let known = tool.split_once("__").and_then(|(upstream, _)| self.by_upstream.get(upstream));
+        known.map_or(Some(&self.none), Option::as_ref)
+    }
+}
+
+fn is_remote(url: &str) -> bool {
+    Url::parse(url).is_ok_and(|url| match url.host() {
+        Some(Host::Domain(name)) => name.trim_end_matches('.').rsplit('.').next() != Some("localhost"),
+        Some(Host::Ipv4(address)) => !address.is_loopback() && !address.is_unspecified(),
+        Some(Host::Ipv6(address)) => !address.to_canonical().is_loopback() && !address.is_unspecified(),
+        None => false,
+    })
+}

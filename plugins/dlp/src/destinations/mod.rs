@@ -1,0 +1,93 @@
+//! Lists of the hosts and addresses that an agent's calls may name. Doubt counts against the call: wherever parsers
+//! could read a text differently, every reading must be listed.
+
+mod allowlist;
+mod mail;
+mod urls;
+
+use wardpost_sdk::scalars::Scalars;
+use wardpost_sdk::{Call, Leaf, Rejection, Setup};
+
+use self::allowlist::Allowlist;
+use crate::scope::Scope;
+use crate::settings::DestinationSettings;
+
+pub(crate) struct Destinations {
+    scope: Scope,
+    list: Allowlist,
+}
+
+impl Destinations {
+    pub(crate) fn new(
+        DestinationSettings { allow, tools, agents, args }: &DestinationSettings,
+        table: &str,
+        setup: &mut Setup,
+    ) -> Result<Self, Rejection> {
+        let list = Allowlist::new(allow).map_err(|index| {
+            let fault = "write a destination as `example.com`, `*.example.com` or `ann@example.com`, with no \
+                         scheme, port or path";
+            Rejection::at(format!("{table}/allow/{index}"), fault)
+        })?;
+        Ok(Self {
+            scope: Scope::new([agents.as_deref(), tools.as_deref(), args.as_deref()], table, setup)?,
+            list,
+        })
+    }
+
+    /// The first argument that names a destination which is not listed.
+    pub(crate) fn stray_in(&self, call: &Call) -> Option<Leaf> {
+        if !self.scope.covers(call) {
+            return None;
+        }
+        let mut leaves = call.argument_leaves().into_iter();
+        if !self.scope.names_arguments() {
+            return leaves.find(|leaf| !self.allows_mentions(&leaf.text));
+        }
+        let is_stray = |leaf: &Leaf| {
+            leaf.keys().any(|key| self.scope.includes(&key))
+                && !(self.allows_mentions(&leaf.text) && self.allows_whole(leaf.text.trim()))
+        };
+        leaves.find(is_stray).or_else(|| self.stray_number(call))
+    }
+
+    /// A chat's id or a telephone number may come as a JSON number.
+    fn stray_number(&self, call: &Call) -> Option<Leaf> {
+        let scalars = Scalars::of(call);
+        let mut chosen = scalars.under(|key| self.scope.includes(key)).into_iter();
+        let stray = chosen.find(|text| !matches!(*text, "true" | "false") && !self.list.has_name(text));
+        stray.map(|number| Leaf::new("", number))
+    }
+
+    /// Every URL and e-mail address in running text.
+    fn allows_mentions(&self, text: &str) -> bool {
+        let text = text.to_ascii_lowercase();
+        urls::all_listed(&text, &self.list) && mail::all_listed(&text, &self.list)
+    }
+
+    /// An argument that is said to hold destinations, where a bare host or a channel's name is one too.
+    fn allows_whole(&self, text: &str) -> bool {
+        let text = text.to_ascii_lowercase();
+        // URL parsers drop line breaks and tabs, and mail headers end at them.
+        if text.contains(char::is_control) {
+            return false;
+        }
+        let is_scheme =
+            |scheme: &str| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'+');
+        match text.split_once("://").filter(|(scheme, _)| is_scheme(scheme)) {
+            Some(("file", rest)) if rest.starts_with('/') => true,
+            Some((_, rest)) => urls::is_listed(urls::authority(rest), &self.list),
+            None => text.split([',', ';']).all(|one| self.allows_one(one.trim())),
+        }
+    }
+
+    fn allows_one(&self, one: &str) -> bool {
+        let Some(one) = mail::without_display_name(one) else { return false };
+        if one.is_empty() || self.list.has_name(one) {
+            true
+        } else if one.contains('@') {
+            mail::is_listed(one, &self.list)
+        } else {
+            !one.contains(char::is_whitespace) && urls::is_listed(urls::authority(one), &self.list)
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! A rule's conditions on the values in a call's arguments.
+
+use regex::Regex;
+use wardpost_sdk::path::{Folder, fold_case};
+use wardpost_sdk::scalars::plain_number;
+use wardpost_sdk::{Action, Leaf, Rejection};
+
+use crate::aliases::Aliases;
+use crate::facts::Facts;
+use crate::folders::{Folders, folder};
+use crate::settings::{Place, RuleSettings};
+
+pub(crate) struct Arguments {
+    /// Case-folded, because some servers read `Path` as `path`.
+    names: Option<Vec<String>>,
+    pattern: Option<Regex>,
+    base: Option<Folder>,
+    folders: Option<Folders>,
+    /// Doubt counts against the call: an `allow` needs certainty, and any other action only a possibility.
+    permits: bool,
+}
+
+impl Arguments {
+    /// `None` if the rule does not look at arguments.
+    pub(crate) fn new(rule: &RuleSettings, place: Place) -> Result<Option<Self>, Rejection> {
+        if rule.matches.is_none() && rule.path_under.is_none() && rule.path_outside.is_none() {
+            let fix = "add `path_under`, `path_outside` or `matches`, or remove it";
+            if rule.base.is_some() {
+                return Err(place.reject("base", format!("`base` only resolves relative paths; {fix}")));
+            }
+            let fault = "`args` only says where to look; add `matches`, `path_under` or `path_outside`";
+            return if rule.args.is_some() { Err(place.reject("args", fault)) } else { Ok(None) };
+        }
+
+        let pattern = rule.matches.as_deref().map(Regex::new).transpose();
+        let base = rule.base.as_deref().map(|base| folder(base, None)).transpose();
+        let base = base.map_err(|fault| place.reject("base", fault))?;
+        Ok(Some(Self {
+            names: place.list("args", rule.args.as_deref(), |name| Ok(fold_case(name)))?,
+            pattern: pattern.map_err(|error| place.reject("matches", regex_fault(&error)))?,
+            folders: Folders::new(rule, place, base.as_ref())?,
+            base,
+            permits: rule.action == Action::Allow,
+        }))
+    }
+
+    pub(crate) fn hold_for(&self, facts: &Facts) -> bool {
+        let base = self.base.as_ref();
+        let aliases = self.pattern.as_ref().map(|pattern| Aliases::new(pattern, base, facts));
+        let folders = self.folders.as_ref().map(|folders| folders.for_call(base, self.permits, facts));
+        let is_placed = |leaf: &Leaf| folders.as_ref().is_none_or(|folders| folders.hold_for(leaf));
+
+        let strings = facts.strings().iter().filter(|leaf| self.is_chosen(leaf)).map(|leaf| {
+            let matches = |aliases: &Aliases| {
+                if self.permits { aliases.all_match(leaf) } else { aliases.any_matches(leaf) }
+            };
+            aliases.as_ref().is_none_or(matches) && is_placed(leaf)
+        });
+        let scalars = std::iter::once_with(|| self.chosen_scalars(facts)).flatten().map(|written| {
+            self.matches_scalar(written) && (folders.is_none() || is_placed(&Leaf::new("", written)))
+        });
+        let mut outcomes = strings.chain(scalars).peekable();
+        if self.permits {
+            outcomes.peek().is_some() && outcomes.all(|holds| holds)
+        } else {
+            outcomes.any(|holds| holds)
+        }
+    }
+
+    fn is_chosen(&self, leaf: &Leaf) -> bool {
+        self.names.as_ref().is_none_or(|names| leaf.keys().any(|key| names.contains(&fold_case(&key))))
+    }
+
+    /// A number is taken for a path only where `args` says that it is one.
+    fn chosen_scalars<'a>(&self, facts: &'a Facts) -> Vec<&'a str> {
+        match (&self.names, &self.folders) {
+            (Some(names), _) => facts.scalars().under(|key| names.contains(&fold_case(key))),
+            (None, None) => facts.scalars().all().collect(),
+            (None, Some(_)) => Vec::new(),
+        }
+    }
+
+    /// A number matches by its value, or as it was written. An exponent hides the value, so it earns no `allow`.
+    fn matches_scalar(&self, written: &str) -> bool {
+        let Some(pattern) = &self.pattern else { return true };
+        let Some(plain) = plain_number(written) else { return pattern.is_match(written) };
+        pattern.is_match(&plain)
+            || (pattern.is_match(written) && !(self.permits && written.contains(['e', 'E'])))
+    }
+
+    /// Whether these conditions hold for every value that the `other` ones hold for.
+    pub(crate) fn covers(&self, other: &Self) -> bool {
+        let names = match (&self.names, &other.names) {
+            (Some(ours), Some(theirs)) => {
+                theirs.iter().all(|name| ours.contains(name))
+                    && (!self.permits || ours.iter().all(|name| theirs.contains(name)))
+            }
+            (None, Some(_)) => !self.permits,
+            (ours, None) => ours.is_none(),
+        };
+        let pattern = other.pattern.as_ref().map(Regex::as_str);
+        names
+            && self.base == other.base
+            && self.pattern.as_ref().is_none_or(|ours| Some(ours.as_str()) == pattern)
+            && self
+                .folders
+                .iter()
+                .all(|ours| other.folders.as_ref().is_some_and(|theirs| ours.covers(theirs)))
+    }
+}
+
+/// The library draws the pattern over several lines and ends with the cause. The host shows the line itself.
+fn regex_fault(error: &regex::Error) -> String {
+    let text = error.to_string();
+    let cause = text.lines().last().unwrap_or_default().trim_start_matches("error: ");
+    format!("`matches` is not a valid regex: {cause}; a `\\` before punctuation makes it literal")
+}
