@@ -136,7 +136,7 @@ fn shortened(path: &str) -> String {
         match name {
             "" | "." => {}
             ".." if is_absolute || names.last().is_some_and(|last| !matches!(*last, ".." | "~")) => {
-                drop(names.pop())
+                names.pop();
             }
             name => names.push(name),
         }
