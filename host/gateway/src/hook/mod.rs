@@ -83,6 +83,7 @@ impl HookEvent {
             .find(|(_, tools)| tools.contains(&&*self.tool))
             .map(|(operation, _)| *operation);
         let target = generation.named_target(format!("{UPSTREAM}__{}", self.tool), operation);
+        let target = target.called_from(self.message.root().get("cwd").and_then(Node::as_str).as_deref())?;
         let mut event = Json::parse(self.message.as_str(), limits).map_err(|error| error.to_string())?;
         let file = WrittenFile::of(&self.tool, event.root());
         if let Some(file) = file.as_ref().filter(|_| self.moment != Moment::Before) {

@@ -60,7 +60,7 @@ async fn compare_with_tools(generation: &Generation, upstream: &Upstream) {
 }
 
 fn compare(generation: &Generation, upstream: &str, catalog: &Catalog) {
-    generation.warn_about_unknown_tools(upstream, &catalog.tools().map(|(name, _)| name).collect::<Vec<_>>());
+    generation.warn_about_unknown_tools(upstream, catalog);
 }
 
 pub(super) async fn list(lease: &Lease, era: Era) -> Result<(Arc<Catalog>, Vec<Message>), Failure> {
