@@ -47,6 +47,11 @@ async fn our_files_are_found_behind_unusual_arguments() {
         ("fs__write_files", json!({"files": {"wardpost.toml": "plugins = []"}})),
         ("fs__write_file", json!({"path": project.path("deep/er/link/../wardpost.toml")})),
         ("fs__write_file", json!({"extra": vec!["a.b"; 2000], "path": project.path("alias")})),
+        (
+            "fs__write",
+            json!({"paths": Vec::from_iter((0..20_000).map(|it| format!("/{it}"))), "path": project.path("alias")}),
+        ),
+        ("fs__write_file", json!({"path": "/proc/self/cwd/elsewhere"})),
         ("fs__write_file", json!({"path": "data/wardpost/not-there-yet"})),
     ];
     assert_reason(&gateway, "protected_path".into(), &calls).await;

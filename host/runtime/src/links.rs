@@ -24,6 +24,7 @@ const REST_BYTES: usize = 64 << 10;
 #[derive(Default)]
 pub struct Links {
     entries: HashMap<PathBuf, Entry>,
+    was_uncertain: bool,
 }
 
 /// Where a path leads.
@@ -47,6 +48,17 @@ enum Entry {
 impl Links {
     /// Follows the absolute `path` as the system would. A `..` after a missing name undoes it, as in `realpath -m`.
     pub fn follow(&mut self, path: &Path) -> Followed {
+        let followed = self.walk(path);
+        self.was_uncertain |= followed.is_uncertain;
+        followed
+    }
+
+    /// Whether any path so far may lead elsewhere than was found.
+    pub fn was_uncertain(&self) -> bool {
+        self.was_uncertain
+    }
+
+    fn walk(&mut self, path: &Path) -> Followed {
         let (mut followed, mut links) = (Followed::default(), 0);
         let (mut real, mut missing_depth, mut is_own_process) = (PathBuf::from("/"), 0_usize, false);
         let mut rest = path.to_owned();

@@ -88,7 +88,15 @@ async fn read(client: &Arc<Client>, outbox: mpsc::Sender<Message>) {
             Err(refusal) => {
                 // The server is owed an answer to its request, and the client none to its response.
                 match refusal.is_response && refusal.id.as_ref().is_some_and(|id| client.is_asked(id)) {
-                    true => drop(client.answer(&refusal.to_response()).await),
+                    true => drop(
+                        client
+                            .answer(
+                                &client.door.gateway.generation(),
+                                &client.door.claims,
+                                &refusal.to_response(),
+                            )
+                            .await,
+                    ),
                     false => drop(outbox.send(refusal.to_response()).await),
                 }
                 continue;
@@ -96,7 +104,7 @@ async fn read(client: &Arc<Client>, outbox: mpsc::Sender<Message>) {
         };
         // These two may be what an earlier message is waiting for, so they take no turn.
         if message.role() == Role::Response {
-            let _ = client.answer(&message).await;
+            let _ = client.answer(&client.door.gateway.generation(), &client.door.claims, &message).await;
             continue;
         }
         if message.role() == Role::Notification && message.method() == "notifications/cancelled" {

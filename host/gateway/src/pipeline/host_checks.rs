@@ -6,6 +6,7 @@ use wardpost_model::json::Node;
 use wardpost_model::{Call, DELEGATE_TO, Grounds, reason};
 
 use super::judgement::shown_field;
+use super::protected::Named;
 use crate::Generation;
 
 fn grounds(reason: &str, message: String, field: Option<&str>) -> Option<Grounds> {
@@ -33,11 +34,18 @@ impl Generation {
                 None,
             );
         }
-        if let Some(field) = self.protected.named_in(call) {
-            let message = "it names Wardpost's own configuration, plugins or state, which no tool may touch";
-            return grounds(reason::PROTECTED_PATH, message.into(), Some(field));
-        }
-        None
+        let (message, field) = match self.protected.named_in(call)? {
+            Named::In(field) => (
+                "it names Wardpost's own configuration, plugins or state, which no tool may touch",
+                Some(field),
+            ),
+            Named::Perhaps => (
+                "it names too many paths, or one whose symbolic links cannot be followed, so it might reach \
+                 Wardpost's own files; name fewer, by their real paths",
+                None,
+            ),
+        };
+        grounds(reason::PROTECTED_PATH, message.into(), field)
     }
 
     /// Why a hop that the plugins allow leads nowhere, if it does.

@@ -34,7 +34,12 @@ impl Generation {
         let result = Payload::new(result.root(), Limits::NONE)
             .map_err(|error| Grounds::of_host(reason::TOO_LARGE, error.to_string()))?;
         let counters = ScratchTab::open(&Arc::default(), read);
-        let subject = Subject { call: Arc::clone(read), result: Some(Arc::new(result)), counters };
+        let subject = Subject {
+            call: Arc::clone(read),
+            result: Some(Arc::new(result)),
+            counters,
+            server_folders: self.server_folders.of(&read.tool).cloned(),
+        };
 
         let mut spans = Vec::new();
         for (entry, plugin) in self.enforcing_guards().filter(|(entry, _)| entry.applies_to(&read.tool)) {

@@ -19,6 +19,14 @@ pub(crate) struct Protected {
     home: Option<PathBuf>,
 }
 
+/// How a call names one of our files.
+pub(super) enum Named<'a> {
+    /// In the argument at this JSON Pointer.
+    In(&'a str),
+    /// It has a path whose links cannot be followed.
+    Perhaps,
+}
+
 struct Place {
     path: PathBuf,
     folded: PathBuf,
@@ -68,8 +76,8 @@ impl Protected {
             .min_by_key(|path| !path.exists())
     }
 
-    /// The field of the first argument that names one of ours.
-    pub(crate) fn named_in<'a>(&self, call: &'a Call) -> Option<&'a str> {
+    /// Whether an argument names one of ours.
+    pub(super) fn named_in<'a>(&self, call: &'a Call) -> Option<Named<'a>> {
         let working = call.working_folder.as_deref().map(Path::new);
         // Kept apart, so that other strings cannot use up the lookups that the paths need.
         let mut links = [Links::default(), Links::default()];
@@ -85,9 +93,10 @@ impl Protected {
             readings
                 .any(|path| self.covers(&path, working, recursive, &mut links[usize::from(in_path_field)]))
         });
+        let is_in_doubt = links[1].was_uncertain();
         let named =
             named.or_else(|| commands().find(|leaf| self.is_operand(leaf.text, working, &mut links[1])));
-        named.map(|leaf| leaf.path)
+        named.map(|leaf| Named::In(leaf.path)).or(is_in_doubt.then_some(Named::Perhaps))
     }
 
     /// Whether `command` gives a program one of ours, or has it move, copy or delete a folder above one. A bare word is
