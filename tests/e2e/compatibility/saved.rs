@@ -1,12 +1,18 @@
 //! Files in `tests/saved`, which an earlier release wrote, open whole.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::process::Command;
 
 use reqwest::Method;
 use serde_json::{Value, json};
+use wardpost_model::sha256_hex;
 
-use crate::support::{AGENT_KEY, Era, Project, Transport, Upstream};
+use crate::approvals::approve;
+use crate::rollback::serving;
+use crate::subscriptions::publisher::{Publisher, list};
+use crate::support::{AGENT_KEY, Era, Gateway, OTHER_AGENT, Project, Transport, Upstream};
 
 fn saved(name: &str) -> Vec<u8> {
     fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/saved").join(name)).unwrap()
@@ -16,15 +22,44 @@ fn json(bytes: &[u8]) -> Value {
     serde_json::from_slice(bytes).unwrap()
 }
 
+/// Copies a saved file to `name` in the state folder.
+fn restore(project: &Project, file: &str, name: &str) {
+    let path = project.state().join(name);
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, saved(file)).unwrap();
+}
+
+fn restore_store(project: &Project, store: &str) {
+    for name in ["wardpost.db", "master.key"] {
+        restore(project, &format!("{store}/{name}"), name);
+    }
+}
+
+/// How the name of a file in the state folder stands for a path, a plugin or a URL.
+fn digest(text: &str) -> String {
+    sha256_hex(text).chars().take(32).collect()
+}
+
+/// The path by which a gateway knows the project's configuration.
+fn configuration_path(project: &Project) -> String {
+    project.folder().canonicalize().unwrap().join("wardpost.toml").display().to_string()
+}
+
 #[tokio::test]
 async fn a_store_of_format_1_keeps_its_log_secrets_and_requests() {
+    assert_keeps_log_secrets_and_requests("store-1").await;
+}
+
+#[tokio::test]
+async fn a_store_of_format_2_keeps_its_log_secrets_and_requests() {
+    assert_keeps_log_secrets_and_requests("store-2").await;
+}
+
+async fn assert_keeps_log_secrets_and_requests(store: &str) {
     let upstream = Upstream::start(Transport::Http, Era::Older).await;
     let project = Project::with(&upstream.table("up"));
-    fs::create_dir_all(project.state()).unwrap();
-    for name in ["wardpost.db", "master.key"] {
-        fs::write(project.state().join(name), saved(&format!("store-1/{name}"))).unwrap();
-    }
-    let export = saved("store-1/export.jsonl");
+    restore_store(&project, store);
+    let export = saved(&format!("{store}/export.jsonl"));
     project.write("export.jsonl", &export);
     // Reading does not migrate it.
     project.run(&["audit", "verify", "--against", "export.jsonl"]).await.exits(0);
@@ -35,13 +70,121 @@ async fn a_store_of_format_1_keeps_its_log_secrets_and_requests() {
     assert!(listed.lines().eq(records), "{listed}");
 
     let keys = gateway.answer(gateway.request(Method::GET, "/.well-known/jwks.json")).await;
-    assert_eq!(*keys, json(&saved("store-1/jwks.json")));
+    assert_eq!(*keys, json(&saved(&format!("{store}/jwks.json"))));
     let client = gateway.client("/mcp/up", AGENT_KEY, Era::Older).await;
     client.call("echo", json!({"text": "${credential:token}"})).await.text();
     assert_eq!(upstream.calls()[0]["params"]["arguments"]["text"], "a saved value");
     let waiting = project.run(&["approvals", "list", "--json"]).await.exits(0).json_lines();
     assert_eq!((waiting.len(), &waiting[0]["tool"]), (1, &json!("up__pay")));
     project.run(&["audit", "verify", "--against", "export.jsonl"]).await.exits(0);
+}
+
+/// `store-2` with its configuration and roster, as if they had been written in this project on this machine. The files
+/// have the rule `second`, which was rolled back to `first`; before that came `oldest`.
+fn rolled_back_project() -> Project {
+    const SAVED_FOLDER: &str = "/srv/example-wp2";
+    let project = Project::new();
+    project.write("wardpost.toml", saved("store-2/wardpost.toml"));
+    restore_store(&project, "store-2");
+    let folder = project.folder().canonicalize().unwrap();
+    let roster = String::from_utf8(saved("store-2/agents.json")).unwrap();
+    let name = format!("agents-{}.json", digest(&configuration_path(&project)));
+    fs::write(project.state().join(name), roster.replace(SAVED_FOLDER, folder.to_str().unwrap())).unwrap();
+
+    let store = rusqlite::Connection::open(project.state().join("wardpost.db")).unwrap();
+    for (table, columns) in [
+        ("generations", &["configuration", "files"][..]),
+        ("rollbacks", &["configuration", "withdrawn", "target_files"][..]),
+        ("replicas", &["configuration", "state"][..]),
+    ] {
+        for column in columns {
+            let update = format!("UPDATE {table} SET {column} = replace({column}, ?1, ?2)");
+            store.execute(&update, [SAVED_FOLDER, folder.to_str().unwrap()]).unwrap();
+        }
+    }
+    let host = String::from_utf8(Command::new("uname").arg("-n").output().unwrap().stdout).unwrap();
+    let folder = fs::metadata(folder).unwrap();
+    let replica = format!("{}:{}:{}", host.trim(), folder.dev(), folder.ino());
+    store.execute("UPDATE replicas SET id = ?1", [replica]).unwrap();
+    project
+}
+
+fn edit_configuration(project: &Project, edit: impl FnOnce(String) -> String) {
+    project.replace("wardpost.toml", edit(fs::read_to_string(project.path("wardpost.toml")).unwrap()));
+}
+
+#[tokio::test]
+async fn a_store_of_format_2_keeps_its_rollback_and_generations() {
+    let project = rolled_back_project();
+    // Only the replica's saved state tells that this edit is one of agents alone, which leaves a rollback in force.
+    edit_configuration(&project, |text| text + "[agents.newcomer]\n");
+    let gateway = project.serve().await;
+    assert_eq!(serving(&gateway).await, "first");
+
+    project.run(&["rollback"]).await.exits(0);
+    gateway.reaches_generation(2).await;
+    assert_eq!(serving(&gateway).await, "oldest");
+}
+
+#[tokio::test]
+async fn a_store_of_format_2_keeps_its_pruned_chain_budget_and_held_call() {
+    let project = rolled_back_project();
+    let verified = project.run(&["audit", "verify"]).await.exits(0).stdout;
+    assert!(verified.contains("15 records in 7 chains, after 1 that"), "{verified}");
+
+    let gateway = project.serve().await;
+    let decision = gateway.evaluate(json!({"tool": "up__once", "arguments": {}})).await;
+    assert_eq!(decision["reason"], "rate_limited");
+    let waiting = project.run(&["approvals", "list", "--json"]).await.exits(0).json_lines();
+    approve(&project, waiting[0]["id"].as_str().unwrap()).await;
+    let decision = gateway.evaluate(json!({"tool": "up__pay", "arguments": {"sum": 5}})).await;
+    assert_eq!(decision["verdict"], "allow", "{decision}");
+}
+
+#[tokio::test]
+async fn a_saved_roster_still_tells_that_an_agent_was_removed() {
+    let project = rolled_back_project();
+    // The new rule ends the rollback.
+    edit_configuration(&project, |text| text.replace(OTHER_AGENT, "newcomer").replace("second", "third"));
+    let gateway = project.serve().await;
+    gateway.process.says(&format!("agent `{OTHER_AGENT}` was removed, so its credential grants end")).await;
+}
+
+/// A project with a feed whose every download fails, for being empty, and that feed's server.
+async fn subscribed_project() -> (Project, Publisher) {
+    let publisher = Publisher::of(list("empty", "")).await;
+    let url = &publisher.url;
+    let project = Project::with(&format!(
+        "[[plugins]]\nname = 'threats'\nsource = 'builtin:threat-feed'\nfeeds = [{{ name = 'list', url = '{url}' }}]\n"
+    ));
+    (project, publisher)
+}
+
+async fn assert_has_saved_feed(gateway: &Gateway) {
+    let call = json!({"tool": "web__get", "arguments": {"url": "https://saved.example/"}});
+    assert_eq!(gateway.evaluate(call).await["plugin"], "threats");
+    let downloaded = &json(&saved("feed-1/download.schedule"))["downloaded"];
+    assert_eq!(&gateway.status().await["feeds"][0]["last_success"], downloaded);
+}
+
+#[tokio::test]
+async fn a_copy_of_a_feed_of_format_1_is_in_force_from_the_start() {
+    let (project, publisher) = subscribed_project().await;
+    let name =
+        [configuration_path(&project).as_str(), "threats", publisher.url.as_str()].map(digest).join("-");
+    restore(&project, "feed-1/copy", &format!("feeds/{name}"));
+    assert_has_saved_feed(&project.serve().await).await;
+}
+
+#[tokio::test]
+async fn a_download_of_format_1_is_found_through_its_schedule() {
+    let (project, publisher) = subscribed_project().await;
+    let name = format!("downloads/{}", digest(&json!([publisher.url, {}]).to_string()));
+    restore(&project, "feed-1/download", &name);
+    restore(&project, "feed-1/download.schedule", &format!("{name}.schedule"));
+    let gateway = project.serve().await;
+    gateway.process.says("feed `list` of plugin `threats` is up to date").await;
+    assert_has_saved_feed(&gateway).await;
 }
 
 /// Whether `now` has all that `then` had. A later release may add fields.
