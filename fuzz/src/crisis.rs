@@ -1,6 +1,6 @@
 //! The parts of `wardpost-crisis` that are fuzzed. The whole crate would bring wasmtime with it.
 
-#![allow(dead_code, reason = "the rest of the crate uses these modules too")]
+#![allow(dead_code, unused_imports, reason = "the rest of the crate uses these modules too")]
 
 // All that the modules use of these crates is at the end of this file.
 extern crate self as wardpost_chat;
