@@ -1,4 +1,4 @@
-//! Compares `wit/` with the WIT that is decoded from the frozen component.
+//! Compares `wit/` with the WIT that is decoded from each frozen component.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -6,7 +6,7 @@ use std::fs;
 use wit_parser::decoding::{DecodedWasm, decode};
 use wit_parser::{Function, Handle, Resolve, Type, TypeDefKind, WorldId, WorldItem};
 
-use super::FROZEN;
+use super::{FROZEN, FROZEN_DIAGNOSTICS};
 
 /// The structure of each type and function, by the side, interface and name that it has in a world.
 type Contract = BTreeMap<(&'static str, String, String), String>;
@@ -60,9 +60,9 @@ fn structure(resolve: &Resolve, of: &Type) -> String {
     format!("{}<{}>", definition.kind.as_str(), parts.join(", "))
 }
 
-/// Each member that would keep a built component from loading under the WIT `source`.
-fn breakages(source: &str) -> Vec<String> {
-    let Ok(DecodedWasm::Component(resolve, world)) = decode(FROZEN) else { panic!("not a component") };
+/// Each member that would keep `component` from loading under the WIT `source`.
+fn breakages(component: &[u8], source: &str) -> Vec<String> {
+    let Ok(DecodedWasm::Component(resolve, world)) = decode(component) else { panic!("not a component") };
     let frozen = contract(&resolve, world);
     let mut resolve = Resolve::new();
     let package = resolve.push_str("plugin.wit", source).unwrap();
@@ -91,8 +91,14 @@ fn edited(old: &str, new: &str) -> String {
 }
 
 #[test]
-fn the_wit_still_fits_the_frozen_component() {
-    assert_eq!(breakages(&source()), [""; 0], "see docs/plugin-contract.md for what may change");
+fn the_wit_still_fits_the_frozen_components() {
+    for component in [FROZEN, FROZEN_DIAGNOSTICS] {
+        assert_eq!(
+            breakages(component, &source()),
+            [""; 0],
+            "see docs/plugin-contract.md for what may change"
+        );
+    }
 }
 
 #[test]
@@ -116,7 +122,25 @@ fn each_breaking_change_is_noticed() {
         ("export allocator;", "", "#allocate"),
         ("plugin@0.1.", "plugin@0.2.", "#configure"),
     ] {
-        let found = breakages(&edited(old, new));
+        let found = breakages(FROZEN, &edited(old, new));
+        assert!(found.iter().any(|it| it.ends_with(member)), "{old:?} to {new:?} gave {found:?}");
+    }
+}
+
+#[test]
+fn a_breaking_change_to_each_newer_import_is_noticed() {
+    for (old, new, member) in [
+        ("record rule-scope {", "record rule-scope { weight: u8,", "#rule-scope"),
+        ("declare-rule: func(scope: rule-scope);", "", "#declare-rule"),
+        ("func(label: string)", "func(label: list<string>)", "#declare-label"),
+        ("import diagnostics;", "", "#warn"),
+        ("assumed: func() -> bool", "assumed: func() -> u8", "#[method]call.operation-is-assumed"),
+        ("working-folder: func() -> option<string>;", "", "#[method]call.working-folder"),
+        ("server-folders: func()", "server-folders: func(tool: string)", "#[method]call.server-folders"),
+        ("option<list<string>>", "list<string>", "#[method]call.follow-links"),
+        ("func(verdict: verdict)", "func(verdict: verdict) -> bool", "#[method]call.add-verdict"),
+    ] {
+        let found = breakages(FROZEN_DIAGNOSTICS, &edited(old, new));
         assert!(found.iter().any(|it| it.ends_with(member)), "{old:?} to {new:?} gave {found:?}");
     }
 }
@@ -130,6 +154,8 @@ fn additions_are_accepted() {
         ("world full-plugin {", "interface added { judge: func(); } world full-plugin { export added;"),
         ("plugin@0.1.0", "plugin@0.1.9"),
     ] {
-        assert_eq!(breakages(&edited(old, new)), [""; 0], "{new}");
+        for component in [FROZEN, FROZEN_DIAGNOSTICS] {
+            assert_eq!(breakages(component, &edited(old, new)), [""; 0], "{new}");
+        }
     }
 }
