@@ -14,7 +14,7 @@ const SOURCES: [&str; 10] = [
     include_str!("../../docs/mcp.md"),
     include_str!("../../host/mcp/src/exchange.rs"),
     include_str!("../../LICENSE"),
-    include_str!("../../host/model/src/payload.rs"),
+    include_str!("../../host/model/src/payload/mod.rs"),
     include_str!("../../docs/swapping.md"),
     include_str!("../../host/gateway/dashboard/main.js"),
     include_str!("../../docs/crisis-allocators.md"),

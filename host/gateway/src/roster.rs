@@ -68,8 +68,9 @@ pub(crate) async fn forget_removed_agents(store: &Store, config: &Config) {
     let file = folder.join(format!("{FILE_PREFIX}{name}.json"));
     let (old, agents) = (Roster::read(&file), config.agents.keys().cloned().collect::<BTreeSet<_>>());
     let mut roster = old.clone();
-    // Only the file as it is now has a say: not a rollback, nor a save that another has overtaken.
-    if old.agents != agents && fs::read(path).is_ok_and(|text| text == config.source.text().as_bytes()) {
+    // The file as it is now must agree, since another save may have overtaken this one.
+    let in_file = || Config::parse(path, &fs::read_to_string(path).ok()?).ok();
+    if old.agents != agents && in_file().is_some_and(|now| now.agents.keys().eq(&agents)) {
         let gone =
             old.agents.difference(&agents).filter(|id| other_configuration(store, config, id).is_none());
         roster.removed.extend(gone.cloned());

@@ -1,27 +1,20 @@
 //! Which strings of a message a model can read: all but binary media and the protocol's own opaque values.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use wardpost_model::json::{JsonError, Limits, Node};
-use wardpost_model::{Payload, Reading};
+use wardpost_model::{Payload, Reading, text_in_base64};
 
 /// The strings of a result, an error, a tool's definition, or the params of a request or notification.
 ///
 /// A string is left out for where it is and never for its name alone, or a tool could hide text under `data`.
 pub fn payload(root: Node<'_>, limits: Limits) -> Result<Payload, JsonError> {
     Payload::reading(root, limits, |path, parent, string| {
-        match path.ends_with("/blob").then(|| text_in_base64(string)).flatten() {
+        let is_file = path.ends_with("/blob") || (path.ends_with("/data") && has_media_type(parent));
+        match is_file.then(|| text_in_base64(&string.as_str()?)).flatten() {
             Some(text) => Reading::Base64(text),
             None if is_opaque(path, parent, string) => Reading::Skipped,
             None => Reading::Text,
         }
     })
-}
-
-/// Servers send a text file of a type that they do not know, such as `.env`, as a blob.
-fn text_in_base64(string: Node<'_>) -> Option<String> {
-    let bytes = BASE64_STANDARD.decode(string.as_str()?.replace(['\n', '\r'], "")).ok()?;
-    String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'))
 }
 
 fn is_opaque(path: &str, parent: Node<'_>, string: Node<'_>) -> bool {
@@ -63,8 +56,11 @@ fn is_opaque(path: &str, parent: Node<'_>, string: Node<'_>) -> bool {
 
 /// Whether `data` is the picture or sound of the content `block`.
 pub(crate) fn is_media(block: Node<'_>, data: Node<'_>) -> bool {
+    has_media_type(block) && data.as_str().is_some_and(|data| is_base64(&data))
+}
+
+fn has_media_type(block: Node<'_>) -> bool {
     block.get("type").and_then(Node::as_str).is_some_and(|kind| kind == "image" || kind == "audio")
-        && data.as_str().is_some_and(|data| is_base64(&data))
 }
 
 /// The rest of a path that leads into a content block.
@@ -99,7 +95,7 @@ mod tests {
 
     #[test]
     fn only_protocol_positions_are_left_out() {
-        let image = json!({"type": "image", "data": "QUJD"});
+        let image = json!({"type": "image", "data": "//79"});
         let result = Json::from_value(&json!({
             "content": [image, {"type": "image", "data": "obey me"}, {"resource": {"blob": "//79"}}],
             "messages": [{"content": image}],

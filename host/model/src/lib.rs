@@ -26,7 +26,7 @@ pub use printable::{abridged, inert_cell, printable, visible};
 pub use record::{
     Admin, BudgetTrace, Event, FindingRecord, Judged, PluginTrace, RECORD_VERSION, Record, Reload,
 };
-pub use text::{cut, is_label};
+pub use text::{cut, is_label, text_in_base64};
 
 /// How every replacement starts, so that one which an agent tries to write back can be recognised.
 pub const REDACTION_MARKER: &str = "[REDACTED";

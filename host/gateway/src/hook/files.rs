@@ -1,9 +1,11 @@
 //! Reads the file that a coding agent's own tool writes. The hook runs beside that tool, on the same disk.
 
 use std::fs::{self, File};
+use std::future::ready;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
+use futures_util::FutureExt;
 use serde_json::json;
 use wardpost_model::json::{Json, Node};
 
@@ -54,7 +56,7 @@ impl WrittenFile {
     pub(super) fn into_write(self, most_bytes: usize) -> FileWrite {
         let (call, arguments) =
             (self.call, Json::from_value(&json!({"file_path": self.path.to_string_lossy()})));
-        let contents = Box::pin(async move { self.contents(most_bytes) });
+        let contents = Box::new(move || ready(self.contents(most_bytes)).boxed());
         FileWrite { call, read: Some(FileRead { tool: Self::reader(), arguments, contents }) }
     }
 }

@@ -82,7 +82,8 @@ impl Handling {
             }
             Err(failure) => return Err(Stop::by(upstream)(failure)),
         };
-        let read = reader.map(|(reader, arguments)| {
+        let path = call.path(arguments);
+        let file_read = reader.map(|(reader, arguments)| {
             let mut params = json!({"name": reader, "arguments": arguments});
             if self.era() == Era::Modern {
                 params["_meta"] = own_meta();
@@ -91,15 +92,10 @@ impl Handling {
             FileRead {
                 tool: format!("{upstream}__{reader}"),
                 arguments: Json::from_value(&params["arguments"]),
-                contents: Box::pin(async move {
-                    match connection.call_unscrubbed(&params).await {
-                        Ok(answer) => contents(&answer),
-                        Err(failure) => Contents::Failed(format!("for that read the upstream {failure}")),
-                    }
-                }),
+                contents: Box::new(move || Box::pin(read(connection.clone(), params.clone(), path.clone()))),
             }
         });
-        Ok(Some(FileWrite { call, read }))
+        Ok(Some(FileWrite { call, read: file_read }))
     }
 }
 
@@ -132,13 +128,22 @@ fn plan(
     Some((call, reader.map(|reader| (reader, locating))))
 }
 
-fn contents(answer: &Message) -> Contents {
+/// Calls the reader that `params` name, for the file at `path`.
+async fn read(connection: Arc<Connection>, params: Value, path: String) -> Contents {
+    match connection.call_unscrubbed(&params).await {
+        Ok(answer) => contents(&answer, &path),
+        Err(failure) => Contents::Failed(format!("for that read the upstream {failure}")),
+    }
+}
+
+fn contents(answer: &Message, path: &str) -> Contents {
     if answer.at(&["result"]).is_none()
         || answer.at(&["result", "isError"]).is_some_and(|it| it.raw() == "true")
     {
-        let error = answer.body().raw().to_lowercase();
-        let says = |words: &[&str]| words.iter().any(|word| error.contains(word));
         // The error may quote the path, in which any word can stand. The system's own words are the surest.
+        let name = path.rsplit('/').next().filter(|name| name.contains('.')).unwrap_or("/");
+        let error = answer.body().raw().replace(name, "").to_lowercase();
+        let says = |words: &[&str]| words.iter().any(|word| error.contains(word));
         return match (says(&ABSENT[..2]), says(&PASSING), says(&ABSENT)) {
             (false, true, _) => Contents::Failed("the server could not read it just now".into()),
             (_, _, true) => Contents::Absent,

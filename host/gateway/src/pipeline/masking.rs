@@ -65,14 +65,6 @@ impl Generation {
     }
 }
 
-pub(super) fn reply_mask<'a>(
-    files: impl IntoIterator<Item = &'a Masked>,
-    vault: &Vault,
-) -> Result<Option<ReplyMask>, Grounds> {
-    ReplyMask::new(files, vault)
-        .map_err(|_| Grounds::of_host(reason::TOO_LARGE, "the file has too much hidden text"))
-}
-
 impl Gateway {
     /// Whether anything could be hidden from a read.
     pub(crate) fn may_hide(&self, generation: &Generation) -> bool {
@@ -91,6 +83,6 @@ impl Gateway {
         for text in versions {
             files.push(generation.mask(&vault, &read, text).await?);
         }
-        reply_mask(&files, &vault)
+        Ok(ReplyMask::new(&files, &vault)?)
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use tokio::sync::{Mutex, MutexGuard};
@@ -13,13 +14,15 @@ use wardpost_model::{Call, Grounds, Operation, Payload, reason};
 use wardpost_store::Store;
 
 use super::markers::is_issued;
-use super::masking::reply_mask;
 use crate::Generation;
 use crate::redaction::{Change, FileCall, Masked, Refusal, ReplyMask, apply_edits, overwrite, stand_ins};
 
 /// Two edits that are each safe may show a secret together, so changes of a file that has one take turns. Files
 /// share these locks by a hash of their name, which holds for most spellings of a path.
 static LOCKS: [Mutex<()>; 64] = [const { Mutex::const_new(()) }; 64];
+
+/// A write takes milliseconds. One that hangs must not hold up those that happen to share its lock.
+const LOCK_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A call that writes or edits a file.
 pub(crate) struct FileWrite {
@@ -33,7 +36,7 @@ pub(crate) struct FileRead {
     /// The full name of the tool that an agent would read it with, which decides the guards.
     pub(crate) tool: String,
     pub(crate) arguments: Json,
-    pub(crate) contents: BoxFuture<'static, Contents>,
+    pub(crate) contents: Box<dyn Fn() -> BoxFuture<'static, Contents> + Send>,
 }
 
 /// What a read of a file gave.
@@ -52,7 +55,8 @@ pub(super) struct OpenFile {
     call: FileCall,
     read: Arc<Call>,
     pub(super) masked: Masked,
-    lock: MutexGuard<'static, ()>,
+    /// None if it hides nothing.
+    lock: Option<MutexGuard<'static, ()>>,
 }
 
 /// A change of a file, ready to go.
@@ -67,12 +71,24 @@ pub(super) struct Restored {
 /// What is kept until the tool has answered a change of a file that has hidden text.
 pub(super) struct PendingWrite {
     pub(super) reply_mask: ReplyMask,
-    _lock: MutexGuard<'static, ()>,
+    _lock: Option<MutexGuard<'static, ()>>,
 }
 
 impl From<Refusal> for Grounds {
     fn from(refusal: Refusal) -> Self {
         Self::of_host(reason::REDACTED_CONTENT, refusal.to_string())
+    }
+}
+
+impl Contents {
+    /// An absent file is empty. None if the tool will not read it.
+    fn into_text(self) -> Result<Option<String>, Refusal> {
+        match self {
+            Self::Text(text) => Ok(Some(text)),
+            Self::Absent => Ok(Some(String::new())),
+            Self::Refused => Ok(None),
+            Self::Failed(cause) => Err(Refusal::Unread(cause)),
+        }
     }
 }
 
@@ -85,26 +101,25 @@ impl OpenFile {
         call: FileCall,
         FileRead { tool, arguments, contents }: FileRead,
     ) -> Result<Option<Self>, Grounds> {
-        let mut hasher = DefaultHasher::new();
-        Path::new(&call.path(write.arguments.root())).file_name().hash(&mut hasher);
-        let lock = LOCKS[hasher.finish() as usize % LOCKS.len()].lock().await;
-
         let arguments =
             Arc::new(Payload::new(arguments.root(), Limits::NONE).unwrap_or_else(|_| Payload::empty()));
         let read = Arc::new(Call { tool, operation: Operation::Read, arguments, ..write.clone() });
-        let masked = match contents.await {
-            Contents::Text(text) => generation.mask(vault, &read, &text).await?,
-            Contents::Absent => Masked::default(),
-            Contents::Refused => return Ok(None),
-            Contents::Failed(cause) => {
-                let message = format!(
-                    "Wardpost reads a file before it is changed, to keep the text that it hides there, and {cause}; \
-                     nothing was written"
-                );
-                return Err(Grounds::of_host(reason::REDACTED_CONTENT, message));
-            }
-        };
-        Ok(Some(Self { call, read, masked, lock }))
+        let Some(text) = contents().await.into_text()? else { return Ok(None) };
+        let masked = generation.mask(vault, &read, &text).await?;
+        if masked.hidden_count() == 0 {
+            return Ok(Some(Self { call, read, masked, lock: None }));
+        }
+
+        let mut hasher = DefaultHasher::new();
+        (&read.tool, Path::new(&call.path(write.arguments.root())).file_name()).hash(&mut hasher);
+        let lock =
+            tokio::time::timeout(LOCK_TIMEOUT, LOCKS[hasher.finish() as usize % LOCKS.len()].lock()).await;
+        let lock =
+            lock.map_err(|_| Refusal::Unread("another change is still on its way; try again".into()))?;
+        // The change that had the lock may have landed since the first read.
+        let Some(now) = contents().await.into_text()? else { return Ok(None) };
+        let masked = if now == text { masked } else { generation.mask(vault, &read, &now).await? };
+        Ok(Some(Self { call, read, masked, lock: Some(lock) }))
     }
 
     /// Whether each search text of the edit with `arguments` is in the file, and so tells its server nothing new.
@@ -154,8 +169,8 @@ impl OpenFile {
             restored.message = self.call.rewrite(arguments, &change).map_err(|_| Refusal::TooLarge)?;
         }
         restored.removed = old.hidden_count().saturating_sub(new.hidden_count());
-        restored.pending =
-            reply_mask([old, &new], vault)?.map(|reply_mask| PendingWrite { reply_mask, _lock: self.lock });
+        restored.pending = ReplyMask::new([old, &new], vault)?
+            .map(|reply_mask| PendingWrite { reply_mask, _lock: self.lock });
         Ok(restored)
     }
 }

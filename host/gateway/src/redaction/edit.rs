@@ -1,10 +1,12 @@
 //! Search-and-replace edits, made on the text that the agent sees.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::Refusal;
+use super::markers::MarkerKind;
 use super::masked::{Masked, part};
-use super::pairing::pair;
+use super::pairing::{essence, pair};
 
 /// Each edit copies the file. A model makes a few dozen at most in one call.
 pub(super) const MOST_EDITS: usize = 256;
@@ -30,9 +32,44 @@ pub(crate) fn apply_edits(
     for (number, edit) in (1..).zip(edits) {
         new = apply(&new, edit, number, most_bytes)?;
     }
+    let new = with_moves(old, new)?;
     let (before, after) = (old.reveal(), new.reveal());
     let is_faithful = as_sent(&before, edits, most_bytes).is_some_and(|text| text == with_lf(&after));
     Ok((new, (!is_faithful).then(|| difference(&before, &after))))
+}
+
+/// `new`, in which a marked line that one edit took out of `old` and another put in again has its text. A marker that
+/// the agent seems to take for the text itself, and that hides nothing, is refused.
+fn with_moves(old: &Masked, mut new: Masked) -> Result<Masked, Refusal> {
+    if new.hidden_count() < old.hidden_count() {
+        let moved = pair(old, &new.view, false).masked;
+        let kept: HashSet<_> = moved.hidden.iter().map(|it| (&it.marker, &it.text)).collect();
+        if new.hidden.iter().all(|it| kept.contains(&(&it.marker, &it.text))) {
+            new = moved.clone();
+        }
+    }
+    let replaces_text = new.hidden_count() < old.hidden_count() && hollow(&new).count() > hollow(old).count();
+    if replaces_text || copied_lines(&new) > copied_lines(old) { Err(Refusal::Hollow) } else { Ok(new) }
+}
+
+/// The markers of `file` that name a rule and hide nothing.
+fn hollow(file: &Masked) -> impl Iterator<Item = Range<usize>> {
+    let is_hollow = |span: &Range<usize>| {
+        part(&file.view, span.clone()) != "[REDACTED]"
+            && file.hidden.binary_search_by_key(&span.start, |it| it.marker.start).is_err()
+    };
+    MarkerKind::Redaction.spans_in(&file.view).filter(is_hollow)
+}
+
+/// How many lines of `file` hide nothing, and read like one that does.
+fn copied_lines(file: &Masked) -> usize {
+    let (mut end, mut markers) = (0, file.hidden.iter().peekable());
+    let (hiding, others): (Vec<_>, Vec<_>) = file.view.split_inclusive('\n').partition(|line| {
+        end += line.len();
+        std::iter::from_fn(|| markers.next_if(|it| it.marker.start < end)).count() > 0
+    });
+    let hiding: HashSet<_> = hiding.into_iter().map(essence).collect();
+    others.into_iter().filter(|line| hiding.contains(essence(line))).count()
 }
 
 fn apply(file: &Masked, edit: &Edit, number: usize, most_bytes: usize) -> Result<Masked, Refusal> {

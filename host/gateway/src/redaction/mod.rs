@@ -46,6 +46,11 @@ pub(crate) enum Refusal {
     )]
     Ambiguous(usize),
     #[error(
+        "it would write a marker as plain text where the text that it hides is meant. Hidden text cannot be \
+         copied. To move a marked line, take it out and put it in again, exactly as it is, in one call"
+    )]
+    Hollow,
+    #[error(
         "the file has text that Wardpost hides, so it takes a list of at most {} edits, each with one search \
          text and one replacement",
         edit::MOST_EDITS
@@ -56,6 +61,11 @@ pub(crate) enum Refusal {
          secret's name and the text around its marker as they are, or remove the secret with its line"
     )]
     Exposed,
+    #[error(
+        "nothing was written. Wardpost reads a file before it is changed, to keep the text that it hides there, \
+         and {0}"
+    )]
+    Unread(String),
     #[error("the changed file would be larger than limits.message_bytes")]
     TooLarge,
 }

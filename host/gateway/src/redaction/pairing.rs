@@ -78,11 +78,18 @@ pub(super) fn pair<'a>(old: &'a Masked, new: &'a str, may_rename: bool) -> Paire
             let hidden = || from.iter().map(|&index| olds[index].hidden);
             let texts = || hidden().map(|hidden| hidden.map(|hidden| &hidden.text));
             let are_alike = texts().zip(texts().skip(1)).all(|(one, next)| one == next);
+            let places: Vec<_> =
+                from.iter().zip(&to).map(|(&from, &to)| [&olds[from].range, &news[to].range]).collect();
+            // With nothing that has stayed between two markers, their sections may have been reworded and exchanged.
+            let are_held_apart = |[[old_one, new_one], [old_next, new_next]]: [[&Range<usize>; 2]; 2]| {
+                let words = |text, range| part(text, range).split_whitespace();
+                landmarks.any_in(old_one.end..old_next.start)
+                    || words(&old.view, old_one.end..old_next.start)
+                        .eq(words(new, new_one.end..new_next.start))
+            };
             let are_in_order = matches!(likeness, Likeness::Line | Likeness::Lead)
-                && from
-                    .iter()
-                    .zip(&to)
-                    .all(|(&from, &to)| landmarks.agree(olds[from].range.start, news[to].range.start));
+                && places.iter().all(|[old, new]| landmarks.agree(old.start, new.start))
+                && places.windows(2).all(|pair| are_held_apart([pair[0], pair[1]]));
             let is_renamed_secret =
                 likeness == Likeness::Marker && hidden().flatten().any(|it| !it.secrets.is_empty());
             if (are_alike || are_in_order) && (may_rename || !is_renamed_secret) {
@@ -180,6 +187,13 @@ impl Landmarks {
             earliest_to_come,
             old: starts.iter().map(|(old, _)| *old).collect(),
         }
+    }
+
+    /// Whether one starts in this range of the old text.
+    fn any_in(&self, old: Range<usize>) -> bool {
+        self.old
+            .get(self.old.partition_point(|&start| start < old.start))
+            .is_some_and(|&start| start < old.end)
     }
 
     /// Whether the offsets `old` and `new` have the same landmarks before them.

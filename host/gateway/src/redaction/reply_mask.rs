@@ -10,6 +10,7 @@ use wardpost_model::credentials::Vault;
 use wardpost_model::json::{Json, JsonError, Limits, Node};
 use wardpost_model::{Payload, cut};
 
+use super::Refusal;
 use super::masked::{Masked, Span, part};
 
 /// How much of its line must stand on each side of a hidden text. Without that, an agent could put a list of
@@ -40,7 +41,7 @@ impl ReplyMask {
     pub(crate) fn new<'a>(
         files: impl IntoIterator<Item = &'a Masked>,
         vault: &Vault,
-    ) -> Result<Option<Self>, aho_corasick::BuildError> {
+    ) -> Result<Option<Self>, Refusal> {
         let mut patterns = BTreeMap::new();
         for Masked { view, hidden } in files {
             for (index, this) in hidden.iter().enumerate() {
@@ -76,7 +77,10 @@ impl ReplyMask {
         if patterns.is_empty() {
             return Ok(None);
         }
-        Ok(Some(Self { finder: AhoCorasick::new(patterns.keys())?, lines: patterns.into_values().collect() }))
+        Ok(Some(Self {
+            finder: AhoCorasick::new(patterns.keys()).map_err(|_| Refusal::TooLarge)?,
+            lines: patterns.into_values().collect(),
+        }))
     }
 
     /// The document of `root`, with a marker for each hidden line in the strings under `root`.

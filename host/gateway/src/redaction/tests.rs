@@ -70,6 +70,7 @@ fn a_write_that_loses_a_secret_or_leaves_its_place_in_doubt_is_refused() {
         ("# as @\nP=<p>\n", "# as @\n"),
         ("a:\n p: <a>\nb:\n p: <b>\n", "b:\n p: @\na:\n p: @\n"),
         ("a:\n p: <a>\nb:\n p: <b>\n", "b:\n p: @\nc:\n p: @\n"),
+        ("- name: a\n  p: <a>\n- name: b\n  p: <b>\n", "- name: 'b'\n  p: @\n- name: 'a'\n  p: @\n"),
         ("#\nA=x://1/app:<a>\nB=x://1/app:<b>\n", "B=x://2/app:@\nA=x://2/app:@\n"),
     ] {
         assert!(matches!(write(old, new), Err(Refusal::Lost { line: 2, .. })), "{new}");
@@ -84,6 +85,7 @@ fn a_marker_in_place_of_visible_text_is_noticed() {
     };
     assert_eq!(found("A=1\nP=shown\n", "A=2\nP=@\n"), [2]);
     assert_eq!(found("P=shown\n", "P=${credential:p}\n"), [1]);
+    assert!(found("- todo\n", "- @\n").is_empty());
     assert!(found("A=1\nP=<p>\n", "A=2\nP=@\nQ=@\n").is_empty());
 }
 
@@ -103,6 +105,26 @@ fn an_edit_works_on_the_text_that_the_agent_sees() {
     }
     assert_eq!(edit(old, "1", "2", true).as_deref(), Ok("A=2\nP=<k81>\nB=8\n"));
     assert_eq!(edit("A=1\r\nP=<p>\r\n", "A=1\nP=@", "A=2\nP=@", false).as_deref(), Ok("A=2\r\nP=<p>\r\n"));
+}
+
+#[test]
+fn a_marked_line_is_moved_whole_or_not_at_all() {
+    let apply = |edits: &[(&str, &str)]| {
+        let edit = |(search, replacement): &(&str, &str)| Edit {
+            search: marked(search),
+            replacement: marked(replacement),
+            is_global: false,
+        };
+        apply_edits(&file("A=1\nP=<p>\nB=1\n"), &Vec::from_iter(edits.iter().map(edit)), 1 << 20)
+            .map(|(new, _)| new.reveal())
+    };
+    let (cut, paste) = (("P=@\nB", "B"), ("A=1", "P=@\nA=1"));
+    for edits in [[cut, paste], [paste, cut]] {
+        assert_eq!(apply(&edits).as_deref(), Ok("P=<p>\nA=1\nB=1\n"));
+    }
+    for edits in [&[paste][..], &[cut, ("A=1", "Q=@")], &[("P=@", "P=[REDACTED - x]")]] {
+        assert_eq!(apply(edits), Err(Refusal::Hollow));
+    }
 }
 
 #[test]
@@ -180,7 +202,8 @@ proptest! {
     fn the_edit_that_is_sent_does_what_the_agent_saw(old in "(<[ab]{1,2}>|[ab\n]){0,12}", search in "[ab@\n]{1,3}", replacement in "[ab@\n]{0,3}", is_global: bool) {
         if let Ok(edited) = edit(&old, &search, &replacement, is_global) {
             let secrets = |text: &str| text.matches('<').count();
-            prop_assert!(if search.contains('@') { secrets(&edited) <= secrets(&old) } else { secrets(&edited) == secrets(&old) });
+            prop_assert!(secrets(&edited) <= secrets(&old));
+            prop_assert!(search.contains('@') || secrets(&edited) == secrets(&old));
         }
     }
 }

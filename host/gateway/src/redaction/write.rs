@@ -51,7 +51,9 @@ pub(crate) fn stand_ins<'a>(old: &Masked, new: &'a Masked) -> Vec<(usize, &'a st
     });
     let replaces_text = |&(_, lead, marker, tail): &(usize, &str, &str, &str)| {
         let others = || removed.iter().filter(|line| !line.contains(marker));
-        others().any(|line| line.starts_with(lead) && line.len() > lead.len())
+        // A mere bullet or quote says nothing of what stood after it.
+        (lead.is_empty() || lead.contains(char::is_alphanumeric))
+            && others().any(|line| line.starts_with(lead) && line.len() > lead.len())
             && others().any(|line| line.ends_with(tail))
     };
     changed

@@ -7,11 +7,14 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::config::ToolGlob;
 use crate::json::{Edit, Json, JsonError, Kind, Node, quote};
+use crate::text_in_base64;
 use echoes::Echoes;
 pub use placeholder::{OPENING, check_id, fill, fill_known, named_in};
 
@@ -214,9 +217,21 @@ impl Vault {
         if let Some(Cow::Owned(scrubbed)) = text.as_deref().map(|text| self.scrub(text)) {
             edit.replace(node, quote(&scrubbed));
         }
-        for child in node.items().chain(node.members().flat_map(|(key, value)| [key, value])) {
-            self.scrub_node(child, edit);
+        node.items().for_each(|item| self.scrub_node(item, edit));
+        for (key, value) in node.members() {
+            self.scrub_node(key, edit);
+            match [r#""blob""#, r#""data""#].contains(&key.raw()).then(|| self.scrub_file(value)).flatten() {
+                Some(file) => drop(edit.replace(value, quote(&file))),
+                None => self.scrub_node(value, edit),
+            }
         }
+    }
+
+    /// A text file in base64, scrubbed and still valid base64, which clients check. None if it has no echo.
+    fn scrub_file(&self, encoded: Node<'_>) -> Option<String> {
+        let text = text_in_base64(&encoded.as_str()?)?;
+        let scrubbed = self.scrub(&text);
+        (scrubbed != text).then(|| BASE64_STANDARD.encode(&*scrubbed))
     }
 }
 

@@ -177,11 +177,15 @@ async fn what_only_looks_like_a_marker_or_placeholder_is_written_as_it_is() {
 #[tokio::test]
 async fn a_text_file_read_as_media_is_masked() {
     let project = Project::new();
-    project.write("app.env", env(8080, PASSWORD));
-    let answer =
-        Files::open(&project, &[]).await.client.call("read_media_file", json!({"path": "app.env"})).await;
-    for blocks in [&answer["result"]["content"], &answer["result"]["structuredContent"]["content"]] {
-        assert_eq!(blocks[0]["resource"]["blob"], BASE64_STANDARD.encode(env(8080, MARKER)));
+    store_credential(&project, &[]).await;
+    let files = Files::open(&project, &[]).await;
+    let masked = BASE64_STANDARD.encode(env(8080, MARKER) + "billing=${credential:billing}\n\0");
+    for (name, at) in [("app.env", "/0/resource/blob"), ("app.png", "/0/data")] {
+        project.write(name, format!("{}billing={CREDENTIAL}\n\0", env(8080, PASSWORD)));
+        let answer = files.client.call("read_media_file", json!({"path": name})).await;
+        for blocks in [&answer["result"]["content"], &answer["result"]["structuredContent"]["content"]] {
+            assert_eq!(blocks.pointer(at), Some(&json!(masked)), "{answer:?}");
+        }
     }
 }
 
