@@ -37,7 +37,7 @@ fn furnish(project: &Project) {
 
 fn private_rule(project: &Project, base: &str) -> String {
     let keys = format!(
-        "args = ['path', 'source', 'destination', 'repo_path']\nbase = {:?}\npath_under = ['team/private']",
+        "args = ['path', 'source', 'destination', 'repo_path', 'names']\nbase = {:?}\npath_under = ['team/private']",
         project.path(base)
     );
     rules(&[("private", "deny", &keys)])
@@ -84,9 +84,10 @@ async fn a_path_that_cannot_be_followed_counts_against_the_call() {
     let gateway = project.serve().await;
     let names = |count: usize| Vec::from_iter((0..count).map(|index| format!("new-{index}")));
     assert_eq!(stopper(&gateway, "fs__read", json!({"path": names(2000)})).await, "");
-    assert_eq!(stopper(&gateway, "fs__read", json!({"path": names(17_000)})).await, "private");
+    // In a field that is named like a path, the host would deny these itself.
+    assert_eq!(stopper(&gateway, "fs__read", json!({"names": names(17_000)})).await, "private");
     if cfg!(target_os = "linux") {
-        assert_eq!(stopper(&gateway, "fs__read", json!({"path": "/proc/self/cwd/key"})).await, "private");
+        assert_eq!(stopper(&gateway, "fs__read", json!({"names": "/proc/self/cwd/key"})).await, "private");
     }
 }
 

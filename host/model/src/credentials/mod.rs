@@ -212,17 +212,24 @@ impl Vault {
         edit.finish()
     }
 
-    fn scrub_node<'a>(&self, node: Node<'a>, edit: &mut Edit<'a>) {
-        let text = node.as_str().or_else(|| (node.kind() == Kind::Number).then(|| node.raw().into()));
-        if let Some(Cow::Owned(scrubbed)) = text.as_deref().map(|text| self.scrub(text)) {
-            edit.replace(node, quote(&scrubbed));
-        }
-        node.items().for_each(|item| self.scrub_node(item, edit));
-        for (key, value) in node.members() {
-            self.scrub_node(key, edit);
-            match [r#""blob""#, r#""data""#].contains(&key.raw()).then(|| self.scrub_file(value)).flatten() {
-                Some(file) => drop(edit.replace(value, quote(&file))),
-                None => self.scrub_node(value, edit),
+    fn scrub_node<'a>(&self, root: Node<'a>, edit: &mut Edit<'a>) {
+        let mut waiting = vec![root];
+        while let Some(node) = waiting.pop() {
+            let text = node.as_str().or_else(|| (node.kind() == Kind::Number).then(|| node.raw().into()));
+            if let Some(Cow::Owned(scrubbed)) = text.as_deref().map(|text| self.scrub(text)) {
+                edit.replace(node, quote(&scrubbed));
+            }
+            waiting.extend(node.items());
+            for (key, value) in node.members() {
+                waiting.push(key);
+                match [r#""blob""#, r#""data""#]
+                    .contains(&key.raw())
+                    .then(|| self.scrub_file(value))
+                    .flatten()
+                {
+                    Some(file) => drop(edit.replace(value, quote(&file))),
+                    None => waiting.push(value),
+                }
             }
         }
     }

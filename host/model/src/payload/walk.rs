@@ -72,25 +72,22 @@ impl<'a> Walk<'a> {
     ) -> Result<(), JsonError> {
         let length = self.path.len();
         if node.kind() == Kind::String {
-            self.check_room()?;
-            match read(&self.path, parent, node) {
-                Reading::Text => self.keep(node, Role::Value, None),
-                Reading::Base64(text) => self.keep(node, Role::Base64, Some(text)),
-                Reading::Identifier => {
-                    self.skipped_bytes += length;
-                    self.found.push(Found { node, path: 0..0, role: Role::Identifier, decoded: None });
-                }
-                Reading::Skipped => self.skipped_bytes += length,
-            }
+            return self.take_string(node, read(&self.path, parent, node));
         }
         for (index, item) in node.items().enumerate() {
             let _ = write!(self.path, "/{index}");
             self.visit(node, item, read)?;
             self.path.truncate(length);
         }
-        node.members().try_for_each(|(key, value)| self.visit_member(node, key, value, read))
+        for (key, value) in node.members() {
+            self.enter(key)?;
+            self.visit(node, value, read)?;
+            self.path.truncate(length);
+        }
+        Ok(())
     }
 
+    /// Visits one member of `object`, as if the walk's root had it.
     pub(super) fn visit_member(
         &mut self,
         object: Node<'a>,
@@ -98,21 +95,41 @@ impl<'a> Walk<'a> {
         value: Node<'a>,
         read: &impl Fn(&str, Node<'_>, Node<'_>) -> Reading,
     ) -> Result<(), JsonError> {
-        let (length, name) = (self.path.len(), key.as_str().unwrap_or_default());
+        self.enter(key)?;
+        self.visit(object, value, read)?;
+        self.path.clear();
+        Ok(())
+    }
+
+    fn take_string(&mut self, node: Node<'a>, reading: Reading) -> Result<(), JsonError> {
+        self.check_room()?;
+        match reading {
+            Reading::Text => self.keep(node, Role::Value, None),
+            Reading::Base64(text) => self.keep(node, Role::Base64, Some(text)),
+            Reading::Identifier => {
+                self.skipped_bytes += self.path.len();
+                self.found.push(Found { node, path: 0..0, role: Role::Identifier, decoded: None });
+            }
+            Reading::Skipped => self.skipped_bytes += self.path.len(),
+        }
+        Ok(())
+    }
+
+    /// Adds `key` to the path.
+    fn enter(&mut self, key: Node<'a>) -> Result<(), JsonError> {
+        let name = key.as_str().unwrap_or_default();
         if name.len() < UNUSUAL_KEY_BYTES
             && name.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_')
         {
             self.path.extend(["/", &name]);
-        } else {
-            // The key is itself suspect, so its path is that of its object.
-            if !PROTOCOL_KEYS.contains(&&*name) {
-                self.check_room()?;
-                self.keep(key, Role::Key, None);
-            }
-            self.path.extend(["/", &name.replace('~', "~0").replace('/', "~1")]);
+            return Ok(());
         }
-        self.visit(object, value, read)?;
-        self.path.truncate(length);
+        // The key is itself suspect, so its path is that of its object.
+        if !PROTOCOL_KEYS.contains(&&*name) {
+            self.check_room()?;
+            self.keep(key, Role::Key, None);
+        }
+        self.path.extend(["/", &name.replace('~', "~0").replace('/', "~1")]);
         Ok(())
     }
 

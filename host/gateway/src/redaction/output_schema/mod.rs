@@ -10,12 +10,15 @@ use wardpost_model::json::{Edit, Json, JsonError, Kind, Node, quote};
 use super::markers::{MarkerKind, markers_in};
 use keywords::Schema;
 
+/// A schema that refers to itself could lead as deep as a message may nest, which a thread's stack would not hold.
+const DEPTH: usize = 64;
+
 /// The message of `result`, in whose `structuredContent` each string with a marker is valid under `schema`. Where
 /// no stand-in is, the result becomes an error, which clients do not check, and has the masked content as text.
 pub(crate) fn fit_output(result: Node<'_>, schema: &Value) -> Result<Json, JsonError> {
     let mut edit = result.document().edit();
     let Some(content) = result.get("structuredContent") else { return edit.finish() };
-    if fit(content, &Schema::new(schema), &[schema], &mut edit) {
+    if fit(content, &Schema::new(schema), &[schema], DEPTH, &mut edit) {
         return edit.finish();
     }
     let text = format!(
@@ -38,9 +41,18 @@ fn is_masked(value: Node<'_>) -> bool {
 }
 
 /// Whether `value` could be made to fit. `applicable` are the schemas for its place, from any branch above it.
-fn fit<'a>(value: Node<'a>, schema: &Schema<'_>, applicable: &[&Value], edit: &mut Edit<'a>) -> bool {
+fn fit<'a>(
+    value: Node<'a>,
+    schema: &Schema<'_>,
+    applicable: &[&Value],
+    depth: usize,
+    edit: &mut Edit<'a>,
+) -> bool {
     if applicable.is_empty() || !is_masked(value) {
         return true;
+    }
+    if depth == 0 {
+        return false;
     }
     let branches = schema.branches(applicable);
     match value.kind() {
@@ -49,6 +61,7 @@ fn fit<'a>(value: Node<'a>, schema: &Schema<'_>, applicable: &[&Value], edit: &m
                 item,
                 schema,
                 &branches.iter().filter_map(|it| keywords::item(it, index)).collect::<Vec<_>>(),
+                depth - 1,
                 edit,
             )
         }),
@@ -56,7 +69,7 @@ fn fit<'a>(value: Node<'a>, schema: &Schema<'_>, applicable: &[&Value], edit: &m
             let name = key.as_str().unwrap_or_default();
             let inner: Vec<_> = branches.iter().flat_map(|branch| schema.member(branch, &name)).collect();
             !(is_masked(key) && branches.iter().any(|it| keywords::restricts_keys(it)))
-                && fit(member, schema, &inner, edit)
+                && fit(member, schema, &inner, depth - 1, edit)
         }),
         _ => {
             let text = value.as_str().unwrap_or_default();
