@@ -23,11 +23,10 @@ fn halves(name: &str) -> (String, String) {
     (first, rest)
 }
 
-/// Writes `part` in place, and keeps the file open. Its time is set back, as if the writer had paused for years.
+/// Writes `part` in place, and keeps the file open.
 fn begin(project: &Project, name: &str, part: impl AsRef<[u8]>) -> File {
     let mut file = File::create(project.path(name)).unwrap();
     file.write_all(part.as_ref()).unwrap();
-    file.set_modified(SystemTime::UNIX_EPOCH).unwrap();
     file
 }
 
@@ -40,6 +39,80 @@ async fn write_twice(project: &Project, (first, rest): (String, String)) {
     let path = project.write("wardpost.toml", first);
     tokio::time::sleep(Duration::from_millis(250)).await;
     finish(File::options().append(true).open(path).unwrap(), rest);
+}
+
+/// Saves the first half of `new` over `old` with `begin`, and appends the rest after a pause. Neither a gateway nor a
+/// hook that starts in the pause may use the half.
+async fn half_is_never_used(is_served: bool, pause: u64, begin: impl FnOnce(&Project, String)) {
+    let project = Project::with(&rule("old", "*", "deny"));
+    // The store now knows the old file.
+    let gateway = Some(project.serve().await).filter(|_| is_served);
+    let (first, rest) = halves("new");
+    begin(&project, first);
+    let path = project.path("wardpost.toml");
+    let writer = std::thread::spawn(move || {
+        std::thread::sleep(Duration::from_millis(pause));
+        finish(File::options().append(true).open(path).unwrap(), rest);
+    });
+
+    if let Some(gateway) = gateway {
+        gateway.reaches_generation(2).await;
+        assert_eq!(serving(&gateway).await, "new");
+        project.run(&["rollback"]).await.exits(0);
+        gateway.reaches_generation(3).await;
+        assert_eq!(serving(&gateway).await, "old");
+    } else {
+        let hook = project.run_with_input(&HOOK, EVENT).await;
+        assert!(hook.stdout.contains(r#""deny""#), "{hook:?}");
+        assert_eq!(project.audit("call").await[0]["rule"], "new");
+    }
+    writer.join().unwrap();
+}
+
+/// What `cp -p` does with an old file.
+fn copy_with_old_time(project: &Project, part: String) {
+    begin(project, "wardpost.toml", part).set_modified(SystemTime::UNIX_EPOCH).unwrap();
+}
+
+#[tokio::test]
+async fn a_half_with_an_old_modification_time_rests_too() {
+    for is_served in [true, false] {
+        half_is_never_used(is_served, 250, copy_with_old_time).await;
+    }
+}
+
+#[tokio::test]
+async fn a_half_in_place_of_a_deleted_file_has_the_long_rest() {
+    for is_served in [true, false] {
+        half_is_never_used(is_served, 1200, |project, part| {
+            fs::remove_file(project.path("wardpost.toml")).unwrap();
+            project.write("wardpost.toml", part);
+        })
+        .await;
+    }
+    half_is_never_used(false, 250, |project, part| {
+        fs::remove_file(project.path("wardpost.toml")).unwrap();
+        copy_with_old_time(project, part);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_half_that_is_longer_than_the_old_file_and_has_fewer_tables_has_the_long_rest() {
+    half_is_never_used(true, 1200, |project, part| {
+        project.write("wardpost.toml", "# A long preface.\n".repeat(50) + &part);
+    })
+    .await;
+}
+
+/// As `sed -i` does between `>` and `>>`.
+#[tokio::test]
+async fn a_rename_over_a_half_rests_as_the_half_would() {
+    half_is_never_used(true, 250, |project, part| {
+        project.write("wardpost.toml", &part);
+        project.replace("wardpost.toml", part + "\n");
+    })
+    .await;
 }
 
 async fn waits_for_the_whole_configuration(project: &Project, gateway: &Gateway) {

@@ -10,7 +10,7 @@ use std::time::Duration;
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 use wardpost_model::config::Config;
 use wardpost_model::{Admin, Event, sha256_hex};
@@ -23,8 +23,20 @@ const FILE_PREFIX: &str = "agents-";
 /// No call is allowed while the store is down, and few are made in so short a time after.
 const RETRY: Duration = Duration::from_millis(500);
 
+/// The file's format. One that names none is of the first.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+struct Version(u32);
+
+impl Default for Version {
+    fn default() -> Self {
+        Self(1)
+    }
+}
+
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Roster {
+    #[serde(default)]
+    version: Version,
     configuration: PathBuf,
     agents: BTreeSet<String>,
     /// Those whose state the store has yet to drop.
@@ -32,8 +44,27 @@ struct Roster {
 }
 
 impl Roster {
+    /// Empty if there is none yet, and also, with a warning, if it cannot be read.
     fn read(file: &Path) -> Self {
-        fs::read(file).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+        let read = || -> io::Result<Self> {
+            let roster: Value = serde_json::from_slice(&fs::read(file)?)?;
+            match roster.get("version") {
+                Some(version) if *version != 1 => Err(io::Error::other(format!(
+                    "it has version {version}, and this release reads version 1"
+                ))),
+                _ => Ok(serde_json::from_value(roster)?),
+            }
+        };
+        read().unwrap_or_else(|error| {
+            if error.kind() != io::ErrorKind::NotFound {
+                tracing::warn!(
+                    "an agent that was removed may keep its grants, so check `wardpost credential list`: cannot \
+                     read {}: {error}",
+                    file.display()
+                );
+            }
+            Self::default()
+        })
     }
 
     fn write(&self, file: &Path) {

@@ -29,7 +29,8 @@ pub struct Rollback {
     pub time: Timestamp,
     /// What to serve.
     pub to: Remembered,
-    /// The files that it and earlier ones went back from, newest first, less those that were accepted again.
+    /// The files that it and earlier ones went back from, newest first, less those that were accepted again. Of each,
+    /// the store keeps the configuration's contents. Last come those that [`History::withdraw`] added, without any.
     pub withdrawn: Vec<Manifest>,
 }
 
@@ -42,6 +43,8 @@ pub struct NewGeneration {
     pub contents: Contents,
     /// The latest rollback that the gateway knew of.
     pub rollback: Option<Timestamp>,
+    /// Withdrawn files that say the same, and so are accepted again with these.
+    pub reinstated: Vec<Manifest>,
 }
 
 /// One configuration's history.
@@ -75,6 +78,11 @@ impl History {
     /// The contents of a generation's files, checked against their hashes.
     pub async fn contents(&self, files: Manifest) -> Result<Contents> {
         self.store.aside(move |database| database.contents(&files)).await
+    }
+
+    /// The contents that have this hash, if the store still has them whole.
+    pub async fn file(&self, sha256: String) -> Result<Option<Arc<[u8]>>> {
+        self.store.aside(move |database| database.file(&sha256)).await
     }
 
     /// Forgets the latest generation, and orders gateways to serve the one before it. Returns false, and does nothing,

@@ -108,3 +108,23 @@ async fn an_agent_that_another_configuration_has_keeps_its_grants() {
     assert!(refused.status == Some(409) && refused.raw.contains("other.toml"), "{refused:?}");
     assert_eq!(grantees(&project).await, [AGENT, OTHER_AGENT]);
 }
+
+#[tokio::test]
+async fn the_roster_has_a_version_and_one_that_cannot_be_read_is_reported_and_made_again() {
+    let project = Project::with("");
+    drop(project.serve().await);
+    let mut files = fs::read_dir(project.state()).unwrap().map(|file| file.unwrap().path());
+    let path = files.find(|path| path.file_name().unwrap().to_string_lossy().starts_with("agents-")).unwrap();
+    let roster = || serde_json::from_slice::<Value>(&fs::read(&path).unwrap()).unwrap();
+    let first = roster();
+    assert_eq!(first["version"], 1);
+
+    for (text, cause) in [("{", "EOF"), (r#"{"version": 2}"#, "it has version 2")] {
+        fs::write(&path, text).unwrap();
+        let hook = ["hook", "--config", "wardpost.toml", "--agent", AGENT];
+        let event = r#"{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {}}"#;
+        let said = project.run_with_input(&hook, event).await.exits(0).stderr;
+        assert!(said.contains("may keep its grants") && said.contains(cause), "{said}");
+        assert_eq!(roster(), first);
+    }
+}

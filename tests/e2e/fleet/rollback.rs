@@ -1,9 +1,12 @@
 //! A rollback among machines that each have their own file, and across an outage of the store.
 
+use serde_json::Value;
+
 use super::servers::{Postgres, are_installed};
 use super::{MASTER_KEY, SHARED};
+use crate::rollback::keys::{agent, verdict};
 use crate::rollback::serving;
-use crate::support::{Gateway, Project, in_time, rule};
+use crate::support::{AGENT_KEY, Gateway, Project, in_time, rule};
 
 /// One path that is another file for each process, as it is on different machines.
 const PATH: &str = "/proc/self/cwd/wardpost.toml";
@@ -29,8 +32,15 @@ impl Machines {
     }
 
     fn ship(&self, machine: &str, version: &str) {
+        self.ship_with(machine, version, "first-key", "");
+    }
+
+    /// `key` is that of the agent `worker`.
+    fn ship_with(&self, machine: &str, version: &str, key: &str, comment: &str) {
         std::fs::create_dir_all(self.project.path(machine)).unwrap();
-        let text = Project::configuration(&format!("{SHARED}{}", rule(version, "mail__*", "deny")));
+        let agents = agent("assistant", AGENT_KEY, "*") + &agent("worker", key, "*");
+        let text =
+            Project::configuration(&format!("{SHARED}{agents}{}{comment}", rule(version, "mail__*", "deny")));
         self.project.replace(&format!("{machine}/wardpost.toml"), text);
     }
 
@@ -133,4 +143,57 @@ async fn changes_saved_while_the_store_was_down_are_recorded_and_can_be_returned
     let records = listed.exits(0).json_lines();
     let own = records.iter().filter(|record| record["kind"] == "reload" && record["rollback"] != true);
     assert_eq!(Vec::from_iter(own.map(|record| &record["generation"])), [2, 3]);
+}
+
+async fn has_only_key(gateway: &Gateway, key: &str) {
+    assert_eq!(verdict(gateway, "first-key", "web__get").await, Value::Null);
+    assert_eq!(verdict(gateway, key, "web__get").await, "allow");
+}
+
+#[tokio::test]
+async fn withdrawn_files_with_another_key_are_withdrawn_too_until_they_are_accepted_again() {
+    let Some((machines, a, b)) = Machines::start().await else { return };
+    machines.deploy("a", &a, "v2").await;
+    machines.roll_back("a").await;
+    switches_to(&a, "v1").await;
+
+    // The first leaves `b` with the target's policy, and must not end the rollback there.
+    for (machine, gateway, version, key) in
+        [("b", &b, "v1", "second"), ("b", &b, "v2", "third"), ("a", &a, "v2", "third")]
+    {
+        machines.ship_with(machine, version, key, "");
+        switches_to(gateway, "v1").await;
+        has_only_key(gateway, key).await;
+    }
+    machines.ship_with("new", "v2", "fourth", "");
+    assert_eq!(serving(&machines.serve("new").await).await, "v1");
+
+    machines.ship_with("b", "v2", "third", "# Wanted after all.\n");
+    switches_to(&b, "v2").await;
+    machines.ship_with("newer", "v2", "fifth", "# Wanted after all.\n");
+    assert_eq!(serving(&machines.serve("newer").await).await, "v2");
+}
+
+#[tokio::test]
+async fn a_key_is_replaced_during_a_rollback_while_the_store_is_down() {
+    let Some((mut machines, a, b)) = Machines::start().await else { return };
+    machines.deploy("a", &a, "v2").await;
+    machines.roll_back("a").await;
+    switches_to(&a, "v1").await;
+    // The second look begins only after all that the first one led to.
+    for _ in 0..2 {
+        assert_eq!(Machines::after_a_look(&b).await, "v1");
+    }
+    machines.postgres.stop().await;
+
+    for (machine, gateway, generation) in [("a", &a, 4), ("b", &b, 2)] {
+        machines.ship_with(machine, "v2", "second", "");
+        gateway.reaches_generation(generation).await;
+    }
+
+    machines.postgres.start().await;
+    for gateway in [&a, &b] {
+        has_only_key(gateway, "second").await;
+        assert_eq!(serving(gateway).await, "v1");
+    }
 }

@@ -9,12 +9,12 @@ use wardpost_model::sha256_hex;
 use super::{admin, change, pipeline, serving};
 use crate::support::{ADMIN_KEY, AGENT_KEY, Gateway, OTHER_KEY, Project, rule};
 
-fn agent(id: &str, key: &str, grant: &str) -> String {
+pub(crate) fn agent(id: &str, key: &str, grant: &str) -> String {
     format!("[agents.{id}]\nkey_sha256 = {:?}\nmay_call = [{grant:?}]\n", sha256_hex(key))
 }
 
 /// The verdict on a call of `tool`, or null if the key is refused.
-async fn verdict(gateway: &Gateway, key: &str, tool: &str) -> Value {
+pub(crate) async fn verdict(gateway: &Gateway, key: &str, tool: &str) -> Value {
     let question = gateway.post("/v1/evaluate", json!({"tool": tool}).to_string());
     gateway.answer(question.bearer_auth(key)).await["verdict"].clone()
 }
@@ -98,4 +98,30 @@ async fn pasting_a_new_agent_or_removing_one_takes_effect_and_does_not_end_a_rol
     gateway.reaches_generation(6).await;
     assert_eq!(serving(&gateway).await, "bad");
     assert_eq!(pipeline(&gateway).await["rolled_back"], false);
+}
+
+#[tokio::test]
+async fn an_agent_that_is_removed_during_a_rollback_loses_its_grants() {
+    let tables = |name, b: &str| agent("a", AGENT_KEY, "*") + b + &rule(name, "mail__*", "deny");
+    let project = Project::with(&tables("good", &agent("b", "first-key", "*")));
+    for id in ["a", "b"] {
+        let set = ["credential", "set", "crm", "--agent", id, "--tool", "*", "--arg", "key"];
+        project.run_with_input(&set, "value-7c1e09ab").await.exits(0);
+    }
+    let gateway = project.serve().await;
+    project.configure(&tables("bad", &agent("b", "first-key", "*")));
+    gateway.reaches_generation(2).await;
+    project.run(&["rollback"]).await.exits(0);
+    gateway.reaches_generation(3).await;
+
+    project.configure(&tables("bad", ""));
+    gateway.reaches_generation(4).await;
+    project.configure(&tables("bad", &agent("b", "second-key", "*")));
+    gateway.reaches_generation(5).await;
+
+    assert_eq!(serving(&gateway).await, "good");
+    assert_eq!(verdict(&gateway, "second-key", "web__get").await, "allow");
+    let listed = project.run(&["credential", "list", "--json"]).await.exits(0).json_lines();
+    let grantees = listed[0]["grants"].as_array().unwrap().iter().map(|grant| &grant["agent"]);
+    assert_eq!(Vec::from_iter(grantees), ["a"]);
 }

@@ -1,6 +1,6 @@
 //! `rollback`: back to the previous generation, until the files change again.
 
-mod keys;
+pub(crate) mod keys;
 
 use std::fs;
 
@@ -9,7 +9,7 @@ use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
 use serde_json::{Value, json};
 use wardpost_model::sha256_hex;
 
-use crate::support::{ADMIN_KEY, Gateway, INJECTION, Message, Project, QUARANTINED, rule};
+use crate::support::{ADMIN_KEY, AGENT, Gateway, INJECTION, Message, Project, QUARANTINED, rule};
 
 /// The rule that stops mail, which tells the generations apart.
 pub(crate) async fn serving(gateway: &Gateway) -> String {
@@ -81,7 +81,8 @@ async fn it_steps_back_one_generation_at_a_time_and_holds_until_the_files_change
     project.configure("[[plugins]]\nbroken");
     gateway.refuses_reload().await;
     assert_eq!(serving(&gateway).await, "first");
-    change(&project, &gateway, "third", 6).await;
+    project.configure(&(rule("third", "mail__*", "deny") + "# Wanted after all.\n"));
+    gateway.reaches_generation(6).await;
     assert_eq!(serving(&gateway).await, "third");
 
     project.run(&["rollback"]).await.exits(0);
@@ -91,6 +92,58 @@ async fn it_steps_back_one_generation_at_a_time_and_holds_until_the_files_change
         "first",
         "the previous generation is the one that served, not the one on disk"
     );
+}
+
+#[tokio::test]
+async fn undoing_a_refused_edit_does_not_end_it_whether_that_came_before_or_after() {
+    for is_typo_first in [false, true] {
+        let project = Project::with(&rule("good", "mail__*", "deny"));
+        let gateway = project.serve().await;
+        change(&project, &gateway, "bad", 2).await;
+        let mistype = async || {
+            project.configure(&rule("bad", "mail__*", "dney"));
+            gateway.refuses_reload().await;
+        };
+        if is_typo_first {
+            mistype().await;
+        }
+        project.run(&["rollback"]).await.exits(0);
+        gateway.reaches_generation(3).await;
+        if !is_typo_first {
+            mistype().await;
+        }
+
+        project.configure(&rule("bad", "mail__*", "deny"));
+
+        gateway.process.says("generation 3 is live, and stays").await;
+        for gateway in [&gateway, &project.serve().await] {
+            assert_eq!(serving(gateway).await, "good");
+            assert_eq!(gateway.status().await["reload_error"], Value::Null);
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_hook_follows_it_through_a_refused_edit_and_blocks_while_the_file_does_not_parse() {
+    let project = Project::with(&rule("good", "*", "deny"));
+    let event = r#"{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {}}"#;
+    let hook = async || {
+        project.run_with_input(&["hook", "--config", "wardpost.toml", "--agent", AGENT], event).await
+    };
+    hook().await.exits(0);
+    project.configure(&rule("bad", "*", "deny"));
+    hook().await.exits(0);
+    project.run(&["rollback"]).await.exits(0);
+
+    for (tables, code) in
+        [(rule("bad", "*", "dney"), 0), ("[broken".into(), 2), (rule("bad", "*", "deny"), 0)]
+    {
+        project.configure(&tables);
+        hook().await.exits(code);
+    }
+
+    let rules: Vec<_> = project.audit("call").await.iter().map(|call| call["rule"].clone()).collect();
+    assert_eq!(rules, ["good", "bad", "good", "good"]);
 }
 
 #[tokio::test]

@@ -1,6 +1,7 @@
 //! A temporary folder with a configuration, state of its own, and the commands run in it.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
@@ -57,9 +58,18 @@ impl Project {
     pub(crate) fn with(tables: &str) -> Self {
         let project = Self::new();
         project.configure(tables);
-        // A file that was written a moment ago would have to rest before every test.
-        let file = fs::File::open(project.path("wardpost.toml")).unwrap();
-        file.set_modified(std::time::SystemTime::UNIX_EPOCH).unwrap();
+        // A new file would have to rest before every test, unless its times show that it was renamed after it was
+        // written. They do once the clock has ticked between the two.
+        let (path, aside) = (project.path("wardpost.toml"), project.path("aside"));
+        let shows_rename =
+            |file: fs::Metadata| (file.ctime(), file.ctime_nsec()) > (file.mtime(), file.mtime_nsec());
+        loop {
+            fs::rename(&path, &aside).unwrap();
+            fs::rename(&aside, &path).unwrap();
+            if shows_rename(fs::metadata(&path).unwrap()) {
+                break;
+            }
+        }
         project
     }
 

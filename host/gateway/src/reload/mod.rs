@@ -1,6 +1,7 @@
 //! The one task that changes which generation serves, when files are saved, a feed is updated or a rollback is ordered.
 
 mod alarm;
+mod copies;
 mod log;
 mod plan;
 mod replica;
@@ -79,6 +80,7 @@ impl Reloader {
     }
 
     async fn load_first(&mut self, mut tracker: Tracker, deadline: Instant) -> Result<Generation, LoadError> {
+        tracker.recall_files(&self.saves).await?;
         let Selection { next, refusal, replica, entry } = loop {
             self.seen = Inputs::saved(&self.saves);
             let selection = select(&self.loader, &tracker, &mut self.seen, None).await;
@@ -125,6 +127,9 @@ impl Reloader {
             let mut refresher = Refresher::new();
             loop {
                 refresher.follow(&shared.generation());
+                if let Some(tracker) = &mut self.tracker {
+                    tracker.keep_copies().await;
+                }
                 let mut hung_up = false;
                 while !hung_up && !self.is_due(&shared).await {
                     tokio::select! {
@@ -185,7 +190,8 @@ impl Reloader {
             self.retry = Some(Retry::at_once());
             return false;
         }
-        let (is_news, is_held) = (is_new_rollback || entry.is_some(), replica.is_held());
+        let is_held = replica.is_held();
+        let is_news = is_new_rollback || entry.is_some() || is_held != tracker.replica.is_held();
         tracker.update(replica, entry).await;
         if is_news {
             explain_rollback(tracker);

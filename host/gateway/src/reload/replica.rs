@@ -39,7 +39,7 @@ pub(super) enum Hold {
     Spared,
     /// Yes.
     Held,
-    /// Yes, until the files load: they have been edited since, and were refused.
+    /// Yes: the files have been edited since, but were refused.
     Edited,
     /// No: the files have changed since.
     Ended,
@@ -66,6 +66,12 @@ impl Accepted {
 }
 
 impl Replica {
+    /// One whose `files` the rollback holds.
+    pub(super) fn held(rollback: &Rollback, files: Manifest, accepted: Option<Accepted>) -> Self {
+        let (generation, rollback) = (Some(rollback.to.time), Some(rollback.time));
+        Self { files, refusal: None, accepted, generation, rollback, hold: Hold::Held }
+    }
+
     pub(super) fn is_new(&self) -> bool {
         self.files.is_empty()
     }
@@ -77,7 +83,7 @@ impl Replica {
     /// Whether the files that `rollback` withdrew may yet be on their way here.
     pub(super) fn is_behind(&self, rollback: &Rollback) -> bool {
         let never_had_them =
-            self.accepted.as_ref().is_some_and(|last| !rollback.withdrawn.contains(&last.files));
+            self.accepted.as_ref().is_none_or(|last| !rollback.withdrawn.contains(&last.files));
         self.hold == Hold::Spared || (self.is_held() && never_had_them)
     }
 

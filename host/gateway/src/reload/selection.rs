@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use wardpost_store::{NewGeneration, Rollback};
+use wardpost_store::{Manifest, NewGeneration, Rollback};
 
 use super::replica::{Accepted, Hold, Replica};
 use super::tracker::{HistoryEntry, Tracker};
@@ -67,49 +67,89 @@ impl Selector<'_> {
         if self.replica.hold == Hold::Held && self.disk.matches(&self.replica.files).await? {
             return Ok(None);
         }
-        if self.replica.is_held()
-            && let Some(edited) = self.edit_of_keys().await?
+        if self.replica.hold != Hold::Ended
+            && let Some(last) = self.replica.accepted.clone()
+            && let Some(now) = self.same_policy_as(&last).await?
         {
-            let generation = self.load_target(rollback, edited.keyring.clone()).await?;
-            self.entry = Some(HistoryEntry::Withdrawn(edited.files.clone()));
-            self.replica.files = edited.files.clone();
-            (self.replica.accepted, self.replica.refusal, self.replica.hold) =
-                (Some(edited), None, Hold::Held);
-            return Ok(Some(generation));
+            if self.replica.is_held() {
+                if now.files == rollback.to.files && now.files == last.files {
+                    // Only a refused edit had kept this machine from being spared.
+                    self.replica.hold = Hold::Spared;
+                } else if now.files == last.files || now.keyring != last.keyring {
+                    // A refused edit was undone, or keys were changed. A comment alone is how a rollback is ended.
+                    let is_withdrawn = now.files != last.files && rollback.withdrawn.contains(&last.files);
+                    let entry = is_withdrawn.then(|| HistoryEntry::Withdrawn(now.files.clone()));
+                    let generation = self.hold(rollback, now).await?;
+                    self.entry = entry;
+                    return Ok(Some(generation));
+                }
+            }
+        } else if self.replica.is_behind(rollback)
+            && let Some(now) = self.withdrawn_with_other_keys(rollback).await?
+        {
+            return self.hold(rollback, now).await.map(Some);
         }
         self.load_files().await.map(Some)
+    }
+
+    /// Holds the files, which are `now`, and serves the rollback's target with their agents and keys.
+    async fn hold(&mut self, rollback: &Rollback, now: Accepted) -> Result<Generation, LoadError> {
+        let generation = self.load_target(rollback, now.keyring.clone()).await?;
+        self.replica = Replica::held(rollback, now.files.clone(), Some(now));
+        Ok(generation)
     }
 
     /// Withdrawn files are held also where they arrive late, or on a machine that is new.
     async fn hold_if_withdrawn(&mut self, rollback: &Rollback) -> Result<(), LoadError> {
         for files in &rollback.withdrawn {
             if self.disk.matches(files).await? {
-                self.replica = Replica {
-                    files: files.clone(),
-                    refusal: None,
-                    accepted: None,
-                    generation: Some(rollback.to.time),
-                    rollback: Some(rollback.time),
-                    hold: Hold::Held,
-                };
+                self.replica = Replica::held(rollback, files.clone(), None);
                 break;
             }
         }
         Ok(())
     }
 
-    /// The files, if they differ from the last accepted ones only in which agents and keys there are.
-    async fn edit_of_keys(&mut self) -> Result<Option<Accepted>, LoadError> {
-        let (Ok(config), Some(last)) = (self.loader.table(self.disk).await, &self.replica.accepted) else {
+    /// The files, if they are withdrawn ones with other agents or keys.
+    async fn withdrawn_with_other_keys(
+        &mut self,
+        rollback: &Rollback,
+    ) -> Result<Option<Accepted>, LoadError> {
+        if self.has_policy_of(&rollback.to.files).await? {
             return Ok(None);
-        };
+        }
+        for files in &rollback.withdrawn {
+            if let Some(withdrawn) = self.version(files).await?
+                && let Some(now) = self.same_policy_as(&withdrawn).await?
+                && now.keyring != withdrawn.keyring
+            {
+                return Ok(Some(now));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn version(&self, files: &Manifest) -> Result<Option<Accepted>, LoadError> {
+        let Tracker { copies, history, path, .. } = self.tracker;
+        Ok(copies.version(history, path, files).await?)
+    }
+
+    /// Whether the files have the same policy as `files`, which the rollback names.
+    async fn has_policy_of(&mut self, files: &Manifest) -> Result<bool, LoadError> {
+        let Some(version) = self.version(files).await? else { return Ok(false) };
+        Ok(self.same_policy_as(&version).await?.is_some())
+    }
+
+    /// The files, if they differ from `last` at most in agents, keys and the configuration's comments and layout.
+    async fn same_policy_as(&mut self, last: &Accepted) -> Result<Option<Accepted>, LoadError> {
+        let Ok(config) = self.loader.table(self.disk).await else { return Ok(None) };
         let mut files = last.files.clone();
         files.extend(
             self.disk.manifest().into_iter().filter(|(path, _)| Path::new(path) == self.tracker.path),
         );
         let now = Accepted::new(files, config);
         let is_so = now.rest_sha256 == last.rest_sha256
-            && last.keyring.differs_only_in_keys(&now.keyring)
+            && (last.keyring == now.keyring || last.keyring.differs_only_in_keys(&now.keyring))
             && self.disk.matches(&now.files).await?;
         Ok(is_so.then_some(now))
     }
@@ -127,16 +167,30 @@ impl Selector<'_> {
             return loaded;
         }
 
-        let is_target = self.tracker.rollback.as_ref().is_none_or(|rollback| rollback.to.files == files);
         let was_held = replica.is_held();
-        if was_held || !is_target {
-            replica.hold = Hold::Ended;
+        if !was_held && replica.accepted.as_ref().is_some_and(|last| last.files == files) {
+            return loaded;
         }
-        if was_held || replica.accepted.as_ref().is_none_or(|last| last.files != files) {
-            replica.accepted = Some(Accepted::new(files.clone(), self.loader.table(self.disk).await?));
-            let (contents, rollback) = (self.disk.contents(), replica.rollback);
-            self.entry = Some(HistoryEntry::Accepted(NewGeneration { files, contents, rollback }));
+
+        let (contents, mut reinstated) = (self.disk.contents(), Vec::new());
+        // The files serve also if the store is down. Then nothing is reinstated, and a spared machine stays so.
+        if let Some(rollback) = &self.tracker.rollback {
+            let is_target =
+                rollback.to.files == files || self.has_policy_of(&rollback.to.files).await.unwrap_or(true);
+            if was_held || !is_target {
+                self.replica.hold = Hold::Ended;
+            }
+            for withdrawn in rollback.withdrawn.iter().filter(|_| !is_target) {
+                if self.has_policy_of(withdrawn).await.unwrap_or(false) {
+                    reinstated.push(withdrawn.clone());
+                }
+            }
+        } else if was_held {
+            self.replica.hold = Hold::Ended;
         }
+        self.replica.accepted = Some(Accepted::new(files.clone(), self.loader.table(self.disk).await?));
+        let rollback = self.replica.rollback;
+        self.entry = Some(HistoryEntry::Accepted(NewGeneration { files, contents, rollback, reinstated }));
         loaded
     }
 
@@ -151,8 +205,8 @@ impl Selector<'_> {
     }
 
     async fn load_target(&self, rollback: &Rollback, keyring: Keyring) -> Result<Generation, LoadError> {
-        let contents = self.tracker.history.contents(rollback.to.files.clone()).await?;
-        let mut inputs = Inputs::remembered(&rollback.to.files, &contents, keyring);
+        let contents = self.tracker.copies.target(&self.tracker.history, rollback).await?;
+        let mut inputs = Inputs::remembered(&rollback.to.files, contents, keyring);
         let mut generation = self.loader.load(&mut inputs, self.current).await?;
         // Changing one of these would end the rollback.
         generation.protected.add(self.disk.paths());

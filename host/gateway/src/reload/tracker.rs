@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use wardpost_store::{Error, History, Manifest, NewGeneration, Rollback, Store};
 
-use super::replica::{self, Replica};
+use super::copies::Copies;
+use super::replica::{self, Hold, Replica};
+use crate::saves::{self, Saves};
 
 /// As many as the store keeps.
 const MOST_WAITING: usize = 5;
@@ -18,6 +20,8 @@ pub(super) struct Tracker {
     pub(super) replica: Replica,
     /// The latest that the store was seen to have.
     pub(super) rollback: Option<Rollback>,
+    /// Of `rollback`.
+    pub(super) copies: Copies,
     /// What the store has of `replica`.
     saved: Replica,
     /// Accepted, and not in the store yet; oldest first.
@@ -50,6 +54,7 @@ impl Tracker {
             id,
             replica,
             rollback,
+            copies: Copies::default(),
             saved,
             generations: VecDeque::new(),
             withdrawn: None,
@@ -59,9 +64,36 @@ impl Tracker {
     /// Looks for a new rollback, and says whether there is one to follow. While the store is down, the last stands.
     pub(super) async fn poll(&mut self) -> bool {
         if let Ok(Some(rollback)) = self.history.rollback().await {
+            if self.rollback.as_ref().is_none_or(|known| known.time != rollback.time) {
+                self.copies = Copies::default();
+            }
             self.rollback = Some(rollback);
         }
         self.rollback.as_ref().is_some_and(|rollback| Some(rollback.time) != self.replica.rollback)
+    }
+
+    /// Keeps in memory what the rollback may need during an outage of the store, until it has ended here.
+    pub(super) async fn keep_copies(&mut self) {
+        match &self.rollback {
+            // What fails now is read, and reported, when it is needed.
+            Some(rollback) if self.replica.hold != Hold::Ended => {
+                let _ = self.copies.fill(&self.history, &self.path, rollback).await;
+            }
+            _ => self.copies = Copies::default(),
+        }
+    }
+
+    /// Tells `saves` what each file that has just changed held when it was last accepted here.
+    pub(super) async fn recall_files(&self, saves: &Saves) -> Result<(), Error> {
+        for (path, sha256) in self.replica.accepted.iter().flat_map(|last| &last.files) {
+            if let Some(sha256) = sha256
+                && saves::is_recent(path.as_ref())
+                && let Some(contents) = self.history.file(sha256.clone()).await?
+            {
+                saves.recall(path.as_ref(), &contents);
+            }
+        }
+        Ok(())
     }
 
     pub(super) async fn update(&mut self, replica: Replica, entry: Option<HistoryEntry>) {

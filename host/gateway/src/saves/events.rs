@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use notify::event::{AccessKind, AccessMode, ModifyKind, RenameMode};
 use notify::{Event, EventKind};
 use parking_lot::Mutex;
 
-use super::{MOST_FILES, Stamp, stamp};
+use super::{LONG_REST, MOST_FILES, Stamp, stamp};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum LastEvent {
@@ -20,22 +21,41 @@ pub(super) enum LastEvent {
 }
 
 #[derive(Default)]
-pub(crate) struct Events(Mutex<HashMap<PathBuf, LastEvent>>);
+pub(crate) struct Events {
+    last: Mutex<HashMap<PathBuf, LastEvent>>,
+    /// When each was last written in place, whatever has been renamed over it since.
+    writes: Mutex<HashMap<PathBuf, Instant>>,
+}
 
 impl Events {
     pub(super) fn last(&self, path: &Path) -> Option<LastEvent> {
-        self.0.lock().get(path).copied()
+        self.last.lock().get(path).copied()
+    }
+
+    /// When the file was last written in place, if that may still have to rest.
+    pub(super) fn recent_write(&self, path: &Path) -> Option<Instant> {
+        self.writes.lock().get(path).copied().filter(|time| time.elapsed() < LONG_REST)
+    }
+
+    fn note_write(&self, path: &Path) {
+        let mut writes = self.writes.lock();
+        if writes.len() >= MOST_FILES {
+            writes.retain(|_, time| time.elapsed() < LONG_REST);
+        }
+        if writes.len() < MOST_FILES {
+            writes.insert(path.to_owned(), Instant::now());
+        }
     }
 
     /// A write that no close follows, such as `truncate(2)` makes, would otherwise be waited for without end.
     pub(crate) fn forget_writers(&self) {
-        self.0.lock().retain(|_, last| *last != LastEvent::Written);
+        self.last.lock().retain(|_, last| *last != LastEvent::Written);
     }
 
     pub(crate) fn note(&self, event: &Event) {
         // Only inotify reports a close, and after an overflow it may have dropped one.
         if !cfg!(target_os = "linux") || event.need_rescan() {
-            return self.0.lock().clear();
+            return self.last.lock().clear();
         }
         let [path] = event.paths.as_slice() else { return };
         let last = match event.kind {
@@ -49,7 +69,10 @@ impl Events {
             EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)) => None,
             _ => return,
         };
-        let mut events = self.0.lock();
+        if last == Some(LastEvent::Written) {
+            self.note_write(path);
+        }
+        let mut events = self.last.lock();
         if events.len() >= MOST_FILES {
             events.retain(|_, last| *last == LastEvent::Written);
         }

@@ -4,6 +4,8 @@
 //! a script may close it and append to it again.
 
 mod events;
+mod extent;
+mod times;
 #[cfg(target_os = "linux")]
 mod writers;
 
@@ -12,11 +14,13 @@ use std::fs::{self, File, Metadata};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
 use events::{Events, LastEvent};
+use extent::Extent;
+use times::{age, was_overwritten, was_renamed};
 #[cfg(target_os = "linux")]
 use writers::has_writer;
 
@@ -25,9 +29,6 @@ const REST: Duration = Duration::from_millis(500);
 
 /// The same if there is reason to doubt: it has lost contents, or nothing can tell whether it is still open.
 const LONG_REST: Duration = Duration::from_secs(2);
-
-/// Two file times of one operation differ by no more than the slowest tick of the kernel's clock.
-const CLOCK_TICK: Duration = Duration::from_millis(10);
 
 /// Far more files than a configuration names. Forgetting them only makes a change rest for longer.
 const MOST_FILES: usize = 1024;
@@ -42,6 +43,11 @@ pub fn stamp(path: &Path) -> Stamp {
 
 pub(crate) fn stamp_of(file: &Metadata) -> Stamp {
     Some((file.ino(), file.size(), file.ctime(), file.ctime_nsec()))
+}
+
+/// Whether the file at `path` changed so lately that it may have to rest.
+pub(crate) fn is_recent(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|file| age(&file) < LONG_REST)
 }
 
 /// Whether some process is known to have the file at `path` open for writing.
@@ -89,21 +95,31 @@ pub(crate) struct Saves {
 struct Observed {
     /// The last version that was found finished, unless the file has been deleted since.
     finished: Option<Version>,
+    /// That of the last finished version, deleted or not.
+    extent: Option<Extent>,
+    /// The first version since then that was found unfinished.
+    first_unfinished: Option<Stamp>,
     /// When the file was first seen as it is now.
     since: Option<(Stamp, Instant)>,
 }
 
 struct Version {
     stamp: Stamp,
-    size: u64,
     /// Where its links led.
     target: PathBuf,
+    found: Instant,
 }
 
 impl Observed {
     fn unchanged_for(&mut self, stamp: Stamp) -> Duration {
         self.since.take_if(|(seen, _)| *seen != stamp);
         self.since.get_or_insert_with(|| (stamp, Instant::now())).1.elapsed()
+    }
+
+    /// Whether the version `stamp` came in the middle of a save. `written` is the last write in place that was heard of.
+    fn follows_unfinished(&self, stamp: Stamp, written: Option<Instant>) -> bool {
+        self.first_unfinished.is_some_and(|first| first != stamp)
+            || written.is_some_and(|written| self.finished.as_ref().is_none_or(|last| last.found < written))
     }
 }
 
@@ -117,31 +133,45 @@ impl Saves {
             Some(LastEvent::Closed) => Some(false),
             Some(LastEvent::Renamed(_)) | None => None,
         });
-        if is_open == Some(true) {
-            return Err(Unfinished::Open);
-        }
+        let extent = Extent::of_file(path, file, metadata.len());
 
         let mut files = self.files.lock();
         if files.len() >= MOST_FILES && !files.contains_key(path) {
             files.clear();
         }
         let observed = files.entry(path.to_owned()).or_default();
-        let (is_known_or_relinked, has_lost_contents) = match &observed.finished {
-            Some(last) => (last.stamp == stamp || last.target != target, metadata.len() < last.size),
-            None => (false, was_overwritten(metadata)),
-        };
-        let rest = if has_lost_contents || is_open.is_none() { LONG_REST } else { REST };
-        // The file's own time may be in the future, as when another machine's clock has set it.
-        let age = metadata.modified().ok().and_then(|time| time.elapsed().ok()).unwrap_or_default();
+        if is_open == Some(true) {
+            observed.first_unfinished.get_or_insert(stamp);
+            return Err(Unfinished::Open);
+        }
+        let last = observed.finished.as_ref();
+        let is_known_or_relinked = last.is_some_and(|last| last.stamp == stamp || last.target != target);
+        let may_have_lost_contents = observed.extent.is_some_and(|last| extent.is_less_than(last))
+            || (last.is_none() && was_overwritten(metadata));
+        let rest = if may_have_lost_contents || is_open.is_none() { LONG_REST } else { REST };
+        // `sed -i` renames too, and what it makes of half a file is half a file.
+        let trusts_rename = !observed.follows_unfinished(stamp, self.events.recent_write(&target));
         let is_finished = is_known_or_relinked
-            || event == Some(LastEvent::Renamed(stamp))
-            || age.max(observed.unchanged_for(stamp)) >= rest
-            || was_renamed(&target, metadata);
+            || age(metadata).max(observed.unchanged_for(stamp)) >= rest
+            || (trusts_rename
+                && (event == Some(LastEvent::Renamed(stamp)) || was_renamed(&target, metadata)));
         if !is_finished {
+            observed.first_unfinished.get_or_insert(stamp);
             return Err(Unfinished::Recent);
         }
-        observed.finished = Some(Version { stamp, size: metadata.len(), target });
+        observed.finished = Some(Version { stamp, target, found: Instant::now() });
+        (observed.extent, observed.first_unfinished) = (Some(extent), None);
         Ok(())
+    }
+
+    /// Learns what the file held before this process started. If it holds less now, it must rest for longer after all.
+    pub(crate) fn recall(&self, path: &Path, contents: &[u8]) {
+        let earlier = Extent::of_contents(path, contents);
+        let mut files = self.files.lock();
+        let observed = files.entry(path.to_owned()).or_default();
+        if observed.extent.is_none_or(|now| now.is_less_than(earlier)) {
+            (observed.finished, observed.extent) = (None, Some(earlier));
+        }
     }
 
     /// Checks a file that is missing. Some editors move the old one away before they write the new one.
@@ -157,22 +187,4 @@ impl Saves {
         }
         Ok(())
     }
-}
-
-/// Whether the file was there before its last write, and so may have held more.
-fn was_overwritten(file: &Metadata) -> bool {
-    let lifetime = || file.modified().ok()?.duration_since(file.created().ok()?).ok();
-    lifetime().is_none_or(|lifetime| lifetime > CLOCK_TICK)
-}
-
-/// Whether the file and its folder changed together after the last write, which is what a rename does.
-fn was_renamed(path: &Path, file: &Metadata) -> bool {
-    let shows_it = || {
-        let since_1970 = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
-        let (written, changed) = (file.modified().ok()?, SystemTime::UNIX_EPOCH.checked_add(since_1970)?);
-        let folder = fs::metadata(path.parent()?).ok()?.modified().ok()?;
-        let apart = folder.duration_since(changed).unwrap_or_else(|earlier| earlier.duration());
-        Some(changed > written && folder > written && apart <= CLOCK_TICK)
-    };
-    shows_it().unwrap_or(false)
 }

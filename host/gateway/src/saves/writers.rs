@@ -9,6 +9,8 @@ use std::time::Duration;
 
 use libc::c_int;
 
+use super::times::age;
+
 /// From `asm-generic/fcntl.h`. The `libc` crate lacks it.
 const F_SETSIG: c_int = 10;
 
@@ -20,10 +22,8 @@ const SEARCHED_FOR: Duration = Duration::from_secs(60);
 
 /// None if that cannot be told. `file` is the one at `path`, open for reading only.
 pub(super) fn has_writer(path: &Path, file: &File) -> Option<bool> {
-    by_lease(file).or_else(|| {
-        let age = file.metadata().ok()?.modified().ok()?.elapsed().ok()?;
-        (age < SEARCHED_FOR && is_in_proc(path)).then_some(true)
-    })
+    by_lease(file)
+        .or_else(|| (age(&file.metadata().ok()?) < SEARCHED_FOR && is_in_proc(path)).then_some(true))
 }
 
 /// A read lease is refused while there is a writer. Only the file's owner may ask for one, or a holder of `CAP_LEASE`.

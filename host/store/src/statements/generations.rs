@@ -1,6 +1,7 @@
 //! Statements on remembered generations, their files, rollbacks and replicas.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -47,7 +48,7 @@ impl Database {
     pub(crate) fn remember(
         &mut self,
         configuration: &str,
-        NewGeneration { files, contents, rollback: known }: &NewGeneration,
+        NewGeneration { files, contents, rollback: known, reinstated }: &NewGeneration,
         after: Option<Timestamp>,
     ) -> Result<Option<Timestamp>> {
         if let Some(time) = caught_up(&self.generations(configuration)?, files, after) {
@@ -66,7 +67,7 @@ impl Database {
             if Some(rollback.time) != *known {
                 return Ok(None);
             }
-            rollback.withdrawn.retain(|withdrawn| withdrawn != files);
+            rollback.withdrawn.retain(|withdrawn| withdrawn != files && !reinstated.contains(withdrawn));
             save_rollback(&transaction, configuration, rollback)?;
         }
         transaction.execute(
@@ -112,6 +113,16 @@ impl Database {
         for files in strings(&transaction, in_use, params![])? {
             parse::<Manifest>(&files)?.values().flatten().for_each(|sha256| _ = unused.remove(sha256));
         }
+        // A withdrawn configuration is needed to know it again with other keys.
+        let withdrawn =
+            transaction.all("SELECT configuration, withdrawn FROM rollbacks", params![], |row| {
+                Ok((row.get::<String>(0)?, parse::<Vec<Manifest>>(&row.get::<String>(1)?)?))
+            })?;
+        for (configuration, manifests) in withdrawn {
+            for sha256 in manifests.iter().filter_map(|files| files.get(&configuration)?.as_ref()) {
+                unused.remove(sha256);
+            }
+        }
         for sha256 in unused {
             transaction.execute("DELETE FROM file_pieces WHERE sha256 = $1", params![sha256])?;
         }
@@ -126,19 +137,19 @@ impl Database {
     }
 
     pub(crate) fn contents(&self, files: &Manifest) -> Result<Contents> {
-        let select = "SELECT contents FROM file_pieces WHERE sha256 = $1 ORDER BY number";
         let mut contents = Contents::new();
         for (path, sha256) in files.iter().filter_map(|(path, sha256)| Some((path, sha256.as_ref()?))) {
-            let mut bytes = Vec::new();
-            self.all(select, params![sha256], |piece| {
-                piece.get::<Vec<u8>>(0).map(|piece| bytes.extend(piece))
-            })?;
-            if sha256_hex(&bytes) != *sha256 {
-                return Err(Error::unavailable(format!("its copy of {path} is damaged")));
-            }
-            contents.insert(sha256.clone(), bytes.into());
+            let damaged = || Error::unavailable(format!("its copy of {path} is damaged"));
+            contents.insert(sha256.clone(), self.file(sha256)?.ok_or_else(damaged)?);
         }
         Ok(contents)
+    }
+
+    pub(crate) fn file(&self, sha256: &str) -> Result<Option<Arc<[u8]>>> {
+        let select = "SELECT contents FROM file_pieces WHERE sha256 = $1 ORDER BY number";
+        let mut bytes = Vec::new();
+        self.all(select, params![sha256], |piece| piece.get::<Vec<u8>>(0).map(|piece| bytes.extend(piece)))?;
+        Ok((sha256_hex(&bytes) == sha256).then(|| bytes.into()))
     }
 
     pub(crate) fn roll_back(&mut self, configuration: &str, from: Timestamp, to: Timestamp) -> Result<bool> {
@@ -173,8 +184,10 @@ impl Database {
     pub(crate) fn withdraw(&mut self, configuration: &str, files: Manifest) -> Result<()> {
         let transaction = self.begin()?;
         let Some(mut rollback) = transaction.rollback(configuration)? else { return Ok(()) };
-        rollback.withdrawn.retain(|withdrawn| *withdrawn != files);
-        rollback.withdrawn.insert(0, files);
+        // At the end, so that many changes of keys cannot push out the files whose contents are kept.
+        if !rollback.withdrawn.contains(&files) {
+            rollback.withdrawn.push(files);
+        }
         save_rollback(&transaction, configuration, rollback)?;
         transaction.commit()
     }

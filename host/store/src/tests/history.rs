@@ -7,8 +7,13 @@ use super::*;
 use crate::NewGeneration;
 
 fn generation(bytes: &[u8], rollback: Option<Timestamp>) -> NewGeneration {
-    let files = [("a".into(), Some(sha256_hex(bytes)))].into();
-    NewGeneration { files, contents: [(sha256_hex(bytes), bytes.into())].into(), rollback }
+    let files = [("/etc/a.toml".into(), Some(sha256_hex(bytes)))].into();
+    NewGeneration {
+        files,
+        contents: [(sha256_hex(bytes), bytes.into())].into(),
+        rollback,
+        reinstated: Vec::new(),
+    }
 }
 
 async fn a_rollback_keeps_its_target_and_its_files(site: Site) {
@@ -29,6 +34,8 @@ async fn a_rollback_keeps_its_target_and_its_files(site: Site) {
     assert_eq!(other.generations().await.unwrap().len(), 5);
     assert_eq!(other.rollback().await.unwrap().unwrap().withdrawn, [generation(b"bad", None).files]);
     assert!(*other.contents(ordered.to.files).await.unwrap()[&sha256_hex(&large)] == *large);
+    assert_eq!(other.file(sha256_hex(b"bad")).await.unwrap().as_deref(), Some(&b"bad"[..]));
+    assert_eq!(other.file(sha256_hex([0])).await.unwrap(), None);
 
     one.remember(generation(b"bad", Some(ordered.time)), latest).await.unwrap();
     assert!(other.rollback().await.unwrap().unwrap().withdrawn.is_empty());
