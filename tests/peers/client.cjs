@@ -10,6 +10,8 @@ const timeout = 600_000;
 const identity = { name: "test-client", version: "1" };
 const capabilities = { sampling: {} };
 const events = [];
+// The URI of a folder that version 1 gives as its root.
+const root = process.env.CLIENT_ROOT;
 
 function sample(request) {
   events.push({ sampling: request.params });
@@ -19,7 +21,11 @@ function sample(request) {
 const majorVersions = {
   1() {
     const { Client } = require("@modelcontextprotocol/sdk/client/index.js");
-    const client = new Client(identity, { capabilities });
+    const client = new Client(identity, { capabilities: root ? { ...capabilities, roots: {} } : capabilities });
+    if (root) {
+      const { ListRootsRequestSchema } = require("@modelcontextprotocol/sdk/types.js");
+      client.setRequestHandler(ListRootsRequestSchema, () => ({ roots: [{ uri: root }] }));
+    }
     client.setRequestHandler(require("@modelcontextprotocol/sdk/types.js").CreateMessageRequestSchema, sample);
     return {
       client,

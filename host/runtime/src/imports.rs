@@ -222,6 +222,9 @@ impl types::HostCall for Sandbox {
         if self.subject()?.server_folders.is_none() {
             return Ok(Some(Vec::new()));
         }
+        if path == "~" {
+            return Ok(Some(texts(std::env::home_dir().as_slice())));
+        }
         let path = match path.strip_prefix("~/").zip(std::env::home_dir()) {
             Some((rest, home)) => home.join(rest.trim_start_matches('/')),
             None => path.into(),

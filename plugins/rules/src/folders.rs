@@ -4,7 +4,8 @@ use std::cell::OnceCell;
 
 use wardpost_sdk::heuristics::{is_command, is_path_field, is_recursive};
 use wardpost_sdk::path::{Folder, Location};
-use wardpost_sdk::{Leaf, Rejection, shell};
+use wardpost_sdk::shell::{self, Operand};
+use wardpost_sdk::{Leaf, Rejection};
 
 use crate::facts::Facts;
 use crate::settings::{Place, RuleSettings};
@@ -73,26 +74,59 @@ impl FolderCheck<'_> {
         }
         // Only a hook's call is sure to be a shell's. Any other text may as well be one path.
         let whole = self.facts.working_folder().is_none().then(|| self.hold_for_path(&leaf.text, false));
-        let words = shell::paths(&leaf.text).map(|it| self.hold_for_path(&it.path, it.recursive));
+        let words = shell::paths(&leaf.text).filter_map(|word| self.hold_for_word(&word));
         let mut outcomes = whole.into_iter().chain(words);
         if self.permits { outcomes.all(|holds| holds) } else { outcomes.any(|holds| holds) }
     }
 
+    /// `None` if the word has no say. One that is only mentioned can show that a command reaches a forbidden folder,
+    /// but not that it leaves a permitted one.
+    fn hold_for_word(&self, word: &Operand) -> Option<bool> {
+        let in_home = word.path.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'));
+        let in_home =
+            in_home.and_then(|rest| Some(format!("{}{rest}", self.facts.call.home_folder()?.as_str())));
+        let path = in_home.as_deref().unwrap_or(&word.path);
+        if !word.is_mention {
+            return Some(self.hold_for_path(path, word.recursive));
+        }
+        let Folders { under, outside } = self.linked();
+        let forbidden = if self.permits { outside } else { under }.as_ref()?;
+        let mut readings = [self.locate(path), Location::new(path, self.start())].into_iter();
+        let location = readings.find(|location| location.readings().is_some())?;
+        location.may_be_under(forbidden).then(|| self.hold_at(&location, false))
+    }
+
     fn hold_for_path(&self, path: &str, recursive: bool) -> bool {
-        let call = self.facts.call;
-        let follow = |folders: &Option<Vec<Folder>>| -> Option<Vec<Folder>> {
-            Some(folders.as_ref()?.iter().flat_map(|folder| folder.through_links(call)).collect())
-        };
-        let Folders { under, outside } = self.linked.get_or_init(|| Folders {
-            under: follow(&self.written.under),
-            outside: follow(&self.written.outside),
-        });
-        let location = Location::through_links(path, self.facts.working_folder().or(self.base), call);
+        self.hold_at(&self.locate(path), recursive)
+    }
+
+    fn hold_at(&self, location: &Location, recursive: bool) -> bool {
+        let Folders { under, outside } = self.linked();
         let is_under = |folders: &[Folder], surely: bool| match surely {
             true => location.is_surely_under(folders),
             false => location.may_be_under(folders) || (recursive && location.may_be_above(folders)),
         };
         under.as_ref().is_none_or(|folders| is_under(folders, self.permits))
             && outside.as_ref().is_none_or(|folders| !is_under(folders, !self.permits))
+    }
+
+    fn start(&self) -> Option<&Folder> {
+        self.facts.working_folder().or(self.base)
+    }
+
+    fn locate(&self, path: &str) -> Location {
+        // The rule's own folders are looked up first, so that a call's paths cannot use up the lookups.
+        self.linked();
+        Location::through_links(path, self.start(), self.facts.call)
+    }
+
+    fn linked(&self) -> &Folders {
+        let follow = |folders: &Option<Vec<Folder>>| -> Option<Vec<Folder>> {
+            Some(folders.as_ref()?.iter().flat_map(|folder| folder.through_links(self.facts.call)).collect())
+        };
+        self.linked.get_or_init(|| Folders {
+            under: follow(&self.written.under),
+            outside: follow(&self.written.outside),
+        })
     }
 }

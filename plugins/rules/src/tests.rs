@@ -186,6 +186,39 @@ fn a_rule_is_shadowed_only_by_one_that_takes_all_its_calls() {
     }
 }
 
+#[test]
+fn a_hold_whose_calls_a_later_rule_denies_is_named() {
+    let (write, never, partly) = ("tools = ['fs__write']", "never asks anyone", "no `allow` keeps");
+    for (hold, between, expected) in [
+        (write, "tools = ['fs__read_*']", never),
+        (write, "tools = ['*_read']\naction = 'alert'", never),
+        ("tools = ['fs__w*']", "tools = ['fs__r*', 'git__*']", never),
+        ("agents = ['a']", "agents = ['b']", never),
+        ("operations = ['write']", "operations = ['read']", never),
+        ("tools = ['fs__*']", "tools = ['fs__read_*']", partly),
+        ("tools = ['fs__write', 'fs__edit']", write, partly),
+        (write, "operations = ['read']", partly),
+        (write, write, ""),
+        (write, "tools = ['fs__*']\noperations = ['write']", ""),
+        (write, "path_under = ['/work']", ""),
+    ] {
+        let rules =
+            [("h", "hold", hold), ("a", "allow", between), ("d", "deny", "")].map(|(name, action, keys)| {
+                let mut rule = settings(keys)["rule"][0].clone();
+                rule["name"] = name.into();
+                if !keys.contains("action") {
+                    rule["action"] = action.into();
+                }
+                rule
+            });
+        let mut setup = Setup::default();
+        load_with::<Rules>(json!({ "rule": rules }), &mut setup).unwrap();
+        let said = String::from_iter(setup.setting_warnings.into_iter().map(|(_, message)| message));
+        assert!(said.contains(expected), "{hold} before {between}: {said}");
+        assert_eq!(said.contains("put an `allow`"), !expected.is_empty(), "{hold} before {between}: {said}");
+    }
+}
+
 fn policy(text: &str) -> Rules {
     load(json!(text.parse::<toml::Table>().unwrap()["plugins"][0]["settings"])).unwrap()
 }

@@ -98,8 +98,8 @@ impl Call<'_> {
         self.0.working_folder().map(|path| Folder::from_host(&path))
     }
 
-    /// Folders that the tool's server may start a relative path from: those on its command line, and the one that
-    /// it runs in.
+    /// Folders that the tool's server may start a relative path from: its client's roots, those on its command
+    /// line, and the one that it runs in.
     pub fn server_folders(&self) -> Vec<Folder> {
         self.0.server_folders().iter().map(|path| Folder::from_host(path)).collect()
     }
@@ -109,6 +109,11 @@ impl Call<'_> {
     /// tell. [`Location::through_links`](crate::path::Location::through_links) uses this for every reading of a path.
     pub fn follow_links(&self, path: &str) -> Option<Vec<String>> {
         self.0.follow_links(path)
+    }
+
+    /// The gateway's home folder, which a shell on its machine takes `~` for. `None` if the server is on another.
+    pub fn home_folder(&self) -> Option<Folder> {
+        self.0.follow_links("~")?.first().map(|path| Folder::from_host(path))
     }
 
     /// Gives a verdict besides the one that a [`Policy`](crate::Policy) returns. Give one for each reason to hold a

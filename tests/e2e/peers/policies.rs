@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::agent::{Agent, Sdk, Server};
 use super::{filesystem, git, installed};
-use crate::support::{Door, INJECTION, Project, QUARANTINED};
+use crate::support::{Door, INJECTION, Project, QUARANTINED, in_time};
 
 fn policy(name: &str) -> String {
     fs::read_to_string(installed::checkout().join("policies").join(name)).unwrap()
@@ -53,6 +53,35 @@ async fn filesystem_reads_all_but_secrets() {
     agent.is_denied("not_granted", "write_file", json!({"path": "new.txt", "content": "New."})).await;
     assert!(!project.path("served/new.txt").exists());
     agent.leave(&project).await;
+}
+
+#[tokio::test]
+async fn filesystem_follows_links_in_a_folder_from_a_root_or_the_home_folder() {
+    for is_root in [true, false] {
+        let project = Project::new();
+        let (home, served) = (installed::text(&project.folder()), project.path("my work"));
+        let root = if is_root { format!("file://{home}/my%20work") } else { String::new() };
+        let project = project.with_variable("HOME", &home).with_variable("CLIENT_ROOT", &root);
+        project.write("my work/.env", "A=1\n");
+        project.write("my work/open", "Open.");
+        symlink(".env", served.join("notes.txt")).unwrap();
+        symlink("../wardpost.toml", served.join("settings")).unwrap();
+        let mut server = filesystem::server("~/my work".as_ref());
+        if is_root {
+            server.command.pop();
+        }
+        let mut agent = wrap(&project, &policy("filesystem.toml"), &server).await;
+        // The server asks for roots once it is connected, and tells nobody when it has them.
+        in_time("the server to have its folder", async {
+            while !agent.call("list_allowed_directories", json!({})).await.text().contains("my work") {}
+        })
+        .await;
+
+        assert_eq!(agent.call("read_text_file", json!({"path": "open"})).await.text(), "Open.");
+        agent.is_denied("rule_denied", "read_text_file", json!({"path": "notes.txt"})).await;
+        agent.is_denied("protected_path", "read_text_file", json!({"path": "settings"})).await;
+        agent.leave(&project).await;
+    }
 }
 
 #[tokio::test]

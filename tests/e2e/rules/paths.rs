@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use serde_json::json;
 
 use super::{rules, stopper};
-use crate::support::{AGENT, Era, Project, Route, Stage, Transport, Upstream};
+use crate::support::{AGENT, Era, Project, Route, Stage, Transport, Upstream, in_time};
 
 /// `work` has an open folder and, two levels down, a private one; `away` lies outside it.
 fn furnish(project: &Project) {
@@ -198,4 +198,29 @@ async fn wardposts_own_files_are_found_behind_a_link_to_what_is_not_there_yet() 
         let decision = gateway.evaluate(json!({"tool": "fs__write_file", "arguments": {"path": path}})).await;
         assert_eq!(decision["reason"], "protected_path", "{path}");
     }
+}
+
+#[tokio::test]
+async fn roots_that_come_with_a_call_count_across_a_reload_and_are_bounded() {
+    let files = Project::new();
+    furnish(&files);
+    let secrets = |name| rules(&[(name, "deny", "args = ['path']\nmatches = '(^|/)\\.env$'")]);
+    let stage = Stage::open(Route::named("wrap"), &secrets("before")).await;
+    let arguments = json!({"path": "settings", "text": "read"});
+    let call_with = async |roots: Vec<String>| {
+        let mut params = stage.params("echo", arguments.clone());
+        let roots = Vec::from_iter(roots.iter().map(|root| json!({"uri": format!("file://{root}")})));
+        params["inputResponses"] = json!({"folders": {"roots": roots}});
+        stage.client.request("tools/call", params).await
+    };
+    let too_many = call_with(Vec::from_iter((0..257).map(|index| format!("/{index}")))).await;
+    assert!(too_many["error"]["message"].as_str().unwrap().contains("at most 256 roots"), "{too_many:?}");
+    assert_eq!(stage.call("echo", arguments.clone()).await.text(), "read");
+    assert_eq!(call_with(vec![files.path("work").display().to_string()]).await.refusal()["rule"], "before");
+
+    stage.reconfigure(&secrets("after"));
+    in_time("the reload", async {
+        while stage.call("echo", arguments.clone()).await.refusal()["rule"] != "after" {}
+    })
+    .await;
 }

@@ -24,6 +24,7 @@ async fn check_names_each_rule_that_cannot_apply() {
         ("reads", "allow", "tools = ['fs__read*']"),
         ("shadowed", "deny", "tools = ['fs__read_file']"),
         ("futile", "hold", "tools = ['fs__move']"),
+        ("listing", "allow", "tools = ['fs__list*']"),
         ("moves", "deny", "tools = ['fs__m*']"),
     ]);
     let others = "[[plugins]]\nname = 'dlp'\nsource = 'builtin:dlp'\n\

@@ -49,6 +49,9 @@ async fn the_ready_policy_holds_a_startup_file_from_any_folder() {
         ("app", "cp /tmp/settings.json .claude/", held),
         ("app", "echo > tidy/settings.json", held),
         ("app", "mv .claude old", held),
+        ("app", "mv prepared .git", held),
+        ("app", "mv ~/.config old", held),
+        ("app", "rm -rf clone/.git && cp -r nvim ~/.config/ && cp defconfig .config", ""),
         ("app/.git/hooks", "touch pre-commit", held),
         ("app/.ssh", "cat config", "may hold secrets"),
         ("app/.ssh", "cd ..", ""),
@@ -106,4 +109,90 @@ async fn wardposts_own_files_are_found_from_the_working_folder() {
     ];
     assert_commands(&project, &cases).await;
     assert!(objection(&project, &project.state(), "Write", json!({"file_path": "key"})).await.contains(ours));
+}
+
+/// Asserts that the rule `keys`, on commands in `app`, denies all of `denied` and none of `allowed`.
+async fn assert_path_rule(keys: &str, denied: &[&str], allowed: &[&str]) {
+    let project = Project::new();
+    let (home, app) = (project.folder(), project.path("app"));
+    let project = project.with_variable("HOME", home.to_str().unwrap());
+    project.write("app/.venv/bin/activate", "");
+    symlink("/bin/sh", app.join(".venv/bin/python")).unwrap();
+    project.configure(&rules(&[("paths", "deny", &format!("args = ['command']\nbase = {app:?}\n{keys}"))]));
+    let denied = denied.iter().map(|command| ("app", *command, "`paths`"));
+    let allowed = allowed.iter().map(|command| ("app", *command, ""));
+    assert_commands(&project, &Vec::from_iter(denied.chain(allowed))).await;
+}
+
+#[tokio::test]
+async fn a_denied_folder_is_found_through_subshells_wrappers_and_options() {
+    let denied = [
+        "(cd src && ls); cd team && cat private/key",
+        "(cd src && make); rm -rf team",
+        "pushd src; make; popd; rm -rf team",
+        "cd src; cd -; rm -rf team",
+        "timeout -s KILL 5 rm -rf team",
+        "sudo -u x nice -n 5 rm -rf team",
+        "bash -c \"rm -rf team\"",
+        "echo \"$(cd team; cat private/key)\"",
+        "git -C team rm -r private",
+        "env --chdir=team cat private/key",
+        "tar -v -czf a.tgz team",
+        "tar czf a.tgz -C team private",
+        "cat ~/app/team/private/key",
+        "echo team/private/key | xargs cat",
+    ];
+    let allowed = [
+        "cat ~/.cargo/config.toml",
+        "echo $HOME; ls ~ $HOME",
+        "cd src; make; cd -",
+        "(cd team && ls); rm -rf private",
+        "echo 'takes ~5 min' # rm -rf team",
+        "cp -t team README.md",
+        "tar -C src -czf a.tgz .",
+    ];
+    assert_path_rule("path_under = ['team/private']", &denied, &allowed).await;
+}
+
+#[tokio::test]
+async fn only_the_files_that_a_command_works_on_must_stay_inside() {
+    let denied = [
+        "cat ~/.cargo/config.toml",
+        "grep -e x /elsewhere/a",
+        "grep '' /elsewhere/a",
+        "sed -n /foo/p ../a",
+        "echo x > /elsewhere/a",
+        "git commit -m \"$(cat /elsewhere/a)\"",
+        "python3 -c \"open('/etc/passwd')\"",
+        "dd if=/etc/passwd",
+        "cp a .venv/bin/python",
+    ];
+    let allowed = [
+        "cargo test 2>/dev/null",
+        "sed -n \"/foo/p\" src/a.rs",
+        "grep -A 3 \"// TODO\" src/a.rs",
+        "git commit -am \"a / b\"",
+        "git commit -m \"$(cat <<'END'\nRead \"a / b\" from /etc/hosts\nEND\n)\"",
+        ".venv/bin/python x.py",
+        "timeout 5 .venv/bin/python -c 'print(1 / 2)'",
+        "cut -d / -f 1 ~/app/a | tr '\\n' /",
+        "cd src; cat ../a; cd -",
+    ];
+    assert_path_rule("path_outside = ['.']", &denied, &allowed).await;
+}
+
+#[tokio::test]
+async fn everyday_commands_pass_beside_wardposts_own_files() {
+    let (project, ours) = (with_ready_policy(), "Wardpost's own");
+    let home = project.path("home").display().to_string();
+    let project =
+        project.with_variable("HOME", &home).with_variable("XDG_DATA_HOME", &format!("{home}/.data"));
+    let cases = [
+        ("home/app", "cp -r . /tmp/x; rm -rf target *; mv a ..; tar czf x.tgz .; cp -t ~ a", ""),
+        ("home", "cp * /tmp/x; rm -rf *; git rm -r --cached .", ""),
+        ("home", "rm -rf .*", ours),
+        ("home", "tar czf x.tgz .", ours),
+        ("home/.data", "rm -rf *", ours),
+    ];
+    assert_commands(&project, &cases).await;
 }

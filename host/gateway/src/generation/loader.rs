@@ -172,7 +172,7 @@ impl Loader {
             cases_passed: cases.as_ref().map_or(0, |cases| cases.cases.len()),
             workers: delegation::workers(&config)?,
             webhook: Webhook::load(&config, &mut warnings),
-            server_folders: ServerFolders::new(&config, &upstreams, &folders),
+            server_folders: ServerFolders::new(&config, &upstreams, &folders, previous),
             config,
             plugins,
             allocator,

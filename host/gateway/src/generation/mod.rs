@@ -1,6 +1,7 @@
 //! One immutable snapshot of a configuration with its plugins and upstreams.
 
 mod cases;
+mod client_roots;
 mod commands;
 mod delegation;
 mod error;
@@ -25,11 +26,13 @@ use wardpost_model::config::{self, Config};
 use wardpost_runtime::Plugin;
 
 pub use cases::describe;
+pub(crate) use client_roots::Roots;
 pub use error::LoadError;
 pub(crate) use inputs::{File, Inputs};
 pub(crate) use keyring::Keyring;
 pub(crate) use loader::Loader;
 pub use loader::{Configuration, Options, Purpose};
+pub(crate) use server_folders::folder_named;
 pub use target::Target;
 
 use crate::approvals::Webhook;

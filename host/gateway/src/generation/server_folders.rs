@@ -1,18 +1,23 @@
 //! Which upstreams share the gateway's file system, and the folders that they may start a relative path from.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use url::{Host, Url};
 use wardpost_mcp::{Transport, Upstream};
+use wardpost_model::Call;
 use wardpost_model::config::Config;
+
+use super::Generation;
+use super::client_roots::ClientRoots;
 
 /// The folders of each upstream.
 pub(crate) struct ServerFolders {
     /// None for an upstream on another machine.
     by_upstream: HashMap<String, Option<Arc<[PathBuf]>>>,
     none: Arc<[PathBuf]>,
+    pub(crate) roots: Arc<ClientRoots>,
 }
 
 impl ServerFolders {
@@ -21,6 +26,7 @@ impl ServerFolders {
         config: &Config,
         upstreams: &BTreeMap<String, Arc<Upstream>>,
         given: &[(String, PathBuf)],
+        previous: Option<&Generation>,
     ) -> Self {
         let remote = config.upstreams.iter().filter(|(_, it)| it.url.as_deref().is_some_and(is_remote));
         let mut by_upstream: HashMap<_, _> = remote.map(|(name, _)| (name.clone(), None)).collect();
@@ -30,14 +36,34 @@ impl ServerFolders {
             let working = folder.clone().or_else(|| std::env::current_dir().ok());
             by_upstream.insert(name.clone(), Some(given.chain(working).collect()));
         }
-        Self { by_upstream, none: Arc::new([]) }
+        let roots = previous.map(|previous| previous.server_folders.roots.clone()).unwrap_or_default();
+        Self { by_upstream, none: Arc::new([]), roots }
     }
 
-    /// Those of the server of `tool`, unless that is on another machine. A tool that the agent runs by itself counts as
-    /// one on this machine, since following a link can only find more that a rule forbids.
-    pub(crate) fn of(&self, tool: &str) -> Option<&Arc<[PathBuf]>> {
-        let known = tool.split_once("__").and_then(|(upstream, _)| self.by_upstream.get(upstream));
-        known.map_or(Some(&self.none), Option::as_ref)
+    /// Those of the server that `call` goes to, with its clients' roots, unless it is on another machine. A tool that the
+    /// agent runs by itself counts as one on this machine, since following a link can only find more that a rule forbids.
+    pub(crate) fn of(&self, call: &Call) -> Option<Arc<[PathBuf]>> {
+        let known = call.tool.split_once("__").and_then(|(upstream, _)| self.by_upstream.get(upstream));
+        let own = known.map_or(Some(&self.none), Option::as_ref)?;
+        let roots = self.roots.of(&call.agent, &call.tool);
+        Some(if roots.is_empty() {
+            own.clone()
+        } else {
+            roots.into_iter().chain(own.iter().cloned()).collect()
+        })
+    }
+}
+
+/// The folder that a server takes `text` for, be it a `file:` URI, a path from the home folder or another path.
+pub(crate) fn folder_named(text: &str) -> Option<PathBuf> {
+    match Url::parse(text) {
+        Ok(url) if url.scheme() == "file" => return url.to_file_path().ok(),
+        Ok(url) if url.has_host() => return None,
+        _ => {}
+    }
+    match ["~", "$HOME", "${HOME}"].into_iter().find_map(|home| Path::new(text).strip_prefix(home).ok()) {
+        Some(rest) => Some(std::env::home_dir()?.join(rest)),
+        None => (!text.is_empty()).then(|| text.into()),
     }
 }
 

@@ -9,8 +9,9 @@ use parking_lot::Mutex;
 use wardpost_mcp::{Credentials, Inheritance, PoolLimits, Transport, Upstream, UpstreamSpec};
 use wardpost_model::config::{self, Config, ConfigError, pointer};
 use wardpost_model::printable;
+use wardpost_sdk::shell;
 
-use super::{Generation, Inputs, Purpose};
+use super::{Generation, Inputs, Purpose, folder_named};
 
 pub(super) async fn connect(
     config: &Config,
@@ -133,14 +134,17 @@ pub(super) fn folders(upstreams: &BTreeMap<String, Arc<Upstream>>) -> Vec<(Strin
     let mut folders = Vec::new();
     for (name, upstream) in upstreams {
         let Transport::Stdio { command, folder, .. } = &upstream.spec().transport else { continue };
+        let is_shell = command.first().is_some_and(|program| program.ends_with("sh"));
         for argument in command.iter().skip(1) {
-            let value = argument.split_once('=').map_or(argument.as_str(), |(_, value)| value);
-            let path = path::absolute(folder.clone().unwrap_or_default().join(value));
-            let path = path
-                .and_then(|path| path.canonicalize())
-                .ok()
-                .filter(|path| path.is_dir() && !value.is_empty());
-            folders.extend(path.map(|path| (name.clone(), path)));
+            let value = argument.split_once('=').map(|(_, value)| value);
+            // `sh -c "server ~/work"` has the folder inside an argument.
+            let words = shell::fragments(argument).filter(|_| is_shell);
+            for path in [argument.as_str()].into_iter().chain(value).chain(words).filter_map(folder_named) {
+                let path = path::absolute(folder.clone().unwrap_or_default().join(path));
+                let path = path.and_then(|path| path.canonicalize()).ok().filter(|path| path.is_dir());
+                let found = path.map(|path| (name.clone(), path)).filter(|found| !folders.contains(found));
+                folders.extend(found);
+            }
         }
     }
     folders

@@ -37,15 +37,14 @@ impl Client {
             return Ok(());
         };
         let Some(connection) = question.connection.upgrade() else { return Ok(()) };
-        let response =
-            self.screen(generation, claims, &question.target, response).await.unwrap_or_else(|_| {
-                Message::error(
-                    response.id(),
-                    code::INTERNAL_ERROR,
-                    "Wardpost withheld the client's answer",
-                    None,
-                )
+        let screened =
+            self.screen(generation, claims, &question.target, response).await.and_then(|response| {
+                response.at(&["result"]).map_or(Ok(()), |result| self.note_roots(generation, result))?;
+                Ok(response)
             });
+        let response = screened.unwrap_or_else(|_| {
+            Message::error(response.id(), code::INTERNAL_ERROR, "Wardpost withheld the client's answer", None)
+        });
         connection.send(&response.replacing(&["id"], &question.server_id)?).await
     }
 

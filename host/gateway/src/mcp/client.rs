@@ -14,6 +14,7 @@ use super::admit::Question;
 use super::recovery::Outage;
 use super::reply::Stop;
 use super::tasks::Tasks;
+use crate::generation::Roots;
 use crate::{Claims, Gateway};
 
 /// Far more resources than a client watches; it bounds what a session can make us remember.
@@ -57,6 +58,7 @@ pub(super) struct Client {
     /// Whether later messages can be known to come from this client, so that it can be asked things.
     pub(super) has_session: bool,
     pub(super) initialize: OnceLock<Message>,
+    pub(super) roots: OnceLock<Arc<Roots>>,
     pub(super) closed: CancellationToken,
     pub(super) state: Mutex<State>,
 }
@@ -80,7 +82,7 @@ pub(super) struct State {
 
 impl Client {
     pub(super) fn new(door: Arc<Door>, agent: String, route: Route, has_session: bool) -> Arc<Self> {
-        let (initialize, closed, state) = Default::default();
+        let (initialize, roots, closed, state) = Default::default();
         Arc::new(Self {
             door,
             agent,
@@ -88,6 +90,7 @@ impl Client {
             caller: Caller::unique(),
             has_session,
             initialize,
+            roots,
             closed,
             state,
         })

@@ -103,6 +103,10 @@ impl Handling {
         if method == "initialize" && role == Role::Request {
             let _ = client.initialize.set(self.request.clone());
         }
+        // In MCP 2026-07-28 a client's answers come with the request that needed them.
+        if let Some(answers) = self.request.at(&["params", "inputResponses"]) {
+            answers.members().try_for_each(|(_, answer)| client.note_roots(&self.generation, answer))?;
+        }
         // The rarer paths are boxed so that the future of a plain tool call stays small.
         match (role, &client.route) {
             (Role::Response, _) => {

@@ -18,6 +18,7 @@ mod names;
 mod pins;
 mod recovery;
 mod reply;
+mod roots;
 mod subscription;
 mod tasks;
 mod transparent;

@@ -34,7 +34,8 @@ impl Generation {
                 None,
             );
         }
-        let (message, field) = match self.protected.named_in(call)? {
+        let roots = self.server_folders.roots.of(agent, &call.tool);
+        let (message, field) = match self.protected.named_in(call, &roots)? {
             Named::In(field) => (
                 "it names Wardpost's own configuration, plugins or state, which no tool may touch",
                 Some(field),

@@ -38,7 +38,7 @@ impl Generation {
             call: Arc::clone(read),
             result: Some(Arc::new(result)),
             counters,
-            server_folders: self.server_folders.of(&read.tool).cloned(),
+            server_folders: self.server_folders.of(read),
         };
 
         let mut spans = Vec::new();

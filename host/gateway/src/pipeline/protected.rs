@@ -1,5 +1,6 @@
 //! Recognises arguments that name Wardpost's own files, so that an agent cannot rewrite its policy through a tool.
 
+use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
 use wardpost_model::{Call, Leaf, Operation};
@@ -76,9 +77,10 @@ impl Protected {
             .min_by_key(|path| !path.exists())
     }
 
-    /// Whether an argument names one of ours.
-    pub(super) fn named_in<'a>(&self, call: &'a Call) -> Option<Named<'a>> {
+    /// Whether an argument names one of ours. `roots` are the folders that clients have given the call's server.
+    pub(super) fn named_in<'a>(&self, call: &'a Call, roots: &BTreeSet<PathBuf>) -> Option<Named<'a>> {
         let working = call.working_folder.as_deref().map(Path::new);
+        let known: Vec<&Path> = working.into_iter().chain(roots.iter().map(PathBuf::as_path)).collect();
         // Kept apart, so that other strings cannot use up the lookups that the paths need.
         let mut links = [Links::default(), Links::default()];
         let commands = || call.arguments.leaves().filter(|_| call.operation == Operation::Execute);
@@ -90,27 +92,35 @@ impl Protected {
             let mut readings = self.readings(leaf.text, in_path_field).peekable();
             let recursive =
                 readings.peek().is_some() && is_recursive(&call.tool, call.operation.as_str(), leaf.path);
-            readings
-                .any(|path| self.covers(&path, working, recursive, &mut links[usize::from(in_path_field)]))
+            readings.any(|path| self.covers(&path, &known, recursive, &mut links[usize::from(in_path_field)]))
         });
         let is_in_doubt = links[1].was_uncertain();
         let named =
-            named.or_else(|| commands().find(|leaf| self.is_operand(leaf.text, working, &mut links[1])));
+            named.or_else(|| commands().find(|leaf| self.is_operand(leaf.text, &known, &mut links[1])));
         named.map(|leaf| Named::In(leaf.path)).or(is_in_doubt.then_some(Named::Perhaps))
     }
 
     /// Whether `command` gives a program one of ours, or has it move, copy or delete a folder above one. A bare word is
     /// taken for a path only where the folder that it starts from is known, or the program is one of those.
-    fn is_operand(&self, command: &str, working: Option<&Path>, links: &mut Links) -> bool {
+    fn is_operand(&self, command: &str, known: &[&Path], links: &mut Links) -> bool {
         shell::operands(command).iter().any(|operand| {
             let path = self.with_home(&operand.path);
             let guessed =
-                self.bases.iter().map(PathBuf::as_path).filter(|_| working.is_none() && operand.recursive);
-            working
-                .into_iter()
-                .chain(guessed)
-                .any(|base| self.leads_to_ours(&base.join(&path), operand.recursive, links))
+                self.bases.iter().map(PathBuf::as_path).filter(|_| known.is_empty() && operand.recursive);
+            known.iter().copied().chain(guessed).any(|base| {
+                let path = base.join(&path);
+                let is_spared = operand.skips_hidden && self.is_hidden_in(&path);
+                self.leads_to_ours(&path, operand.recursive && !is_spared, links)
+            })
         })
+    }
+
+    /// Whether `folder` has some of ours, and all of them under names that start with a dot, as a home folder does.
+    fn is_hidden_in(&self, folder: &Path) -> bool {
+        let folder = fold(folder);
+        let mut inside =
+            self.places.iter().filter_map(|place| place.folded.strip_prefix(&folder).ok()).peekable();
+        inside.peek().is_some() && inside.all(|rest| rest.to_string_lossy().starts_with('.'))
     }
 
     /// The paths that a server could take `text` for. To one that knows no URIs, a URI is a relative path.
@@ -151,7 +161,7 @@ impl Protected {
         self.is_ours(path, recursive) || is_linked(&shortened) || (shortened != path && is_linked(path))
     }
 
-    fn covers(&self, path: &Path, working: Option<&Path>, recursive: bool, links: &mut Links) -> bool {
+    fn covers(&self, path: &Path, known: &[&Path], recursive: bool, links: &mut Links) -> bool {
         if path.is_absolute() {
             return self.leads_to_ours(path, recursive, links);
         }
@@ -167,7 +177,7 @@ impl Protected {
                 self.is_ours(&path, recursive) && (start != place.path || path.exists())
             })
         };
-        let mut bases = working.into_iter().chain(self.bases.iter().map(PathBuf::as_path));
+        let mut bases = known.iter().copied().chain(self.bases.iter().map(PathBuf::as_path));
         bases.any(|base| self.leads_to_ours(&base.join(path), recursive, links))
             || self.places.iter().any(reaches)
     }

@@ -94,7 +94,7 @@ impl Generation {
                 } else {
                     tabs.enforcing.clone()
                 },
-                server_folders: self.server_folders.of(&call.tool).cloned(),
+                server_folders: self.server_folders.of(call),
             };
             let started = Instant::now();
             let answers = ask(plugin, asked.collect(), &subject, judgement.origin).await;

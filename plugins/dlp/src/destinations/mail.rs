@@ -48,6 +48,13 @@ pub(super) fn without_display_name(one: &str) -> Option<&str> {
     (!name.contains('@') || name.trim_matches([' ', '"', '\'']) == address).then_some(address)
 }
 
+/// Whether `name`, which follows an `@`, is a person's handle or a version, and no host.
+pub(super) fn is_no_host(name: &str) -> bool {
+    name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
+        && name != "localhost"
+        && mail_host(name).is_none()
+}
+
 /// The start of `after`, which follows an `@`, if that is a host. `react@18.2.0` has none: a domain ends in letters.
 fn mail_host(after: &str) -> Option<&str> {
     if after.starts_with('[') {

@@ -75,19 +75,38 @@ impl Destinations {
             |scheme: &str| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'+');
         match text.split_once("://").filter(|(scheme, _)| is_scheme(scheme)) {
             Some(("file", rest)) if rest.starts_with('/') => true,
-            Some((_, rest)) => urls::is_listed(urls::authority(rest), &self.list),
+            Some((_, rest)) => {
+                let is_listed = |rest: &str| urls::is_listed(urls::authority(rest), &self.list);
+                let mut several = text.split([',', ';', ' ']).filter(|one| !one.is_empty());
+                is_listed(rest)
+                    || several.all(|one| {
+                        one.split_once("://")
+                            .is_some_and(|(scheme, rest)| is_scheme(scheme) && is_listed(rest))
+                    })
+            }
             None => text.split([',', ';']).all(|one| self.allows_one(one.trim())),
         }
     }
 
     fn allows_one(&self, one: &str) -> bool {
         let Some(one) = mail::without_display_name(one) else { return false };
-        if one.is_empty() || self.list.has_name(one) {
-            true
-        } else if one.contains('@') {
-            mail::is_listed(one, &self.list)
-        } else {
-            !one.contains(char::is_whitespace) && urls::is_listed(urls::authority(one), &self.list)
-        }
+        one.is_empty()
+            || self.list.has_name(one)
+            || mail::is_listed(one, &self.list)
+            || self.allows_place(one)
+    }
+
+    /// A host, with or without a user before it, and a port or a path after it: `git@example.com:org/repo.git`.
+    fn allows_place(&self, one: &str) -> bool {
+        let authority = urls::authority(one);
+        let path = one.strip_prefix(authority).unwrap_or_default();
+        let (head, after_colon) = authority.split_once(':').unwrap_or((authority, ""));
+        let is_listed = match head.contains('@') {
+            true => mail::is_listed(head, &self.list),
+            false => urls::is_listed(head, &self.list) || urls::is_listed(authority, &self.list),
+        };
+        // A mail server would take all before an `@` in the path for a user's name.
+        let is_no_address = path.split('@').skip(1).all(|after| mail::is_no_host(urls::authority(after)));
+        is_listed && is_no_address && !after_colon.contains(['@', '\\']) && !one.contains(char::is_whitespace)
     }
 }

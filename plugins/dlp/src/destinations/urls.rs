@@ -21,7 +21,10 @@ pub(super) fn all_listed(text: &str, list: &Allowlist) -> bool {
             let scheme =
                 before.rsplit(|letter: char| !letter.is_ascii_alphabetic()).next().unwrap_or_default();
             let after = after.strip_prefix(':').unwrap_or(after);
-            after_slashes(scheme, after).is_none_or(|rest| is_listed_in_text(rest, list))
+            after_slashes(scheme, after).is_none_or(|rest| {
+                is_listed_in_text(rest, list)
+                    && is_listed_after_at_sign(rest, is_one_string(before.strip_suffix(scheme), rest), list)
+            })
         })
 }
 
@@ -51,7 +54,43 @@ fn is_listed_as_a_whole(text: &str, list: &Allowlist) -> bool {
     let Ok(url) = Url::parse(text) else { return true };
     let host = url.host_str().and_then(|host| Host::parse(host).ok());
     // A name such as `example.com)` leads nowhere. As text it is judged without the bracket.
-    host.is_none_or(|host| list.has_host(&host) || (host.to_string().contains('.') && !is_reachable(&host)))
+    host.is_none_or(|host| {
+        list.has_host(&host)
+            || (host.to_string().contains('.') && !is_reachable(&host))
+            || is_url_and_prose(text, &url, list)
+    })
+}
+
+/// Whether `text` is a listed URL and then words, which a parser ran together into the host of `whole`.
+fn is_url_and_prose(text: &str, whole: &Url, list: &Allowlist) -> bool {
+    let Some((first, after)) = text.split_once(char::is_whitespace) else { return false };
+    let first = Url::parse(without_punctuation(first)).ok();
+    let first = first.and_then(|url| Host::parse(url.host_str()?).ok());
+    let (Some(first), Some(name)) = (first, whole.domain().map(without_punctuation)) else { return false };
+    let sends_nothing = whole.path().len() <= 1
+        && !after.contains('/')
+        && whole.port().is_none()
+        && [whole.query(), whole.fragment()].into_iter().flatten().all(str::is_empty);
+    let words = authority(after);
+    let is_prose = match words.rsplit_once('@') {
+        // `… is up, thanks @bob`
+        Some((words, _)) => {
+            sends_nothing
+                && is_handle(name)
+                && words.ends_with(char::is_whitespace)
+                && !words.trim().is_empty()
+        }
+        // The next lines only lengthen the last label. A short one could be real, as `.co` and `m` make `.com`.
+        None => {
+            let before_url =
+                words.strip_suffix(':').filter(|words| SPECIAL_SCHEMES.iter().any(|it| words.ends_with(it)));
+            let mut letters = without_punctuation(before_url.unwrap_or(words)).chars();
+            (sends_nothing || before_url.is_some())
+                && letters.all(|it| it.is_alphanumeric() || it.is_whitespace() || "-_".contains(it))
+                && name.rsplit('.').next().is_some_and(|label| label.len() > 3)
+        }
+    };
+    is_prose && list.has_host(&first)
 }
 
 /// What follows the slashes, if `after`, which follows `scheme:`, is a URL with a host.
@@ -90,22 +129,45 @@ fn is_listed_in_text(rest: &str, list: &Allowlist) -> bool {
         && parser_agrees(without_punctuation(word), list)
         && (!continues
             || parser_agrees(without_punctuation(authority.split(' ').next().unwrap_or_default()), list))
-        && is_listed_after_at_sign(rest, list)
+}
+
+/// Whether the URL between `before` and `rest` opens the text or a quotation, so that a space need not end it.
+fn is_one_string(before: Option<&str>, rest: &str) -> bool {
+    let before = before.unwrap_or_default().trim_end();
+    let word = rest.split(char::is_whitespace).next().unwrap_or_default();
+    let quotes = before.chars().next_back().into_iter().chain(word.chars()).filter(|it| "\"'`".contains(*it));
+    before.is_empty() || quotes.count() % 2 == 1
+}
+
+/// Whether `name` is made as the `bob` in `@bob` is. No name on the internet is.
+fn is_handle(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_ascii_alphabetic())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+        && name != "localhost"
 }
 
 /// To a parser, all up to the last `@` is a user's name, spaces and quotes included.
-fn is_listed_after_at_sign(rest: &str, list: &Allowlist) -> bool {
+fn is_listed_after_at_sign(rest: &str, is_one_string: bool, list: &Allowlist) -> bool {
     let line = authority(rest).split('\n').next().unwrap_or_default();
-    let has_path = rest.strip_prefix(line).is_some_and(|after| after.starts_with(['/', '?', '#']));
+    let mut path = rest.strip_prefix(line).unwrap_or_default().chars();
+    let (opener, has_name) = (path.next(), path.next().is_some_and(char::is_alphanumeric));
+    let has_path = opener == Some('/') || (matches!(opener, Some('?' | '#')) && has_name);
     line.split('@').zip(line.split('@').skip(1)).all(|(before, after)| {
         let written = up_to_closer(after.split(char::is_whitespace).next().unwrap_or_default());
         // With a path after it, it is neither a mail address nor a person who is mentioned.
         if has_path && written == after {
-            return is_listed(written, list);
+            let is_package = has_name && is_handle(written) && before.ends_with(char::is_whitespace);
+            return is_listed(written, list) || (is_package && !is_one_string);
         }
         let host = without_punctuation(written);
+        // As in `react@18.2.0`, which a parser takes for an IPv4 address.
+        let is_version = host.split('.').count() <= 3
+            && host.split('.').all(|part| part.len() <= 3 && part.parse::<u16>().is_ok())
+            && before.ends_with(char::is_alphanumeric)
+            && before.contains(char::is_whitespace);
         let user = before.rsplit(|letter: char| letter.is_whitespace() || "<(\"',:".contains(letter)).next();
         parser_agrees(host, list)
+            || (is_version && !is_one_string)
             || user.zip(parse_host(host)).is_some_and(|(user, host)| list.has_address(user, &host))
     })
 }

@@ -36,6 +36,11 @@ fn no_spelling_reaches_another_host() {
         "https://good.example @bad.test/",
         "https://good.example @bad.test",
         "https://good.example @intranet/",
+        "https://good.example @intranet/admin",
+        "https://good.example a b @intranet/admin",
+        "https://good.example a b @intranet?key=1",
+        "https://good.example a b @bad.test",
+        "https://good.example a@127.1",
         "https://good.example\t@bad.test/",
         "https://good.example\n@bad.test/",
         "https://good.example\t.bad.test/",
@@ -99,9 +104,28 @@ fn no_spelling_reaches_another_host() {
         "bo @bad.test",
         "bad.test:a@good.example",
         "bo@intranet",
+        "git@bad.test:good.example/repo.git",
+        "git@good.example:x@bad.test",
+        "good.example/@bad.test",
+        "good.example?@bad.test",
+        "good.example/x@(y)bad.test",
+        "https://good.example, bad.test",
+        "https://good.example, https://bad.test",
     ];
     assert_eq!(surprises(&named, false, &bare), [""; 0]);
-    assert!(!allows(&anywhere, json!({"to": bare[0]})));
+    let in_free_text = [
+        bare[0],
+        "https:\t//bad.test",
+        "https://good.example\nbad.test",
+        "https://good.example\nsite/path",
+        "https://good.example.\ncom",
+        "https://good.example\nhttps://bad.test",
+        "https://good.example @intranet",
+        "https://good.example a @localhost",
+        "see https://good.example @bad.test/a",
+        "see https://good.example @intranet/",
+    ];
+    assert_eq!(surprises(&anywhere, false, &in_free_text), [""; 0]);
 }
 
 #[test]
@@ -118,6 +142,11 @@ fn listed_hosts_pass_in_any_spelling_that_parsers_agree_on() {
         "mailto:ann@partner.test?subject=hi",
         "Ann <ann@partner.test>; bo+tag@bücher.example",
         "good.example:8443/a",
+        "git@good.example:org/repo.git",
+        "good.example:org/repo.git",
+        "good.example/@ann",
+        "good.example/module@v1.2.3",
+        "https://good.example, https://good.example/b",
     ];
     let [anywhere, named] = lists();
     assert_eq!(surprises(&anywhere, true, &listed), [""; 0]);
@@ -132,6 +161,15 @@ fn listed_hosts_pass_in_any_spelling_that_parsers_agree_on() {
         "npm install react@18.2.0 @types/node",
         "@app.route('/') uses http::Uri; https: is a scheme",
         "// see main.rs",
+        "Deployed to https://good.example. Can you check, @bob?",
+        "Go to https://good.example and run npm i @types/node",
+        "npm i --registry https://good.example @types/node react@18.2.0",
+        "See https://good.example and run npm i react@18.2.0",
+        "https://good.example is up, can you check, @bob?",
+        "https://good.example\nhttps://good.example",
+        "https://good.example\r\nhttps://a.wide.example/b\n",
+        "https://good.example\nThanks",
+        "https://good.example.\n\nThanks!",
     ];
     assert_eq!(surprises(&anywhere, true, &prose), [""; 0]);
 }

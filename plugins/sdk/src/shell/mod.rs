@@ -4,27 +4,42 @@
 //! Nothing is expanded or run, so a path that the shell puts together from variables or patterns is not seen.
 
 mod lexer;
+mod programs;
 #[cfg(test)]
 mod tests;
 
 use std::borrow::Cow;
+use std::rc::Rc;
 
-use lexer::{SimpleCommand, simple_commands};
+use lexer::{Budget, SimpleCommand, Step};
+use programs::{Invocation, Role, is_option};
 
 /// What the system opens. A `cd` to a longer path fails.
 const FOLDER_BYTES: usize = 4096;
 
-/// These come before the program that does the work.
-const PREFIXES: [&str; 13] =
-    ["sudo", "git", "env", "command", "exec", "nohup", "time", "if", "then", "else", "do", "{", "!"];
+/// Past this many paths, those inside words are left to [`paths`], which needs no memory for them.
+const MOST_OPERANDS: usize = 2048;
+
+/// Inside a longer word, a `/` starts a path if one of these follows. Otherwise it is mostly a regex or a division.
+const TOP_FOLDERS: [&str; 20] = [
+    "bin", "boot", "data", "dev", "etc", "home", "lib", "media", "mnt", "opt", "private", "proc", "root",
+    "run", "srv", "tmp", "usr", "var", "Users", "Volumes",
+];
+
+/// These are in `/dev`, and hold nobody's data.
+const STREAMS: [&str; 8] = ["null", "zero", "random", "urandom", "tty", "stdin", "stdout", "stderr"];
 
 /// A word that may be a path.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Operand<'a> {
-    /// Absolute, or from the folder that the command starts in.
+    /// Absolute, from `~`, or from the folder that the command starts in.
     pub path: Cow<'a, str>,
     /// Whether the command moves, copies or deletes all that is inside it.
     pub recursive: bool,
+    /// Whether that leaves out the names that start with a dot, as `*` does.
+    pub skips_hidden: bool,
+    /// Whether it is likely no file that is worked on: a program, a stream, or part of a pattern or message.
+    pub is_mention: bool,
 }
 
 /// Every run of characters between white space, quotes and operators. This finds a path inside a quoted script too.
@@ -34,92 +49,153 @@ pub fn fragments(command: &str) -> impl Iterator<Item = &str> {
 
 /// The [`operands`], and then each of the [`fragments`] that looks like a path.
 pub fn paths(command: &str) -> impl Iterator<Item = Operand<'_>> {
+    let Reader { found, budget } = Reader::of(command);
+    // What was not read may be anything.
+    let is_mention = !budget.is_spent() && found.len() < MOST_OPERANDS;
     let fragments = fragments(command).filter(|fragment| fragment.contains(['/', '.']));
-    operands(command).into_iter().chain(fragments.map(|path| Operand { path: path.into(), recursive: false }))
+    let fragments = fragments.map(move |path| Operand {
+        path: path.into(),
+        recursive: false,
+        skips_hidden: false,
+        is_mention,
+    });
+    let found: Vec<Operand<'_>> = found;
+    found.into_iter().chain(fragments)
 }
 
 /// What each program is given, and as `.` the folder that it runs in, with every `cd` before it taken into account.
 pub fn operands(command: &str) -> Vec<Operand<'static>> {
-    let (mut folder, mut found) = (String::new(), Vec::new());
-    for SimpleCommand { words, redirections } in simple_commands(command) {
-        let is_prefix = |word: &&String| PREFIXES.contains(&word.as_str()) || word.contains('=');
-        let mut words = words.iter().skip_while(is_prefix).map(String::as_str);
-        let program = words.next().map(file_name).unwrap_or_default();
-        let arguments: Vec<&str> = words.collect();
-        let changes_folder = matches!(program, "cd" | "pushd");
-
-        let mut named: Vec<_> = redirections.into_iter().map(|path| (path, false)).collect();
-        if changes_folder {
-            named.push((arguments.iter().copied().find(|word| !is_flag(word)).unwrap_or("~").into(), false));
-        } else {
-            named.push((".".into(), false));
-            named.extend(given_to(program, &arguments));
-        }
-        found.extend(
-            named
-                .iter()
-                .map(|(path, recursive)| Operand { path: join(&folder, path).into(), recursive: *recursive }),
-        );
-        if let Some(next) = found.last().filter(|next| changes_folder && next.path.len() <= FOLDER_BYTES) {
-            folder = next.path.to_string();
-        }
-    }
-    found
+    Reader::of(command).found
 }
 
-/// Each path that `program` acts on, and whether it takes all that is inside.
-fn given_to(program: &str, arguments: &[&str]) -> Vec<(String, bool)> {
-    let paths: Vec<&str> =
-        arguments.iter().copied().filter(|word| !is_flag(word) && !word.is_empty()).collect();
-    let names_target = arguments.iter().any(|word| {
-        word.starts_with("--t")
-            || *word == "--no-target-directory"
-            || (is_flag(word) && !word.starts_with("--") && word.contains(['t', 'T']))
-    });
-    let whole = |path: &&str| (without_wildcard(path).to_owned(), true);
-    let creates_archive = || {
-        arguments
-            .first()
-            .is_some_and(|mode| *mode == "--create" || (!mode.starts_with("--") && mode.contains('c')))
-    };
-    match (program, paths.split_last()) {
-        // `cp a b/c .` leaves the folder standing, and replaces only `./a` and `./c`.
-        ("cp" | "mv" | "rsync", Some((target, sources))) if program == "rsync" || !names_target => {
-            let arriving = sources.iter().map(|source| {
-                let source = if program == "rsync" { *source } else { source.trim_end_matches('/') };
-                (join(target, file_name(source)), true)
-            });
-            sources.iter().map(whole).chain([((*target).to_owned(), false)]).chain(arriving).collect()
+/// Where one shell is and has been. The folder that the command starts in is the empty string.
+#[derive(Clone, Default)]
+struct Folders {
+    current: Rc<str>,
+    previous: Rc<str>,
+    pushed: Vec<Rc<str>>,
+}
+
+impl Folders {
+    /// Follows a `cd`, `pushd` or `popd`.
+    fn change(&mut self, program: &str, arguments: &[String]) {
+        let next = match (program, arguments.iter().map(String::as_str).find(|word| !is_option(word))) {
+            ("popd", _) | ("pushd", None) => self.pushed.pop(),
+            (_, Some("-" | "$OLDPWD")) => Some(self.previous.clone()),
+            (_, path) => Some(join(&self.current, path.unwrap_or("~")).into()),
+        };
+        let Some(next) = next.filter(|next| next.len() <= FOLDER_BYTES) else { return };
+        self.previous = std::mem::replace(&mut self.current, next);
+        if program == "pushd" {
+            self.pushed.push(self.previous.clone());
         }
-        ("cp" | "mv" | "rm" | "trash" | "zip", _) => paths.iter().map(whole).collect(),
-        ("tar", _) if creates_archive() => paths.iter().map(whole).collect(),
-        _ => paths.iter().map(|path| ((*path).to_owned(), false)).collect(),
     }
 }
 
-fn is_flag(word: &str) -> bool {
-    word.starts_with('-')
+#[derive(Default)]
+struct Reader {
+    found: Vec<Operand<'static>>,
+    budget: Budget,
 }
 
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
+impl Reader {
+    fn of(command: &str) -> Self {
+        let mut reader = Self::default();
+        reader.script(command, "", 0);
+        reader
+    }
 
-/// `a/*` is all that is in `a`.
-fn without_wildcard(path: &str) -> &str {
-    match path.strip_suffix('*') {
-        Some("") => ".",
-        Some(folder) if folder.ends_with('/') => folder,
-        _ => path,
+    fn script(&mut self, script: &str, folder: &str, depth: usize) {
+        let steps = lexer::steps(script, depth, &mut self.budget);
+        self.shell(steps, Folders { current: folder.into(), ..Folders::default() }, depth);
+    }
+
+    fn shell(&mut self, steps: Vec<Step>, mut folders: Folders, depth: usize) {
+        for step in steps {
+            match step {
+                Step::Subshell(steps) => self.shell(steps, folders.clone(), depth + 1),
+                Step::Command(command) => self.command(&command, &mut folders, depth),
+            }
+        }
+    }
+
+    fn command(&mut self, command: &SimpleCommand, folders: &mut Folders, depth: usize) {
+        command.redirections.iter().for_each(|path| self.add(&folders.current, path, Role::Path));
+        let invocation = Invocation::new(&command.words);
+        if matches!(invocation.program, "cd" | "pushd" | "popd") {
+            folders.change(invocation.program, invocation.arguments);
+            return self.add("", if folders.current.is_empty() { "." } else { &folders.current }, Role::Path);
+        }
+        let folder = match invocation.folder.as_str() {
+            "" => folders.current.to_string(),
+            other => join(&folders.current, other),
+        };
+        self.add(&folder, ".", Role::Path);
+        self.add_inside(&folder, invocation.program, Role::Text);
+        invocation.settings.iter().for_each(|setting| self.add_inside(&folder, setting, Role::Code));
+        for (word, role) in invocation.given() {
+            match role {
+                Role::Script => self.script(&word, &folder, depth + 1),
+                Role::Text | Role::Code => self.add_inside(&folder, &word, role),
+                Role::Path | Role::Tree | Role::VisibleTree => {
+                    self.add(&folder, &word, role);
+                    if fragments(&word).nth(1).is_some() {
+                        self.add_inside(&folder, &word, Role::Code);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Adds the parts of `word` that look like paths.
+    fn add_inside(&mut self, folder: &str, word: &str, role: Role) {
+        // The folders in `PATH` hold programs.
+        let is_code = role == Role::Code && !word.starts_with("PATH=");
+        let parts = fragments(word).filter(|part| part.contains(['/', '.']));
+        for part in parts.take(MOST_OPERANDS.saturating_sub(self.found.len())) {
+            let is_path = match part.strip_prefix('/') {
+                Some(rest) => rest.split('/').next().is_some_and(|top| TOP_FOLDERS.contains(&top)),
+                None => part.contains('/') && !part.starts_with('\\'),
+            };
+            self.add(folder, part, if is_code && is_path { Role::Path } else { Role::Text });
+        }
+    }
+
+    fn add(&mut self, folder: &str, path: &str, role: Role) {
+        if !path.is_empty() {
+            let is_stream = path.strip_prefix("/dev/").is_some_and(|name| STREAMS.contains(&name));
+            let skips_hidden = role == Role::VisibleTree;
+            let (recursive, is_mention) =
+                (role == Role::Tree || skips_hidden, role == Role::Text || is_stream);
+            self.found.push(Operand { path: join(folder, path).into(), recursive, skips_hidden, is_mention });
+        }
     }
 }
 
 fn join(folder: &str, path: &str) -> String {
-    if let Some(rest) = ["$HOME", "${HOME}"].iter().find_map(|home| path.strip_prefix(home)) {
+    let after = |names: [&str; 2]| {
+        names
+            .iter()
+            .find_map(|name| path.strip_prefix(name))
+            .filter(|it| it.is_empty() || it.starts_with('/'))
+    };
+    if let Some(rest) = after(["$HOME", "${HOME}"]) {
         return format!("~{rest}");
     }
-    if folder.is_empty() || folder.len() > FOLDER_BYTES || path.starts_with(['/', '~']) {
+    if let Some(rest) = after(["$PWD", "${PWD}"]) {
+        return join(folder, &format!(".{rest}"));
+    }
+    // `~5` and `~=1.2` name no home folder.
+    let is_home = |rest: &str| rest.chars().next().is_none_or(|next| next == '/' || next.is_alphabetic());
+    if path.starts_with('/') || path.strip_prefix('~').is_some_and(is_home) || folder.len() > FOLDER_BYTES {
         return path.to_owned();
     }
-    format!("{}/{path}", folder.trim_end_matches('/'))
+    match folder {
+        // To a shell's programs these start a name like any other.
+        "" if path.starts_with(|first: char| first.is_whitespace() || "~\\".contains(first)) => {
+            format!("./{path}")
+        }
+        "" => path.to_owned(),
+        _ => format!("{}/{path}", folder.trim_end_matches('/')),
+    }
 }

@@ -1,0 +1,47 @@
+//! Takes note of the roots that a client gives a server, which may start relative paths from them.
+
+use std::collections::BTreeSet;
+use std::path::{self, PathBuf};
+
+use wardpost_mcp::protocol::code;
+use wardpost_model::json::Node;
+
+use super::client::{Client, Route};
+use super::reply::Stop;
+use crate::Generation;
+use crate::generation::folder_named;
+
+/// Far more folders than an editor has open, and few enough to look a call's paths up in each.
+const MOST_ROOTS: usize = 256;
+
+/// What the system opens. No server can use a longer one.
+const ROOT_BYTES: usize = 4096;
+
+impl Client {
+    /// Notes the roots in `answer`, if it has any. After an error the server must not get them, since rules would not
+    /// know where its paths lead. Earlier roots still count: a server keeps them if it cannot use the new ones.
+    pub(super) fn note_roots(&self, generation: &Generation, answer: Node<'_>) -> Result<(), Stop> {
+        let Some(listed) = answer.get("roots") else { return Ok(()) };
+        let uris = listed.items().filter_map(|root| root.get("uri")?.as_str());
+        let given = uris.filter_map(|uri| path::absolute(folder_named(&uri)?).ok());
+
+        let upstream = match &self.route {
+            Route::Transparent(upstream) => Some(upstream.clone()),
+            Route::Combined => None,
+        };
+        let roots =
+            self.roots.get_or_init(|| generation.server_folders.roots.register(&self.agent, upstream));
+        let mut known = roots.folders.lock();
+        let mut all: BTreeSet<PathBuf> = known.clone();
+        for folder in given.filter(|folder| folder.as_os_str().len() <= ROOT_BYTES) {
+            all.insert(folder);
+            if all.len() > MOST_ROOTS {
+                let fault = format!("a client may give at most {MOST_ROOTS} roots in a session");
+                tracing::warn!("withholding the roots of agent {}: {fault}", self.agent);
+                return Err(Stop::invalid(code::INVALID_PARAMS, fault));
+            }
+        }
+        *known = all;
+        Ok(())
+    }
+}
