@@ -55,13 +55,22 @@ impl Prune {
         let mut pruner = Pruner { request, pruned: Pruned::default(), is_recorded: false, batch: BATCH_ROWS };
         let location = location.clone();
         engine::blocking(move || {
-            let outcome =
-                Database::open(&location, Role::Pruner).and_then(|mut database| pruner.prune(&mut database));
-            match (outcome, &location) {
-                // A full disk fails in too many ways to be told from other causes, for which one more try does no harm.
-                (Err(Error::Open { .. } | Error::Unavailable(_)), Location::Folder(folder)) => {
-                    pruner.prune_with_reserve(&location, &Reserve::new(folder))?;
+            let reserve = match &location {
+                Location::Folder(folder) => Some(Reserve::new(folder)),
+                Location::Postgres(_) => None,
+            };
+            let outcome = Database::open(&location, Role::Pruner).and_then(|mut database| {
+                // What room there is must go to the checkpoint, before deleting uses it up.
+                if reserve.as_ref().is_some_and(Reserve::is_missing) {
+                    database.truncate_wal()?;
                 }
+                pruner.prune(&mut database)
+            });
+            match (outcome, &reserve) {
+                // A full disk fails in too many ways to be told from other causes, for which one more try does no harm.
+                (Err(Error::Open { .. } | Error::Unavailable(_)), Some(reserve)) => pruner
+                    .prune_with_reserve(&location, reserve)
+                    .map_err(|error| reserve.shortage().unwrap_or(error))?,
                 (outcome, _) => outcome?,
             }
             Ok(pruner.pruned)

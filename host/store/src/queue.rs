@@ -18,6 +18,9 @@ use crate::{Entry, Error, Result};
 /// How long a record that nobody waits for may wait to share the next commit.
 const LINGER: Duration = Duration::from_millis(5);
 
+/// How often an idle writer looks at the store's files. A process that finds the write-ahead log deleted waits this long.
+const WATCH_INTERVAL: Duration = Duration::from_secs(1);
+
 pub(crate) struct Queue {
     jobs: mpsc::Sender<Job>,
     shared: Arc<Shared>,
@@ -43,6 +46,7 @@ impl Queue {
     ) -> Result<Self> {
         let ((jobs, queue), commits_are_quick) =
             (mpsc::channel(QUEUE), !waits_for_disk && !database.is_remote());
+        database.watch_files();
         let writer = Mutex::new(Writer::new(queue, database, checkpointer, gateway));
         let (is_due, is_urgent, is_closed) = Default::default();
         let shared = Arc::new(Shared { writer, is_due, is_urgent, is_closed });
@@ -109,7 +113,10 @@ impl Shared {
         let is = |flag: &AtomicBool| flag.load(Ordering::SeqCst);
         loop {
             while !is(&self.is_due) && !is(&self.is_urgent) {
-                thread::park();
+                thread::park_timeout(WATCH_INTERVAL);
+                if !is(&self.is_due) && !is(&self.is_urgent) {
+                    self.writer.lock().watch_files();
+                }
             }
             if !is(&self.is_urgent) {
                 thread::park_timeout(LINGER);

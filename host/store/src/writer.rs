@@ -113,6 +113,10 @@ impl Writer {
         (!self.failing).then_some(&self.database)
     }
 
+    pub(crate) fn watch_files(&self) {
+        self.database.watch_files();
+    }
+
     /// Writes what is waiting, however long that takes.
     pub(crate) fn write_patiently(&mut self) {
         // Records that a failure has left over are tried again only with the next job.
@@ -178,6 +182,10 @@ impl Writer {
     /// None if it would have had to wait.
     fn write(&mut self, batch: &[Job], wait: Wait) -> Result<Option<Answers>> {
         if batch.iter().all(|job| matches!(job, Job::Flush(_))) {
+            // The process may be about to end, and to take a deleted write-ahead log with it.
+            if !batch.is_empty() {
+                self.watch_files();
+            }
             return Ok(Some(Answers::default()));
         }
         let sweeps = Timestamp::now().duration_since(self.swept) > SWEEP_INTERVAL;

@@ -65,10 +65,14 @@ impl SmallDisk {
         Gateway::start(&mut self.command(&["serve", "--listen", "127.0.0.1:0"])).await
     }
 
+    /// Where a file in the state folder is, from outside the namespace.
+    fn path(&self, name: &str) -> String {
+        format!("/proc/{}/root{}/{name}", self.holder.id(), self.project.state().display())
+    }
+
     /// Takes every byte that is left, as another program would.
     fn fill(&self) {
-        let path = format!("/proc/{}/root{}/filler", self.holder.id(), self.project.state().display());
-        let mut filler = File::options().append(true).create(true).open(path).unwrap();
+        let mut filler = File::options().append(true).create(true).open(self.path("filler")).unwrap();
         assert_eq!(io::copy(&mut io::repeat(1), &mut filler).unwrap_err().kind(), io::ErrorKind::StorageFull);
     }
 
@@ -149,4 +153,22 @@ async fn a_gateway_that_was_stopped_starts_again_after_a_prune() {
         disk.prune(moment, 200).await;
         assert_eq!(calls(&disk.serve().await, 100).await, 100);
     }
+}
+
+#[tokio::test]
+async fn a_store_with_no_reserve_says_how_much_room_pruning_needs() {
+    let Some(disk) = SmallDisk::new("24m").await else { return };
+    let mut gateway = disk.serve().await;
+    assert_eq!(calls(&gateway, 200).await, 200);
+    gateway.process.signal(Signal::KILL);
+    gateway.process.exit().await;
+    fs::remove_file(disk.path("wardpost.reserve")).unwrap();
+    disk.fill();
+
+    let said = disk.run(&["audit", "prune", "--before", "0s"]).await.stderr;
+    let advice = said.split_once("; free ").and_then(|(_, rest)| rest.split_once(" KiB"));
+    let kibibytes: u64 = advice.unwrap_or_else(|| panic!("{said}")).0.parse().unwrap();
+    let filler = File::options().write(true).open(disk.path("filler")).unwrap();
+    filler.set_len(filler.metadata().unwrap().len() - kibibytes * 1024).unwrap();
+    disk.prune(Timestamp::now(), 200).await;
 }

@@ -3,10 +3,11 @@
 use std::fs;
 use std::path::Path;
 
+use rustix::process::Signal;
 use serde_json::json;
 
 use super::{database, tools};
-use crate::support::{Route, Stage};
+use crate::support::{AGENT, Project, Route, Stage};
 
 async fn readiness(stage: &Stage) -> Option<u16> {
     stage.gateway().answer(stage.gateway().request(reqwest::Method::GET, "/readyz")).await.status
@@ -86,6 +87,59 @@ async fn the_records_in_a_deleted_write_ahead_log_are_saved() {
     assert_refuses(&mut stage, "wardpost.db-wal was deleted").await;
     assert_eq!(tools(&stage.project, &["--kind", "call"]).await, ["up__echo"]);
     stage.project.run(&["audit", "verify"]).await.exits(0);
+}
+
+#[tokio::test]
+async fn stopping_a_gateway_that_lost_a_file_keeps_its_records_and_those_of_others() {
+    let event =
+        json!({"hook_event_name": "PreToolUse", "tool_name": "Read", "tool_input": {}, "cwd": "/work"});
+    for suffixes in [&["wal"][..], &["shm"], &["wal", "shm"]] {
+        for steps in [&["call", "hook", "call"][..], &["hook", "hook"], &[]] {
+            let project = Project::with("");
+            let question = || json!({"tool": "a__b", "arguments": {}});
+            let mut earlier = project.serve().await;
+            earlier.evaluate(question()).await;
+            earlier.process.signal(Signal::TERM);
+            earlier.process.exit().await;
+            project.run(&["audit", "verify"]).await.exits(0);
+
+            let mut gateway = project.serve().await;
+            for _ in 0..20 {
+                assert_eq!(gateway.evaluate(question()).await["verdict"], "allow");
+            }
+            for suffix in suffixes {
+                fs::remove_file(project.state().join(format!("wardpost.db-{suffix}"))).unwrap();
+            }
+            for step in steps {
+                if *step == "call" {
+                    assert_eq!(gateway.evaluate(question()).await["reason"], "audit_unavailable");
+                } else {
+                    let hook = ["hook", "--config", "wardpost.toml", "--agent", AGENT];
+                    project.run_with_input(&hook, event.to_string()).await.exits(0);
+                }
+            }
+            gateway.process.signal(Signal::TERM);
+            gateway.process.exit().await;
+
+            project.run(&["audit", "verify"]).await.exits(0);
+            let hooks = steps.iter().filter(|step| **step == "hook").count();
+            assert_eq!(project.audit("call").await.len(), 21 + hooks, "{suffixes:?} {steps:?}");
+            assert_eq!(project.serve().await.evaluate(question()).await["verdict"], "allow");
+        }
+    }
+}
+
+#[tokio::test]
+async fn nobody_opens_the_store_while_a_deleted_log_is_still_to_be_saved() {
+    let mut stage = serving("direct_http").await;
+    stage.process().signal(Signal::STOP);
+    for name in ["wardpost.db-wal", "wardpost.db-shm"] {
+        fs::remove_file(stage.project.state().join(name)).unwrap();
+    }
+    let refused = stage.project.run(&["approvals", "list"]).await;
+    assert!(refused.code != Some(0) && refused.stderr.contains("wardpost.db-wal was deleted"), "{refused:?}");
+    stage.process().signal(Signal::CONT);
+    assert_eq!(tools(&stage.project, &["--kind", "call"]).await, ["up__echo"]);
 }
 
 #[tokio::test]

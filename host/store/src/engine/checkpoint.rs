@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::sync::mpsc::{self, SyncSender};
 
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::OpenFlags;
 
+use super::handle::Handle;
 use super::sqlite::{connect, wait_briefly};
 use crate::location::FILE;
 use crate::{Error, Result};
@@ -26,7 +27,8 @@ pub(crate) struct Checkpointer {
 
 impl Checkpointer {
     pub(crate) fn spawn(folder: &Path) -> Result<Self> {
-        let mut connection = connect(&folder.join(FILE), OpenFlags::empty())?;
+        let path = folder.join(FILE);
+        let mut connection = Handle::new(connect(&path, OpenFlags::empty())?, &path)?;
         connection.busy_handler(Some(wait_briefly))?;
         let (wake, woken) = mpsc::sync_channel(1);
         let work = move || {
@@ -55,8 +57,11 @@ impl Checkpointer {
     }
 }
 
-fn checkpoint(connection: &Connection) -> rusqlite::Result<()> {
-    let run = |sql| connection.query_row(sql, [], |row| row.get::<_, i64>(1));
+fn checkpoint(connection: &Handle) -> Result<()> {
+    let run = |sql| -> Result<i64> {
+        connection.check_places()?;
+        Ok(connection.query_row(sql, [], |row| row.get(1))?)
+    };
     let pages = run("PRAGMA wal_checkpoint(PASSIVE)")?;
     // The log starts again only once all of it is moved, which under steady writing never happens by
     // itself. A second pass leaves little to move while writers are held.

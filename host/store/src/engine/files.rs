@@ -4,13 +4,13 @@
 
 use std::cell::{Cell, RefCell};
 use std::fs::{self, Metadata};
-use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rusqlite::{Connection, ErrorCode};
 
-use crate::{Error, Result};
+use super::handle::{Handle, OpenFiles, lost};
+use crate::Result;
 
 /// SQLite's smallest page. Whoever opens a shorter file takes it for a new store, and deletes the write-ahead log.
 const SHORTEST_BYTES: u64 = 512;
@@ -20,37 +20,6 @@ const QUICKLY_CHECKED_BYTES: u64 = 4 << 20;
 
 /// Enough records to reach past the last page, which the write-ahead log may have a copy of.
 const SAMPLE_RECORDS: usize = 32;
-
-/// A path, and the file that it led to when the store was opened. An open file's inode number is not given to another.
-struct OpenFile {
-    path: PathBuf,
-    device_and_inode: (u64, u64),
-}
-
-impl OpenFile {
-    fn new(path: PathBuf) -> Result<Self> {
-        let file = fs::metadata(&path)
-            .map_err(|error| Error::unavailable(format!("{}: {error}", path.display())))?;
-        Ok(Self { path, device_and_inode: (file.dev(), file.ino()) })
-    }
-
-    /// An error unless the path still leads to that file.
-    fn metadata(&self) -> Result<Metadata> {
-        match fs::metadata(&self.path) {
-            Ok(file) if (file.dev(), file.ino()) == self.device_and_inode => Ok(file),
-            Ok(_) => Err(self.lost("replaced")),
-            Err(error) if error.kind() == ErrorKind::NotFound => Err(self.lost("deleted or moved")),
-            Err(error) => Err(Error::unavailable(format!("{}: {error}", self.path.display()))),
-        }
-    }
-
-    fn lost(&self, how: &str) -> Error {
-        Error::unavailable(format!(
-            "{} was {how} while it was in use; stop every process that uses the store, and then start them again",
-            self.path.display()
-        ))
-    }
-}
 
 /// The size and modification time of the database file. In normal use only a checkpoint changes them.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,9 +43,7 @@ pub(super) struct Observed {
 
 /// The three files that one connection has open.
 pub(super) struct StoreFiles {
-    database: OpenFile,
-    wal: OpenFile,
-    wal_index: OpenFile,
+    pub(super) open: Arc<OpenFiles>,
     /// How they looked when they were last found to be sound.
     sound: Cell<Observed>,
     /// The ids and hashes of the newest records at that time. An older copy, or another store, does not have them.
@@ -86,32 +53,17 @@ pub(super) struct StoreFiles {
 }
 
 impl StoreFiles {
-    /// `connection` is in WAL mode, and was opened at `path`.
-    pub(super) fn new(connection: &Connection, path: &Path) -> Result<Self> {
-        // The first read opens the other two files, which are beside the target if `path` is a symbolic link.
-        let sample = newest_records(connection, i64::MAX)?.into();
-        let target = fs::canonicalize(path).map_err(Error::unavailable)?;
-        let beside = |suffix| {
-            let mut name = target.clone().into_os_string();
-            name.push(suffix);
-            OpenFile::new(name.into())
-        };
-        let (database, wal) = (OpenFile::new(path.to_owned())?, beside("-wal")?);
-        let sound = Observed { database: database.metadata()?.into(), wal_bytes: wal.metadata()?.len() };
-        Ok(Self {
-            database,
-            wal,
-            wal_index: beside("-shm")?,
-            sound: sound.into(),
-            sample,
-            damaged: Cell::default(),
-        })
+    pub(super) fn new(connection: &Handle) -> Result<Self> {
+        let (open, sample) = (connection.files()?, newest_records(connection, i64::MAX)?.into());
+        let sound =
+            Observed { database: open.database.metadata()?.into(), wal_bytes: open.wal.metadata()?.len() };
+        Ok(Self { open, sound: sound.into(), sample, damaged: Cell::default() })
     }
 
     /// An error unless all three are still in their places. It takes three `stat` calls.
     pub(super) fn observe(&self) -> Result<Observed> {
-        let (database, wal_bytes) = (self.database.metadata()?.into(), self.wal.metadata()?.len());
-        self.wal_index.metadata()?;
+        let (database, wal_bytes) = (self.open.database.metadata()?.into(), self.open.wal.metadata()?.len());
+        self.open.wal_index.metadata()?;
         Ok(Observed { database, wal_bytes })
     }
 
@@ -136,7 +88,7 @@ impl StoreFiles {
             };
         if !is_sound {
             self.damaged.set(Some(now.database));
-            return Err(self.database.lost("overwritten"));
+            return Err(lost(&self.open.database.path, "overwritten"));
         }
         self.sample.replace(newest_records(connection, i64::MAX)?);
         self.sound.set(now);
@@ -167,12 +119,17 @@ impl StoreFiles {
         self.sound.get().database.bytes
     }
 
-    /// Whether the write-ahead log was deleted and nobody has written to the store since. A checkpoint then saves the
-    /// records in it, which this process can still read.
+    /// Whether the write-ahead log is gone from beside the database.
+    pub(super) fn has_lost_wal(&self) -> bool {
+        self.open.wal.metadata().is_err() && self.open.database.metadata().is_ok()
+    }
+
+    /// Whether nobody has written to the store since it lost its write-ahead log. A checkpoint then saves the records
+    /// in that log, which this process can still read.
     pub(super) fn can_rescue_wal(&self) -> bool {
-        self.wal.metadata().is_err()
-            && !fs::metadata(&self.wal.path).is_ok_and(|successor| successor.len() > 0)
-            && self.database.metadata().is_ok_and(|file| Version::from(file) == self.sound.get().database)
+        let OpenFiles { database, wal, .. } = &*self.open;
+        !fs::metadata(&wal.path).is_ok_and(|successor| successor.len() > 0)
+            && database.metadata().is_ok_and(|file| Version::from(file) == self.sound.get().database)
     }
 }
 

@@ -4,11 +4,13 @@
 
 mod checkpoint;
 mod files;
+mod handle;
 mod migrate;
 mod postgres;
 mod reserve;
 mod sqlite;
 mod value;
+mod wal_claim;
 
 use std::ops::{ControlFlow, Deref};
 
@@ -110,6 +112,13 @@ impl Database {
     pub(crate) fn truncate_wal(&mut self) -> Result<bool> {
         let Engine::Sqlite(connection) = &mut self.0 else { return Ok(false) };
         connection.truncate_wal()
+    }
+
+    /// Saves SQLite's write-ahead log if it was deleted, and has other processes wait for that. Call it every second or so.
+    pub(crate) fn watch_files(&self) {
+        if let Engine::Sqlite(connection) = &self.0 {
+            connection.watch_files();
+        }
     }
 
     /// Gives SQLite's unused pages back to the file system, if there is room to do so.

@@ -53,7 +53,10 @@ impl Reserve {
         }
         self.grow(needed).map_err(|error| match error.kind() {
             io::ErrorKind::WouldBlock => Error::unavailable("the disk is full, and the log is being pruned"),
-            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+            _ if is_full(&error) && held < WORKING_BYTES / 2 => {
+                Error::unavailable("the disk is full, with no room set aside for pruning; make room")
+            }
+            _ if is_full(&error) => {
                 Error::unavailable("the disk is full; make room, or run `wardpost audit prune`")
             }
             _ => Error::unavailable(format!("cannot write {}: {error}", self.0.display())),
@@ -74,6 +77,28 @@ impl Reserve {
             file.write_all(&padding)?;
         }
         Ok(())
+    }
+
+    /// Whether there is too little of it to prune with, as in a store of a release that kept none.
+    pub(crate) fn is_missing(&self) -> bool {
+        fs::metadata(&self.0).map_or(0, |file| file.len()) < WORKING_BYTES / 2
+    }
+
+    /// What to do about a disk that is too full to prune on. None if it has room.
+    pub(crate) fn shortage(&self) -> Option<Error> {
+        let folder = self.0.parent()?;
+        let mut padding = vec![0; usize::try_from(WORKING_BYTES).ok()?];
+        getrandom::fill(&mut padding).ok()?;
+        tempfile::tempfile_in(folder).and_then(|mut file| file.write_all(&padding)).err().filter(is_full)?;
+        // A checkpoint grows the database by no more than the size of the log.
+        let wal_bytes = fs::metadata(folder.join(format!("{FILE}-wal"))).map_or(0, |file| file.len());
+        Some(Error::unavailable(format!(
+            "the disk is full, and too little was set aside for pruning; free {} KiB on it and prune again, or stop \
+             every process that uses the store, move {} to a disk with room, and prune it there. Do not delete \
+             {FILE}-wal, which holds records",
+            (wal_bytes + WORKING_BYTES).div_ceil(1024),
+            folder.display()
+        )))
     }
 
     /// Gives its space back to the file system. None if there is no reserve.
@@ -97,4 +122,8 @@ impl Reserve {
             Err(error) => Err(Error::unavailable(format!("cannot empty {}: {error}", self.0.display()))),
         }
     }
+}
+
+fn is_full(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded)
 }

@@ -1,17 +1,21 @@
 //! The SQLite engine: its file, its connections and their waits.
 
+use std::cell::OnceCell;
 use std::fs::{self, DirBuilder, Permissions};
 use std::ops::ControlFlow;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::Path;
 use std::time::Duration;
 
+use rusqlite::config::DbConfig;
 use rusqlite::types::{Assign, Null, ValueRef};
 use rusqlite::{ErrorCode, OpenFlags, ToSql, params_from_iter};
 
 use super::checkpoint::KEPT_WAL_BYTES;
 use super::files::{Observed, StoreFiles};
+use super::handle::Handle;
 use super::value::Cells;
+use super::wal_claim::WalClaim;
 use super::{Access, Parameters, Reserve, Role, Row, Value, params};
 use crate::location::FILE;
 use crate::{Error, Result};
@@ -34,14 +38,16 @@ const TRUNCATE_ATTEMPTS: usize = 40;
 const LARGEST_VACUUM_BYTES: i64 = 64 << 20;
 
 pub(super) struct Connection {
-    sqlite: rusqlite::Connection,
-    /// None for a connection that only reads.
+    /// None for a connection that only reads. It shares the handle's files, and so is dropped first.
     writing: Option<Writing>,
+    sqlite: Handle,
 }
 
 /// What is checked around each transaction that writes.
 struct Writing {
     files: StoreFiles,
+    /// Only a connection that is [watched](Connection::watch_files) has one.
+    claim: OnceCell<Option<WalClaim>>,
     reserve: Reserve,
     keeps_reserve: bool,
     page_bytes: u64,
@@ -54,8 +60,11 @@ impl Connection {
         if is_new && !matches!(role, Role::Writer { .. }) {
             return Err(Error::Missing(path.display().to_string()));
         }
+        if !is_new {
+            WalClaim::await_rescue(&path)?;
+        }
         if matches!(role, Role::Glancer | Role::Reader) {
-            let sqlite = connect(&path, OpenFlags::empty())?;
+            let sqlite = Handle::new(connect(&path, OpenFlags::empty())?, &path)?;
             sqlite.pragma_update(None, "query_only", true)?;
             if role == Role::Glancer {
                 sqlite.busy_timeout(Duration::ZERO)?;
@@ -69,8 +78,10 @@ impl Connection {
             fs::set_permissions(&path, Permissions::from_mode(0o600)).map_err(Error::unavailable)?;
         }
         configure_for_writing(&mut sqlite, role)?;
+        let sqlite = Handle::new(sqlite, &path)?;
         let writing = Writing {
-            files: StoreFiles::new(&sqlite, &path)?,
+            files: StoreFiles::new(&sqlite)?,
+            claim: OnceCell::new(),
             reserve: Reserve::new(folder),
             keeps_reserve: role != Role::Pruner,
             page_bytes: sqlite.query_row("PRAGMA page_size", [], |row| row.get::<_, i64>(0))?.unsigned_abs(),
@@ -85,9 +96,7 @@ impl Connection {
         };
         let observed = self.lock(files).inspect_err(|_| {
             self.abandon();
-            if files.can_rescue_wal() {
-                let _ = self.sqlite.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()));
-            }
+            self.rescue_wal();
         })?;
         if !files.are_unchanged(observed) {
             self.abandon();
@@ -95,6 +104,33 @@ impl Connection {
             self.lock(files)?;
         }
         Ok(())
+    }
+
+    /// Claims the write-ahead log, or saves it if it was deleted. Whoever calls this once must go on calling it.
+    pub(super) fn watch_files(&self) {
+        let Some(Writing { files, claim, .. }) = &self.writing else { return };
+        let Ok(observed) = files.observe() else { return self.rescue_wal() };
+        let claim = claim.get_or_init(|| WalClaim::new(&files.open.wal.path));
+        *files.open.is_wal_abandoned.lock() = false;
+        claim.iter().for_each(WalClaim::hold);
+        // Others' checkpoints must be known, or a rescue would take them for writes that came after the loss.
+        if !files.are_unchanged(observed) {
+            let _ = files.check(&self.sqlite, observed);
+        }
+    }
+
+    /// If the write-ahead log was deleted, saves its records in the database file and lets others open the store.
+    pub(super) fn rescue_wal(&self) {
+        let Some(writing) = self.writing.as_ref().filter(|writing| writing.files.has_lost_wal()) else {
+            return;
+        };
+        // Only once, because others may be writing to a new log from the moment that the claim is released.
+        let mut is_abandoned = writing.files.open.is_wal_abandoned.lock();
+        if !std::mem::replace(&mut *is_abandoned, true) && writing.files.can_rescue_wal() {
+            // It waits for readers, because a part of the log would leave the database inconsistent.
+            let _ = self.sqlite.query_row("PRAGMA wal_checkpoint(FULL)", [], |_| Ok(()));
+        }
+        writing.claim.get().into_iter().flatten().for_each(WalClaim::release);
     }
 
     /// False if it would have to wait for the lock, or to check the files.
@@ -195,9 +231,17 @@ impl Connection {
     }
 }
 
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.rescue_wal();
+    }
+}
+
 pub(super) fn connect(path: &Path, flags: OpenFlags) -> Result<rusqlite::Connection> {
     let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let mut connection = rusqlite::Connection::open_with_flags(path, flags)?;
+    // Until a `Handle` knows that its files are the store's.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     connection.busy_handler(Some(wait_for_lock))?;
     connection.set_prepared_statement_cache_capacity(KEPT_STATEMENTS);
     Ok(connection)
