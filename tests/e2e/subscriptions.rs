@@ -157,7 +157,7 @@ async fn headers_follow_a_redirect_only_within_their_origin_and_are_never_shown(
 }
 
 #[tokio::test]
-async fn another_url_starts_afresh() {
+async fn the_copy_of_the_last_url_serves_until_another_url_has_loaded() {
     let (old, new) = (Publisher::of(list("same", "up__first")).await, Publisher::silent().await);
     let project = project(&subscribed(&old, 3600));
     let gateway = project.serve().await;
@@ -165,7 +165,12 @@ async fn another_url_starts_afresh() {
 
     project.configure(&subscribed(&new, 3600));
     gateway.reaches_generation(3).await;
-    assert!(denied(&gateway).await.is_empty() && feed(&gateway).await["stale"] == true);
+    assert!(!new.asked("get /list").await.contains("if-none-match"));
+    for gateway in [&gateway, &project.serve().await] {
+        let feed = feed(gateway).await;
+        assert!(feed["stale"] == true && feed["last_success"].is_null(), "{feed}");
+        assert_eq!(denied(gateway).await, ["first"]);
+    }
     new.answer(list("same", "up__second"));
     updates(&gateway).await;
     assert_eq!(denied(&gateway).await, ["second"]);

@@ -19,6 +19,7 @@ pub(crate) struct Tally {
     format: &'static str,
     may_be_empty: bool,
     has_more: bool,
+    is_error_code: bool,
     loaded: usize,
     withdrawn: usize,
     invalid: usize,
@@ -46,6 +47,7 @@ impl Tally {
         }
         self.may_be_empty |= reading.may_be_empty;
         self.has_more |= reading.has_more;
+        self.is_error_code |= reading.is_error_code;
     }
 
     /// Why a download like this is more likely a server's error than a feed.
@@ -53,6 +55,9 @@ impl Tally {
         match self.loaded + self.withdrawn {
             0 if self.unsupported > 0 => Some("none of its entries is of a supported kind"),
             0 if !self.may_be_empty => Some("it lists nothing, and may be an error message"),
+            1 if self.is_error_code => {
+                Some("it is one word that is unlike a domain, and may be an error code")
+            }
             // Such as an apology, with a link on a line of its own.
             sound @ 1..=2 if self.format == "list" && self.invalid >= sound => {
                 Some("it is more prose than list, and may be an error message")
@@ -67,6 +72,8 @@ pub(crate) struct Report {
     warnings: Vec<String>,
     details: Vec<Value>,
     unusable: Vec<(String, Value)>,
+    /// The feeds of which nothing loaded. The host lets a download empty a feed only in that feed's format.
+    empty: Vec<String>,
     /// A MISP feed is a file for each event, and many list nothing. Only all of them together must list something.
     empty_misp_files: Vec<String>,
     has_misp_entry: bool,
@@ -100,6 +107,7 @@ impl Report {
             ));
         }
         self.unusable.extend(tally.unusable().map(|cause| (name.into(), cause.into())));
+        self.empty.extend((loaded == 0).then(|| name.into()));
         self.details.push(
             json!({"name": name, "format": format, "indicators": loaded, "skipped": skipped, "withdrawn": withdrawn}),
         );
@@ -123,5 +131,6 @@ impl Report {
         setup.detail.insert("feeds".into(), self.details.into());
         let unusable = self.unusable.into_iter().rev().take(UNUSABLE_DETAILED);
         setup.detail.insert("unusable".into(), Value::Object(unusable.collect()));
+        setup.detail.insert("empty".into(), self.empty.into_iter().rev().take(UNUSABLE_DETAILED).collect());
     }
 }

@@ -60,7 +60,11 @@ async fn an_error_with_status_200_keeps_the_last_good_copy() {
         (" \n", "is empty"),
         ("[]", "not in the format of the last copy"),
         ("Too many requests. See\nhttps://feeds.example/limits", "more prose than list"),
+        (r#"{"response":[]}"#, "not in the format of the last copy"),
         ("Forbidden", "no usable entry"),
+        (r#"{"objects":null}"#, "not in the format of the last copy"),
+        ("rate_limit.exceeded", "may be an error code"),
+        (r#"{"wardpost_feed": 1, "indicators": []}"#, "not in the format of the last copy"),
     ];
     for (number, (body, cause)) in errors.into_iter().enumerate() {
         publisher.answer(list(&format!("error-{number}"), body));
@@ -118,6 +122,8 @@ async fn a_taxii_collection_is_followed_to_its_end_and_may_become_empty() {
         gateway.process.says(cause).await;
         assert_eq!(denied(&gateway).await, "abc");
     }
+    publisher.answer(list("foreign", r#"{"response": []}"#));
+    gateway.process.says("not in the format of the last copy").await;
 
     publisher.answer(list("empty", "{}"));
     gateway.process.says("is up to date").await;

@@ -3,6 +3,8 @@
 use std::fs;
 
 use futures_util::future::join_all;
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
 
 use super::publisher::{Publisher, list};
 use super::{denied, subscribed, updates};
@@ -75,4 +77,32 @@ async fn a_refused_download_is_tried_with_the_next_configuration_and_not_fetched
 
     updates(&gateway).await;
     assert_eq!((denied(&gateway).await, publisher.requests.all().len()), (vec!["third"], 1));
+}
+
+#[tokio::test]
+async fn a_feed_with_no_copy_is_asked_for_again_long_before_its_interval_ends() {
+    for (answer, cause) in [
+        (b"HTTP/1.1 503 Busy\r\ncontent-length: 0\r\n\r\n".to_vec(), "status 503"),
+        (list("excuse", "# rate limit exceeded"), "only comments"),
+    ] {
+        let publisher = Publisher::of(answer).await;
+        let project = project(&subscribed(&publisher, 86400));
+        let mut first = project.serve().await;
+        first.process.says(cause).await;
+        first.process.child.kill().await.unwrap();
+        publisher.answer(list("one", "up__first"));
+
+        // As if two minutes had passed.
+        let mut files =
+            fs::read_dir(project.state().join("downloads")).unwrap().map(|file| file.unwrap().path());
+        let file = files.find(|file| file.extension().is_some_and(|it| it == "schedule")).unwrap();
+        let mut schedule: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
+        assert_eq!(schedule["version"], 1);
+        schedule["attempted"] = json!(Timestamp::now() - SignedDuration::from_mins(2));
+        fs::write(file, schedule.to_string()).unwrap();
+
+        let gateway = project.serve().await;
+        updates(&gateway).await;
+        assert_eq!((denied(&gateway).await, publisher.requests.all().len()), (vec!["first"], 2));
+    }
 }

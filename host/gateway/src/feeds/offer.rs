@@ -1,7 +1,9 @@
 //! A new download on its way to a generation, and the checks that keep a server's error from replacing a good copy.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use serde_json::value::RawValue;
 use tokio::sync::oneshot;
 use wardpost_model::config::ConfigError;
 
@@ -27,7 +29,10 @@ impl Offer {
             Some(causes) => causes[&feed.name].as_str(),
             None => is_only_comments(contents).then_some("it has only comments, and may be an error message"),
         };
-        match cause.or_else(|| loss(&self.subscription.edition()?.file.contents, contents)) {
+        let empty = loaded.ready().detail.get("empty").and_then(|names| names.as_array());
+        let lists_nothing = empty.is_some_and(|names| names.iter().any(|name| *name == *feed.name));
+        let held = self.subscription.own_edition();
+        match cause.or_else(|| loss(&held.as_ref()?.file.contents, contents, lists_nothing)) {
             Some(cause) => Err(next.config().source.error(&format!("/plugins/{index}/feeds"), cause)),
             None => Ok(()),
         }
@@ -38,16 +43,54 @@ fn is_only_comments(contents: &[u8]) -> bool {
     contents.split(|byte| *byte == b'\n').all(|line| matches!(line.trim_ascii(), [] | [b'#' | b';', ..]))
 }
 
-/// Why `new`, which is sound in itself, cannot follow `held`.
-fn loss(held: &[u8], new: &[u8]) -> Option<&'static str> {
+/// What a feed's format looks like from outside.
+#[derive(PartialEq)]
+enum Shape {
+    /// A list, a table or an archive.
+    NotJson,
+    Array,
+    /// A STIX bundle or a TAXII envelope.
+    Stix,
+    Misp,
+    Wardpost,
+    /// Any other object, or one on each line.
+    Records,
+}
+
+impl Shape {
+    fn of(contents: &[u8]) -> Self {
+        let contents = contents.strip_prefix("\u{feff}".as_bytes()).unwrap_or(contents);
+        if let [b'[', b'{' | b'"' | b']', ..] = start(contents)[..] {
+            return Self::Array;
+        }
+        let mut objects =
+            serde_json::Deserializer::from_slice(contents).into_iter::<BTreeMap<String, &RawValue>>();
+        let Some(Ok(first)) = objects.next() else { return Self::NotJson };
+        let has = |keys: &[&str]| keys.iter().any(|key| first.contains_key(*key));
+        if has(&["wardpost_feed"]) {
+            Self::Wardpost
+        } else if has(&["response", "Event", "Attribute", "Object"]) {
+            Self::Misp
+        } else if has(&["objects", "spec_version"])
+            || first.get("type").is_some_and(|kind| kind.get() == "\"bundle\"")
+            || first.keys().all(|key| key == "more" || key == "next")
+        {
+            Self::Stix
+        } else {
+            Self::Records
+        }
+    }
+}
+
+/// The first three bytes that are not white space.
+fn start(contents: &[u8]) -> Vec<u8> {
+    contents.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).take(3).collect()
+}
+
+/// Why `new`, which is sound in itself, cannot follow `held`. Not every plugin says whether it `lists_nothing`.
+fn loss(held: &[u8], new: &[u8], lists_nothing: bool) -> Option<&'static str> {
     // `{}` is an empty TAXII collection, but from the server of a plain list it is an error.
-    let start: Vec<u8> = new.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).take(3).collect();
-    let is_foreign = match &start[..] {
-        b"{}" => !taxii::is_envelope(held),
-        b"[]" => !held.trim_ascii().starts_with(b"["),
-        _ => false,
-    };
-    if is_foreign {
+    if (lists_nothing || matches!(&start(new)[..], b"{}" | b"[]")) && Shape::of(new) != Shape::of(held) {
         Some("it lists nothing, and is not in the format of the last copy")
     } else {
         (taxii::is_incomplete(new) && !taxii::is_incomplete(held)).then_some(super::INCOMPLETE)

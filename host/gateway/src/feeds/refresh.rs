@@ -1,5 +1,6 @@
 //! A task for each subscription, which downloads it when it is due and offers what is new to the reload task.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -47,7 +48,8 @@ impl Refresher {
                 self.tasks.push((Arc::clone(subscription), AbortOnDropHandle::new(task)));
             }
         }
-        generation.shelf.tidy(&subscriptions.iter().map(|it| it.place.as_path()).collect::<Vec<_>>());
+        let in_use = subscriptions.iter().flat_map(|it| it.last_place.iter().chain([&it.place]));
+        generation.shelf.tidy(&in_use.map(PathBuf::as_path).collect::<Vec<_>>());
     }
 }
 
@@ -60,7 +62,8 @@ async fn keep_fresh(
     // The time of the last download that was tried. If it was refused, only another configuration can change that.
     let mut tried = None;
     loop {
-        let mut wait = subscription.edition().map_or(Duration::ZERO, |held| subscription.time_left(&held));
+        let mut wait =
+            subscription.own_edition().map_or(Duration::ZERO, |held| subscription.time_left(&held));
         if wait.is_zero() {
             wait = refresh(&subscription, &mut shared, &offers, &mut tried).await;
         }
@@ -80,9 +83,13 @@ async fn refresh(
     offers: &mpsc::Sender<Offer>,
     tried: &mut Option<Timestamp>,
 ) -> Duration {
-    let held = subscription.edition();
-    let mut edition = None;
-    if shared.claim(subscription.interval).await {
+    let (held, pace, last_tried) = (subscription.own_edition(), subscription.pace, *tried);
+    let (mut edition, lacks_copy) = (None, held.is_none());
+    // A download that this process has not tried may be the copy that it lacks.
+    if shared
+        .claim(move |schedule| schedule.interval(pace, lacks_copy && schedule.downloaded == last_tried))
+        .await
+    {
         let outcome = download(&subscription.feed, held.as_ref()).await;
         edition = outcome.as_ref().ok().cloned();
         shared.publish(outcome).await;
@@ -101,7 +108,7 @@ async fn refresh(
         subscription.fail(&cause);
     }
     let (schedule, now) = (&shared.schedule, Timestamp::now());
-    let wait = schedule.time_left(subscription.interval, now);
+    let wait = schedule.time_left(schedule.interval(pace, subscription.own_edition().is_none()), now);
     if schedule.is_downloading(now) {
         return wait.min(POLL);
     }

@@ -16,6 +16,14 @@ const FIRST_RECONNECT: Duration = Duration::from_secs(5);
 /// How long a machine that was offline may go on without its feeds.
 const LONGEST_RECONNECT: Duration = Duration::from_mins(5);
 
+/// The waits after the first attempts while there is no copy, and so nothing is blocked. The last goes on. That makes
+/// four downloads in the first hour.
+const WAITS_WITHOUT_COPY: [Duration; 4] =
+    [Duration::from_mins(1), Duration::from_mins(5), Duration::from_mins(15), Duration::from_hours(1)];
+
+/// That of the stored format.
+const VERSION: u32 = 1;
+
 /// A mistaken `Retry-After` must not end a subscription for good.
 const LONGEST_RETRY_AFTER: Duration = Duration::from_hours(7 * 24);
 
@@ -23,18 +31,42 @@ const LONGEST_RETRY_AFTER: Duration = Duration::from_hours(7 * 24);
 const PUBLISHERS_LIMITS: [(&str, Duration); 2] =
     [("spamhaus.org", Duration::from_hours(1)), ("abuse.ch", Duration::from_mins(5))];
 
-/// The time between two downloads of `feed`.
-pub(super) fn interval(feed: &Feed) -> Duration {
-    let url = Url::parse(&feed.url).ok();
-    let host = format!(".{}", url.as_ref().and_then(Url::host_str).unwrap_or_default());
-    let limits = PUBLISHERS_LIMITS.iter().filter(|(domain, _)| host.ends_with(&format!(".{domain}")));
-    limits.map(|(_, least)| *least).fold(Duration::from_secs(feed.refresh_seconds), Duration::max)
+/// How often a feed is downloaded.
+#[derive(Clone, Copy)]
+pub(super) struct Pace {
+    /// The time between two downloads.
+    pub(super) interval: Duration,
+    /// The least that its publisher allows.
+    least: Duration,
+}
+
+impl Pace {
+    pub(super) fn of(feed: &Feed) -> Self {
+        let url = Url::parse(&feed.url).ok();
+        let host = format!(".{}", url.as_ref().and_then(Url::host_str).unwrap_or_default());
+        let limits = PUBLISHERS_LIMITS.iter().filter(|(domain, _)| host.ends_with(&format!(".{domain}")));
+        let least = limits.map(|(_, least)| *least).max().unwrap_or_default();
+        Self { interval: least.max(Duration::from_secs(feed.refresh_seconds)), least }
+    }
+}
+
+/// A schedule's format. One that is stored without it has the first.
+#[derive(Clone, Serialize, Deserialize)]
+struct Version(u32);
+
+impl Default for Version {
+    fn default() -> Self {
+        Self(VERSION)
+    }
 }
 
 /// What is known of the requests for one feed. It is stored, for every process to obey.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Schedule {
+    version: Version,
+    /// All attempts that may have reached the server.
+    requests: usize,
     /// When the last attempt ended, or began if it has not.
     pub(super) attempted: Timestamp,
     /// The last attempt is under way, or its process was ended.
@@ -54,6 +86,17 @@ pub(super) struct Schedule {
 }
 
 impl Schedule {
+    pub(super) fn has_known_version(&self) -> bool {
+        self.version.0 == VERSION
+    }
+
+    /// The time between downloads for a process. It is shorter if that `lacks_copy`, whether the server's last
+    /// answer was an error or one that the plugin refused.
+    pub(super) fn interval(&self, pace: Pace, lacks_copy: bool) -> Duration {
+        let wait = WAITS_WITHOUT_COPY[self.requests.clamp(1, WAITS_WITHOUT_COPY.len()) - 1];
+        if lacks_copy { wait.max(pace.least).min(pace.interval) } else { pace.interval }
+    }
+
     /// Zero if the server may be asked now. So it may if the clock has been set back past the last attempt.
     pub(super) fn time_left(&self, interval: Duration, now: Timestamp) -> Duration {
         let wait = interval.min(self.early_retry.map_or(interval, Duration::from_secs));
@@ -74,7 +117,7 @@ impl Schedule {
     pub(super) fn begin(&mut self, now: Timestamp) {
         self.early_retry = (self.failures == 0).then_some(MOST_TIME.as_secs());
         (self.attempted, self.unfinished, self.retry_after) = (now, true, 0);
-        self.failures = self.failures.saturating_add(1);
+        (self.failures, self.requests) = (self.failures.saturating_add(1), self.requests.saturating_add(1));
     }
 
     /// Ends an attempt, with the time of its download or why there is none.
@@ -87,6 +130,7 @@ impl Schedule {
             Err(DownloadError::Unconnected(_)) => {
                 let wait = FIRST_RECONNECT.saturating_mul(2_u32.saturating_pow(unconnected));
                 self.early_retry = Some(wait.min(LONGEST_RECONNECT).as_secs());
+                self.requests = self.requests.saturating_sub(1);
                 (self.failures, self.unconnected) =
                     (self.failures.saturating_sub(1), unconnected.saturating_add(1));
             }
@@ -156,12 +200,38 @@ mod tests {
         assert_eq!(waits(HOUR, &[None, None, None]), [300, 3600, 3600]);
     }
 
+    fn pace(url: &str, refresh_seconds: u64) -> Pace {
+        Pace::of(&Feed { name: "a".into(), url: url.into(), refresh_seconds, headers: [].into() })
+    }
+
+    #[test]
+    fn with_no_copy_the_server_is_asked_sooner_within_its_limits() {
+        let waits = |url, refresh_seconds, outcome: Option<Result<(), DownloadError>>| {
+            let (mut schedule, now) = (Schedule::default(), Timestamp::now());
+            [(); 5].map(|()| {
+                schedule.begin(now);
+                outcome.iter().for_each(|outcome| schedule.end(outcome.as_ref().map(|()| now), now));
+                schedule.time_left(schedule.interval(pace(url, refresh_seconds), true), now).as_secs()
+            })
+        };
+        let busy = || Some(Err(Failure::Status(StatusCode::SERVICE_UNAVAILABLE).into()));
+        assert_eq!(waits("https://a.example", 86400, busy()), [60, 300, 900, 3600, 3600]);
+        assert_eq!(waits("https://a.example", 86400, Some(Ok(()))), [60, 300, 900, 3600, 3600]);
+        assert_eq!(waits("https://a.example", 600, busy()), [60, 300, 600, 600, 600]);
+        assert_eq!(waits("https://a.example", 86400, deferred(1000)), [1000, 1000, 1000, 3600, 3600]);
+        assert_eq!(waits("https://www.spamhaus.org", 86400, busy()), [3600; 5]);
+        assert_eq!(waits("https://urlhaus.abuse.ch", 86400, busy()), [300, 300, 900, 3600, 3600]);
+    }
+
+    #[test]
+    fn a_schedule_with_no_version_has_the_first() {
+        let is_known = |text| serde_json::from_str::<Schedule>(text).unwrap().has_known_version();
+        assert_eq!(["{}", r#"{"version": 1}"#, r#"{"version": 2}"#].map(is_known), [true, true, false]);
+    }
+
     #[test]
     fn a_publishers_limit_outranks_a_shorter_interval() {
-        let seconds = |url: &str, refresh_seconds| {
-            interval(&Feed { name: "a".into(), url: url.into(), refresh_seconds, headers: [].into() })
-                .as_secs()
-        };
+        let seconds = |url: &str, refresh_seconds| pace(url, refresh_seconds).interval.as_secs();
         assert_eq!(seconds("https://www.SPAMHAUS.org/drop/drop_v4.json", 60), 3600);
         assert_eq!(
             [60, 900].map(|wanted| seconds("https://urlhaus.abuse.ch/downloads/csv/", wanted)),

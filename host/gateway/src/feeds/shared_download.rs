@@ -31,11 +31,14 @@ impl SharedDownload {
         Self { place, schedule: Schedule::default() }
     }
 
-    /// Whether the feed is due, and this process is the one to download it.
-    pub(super) async fn claim(&mut self, interval: Duration) -> bool {
+    /// Whether the feed is due, and this process is the one to download it. `interval` is given the latest schedule.
+    pub(super) async fn claim(
+        &mut self,
+        interval: impl FnOnce(&Schedule) -> Duration + Send + 'static,
+    ) -> bool {
         self.update(move |schedule| {
             let now = Timestamp::now();
-            let is_due = schedule.time_left(interval, now).is_zero();
+            let is_due = schedule.time_left(interval(schedule), now).is_zero();
             if is_due {
                 schedule.begin(now);
             }
@@ -48,7 +51,7 @@ impl SharedDownload {
     pub(super) async fn publish(&mut self, outcome: Result<Edition, DownloadError>) {
         if let Ok(edition) = &outcome {
             // If the folder cannot be written, accepting the download says so.
-            let _ = shelf::write(self.place.clone(), edition.clone()).await;
+            let _ = shelf::write(self.place.clone(), None, edition.clone()).await;
         }
         self.update(move |schedule| {
             schedule.end(outcome.as_ref().map(|edition| edition.time), Timestamp::now());
@@ -97,7 +100,7 @@ fn read_schedule(mut file: &File) -> Option<Schedule> {
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes).ok()?;
     // A process that ends between the two steps of a write leaves the end of the old schedule behind the new.
-    serde_json::Deserializer::from_slice(&bytes).into_iter().next()?.ok()
+    serde_json::Deserializer::from_slice(&bytes).into_iter().next()?.ok().filter(Schedule::has_known_version)
 }
 
 /// In place, because the lock is on this very file.

@@ -1,7 +1,7 @@
 //! The last good copy of each feed, in the state folder. A file is one line of JSON, and then the feed's bytes.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -17,12 +17,18 @@ use crate::generation::File;
 
 const VERSION: u32 = 1;
 
+/// More than a label with any real `ETag`.
+const LABEL_BYTES: u64 = 16 << 10;
+
 /// How long a copy outlives its subscription, so that a rollback still finds it.
 const GRACE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 #[derive(Serialize, Deserialize)]
 struct Label {
     version: u32,
+    /// The name of the feed that it is a copy of. A shared download has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<String>,
     time: Timestamp,
     etag: Option<String>,
     sha256: String,
@@ -65,6 +71,13 @@ impl Shelf {
         files(&self.folder, |name| name.ends_with(&url)).max().map(|(_, path)| path)
     }
 
+    /// The newest copy that this configuration has of a feed of this name, from whatever URL.
+    pub(super) fn last_place(&self, plugin: &str, feed: &Feed) -> Option<PathBuf> {
+        let start = format!("{}-{}-", self.owner, digest(plugin));
+        let copies = files(&self.folder, |name| name.starts_with(&start));
+        copies.filter(|(_, path)| feed_name(path).as_ref() == Some(&feed.name)).max().map(|(_, path)| path)
+    }
+
     /// Removes old downloads, and the old copies of this configuration that are not `in_use`.
     pub(super) fn tidy(&self, in_use: &[&Path]) {
         let copies = files(&self.folder, |name| name.starts_with(&self.owner));
@@ -83,6 +96,11 @@ fn files(folder: &Path, wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = (
         .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
 }
 
+fn feed_name(place: &Path) -> Option<String> {
+    let line = BufReader::new(fs::File::open(place).ok()?.take(LABEL_BYTES)).lines().next()?.ok()?;
+    serde_json::from_str::<Label>(&line).ok()?.name
+}
+
 pub(super) async fn read(place: PathBuf) -> io::Result<Edition> {
     spawn_blocking(move || {
         let damaged = || io::Error::other("it is damaged, or from a newer Wardpost");
@@ -99,13 +117,18 @@ pub(super) async fn read(place: PathBuf) -> io::Result<Edition> {
 }
 
 /// Replaces the copy in one step, so that other gateways read the old one or the new.
-pub(super) async fn write(place: PathBuf, Edition { file, etag, time }: Edition) -> io::Result<()> {
+pub(super) async fn write(
+    place: PathBuf,
+    name: Option<String>,
+    Edition { file, etag, time }: Edition,
+) -> io::Result<()> {
     spawn_blocking(move || {
         let folder = place.parent().unwrap_or(&place);
         fs::create_dir_all(folder)?;
         // Named after the copy, a draft that a crash leaves behind is tidied like one.
         let mut draft = NamedTempFile::with_prefix_in(place.file_name().unwrap_or_default(), folder)?;
-        let label = serde_json::to_string(&Label { version: VERSION, time, etag, sha256: file.sha256 })?;
+        let label =
+            serde_json::to_string(&Label { version: VERSION, name, time, etag, sha256: file.sha256 })?;
         writeln!(draft, "{label}")?;
         draft.write_all(&file.contents)?;
         draft.as_file().sync_all()?;

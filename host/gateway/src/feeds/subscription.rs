@@ -12,7 +12,8 @@ use serde_json::{Value, json};
 use wardpost_model::config::{Config, Feed};
 use wardpost_model::printable;
 
-use super::{Edition, INCOMPLETE, Shelf, download, schedule, shelf, taxii};
+use super::schedule::Pace;
+use super::{Edition, INCOMPLETE, Shelf, download, shelf, taxii};
 use crate::Purpose;
 
 pub(crate) struct Subscription {
@@ -20,13 +21,16 @@ pub(crate) struct Subscription {
     pub(crate) feed: Feed,
     /// Where its copy is kept.
     pub(super) place: PathBuf,
-    /// The time between downloads.
-    pub(super) interval: Duration,
+    /// Where the copy of its last URL is kept, if it started with that one.
+    pub(super) last_place: Option<PathBuf>,
+    pub(super) pace: Pace,
     state: Mutex<State>,
 }
 
 struct State {
     edition: Option<Edition>,
+    /// The copy of its last URL, which is in force until there is an `edition`.
+    stand_in: Option<Edition>,
     /// Why the last attempt failed.
     error: Option<String>,
 }
@@ -51,15 +55,27 @@ pub(crate) async fn subscribe(
             if matches!(purpose, Purpose::Inspect) && !place.exists() {
                 place = shelf.any_place(feed).unwrap_or(place);
             }
-            let state = match known.iter().find(|old| old.place == place).and_then(|old| old.edition()) {
-                Some(edition) => State { edition: Some(edition), error: None },
-                None => State::kept_in(place.clone()).await,
-            };
+            let mut state =
+                match known.iter().find(|old| old.place == place).and_then(|old| old.own_edition()) {
+                    Some(edition) => State::of(edition),
+                    None => State::kept_in(place.clone()).await,
+                };
+            let last_place = state.edition.is_none().then(|| shelf.last_place(&plugin.name, feed)).flatten();
+            if let Some(last_place) = last_place.clone()
+                && let Ok(edition) = shelf::read(last_place).await
+            {
+                state.stand_in = Some(edition);
+                state
+                    .error
+                    .iter_mut()
+                    .for_each(|error| error.push_str(", so that of its last `url` is used"));
+            }
             let subscription = Subscription {
                 plugin: plugin.name.clone(),
                 feed: feed.clone(),
                 place,
-                interval: schedule::interval(feed),
+                last_place,
+                pace: Pace::of(feed),
                 state: Mutex::new(state),
             };
             if let Some(cause) = subscription.staleness() {
@@ -73,30 +89,41 @@ pub(crate) async fn subscribe(
 }
 
 impl State {
+    fn of(edition: Edition) -> Self {
+        Self { edition: Some(edition), stand_in: None, error: None }
+    }
+
     async fn kept_in(place: PathBuf) -> Self {
         let error = match shelf::read(place.clone()).await {
-            Ok(edition) => return Self { edition: Some(edition), error: None },
+            Ok(edition) => return Self::of(edition),
             Err(cause) if cause.kind() == ErrorKind::NotFound => "there is no copy yet".to_owned(),
             Err(cause) => printable(&format!("cannot use the copy in {}: {cause}", place.display())),
         };
-        Self { edition: None, error: Some(error) }
+        Self { edition: None, stand_in: None, error: Some(error) }
     }
 }
 
 impl Subscription {
+    /// The copy in force.
     pub(crate) fn edition(&self) -> Option<Edition> {
+        let state = self.state.lock();
+        state.edition.clone().or_else(|| state.stand_in.clone())
+    }
+
+    /// The copy in force, if it came from this URL.
+    pub(super) fn own_edition(&self) -> Option<Edition> {
         self.state.lock().edition.clone()
     }
 
     /// How long until `edition` is due to be refreshed. One from the future is due at once.
     pub(super) fn time_left(&self, edition: &Edition) -> Duration {
-        age(edition).map_or(Duration::ZERO, |age| self.interval.saturating_sub(age))
+        age(edition).map_or(Duration::ZERO, |age| self.pace.interval.saturating_sub(age))
     }
 
     fn staleness(&self) -> Option<String> {
         let state = self.state.lock();
         let age = state.edition.as_ref().and_then(age);
-        let overdue = age.is_some_and(|age| age > self.interval + download::MOST_TIME);
+        let overdue = age.is_some_and(|age| age > self.pace.interval + download::MOST_TIME);
         let is_incomplete = state.edition.as_ref().is_some_and(|it| taxii::is_incomplete(&it.file.contents));
         let cause = overdue
             .then_some("its copy is older than `refresh_seconds`")
@@ -106,7 +133,7 @@ impl Subscription {
 
     /// Its entry in `/api/status`.
     pub(crate) fn status(&self) -> Value {
-        let (error, edition) = (self.staleness(), self.edition());
+        let (error, edition) = (self.staleness(), self.own_edition());
         json!({
             "plugin": self.plugin,
             "name": self.feed.name,
@@ -118,10 +145,11 @@ impl Subscription {
 
     /// Makes `edition` the last good copy, while `going_live` puts it in force.
     pub(crate) async fn accept(&self, edition: Edition, going_live: impl Future<Output = ()>) {
-        let kept = shelf::write(self.place.clone(), edition.clone()).await;
+        let kept = shelf::write(self.place.clone(), Some(self.feed.name.clone()), edition.clone()).await;
         going_live.await;
         let sha256 = edition.file.sha256.clone();
         let changed = self.state.lock().edition.replace(edition).is_none_or(|old| old.file.sha256 != sha256);
+        self.state.lock().stand_in = None;
         if let Err(cause) = kept {
             self.fail(&format!("a restart would lose it: cannot write {}: {cause}", self.place.display()));
         } else if self.state.lock().error.take().is_some() || changed {

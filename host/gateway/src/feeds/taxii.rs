@@ -43,10 +43,6 @@ impl<'a> Envelope<'a> {
     }
 }
 
-pub(super) fn is_envelope(body: &[u8]) -> bool {
-    Envelope::parse(body).is_some()
-}
-
 /// Whether these are joined pages that lack the last.
 pub(super) fn is_incomplete(contents: &[u8]) -> bool {
     contents.starts_with(INCOMPLETE.as_bytes())

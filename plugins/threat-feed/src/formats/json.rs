@@ -35,12 +35,20 @@ pub(super) fn read(text: &str, sink: &mut Sink) -> Result<Reading, String> {
         stix::read(&roots, text, sink)
     } else if roots.len() > 1 || records::is_record(&first) {
         Ok(records::read(std::iter::once(first_entry).chain(entries), text, sink))
+    } else if !is_list && is_keyed_by_id(&first) {
+        let lists = first.values().map(|list| items(list)).collect::<Result<Vec<_>, _>>()?;
+        Ok(Reading { format: "json by id", ..records::read(lists.into_iter().flatten(), text, sink) })
     } else if !is_list && !has(&["error"]) && first.values().all(|event| members(event).contains_key("info"))
     {
         Ok(Reading::of("misp manifest"))
     } else {
         Err("it is JSON, but not STIX, MISP or our own format, which has `\"wardpost_feed\": 1`".into())
     }
+}
+
+/// The JSON exports of ThreatFox and URLhaus have a list of records under each entry's number.
+fn is_keyed_by_id(members: &Members) -> bool {
+    members.iter().all(|(id, list)| id.parse::<u64>().is_ok() && list.get().starts_with('['))
 }
 
 fn own_feed(root: &RawValue, text: &str, sink: &mut Sink) -> Result<(), String> {

@@ -1,6 +1,7 @@
 //! Tells a feed's format from its content, and reads its entries.
 
 mod columns;
+mod error_code;
 mod json;
 mod list;
 mod misp;
@@ -86,11 +87,13 @@ pub(crate) struct Reading {
     pub(crate) may_be_empty: bool,
     /// It is a page of a TAXII collection, and not the last.
     pub(crate) has_more: bool,
+    /// It is one word, which is more like a server's error code than a domain.
+    pub(crate) is_error_code: bool,
 }
 
 impl Reading {
     fn of(format: &'static str) -> Self {
-        Self { format, may_be_empty: false, has_more: false }
+        Self { format, may_be_empty: false, has_more: false, is_error_code: false }
     }
 }
 
@@ -120,7 +123,8 @@ pub(crate) fn read(contents: &[u8], sink: &mut Sink) -> Result<Reading, String> 
                     "list"
                 }
             };
-            Ok(Reading { may_be_empty: counts_no_entries(text), ..Reading::of(format) })
+            let is_error_code = error_code::is_error_code(text);
+            Ok(Reading { may_be_empty: counts_no_entries(text), is_error_code, ..Reading::of(format) })
         }
     }
 }

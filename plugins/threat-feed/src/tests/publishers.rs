@@ -39,6 +39,36 @@ fn threatfox() {
 }
 
 #[test]
+fn json_exports_with_a_list_under_each_id() {
+    let ioc = |value: &str, kind: &str| json!([{"ioc_value": value, "ioc_type": kind, "malware_alias": null, "confidence_level": 100, "reference": "https://report.example/"}]);
+    let threatfox = json!({
+        "123": ioc("x.example", "domain"), "124": ioc("203.0.113.7:443", "ip:port"),
+        "125": ioc("http://y.example/a", "url"), "126": ioc(SHA256, "sha256_hash"),
+    })
+    .to_string();
+    feeds(&threatfox).separates(
+        &["x.example", "203.0.113.7", "y.example/a", SHA256],
+        &["y.example", "https://report.example/"],
+    );
+    assert_eq!(setup(&threatfox).warnings, [""; 0]);
+    feeds(r#"{"7": [{"url": "http://z.example/b", "url_status": "online"}]}"#)
+        .separates(&["z.example/b"], &[]);
+    assert!(load(json!({}), r#"{"429": ["Too many requests"]}"#).is_err());
+}
+
+#[test]
+fn one_word_may_be_an_error_code_or_a_domain() {
+    let is_unusable = |feed| setup(feed).detail["unusable"]["feed"].is_string();
+    assert_eq!(
+        ["rate_limit.exceeded", "Service.Unavailable\n", "\"error.quota\""].map(is_unusable),
+        [true; 3]
+    );
+    for feed in ["a.example", "bad_host.com\n", "evil[.]ru", "192.0.2.7", MD5, "# One\nevil.museum"] {
+        assert!(!is_unusable(feed), "{feed}");
+    }
+}
+
+#[test]
 fn malwarebazaar() {
     let feed = format!(
         "#####\n# \"first_seen_utc\",\"file_name\",\"sha256_hash\",\"md5_hash\",\"imphash\"\n\
