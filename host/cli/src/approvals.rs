@@ -3,11 +3,16 @@
 use std::io::{self, Write};
 
 use jiff::tz::TimeZone;
+use wardpost_gateway::shortened_to;
+use wardpost_model::json::{Json, Limits};
 use wardpost_model::visible;
 use wardpost_store::{Approval, HeldCall, Hold, Ruling, RulingError, Store};
 
 use crate::config_file::ConfigFile;
 use crate::{Failure, user};
+
+/// The most that a list shows of one call's arguments: several screens of text.
+const LISTED_BYTES: usize = 16 << 10;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -24,6 +29,11 @@ enum Command {
         /// Print one JSON object a line
         #[arg(long)]
         json: bool,
+    },
+    /// Show one request, with all that it has of the call's arguments
+    Show {
+        /// The request's id, or enough of its start to tell it from the others
+        id: String,
     },
     /// Let a held call run, once
     Approve(Answer),
@@ -44,6 +54,9 @@ pub(crate) async fn run(Arguments { config, command }: Arguments) -> Result<(), 
     let store = config.open_store().await?;
     let text = match command {
         Command::List { json } => list(&store, json).await?,
+        Command::Show { id } => {
+            describe(&store.find_approval(&id).await.map_err(|error| failure(error, &store))?, usize::MAX)
+        }
         Command::Approve(answer) => decide(&store, answer, true).await?,
         Command::Deny(answer) => decide(&store, answer, false).await?,
     };
@@ -58,21 +71,26 @@ async fn list(store: &Store, json: bool) -> Result<String, Failure> {
     if pending.is_empty() {
         tracing::info!("no call in {} waits for approval", store.location());
     }
-    Ok(pending.iter().map(describe).collect::<Vec<_>>().join("\n"))
+    Ok(pending.iter().map(|request| describe(request, LISTED_BYTES)).collect::<Vec<_>>().join("\n"))
 }
 
 async fn decide(store: &Store, answer: Answer, approves: bool) -> Result<String, Failure> {
     let decided =
         store.decide_approval(&answer.id, Ruling { approves, by: user::name(), note: answer.note }).await;
-    let request = decided.map_err(|error| match error {
+    let request = decided.map_err(|error| failure(error, store))?;
+    Ok(format!("{} {}", if approves { "approved" } else { "denied" }, describe(&request, LISTED_BYTES)))
+}
+
+fn failure(error: RulingError, store: &Store) -> Failure {
+    match error {
         RulingError::Unknown(_) => Failure::input(format!("{error} in {}", store.location())),
         RulingError::Ambiguous(_) | RulingError::LongNote => Failure::input(error),
         RulingError::NotPending { .. } | RulingError::Store(_) => Failure::job(error),
-    })?;
-    Ok(format!("{} {}", if approves { "approved" } else { "denied" }, describe(&request)))
+    }
 }
 
-fn describe(Approval { id, expires, call, .. }: &Approval) -> String {
+/// Arguments of more than `room` bytes are shortened.
+fn describe(Approval { id, expires, call, .. }: &Approval, room: usize) -> String {
     let HeldCall { agent, tool, operation, arguments, labels, delegated_by, holds, .. } = call;
     let warning = match call.arguments_altered.as_deref() {
         None => "",
@@ -82,10 +100,17 @@ fn describe(Approval { id, expires, call, .. }: &Approval) -> String {
         }
         Some(_) => "THE ARGUMENTS CANNOT BE SHOWN, because a plugin that masks secrets failed",
     };
+    let arguments = arguments.as_ref().map_or("", |arguments| arguments.get());
+    let short = Json::parse(arguments, Limits::NONE).ok().and_then(|json| shortened_to(json.root(), room));
+    let unseen = short.as_ref().map(|_| {
+        let bytes = arguments.len();
+        format!("THIS IS ONLY A PART of {bytes} bytes; to read the rest, run `wardpost approvals show {id}`")
+    });
     let mut fields = vec![("for", delegated_by.join(" → ")), ("labels", labels.join(", "))];
     fields.extend(holds.iter().map(|hold| ("held by", cause(hold))));
     fields.extend([
-        ("arguments", arguments.as_ref().map(ToString::to_string).unwrap_or_default()),
+        ("arguments", short.unwrap_or_else(|| arguments.to_owned())),
+        ("warning", unseen.unwrap_or_default()),
         ("warning", warning.to_owned()),
         ("expires", TimeZone::system().to_datetime(*expires).strftime("%F %T").to_string()),
     ]);

@@ -30,7 +30,7 @@ pub use generation::{Configuration, Generation, LoadError, Options, Purpose, Tar
 pub use hook::HookEvent;
 pub use http::{Tls, serve};
 pub use mcp::{Guarded, LocalAgent, WrapError, wrap};
-pub use pipeline::{Rehearsal, Rehearsed, Request, Scene};
+pub use pipeline::{Rehearsal, Rehearsed, Request, Scene, shortened_to};
 pub use reload::{RollbackError, RollbackPlan, roll_back};
 pub use replay::{Recorded, Replay, Replayed};
 pub use saves::{Stamp, Unfinished, is_open_for_writing, stamp};

@@ -78,7 +78,7 @@ async fn the_list_hides_nothing_silently_and_is_safe_for_a_terminal() {
     assert!(shown.contains("rules: ask") && !shown.contains("warning"), "{shown}");
     assert!(!project.run(&["approvals", "list", "--json"]).await.stdout.contains(['\u{1b}', '\u{9b}']));
 
-    let long = "x".repeat(20_000);
+    let long = "x".repeat(600_000);
     let requests =
         [mail(&gateway, &format!("{long}1{long}")).await, mail(&gateway, &format!("{long}2{long}")).await];
     assert_ne!(held(&requests[0]), held(&requests[1]), "what is cut off counts too");

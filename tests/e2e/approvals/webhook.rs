@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
-use super::{held, mail};
+use super::{approve, held, mail};
 use crate::support::{AGENT, AGENT_KEY, Era, Gateway, Journal, Project, Transport, Upstream, rule};
 
-/// A chat service whose path `/silent-secret` never answers, and `/broken-secret` fails.
+/// A chat service whose path `/silent-secret` never answers, `/broken-secret` fails, and `/flaky` fails once.
 struct Chat {
     url: String,
     posts: Journal<Value>,
@@ -26,7 +26,12 @@ impl Chat {
             posts.push(body);
             std::future::pending::<()>().await;
         };
+        let flaky = async |State(posts): State<Journal<Value>>, Json(body): Json<Value>| {
+            posts.push(body);
+            if posts.all().len() == 1 { StatusCode::SERVICE_UNAVAILABLE } else { StatusCode::OK }
+        };
         let routes = Router::new()
+            .route("/flaky", post(flaky))
             .route("/silent-secret", post(silent))
             .route("/broken-secret", post(StatusCode::INTERNAL_SERVER_ERROR))
             .with_state(posts.clone());
@@ -79,4 +84,20 @@ async fn a_webhook_that_fails_or_is_missing_costs_only_a_warning() {
         gateway.process.says(warning).await;
         assert!(!gateway.process.stderr().contains("secret"));
     }
+}
+
+#[tokio::test]
+async fn a_failed_post_is_repeated_while_its_request_waits() {
+    let chat = Chat::start().await;
+    let project = Project::with(&announcing(&format!("webhook_url = \"{}/flaky\"", chat.url)));
+    let gateway = project.serve().await;
+    let request = held(&mail(&gateway, "ops").await);
+    for _ in 0..2 {
+        chat.posts.take("an announcement", |post| post["id"] == request).await;
+    }
+
+    let project = Project::with(&announcing(&format!("webhook_url = \"{}/broken-secret\"", chat.url)));
+    let gateway = project.serve().await;
+    approve(&project, &held(&mail(&gateway, "ops").await)).await;
+    gateway.process.says("no longer waits, so it is not announced again").await;
 }

@@ -3,12 +3,13 @@
 use serde_json::{Map, Value, json};
 
 use crate::approvals::{held, holding};
+use crate::containment::misfit;
 use crate::support::{AGENT_KEY, Gateway, Project};
 
 const PATH: &str = "/home/someone/projects/a-rather-long-folder-name/and-another-one/.ssh/authorized_keys";
 
 /// What the manual promises.
-const MOST_BYTES: usize = 48 << 10;
+const MOST_BYTES: usize = 256 << 10;
 
 /// The arguments in the record of a call with these, which must have been cut.
 async fn recorded(project: &Project, gateway: &Gateway, arguments: impl ToString) -> Value {
@@ -38,8 +39,8 @@ async fn a_long_value_hides_no_other_from_the_log_or_the_approver() {
     held(&gateway.evaluate(json!({"tool": "fs__write", "arguments": arguments})).await);
 
     let request = project.run(&["approvals", "list", "--json"]).await.exits(0).json_lines().remove(0);
-    let shown = &request["arguments"];
-    assert_eq!(*shown, project.audit("call").await[0]["arguments"]);
+    assert_eq!([&request["arguments"], &request["arguments_altered"]], [&arguments, &Value::Null]);
+    let shown = &project.audit("call").await[0]["arguments"];
     assert_eq!([&shown["path"], &shown["append"]], [&arguments["path"], &arguments["append"]]);
     let (start, rest) = shown["content"].as_str().unwrap().split_once("…[").unwrap();
     let (missing, end) = rest.split_once(" bytes cut]…").unwrap();
@@ -92,4 +93,57 @@ async fn every_shape_of_large_call_keeps_its_arguments_in_a_bounded_record() {
     let number = format!("{{\"n\": 0.{},\n\"mode\": \"w\"}}", "1".repeat(20_000));
     assert_eq!(recorded(&project, &gateway, number).await["mode"], "w");
     project.run(&["audit", "verify"]).await.exits(0);
+}
+
+#[tokio::test]
+async fn the_short_members_of_many_items_are_kept() {
+    let project = Project::with("");
+    let gateway = project.serve().await;
+    let files = |count: usize, bytes: usize| {
+        let file = |n| json!({"content": "z".repeat(bytes), "mode": "0644", "path": format!("{PATH}{n}")});
+        json!({"files": Vec::from_iter((0..count).map(file))})
+    };
+    for (count, bytes) in [(300, 5000), (1500, 1000), (1500, 200)] {
+        let kept = &recorded(&project, &gateway, files(count, bytes)).await["files"];
+        let is_kept = |n: usize| kept[n]["path"] == format!("{PATH}{n}") && kept[n]["mode"] == "0644";
+        assert!((0..count).all(is_kept), "{count} of {bytes} bytes");
+    }
+    let kept = recorded(&project, &gateway, files(5000, 300)).await["files"].take();
+    let paths = kept.as_array().unwrap().iter().filter_map(|file| file["path"].as_str());
+    assert!(paths.filter(|path| path.starts_with(PATH)).count() > 1000);
+}
+
+#[tokio::test]
+async fn an_approver_can_read_all_of_a_long_command() {
+    let project = misfit::project(&(holding("*", 0) + &misfit::table("settings = { masks = true }")));
+    let gateway = project.serve().await;
+    let padding = "echo fine; ".repeat(10_000);
+    let arguments = json!({"command": format!("{padding}rm -rf build; {padding}"), "key": "secret-7c1e94b0"});
+    let id = held(&gateway.evaluate(json!({"tool": "sh__run", "arguments": arguments})).await);
+
+    let listed = project.run(&["approvals", "list"]).await.exits(0).stdout;
+    assert!(listed.len() < 20_000 && listed.contains(&format!("`wardpost approvals show {id}`")), "{listed}");
+    for arguments in [["approvals", "show", &id], ["approvals", "list", "--json"]] {
+        let shown = project.run(&arguments).await.exits(0).stdout;
+        assert!(shown.contains("rm -rf build") && !shown.contains("cut]"));
+        assert!(shown.contains("[REDACTED") && !shown.contains("7c1e94b0"));
+    }
+    project.run(&["approvals", "show", "nothing"]).await.exits(2);
+}
+
+#[tokio::test]
+async fn requests_are_bounded_in_bytes_each_and_together() {
+    let project = Project::with(&holding("*", 0));
+    let gateway = project.serve().await;
+    let ask = async |n: usize| {
+        gateway
+            .evaluate(json!({"tool": "fs__write", "arguments": {"n": n, "text": "x".repeat(1 << 20)}}))
+            .await
+    };
+    let shown = project.run(&["approvals", "show", &held(&ask(0).await)]).await.exits(0).stdout;
+    assert!(shown.contains("LONG VALUES ARE SHORTENED") && (1_000_000..1_050_000).contains(&shown.len()));
+    for n in 1..32 {
+        held(&ask(n).await);
+    }
+    assert_eq!(ask(32).await["reason"], "rate_limited");
 }

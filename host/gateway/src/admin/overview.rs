@@ -56,7 +56,7 @@ async fn attention(console: &Console, period: Period) -> Result<Value, Refusal> 
     let gateways = super::agents::fleet(console).await?;
     let count = |flag: &str| gateways.iter().filter(|gateway| gateway[flag] == true).count();
     Ok(json!({
-        "pending_approvals": store.pending_approvals().await?.len(),
+        "pending_approvals": store.count_pending_approvals().await?,
         "changed_tools": store.tool_changes().await?.len(),
         "refused_reloads": usize::from(console.gateway.shared.reload_error.lock().is_some()),
         "stale_feeds": generation.feeds.iter().filter(|feed| feed.status()["stale"] == true).count(),

@@ -6,15 +6,19 @@ use std::time::Duration;
 
 use http::{HeaderMap, Method};
 use serde_json::{Value, json};
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 use tokio_util::task::TaskTracker;
 use wardpost_mcp::Endpoint;
 use wardpost_model::config::Config;
 use wardpost_model::cut;
-use wardpost_store::{Approval, HeldCall};
+use wardpost_store::{Approval, HeldCall, Store};
 
 /// Chat services answer within a second or two. With the limit on pending requests, this bounds the posts in flight.
 const PATIENCE: Duration = Duration::from_secs(10);
+
+/// The pauses before each further post. They outlast a restart of the service, or a rate limit by the minute.
+const RETRIES: [Duration; 4] =
+    [Duration::from_secs(1), Duration::from_secs(5), Duration::from_secs(20), Duration::from_secs(60)];
 
 /// Longer than any real tool's name.
 const NAME_BYTES: usize = 128;
@@ -36,20 +40,37 @@ impl Webhook {
         Some(Self(Arc::new(endpoint.ok()?)))
     }
 
-    /// Posts once, in the background.
-    pub(crate) fn announce(&self, request: &Approval, posts: &TaskTracker) {
+    /// Posts in the background, and again after a failure while the request is pending. `posts` tracks each post and
+    /// not the pauses, so that a process which stops waits only for those on their way.
+    pub(crate) fn announce(&self, request: &Approval, store: &Store, posts: &TaskTracker) {
         let (endpoint, id, body) =
             (Arc::clone(&self.0), request.id.clone(), announcement(request).to_string());
-        posts.spawn(async move {
-            let fault =
-                match timeout(PATIENCE, endpoint.send(Method::POST, HeaderMap::new(), body.into())).await {
-                    Ok(Ok(response)) if response.status().is_success() => return,
-                    Ok(Ok(response)) => format!("answered with HTTP status {}", response.status().as_u16()),
-                    Ok(Err(failure)) => failure.to_string(),
-                    Err(_) => format!("did not answer in {} seconds", PATIENCE.as_secs()),
-                };
-            tracing::warn!("request {id} may not have been announced: the webhook {fault}");
+        let (store, posts, mut on_its_way) = (store.clone(), posts.clone(), posts.token());
+        tokio::spawn(async move {
+            let mut pauses = RETRIES.into_iter();
+            while let Err(fault) = post(&endpoint, body.clone()).await {
+                let pause = pauses.next();
+                let next = pause.map(|pause| format!("; trying again in {pause:?}")).unwrap_or_default();
+                tracing::warn!("request {id} may not have been announced: the webhook {fault}{next}");
+                drop(on_its_way);
+                let Some(pause) = pause else { return };
+                sleep(pause).await;
+                if matches!(store.is_pending(&id).await, Ok(false)) {
+                    return tracing::info!("request {id} no longer waits, so it is not announced again");
+                }
+                on_its_way = posts.token();
+            }
         });
+    }
+}
+
+/// Fails with what the webhook did.
+async fn post(endpoint: &Endpoint, body: String) -> Result<(), String> {
+    match timeout(PATIENCE, endpoint.send(Method::POST, HeaderMap::new(), body.into())).await {
+        Ok(Ok(response)) if response.status().is_success() => Ok(()),
+        Ok(Ok(response)) => Err(format!("answered with HTTP status {}", response.status().as_u16())),
+        Ok(Err(failure)) => Err(failure.to_string()),
+        Err(_) => Err(format!("did not answer in {} seconds", PATIENCE.as_secs())),
     }
 }
 

@@ -58,8 +58,9 @@ impl Context {
                 Stepped::Overtaken => {}
                 Stepped::TooMany => {
                     let message = format!(
-                        "it needs a person's approval, and this agent has {} calls waiting for one already",
-                        Approval::MOST_PENDING
+                        "it needs a person's approval, and this agent has {} calls waiting for one already, or {} MiB of them",
+                        Approval::MOST_PENDING,
+                        Approval::MOST_PENDING_BYTES >> 20
                     );
                     held.weigh(None, Remedy::Deny, Grounds::of_host(reason::RATE_LIMITED, message));
                     return self.conclude(held).await;
@@ -98,7 +99,7 @@ impl Context {
         let (id, agent, tool) = (&request.id, &request.call.agent, printable(&request.call.tool));
         tracing::info!("holding {tool} for agent `{agent}` as request {id}; see `wardpost approvals list`");
         if let Some(webhook) = &self.generation.webhook {
-            webhook.announce(request, &self.gateway.shared.announcements);
+            webhook.announce(request, &self.gateway.shared.store, &self.gateway.shared.announcements);
         }
     }
 }

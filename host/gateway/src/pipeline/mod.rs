@@ -42,6 +42,7 @@ use record::RecordedArguments;
 pub use rehearsal::{Rehearsal, Rehearsed, Scene};
 pub(crate) use restore::{Contents, FileRead, FileWrite};
 pub(crate) use scratch::Scratch;
+pub use shorten::shortened_to;
 pub(crate) use unsettled::Unsettled;
 
 use crate::chain::Standing;

@@ -5,16 +5,16 @@ use std::collections::HashMap;
 use serde_json::value::RawValue;
 use wardpost_model::credentials::Vault;
 use wardpost_model::{Call, Decision, FindingRecord, Judged, Payload, cut, sha256_hex};
-use wardpost_store::HeldCall;
+use wardpost_store::{Approval, HeldCall};
 
 use super::Context;
 use super::judgement::{Found, Judgement, shown_field};
-use super::shorten::shortened;
+use super::shorten::{shortened, shortened_to};
 
 /// Enough of an injection to see what it was after.
 const FRAGMENT_BYTES: usize = 1024;
 
-/// With the fragments, this keeps a record under about 150 KiB.
+/// With the fragments, this keeps a record under about 100 KiB besides its arguments.
 const FINDINGS: usize = 64;
 
 /// A name that no server would accept need not be kept whole.
@@ -22,9 +22,16 @@ const TOOL_BYTES: usize = 512;
 
 /// A call's arguments as each of its records shows them.
 pub(super) struct RecordedArguments {
+    logged: Shown,
+    sha256: Option<String>,
+    /// What a person is shown of a held call, where the log has less.
+    held: Option<Shown>,
+}
+
+/// Arguments as JSON, and why they are not what the agent sent.
+struct Shown {
     value: Option<Box<RawValue>>,
     altered: Option<&'static str>,
-    sha256: Option<String>,
 }
 
 impl RecordedArguments {
@@ -37,16 +44,22 @@ impl RecordedArguments {
         // The agent may have a credential's value from elsewhere.
         let masked = masked.and_then(|masked| vault.scrub_json(arguments.root_in(&masked)));
         let Some(masked) = masked.ok().filter(|_| !judgement.secrets_unknown) else {
-            return Self { value: None, altered: Some("withheld"), sha256: Some(sha256_hex(sent)) };
+            let logged = Shown { value: None, altered: Some("withheld") };
+            return Self { logged, sha256: Some(sha256_hex(sent)), held: None };
         };
         let masked = arguments.root_in(&masked);
         let text = masked.raw();
         // A record is one line, and in JSON a line break can only be white space between values.
         let line = |json: &str| RawValue::from_string(json.replace(['\n', '\r'], " ")).ok();
-        match shortened(masked) {
-            Some(short) => Self { value: line(&short), altered: Some("cut"), sha256: Some(sha256_hex(text)) },
-            None => Self { value: line(text), altered: (text != sent).then_some("masked"), sha256: None },
-        }
+        let show = |short: Option<String>| match short {
+            Some(short) => Shown { value: line(&short), altered: Some("cut") },
+            None => Shown { value: line(text), altered: (text != sent).then_some("masked") },
+        };
+        let short = shortened(masked);
+        let sha256 = short.is_some().then(|| sha256_hex(text));
+        let held = (short.is_some() && judgement.is_held())
+            .then(|| show(shortened_to(masked, Approval::ARGUMENT_BYTES)));
+        Self { logged: show(short), sha256, held }
     }
 }
 
@@ -67,8 +80,8 @@ pub(super) fn judged(
         operation_hint: call.operation_hint,
         working_folder: call.working_folder.clone(),
         origin: judgement.origin,
-        arguments: arguments.value.clone(),
-        arguments_altered: arguments.altered,
+        arguments: arguments.logged.value.clone(),
+        arguments_altered: arguments.logged.altered,
         arguments_sha256: arguments.sha256.clone(),
         run: call.run.id.clone(),
         labels: call.run.labels.clone(),
@@ -82,8 +95,9 @@ pub(super) fn judged(
     }
 }
 
-/// What a person is shown: no more than the audit log holds.
+/// What a person is shown: masked as in the audit log, but with more of a large call.
 pub(super) fn held_call(Context { call, arguments, .. }: &Context, judgement: &Judgement) -> HeldCall {
+    let arguments = arguments.held.as_ref().unwrap_or(&arguments.logged);
     HeldCall {
         call_id: call.id,
         agent: call.agent.clone(),

@@ -2,6 +2,8 @@
 //!
 //! Each array or object shares its room among its children: short ones stay whole, and long ones get equal parts of
 //! the rest. Children are left out only when there are too many to name. A marker says what is missing.
+//!
+//! A value's *outline* is the value with all of its children, at any depth, and with markers for its long strings.
 
 use std::borrow::Cow;
 
@@ -13,7 +15,9 @@ const USUAL_BYTES: usize = 16 << 10;
 /// JSON with many values gets this much for each, which holds a path or a URL...
 const VALUE_BYTES: usize = 256;
 /// ...up to this much in all, which names about a thousand.
-const MOST_BYTES: usize = 48 << 10;
+const SHARED_BYTES: usize = 48 << 10;
+/// A larger outline gets the room that it needs up to this much, which holds the paths of about two thousand files.
+const MOST_BYTES: usize = 256 << 10;
 
 /// The least room for a member's value. It holds a marker with any number that a message can give rise to.
 const MARKER_BYTES: usize = 32;
@@ -45,12 +49,53 @@ pub(super) fn shortened(value: Node<'_>) -> Option<String> {
     if value.raw().len() <= USUAL_BYTES {
         return None;
     }
-    let room = (count_values(value, MOST_BYTES / VALUE_BYTES) * VALUE_BYTES).clamp(USUAL_BYTES, MOST_BYTES);
+    let shared =
+        (count_values(value, SHARED_BYTES / VALUE_BYTES) * VALUE_BYTES).clamp(USUAL_BYTES, SHARED_BYTES);
+    let outlined = outline_bytes(None, value, VALUE_BYTES, MOST_BYTES) + USUAL_BYTES / 2;
+    shortened_to(value, shared.max(outlined).min(MOST_BYTES))
+}
+
+/// `value` as JSON of at most `room` bytes, or None if it is no longer than that. Markers say what is cut.
+pub fn shortened_to(value: Node<'_>, room: usize) -> Option<String> {
+    let room = room.max(MARKER_BYTES);
     (value.raw().len() > room).then(|| {
         let mut out = String::with_capacity(room);
         write(&mut out, value, room);
         out
     })
+}
+
+/// The room for the outline of `value`, in which targets and values of up to `short` bytes are whole. Counting stops
+/// once it is past `most`.
+fn outline_bytes(key: Option<Node<'_>>, value: Node<'_>, short: usize, most: usize) -> usize {
+    let whole = value.raw().len();
+    if whole <= short {
+        return whole;
+    }
+    if !is_container(value) {
+        return if whole <= TARGET_BYTES && names_target(key) { whole } else { least_bytes(key, value) };
+    }
+    let mut bytes = 1;
+    for (index, (key, child)) in children(value).enumerate() {
+        if bytes > most {
+            break;
+        }
+        let label_bytes = key.map_or(0, |name| match name.raw().len() {
+            length @ ..=KEY_BYTES => length + 1,
+            _ => label(index, name).len(),
+        });
+        bytes += label_bytes + outline_bytes(key, child, short, most - bytes) + 1;
+    }
+    bytes.max(MARKER_BYTES).min(whole)
+}
+
+/// The least room that `value` can be shown in.
+fn least_bytes(key: Option<Node<'_>>, value: Node<'_>) -> usize {
+    value.raw().len().min(if key.is_some() { MARKER_BYTES } else { ITEM_BYTES })
+}
+
+fn is_container(value: Node<'_>) -> bool {
+    matches!(value.kind(), Kind::Object | Kind::Array)
 }
 
 /// How many values there are in `value`, itself included, counting up to `most`.
@@ -103,6 +148,7 @@ struct Child<'a> {
     index: usize,
     /// A member's key and the colon, as JSON.
     label: String,
+    key: Option<Node<'a>>,
     value: Node<'a>,
     is_target: bool,
     /// What the value may take.
@@ -112,16 +158,13 @@ struct Child<'a> {
 impl<'a> Child<'a> {
     /// With the least room that it can be shown in.
     fn new(index: usize, key: Option<Node<'a>>, value: Node<'a>) -> Self {
-        let label = key.map(|key| match key.as_str().filter(|name| name.len() > KEY_BYTES) {
-            // It is longer than any key that is kept whole, and has its own number, so no two keys become the same.
-            Some(name) => {
-                let start = cut(&name, KEY_BYTES);
-                quote(&format!("{start}…[{} bytes cut]… #{}", name.len() - start.len(), index + 1)) + ":"
-            }
-            None => format!("{}:", key.raw()),
-        });
-        let room = value.raw().len().min(if key.is_some() { MARKER_BYTES } else { ITEM_BYTES });
-        Self { index, label: label.unwrap_or_default(), value, is_target: names_target(key), room }
+        // An item that is a record is worth keeping only with its targets.
+        let outline = (key.is_none() && is_container(value))
+            .then(|| outline_bytes(key, value, MARKER_BYTES, TARGET_BYTES))
+            .filter(|bytes| *bytes <= TARGET_BYTES);
+        let room = outline.unwrap_or_else(|| least_bytes(key, value));
+        let label = key.map(|key| label(index, key)).unwrap_or_default();
+        Self { index, label, key, value, is_target: names_target(key), room }
     }
 
     /// With its comma.
@@ -131,6 +174,18 @@ impl<'a> Child<'a> {
 
     fn shortfall(&self) -> usize {
         self.value.raw().len() - self.room
+    }
+}
+
+/// The key of the member at `index` and the colon, as JSON.
+fn label(index: usize, key: Node<'_>) -> String {
+    match key.as_str().filter(|name| name.len() > KEY_BYTES) {
+        // It is longer than any key that is kept whole, and has its own number, so no two keys become the same.
+        Some(name) => {
+            let start = cut(&name, KEY_BYTES);
+            quote(&format!("{start}…[{} bytes cut]… #{}", name.len() - start.len(), index + 1)) + ":"
+        }
+        None => format!("{}:", key.raw()),
     }
 }
 
@@ -158,7 +213,9 @@ fn select(parent: Node<'_>, room: usize) -> (Vec<Child<'_>>, usize) {
 
     // The last child's comma becomes the closing bracket.
     let mut spare = room - 1;
-    if kept.len() < count || kept.iter().map(Child::bytes).sum::<usize>() > spare {
+    let has_outlines = kept.len() == count
+        && [VALUE_BYTES, MARKER_BYTES].into_iter().any(|short| give_outlines(&mut kept, short, spare));
+    if !has_outlines && (kept.len() < count || kept.iter().map(Child::bytes).sum::<usize>() > spare) {
         spare = spare.saturating_sub(MARKER_BYTES + 4);
         // A quarter is held back, so that those which stay can be more than markers.
         let (mut used, limit) = (0, spare - spare / 4);
@@ -175,6 +232,18 @@ fn select(parent: Node<'_>, room: usize) -> (Vec<Child<'_>>, usize) {
     kept.sort_by_key(|child| child.index);
     let left_out = count - kept.len();
     (kept, left_out)
+}
+
+/// Gives each child the room for its outline, if all of them fit in `spare`.
+fn give_outlines(children: &mut [Child<'_>], short: usize, mut spare: usize) -> bool {
+    let take_room = |child: &Child| {
+        let room = outline_bytes(child.key, child.value, short, spare);
+        spare = spare.checked_sub(child.label.len() + room + 1)?;
+        Some(room)
+    };
+    let Some(rooms) = children.iter().map(take_room).collect::<Option<Vec<_>>>() else { return false };
+    children.iter_mut().zip(rooms).for_each(|(child, room)| child.room = room);
+    true
 }
 
 fn is_like_marker(label: &str) -> bool {

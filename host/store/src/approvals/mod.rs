@@ -62,7 +62,7 @@ pub struct HeldCall {
     pub tool: String,
     /// What that does.
     pub operation: Operation,
-    /// As in the audit log.
+    /// Masked as in the audit log, and whole up to [`Approval::ARGUMENT_BYTES`].
     pub arguments: Option<Box<RawValue>>,
     /// Why `arguments` is not what the agent sent: `masked`, `cut` or `withheld`.
     pub arguments_altered: Option<String>,
@@ -112,13 +112,19 @@ pub enum Stepped {
     Taken,
     /// The request is not as the step supposed.
     Overtaken,
-    /// The agent has [`Approval::MOST_PENDING`] requests already.
+    /// The agent has [`Approval::MOST_PENDING`] requests already, or [`Approval::MOST_PENDING_BYTES`] of them.
     TooMany,
 }
 
 impl Approval {
-    /// For each agent: more than a person will read, and some megabytes at most.
+    /// For each agent: more than a person will read.
     pub const MOST_PENDING: u32 = 256;
+
+    /// How much of a call's arguments a request keeps: more than a model writes in one answer.
+    pub const ARGUMENT_BYTES: usize = 1 << 20;
+
+    /// For each agent's pending requests together, which are read into memory to be listed.
+    pub const MOST_PENDING_BYTES: u32 = 32 << 20;
 
     /// A pending request that is not yet in the store.
     pub fn new(call: HeldCall, asked: Timestamp, expires: Timestamp) -> Self {
@@ -163,6 +169,11 @@ impl Store {
     /// The requests that wait for a person, oldest first.
     pub async fn pending_approvals(&self) -> Result<Vec<Approval>> {
         self.aside(|database| database.pending_approvals(Timestamp::now())).await
+    }
+
+    /// How many requests wait for a person.
+    pub async fn count_pending_approvals(&self) -> Result<i64> {
+        self.aside(|database| database.count_pending_approvals(Timestamp::now())).await
     }
 
     /// The request with this id.

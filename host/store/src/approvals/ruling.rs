@@ -77,8 +77,9 @@ impl Store {
         }
     }
 
-    /// Requests that have ended count too, or a prefix that was meant for one could decide another.
-    async fn find_approval(&self, prefix: &str) -> Result<Approval, RulingError> {
+    /// The request whose id starts with `prefix`. Those that have ended count too, or a prefix that was meant for one
+    /// could decide another.
+    pub async fn find_approval(&self, prefix: &str) -> Result<Approval, RulingError> {
         let start = cut(prefix, SHOWN_ID_BYTES).to_owned();
         if start.is_empty() {
             return Err(RulingError::Unknown(start));

@@ -17,6 +17,10 @@ impl Database {
         )
     }
 
+    pub(crate) fn count_pending_approvals(&self, now: Timestamp) -> Result<i64> {
+        self.one("SELECT COUNT(*) FROM approvals WHERE state = 'pending' AND ends > $1", params![now])
+    }
+
     pub(crate) fn approval(&self, id: &str, now: Timestamp) -> Result<Option<Approval>> {
         Ok(self.approvals("id = $1", params![id], now)?.pop())
     }
@@ -111,7 +115,9 @@ impl Transaction<'_> {
     }
 
     fn has_most_pending(&self, agent: &str, now: i64) -> Result<bool> {
-        let count = "SELECT COUNT(*) FROM approvals WHERE state = 'pending' AND agent = $1 AND ends > $2";
-        Ok(self.one::<i64>(count, params![agent, now])? >= Approval::MOST_PENDING.into())
+        let select = "SELECT COUNT(*) >= $1 OR COALESCE(SUM(octet_length(call)), 0) >= $2
+                      FROM approvals WHERE state = 'pending' AND agent = $3 AND ends > $4";
+        let (requests, bytes) = (i64::from(Approval::MOST_PENDING), i64::from(Approval::MOST_PENDING_BYTES));
+        self.one(select, params![requests, bytes, agent, now])
     }
 }
