@@ -44,8 +44,7 @@ fn denial_of_hold(hold: &Rule, below: &[Rule]) -> Option<String> {
         between.iter().filter(|other| lets_pass(other)).any(|other| {
             let is_for_changes = OPERATIONS.iter().any(|one| *one != "read" && has_operation(other, one));
             (has_operation(other, operation) || (hold.operations.is_none() && is_for_changes))
-                && globs_cover(other.tools.as_deref(), tool)
-                && globs_cover(other.agents.as_deref(), agent)
+                && is_for(other, tool, agent)
         })
     };
     let winner = &rest.first()?.verdict.grounds.rule;
@@ -93,11 +92,8 @@ fn covering<'a>(rule: &Rule, others: impl Iterator<Item = &'a Rule>) -> Option<S
     let others: Vec<&Rule> = others.filter(|other| asks_no_more(other, rule)).collect();
     let mut names = Vec::new();
     for (operation, tool, agent) in kinds_of_call(rule) {
-        let winner = others.iter().find(|other| {
-            has_operation(other, operation)
-                && globs_cover(other.tools.as_deref(), tool)
-                && globs_cover(other.agents.as_deref(), agent)
-        })?;
+        let winner =
+            others.iter().find(|other| has_operation(other, operation) && is_for(other, tool, agent))?;
         let name = winner.verdict.grounds.rule.as_str();
         if !names.contains(&name) {
             names.push(name);
@@ -122,6 +118,11 @@ fn asks_no_more(wide: &Rule, narrow: &Rule) -> bool {
 
 fn has_operation(rule: &Rule, operation: &str) -> bool {
     rule.operations.as_ref().is_none_or(|all| all.iter().any(|one| one == operation))
+}
+
+/// Whether `rule` is for every tool and every agent that these two globs match.
+fn is_for(rule: &Rule, tool: &str, agent: &str) -> bool {
+    globs_cover(rule.tools.as_deref(), tool) && globs_cover(rule.agents.as_deref(), agent)
 }
 
 fn spellings(globs: Option<&[GlobMatcher]>) -> Vec<&str> {

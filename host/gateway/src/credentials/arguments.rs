@@ -3,14 +3,13 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use serde_json::json;
 use wardpost_model::credentials::{OPENING, Unresolvable, Vault, fill, fill_known};
 use wardpost_model::json::{Json, Limits};
 use wardpost_model::{Call, DELEGATE_TO, Grounds, Payload, reason};
 
 use super::Broker;
 use crate::Generation;
-use crate::pipeline::shown_field;
+use crate::pipeline::at_field;
 use crate::redaction::FileCall;
 
 fn unresolvable(cause: impl ToString) -> Grounds {
@@ -89,12 +88,7 @@ impl Filler {
                 Some(document) => document.fill(leaf.text, value),
                 None => fill(leaf.text, &mut value),
             };
-            filled.map_err(|error| {
-                Box::new(Grounds {
-                    detail: [("field".to_owned(), json!(shown_field(leaf.path)))].into_iter().collect(),
-                    ..unresolvable(error)
-                })
-            })
+            filled.map_err(|error| Box::new(at_field(unresolvable(error), leaf.path)))
         })?;
         Ok((filled.map_err(unresolvable)?, used))
     }

@@ -141,8 +141,8 @@ impl Generation {
             let globs: Vec<_> =
                 rule.scope.tools.iter().filter_map(|glob| ToolGlob::try_from(glob.clone()).ok()).collect();
             let is_for = |tool: &&KnownTool| {
-                rule.plugin.applies_to(&tool.name)
-                    && (globs.is_empty() || globs.iter().any(|glob| glob.matches(&tool.name)))
+                rule.plugin.applies_to(tool.name())
+                    && (globs.is_empty() || globs.iter().any(|glob| glob.matches(tool.name())))
             };
             misfit(&rule, lists?.into_iter().flatten().filter(is_for).collect())
         };

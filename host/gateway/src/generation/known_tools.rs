@@ -13,8 +13,6 @@ const METHODS: [(&str, &[&str]); 2] = [("resources/read", &["uri"]), ("prompts/g
 
 /// A tool, or a method that is judged like one.
 pub(super) struct KnownTool {
-    /// `<upstream>__<tool>`.
-    pub(super) name: String,
     target: Target,
     /// The names of its arguments, at any depth.
     pub(super) arguments: BTreeSet<String>,
@@ -27,20 +25,19 @@ pub(super) struct KnownTool {
 impl KnownTool {
     fn new(target: Target, arguments: &[&str]) -> Self {
         let arguments = arguments.iter().map(|&name| name.to_owned()).collect();
-        Self {
-            name: target.tool.clone(),
-            target,
-            arguments,
-            lists_arguments: false,
-            takes_any_argument: false,
-        }
+        Self { target, arguments, lists_arguments: false, takes_any_argument: false }
+    }
+
+    /// `<upstream>__<tool>`.
+    pub(super) fn name(&self) -> &str {
+        &self.target.tool
     }
 
     /// Whether a rule on `operation` may apply to it.
     pub(super) fn may_do(&self, operation: &str) -> bool {
         let Target { operation: own, operation_from, .. } = &self.target;
         operation == own.as_str()
-            || (operation == "delete" && operation_from.is_assumed() && names_deletion(&self.name))
+            || (operation == "delete" && operation_from.is_assumed() && names_deletion(self.name()))
     }
 
     /// Recurses no deeper than the JSON parser's own limit.

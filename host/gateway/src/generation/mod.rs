@@ -33,6 +33,7 @@ pub(crate) use keyring::Keyring;
 pub(crate) use loader::Loader;
 pub use loader::{Configuration, Options, Purpose};
 pub(crate) use server_folders::folder_named;
+pub(crate) use target::FOLDER_BYTES;
 pub use target::Target;
 
 use crate::approvals::Webhook;

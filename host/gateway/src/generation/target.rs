@@ -6,7 +6,7 @@ use wardpost_model::{Grounds, Operation, OperationHint, OperationSource, reason}
 use super::Generation;
 
 /// The longest path that the system opens.
-const FOLDER_BYTES: usize = 4096;
+pub(crate) const FOLDER_BYTES: usize = 4096;
 
 /// A tool under its full name, with its operation settled.
 #[derive(Clone, Debug)]

@@ -7,6 +7,7 @@ use wardpost_model::config::{ToolGlob, pointer, suggestion};
 use wardpost_model::{DELEGATE_TO, cut, printable};
 
 use super::Generation;
+use super::known_tools::KnownTool;
 
 /// Room for any sentence of a plugin's.
 const WARNING_BYTES: usize = 1024;
@@ -121,7 +122,7 @@ impl Generation {
         let warn =
             |at: &str, text: &str| tracing::warn!("{}: {}", self.config.source.location(at), printable(text));
         let (prefix, tools) = (format!("{upstream}__"), self.known_tools(upstream, catalog));
-        let known = || tools.iter().map(|tool| tool.name.as_str());
+        let known = || tools.iter().map(KnownTool::name);
         for (at, glob) in self.tool_globs().into_iter().filter(|(_, glob)| glob.starts_with(&prefix)) {
             if ToolGlob::try_from(glob.to_owned()).is_ok_and(|glob| !known().any(|tool| glob.matches(tool))) {
                 let hint = suggestion(glob, known());

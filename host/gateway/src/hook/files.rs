@@ -46,7 +46,7 @@ impl WrittenFile {
             }
             Ok(bytes) => Contents::Text(String::from_utf8_lossy(&bytes).into_owned()),
             Err(error) => match error.kind() {
-                ErrorKind::NotFound | ErrorKind::NotADirectory => Contents::Absent,
+                ErrorKind::NotFound | ErrorKind::NotADirectory => Contents::Text(String::new()),
                 ErrorKind::PermissionDenied => Contents::Refused,
                 _ => Contents::Failed(format!("it could not be read: {error}")),
             },

@@ -134,7 +134,7 @@ async fn without_hidden_text(
 ) -> Result<Json, String> {
     let now = match file.contents(generation.config().limits.bytes) {
         Contents::Text(text) => text,
-        Contents::Absent | Contents::Refused => String::new(),
+        Contents::Refused => String::new(),
         Contents::Failed(cause) => return Err(format!("its file may have hidden text, and {cause}")),
     };
     let earlier = [

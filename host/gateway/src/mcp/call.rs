@@ -12,7 +12,7 @@ use super::client::Route;
 use super::handling::Handling;
 use super::reply::{DECISION_KEY, Reply, Stop};
 use crate::credentials::upstream_lacks;
-use crate::redaction::{MarkerKind, fit_output, markers_in};
+use crate::redaction::{MarkerKind, fit_output, has_marker};
 use crate::{Earlier, Permitted, Request, Target};
 
 impl Handling {
@@ -175,5 +175,5 @@ impl Handling {
 
 pub(super) fn has_masked_structure(answer: &Message) -> bool {
     let content = answer.at(&["result", "structuredContent"]);
-    content.is_some_and(|content| markers_in(content.raw(), &MarkerKind::ALL).next().is_some())
+    content.is_some_and(|content| has_marker(content.raw(), &MarkerKind::ALL))
 }

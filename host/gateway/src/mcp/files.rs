@@ -7,13 +7,14 @@ use std::sync::Arc;
 use serde_json::{Map, Value, json};
 use wardpost_mcp::protocol::{Era, own_meta};
 use wardpost_mcp::{Catalog, Connection, Failure, Message, Tool};
+use wardpost_model::credentials::OPENING;
 use wardpost_model::json::{Json, Node};
 
 use super::handling::Handling;
 use super::reply::Stop;
 use crate::Target;
 use crate::pipeline::{Contents, FileRead, FileWrite};
-use crate::redaction::{FileCall, MarkerKind, markers_in};
+use crate::redaction::{FileCall, MarkerKind, has_marker};
 
 /// How the names of tools that return a file's text end, in lower case and without separators, the best first.
 const READERS: [&str; 6] =
@@ -64,8 +65,8 @@ impl Handling {
             && self.request.method() == "tools/call"
             && self.grants(target)
             && (self.client.door.gateway.may_hide(&self.generation)
-                || arguments.raw().contains("${credential:")
-                || markers_in(arguments.raw(), &[MarkerKind::Redaction]).next().is_some())
+                || arguments.raw().contains(OPENING)
+                || has_marker(arguments.raw(), &[MarkerKind::Redaction]))
     }
 
     /// The file that the request writes through `connection`, if it writes one.
@@ -146,7 +147,7 @@ fn contents(answer: &Message, path: &str) -> Contents {
         let says = |words: &[&str]| words.iter().any(|word| error.contains(word));
         return match (says(&ABSENT[..2]), says(&PASSING), says(&ABSENT)) {
             (false, true, _) => Contents::Failed("the server could not read it just now".into()),
-            (_, _, true) => Contents::Absent,
+            (_, _, true) => Contents::Text(String::new()),
             _ => Contents::Refused,
         };
     }

@@ -9,13 +9,10 @@ use wardpost_model::json::Node;
 use super::client::{Client, Route};
 use super::reply::Stop;
 use crate::Generation;
-use crate::generation::folder_named;
+use crate::generation::{FOLDER_BYTES, folder_named};
 
 /// Far more folders than an editor has open, and few enough to look a call's paths up in each.
 const MOST_ROOTS: usize = 256;
-
-/// What the system opens. No server can use a longer one.
-const ROOT_BYTES: usize = 4096;
 
 impl Client {
     /// Notes the roots in `answer`, if it has any. After an error the server must not get them, since rules would not
@@ -33,7 +30,7 @@ impl Client {
             self.roots.get_or_init(|| generation.server_folders.roots.register(&self.agent, upstream));
         let mut known = roots.folders.lock();
         let mut all: BTreeSet<PathBuf> = known.clone();
-        for folder in given.filter(|folder| folder.as_os_str().len() <= ROOT_BYTES) {
+        for folder in given.filter(|folder| folder.as_os_str().len() <= FOLDER_BYTES) {
             all.insert(folder);
             if all.len() > MOST_ROOTS {
                 let fault = format!("a client may give at most {MOST_ROOTS} roots in a session");

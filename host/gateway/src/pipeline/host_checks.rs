@@ -1,17 +1,19 @@
 //! The few things that the host decides itself, before any plugin is asked.
 
-use serde_json::json;
 use wardpost_model::config::Agent;
 use wardpost_model::json::Node;
 use wardpost_model::{Call, DELEGATE_TO, Grounds, reason};
 
-use super::judgement::shown_field;
+use super::judgement::at_field;
 use super::protected::Named;
 use crate::Generation;
 
 fn grounds(reason: &str, message: String, field: Option<&str>) -> Option<Grounds> {
-    let detail = field.map(|field| ("field".to_owned(), json!(shown_field(field)))).into_iter().collect();
-    Some(Grounds { detail, ..Grounds::of_host(reason, message) })
+    let grounds = Grounds::of_host(reason, message);
+    Some(match field {
+        Some(field) => at_field(grounds, field),
+        None => grounds,
+    })
 }
 
 impl Generation {

@@ -77,7 +77,7 @@ impl Found {
 }
 
 /// A JSON Pointer that is safe to show: the keys in it are as hostile or as secret as any other text.
-pub(crate) fn shown_field(path: &str) -> String {
+pub(super) fn shown_field(path: &str) -> String {
     let is_plain = |key: &str| {
         let digits = key.bytes().filter(u8::is_ascii_digit).count();
         let is_index = digits == key.len() && digits <= INDEX_DIGITS;
@@ -91,6 +91,12 @@ pub(crate) fn shown_field(path: &str) -> String {
     let keys: Vec<&str> =
         cut(path, FIELD_BYTES).split('/').map(|key| if is_plain(key) { key } else { "…" }).collect();
     keys.join("/")
+}
+
+/// `grounds`, saying that they are about the string at the JSON Pointer `field`.
+pub(crate) fn at_field(mut grounds: Grounds, field: &str) -> Grounds {
+    grounds.detail.insert("field".into(), shown_field(field).into());
+    grounds
 }
 
 impl Judgement {
@@ -116,8 +122,8 @@ impl Judgement {
     }
 
     /// Takes a guard's answer about the string at the JSON Pointer `field` into account.
-    pub(super) fn weigh_finding(&mut self, plugin: &str, remedy: Remedy, field: &str, mut grounds: Grounds) {
-        grounds.detail.insert("field".into(), shown_field(field).into());
+    pub(super) fn weigh_finding(&mut self, plugin: &str, remedy: Remedy, field: &str, grounds: Grounds) {
+        let grounds = at_field(grounds, field);
         match self.deferred.as_mut().filter(|_| remedy >= Remedy::Hold && is_search(field)) {
             Some(deferred) => deferred.push(Objection { remedy, plugin: Some(plugin.to_owned()), grounds }),
             None => self.weigh(Some(plugin), remedy, grounds),

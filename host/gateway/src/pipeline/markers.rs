@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use serde_json::json;
 use wardpost_model::credentials::{Vault, named_in};
 use wardpost_model::{Grounds, Leaf, Payload, reason};
 use wardpost_store::Store;
 
-use super::judgement::{Judgement, shown_field};
-use crate::redaction::{MarkerKind, STAND_IN_HOST, markers_in};
+use super::judgement::{Judgement, at_field};
+use crate::redaction::{MarkerKind, STAND_IN_HOST, has_marker, markers_in};
 
 /// Each different marker is a row to write or to look up. The bundled guards have about sixty.
 const MOST_MARKERS: usize = 256;
@@ -39,9 +38,7 @@ pub(super) async fn is_issued(store: &Store, marker: &str) -> Result<bool, Groun
 
 /// Whether any of `arguments` could be or hold a marker of these `kinds`. It asks no store.
 pub(super) fn may_have(arguments: &Payload, kinds: &[MarkerKind]) -> bool {
-    arguments
-        .leaves()
-        .any(|leaf| leaf.text.contains(STAND_IN_HOST) || markers_in(leaf.text, kinds).next().is_some())
+    arguments.leaves().any(|leaf| leaf.text.contains(STAND_IN_HOST) || has_marker(leaf.text, kinds))
 }
 
 /// Refuses `leaves` that have a marker of these `kinds` which an agent was given for hidden text.
@@ -60,8 +57,7 @@ pub(super) async fn refuse_issued(
                 let message = "it has a marker that stands for text which Wardpost hid, and this tool could store the \
                                marker in that text's place. Leave the marker out; to change a file, use a tool that \
                                writes or edits files. The operator can list this tool in gateway.allow_redacted";
-                let detail = [("field".to_owned(), json!(shown_field(leaf.path)))].into_iter().collect();
-                return Err(Grounds { detail, ..Grounds::of_host(reason::REDACTED_CONTENT, message) });
+                return Err(at_field(Grounds::of_host(reason::REDACTED_CONTENT, message), leaf.path));
             }
         }
     }

@@ -24,12 +24,10 @@ impl Generation {
 
     /// `text` as the result of `read` would show it. What would have the result withheld is hidden too.
     pub(super) async fn mask(&self, vault: &Vault, read: &Arc<Call>, text: &str) -> Result<Masked, Grounds> {
-        let echoes = || {
-            let echoes = vault.echoes_in(text).into_iter();
-            echoes.map(|(range, marker)| Span { range, marker: marker.to_owned(), is_secret: true })
-        };
+        let echo = |(range, marker): (_, &str)| Span { range, marker: marker.to_owned(), is_secret: true };
+        let echoes: Vec<_> = vault.echoes_in(text).into_iter().map(echo).collect();
         // As in a result, plugins see the placeholders and never the values.
-        let scrubbed = Masked::new(text, echoes().collect());
+        let scrubbed = Masked::new(text, echoes.clone());
         let result = Json::from_value(&json!({"content": [{"text": scrubbed.view()}]}));
         let result = Payload::new(result.root(), Limits::NONE)
             .map_err(|error| Grounds::of_host(reason::TOO_LARGE, error.to_string()))?;
@@ -60,7 +58,7 @@ impl Generation {
             }));
         }
         scrubbed.reveal_spans(&mut spans);
-        spans.extend(echoes());
+        spans.extend(echoes);
         Ok(Masked::new(text, spans))
     }
 }

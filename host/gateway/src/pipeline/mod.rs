@@ -35,7 +35,7 @@ use budgets::Bill;
 use context::Context;
 pub(crate) use context::unrecorded;
 pub(crate) use holds::approval_id;
-pub(crate) use judgement::shown_field;
+pub(crate) use judgement::at_field;
 use outgoing::Outgoing;
 pub(crate) use protected::Protected;
 use record::RecordedArguments;

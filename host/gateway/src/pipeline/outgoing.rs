@@ -1,8 +1,6 @@
 //! Makes the message that a tool gets out of the call that was judged: redactions are made, credentials are filled
 //! in, and a file's hidden text is put back. Plugins and the log see none of the last two.
 
-use std::collections::HashSet;
-
 use wardpost_model::json::{Json, Limits};
 use wardpost_model::{Call, DELEGATE_TO, Grounds, Operation, Payload, Remedy, reason};
 
@@ -10,7 +8,7 @@ use super::judgement::Judgement;
 use super::markers;
 use super::restore::{FileWrite, OpenFile, PendingWrite};
 use crate::credentials::Document;
-use crate::redaction::MarkerKind;
+use crate::redaction::{FileCall, MarkerKind};
 use crate::{Gateway, Generation};
 
 /// A call as its tool is to get it.
@@ -89,8 +87,8 @@ impl Gateway {
             None => None,
         };
         if forwards {
-            let lines: HashSet<&str> = file.iter().flat_map(|file| file.masked.view().lines()).collect();
-            self.fill(generation, call, Some(Document { call: file_call, lines }), outgoing).await?;
+            let view = file.as_ref().map_or("", |file| file.masked.view());
+            self.fill(generation, call, Some((file_call, view)), outgoing).await?;
         }
         let arguments = call.arguments.root_in(&outgoing.message);
         let Some(file) = file else {
@@ -110,14 +108,16 @@ impl Gateway {
         Ok(())
     }
 
+    /// `file` is the file that the call writes, with its present text as the agent sees it.
     async fn fill(
         &self,
         generation: &Generation,
         call: &Call,
-        document: Option<Document<'_>>,
+        file: Option<(FileCall, &str)>,
         outgoing: &mut Outgoing,
     ) -> Result<(), Grounds> {
         if let Some(filler) = self.shared.broker.filler(generation, call).await? {
+            let document = file.map(|(call, view)| Document { call, lines: view.lines().collect() });
             let filled = filler.fill(call, &outgoing.message, document.as_ref());
             (outgoing.message, outgoing.credentials) = filled.map_err(|grounds| *grounds)?;
         }

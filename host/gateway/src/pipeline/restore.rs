@@ -41,9 +41,8 @@ pub(crate) struct FileRead {
 
 /// What a read of a file gave.
 pub(crate) enum Contents {
+    /// Empty if there is no such file.
     Text(String),
-    /// There is no such file.
-    Absent,
     /// The tool will not read it, so it showed none of it before either.
     Refused,
     /// It could not be read this time, for this reason.
@@ -81,11 +80,10 @@ impl From<Refusal> for Grounds {
 }
 
 impl Contents {
-    /// An absent file is empty. None if the tool will not read it.
+    /// None if the tool will not read it.
     fn into_text(self) -> Result<Option<String>, Refusal> {
         match self {
             Self::Text(text) => Ok(Some(text)),
-            Self::Absent => Ok(Some(String::new())),
             Self::Refused => Ok(None),
             Self::Failed(cause) => Err(Refusal::Unread(cause)),
         }

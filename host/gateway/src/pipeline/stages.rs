@@ -1,5 +1,6 @@
 //! Asks each plugin in turn.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -72,6 +73,7 @@ impl Generation {
         text: Option<&Arc<Payload>>,
         tabs: &Tabs,
     ) {
+        let server_folders = LazyCell::new(|| self.server_folders.of(call));
         for (entry, plugin) in self.plugins().filter(|(entry, _)| entry.applies_to(&call.tool)) {
             // After a denial, plugins that mask still run so that the record holds no secret. After a plugin's
             // denial, so do those in shadow mode: one of them may be meant to replace it.
@@ -94,7 +96,7 @@ impl Generation {
                 } else {
                     tabs.enforcing.clone()
                 },
-                server_folders: self.server_folders.of(call),
+                server_folders: server_folders.clone(),
             };
             let started = Instant::now();
             let answers = ask(plugin, asked.collect(), &subject, judgement.origin).await;

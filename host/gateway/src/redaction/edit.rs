@@ -54,11 +54,7 @@ fn with_moves(old: &Masked, mut new: Masked) -> Result<Masked, Refusal> {
 
 /// The markers of `file` that name a rule and hide nothing.
 fn hollow(file: &Masked) -> impl Iterator<Item = Range<usize>> {
-    let is_hollow = |span: &Range<usize>| {
-        part(&file.view, span.clone()) != "[REDACTED]"
-            && file.hidden.binary_search_by_key(&span.start, |it| it.marker.start).is_err()
-    };
-    MarkerKind::Redaction.spans_in(&file.view).filter(is_hollow)
+    file.hollow_markers(MarkerKind::Redaction).filter(|span| part(&file.view, span.clone()) != "[REDACTED]")
 }
 
 /// How many lines of `file` hide nothing, and read like one that does.
@@ -95,10 +91,6 @@ fn apply(file: &Masked, edit: &Edit, number: usize, most_bytes: usize) -> Result
         edited.append(file.slice(copied..range.start));
         copied = range.end;
         let named = file.slice(range);
-        if named.hidden.is_empty() {
-            edited.view += &replacement;
-            continue;
-        }
         let paired = pair(&named, &replacement, true);
         if paired.is_ambiguous {
             return Err(Refusal::Ambiguous(number));

@@ -42,3 +42,8 @@ impl MarkerKind {
 pub(crate) fn markers_in<'a>(text: &'a str, kinds: &[MarkerKind]) -> impl Iterator<Item = &'a str> {
     kinds.iter().flat_map(move |kind| kind.spans_in(text)).filter_map(move |span| text.get(span))
 }
+
+/// Whether `text` has a marker of these `kinds`.
+pub(crate) fn has_marker(text: &str, kinds: &[MarkerKind]) -> bool {
+    markers_in(text, kinds).next().is_some()
+}

@@ -3,7 +3,10 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use super::markers::MarkerKind;
+
 /// A part of a text that a guard or the vault hides.
+#[derive(Clone)]
 pub(crate) struct Span {
     pub(crate) range: Range<usize>,
     /// What stands in for it.
@@ -103,6 +106,12 @@ impl Masked {
             let start = offsets.convert(range.start, 0).unwrap_or_else(|inside| inside.start);
             *range = start..offsets.convert(range.end, 0).unwrap_or_else(|inside| inside.end);
         }
+    }
+
+    /// Where the view has markers of this kind that hide nothing.
+    pub(super) fn hollow_markers(&self, kind: MarkerKind) -> impl Iterator<Item = Range<usize>> {
+        kind.spans_in(&self.view)
+            .filter(|span| self.hidden.binary_search_by_key(&span.start, |it| it.marker.start).is_err())
     }
 
     pub(super) fn offsets(&self) -> OffsetMap {

@@ -15,7 +15,7 @@ mod write;
 
 pub(crate) use edit::{Edit, apply_edits};
 pub(crate) use file_call::{Change, FileCall, is_search};
-pub(crate) use markers::{MarkerKind, STAND_IN_HOST, markers_in};
+pub(crate) use markers::{MarkerKind, STAND_IN_HOST, has_marker, markers_in};
 pub(crate) use masked::{Masked, Span};
 pub(crate) use output_schema::fit_output;
 pub(crate) use reply_mask::ReplyMask;

@@ -52,6 +52,10 @@ pub(super) fn essence(line: &str) -> &str {
 
 /// Pairs the markers of `new` with those of `old`. A secret goes under another name only if `may_rename`.
 pub(super) fn pair<'a>(old: &'a Masked, new: &'a str, may_rename: bool) -> Paired<'a> {
+    if old.hidden.is_empty() {
+        let masked = Masked { view: new.to_owned(), hidden: Vec::new() };
+        return Paired { masked, dropped: Vec::new(), is_ambiguous: false };
+    }
     let known: BTreeSet<&str> = old.hidden.iter().map(|it| part(&old.view, it.marker.clone())).collect();
     let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(known).ok();
     let find = |text| {

@@ -29,8 +29,7 @@ pub(crate) fn overwrite(old: &Masked, new: &str) -> Result<Masked, Refusal> {
 /// Wardpost gave the agent such a marker, then the file was read while more of it was hidden than is now.
 pub(crate) fn stand_ins<'a>(old: &Masked, new: &'a Masked) -> Vec<(usize, &'a str)> {
     let lines = |text: &'_ str| text.lines().map(essence).map(str::to_owned).collect::<HashSet<_>>();
-    let mut spans: Vec<_> = MarkerKind::ALL.iter().flat_map(|kind| kind.spans_in(&new.view)).collect();
-    spans.retain(|span| new.hidden.binary_search_by_key(&span.start, |it| it.marker.start).is_err());
+    let mut spans: Vec<_> = MarkerKind::ALL.into_iter().flat_map(|kind| new.hollow_markers(kind)).collect();
     if spans.is_empty() {
         return Vec::new();
     }

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use toml::{Table, Value};
 use wardpost_model::printable;
-use wardpost_store::{Error, History, Manifest, Remembered};
+use wardpost_store::{Error, History, Remembered};
 
 use crate::generation::Keyring;
 
@@ -71,8 +71,8 @@ impl RollbackPlan {
 
 /// The generation's configuration, without fetching its plugins and feeds.
 pub(super) async fn config(history: &History, path: &str, generation: &Remembered) -> Option<Table> {
-    let file = Manifest::from([(path.to_owned(), generation.files.get(path)?.clone())]);
-    toml::from_slice(history.contents(file).await.ok()?.values().next()?).ok()
+    let sha256 = generation.files.get(path)?.clone()?;
+    toml::from_slice(&history.file(sha256).await.ok()??).ok()
 }
 
 /// The entries of a table, or of an array whose items have names, as plugins and rules do.

@@ -172,12 +172,15 @@ impl Selector<'_> {
             return loaded;
         }
 
+        if was_held {
+            replica.hold = Hold::Ended;
+        }
         let (contents, mut reinstated) = (self.disk.contents(), Vec::new());
         // The files serve also if the store is down. Then nothing is reinstated, and a spared machine stays so.
         if let Some(rollback) = &self.tracker.rollback {
             let is_target =
                 rollback.to.files == files || self.has_policy_of(&rollback.to.files).await.unwrap_or(true);
-            if was_held || !is_target {
+            if !is_target {
                 self.replica.hold = Hold::Ended;
             }
             for withdrawn in rollback.withdrawn.iter().filter(|_| !is_target) {
@@ -185,8 +188,6 @@ impl Selector<'_> {
                     reinstated.push(withdrawn.clone());
                 }
             }
-        } else if was_held {
-            self.replica.hold = Hold::Ended;
         }
         self.replica.accepted = Some(Accepted::new(files.clone(), self.loader.table(self.disk).await?));
         let rollback = self.replica.rollback;

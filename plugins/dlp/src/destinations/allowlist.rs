@@ -28,7 +28,7 @@ pub(super) fn is_reachable(host: &Host) -> bool {
     name.trim_end_matches('.').rsplit_once('.').is_some_and(|(_, last)| last.bytes().all(is_label_byte))
 }
 
-fn is_label_byte(byte: u8) -> bool {
+pub(super) fn is_label_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"-_".contains(&byte)
 }
 

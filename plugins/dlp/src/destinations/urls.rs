@@ -2,7 +2,7 @@
 
 use url::{Host, Url};
 
-use super::allowlist::{Allowlist, is_reachable, parse_host};
+use super::allowlist::{Allowlist, is_label_byte, is_reachable, parse_host};
 
 /// After these, the URL standard takes any number of slashes or backslashes for two.
 const SPECIAL_SCHEMES: [&str; 5] = ["http", "https", "ws", "wss", "ftp"];
@@ -142,7 +142,7 @@ fn is_one_string(before: Option<&str>, rest: &str) -> bool {
 /// Whether `name` is made as the `bob` in `@bob` is. No name on the internet is.
 fn is_handle(name: &str) -> bool {
     name.starts_with(|first: char| first.is_ascii_alphabetic())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+        && name.bytes().all(is_label_byte)
         && name != "localhost"
 }
 

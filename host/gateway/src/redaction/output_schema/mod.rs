@@ -7,7 +7,7 @@ mod stand_in;
 use serde_json::{Value, json};
 use wardpost_model::json::{Edit, Json, JsonError, Kind, Node, quote};
 
-use super::markers::{MarkerKind, markers_in};
+use super::markers::{MarkerKind, has_marker};
 use keywords::Schema;
 
 /// A schema that refers to itself could lead as deep as a message may nest, which a thread's stack would not hold.
@@ -37,7 +37,7 @@ pub(crate) fn fit_output(result: Node<'_>, schema: &Value) -> Result<Json, JsonE
 }
 
 fn is_masked(value: Node<'_>) -> bool {
-    markers_in(value.raw(), &MarkerKind::ALL).next().is_some()
+    has_marker(value.raw(), &MarkerKind::ALL)
 }
 
 /// Whether `value` could be made to fit. `applicable` are the schemas for its place, from any branch above it.
