@@ -95,7 +95,7 @@ fn missed_needs(is_chosen: fn(&Row) -> bool) -> Vec<&'static str> {
 }
 
 #[test]
-#[ignore = "reads ../shared/data/crisis, and fails: docs/crisis-extraction.md says by how much"]
+#[ignore = "reads ../shared/data/crisis, and fails: the scores are in docs/crisis-extraction.md"]
 fn all_direct_messages_meet_the_targets_for_needs() {
     assert_eq!(missed_needs(|_| true), [""; 0]);
 }
