@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use http::StatusCode;
-use wardpost_mcp::Failure;
+use wardpost_http_client::RequestError;
 
 /// Why a model did not finish a task. None holds the key.
 #[derive(Debug, thiserror::Error)]
@@ -13,7 +13,7 @@ pub enum Error {
     Setup(&'static str),
     /// No whole answer came.
     #[error("the model's endpoint {0}")]
-    Connection(#[from] Failure),
+    Connection(#[from] RequestError),
     /// The endpoint's words are left out, because some repeat a part of the key.
     #[error("the model's endpoint answered 401 Unauthorized: the key is missing or wrong")]
     Unauthorized,

@@ -7,11 +7,10 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::header::RETRY_AFTER;
 use http::{HeaderMap, Method, StatusCode, Uri};
-use http_body_util::{BodyExt, LengthLimitError, Limited};
 use jiff::Timestamp;
 use jiff::fmt::rfc2822;
 use serde_json::Value;
-use wardpost_mcp::{Endpoint, Failure, SpecError};
+use wardpost_http_client::{Endpoint, EndpointError};
 use wardpost_model::printable;
 
 use crate::{Error, Limits};
@@ -39,7 +38,9 @@ impl Model {
         let mut headers = BTreeMap::from([("accept".to_owned(), "application/json".to_owned())]);
         headers.extend(key.iter().map(|key| ("authorization".to_owned(), format!("Bearer {key}"))));
         let endpoint = Endpoint::new(&url, &headers, None).map_err(|error| match error {
-            SpecError::Header(_) => Error::Setup("the model's key has characters that HTTP does not allow"),
+            EndpointError::Header(_) => {
+                Error::Setup("the model's key has characters that HTTP does not allow")
+            }
             _ => Error::Setup("the model's URL is not an http:// or https:// URL"),
         })?;
         if key.is_some() && !url.parse().is_ok_and(|uri| keeps_secrets(&uri)) {
@@ -49,7 +50,7 @@ impl Model {
     }
 
     /// The body of a successful answer.
-    pub(crate) async fn post(&self, request: &Value) -> Result<Bytes, Error> {
+    pub(crate) async fn post(&self, request: &Value) -> Result<Vec<u8>, Error> {
         let (request, most) = (Bytes::from(request.to_string()), self.limits.bytes);
         if request.len() > most {
             return Err(Error::TooLarge("the conversation with the model", most));
@@ -58,13 +59,8 @@ impl Model {
         loop {
             let response = self.endpoint.send(Method::POST, HeaderMap::new(), request.clone()).await?;
             let (status, wait) = (response.status(), retry_after(response.headers()).unwrap_or(backoff));
-            let body = match Limited::new(response.into_body(), most).collect().await {
-                Ok(body) => body.to_bytes(),
-                Err(error) if error.is::<LengthLimitError>() => {
-                    return Err(Error::TooLarge("the model's reply", most));
-                }
-                Err(_) => return Err(Failure::Disconnected.into()),
-            };
+            let body = response.into_body().read(most).await?;
+            let body = body.ok_or(Error::TooLarge("the model's reply", most))?;
             if status.is_success() {
                 return Ok(body);
             }

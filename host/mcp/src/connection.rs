@@ -170,9 +170,9 @@ impl Connection {
             tokio::spawn(old.retire());
         }
         *self.hub.catalog.lock() = None;
-        let wire = match &self.server.endpoint {
-            Some(endpoint) => {
-                Wire::Http(Session::new(endpoint.clone(), self.hub.clone(), self.spec().limits).into())
+        let wire = match &self.server.http {
+            Some(client) => {
+                Wire::Http(Session::new(client.clone(), self.hub.clone(), self.spec().limits).into())
             }
             None => Wire::Stdio(self.start_process()?),
         };

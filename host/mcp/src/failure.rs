@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use ::http::StatusCode;
+use wardpost_http_client::RequestError;
 use wardpost_model::credentials::Unresolvable;
 
 /// Why an upstream gave no answer. Each reads as the rest of a sentence that starts with the upstream's name,
@@ -51,6 +52,16 @@ pub enum Failure {
     /// Two answers could not be told apart.
     #[error("is still working on another request with this id")]
     IdInUse,
+}
+
+impl From<RequestError> for Failure {
+    fn from(error: RequestError) -> Self {
+        match error {
+            RequestError::Unreachable(cause) => Self::Unreachable(cause),
+            RequestError::Disconnected => Self::Disconnected,
+            RequestError::Status(status) => Self::Status(status),
+        }
+    }
 }
 
 impl From<wardpost_model::json::JsonError> for Failure {

@@ -191,7 +191,7 @@ mod tests {
             limits: Default::default(),
         };
         let credentials = tokio::sync::watch::Sender::default().subscribe();
-        let server = Server { spec, endpoint: None, credentials, last_listed: Default::default() };
+        let server = Server { spec, http: None, credentials, last_listed: Default::default() };
         Instance::new(server.into()).shared(Era::Modern).await.unwrap().era
     }
 

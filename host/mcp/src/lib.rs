@@ -29,7 +29,6 @@ pub use connection::Connection;
 pub use credentials::Credentials;
 pub use exchange::{Exchange, Sending};
 pub use failure::Failure;
-pub use http::{Endpoint, tls_provider};
 pub use hub::{Caller, Unasked};
 pub use instance::Shared;
 pub use message::{Message, Role, id_key};

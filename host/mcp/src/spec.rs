@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use wardpost_http_client::EndpointError;
 use wardpost_model::json::Limits;
 
 use crate::Inheritance;
@@ -54,13 +55,7 @@ pub enum SpecError {
     /// There is nothing to run.
     #[error("its command is empty")]
     NoCommand,
-    /// The URL is unusable.
-    #[error("its url is not an http:// or https:// URL")]
-    Url,
-    /// The header of this name is unusable.
-    #[error("its header {0:?} has a name or value that HTTP does not allow")]
-    Header(String),
-    /// The extra roots are unusable.
-    #[error("its ca_file is unusable: {0}")]
-    Certificates(String),
+    /// The URL, a header or the certificates are invalid.
+    #[error(transparent)]
+    Http(#[from] EndpointError),
 }

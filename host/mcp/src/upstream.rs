@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use tokio::sync::broadcast;
 
-use crate::http::Endpoint;
+use crate::http::HttpClient;
 use crate::inbox::{self, Inbox};
 use crate::instance::tools_changed;
 use crate::pool::Pool;
@@ -21,7 +21,7 @@ static NEXT_TENANT: AtomicU64 = AtomicU64::new(0);
 /// What all connections to one server have in common.
 pub(crate) struct Server {
     pub(crate) spec: UpstreamSpec,
-    pub(crate) endpoint: Option<Arc<Endpoint>>,
+    pub(crate) http: Option<Arc<HttpClient>>,
     pub(crate) credentials: Credentials,
     /// Whoever it was listed for, so no agent may be shown it.
     pub(crate) last_listed: Mutex<Option<Arc<Catalog>>>,
@@ -89,7 +89,7 @@ impl Upstream {
 
     /// Whether it is reached over HTTP.
     pub fn is_remote(&self) -> bool {
-        self.server.endpoint.is_some()
+        self.server.http.is_some()
     }
 
     /// Whether no reload between the two has replaced the server.
@@ -134,14 +134,14 @@ impl Upstream {
 
 impl Server {
     fn new(spec: UpstreamSpec, credentials: &Credentials) -> Result<Arc<Self>, SpecError> {
-        let endpoint = match &spec.transport {
+        let http = match &spec.transport {
             Transport::Stdio { command, .. } if command.is_empty() => return Err(SpecError::NoCommand),
             Transport::Stdio { .. } => None,
             Transport::Http { url, headers, ca_pem } => {
-                Some(Endpoint::with_credentials(url, headers, ca_pem.as_deref(), credentials)?.into())
+                Some(HttpClient::new(url, headers, ca_pem.as_deref(), credentials)?.into())
             }
         };
-        Ok(Arc::new(Self { spec, endpoint, credentials: credentials.clone(), last_listed: Mutex::default() }))
+        Ok(Arc::new(Self { spec, http, credentials: credentials.clone(), last_listed: Mutex::default() }))
     }
 }
 
@@ -171,7 +171,7 @@ impl Tenant {
 
     /// For an HTTP server, the way for requests outside any session. Each has its own response, so ids go unchanged.
     pub fn sessionless(&self) -> Option<&Arc<Connection>> {
-        self.server.endpoint.is_some().then(|| self.sessionless.get_or_init(|| self.connect()))
+        self.server.http.is_some().then(|| self.sessionless.get_or_init(|| self.connect()))
     }
 
     /// What its leased connections are sent apart from any request, from now on.

@@ -4,9 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
+use axum::http::{HeaderMap, Method};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tokio::time::timeout;
 use wardpost_chat::Tool;
+use wardpost_http_client::Endpoint;
 use wardpost_model::Decision;
 
 use crate::Failure;
@@ -15,6 +18,8 @@ use crate::Failure;
 const PROTOCOL: &str = "2026-07-28";
 /// Longer than a gateway waits for a worker, so that its explanation arrives. This only ends a demo that hangs.
 const CALL_TIME: Duration = Duration::from_secs(330);
+/// Twice the largest message that a gateway passes on by default.
+const REPLY_BYTES: usize = 64 << 20;
 
 #[derive(Debug)]
 pub(super) enum Answer {
@@ -37,17 +42,17 @@ impl std::fmt::Display for Answer {
 
 #[derive(Clone)]
 pub(super) struct Client {
-    http: reqwest::Client,
-    url: String,
-    key: String,
+    http: Arc<Endpoint>,
     calls: Arc<AtomicUsize>,
     header: Option<(&'static str, String)>,
 }
 
 impl Client {
     pub(super) fn new(url: &str, key: &str) -> Result<Self, Failure> {
-        let http = reqwest::Client::builder().no_proxy().timeout(CALL_TIME).build().map_err(Failure::job)?;
-        Ok(Self { http, url: url.into(), key: key.into(), calls: Arc::default(), header: None })
+        let headers = [("authorization".to_owned(), format!("Bearer {key}"))].into();
+        let http = Endpoint::new(url, &headers, None)
+            .map_err(|error| Failure::job(format!("the gateway cannot be called: {error}")))?;
+        Ok(Self { http: http.into(), calls: Arc::default(), header: None })
     }
 
     /// The same agent, sending this header too.
@@ -63,18 +68,18 @@ impl Client {
     pub(super) async fn call(&self, tool: &str, arguments: Value) -> Answer {
         match self.post("tools/call", json!({"name": tool, "arguments": arguments})).await {
             Ok(body) => read(&body).unwrap_or(Answer::Failed(body)),
-            Err(error) => Answer::Failed(error.to_string()),
+            Err(error) => Answer::Failed(error),
         }
     }
 
     /// The tools that the gateway offers this agent.
     pub(super) async fn tools(&self) -> Result<Vec<Tool>, String> {
-        let body = self.post("tools/list", json!({})).await.map_err(|error| error.to_string())?;
+        let body = self.post("tools/list", json!({})).await?;
         let tools = result(&body).and_then(|result| Vec::deserialize(&result["tools"]).ok());
         tools.ok_or_else(|| format!("the gateway did not list its tools: {body}"))
     }
 
-    async fn post(&self, method: &str, mut params: Value) -> reqwest::Result<String> {
+    async fn post(&self, method: &str, mut params: Value) -> Result<String, String> {
         params["_meta"] = json!({
             "io.modelcontextprotocol/protocolVersion": PROTOCOL,
             "io.modelcontextprotocol/clientInfo": {"name": "wardpost-demo", "version": env!("CARGO_PKG_VERSION")},
@@ -86,21 +91,23 @@ impl Client {
             "method": method,
             "params": params,
         });
-        let mut request = self
-            .http
-            .post(&self.url)
-            .bearer_auth(&self.key)
-            .header("accept", "application/json, text/event-stream")
-            .header("mcp-protocol-version", PROTOCOL)
-            .header("mcp-method", method)
-            .json(&request);
-        if let Some(tool) = params["name"].as_str() {
-            request = request.header("mcp-name", tool);
+        let standard = [("mcp-protocol-version", PROTOCOL), ("mcp-method", method)];
+        let name = params["name"].as_str().map(|tool| ("mcp-name", tool));
+        let extra = self.header.as_ref().map(|(name, value)| (*name, value.as_str()));
+        let mut headers = HeaderMap::new();
+        for (name, value) in standard.into_iter().chain(name).chain(extra) {
+            headers.insert(name, value.parse().map_err(|_| format!("{value:?} cannot be sent as {name}"))?);
         }
-        if let Some((name, value)) = &self.header {
-            request = request.header(*name, value);
+        let exchange = async {
+            let response = self.http.send(Method::POST, headers, request.to_string().into()).await?;
+            response.into_body().read(REPLY_BYTES).await
+        };
+        match timeout(CALL_TIME, exchange).await {
+            Ok(Ok(Some(body))) => Ok(String::from_utf8_lossy(&body).into_owned()),
+            Ok(Ok(None)) => Err(format!("the gateway's reply is larger than {} MiB", REPLY_BYTES >> 20)),
+            Ok(Err(error)) => Err(format!("the gateway {error}")),
+            Err(_) => Err(format!("the gateway did not answer in {} seconds", CALL_TIME.as_secs())),
         }
-        request.send().await?.text().await
     }
 }
 

@@ -8,7 +8,7 @@ use http::{HeaderMap, Method};
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 use tokio_util::task::TaskTracker;
-use wardpost_mcp::Endpoint;
+use wardpost_http_client::Endpoint;
 use wardpost_model::config::Config;
 use wardpost_model::cut;
 use wardpost_store::{Approval, HeldCall, Store};

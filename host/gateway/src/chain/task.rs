@@ -6,9 +6,8 @@ use std::time::Duration;
 use http::{HeaderMap, Method, StatusCode};
 use serde_json::json;
 use tokio::time::timeout;
-use wardpost_mcp::framing::read_bytes;
-use wardpost_mcp::{Endpoint, Failure, SpecError};
-use wardpost_model::json::Node;
+use wardpost_http_client::{Endpoint, EndpointError, RequestError};
+use wardpost_model::json::{JsonError, Node};
 use wardpost_store::Store;
 
 use crate::{Gateway, Permitted};
@@ -39,7 +38,7 @@ impl Task {
 pub(crate) struct Worker(Endpoint);
 
 impl Worker {
-    pub(crate) fn new(url: &str) -> Result<Self, SpecError> {
+    pub(crate) fn new(url: &str) -> Result<Self, EndpointError> {
         let headers = BTreeMap::from([("accept".to_owned(), "*/*".to_owned())]);
         Endpoint::new(url, &headers, None).map(Self)
     }
@@ -95,9 +94,8 @@ impl Gateway {
         let exchange = async {
             let response = endpoint.send(Method::POST, HeaderMap::new(), body.to_string().into()).await?;
             let status = response.status();
-            let bytes =
-                read_bytes(response.into_body(), config.limits).await.map_err(|_| Failure::Disconnected)?;
-            Ok::<_, Failure>((status, bytes))
+            let bytes = response.into_body().read(config.limits.bytes).await?;
+            Ok::<_, RequestError>((status, bytes.ok_or(JsonError::TooLarge(config.limits.bytes))))
         };
         let seconds = config.delegation.timeout_seconds;
         let outcome = match timeout(Duration::from_secs(seconds.into()), exchange).await {

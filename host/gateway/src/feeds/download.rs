@@ -10,10 +10,8 @@ use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
 use tokio::task::spawn_blocking;
 use url::Url;
-use wardpost_mcp::framing::read_bytes;
-use wardpost_mcp::{Endpoint, Failure, SpecError};
+use wardpost_http_client::{Endpoint, EndpointError, RequestError};
 use wardpost_model::config::Feed;
-use wardpost_model::json::Limits;
 
 use super::Edition;
 use super::taxii::{Pages, Step};
@@ -34,12 +32,12 @@ static ADDED_LAST: HeaderName = HeaderName::from_static("x-taxii-date-added-last
 #[derive(Debug, thiserror::Error)]
 pub(super) enum DownloadError {
     #[error(transparent)]
-    Unusable(#[from] SpecError),
+    Unusable(#[from] EndpointError),
     #[error("its server {0}")]
-    Server(#[from] Failure),
+    Server(#[from] RequestError),
     /// No request was sent.
     #[error("its server {0}")]
-    Unconnected(Failure),
+    Unconnected(RequestError),
     #[error("its server answered with HTTP status {status}, and asks to be left alone for {} seconds", .wait.as_secs())]
     Deferred { status: StatusCode, wait: Duration },
     #[error("page {0} is no TAXII envelope")]
@@ -84,7 +82,7 @@ struct Page {
 }
 
 async fn follow_pages(feed: &Feed, held: Option<&Edition>) -> Result<Edition, DownloadError> {
-    let url = Url::parse(&feed.url).map_err(|_| SpecError::Url)?;
+    let url = Url::parse(&feed.url).map_err(|_| EndpointError::Url)?;
     let mut pages = Pages::new(url.clone());
     let mut page = get(feed, url, held.and_then(|held| held.etag.as_deref())).await?;
     while let Some(Page { body, headers }) = page {
@@ -117,15 +115,15 @@ async fn get(feed: &Feed, mut url: Url, etag: Option<&str>) -> Result<Option<Pag
             endpoint.send(Method::GET, condition.clone().into_iter().collect(), Bytes::new()).await;
         let (head, body) = match response {
             Ok(response) => response.into_parts(),
-            Err(Failure::Disconnected) => return Err(DownloadError::Cut),
+            Err(RequestError::Disconnected) => return Err(DownloadError::Cut),
             Err(failure) if redirects == 0 => return Err(DownloadError::Unconnected(failure)),
             Err(failure) => return Err(failure.into()),
         };
         match (head.status, text(&head.headers, &LOCATION)) {
             (StatusCode::OK, _) => {
                 check_length(&url, &head.headers)?;
-                let read = read_bytes(body, Limits { bytes: MOST_BYTES, depth: 0 }).await;
-                let body = read.map_err(|_| DownloadError::Cut)?.map_err(|_| DownloadError::Large)?;
+                let read = body.read(MOST_BYTES).await;
+                let body = read.map_err(|_| DownloadError::Cut)?.ok_or(DownloadError::Large)?;
                 if body.trim_ascii().is_empty() {
                     return Err(DownloadError::Empty);
                 }
@@ -140,9 +138,8 @@ async fn get(feed: &Feed, mut url: Url, etag: Option<&str>) -> Result<Option<Pag
             (status, _) => {
                 let wait =
                     text(&head.headers, &RETRY_AFTER).and_then(|when| time_until(when, Timestamp::now()));
-                return Err(wait.map_or(Failure::Status(status).into(), |wait| DownloadError::Deferred {
-                    status,
-                    wait,
+                return Err(wait.map_or(RequestError::Status(status).into(), |wait| {
+                    DownloadError::Deferred { status, wait }
                 }));
             }
         }

@@ -147,7 +147,7 @@ impl Schedule {
 #[cfg(test)]
 mod tests {
     use http::StatusCode;
-    use wardpost_mcp::Failure;
+    use wardpost_http_client::RequestError;
 
     use super::*;
 
@@ -174,7 +174,7 @@ mod tests {
 
     #[test]
     fn a_failure_that_the_server_saw_waits_a_whole_interval() {
-        let refused = Failure::Status(StatusCode::TOO_MANY_REQUESTS).into();
+        let refused = RequestError::Status(StatusCode::TOO_MANY_REQUESTS).into();
         let attempts = [
             Some(Err(refused)),
             Some(Ok(())),
@@ -195,7 +195,7 @@ mod tests {
 
     #[test]
     fn only_an_attempt_that_made_no_connection_is_soon_made_again() {
-        let offline = |_| Some(Err(DownloadError::Unconnected(Failure::Unreachable("refused".into()))));
+        let offline = |_| Some(Err(DownloadError::Unconnected(RequestError::Unreachable("refused".into()))));
         assert_eq!(waits(HOUR, &(0..8).map(offline).collect::<Vec<_>>()), [5, 10, 20, 40, 80, 160, 300, 300]);
         assert_eq!(waits(HOUR, &[None, None, None]), [300, 3600, 3600]);
     }
@@ -214,7 +214,7 @@ mod tests {
                 schedule.time_left(schedule.interval(pace(url, refresh_seconds), true), now).as_secs()
             })
         };
-        let busy = || Some(Err(Failure::Status(StatusCode::SERVICE_UNAVAILABLE).into()));
+        let busy = || Some(Err(RequestError::Status(StatusCode::SERVICE_UNAVAILABLE).into()));
         assert_eq!(waits("https://a.example", 86400, busy()), [60, 300, 900, 3600, 3600]);
         assert_eq!(waits("https://a.example", 86400, Some(Ok(()))), [60, 300, 900, 3600, 3600]);
         assert_eq!(waits("https://a.example", 600, busy()), [60, 300, 600, 600, 600]);

@@ -64,7 +64,7 @@ fn read([chain_file, key_file]: &[PathBuf; 2]) -> Result<TlsAcceptor, String> {
     let chain = chain.map_err(|error| unreadable("certificate", chain_file, error))?;
     let key =
         PrivateKeyDer::from_pem_file(key_file).map_err(|error| unreadable("private key", key_file, error))?;
-    let settings = ServerConfig::builder_with_provider(wardpost_mcp::tls_provider())
+    let settings = ServerConfig::builder_with_provider(wardpost_http_client::tls_provider())
         .with_safe_default_protocol_versions()
         .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
         .map_err(|error| {

@@ -1,6 +1,6 @@
 //! One session with a Streamable HTTP server, or no session where the server keeps none.
 
-mod endpoint;
+mod client;
 mod reply;
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,13 +9,13 @@ use std::time::Duration;
 
 use ::http::{HeaderMap, HeaderValue, Method, Response, StatusCode};
 use bytes::Bytes;
-use hyper::body::Incoming;
 use tokio::runtime::Handle;
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
+use wardpost_http_client::Body;
 use wardpost_model::json::Limits;
 
-pub use self::endpoint::{Endpoint, tls_provider};
+pub(crate) use self::client::HttpClient;
 use self::reply::EventStream;
 pub(crate) use self::reply::Reply;
 use crate::framing::read_body;
@@ -27,7 +27,7 @@ use crate::{Failure, Message, Role};
 const COURTESY_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub(crate) struct Session {
-    endpoint: Arc<Endpoint>,
+    client: Arc<HttpClient>,
     hub: Arc<Hub>,
     limits: Limits,
     id: OnceLock<HeaderValue>,
@@ -37,9 +37,9 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub(crate) fn new(endpoint: Arc<Endpoint>, hub: Arc<Hub>, limits: Limits) -> Self {
+    pub(crate) fn new(client: Arc<HttpClient>, hub: Arc<Hub>, limits: Limits) -> Self {
         let (id, version, listener) = Default::default();
-        Self { endpoint, hub, limits, id, version, is_over: AtomicBool::new(false), listener }
+        Self { client, hub, limits, id, version, is_over: AtomicBool::new(false), listener }
     }
 
     pub(crate) fn is_alive(&self) -> bool {
@@ -66,7 +66,7 @@ impl Session {
     pub(crate) async fn post(&self, message: &Message, headers: HeaderMap) -> Result<Reply, Failure> {
         let mut headers = self.identify(headers);
         mirror_request(message, &mut headers);
-        let response = self.endpoint.send(Method::POST, headers, message.json().to_bytes()).await?;
+        let response = self.client.send(Method::POST, headers, message.json().to_bytes()).await?;
         let status = response.status();
         if status.is_success() {
             if let Some(id) = response.headers().get(SESSION)
@@ -105,20 +105,20 @@ impl Session {
     }
 
     /// Opens the stream of unasked messages, or resumes the one that had the event `after`.
-    fn get(&self, after: Option<&[u8]>) -> impl Future<Output = Result<Response<Incoming>, Failure>> + use<> {
+    fn get(&self, after: Option<&[u8]>) -> impl Future<Output = Result<Response<Body>, Failure>> + use<> {
         let mut headers = self.identify(HeaderMap::new());
         if let Some(id) = after.and_then(|id| HeaderValue::from_bytes(id).ok()) {
             headers.insert("last-event-id", id);
         }
-        let endpoint = self.endpoint.clone();
-        async move { endpoint.send(Method::GET, headers, Bytes::new()).await }
+        let client = self.client.clone();
+        async move { client.send(Method::GET, headers, Bytes::new()).await }
     }
 
     fn farewell(&self) -> Option<impl Future<Output = ()> + use<>> {
         let is_open = self.id.get().is_some() && !self.is_over.swap(true, Ordering::Relaxed);
         is_open.then(|| {
-            let (endpoint, headers) = (self.endpoint.clone(), self.identify(HeaderMap::new()));
-            async move { drop(endpoint.send(Method::DELETE, headers, Bytes::new()).await) }
+            let (client, headers) = (self.client.clone(), self.identify(HeaderMap::new()));
+            async move { drop(client.send(Method::DELETE, headers, Bytes::new()).await) }
         })
     }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use ::http::header::CONTENT_TYPE;
 use ::http::{Response, StatusCode};
 use http_body_util::BodyExt;
-use hyper::body::Incoming;
+use wardpost_http_client::Body;
 use wardpost_model::json::Limits;
 
 use super::Session;
@@ -17,13 +17,13 @@ const DEFAULT_PAUSE: Duration = Duration::from_secs(1);
 const LEAST_PAUSE: Duration = Duration::from_millis(50);
 
 pub(crate) enum Reply {
-    Whole(Incoming),
+    Whole(Body),
     Streamed(Box<EventStream>),
     Rejected(StatusCode, Message),
 }
 
 impl Reply {
-    pub(super) fn new(response: Response<Incoming>, limits: Limits) -> Self {
+    pub(super) fn new(response: Response<Body>, limits: Limits) -> Self {
         if !is_event_stream(&response) {
             return Self::Whole(response.into_body());
         }
@@ -67,6 +67,7 @@ impl Reply {
     pub(crate) fn release(&mut self) {
         if let Self::Streamed(stream) = self
             && let Some(mut body) = stream.body.take()
+            && !body.try_finish()
         {
             super::in_background(async move { while let Some(Ok(_)) = body.frame().await {} });
         }
@@ -74,7 +75,7 @@ impl Reply {
 }
 
 pub(crate) struct EventStream {
-    body: Option<Incoming>,
+    body: Option<Body>,
     events: Events,
 }
 
@@ -88,7 +89,7 @@ impl EventStream {
     }
 
     /// Goes on with `response`, if that is an event stream.
-    pub(super) fn resume(&mut self, response: Response<Incoming>) -> bool {
+    pub(super) fn resume(&mut self, response: Response<Body>) -> bool {
         self.events.restart();
         self.body =
             (response.status().is_success() && is_event_stream(&response)).then(|| response.into_body());
@@ -112,7 +113,7 @@ impl EventStream {
     }
 }
 
-fn is_event_stream(response: &Response<Incoming>) -> bool {
+fn is_event_stream(response: &Response<Body>) -> bool {
     let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.as_bytes().get(..17));
     kind.is_some_and(|kind| kind.eq_ignore_ascii_case(b"text/event-stream"))
 }

@@ -9,9 +9,7 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep_until, timeout};
 use url::Url;
-use wardpost_mcp::framing::read_bytes;
-use wardpost_mcp::{Endpoint, Failure};
-use wardpost_model::json::Limits;
+use wardpost_http_client::{Endpoint, RequestError};
 
 use super::cache::REST;
 use crate::Consulted;
@@ -90,7 +88,7 @@ impl Client {
             let slow = || Err(format!("it gave no whole answer in {} seconds", TIMEOUT.as_secs()));
             let answer = timeout(TIMEOUT, self.exchange(&url)).await.unwrap_or_else(|_| slow());
             let (status, headers, body) = answer.map_err(|cause| self.rest(REST, cause))?;
-            cause = format!("it {}", Failure::Status(status));
+            cause = format!("it {}", RequestError::Status(status));
             let wait =
                 asked_wait(&headers).or((status == StatusCode::TOO_MANY_REQUESTS).then_some(USUAL_WAIT));
             if let Some(wait) = wait {
@@ -118,12 +116,12 @@ impl Client {
         let response = self.endpoint.get(target.map_err(|_| "its address is too long or malformed")?).await;
         let cut = "it closed the connection before its answer was whole";
         let explain = |failure| match failure {
-            Failure::Disconnected => cut.to_owned(),
+            RequestError::Disconnected => cut.to_owned(),
             failure => format!("it {failure}"),
         };
         let (head, body) = response.map_err(explain)?.into_parts();
-        let body = read_bytes(body, Limits { bytes: MOST_BYTES, depth: 0 }).await.map_err(|_| cut)?;
-        let body = body.map_err(|_| format!("its answer is larger than {} MiB", MOST_BYTES >> 20))?;
+        let body = body.read(MOST_BYTES).await.map_err(|_| cut)?;
+        let body = body.ok_or_else(|| format!("its answer is larger than {} MiB", MOST_BYTES >> 20))?;
         Ok((head.status, head.headers, body))
     }
 
