@@ -10,7 +10,7 @@ pub(crate) const SIZES: [usize; 3] = [1, 100, 10_000];
 /// The guards must find nothing in these, or a reply would not be the one that is wanted.
 const SOURCES: [&str; 10] = [
     include_str!("../../docs/architecture.md"),
-    include_str!("../../host/store/src/writer.rs"),
+    include_str!("../../host/store/src/writer/transaction.rs"),
     include_str!("../../docs/mcp.md"),
     include_str!("../../host/mcp/src/exchange.rs"),
     include_str!("../../LICENSE"),

@@ -96,6 +96,7 @@ impl From<StoreError> for Failure {
             StoreError::MasterKey(_)
             | StoreError::Missing(_)
             | StoreError::Open { .. }
+            | StoreError::TooManyLabels
             | StoreError::Unavailable(_) => Self::job(error),
         }
     }

@@ -28,5 +28,9 @@ pub use record::{
 };
 pub use text::{cut, is_label, text_in_base64};
 
+/// The most labels that a run may have. Every call reads and records them all. A call or result that would add more is
+/// denied, since dropping a label could stop a rule from applying.
+pub const MAX_RUN_LABELS: usize = 256;
+
 /// How every replacement starts, so that one which an agent tries to write back can be recognised.
 pub const REDACTION_MARKER: &str = "[REDACTED";

@@ -42,6 +42,27 @@ pub enum Event {
     Plan(Box<Planned>),
 }
 
+impl Event {
+    /// The `kind` of its record.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Call(_) => "call",
+            Self::Result(_) => "result",
+            Self::Reload(_) => "reload",
+            Self::Admin(_) => "admin",
+            Self::Plan(_) => "plan",
+        }
+    }
+
+    /// The decision, if it is one on a call or a result.
+    pub fn judged(&self) -> Option<&Judged> {
+        match self {
+            Self::Call(judged) | Self::Result(judged) => Some(judged),
+            Self::Reload(_) | Self::Admin(_) | Self::Plan(_) => None,
+        }
+    }
+}
+
 /// A decision and all that led to it.
 #[derive(Debug, Serialize)]
 pub struct Judged {

@@ -1,5 +1,7 @@
 //! Why the store could not do what was asked.
 
+use wardpost_model::MAX_RUN_LABELS;
+
 /// The outcome of a store operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -31,6 +33,9 @@ pub enum Error {
     /// The key that encrypts secrets cannot be read, or is the wrong one.
     #[error("the master key is unusable: {0}")]
     MasterKey(String),
+    /// A record was refused, because its labels would take its run past the limit.
+    #[error("a run may have at most {MAX_RUN_LABELS} labels")]
+    TooManyLabels,
     /// The database is locked, full, damaged or too slow.
     #[error("the store is unavailable: {0}")]
     Unavailable(String),

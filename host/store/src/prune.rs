@@ -7,11 +7,10 @@ use serde_json::json;
 use uuid::Uuid;
 use wardpost_model::{Admin, Event};
 
-use crate::engine::{self, Database, Reserve, Role};
-use crate::log::{Direction, Stored};
-use crate::row::Row;
-use crate::verify::Verifier;
-use crate::{Error, Fault, Filter, Location, Result, Store};
+use crate::engine::{self, Database, Location, Reserve, Role};
+use crate::error::{Error, Result};
+use crate::log::{Direction, Fault, Row, SerializedEvent, StoredRow, Verifier};
+use crate::types::Filter;
 
 /// Rows removed in one transaction, which holds the lock for some milliseconds.
 const BATCH_ROWS: usize = 256;
@@ -38,13 +37,6 @@ pub struct Pruned {
     pub records: usize,
     /// What it stopped at, because removing that would destroy the evidence.
     pub fault: Option<Fault>,
-}
-
-impl Store {
-    /// When the oldest record in the log was written.
-    pub async fn oldest_time(&self) -> Result<Option<Timestamp>> {
-        self.read(|database| database.oldest_time()).await
-    }
 }
 
 impl Prune {
@@ -116,7 +108,7 @@ impl Pruner {
         if database.oldest_time()?.is_none_or(|oldest| oldest >= before) {
             return Ok(());
         }
-        let is_old = |stored: &Stored| {
+        let is_old = |stored: &StoredRow| {
             stored.row.as_ref().is_none_or(|row| row.columns.time < before.as_microsecond())
         };
         let snapshot = database.snapshot()?;
@@ -140,7 +132,7 @@ impl Pruner {
         &mut self,
         database: &mut Database,
         verifier: &mut Verifier,
-        batch: &[Stored],
+        batch: &[StoredRow],
     ) -> Result<bool> {
         let (mut taken, mut fault) = (0, None);
         for stored in batch {
@@ -179,7 +171,8 @@ impl Pruner {
         }
         let Prune { before, by, force, .. } = &self.request;
         let detail = json!({"before": before, "forced": force});
-        let event = Event::Admin(Admin { action: "audit prune", by: by.clone(), detail });
+        let event =
+            SerializedEvent::new(Event::Admin(Admin { action: "audit prune", by: by.clone(), detail }))?;
         let (transaction, gateway) = (database.begin()?, Uuid::new_v4().simple().to_string());
         let mut head = transaction.start_chain(&gateway)?;
         transaction.insert(&[Row::append(&mut head, &gateway, Timestamp::now(), &event)?])?;

@@ -1,7 +1,8 @@
 //! Brings a store up to this release's format.
 
-use super::{Database, Engine, params};
-use crate::{Error, Result};
+use super::database::{Database, Engine};
+use super::value::params;
+use crate::error::{Error, Result};
 
 /// A store's format is the number of these that it has had. A released one never changes.
 const MIGRATIONS: &[&str] = &[

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use jiff::Timestamp;
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 #[derive(Debug)]
 pub(crate) enum Value<'a> {

@@ -26,6 +26,11 @@ async fn ask(store: &Store, binding: &str) -> (Stepped, String) {
     (store.commit_with(call("held"), step).await.unwrap(), id)
 }
 
+pub(super) async fn ask_and_approve(store: &Store) {
+    let (_, id) = ask(store, "binding").await;
+    store.decide_approval(&id, Ruling { approves: true, by: "operator".into(), note: None }).await.unwrap();
+}
+
 async fn an_approval_is_asked_for_once_and_spent_once(site: Site) {
     let stores = [site.store().await, site.store().await, site.store().await];
     let (_, id) = ask(&stores[0], "binding").await;

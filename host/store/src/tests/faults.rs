@@ -1,7 +1,6 @@
 //! A database that cannot be written, and then can again.
 
 use super::*;
-use crate::RunUpdate;
 
 async fn a_locked_database_fails_commits_and_recovers(site: Site) {
     let store = site.store().await;

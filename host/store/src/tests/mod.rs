@@ -6,12 +6,14 @@ mod site;
 
 mod agents;
 mod approvals;
-mod digest;
+mod budgets;
 mod faults;
 mod history;
 mod listing;
 mod pins;
 mod pruning;
+mod queueing;
+mod rollup;
 mod runs;
 mod shared_state;
 mod tampering;
@@ -22,7 +24,7 @@ use uuid::Uuid;
 use wardpost_model::{Decision, Event, Judged, Operation, Origin, Outcome};
 
 use self::site::Site;
-use crate::{AuditLog, Entry, Filter, Store, Verified};
+use crate::{AuditLog, Entry, Filter, RunUpdate, Store, Verified};
 
 fn intact<E>(records: u64, chains: u64) -> Result<Verified, E> {
     Ok(Verified { records, chains, ..Verified::default() })
@@ -72,4 +74,9 @@ fn call(tool: &str) -> Entry {
 
 fn call_with(tool: &str, arguments: &str) -> Entry {
     Entry { event: Event::Call(judged(tool, arguments)), run: None }
+}
+
+fn call_in(run: &str, labels: &[&str]) -> Entry {
+    let labels = labels.iter().map(|label| (*label).to_owned()).collect();
+    Entry { run: Some(RunUpdate { id: run.into(), labels, markers: Vec::new() }), ..call("fs__read") }
 }

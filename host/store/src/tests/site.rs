@@ -7,8 +7,8 @@ use serde_json::Value;
 use tempfile::TempDir;
 use uuid::Uuid;
 
-use crate::engine::{Database, Role, blocking};
-use crate::seal::Seal;
+use crate::engine::{Access, Database, Role, blocking};
+use crate::master_key::MasterKey;
 use crate::{AuditLog, Fault, Filter, Location, Server, Store, Verified};
 
 /// The URL of a throwaway server, without a database's name. `scripts/test` sets it.
@@ -40,7 +40,7 @@ pub(super) struct Site {
 
 async fn run(location: &Location, sql: &str) {
     let (location, sql) = (location.clone(), sql.to_owned());
-    blocking(move || Database::open(&location, Role::Digester)?.script(&sql)).await.unwrap();
+    blocking(move || Database::open(&location, Role::Auxiliary)?.script(&sql)).await.unwrap();
 }
 
 impl Site {
@@ -78,7 +78,7 @@ impl Site {
 
     pub(super) fn store(&self) -> impl Future<Output = Store> + use<> {
         let opening =
-            Store::open_with(self.location.clone(), false, |_| Seal::new("the test", &"5a".repeat(32)));
+            Store::open_with(self.location.clone(), false, |_| MasterKey::new("the test", &"5a".repeat(32)));
         async { opening.await.unwrap() }
     }
 
@@ -88,14 +88,18 @@ impl Site {
 
     /// Keeps every writer out until the sender is dropped.
     pub(super) async fn lock(&self) -> mpsc::Sender<()> {
+        self.lock_with(Access::Exclusive).await
+    }
+
+    pub(super) async fn lock_with(&self, access: Access) -> mpsc::Sender<()> {
         let ((release, released), (held, is_held)) = (mpsc::channel(), tokio::sync::oneshot::channel());
         let location = self.location.clone();
         std::thread::spawn(move || {
-            let mut database = Database::open(&location, Role::Digester).unwrap();
+            let mut database = Database::open(&location, Role::Auxiliary).unwrap();
             if database.is_remote() {
                 database.script("SET idle_in_transaction_session_timeout = 0").unwrap();
             }
-            let _lock = database.begin().unwrap();
+            let _lock = database.begin_with(access).unwrap();
             held.send(()).unwrap();
             let _ = released.recv();
         });

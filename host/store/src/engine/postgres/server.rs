@@ -13,7 +13,7 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::ssl_mode::Encryption;
 use super::tls;
-use crate::Error;
+use crate::error::Error;
 
 /// A connection that a firewall has dropped is noticed within a minute.
 const KEEPALIVE: Duration = Duration::from_secs(20);
@@ -81,7 +81,7 @@ impl Server {
     }
 
     /// Under `allow` and `prefer`, a server that refuses one way is tried the other way.
-    pub(super) async fn connect(&self) -> crate::Result<Connected> {
+    pub(super) async fn connect(&self) -> crate::error::Result<Connected> {
         let first = match self.config.connect(self.tls.clone()).await {
             Ok(connected) => return Ok(connected),
             Err(error) => error,

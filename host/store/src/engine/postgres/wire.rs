@@ -8,8 +8,7 @@ use std::error::Error;
 use tokio_postgres::types::private::BytesMut;
 use tokio_postgres::types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
 
-use crate::engine::Value;
-use crate::engine::value::Cells;
+use crate::engine::value::{Cells, Value};
 
 type Converted<T> = Result<T, Box<dyn Error + Sync + Send>>;
 

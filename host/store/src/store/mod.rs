@@ -1,0 +1,19 @@
+//! The [`Store`] handle, with one file of methods for each kind of state.
+
+mod agents;
+mod approvals;
+mod changes;
+mod credentials;
+mod handle;
+mod history;
+mod ledger;
+mod pins;
+mod presence;
+mod records;
+mod runs;
+mod signing_keys;
+
+pub use approvals::RulingError;
+pub use changes::Changes;
+pub use handle::Store;
+pub use history::History;

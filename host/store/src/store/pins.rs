@@ -1,0 +1,29 @@
+//! Stores pinned tool definitions, and the changes to them that wait for a person.
+
+use std::sync::Arc;
+
+use super::handle::Store;
+use crate::error::Result;
+use crate::types::{Offered, Pin, ToolChange};
+
+impl Store {
+    /// Compares each tool with its pin. It pins those that have none, notes changes, and forgets one that is undone.
+    pub async fn review_tools(&self, upstream: &str, offered: Vec<Offered>) -> Result<Vec<Pin>> {
+        let question = Arc::new((upstream.to_owned(), offered));
+        let asked = Arc::clone(&question);
+        match self.read(move |database| database.known_pins(&asked.0, &asked.1)).await? {
+            Some(pins) => Ok(pins),
+            None => self.in_background(move |database| database.review_tools(&question.0, &question.1)).await,
+        }
+    }
+
+    /// Every change that waits, oldest first.
+    pub async fn tool_changes(&self) -> Result<Vec<ToolChange>> {
+        self.in_background(|database| database.tool_changes()).await
+    }
+
+    /// Pins the changed definition. False if `change` is no longer the one that waits.
+    pub async fn accept_tool_change(&self, change: ToolChange) -> Result<bool> {
+        self.in_background(move |database| database.accept_tool_change(&change)).await
+    }
+}

@@ -1,0 +1,63 @@
+//! Finds the run that a call belongs to, with everything that any process has committed to it.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::handle::Store;
+use crate::error::{Error, Result};
+use crate::run_cache::RunCache;
+use crate::types::{RunKey, Situation};
+use crate::writer::Job;
+
+impl Store {
+    /// The agent's own current run. A new one starts if there is none, or if it has been idle for 30 minutes.
+    pub async fn run(&self, agent: &str) -> Result<Situation> {
+        if let Some(state) = self.find_run(RunKey::Owner(agent)).await? {
+            return Ok(state);
+        }
+        let run = Box::pin(self.submit(|reply| Job::StartRun(agent.to_owned(), reply))).await?;
+        Ok(Situation { run, may_be_suspended: true, may_have_ruling: true })
+    }
+
+    /// The current one of the runs that `agent` calls `name`. No agent's id has a `/`, so the name is its alone.
+    pub async fn named_run(&self, agent: &str, name: &str) -> Result<Situation> {
+        self.run(&format!("{agent}/{name}")).await
+    }
+
+    /// The run that a chain token names, whether or not it is still its agent's current one.
+    pub async fn run_by_id(&self, id: &str) -> Result<Situation> {
+        self.find_run(RunKey::Id(id))
+            .await?
+            .ok_or_else(|| Error::unavailable("a chain's run is missing from it"))
+    }
+
+    /// Ends the agent's own run and those that it named, and says how many that was.
+    pub async fn reset_runs(&self, agent: &str) -> Result<usize> {
+        let agent = agent.to_owned();
+        self.in_background(move |database| database.reset_runs(&agent)).await
+    }
+
+    async fn find_run(&self, key: RunKey<'_>) -> Result<Option<Situation>> {
+        match self.run_cache().and_then(|cache| cache.get(key, Timestamp::now())) {
+            Some(stored) => Ok(Some(stored.state.clone())),
+            None => Box::pin(self.read_run(key)).await,
+        }
+    }
+
+    async fn read_run(&self, key: RunKey<'_>) -> Result<Option<Situation>> {
+        let version = self.run_cache().map(RunCache::version);
+        let (name, is_id) = match key {
+            RunKey::Owner(owner) => (owner.to_owned(), false),
+            RunKey::Id(id) => (id.to_owned(), true),
+        };
+        let read = self.read(move |database| {
+            database.run(if is_id { RunKey::Id(&name) } else { RunKey::Owner(&name) }, Timestamp::now())
+        });
+        let Some(stored) = read.await?.map(Arc::new) else { return Ok(None) };
+        if let Some((cache, version)) = self.run_cache().zip(version) {
+            cache.insert(version, key, &stored);
+        }
+        Ok(Some(stored.state.clone()))
+    }
+}

@@ -1,0 +1,187 @@
+//! Requests for a person's approval, and the changes that can be made to one.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use uuid::Uuid;
+use wardpost_model::Operation;
+
+use crate::json_line::plain_line;
+
+/// A request, and what has become of it.
+#[derive(Clone, Debug, Serialize)]
+pub struct Approval {
+    /// Random, so that a short prefix tells it from the others.
+    pub id: String,
+    /// Where it stands.
+    pub state: ApprovalState,
+    /// When the call was first held.
+    pub asked: Timestamp,
+    /// When the request ends, or once it is decided, the decision.
+    pub expires: Timestamp,
+    /// Who approved or denied it.
+    pub decided_by: Option<String>,
+    /// What they said.
+    pub note: Option<String>,
+    /// What they are shown.
+    #[serde(flatten)]
+    pub call: HeldCall,
+}
+
+/// Where a request stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ApprovalState {
+    /// It waits for a person.
+    Pending,
+    /// The call may run once.
+    Approved,
+    /// The call is refused.
+    Denied,
+    /// The call has been let through.
+    Spent,
+    /// Its time ran out, or a later request took its place.
+    Expired,
+}
+
+/// A held call as a person is shown it. This is a stored format.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct HeldCall {
+    /// Finds the first hold in the audit log.
+    pub call_id: Uuid,
+    /// Who called.
+    pub agent: String,
+    /// What they called.
+    pub tool: String,
+    /// What that does.
+    pub operation: Operation,
+    /// Masked as in the audit log, and whole up to [`Approval::ARGUMENT_BYTES`].
+    pub arguments: Option<Box<RawValue>>,
+    /// Why `arguments` is not what the agent sent: `masked`, `cut` or `withheld`.
+    pub arguments_altered: Option<String>,
+    /// The run's id.
+    pub run: String,
+    /// The run's labels.
+    pub labels: Vec<String>,
+    /// The agents that handed the work down to the caller, first to last.
+    pub delegated_by: Vec<String>,
+    /// All that an approval waives.
+    pub holds: Vec<Hold>,
+}
+
+/// One plugin's reason to hold a call.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Hold {
+    /// The plugin's configured name.
+    pub plugin: String,
+    /// Its rule.
+    pub rule: Option<String>,
+    /// A sentence for people.
+    pub message: Option<String>,
+}
+
+/// A change to a request, which another process may have got in ahead of.
+#[derive(Debug)]
+pub enum Step {
+    /// Makes `request`, unless there is one for this binding already.
+    Ask {
+        /// The hash of the call that it is for.
+        binding: String,
+        /// A pending one.
+        request: Box<Approval>,
+        /// The id of an approval of this call that no longer covers all of its holds.
+        replaces: Option<String>,
+    },
+    /// Decides the request with this id, if it is pending.
+    Decide(String, Ruling),
+    /// Uses up the approval with this id, if it still holds.
+    Spend(String),
+}
+
+/// What came of a [`Step`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stepped {
+    /// It is taken, and its record is written.
+    Taken,
+    /// The request is not as the step supposed.
+    Overtaken,
+    /// The agent has [`Approval::MOST_PENDING`] requests already, or [`Approval::MOST_PENDING_BYTES`] of them.
+    TooMany,
+}
+
+impl Approval {
+    /// For each agent: more than a person will read.
+    pub const MOST_PENDING: u32 = 256;
+
+    /// How much of a call's arguments a request keeps: more than a model writes in one answer.
+    pub const ARGUMENT_BYTES: usize = 1 << 20;
+
+    /// For each agent's pending requests together, which are read into memory to be listed.
+    pub const MOST_PENDING_BYTES: u32 = 32 << 20;
+
+    /// A pending request that is not yet in the store.
+    pub fn new(call: HeldCall, asked: Timestamp, expires: Timestamp) -> Self {
+        // Each half of a UUID has some fixed bits, but not in the same places.
+        let (high, low) = Uuid::new_v4().as_u64_pair();
+        let (id, state) = (format!("{:016x}", high ^ low), ApprovalState::Pending);
+        Self { id, state, asked, expires, decided_by: None, note: None, call }
+    }
+
+    /// JSON on one line, with no character that a terminal would act on.
+    pub fn to_line(&self) -> String {
+        plain_line(serde_json::to_string(self).unwrap_or_default())
+    }
+}
+
+impl ApprovalState {
+    /// Its name in the store and in JSON.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::Approved => "approved",
+            Self::Denied => "denied",
+            Self::Spent => "spent",
+            Self::Expired => "expired",
+        }
+    }
+}
+
+impl Hold {
+    /// Whether one of `holds` is by the same plugin and rule.
+    pub fn is_among(&self, holds: &[Self]) -> bool {
+        holds.iter().any(|other| other.plugin == self.plugin && other.rule == self.rule)
+    }
+}
+
+/// What a person says to a request.
+#[derive(Clone, Debug)]
+pub struct Ruling {
+    /// Whether the call may run.
+    pub approves: bool,
+    /// Who they are.
+    pub by: String,
+    /// For the audit log, and with a denial for the agent too.
+    pub note: Option<String>,
+}
+
+impl Ruling {
+    pub(crate) fn state(&self) -> ApprovalState {
+        if self.approves { ApprovalState::Approved } else { ApprovalState::Denied }
+    }
+}
+
+impl Step {
+    /// Roughly how much memory it holds. Only a new request's arguments and a note can be large.
+    pub(crate) fn bytes(&self) -> usize {
+        match self {
+            Self::Ask { request, .. } => {
+                let HeldCall { arguments, holds, labels, .. } = &request.call;
+                let messages = holds.iter().filter_map(|hold| hold.message.as_ref());
+                arguments.as_ref().map_or(0, |arguments| arguments.get().len())
+                    + messages.chain(labels).map(String::len).sum::<usize>()
+            }
+            Self::Decide(_, ruling) => ruling.by.len() + ruling.note.as_ref().map_or(0, String::len),
+            Self::Spend(_) => 0,
+        }
+    }
+}
