@@ -1,4 +1,4 @@
-//! What one report says has happened.
+//! The claims that are extracted from reports, with their hazards and needs.
 
 use std::collections::BTreeSet;
 
@@ -20,7 +20,7 @@ pub enum Hazard {
     /// Also a hurricane or a typhoon.
     Cyclone,
     Tornado,
-    /// Any other, or one that is not told apart.
+    /// Any other storm, or one whose kind is not stated.
     Storm,
     Wildfire,
     Fire,
@@ -58,7 +58,7 @@ impl Hazard {
     }
 }
 
-/// What people lack.
+/// A kind of help that people need.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[expect(missing_docs, reason = "the names say it all")]
@@ -75,9 +75,9 @@ pub enum Need {
 pub struct Claim {
     /// What happened.
     pub hazard: Hazard,
-    /// Where, if that is said and known.
+    /// Where it happened, if the report names a known place.
     pub place: Option<Place>,
-    /// How bad it sounds.
+    /// The severity that the report's numbers and wording suggest.
     pub severity: Urgency,
     /// People killed.
     pub deaths: Option<u64>,

@@ -1,4 +1,4 @@
-//! What the two tools answer. Any MCP server may supply them, so little of it is required.
+//! The answers of the search and registry tools. Any MCP server may supply the tools, so few fields are required.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use crate::Hazard;
 /// One source that a tool asked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Consulted {
-    /// Such as `usgs`, or a file's name.
+    /// The source's name, such as `usgs`, or a file's name.
     pub source: String,
     /// Why it gave no answer, if it did not.
     pub unavailable: Option<String>,
@@ -18,14 +18,14 @@ pub struct Consulted {
 /// The answer of `web_search_tool(query, max_results)`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SearchAnswer {
-    /// Best first.
+    /// The pages found, best first.
     pub results: Vec<SearchResult>,
-    /// With no results, an unavailable one means that nothing is known.
+    /// The sources that were asked. If there are no results and one was unavailable, nothing is known.
     #[serde(default)]
     pub sources: Vec<Consulted>,
 }
 
-/// One page.
+/// One page that a search found.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SearchResult {
@@ -45,25 +45,25 @@ pub struct SearchResult {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Standing {
-    /// One is of this event.
+    /// A record describes this event.
     Confirmed,
-    /// One says that it did not happen.
+    /// A record says that it did not happen.
     Contradicted,
-    /// Every source answered, and none knows of it. Records lag by days.
+    /// Every source answered, and none has a record of it. Records lag by days.
     NoRecord,
-    /// None knows of it, and a source did not answer or there is none.
+    /// There is no record, and a source did not answer or none was given.
     Unavailable,
 }
 
 /// The answer of `official_registry_tool(location, incident_type, date_range)`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RegistryAnswer {
-    /// What it comes to.
+    /// The overall finding.
     pub status: Standing,
     /// The records that confirm or contradict, closest match first.
     #[serde(default)]
     pub records: Vec<OfficialRecord>,
-    /// What was asked.
+    /// The sources that were asked.
     #[serde(default)]
     pub sources: Vec<Consulted>,
 }
@@ -76,7 +76,7 @@ pub struct OfficialRecord {
     pub source: String,
     /// Its id there, such as `DR-4117`.
     pub id: String,
-    /// What it is of.
+    /// The kind of event.
     #[serde(rename = "type")]
     pub hazard: Option<Hazard>,
     /// One line about it.
@@ -85,7 +85,7 @@ pub struct OfficialRecord {
     pub url: Option<String>,
     /// When the event began.
     pub time: Option<Timestamp>,
-    /// How grave the authority holds it to be.
+    /// The severity that the authority gives it.
     pub severity: Option<Urgency>,
     /// People killed at the place that was asked about.
     pub deaths: Option<u64>,

@@ -1,9 +1,9 @@
-//! The hazards that authorities and officers mean by their words. Prose is looser, and has the extractor's vocabulary.
+//! Maps the words in official records and officers' tables to hazards. Prose uses the extractor's larger vocabulary.
 
 use crate::Hazard;
 use crate::table::folded;
 
-/// That of one word, in lower case and without accents.
+/// The hazard that one word names. The word must be in lower case and without accents.
 pub(crate) fn hazard(word: &str) -> Option<Hazard> {
     Some(match word.strip_suffix('s').unwrap_or(word) {
         "earthquake" | "quake" | "aftershock" | "seisme" | "sismo" | "terremoto" => Hazard::Earthquake,
@@ -26,7 +26,8 @@ pub(crate) fn hazard(word: &str) -> Option<Hazard> {
     })
 }
 
-/// Those that `text` names, in order. "Storms and tornadoes" names no storm, which would pass for a cyclone.
+/// The hazards that `text` names, in order. "Storms and tornadoes" gives only a tornado, because a storm would also
+/// match a cyclone.
 pub(crate) fn hazards(text: &str) -> Vec<Hazard> {
     let mut named = Vec::new();
     for hazard in folded(text).split(|it: char| !it.is_alphanumeric()).filter_map(hazard) {
@@ -37,7 +38,7 @@ pub(crate) fn hazards(text: &str) -> Vec<Hazard> {
     named.iter().copied().filter(|wide| !named.iter().any(|it| it.is_kind_of(*wide))).collect()
 }
 
-/// The one that a whole label, such as a table's cell, stands for.
+/// The hazard that a whole label, such as a table's cell, stands for.
 pub(crate) fn labelled(text: &str) -> Option<Hazard> {
     let label = folded(text);
     // Inside a longer text, as in "tornado outbreak", these say nothing.

@@ -1,11 +1,11 @@
-//! Where something is.
+//! Coordinates and named places.
 
 use serde::{Deserialize, Serialize};
 
-/// The mean radius.
+/// The Earth's mean radius.
 const EARTH_KM: f64 = 6371.0088;
 
-/// Degrees north and east.
+/// A position in degrees north and east.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Point {
     /// -90 to 90.
@@ -15,7 +15,7 @@ pub struct Point {
 }
 
 impl Point {
-    /// None if that is nowhere on Earth.
+    /// Creates a point, or returns None if a coordinate is out of range.
     pub fn new(lat: f64, lon: f64) -> Option<Self> {
         (lat.abs() <= 90.0 && lon.abs() <= 180.0).then_some(Self { lat, lon })
     }
@@ -29,7 +29,7 @@ impl Point {
     }
 }
 
-/// How much ground a place covers, smallest first.
+/// The administrative level of a place, smallest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Extent {
@@ -49,7 +49,7 @@ pub struct Place {
     /// Its usual name.
     #[serde(rename = "place")]
     pub name: String,
-    /// How large it is.
+    /// Its administrative level.
     pub extent: Extent,
     /// The district that it is or is in.
     pub district: Option<String>,
@@ -57,7 +57,7 @@ pub struct Place {
     pub province: Option<String>,
     /// An ISO 3166-1 alpha-2 code.
     pub country: Option<String>,
-    /// Its middle.
+    /// Its centre.
     #[serde(flatten)]
     pub point: Point,
 }

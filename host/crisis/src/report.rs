@@ -17,6 +17,6 @@ pub struct Report {
     pub source: Option<String>,
     /// Where it can be read.
     pub url: Option<String>,
-    /// Where the file says that it is from.
+    /// The coordinates that the file gives for it.
     pub point: Option<Point>,
 }

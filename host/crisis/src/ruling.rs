@@ -1,4 +1,4 @@
-//! What an officer decides over the reports' heads.
+//! An officer's override, which takes precedence over reports and records.
 
 use std::collections::BTreeSet;
 
@@ -10,11 +10,11 @@ use crate::{Hazard, Need, Place};
 /// What an officer does with an incident.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
-    /// Vouches for it, and adds it if no report tells of it.
+    /// Confirms the incident, and adds it if no report describes it.
     Confirm,
-    /// Vouches for one that is reported, and never adds one.
+    /// Confirms a reported incident, and never adds one.
     Correct,
-    /// Strikes it out.
+    /// Rejects the incident.
     Reject,
 }
 
@@ -25,9 +25,9 @@ pub struct Ruling {
     pub row: usize,
     /// Who decides.
     pub officer: String,
-    /// Where.
+    /// The incident's place.
     pub place: Place,
-    /// Of what; [`Hazard::Unknown`] stands for whatever is reported there.
+    /// The incident's hazard. [`Hazard::Unknown`] matches whatever is reported there.
     pub hazard: Hazard,
     /// What is decided.
     pub action: Action,

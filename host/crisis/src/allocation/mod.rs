@@ -1,4 +1,4 @@
-//! Puts a problem to an allocator component, and takes nothing that it answers on trust.
+//! Runs an allocator component on a problem, and checks the plan that it returns.
 
 mod optimality;
 mod plan;
@@ -19,10 +19,10 @@ pub(crate) use problem::{MOST_DEPOTS, MOST_RESOURCES};
 /// The bundled allocators' names start with this.
 const BUNDLED_PREFIX: &str = "allocator-";
 
-/// Ten times a component that carries a Python interpreter.
+/// The size limit of an allocator's file: ten times a component that carries a Python interpreter.
 const MOST_COMPONENT_BYTES: u64 = 256 << 20;
 
-/// Some 250 bytes for each lane of the largest problem.
+/// An allocator's memory limit: some 250 bytes for each lane of the largest problem.
 const MEMORY: usize = 512 << 20;
 
 /// A running allocator component.
@@ -34,19 +34,19 @@ pub struct Allocator {
 /// An allocator's answer, which the host has checked.
 #[derive(Clone, Debug)]
 pub struct Allocation {
-    /// Its shipments are sorted, none is empty, and no two share a lane and a resource.
+    /// The plan. Its shipments are sorted, none is empty, and no two share a lane and a resource.
     pub plan: Plan,
     /// Whether no plan is fairer, and none as fair travels fewer unit-km.
     pub is_optimal: bool,
 }
 
-/// Why there is no plan.
+/// An error in loading or running an allocator.
 #[derive(Debug, thiserror::Error)]
 pub enum AllocationError {
     /// The component is missing, or is not an allocator.
     #[error("cannot load the allocator {name}: {cause}")]
     Load {
-        /// The allocator's.
+        /// The allocator's source.
         name: String,
         /// What is wrong with it.
         cause: String,
@@ -54,18 +54,18 @@ pub enum AllocationError {
     /// The problem contradicts itself or is too large.
     #[error("the problem cannot be solved: {0}")]
     Problem(String),
-    /// The allocator gave no answer.
+    /// The allocator trapped, timed out or returned an error.
     #[error("the allocator {name} failed: {cause}")]
     Failed {
-        /// The allocator's.
+        /// The allocator's source.
         name: String,
         /// How it failed.
         cause: String,
     },
-    /// Its plan cannot be carried out.
+    /// The allocator's plan cannot be carried out.
     #[error("the plan of the allocator {name} is refused: {cause}")]
     Refused {
-        /// The allocator's.
+        /// The allocator's source.
         name: String,
         /// The first fault.
         cause: String,
@@ -135,7 +135,7 @@ fn bundled(name: &str) -> Result<&'static [u8], String> {
     })
 }
 
-/// Refuses what would never end, such as a pipe.
+/// Reads a component's file. Only a regular file is accepted, because reading a pipe might never end.
 async fn read(path: &Path) -> Result<Vec<u8>, String> {
     match tokio::fs::metadata(path).await {
         Ok(found) if !found.is_file() => Err("it is not a regular file".into()),

@@ -14,7 +14,7 @@ const SEVERITIES: [Urgency; 5] =
 
 const NO_EDGE: i64 = i64::MAX;
 
-/// `shipments` must be checked, and none empty.
+/// Returns whether the plan is optimal. `shipments` must have been checked, and none may be empty.
 pub(super) fn holds(problem: &Problem, lanes: &Lanes, shipments: &[Shipment]) -> bool {
     let longest = problem.lanes.iter().map(|lane| lane.2).max().unwrap_or(0);
     let class_gap = problem.depots.len() as i64 * i64::from(longest) + 1;
@@ -72,7 +72,8 @@ fn residual_graph(
     graph
 }
 
-/// The number of classes less the class of a need's `unit`, which counts from 1.
+/// The priority of a need's `unit`, which counts from 1. An earlier floor step ranks higher, and then a higher
+/// severity.
 fn precedence(steps: &[u32], severity: Urgency, need: u64, unit: u64) -> i64 {
     let cut = |percent: u32| (u128::from(need) * u128::from(percent)).div_ceil(100);
     let step = steps.partition_point(|&percent| cut(percent) < u128::from(unit));

@@ -1,13 +1,13 @@
-//! Refuses a plan that cannot be carried out, and tidies one that can.
+//! Checks that an allocator's plan can be carried out, and sorts and merges its shipments.
 
 use wardpost_model::cut;
 use wardpost_model::logistics::{Plan, Problem, Shipment, Step};
 
 use super::problem::{Lanes, entry};
 
-/// Five lines for each of 10,000 needs, and as much as a page can hold.
+/// The limit on lines of reasoning: five lines for each of 10,000 needs, and as much as a page can hold.
 const MOST_LINES: usize = 50_000;
-/// A few sentences.
+/// The limit on one line of reasoning: a few sentences.
 const LINE_BYTES: usize = 512;
 
 pub(super) fn check(problem: &Problem, lanes: &Lanes, mut plan: Plan) -> Result<Plan, String> {
@@ -26,7 +26,8 @@ pub(super) fn check(problem: &Problem, lanes: &Lanes, mut plan: Plan) -> Result<
     Ok(plan)
 }
 
-/// Counting down from stock and need leaves no sum that could overflow.
+/// Checks that each shipment uses a lane and stays within stock and need. Counting down from stock and need leaves
+/// no sum that could overflow.
 fn check_shipments(problem: &Problem, lanes: &Lanes, shipments: &[Shipment]) -> Result<(), String> {
     let mut stock: Vec<_> = problem.depots.iter().map(|depot| depot.stock.clone()).collect();
     let mut need: Vec<_> = problem.incidents.iter().map(|incident| incident.need.clone()).collect();
@@ -57,7 +58,8 @@ fn check_shipments(problem: &Problem, lanes: &Lanes, shipments: &[Shipment]) -> 
     Ok(())
 }
 
-/// Too many words are no reason to refuse a plan that people are waiting for, so they are cut.
+/// Truncates the reasoning and checks its indices. Long reasoning is no reason to refuse a plan that people are
+/// waiting for.
 fn bound_reasoning(problem: &Problem, reasoning: &mut Vec<Step>) -> Result<(), String> {
     if reasoning.len() > MOST_LINES {
         let text = format!("{} more lines of reasoning are left out.", reasoning.len() - MOST_LINES);

@@ -3,21 +3,21 @@
 use wardpost_model::logistics::{Lane, Problem};
 use wardpost_model::{cut, printable};
 
-/// The graph of depots is dense, so work grows with their square. At this many, and with every km and floor step
-/// at its largest, costs still fit 64 bits.
+/// The limit on depots. The graph of depots is dense, so work grows with their square. At this many, and with every
+/// km and floor step at its largest, costs still fit 64 bits.
 pub(crate) const MOST_DEPOTS: usize = 1_000;
-/// One for each report of the largest batch that is benchmarked.
+/// The limit on incidents: one for each report of the largest batch that is benchmarked.
 const MOST_INCIDENTS: usize = 100_000;
-/// Far more than a relief catalogue has items with a factor.
+/// The limit on resources: far more than a relief catalogue has items with a factor.
 pub(crate) const MOST_RESOURCES: usize = 1_000;
-/// What fits an allocator's memory.
+/// The limit on lanes: what fits an allocator's memory.
 const MOST_LANES: usize = 2_000_000;
-/// Incidents × resources. A shipment or two for each fits the largest answer that the runtime takes.
+/// The limit on incidents × resources. A shipment or two for each fits the largest answer that the runtime takes.
 const MOST_NEEDS: usize = 1_000_000;
-/// Lanes × resources, which is what an allocator's minute is spent on.
+/// The limit on lanes × resources, which is what an allocator's minute is spent on.
 const MOST_CHOICES: usize = 50_000_000;
 
-/// Enough of an id to find it by.
+/// How much of an id an error message shows.
 const SHOWN_BYTES: usize = 80;
 
 /// A checked problem's lanes by incident: the depot and km of each, in order of depot.
@@ -34,7 +34,7 @@ impl Lanes {
     }
 }
 
-/// An entry of the problem, as an error names it.
+/// Formats an entry of the problem for an error message.
 pub(super) fn entry(list: &str, index: usize, id: &str) -> String {
     format!("{list}[{index}] (`{}`)", printable(cut(id, SHOWN_BYTES)))
 }

@@ -4,7 +4,7 @@ use super::places::Mention;
 use super::vocabulary::Cue;
 use super::words::{Gap, Word, after, before};
 
-/// Words from a toll or a need to the "in" of its place: "20 people are feared dead after the flood in".
+/// The most words from a toll or a need to the "in" of its place: "20 people are feared dead after the flood in".
 const REACH: usize = 10;
 
 /// The places that a report is about: an address such as "Moore, Oklahoma" counts as its first part.
@@ -21,7 +21,8 @@ pub(super) fn subjects<'g>(mentions: &[Mention<'g>]) -> Vec<Mention<'g>> {
     subjects
 }
 
-/// Whether a hashtag does not say where anything happened: it is a prayer, or it is tacked on to a report of no harm.
+/// Whether a place's hashtag says nothing of where harm happened, because it is in a prayer or is appended to a
+/// report of no harm.
 pub(super) fn is_aside(words: &[Word<'_>], subject: &Mention<'_>, has_harm: bool) -> bool {
     let previous = before(words, subject.start).next();
     let opening = before(words, subject.start).take(2).find(|word| !word.has(Cue::Locative));

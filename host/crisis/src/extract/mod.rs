@@ -30,7 +30,7 @@ use self::words::Word;
 use crate::gazetteer::Entry;
 use crate::{Claim, Extent, Gazetteer, Hazard, Report};
 
-/// Reports read to learn where a batch is about. Shares among this many are right to a few points.
+/// How many reports are sampled to learn a batch's region. That many give shares that are right to a few points.
 const SAMPLE: usize = 2000;
 
 /// Finds claims in the reports of one batch.
@@ -64,7 +64,7 @@ impl Extractor {
         )
     }
 
-    /// Those of one part of a report, whose `hazard` is that of the whole.
+    /// The claims in one part of a report. `hazard` is that of the whole report.
     fn claims_in(&self, words: &[Word<'_>], moods: &[Mood], hazard: Hazard, report: &Report) -> Vec<Claim> {
         let stance = Stance::of(words, moods);
         let mut tolls = tolls::read(words);
@@ -135,7 +135,8 @@ impl Extractor {
         !self.gazetteer.is_in_area(entry) && (self.gazetteer.has_area() || self.region.excludes(entry))
     }
 
-    /// A place with no figure or need of its own is passed over for one inside it, and for one nearer home.
+    /// Whether a place with no figure or need of its own gets a claim. It does not if the report also names a place
+    /// inside it, or names one in the batch's region while this one is outside.
     fn is_struck(&self, subject: &Mention<'_>, subjects: &[Mention<'_>]) -> bool {
         let is_home = |entry| self.gazetteer.is_in_area(entry) || self.region.has_country(entry);
         let entry = subject.entry;
@@ -154,7 +155,8 @@ impl Extractor {
     }
 }
 
-/// The parts of a long report may tell of the same place. The gravest of what they say stands.
+/// Merges the claims that parts of a long report make about the same place, keeping the highest figures and
+/// severity.
 fn one_for_each_place(claims: impl Iterator<Item = Claim>) -> Vec<Claim> {
     let (mut merged, mut indices) = (Vec::<Claim>::new(), HashMap::new());
     for claim in claims {

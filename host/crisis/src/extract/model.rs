@@ -1,4 +1,4 @@
-//! Has a model read a report instead, and keeps of its answer only what the report bears out.
+//! Extracts claims with a language model, and keeps only the places and numbers that the report contains.
 
 use std::collections::{BTreeSet, HashSet};
 

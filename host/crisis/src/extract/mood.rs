@@ -1,4 +1,5 @@
-//! Tells the words that a report states from those that it denies, recalls or foretells.
+//! Finds the modality of each word: whether the report states it, predicts it, denies it or places it in the distant
+//! past.
 
 use std::ops::Range;
 
@@ -8,7 +9,7 @@ use super::words::{Gap, Word, after, before};
 
 const UNTRUE: &[&str] =
     &["false", "untrue", "unfounded", "debunked", "falso", "falsos", "falsa", "falsas", "faux"];
-/// With a negation before them.
+/// Words that deny something with a negation before them.
 const TRUE: &[&str] = &["true", "truth", "cierto", "verdad", "vrai", "totoo"];
 const DENIES: &[&str] = &[
     "deny",
@@ -29,17 +30,17 @@ const HEARSAY: &[&str] = &[
 ];
 const MODALS: &[&str] =
     &["could", "might", "may", "will", "would", "podria", "podrian", "pourrait", "pourraient"];
-/// With "to" after them.
+/// Words that predict something with "to" after them.
 const OUTLOOKS: &[&str] =
     &["expected", "forecast", "likely", "projected", "predicted", "set", "threatens", "threatening"];
-/// What a toll or a hazard does, besides the words for a fate.
+/// Verbs for what a toll or a hazard may go on to do, besides those in [`CASUALTY_CUES`].
 const OUTCOMES: &[&str] = &[
     "rise", "climb", "reach", "top", "exceed", "hit", "leave", "force", "cause", "destroy", "afectar",
     "dejar", "toucher",
 ];
 
 const FATES: [Cue; 3] = [Cue::Death, Cue::Injury, Cue::Distress];
-/// Words from a modal to its verb: "could soon be displaced".
+/// The most words from a modal to its verb: "could soon be displaced".
 const MODAL_REACH: usize = 3;
 /// A clause no longer than this, as in "FALSE:" or "ten years ago,", is a remark on its neighbour.
 const REMARK_WORDS: usize = 4;
@@ -56,7 +57,7 @@ fn is_among(word: &Word<'_>, list: &[&str]) -> bool {
     !word.is_tag && list.contains(&&*word.key)
 }
 
-/// The mood of each word.
+/// Returns the modality of each word.
 pub(super) fn of(words: &[Word<'_>]) -> Vec<Mood> {
     let mut moods = vec![Mood::Stated; words.len()];
     let mut mark = |span: Range<usize>, mood: Mood| moods[span].iter_mut().for_each(|it| *it = mood.max(*it));
@@ -80,10 +81,11 @@ fn spans(words: &[Word<'_>], starts: impl Fn(&Word<'_>) -> bool) -> Vec<Range<us
     lengths.scan(0, |end, length| Some(std::mem::replace(end, *end + length)..*end)).collect()
 }
 
-/// The clauses before and after one.
+/// The clauses before and after a given clause.
 type Around<'a> = (Option<&'a Range<usize>>, Option<&'a Range<usize>>);
 
-/// As in "it is false that 500 died", "reports of 500 dead are not true" or "FALSE: 500 dead".
+/// The words that a clause denies, as in "it is false that 500 died", "reports of 500 dead are not true" or "FALSE:
+/// 500 dead".
 fn denied(words: &[Word<'_>], clause: &Range<usize>, (previous, next): Around<'_>) -> Option<Range<usize>> {
     clause.clone().find_map(|index| {
         let (word, earlier) = (&words[index], before(words, index).next());
@@ -119,7 +121,8 @@ fn denied(words: &[Word<'_>], clause: &Range<usize>, (previous, next): Around<'_
     })
 }
 
-/// As in "ten years ago, a flood killed 200", and not as in "the worst since 50 years ago".
+/// The words that a clause places in the distant past, as in "ten years ago, a flood killed 200", and not as in "the
+/// worst since 50 years ago".
 fn recalled(words: &[Word<'_>], clause: &Range<usize>, (previous, next): Around<'_>) -> Option<Range<usize>> {
     let index = clause.clone().find(|index| words[*index].has(Cue::Memory))?;
     if before(words, index)
@@ -140,7 +143,8 @@ fn recalled(words: &[Word<'_>], clause: &Range<usize>, (previous, next): Around<
     })
 }
 
-/// As in "could affect 10,000" or "10,000 are expected to flee". "May have died" is a guess at what has happened.
+/// The words that a phrase predicts, as in "could affect 10,000" or "10,000 are expected to flee". "May have died"
+/// is a guess at what has happened.
 fn foretold(words: &[Word<'_>], phrase: Range<usize>) -> Option<Range<usize>> {
     let foretells = |index: &usize| {
         let (word, later) = (&words[*index], || after(words, *index).take(MODAL_REACH));

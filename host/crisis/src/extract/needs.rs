@@ -1,4 +1,4 @@
-//! Finds what people lack.
+//! Finds the needs that a report states.
 
 use std::collections::BTreeSet;
 
@@ -6,9 +6,10 @@ use super::vocabulary::Cue;
 use super::words::{Gap, Word, after, before};
 use crate::Need;
 
-/// Words back from a need to what qualifies it: "do not need any more water".
+/// The most words back from a need to what qualifies it: "do not need any more water".
 const REACH: usize = 5;
-/// Words back from a need to a negation that tells of its lack: "they have never come to our camp with food".
+/// The most words back from a need to a negation that tells of its lack: "they have never come to our camp with
+/// food".
 const NEGATION_REACH: usize = 8;
 
 /// Each need with the index of its word. A mere mention of food is none: something must be wanted or missed, or
@@ -41,7 +42,7 @@ pub(super) fn read(words: &[Word<'_>], has_toll: bool) -> Vec<(usize, Need)> {
     needs
 }
 
-/// The need that a word names, if it stands. A hashtag is only a label, unless it is asked for.
+/// The need that a word names, unless that need is met. A hashtag counts only after the verb "need".
 fn unmet(words: &[Word<'_>], index: usize) -> Option<(usize, Need)> {
     let word = &words[index];
     let need = word.cues.iter().find_map(|cue| if let Cue::Need(need) = cue { Some(*need) } else { None })?;
@@ -49,7 +50,8 @@ fn unmet(words: &[Word<'_>], index: usize) -> Option<(usize, Need)> {
     (!is_label && !is_met(words, index)).then_some((index, need))
 }
 
-/// As in "we do not need water", "we have enough food", "water was restored" or "nobody is trapped".
+/// Whether the need is denied or already met, as in "we do not need water", "we have enough food", "water was
+/// restored" or "nobody is trapped".
 fn is_met(words: &[Word<'_>], index: usize) -> bool {
     let earlier: Vec<_> = before(words, index).take(REACH).take_while(|word| !is_turn(word)).collect();
     let later: Vec<_> = after(words, index).take(3).take_while(|word| !word.has(Cue::Conjunction)).collect();
@@ -74,7 +76,7 @@ fn is_turn(word: &Word<'_>) -> bool {
     ["but", "pero", "mais"].contains(&&*word.key)
 }
 
-/// Whether it is the verb "need" itself, rather than any sign of want.
+/// Whether the word is a form of the verb "need", rather than any other sign of a shortage.
 fn is_needing(word: &Word<'_>) -> bool {
     ["need", "necesit", "besoin", "kailangan", "shortage"].iter().any(|stem| word.key.starts_with(stem))
         && !word.has(Cue::Offer)

@@ -3,9 +3,9 @@
 use super::vocabulary::Cue;
 use super::words::{Gap, Word, after, before};
 
-/// More people than there are.
+/// The limit on a number: more people than there are.
 const MOST: f64 = 1e10;
-/// "Nine hundred and ninety nine thousand nine hundred and ninety nine".
+/// The most words in a number, as in "nine hundred and ninety nine thousand nine hundred and ninety nine".
 const MOST_WORDS: usize = 11;
 
 const UNITS: [&str; 19] = [
@@ -81,7 +81,8 @@ pub(super) fn digits(text: &str) -> Option<(f64, f64)> {
     Some((figure.parse().ok()?, scale))
 }
 
-/// As in "half a million" or "three quarters of a million": the fraction, and the words before its multiplier.
+/// Reads a fraction such as "half a million" or "three quarters of a million". Returns its value and how many words
+/// precede its multiplier.
 fn fraction(words: &[Word<'_>]) -> Option<(f64, usize)> {
     let (value, length) = match (&*words.first()?.key, &*words.get(1)?.key) {
         ("half" | "medio" | "demi", _) => (0.5, 1),
@@ -158,7 +159,8 @@ fn single(words: &[Word<'_>]) -> Option<(f64, f64, usize)> {
     Some((total + part, scale, length))
 }
 
-/// Every whole number that is no amount of money. A range counts as its lower end, which is all that it vouches for.
+/// Returns every whole number that is not an amount of money. A range counts as its lower end, which is all that is
+/// certain.
 pub(super) fn read(words: &[Word<'_>]) -> Vec<Number> {
     let (mut numbers, mut start) = (Vec::new(), 0);
     while start < words.len() {

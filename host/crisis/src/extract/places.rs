@@ -8,13 +8,14 @@ use super::words::{Gap, Word, after, before};
 use crate::Extent;
 use crate::gazetteer::{Doubt, Entry, Gazetteer};
 
-/// "Santa Cruz de la Sierra".
+/// The most words in a name, as in "Santa Cruz de la Sierra".
 pub(super) const NAME_WORDS: usize = 5;
-/// 100,000 people: known abroad, so named without introduction.
+/// The weight of a place of 100,000 people, which is well enough known to be named without an "in" before it.
 const WELL_KNOWN: i32 = 50;
-/// 10,000 people.
+/// The weight of a place of 10,000 people.
 const SIZEABLE: i32 = 40;
-/// Comparing places with one another is quadratic, so a report that names more is read in [`parts`].
+/// The most names that are read together. Comparing places with one another is quadratic, so a report that names
+/// more is read in [`parts`].
 pub(super) const MOST_NAMES: usize = 64;
 
 /// A place, named from word `start` up to word `end`.
@@ -23,7 +24,7 @@ pub(super) struct Mention<'g> {
     pub start: usize,
     pub end: usize,
     pub entry: &'g Entry,
-    /// Whether no namesake comes close.
+    /// Whether no place of that name in another province scores nearly as high.
     pub is_certain: bool,
 }
 
@@ -33,7 +34,7 @@ struct Name<'g> {
     bearers: &'g [Entry],
 }
 
-/// What the words around a name say for its being a place.
+/// The evidence in the surrounding words that a name refers to a place.
 struct Setting {
     is_capital: bool,
     is_tag: bool,
@@ -43,7 +44,7 @@ struct Setting {
     is_in_longer_name: bool,
 }
 
-/// Cuts a report, at its strongest punctuation, into stretches whose names [`read`] takes in full.
+/// Splits a report at its strongest punctuation into parts that each have at most [`MAX_NAMES`] names.
 pub(super) fn parts(words: &[Word<'_>], gazetteer: &Gazetteer) -> Vec<Range<usize>> {
     let (mut parts, mut start) = (Vec::new(), 0);
     while words.len() - start > MOST_NAMES {
@@ -186,7 +187,8 @@ impl Setting {
         }
     }
 
-    /// The smaller, the farther away and the more like another word a place is, the more must speak for it.
+    /// Whether the context is strong enough to read the name as `entry`. A place needs more evidence the smaller,
+    /// the farther away and the more ambiguous it is.
     fn admits(&self, entry: &Entry, is_near: bool, is_home: bool, is_abroad: bool) -> bool {
         let is_marked = self.is_capital || self.is_tag;
         let is_clear = is_marked && self.is_introduced && !self.is_in_longer_name;

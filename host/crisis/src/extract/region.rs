@@ -1,15 +1,15 @@
-//! Where a batch of reports is about, learned from the places in it that are beyond doubt.
+//! The countries and provinces that a batch of reports is about, learned from its unambiguous place names.
 
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use crate::gazetteer::Entry;
 
-/// One mention may be a passing remark.
+/// The fewest mentions that put a place in the region. One mention may be a passing remark.
 const LEAST_MENTIONS: usize = 2;
-/// A disaster seldom strikes more than a few countries, so each has a fifth of the mentions.
+/// A country needs one in this many of the mentions, since a disaster seldom strikes more than a few.
 const COUNTRY_SHARE: usize = 5;
-/// It may well strike a dozen provinces.
+/// A province needs one in this many, since a disaster may well strike a dozen.
 const PROVINCE_SHARE: usize = 15;
 
 /// From this many mentions on, a country that is not among the frequent ones is not so by chance.
@@ -17,7 +17,7 @@ const TELLING_MENTIONS: usize = 100;
 
 #[derive(Debug, Default)]
 pub(super) struct Region {
-    /// Each with those of its provinces that are struck.
+    /// Each affected country, with its affected provinces.
     countries: HashMap<String, HashSet<String>>,
     mentions: usize,
 }
@@ -60,7 +60,7 @@ impl Region {
     }
 }
 
-/// Those that make up at least one in `share` of `items`.
+/// Returns the values that make up at least one in `share` of `items`.
 fn frequent<T: Eq + Hash>(items: impl Iterator<Item = T>, share: usize) -> impl Iterator<Item = T> {
     let mut counts: HashMap<T, usize> = HashMap::new();
     items.for_each(|item| *counts.entry(item).or_default() += 1);

@@ -1,4 +1,4 @@
-//! How bad a claim sounds.
+//! Rates a claim's severity from its numbers and its wording.
 
 use wardpost_model::logistics::Urgency;
 
@@ -11,7 +11,7 @@ const CRITICAL: [u64; 3] = [10, 100, 10_000];
 /// The same for high.
 const HIGH: [u64; 3] = [1, 10, 1_000];
 
-/// What numbers of the dead, the injured and the affected call for by themselves.
+/// The severity that numbers of dead, injured and affected people imply by themselves.
 pub(crate) fn of_tolls(tolls: [Option<u64>; 3]) -> Urgency {
     let bars = [(CRITICAL, Urgency::Critical), (HIGH, Urgency::High), ([1; 3], Urgency::Moderate)];
     let reached =

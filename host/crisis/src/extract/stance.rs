@@ -7,10 +7,11 @@ use super::words::{Gap, Word, after, before};
 use crate::Hazard;
 
 const HARMS: [Cue; 5] = [Cue::Death, Cue::Injury, Cue::Distress, Cue::Harm, Cue::Damage];
-/// Weaker earthquakes happen daily and seldom do damage, and feeds announce every one.
+/// The lowest magnitude that counts as a disaster. Weaker earthquakes happen daily and seldom do damage, and feeds
+/// announce every one.
 const HARMFUL_MAGNITUDE: f64 = 5.5;
 
-/// What a report affirms.
+/// The hazards and harms that a report affirms, as opposed to those that it denies.
 pub(super) struct Stance<'w, 'a> {
     words: &'w [Word<'a>],
     /// The words of hazard or harm that are not denied, and whether each is in a sentence that states anything.
@@ -122,7 +123,8 @@ impl<'w, 'a> Stance<'w, 'a> {
     }
 }
 
-/// As in "no injuries", "no reports of damage or deaths", "there was no flood" or "like a tornado".
+/// Whether a word is negated or only a comparison, as in "no injuries", "no reports of damage or deaths", "there was
+/// no flood" or "like a tornado".
 fn is_denied(words: &[Word<'_>], index: usize) -> bool {
     let word = &words[index];
     // "No power" holds its own negation.
@@ -175,7 +177,7 @@ pub(super) fn is_fiction(words: &[Word<'_>]) -> bool {
     (0..words.len()).any(|index| words[index].has(Cue::Fiction) && !is_real(index))
 }
 
-/// As in "tornado warning" or "alerta de tsunami".
+/// Whether a hazard is only forecast, as in "tornado warning" or "alerta de tsunami".
 fn is_foretold(words: &[Word<'_>], index: usize) -> bool {
     before(words, index).take(3).chain(after(words, index).take(3)).any(|word| word.has(Cue::Forecast))
 }

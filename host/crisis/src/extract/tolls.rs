@@ -1,12 +1,13 @@
-//! Tells which numbers count people, and what befell them.
+//! Finds the numbers that count people, and whether those are dead, injured or affected.
 
 use super::numbers::{self, Number};
 use super::vocabulary::Cue;
 use super::words::{Gap, Word, after, before};
 
-/// Words from a number to its fate: "20 people in the village are now feared dead".
+/// The most words from a number to the word that gives its kind: "20 people in the village are now feared dead".
 const REACH: usize = 9;
-/// Words from a tally to its number: "death toll from the quake in the central Philippines rises to at least 85".
+/// The most words from a tally to its number: "death toll from the quake in the central Philippines rises to at
+/// least 85".
 const TALLY_REACH: usize = 14;
 /// Four bare digits in this range are a year unless people are named next.
 const YEARS: std::ops::Range<u64> = 1900..2100;
@@ -16,7 +17,7 @@ pub(super) enum Fate {
     Dead,
     Injured,
     Affected,
-    /// Merely there, which makes them affected if the report tells of a need.
+    /// Only said to be there. They count as affected if the report states a need.
     Present,
 }
 
@@ -43,7 +44,7 @@ fn names_people(word: &Word<'_>) -> bool {
 
 pub(super) fn read(words: &[Word<'_>]) -> Vec<Toll> {
     let mut tolls = Vec::new();
-    // A word that told one number's fate does not tell the next one's too.
+    // A word that gave one number its kind is not used for the next number.
     let mut spent = 0;
     for number in numbers::read(words).into_iter().filter(|number| may_count_people(words, *number)) {
         let (ahead, behind) = (fate_ahead(words, number), fate_behind(words, number, spent));
@@ -74,7 +75,7 @@ fn may_count_people(words: &[Word<'_>], number: Number) -> bool {
     !is_dated && !is_label && !next.is_some_and(|next| next.has(Cue::Unit))
 }
 
-/// As in "20 people were killed", with the index of the word that tells it.
+/// The kind that a later word gives a number, as in "20 people were killed", with that word's index.
 fn fate_ahead(words: &[Word<'_>], number: Number) -> Option<(Fate, usize)> {
     let (mut people, mut strangers) = (None, 0);
     for (word, index) in after(words, number.end - 1).zip(number.end..).take(REACH) {
@@ -97,7 +98,8 @@ fn fate_ahead(words: &[Word<'_>], number: Number) -> Option<(Fate, usize)> {
     people.filter(|(word, _)| word.has(Cue::People)).map(|(_, index)| (Fate::Present, index))
 }
 
-/// As in "kills 20" or "death toll rises to 85", and whether that binds tighter than any word after the number.
+/// The kind that an earlier word gives a number, as in "kills 20" or "death toll rises to 85", and whether that
+/// binds tighter than any word after the number.
 fn fate_behind(words: &[Word<'_>], number: Number, spent: usize) -> Option<(Fate, bool)> {
     let mut following = after(words, number.end - 1);
     let next = following.next();
@@ -127,12 +129,12 @@ fn fate_behind(words: &[Word<'_>], number: Number, spent: usize) -> Option<(Fate
     None
 }
 
-/// Such as "kills" and "injuring", whose object follows.
+/// Whether the word is an active verb, such as "kills" and "injuring", whose object follows.
 fn is_active(word: &Word<'_>) -> bool {
     !word.has(Cue::Plain) && (word.key.ends_with('s') || word.key.ends_with("ing"))
 }
 
-/// As in "dead: 20 injured: 50".
+/// Whether the number is in a list of labelled figures, as in "dead: 20 injured: 50".
 fn is_labelled(words: &[Word<'_>], number: Number) -> bool {
     words.get(number.end + 1).is_some_and(|word| word.gap == Gap::Colon)
 }

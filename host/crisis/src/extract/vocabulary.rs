@@ -8,7 +8,7 @@ use serde::de::IntoDeserializer;
 
 use crate::{Hazard, Need};
 
-/// A heading of the vocabulary.
+/// What a word or phrase signals. The headings in `vocabulary.txt` use these names, in lower case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Cue {
@@ -21,7 +21,7 @@ pub(super) enum Cue {
     /// Any other harm to people.
     Harm,
     Damage,
-    /// The harm's word is hardly used but of disasters.
+    /// A word for harm that is hardly used except of disasters.
     Plain,
     /// Its number may follow at a distance, as with "death toll".
     Tally,
@@ -77,7 +77,7 @@ pub(super) enum Cue {
 /// A phrase, or the first words of a longer one.
 #[derive(Default)]
 pub(super) struct Phrase {
-    /// None if it is only a beginning.
+    /// The phrase's cues, or None if it is only the start of a longer phrase.
     pub cues: Option<Vec<Cue>>,
     pub has_longer: bool,
 }

@@ -4,15 +4,16 @@ use super::vocabulary::{self, Cue};
 use crate::Hazard;
 use crate::gazetteer::fold;
 
-/// No hashtag that people read is longer, and trying every cut of one is quadratic.
+/// The longest hashtag that is split into words. No hashtag that people read is longer, and trying every cut of one
+/// is quadratic.
 const TAG_LETTERS: usize = 40;
-/// Shorter words turn up inside others by chance.
+/// The shortest word that is looked for inside a hashtag. Shorter words turn up inside others by chance.
 const TAG_PART_LETTERS: usize = 4;
 /// A full stop after these ends no sentence.
 const ABBREVIATIONS: [&str; 12] =
     ["st", "mt", "ft", "mr", "mrs", "dr", "gov", "sen", "brgy", "approx", "oct", "okla"];
 
-/// What stands before a word, weakest first.
+/// The punctuation before a word, weakest first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Gap {
     #[default]
@@ -29,14 +30,14 @@ pub(super) enum Gap {
 #[derive(Debug, Default)]
 pub(super) struct Word<'a> {
     pub text: &'a str,
-    /// Folded.
+    /// The text in lower case and without accents, for comparing.
     pub key: String,
     pub gap: Gap,
     /// Whether it is, or is part of, a hashtag.
     pub is_tag: bool,
     /// Whether a currency or percent sign touches it.
     pub is_amount: bool,
-    /// Those of the phrase that it is part of.
+    /// The cues of the phrase that the word is part of.
     pub cues: &'static [Cue],
 }
 
@@ -134,7 +135,8 @@ fn cut<'a>(chunk: &'a str, mut gap: Gap, words: &mut Vec<Word<'a>>) -> Gap {
     gap
 }
 
-/// Apostrophes stay inside words, except after an elided article, and separators inside numbers.
+/// The length in bytes of the word that starts `text`. Apostrophes stay inside words, except after an elided
+/// article, and separators inside numbers.
 fn word_length(text: &str) -> usize {
     let mut previous = ' ';
     let mut letters = text.char_indices().peekable();

@@ -1,4 +1,4 @@
-//! One name of one place.
+//! An entry of the gazetteer: one name of one place.
 
 use std::borrow::Cow;
 
@@ -15,7 +15,7 @@ pub(crate) enum Doubt {
     Doubtful,
     /// Also an everyday word.
     Ordinary,
-    /// Such as `TX`, which only qualifies the name before it.
+    /// A code such as `TX`, which only qualifies the name before it.
     Code,
 }
 
@@ -35,7 +35,7 @@ pub(crate) struct Entry {
     pub doubt: Doubt,
     /// The population in tenths of a power of ten, so 50 is 100,000; less for an alias.
     pub weight: i32,
-    /// Whether it is the officer's.
+    /// Whether the officer added it with `--places`.
     pub is_added: bool,
     pub name: String,
     pub extent: Extent,
@@ -81,8 +81,8 @@ impl Entry {
         self.point == other.point && self.extent == other.extent && self.name == other.name
     }
 
-    /// Orders namesakes. A division often bears its chief town's name, and then the town is usually meant, so
-    /// a division must be five times larger to come first.
+    /// The rank of this place among those of the same name. A division often has its chief town's name, and then the
+    /// town is usually meant, so a division must be five times larger to come first.
     pub(crate) fn prominence(&self) -> i32 {
         self.weight - if matches!(self.extent, Extent::District | Extent::Province) { 7 } else { 0 }
     }
@@ -93,7 +93,8 @@ pub(super) fn from<'a>(entries: &'a [Entry], key: &str) -> &'a [Entry] {
     &entries[entries.partition_point(|entry| entry.key.as_str() < key)..]
 }
 
-/// Only the letters and digits, in lower case and without accents, so that `#PortauPrince` finds its town.
+/// Reduces a name to its key: only the letters and digits, in lower case and without accents, so that
+/// `#PortauPrince` finds its town.
 pub(crate) fn fold(name: &str) -> String {
     if name.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
         return name.to_ascii_lowercase();

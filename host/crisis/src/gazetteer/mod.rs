@@ -12,30 +12,31 @@ pub(crate) use entry::{Doubt, Entry, fold};
 
 use crate::{Extent, Place, Point};
 
-/// A name means its largest bearer if that is five times the size of the next: 7 tenths of a power of ten.
+/// The lead in weight at which a name means its largest place: five times the size of the next, or 7 tenths of a
+/// power of ten.
 const CLEAR_LEAD: i32 = 7;
-/// Enough to choose from, and few enough to read.
+/// How many places an error lists for an ambiguous name: enough to choose from, and few enough to read.
 const RIVALS_SHOWN: usize = 8;
-/// Farther than this, a town's name no longer says where a point is.
+/// The range of [`Gazetteer::nearest`]. Farther than this, a town's name no longer says where a point is.
 const NEAREST_KM: f64 = 100.0;
 /// No less than [`NEAREST_KM`], in degrees of latitude.
 const NEAREST_DEGREES: f64 = 1.0;
 
-/// Why there is no such place.
+/// An error in looking up a place.
 #[derive(Debug, thiserror::Error)]
 pub enum PlaceError {
-    /// The area of operations is no country.
+    /// The given area is not a country.
     #[error("{0:?} is not an ISO country code, such as PH or PHL")]
     Area(String),
     /// Nothing has that name.
     #[error("no place is called {0:?}; check the spelling, or add it with --places")]
     Unknown(String),
-    /// Several have.
+    /// Several places have that name.
     #[error("{name:?} could be {}; add its province or country", rivals.join(" or "))]
     Ambiguous {
         /// What was asked for.
         name: String,
-        /// The addresses of the largest.
+        /// The addresses of the largest of those places.
         rivals: Vec<String>,
     },
 }
@@ -44,7 +45,7 @@ pub enum PlaceError {
 #[derive(Debug)]
 pub struct Gazetteer {
     area: Option<String>,
-    /// Sorted by key.
+    /// The places that the officer added, sorted by key.
     added: Vec<Entry>,
 }
 
@@ -57,7 +58,8 @@ pub(crate) fn country_code(name: &str) -> Result<String, PlaceError> {
 }
 
 impl Gazetteer {
-    /// Places in the country `area` are preferred, and an added place, given with its aliases, wins over any other.
+    /// Creates a gazetteer. Places in the country `area` are preferred, and an added place, given with its aliases,
+    /// wins over any other.
     pub fn new(area: Option<&str>, added: Vec<(Place, Vec<String>)>) -> Result<Self, PlaceError> {
         let entries = added.iter().flat_map(|(place, aliases)| {
             aliases.iter().chain([&place.name]).map(move |name| Entry::added(place, name))

@@ -78,14 +78,14 @@ fn entry(line: &str) -> Option<Entry> {
     })
 }
 
-/// Sorted entries, the first of which is the first in the table whose key is not before `key`.
+/// The entries from the first whose key is not before `key`, to the end of its block.
 pub(super) fn from(key: &str) -> &'static [Entry] {
     let index = TABLE.blocks.partition_point(|block| block.first_key.as_str() <= key).saturating_sub(1);
     let mut rests = TABLE.blocks[index..].iter().map(|block| super::entry::from(block.entries(), key));
     rests.find(|rest| !rest.is_empty()).unwrap_or_default()
 }
 
-/// Every entry, so a place once for each of its names.
+/// Every entry. A place appears once for each of its names.
 pub(super) fn all() -> impl Iterator<Item = &'static Entry> {
     TABLE.blocks.iter().flat_map(Block::entries)
 }

@@ -9,7 +9,7 @@ use crate::table::{Field, InputError, Table};
 const PUBLISHER: Field = Field("publisher domain site website host source outlet url name #meta+source #org");
 const CREDIBILITY: Field = Field("credibility score trust reliability weight rating value #indicator");
 
-/// Each publisher as it is written, with a credibility from 0 to 1.
+/// Reads a `--credibility` file: each publisher as it is written, with a credibility from 0 to 1.
 pub fn credibility(path: &Path) -> Result<Vec<(String, f64)>, InputError> {
     let table = Table::read(path, &|header| (header.has(PUBLISHER) && header.has(CREDIBILITY)).into())?;
     let (publisher, column) = (table.required(PUBLISHER)?, table.required(CREDIBILITY)?);

@@ -1,4 +1,4 @@
-//! Reports as the items of an RSS feed or the entries of an Atom one.
+//! Reads reports as the items of an RSS feed or the entries of an Atom one.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -11,10 +11,10 @@ use regex::{Captures, Regex};
 
 use crate::table::{File, InputError, Records};
 
-/// As for JSON. A feed takes five levels, and the markup in it a few more.
+/// The limit on nesting, which is the same as for JSON. A feed takes five levels, and the markup in it a few more.
 const DEEPEST: usize = 128;
 
-/// A tag, or an entity.
+/// Matches a tag, or an entity.
 #[expect(clippy::expect_used, reason = "the pattern is fixed, and tested")]
 static MARKUP: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("</?[a-zA-Z][^<>]*>|&#?[a-zA-Z0-9]+;").expect("a valid pattern"));
@@ -88,7 +88,7 @@ fn page(link: &BytesStart<'_>) -> Option<String> {
     attribute("href").filter(|_| attribute("rel").is_none_or(|relation| relation == "alternate"))
 }
 
-/// One that XML does not define stays as it is written.
+/// Decodes an entity. One that XML does not define stays as it is written.
 fn resolved(entity: &str) -> String {
     match entity {
         "&nbsp;" => " ".into(),
@@ -102,7 +102,7 @@ fn without_markup(html: &str) -> String {
     MARKUP.replace_all(html, replacement).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// In the order of [`super::reports::FIELDS`].
+/// An item's cells, in the order of [`super::report_fields::FIELDS`].
 fn cells(item: &Item) -> StringRecord {
     let first = |names: &[&str]| {
         let mut texts = names.iter().filter_map(|name| item.get(*name)).map(|text| text.trim());

@@ -1,4 +1,4 @@
-//! Reports as JSON Lines, or as one JSON array.
+//! Reads reports from JSON Lines or from one JSON array.
 
 use std::collections::HashMap;
 
@@ -54,7 +54,7 @@ pub(super) fn records(
     if has_text || is_empty { Ok(records) } else { Err(file.error(format!("it needs {lacking}"))) }
 }
 
-/// With those of the objects in it, under names such as `user.name`.
+/// An object's members as text, including those of the objects in it, under names such as `user.name`.
 fn members(object: Map<String, Value>) -> Vec<(String, String)> {
     let cell = |value| match value {
         Value::String(text) => Some(text),

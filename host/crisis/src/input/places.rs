@@ -15,7 +15,7 @@ pub(super) const DISTRICT: Field = Field("district county admin2 adm2 #adm2+name
 pub(super) const PROVINCE: Field = Field("province state region admin1 adm1 #adm1+name");
 pub(super) const COUNTRY: Field = Field("country_code iso2 country #country+code #country");
 
-/// Each place, with its other names.
+/// Reads a `--places` file: each place, with its other names.
 pub fn places(path: &Path) -> Result<Vec<(Place, Vec<String>)>, InputError> {
     let table = Table::read(path, &|header| (header.has(LAT) && header.has(LON)).into())?;
     let (name, point) = (table.required(NAME)?, [table.required(LAT)?, table.required(LON)?]);

@@ -68,7 +68,7 @@ pub fn reports(path: &Path, text_column: Option<&str>) -> Result<Vec<Report>, In
         .collect()
 }
 
-/// Such as `17` or `R-0017`, which a column called `Report #` holds.
+/// Whether the text is a serial number such as `17` or `R-0017`, which a column called `Report #` holds.
 pub(super) fn is_serial(text: &str) -> bool {
     let is_plain = |letter: char| letter.is_ascii_graphic();
     text.chars().all(is_plain) && text.contains(|letter: char| letter.is_ascii_digit())
@@ -94,7 +94,7 @@ fn guessed_column(table: &Table) -> Result<usize, InputError> {
     column.ok_or_else(|| table.lacks("a column of text and not of numbers; name it with --text-column"))
 }
 
-/// None if the file is a table.
+/// Reads a format that has no header row. Returns None if the file is a table.
 fn headerless(
     file: &File,
     extension: &str,

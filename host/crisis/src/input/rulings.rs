@@ -33,10 +33,11 @@ const NOTE: Field = Field("note notes comment comments remarks reason #descripti
 
 const DENIALS: &str = "reject rejected deny denied remove removed strike dismiss";
 
-/// A town's middle and a point that someone takes in it can be this far apart.
+/// How far an override's coordinates may be from the named place. A town's middle and a point that someone takes in
+/// it can be this far apart.
 const SAME_PLACE_KM: f64 = 30.0;
 
-/// The rows of an overrides file. One that names no officer is `default_officer`'s.
+/// Reads an `--overrides` file. A row that names no officer is attributed to `default_officer`.
 pub fn rulings(path: &Path, gazetteer: &Gazetteer, default_officer: &str) -> Result<Vec<Ruling>, InputError> {
     let others = [OFFICER, ACTION, HAZARD, SEVERITY, AFFECTED];
     let table = Table::read(path, &|header| {
@@ -94,7 +95,8 @@ pub fn rulings(path: &Path, gazetteer: &Gazetteer, default_officer: &str) -> Res
     Ok(rulings)
 }
 
-/// The gazetteer's place of that name, so that it meets the reports', unless the officer's point is elsewhere.
+/// The place that a row means. That is the gazetteer's place of that name, so that it matches the reports, unless
+/// the row's coordinates are elsewhere.
 fn place(
     row: Row<'_>,
     column: usize,

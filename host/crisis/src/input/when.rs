@@ -1,4 +1,4 @@
-//! A row's time, from one column or from several.
+//! Reads a row's time, from one column or from several.
 
 use jiff::Timestamp;
 
@@ -9,7 +9,7 @@ pub(super) const TIME: Field = Field(
      reported reported_at received received_at sent sent_at fecha datum #date date*",
 );
 
-/// The columns that tell a table's times.
+/// The columns that hold a table's times.
 pub(super) enum When {
     Whole {
         column: Option<usize>,

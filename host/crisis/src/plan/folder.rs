@@ -10,13 +10,14 @@ use wardpost_model::{Planned, sha256_hex};
 
 use super::{Dispatch, geojson, page, record, sheet};
 
-/// What any new file gets, less the umask. A temporary file's own would keep the plan from the warehouse.
+/// The mode of a plan's files, before the umask. A temporary file's own mode would keep other users from reading
+/// them.
 const MODE: u32 = 0o666;
 
-/// Files that are on the disk in full, under names that nobody reads. Dropping this removes them.
+/// A plan's files, fully written under temporary names. Dropping this removes them.
 pub struct Staged {
     drafts: Vec<(NamedTempFile, PathBuf)>,
-    /// For the audit log.
+    /// The plan's summary, for the audit log.
     pub summary: Planned,
 }
 

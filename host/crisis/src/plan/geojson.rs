@@ -34,7 +34,7 @@ pub(super) fn render(plan: &Dispatch<'_>) -> Vec<u8> {
     format!("{{\"type\":\"FeatureCollection\",\"features\":[\n{}\n]}}\n", features.join(",\n")).into()
 }
 
-/// None for a depot that is known only by its distances, and for its lanes.
+/// A GeoJSON feature, or None for a depot that is known only by its distances, and for its lanes.
 fn feature(geometry: Option<Value>, properties: Value) -> Option<String> {
     Some(json!({"type": "Feature", "geometry": geometry?, "properties": properties}).to_string())
 }
@@ -43,7 +43,7 @@ fn point(point: Point) -> Value {
     json!({"type": "Point", "coordinates": [point.lon, point.lat]})
 }
 
-/// Cut in two at the antimeridian, or a map would draw it the long way round the world.
+/// A lane's geometry. It is split at the antimeridian, or a map would draw it the long way round the world.
 fn line(from: Point, to: Point) -> Value {
     let (start, end) = ([from.lon, from.lat], [to.lon, to.lat]);
     if (to.lon - from.lon).abs() <= 180.0 {

@@ -21,7 +21,7 @@ pub use totals::Solved;
 /// The `version` of the plans that this release writes.
 const VERSION: u32 = 1;
 
-/// Who gets what, from where. Every total in it is the host's own sum of the shipments.
+/// A plan of who gets what, from where. Every total in it is the host's own sum of the shipments.
 #[derive(Debug, Serialize)]
 pub struct Dispatch<'a> {
     version: u32,
@@ -36,7 +36,7 @@ pub struct Dispatch<'a> {
     totals: Totals,
     items: Vec<ItemTotal<'a>>,
     depots: Vec<DepotTotal<'a>>,
-    /// The gravest first, and of those the largest.
+    /// The incidents, by severity and then by head count, highest first.
     incidents: Vec<Destination<'a>>,
     shipments: Vec<Consignment<'a>>,
     rejected: &'a [Stopped],
@@ -53,9 +53,9 @@ struct Totals {
     served: usize,
     /// Pairs of an incident and an item that it needs.
     needs: usize,
-    /// Those that get nothing, which is what a floor is for.
+    /// The needs that get nothing. Floor steps reduce this.
     needs_unserved: usize,
-    /// Coverage weighted by severity and people, which is what a floor costs.
+    /// Coverage weighted by severity and people. Floor steps reduce this too.
     weighted_coverage: Option<f64>,
     unit_km: u64,
 }
@@ -69,13 +69,13 @@ struct ItemTotal<'a> {
     basis: &'a str,
 }
 
-/// How much of a need is met.
+/// How much of the need for one item is met.
 #[derive(Debug, Serialize)]
 struct Share<'a> {
     item: &'a str,
     need: u64,
     shipped: u64,
-    /// 0 to 1. None if there is no need.
+    /// The share that is shipped, from 0 to 1. None if there is no need.
     coverage: Option<f64>,
 }
 
@@ -106,7 +106,7 @@ struct Destination<'a> {
     severity: Urgency,
     affected: Option<u64>,
     flags: Vec<Flag>,
-    /// The mean over its items, since litres and tents cannot be added.
+    /// The mean coverage of its items, since litres and tents cannot be added.
     coverage: Option<f64>,
     items: Vec<Share<'a>>,
     /// The allocator's lines about it.

@@ -1,4 +1,4 @@
-//! What the audit log keeps of a plan.
+//! Summarises a plan for the audit log.
 
 use std::path::Path;
 
@@ -6,7 +6,8 @@ use wardpost_model::{PlanCounts, Planned, PlannedIncident, PlannedItem, cut};
 
 use super::Dispatch;
 
-/// What a dashboard shows at a glance. With `NAME_BYTES` it keeps a record to some kilobytes.
+/// How many items and incidents the summary lists, which is what the dashboard shows. With `NAME_BYTES` it keeps a
+/// record to some kilobytes.
 const ROWS: usize = 36;
 const NAME_BYTES: usize = 80;
 

@@ -6,15 +6,15 @@ use super::wording::{self, counted, grouped, percent};
 use super::{Destination, Dispatch, ItemTotal};
 use crate::verified::Stopped;
 
-/// About a screen. The files have the rest.
+/// The most rows in a table, which is about a screen. The files have the rest.
 const ROWS: usize = 30;
-/// A long name must not push the figures off the screen.
+/// The width limit of a cell. A long name must not push the figures off the screen.
 const CELL_CHARACTERS: usize = 36;
-/// The last column pushes nothing, and may hold a sentence.
+/// The width limit of the last column, which displaces nothing and may hold a sentence.
 const LAST_CHARACTERS: usize = 160;
 
 impl Dispatch<'_> {
-    /// What the command prints.
+    /// The plan as the command prints it.
     pub fn table(&self) -> String {
         let totals = &self.totals;
         let mut text = format!(
@@ -66,7 +66,7 @@ fn stop(stop: &Stopped) -> [String; 3] {
     [stop.id.clone(), stop.place.clone().unwrap_or_default(), format!("{}: {}", stop.reason, stop.message)]
 }
 
-/// Nothing if there are no rows. A heading that starts with `>` aligns its column to the right.
+/// Formats a table, or nothing if there are no rows. A heading that starts with `>` aligns its column to the right.
 fn table<const N: usize>(headings: [&str; N], rows: impl ExactSizeIterator<Item = [String; N]>) -> String {
     let count = rows.len();
     if count == 0 {

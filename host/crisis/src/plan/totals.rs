@@ -1,4 +1,4 @@
-//! Works out a plan's every figure from the checked shipments.
+//! Builds a plan and all its totals from the checked shipments.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -16,20 +16,20 @@ use crate::{Allocation, Allocator, Supplies, Terms};
 pub struct Solved<'a> {
     /// The incidents, in the problem's order.
     pub admitted: &'a Admitted,
-    /// The depots and items, likewise.
+    /// The depots and items, in the problem's order.
     pub supplies: &'a Supplies,
-    /// What the problem was set with.
+    /// The settings that the problem was built with.
     pub terms: &'a Terms,
-    /// What the allocator was asked.
+    /// The problem that the allocator was given.
     pub problem: &'a Problem,
-    /// Who answered.
+    /// The allocator that solved it.
     pub allocator: &'a Allocator,
     /// Its answer, whose indices have been checked against the problem.
     pub allocation: &'a Allocation,
 }
 
 impl<'a> Dispatch<'a> {
-    /// The plan as of `created`.
+    /// Builds the plan, with `created` as its time.
     pub fn new(solved: &Solved<'a>, created: Timestamp) -> Self {
         let &Solved { admitted, supplies, terms, allocator, allocation, .. } = solved;
         let mut order: Vec<_> = (0..admitted.incidents.len()).collect();
@@ -90,7 +90,7 @@ impl<'a> Dispatch<'a> {
 }
 
 impl<'a> Solved<'a> {
-    /// By depot, and then in the order in which it should load them.
+    /// The shipments, by depot and then in the order in which it should load them.
     fn shipments(&self, ranks: &[usize]) -> Vec<Consignment<'a>> {
         let mut lengths = HashMap::with_capacity(self.problem.lanes.len());
         for &Lane(depot, incident, km) in &self.problem.lanes {
@@ -192,7 +192,7 @@ fn flags(incident: &VerifiedIncident, is_reachable: bool) -> Vec<Flag> {
     flags.into_iter().filter_map(|(flag, applies)| applies.then_some(flag)).collect()
 }
 
-/// What the greedy allocator serves by, so that the figure shows what a fairer plan gives up.
+/// A severity's weight. It is the greedy allocator's, so that weighted coverage shows what a fairer plan gives up.
 fn weight(severity: Urgency) -> f64 {
     match severity {
         Urgency::Critical => 4.0,
@@ -203,7 +203,7 @@ fn weight(severity: Urgency) -> f64 {
     }
 }
 
-/// Of values with their weights.
+/// The weighted mean of `(value, weight)` pairs, or None if there is no weight.
 fn mean(values: impl Iterator<Item = (f64, f64)>) -> Option<f64> {
     let (total, weights) = values
         .fold((0.0, 0.0), |(total, weights), (value, weight)| (total + value * weight, weights + weight));

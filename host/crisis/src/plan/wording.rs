@@ -1,10 +1,10 @@
-//! Figures and flags as people read them.
+//! Formats figures and flags as people read them.
 
 use wardpost_model::logistics::Urgency;
 
 use super::Flag;
 
-/// With a comma between thousands.
+/// Formats a number with a comma between thousands.
 pub(super) fn grouped(number: u64) -> String {
     match number / 1000 {
         0 => number.to_string(),
@@ -12,12 +12,12 @@ pub(super) fn grouped(number: u64) -> String {
     }
 }
 
-/// Such as `1 incident` or `2,000 incidents`.
+/// Formats a count with its noun, such as `1 incident` or `2,000 incidents`.
 pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count as u64), if count == 1 { "" } else { "s" })
 }
 
-/// Only nothing is 0% and only everything is 100%.
+/// Formats coverage as a percentage. Rounding never gives 0% or 100%.
 pub(super) fn percent(coverage: Option<f64>) -> String {
     match coverage {
         None => "–".into(),

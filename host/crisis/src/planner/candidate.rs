@@ -1,4 +1,4 @@
-//! An incident as the reports tell it, before anything else has been asked.
+//! A candidate incident: the claims about one event, before the tools have been asked about it.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -9,22 +9,23 @@ use super::{Ruling, Statement};
 use crate::verified::{Evidence, EvidenceKind};
 use crate::{Hazard, Need, Place};
 
-/// A few lines of a page or a whole short message.
+/// The limit on quoted text: a few lines of a page or a whole short message.
 const QUOTE_BYTES: usize = 400;
 
-/// An officer reads the first and the latest reports, and finds the rest by their rows.
+/// How many reports are quoted as evidence. An officer reads the first and the latest reports, and finds the rest by
+/// their rows.
 const QUOTED_REPORTS: usize = 6;
 
 pub(super) struct Candidate<'a> {
     pub(super) id: String,
     pub(super) hazard: Hazard,
     pub(super) place: &'a Place,
-    /// Oldest first, without copies.
+    /// Its claims, oldest first, without copies.
     pub(super) statements: Vec<Statement<'a>>,
-    /// Those of every report, copies too.
+    /// The row numbers of all its reports, including copies.
     pub(super) rows: Vec<usize>,
     pub(super) ruling: Option<&'a Ruling>,
-    /// Why the ruling that added it may have been meant for another.
+    /// A warning that the override which added it may have been meant for another incident.
     pub(super) caution: Option<String>,
 }
 
@@ -63,7 +64,7 @@ impl Candidate<'_> {
     }
 }
 
-/// Gives each an id that says what and where it is, and stays the same as further reports come in.
+/// Gives each candidate an id that says what and where it is, and that stays the same as further reports come in.
 pub(super) fn name(candidates: &mut [Candidate<'_>]) {
     let mut taken: HashMap<String, usize> = HashMap::new();
     for candidate in candidates {

@@ -1,10 +1,10 @@
-//! Tells a report that passes on another's words from one that is a witness of its own.
+//! Detects retweets and copies, so that they do not count as independent sources.
 
 use std::collections::HashSet;
 
 use super::Statement;
 
-/// A retweet is cut short and a syndicated copy gets a new ending, so only this much of the start is compared.
+/// How much of a text's start is compared. A retweet is truncated, and a syndicated copy gets a new ending.
 const COMPARED_LETTERS: usize = 70;
 
 fn is_mark(word: &str) -> bool {
@@ -43,7 +43,7 @@ pub(super) fn wording(text: &str) -> String {
     quoted.filter(|quoted| !quoted.is_empty()).unwrap_or_else(|| letters(&words))
 }
 
-/// Keeps one of those that say the same: the first that is not relayed, or else the first.
+/// Keeps one of each group of identical statements: the first that is not relayed, or else the first.
 pub(super) fn count_once<'a>(statements: &mut Vec<Statement<'a>>) {
     let key = |&Statement { report, claim }: &Statement<'a>| {
         (wording(&report.text), claim.deaths, claim.injured, claim.affected, &claim.needs)

@@ -1,10 +1,10 @@
-//! How far each publisher is believed.
+//! The credibility of each web publisher.
 
 use std::collections::HashMap;
 
 use url::Url;
 
-/// Our own judgement, as a start for an officer's table. The longest matching ending of a host decides.
+/// The default credibilities, which are our own estimates. The longest matching suffix of a host decides.
 const DEFAULTS: [(f64, &str); 4] = [
     (
         0.9,
@@ -24,7 +24,7 @@ const DEFAULTS: [(f64, &str); 4] = [
     ),
 ];
 
-/// It counts, and it takes six such publishers to carry an incident alone.
+/// The credibility of an unlisted publisher. It takes six of them to get an incident accepted without a record.
 const UNLISTED: f64 = 0.4;
 
 /// A table from endings of host names to a number from 0 to 1.

@@ -1,4 +1,4 @@
-//! An incident's numbers: the officer's, else an official record's, else those of reports and pages.
+//! Chooses an incident's numbers: the officer's, else an official record's, else those of reports and pages.
 
 use super::Ruling;
 use super::candidate::Candidate;

@@ -10,19 +10,20 @@ use super::Planner;
 use crate::verified::Alert;
 use crate::{Claim, Extractor, Report};
 
-/// A batch is one audit record. These keep it under the limits on a plugin's answer, whatever the reports hold.
+/// The limits on one batch, which is one audit record. They keep it under the limits on a plugin's answer, whatever
+/// the reports hold.
 const BATCH_REPORTS: usize = 64;
 const BATCH_BYTES: usize = 256 << 10;
 
-/// Enough of a withheld report to see what it was.
+/// How much of a withheld report its alert shows.
 const SHOWN_BYTES: usize = 1024;
 
 /// A report as the guards let it through.
 #[derive(Clone, Debug)]
 pub struct Screened {
-    /// With its text, source and address cleaned.
+    /// The report, with its text, source and address cleaned.
     pub report: Report,
-    /// What they took out of it.
+    /// What the guards removed from it.
     pub alert: Option<Alert>,
     /// Whether it tried to give orders, or was withheld. Nothing that such a report claims is believed.
     pub is_hostile: bool,
@@ -58,10 +59,10 @@ impl Screened {
 #[error("the reports could not be guarded: {0}")]
 pub struct Unguarded(String);
 
-/// What the guards made of one text that they did not let through as it was.
+/// A text that the guards changed or withheld.
 struct Altered {
     text: String,
-    /// With no source yet.
+    /// The alert, whose `source` is filled in later.
     alert: Alert,
     is_hostile: bool,
 }

@@ -16,10 +16,11 @@ use crate::{
     Claim, Consulted, Extent, Hazard, Place, RegistryAnswer, Report, SearchAnswer, SearchResult, Standing,
 };
 
-/// More than the score has use for, since some will be copies or beside the point.
+/// How many search results are requested: more than the score has use for, since some will be copies or beside the
+/// point.
 const RESULTS: usize = 15;
 
-/// Below this a publisher is not counted.
+/// The lowest credibility at which a publisher is counted.
 const LEAST_CREDIBILITY: f64 = 0.3;
 
 /// A page that is older than the first report by more than this tells of another event.
@@ -29,7 +30,7 @@ const EARLIER: SignedDuration = SignedDuration::from_hours(14 * 24);
 const RECENT: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 pub(super) struct Inquiry {
-    /// Independent of each other, and credible.
+    /// The pages that count as evidence: credible, and independent of each other.
     pub(super) pages: Vec<Page>,
     /// Why the search said nothing, if it failed.
     pub(super) search_failure: Option<String>,
@@ -108,7 +109,7 @@ fn read<T: DeserializeOwned>(response: &Guarded) -> Result<T, String> {
         .map_err(|error| quote(&format!("its answer cannot be read: {error}")))
 }
 
-/// A page that had anything removed is no evidence at all.
+/// Drops the results in which a guard removed anything, since they are not evidence, and adds an alert for each.
 fn without_quarantined(
     results: Vec<SearchResult>,
     findings: &[FindingRecord],
@@ -129,7 +130,8 @@ fn without_quarantined(
     clean
 }
 
-/// A town and the division that bears its name are one ground. Namesakes elsewhere are not.
+/// Whether two places are the same area. A town and the division named after it are, but places of that name
+/// elsewhere are not.
 fn is_same_ground(one: &Place, other: &Place) -> bool {
     (&one.name, &one.province, &one.country) == (&other.name, &other.province, &other.country)
         && (one.district == other.district || one.extent.max(other.extent) > Extent::District)

@@ -9,10 +9,11 @@ use super::{Screened, Statement, copies};
 use crate::verified::Rejected;
 use crate::{Claim, Extent, Hazard, Place};
 
-/// Reports on one disaster follow each other more closely than this, and two at one place seldom do.
+/// The longest gap between reports of one incident. Reports on one disaster follow each other more closely, and two
+/// disasters at one place seldom do.
 const SILENCE: SignedDuration = SignedDuration::from_hours(30 * 24);
 
-/// Why no incident can come of a statement, if that is so.
+/// The reason code and message for a claim that cannot become an incident.
 fn obstacle(screened: &Screened, claim: &Claim) -> Option<(&'static str, &'static str)> {
     match &claim.place {
         _ if screened.is_hostile => {
@@ -71,7 +72,8 @@ pub(super) fn merge(reports: &[(Screened, Vec<Claim>)]) -> (Vec<Candidate<'_>>, 
     (candidates, rejected.collect())
 }
 
-/// A vague claim, such as of a storm or only of a need, joins the most reported hazard that it may be.
+/// Groups the statements about one place by hazard. A vague claim, such as of a storm or only of a need, joins the
+/// most reported hazard that it may be.
 fn by_hazard<'a>(place: &'a Place, statements: &[Statement<'a>]) -> Vec<Candidate<'a>> {
     let mut counts: BTreeMap<Hazard, usize> = BTreeMap::new();
     for statement in statements {

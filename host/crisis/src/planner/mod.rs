@@ -26,7 +26,8 @@ use crate::verified::{Alert, Findings, Rejected};
 use crate::{Claim, Extractor, Report, Ruling};
 use candidate::Candidate;
 
-/// Enough to hide a live source's latency. The tools keep to each source's own rate limit.
+/// How many candidates are looked up at once, which hides a live source's latency. The tools keep to each source's
+/// own rate limit.
 const INQUIRIES_AT_ONCE: usize = 8;
 
 /// The agent `crisis-planner`. It reaches reports and tools only through the gateway.
@@ -35,13 +36,13 @@ pub struct Planner {
     tools: Crisis,
 }
 
-/// What the planner weighs claims with.
+/// What [`Planner::verify`] needs besides the reports.
 pub struct Scales<'a> {
-    /// Reads what search results say.
+    /// The extractor that reads search results.
     pub extractor: &'a Extractor,
-    /// How far each publisher is believed.
+    /// The credibility of each publisher.
     pub credibility: &'a Credibility,
-    /// What an officer has decided.
+    /// The officer's overrides.
     pub rulings: &'a [Ruling],
 }
 
@@ -86,7 +87,7 @@ impl Planner {
     }
 }
 
-/// What is worth asking about, and what came to nothing before that.
+/// Merges claims and applies overrides. Returns the candidates to look up, and the claims that are already rejected.
 fn candidates<'a>(
     reports: &'a [(Screened, Vec<Claim>)],
     rulings: &'a [Ruling],

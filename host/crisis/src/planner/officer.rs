@@ -1,4 +1,4 @@
-//! What an officer decides over the reports' heads.
+//! Applies the officer's overrides to the candidates.
 
 use std::collections::HashMap;
 
@@ -7,11 +7,12 @@ use crate::gazetteer::fold;
 use crate::verified::Rejected;
 use crate::{Action, Ruling};
 
-/// Enough to see which one was meant.
+/// How many incidents at places of the same name a warning lists.
 const SHOWN_NAMESAKES: usize = 5;
 
-/// A denial strikes out every match. A confirmation goes to the most reported one, so that its people count once,
-/// and adds an incident if there is none. Returns the corrections and denials that match nothing.
+/// Applies each override, and returns the corrections and rejections that match nothing. A rejection applies to
+/// every match. A confirmation applies to the most reported match, so that its people count once, and adds an
+/// incident if there is none.
 pub(super) fn apply<'a>(rulings: &'a [Ruling], candidates: &mut Vec<Candidate<'a>>) -> Vec<Rejected> {
     let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
     for (index, candidate) in candidates.iter().enumerate() {
@@ -63,7 +64,7 @@ pub(super) fn apply<'a>(rulings: &'a [Ruling], candidates: &mut Vec<Candidate<'a
     unmatched
 }
 
-/// Says what a ruling that matches nothing does, and which incidents it may have been meant for.
+/// Says what an override that matches nothing does, and which incidents it may have been meant for.
 fn missed<'a>(ruling: &Ruling, namesakes: impl Iterator<Item = &'a Candidate<'a>>) -> String {
     let effect = match ruling.action {
         Action::Confirm => "adds one",

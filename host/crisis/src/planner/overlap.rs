@@ -11,7 +11,8 @@ fn division(place: &Place, extent: Extent) -> [Option<String>; 3] {
     [place.country.clone(), place.province.clone(), district]
 }
 
-/// Takes those who are counted in smaller places off each wider place's head count, unless an officer gave that.
+/// Subtracts the people counted in smaller places from each wider place's head count, unless an officer gave that
+/// count.
 pub(super) fn count_people_once(incidents: &mut [Incident]) {
     for extent in [Extent::District, Extent::Province] {
         let mut inside: HashMap<_, HashMap<(Hazard, bool), u64>> = HashMap::new();
@@ -35,8 +36,8 @@ pub(super) fn count_people_once(incidents: &mut [Incident]) {
     }
 }
 
-/// One report must not take a province's supplies away. So unverified counts leave a verified one as it is, and at
-/// least half of another.
+/// Subtracts the inner counts from `wide`. One report must not take a province's supplies away, so unverified counts
+/// take nothing from a verified one, and at most half of another.
 fn take_off(wide: &mut Incident, verified: u64, unverified: u64) {
     let Some(stated) = wide.affected else { return };
     let most = if wide.head_count == HeadCount::Unverified { stated.saturating_sub(verified) / 2 } else { 0 };

@@ -10,14 +10,15 @@ const AGREEMENT: u64 = 10;
 /// A lone figure that is this many times above or below what several say is taken for a slip or a lie.
 const OUTLIER: u64 = 10;
 
-/// Fewer people than fill a bus are a group that someone saw, and say nothing of how many the place holds.
+/// The smallest count that is preferred as a head count. Fewer people are a group that someone saw, not all those in
+/// need.
 const HANDFUL: u64 = 50;
 
 /// One source's number.
 pub(super) struct Stated<'a> {
     pub(super) figure: u64,
     pub(super) time: Option<Timestamp>,
-    /// None if the author is not known, so that two reports may be one person's.
+    /// The author. None if that is unknown, in which case two reports may be one person's.
     pub(super) by: Option<&'a str>,
 }
 
@@ -31,7 +32,8 @@ pub(super) struct Chosen {
 /// Every different figure, in the order in which each was first stated. An old toll that is repeated late stays old.
 pub(super) struct Revisions(Vec<Revision>);
 
-/// The statement that a figure is or precedes, and its rank among those that precede the same one.
+/// A figure's sort key: the index of the statement that it is or precedes, and its rank among those that precede the
+/// same one.
 type Order = (usize, u64);
 
 struct Revision {
@@ -53,8 +55,9 @@ fn newest_whole<'a>(revisions: impl DoubleEndedIterator<Item = &'a Revision> + C
 }
 
 impl Revisions {
-    /// `stated` is in the order of a file, where it has no times. `unplaced` has no order at all: tolls rise, so a figure
-    /// that only such a source gives is taken to have come before the first larger one.
+    /// Orders the figures. `stated` is ordered by time, or as in the file where it has none. `undated` has no order
+    /// at all: tolls rise, so a figure that only such a source gives is taken to have come before the first larger
+    /// one.
     pub(super) fn of<'a>(mut stated: Vec<Stated<'a>>, unplaced: Vec<Stated<'a>>) -> Self {
         stated.sort_by_key(|stated| stated.time);
         let highest_so_far: Vec<u64> = (stated.iter())
@@ -95,8 +98,9 @@ impl Revisions {
         self.0.iter().map(|revision| revision.chosen).rfind(|chosen| in_line.contains(&chosen.figure))
     }
 
-    /// Supplies follow a head count, so one that two sources agree on beats any that they do not. Of the others the
-    /// largest holds, since a smaller one more often counts some of the people than corrects their number.
+    /// Chooses the head count. Supplies follow a head count, so one that two sources agree on beats any that they do
+    /// not. Of the others the largest holds, since a smaller one more often counts some of the people than corrects
+    /// their number.
     pub(super) fn surest(&self) -> Option<Chosen> {
         let has_crowd = self.0.iter().any(|revision| revision.chosen.figure >= HANDFUL);
         let counts = self.0.iter().filter(|revision| !has_crowd || revision.chosen.figure >= HANDFUL);
@@ -107,7 +111,7 @@ impl Revisions {
         })
     }
 
-    /// The last few, as in `20, 85, 110, 183`, if there was more than one.
+    /// The last few figures, as in `20, 85, 110, 183`, if there was more than one.
     pub(super) fn history(&self) -> Option<String> {
         let shown = self
             .0
@@ -166,7 +170,7 @@ mod tests {
         assert_eq!(revisions(&[(91, a), (24, b)]).latest().unwrap().figure, 24);
     }
 
-    /// Were it quadratic, this would take an hour.
+    /// This would take an hour if the work were quadratic.
     #[test]
     fn many_close_figures_from_one_author_are_weighed() {
         let stated = Vec::from_iter((10_000_000..10_200_000).map(|figure| (figure, Some("a"))));

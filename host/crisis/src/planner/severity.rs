@@ -1,4 +1,4 @@
-//! How badly an incident needs help, decided so that no single report can put it first.
+//! Decides an incident's severity, so that no single report can put it first.
 
 use std::collections::HashSet;
 
@@ -9,7 +9,8 @@ use super::figures::Figures;
 use crate::extract::{graver, severity_of_tolls};
 use crate::{Claim, Need};
 
-/// The officer's; else the gravest that two sources reach, and no less than the vouched figures call for.
+/// The officer's severity, or else the highest that two sources reach, and no less than the authoritative figures
+/// imply.
 pub(super) fn of(figures: &Figures<'_>) -> Urgency {
     if let Some(ruled) = figures.candidate.ruling.and_then(|ruling| ruling.severity) {
         return ruled;
@@ -26,7 +27,8 @@ pub(super) fn of(figures: &Figures<'_>) -> Urgency {
     graver(said, severity_of_tolls(vouched))
 }
 
-/// The gravest word of each source, gravest first. Relayed reports together are one, and only if nobody else speaks.
+/// The highest severity that each source claims, highest first. Relayed reports count as one source, and only if
+/// there is no other.
 fn voices(figures: &Figures<'_>, vouched: [Option<u64>; 3]) -> Vec<Urgency> {
     let reports = (figures.candidate.statements.iter())
         .map(|it| (it.claim, it.report.source.as_deref(), is_relayed(&it.report.text)));
@@ -44,7 +46,7 @@ fn voices(figures: &Figures<'_>, vouched: [Option<u64>; 3]) -> Vec<Urgency> {
     all.into_iter().map(|(claim, ..)| claim.severity).collect()
 }
 
-/// Whether it owes its severity to a figure that a vouched one replaces.
+/// Whether the claim owes its severity to a figure that an authoritative one replaces.
 fn is_overruled(claim: &Claim, vouched: [Option<u64>; 3]) -> bool {
     let own = [claim.deaths, claim.injured, claim.affected];
     let corrected = severity_of_tolls(std::array::from_fn(|index| vouched[index].or(own[index])));

@@ -9,10 +9,11 @@ use crate::{Action, Ruling, Standing};
 
 const ACCEPTED_FROM: f64 = 0.4;
 
-/// A declaration has a row for each county; a few records say all that there is to say.
+/// How many official records are quoted as evidence. A declaration has one for each county, and a few are enough.
 const QUOTED_RECORDS: usize = 5;
 
-/// For independent web sources of these credibilities, to three decimals.
+/// The confidence in an incident, to three decimals, given its independent web sources' credibilities and the
+/// official status.
 fn confidence(credibilities: &[f64], official: Standing) -> f64 {
     let count = credibilities.len() as f64;
     let mean = credibilities.iter().fold(0.0, |sum, one| sum + one) / count.max(1.0);

@@ -1,4 +1,4 @@
-//! Joins an item that is held in several measures. Apart, each would be given the people's whole need.
+//! Merges an item that is stocked in several units. Kept apart, each would be given the people's whole need.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -17,7 +17,7 @@ fn measured(goods: &Goods) -> Option<(Substance, String, f64)> {
     Some(((name, base), unit, size))
 }
 
-/// Each substance in the smallest unit that it is held in, where that stands among `all`.
+/// Converts each substance to the smallest unit that it is stocked in, and keeps that entry's position in `all`.
 pub(super) fn in_one_unit(mut all: Vec<Goods>, notes: &mut Vec<String>) -> Vec<Goods> {
     let mut measures: Vec<_> =
         (0..).zip(&all).filter_map(|(index, it)| Some((index, measured(it)?))).collect();

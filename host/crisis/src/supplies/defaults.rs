@@ -1,4 +1,4 @@
-//! How much people need of the usual items, where the officer does not say.
+//! The default need factors, for items that the officer gives none for.
 
 use super::factors::Factor::{self, Daily, Once};
 use super::factors::Rule;
@@ -70,7 +70,8 @@ const DEFAULTS: &[(&str, &str, Factor, &str)] = &[
     ),
 ];
 
-/// Only a name whose every word is understood matches: a water filter is not water, nor a box of tents a tent.
+/// Finds an item's default factor. Only a name whose every word is understood matches: a water filter is not water,
+/// nor a box of tents a tent.
 pub(super) fn find(goods: &Goods) -> Option<Rule> {
     let (name, mut unit) = (singular(&goods.name), goods.unit.as_deref());
     let (mut words, mut is_sized) = (Vec::new(), false);

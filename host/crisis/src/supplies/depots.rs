@@ -8,17 +8,17 @@ use super::{Depot, LazyGazetteer};
 use crate::Point;
 use crate::table::{Field, InputError, LAT, LON, Quoted, Row, Table, folded};
 
-/// ESUPS has a region under "warehouse", so its addresses come before that.
+/// The names of the depot column. ESUPS has a region under "warehouse", so its addresses come before that.
 pub(super) const DEPOT: Field = Field(
     "depot depot_name depot_ggl_address_ascii ggl_address ggl_address_ascii depot_city warehouse warehouse_name \
      entrepot almacen bodega lager hub store facility site site_name location #loc+name #loc depot_id warehouse_id \
      place city town name",
 );
 
-/// Rounded coordinates of one yard can differ by this much.
+/// How far apart two rows may put one depot. Rounded coordinates of one yard can differ by this much.
 const SAME_DEPOT_KM: f64 = 2.0;
 
-/// A depot that may not be placed yet.
+/// A depot from the stock file, whose coordinates may not be known yet.
 pub(super) struct Site {
     pub(super) name: String,
     pub(super) point: Option<Point>,
@@ -27,7 +27,7 @@ pub(super) struct Site {
 }
 
 impl Site {
-    /// One in a file without names is called by its coordinates.
+    /// Reads a row's depot. In a file without names, a depot is named after its coordinates.
     pub(super) fn read(
         row: Row<'_>,
         name: Option<usize>,
@@ -61,7 +61,7 @@ impl Site {
 /// Finds the stock's depots by the names that other files give them.
 pub(super) struct Names {
     whole: HashMap<String, usize>,
-    /// By what stands before a comma. None where several share it.
+    /// Depots by the part of their name before a comma. None where several share it.
     heads: HashMap<String, Option<usize>>,
 }
 
@@ -79,7 +79,7 @@ impl Names {
         }
     }
 
-    /// "Sanma" and "Sanma, Vanuatu" are one depot, whichever the stock has.
+    /// Finds a depot by name. "Sanma" and "Sanma, Vanuatu" are one depot, whichever the stock has.
     pub(super) fn find(&self, name: &str) -> Option<usize> {
         let whole = folded(name);
         self.whole.get(&whole).copied().or_else(|| match name.split_once(',') {
@@ -89,7 +89,7 @@ impl Names {
     }
 }
 
-/// Places those that the stock file does not.
+/// Reads `--depots`, for the depots that have no coordinates in the stock file.
 pub(super) fn locate_by_file(sites: &mut [Site], path: &Path) -> Result<(), InputError> {
     let table = Table::read(path, &|header| {
         u8::from(header.has(LAT) && header.has(LON)) * (1 + u8::from(!header.has(super::stock::ITEM)))
@@ -105,7 +105,7 @@ pub(super) fn locate_by_file(sites: &mut [Site], path: &Path) -> Result<(), Inpu
     Ok(())
 }
 
-/// Looks in the gazetteer for those that no file places.
+/// Finishes the depots, and looks in the gazetteer for those that no file locates.
 pub(super) fn located(
     sites: Vec<Site>,
     file: Option<&Path>,

@@ -21,12 +21,13 @@ const KM: Field =
 const FROM_POINT: [Field; 2] = [Field("depot_lat depot_ggl_lat"), Field("depot_lon depot_ggl_long")];
 const TO_POINT: [Field; 2] = [Field("place_lat disaster_ggl_lat"), Field("place_lon disaster_ggl_long")];
 
-/// Once round the Earth. No route is longer.
+/// The limit on a route's length: once round the Earth. No route is longer.
 const LONGEST_KM: f64 = 40_000.0;
-/// A province's middle and its capital can be this far apart. Its namesakes are further.
+/// How far a destination may be from an incident's place of the same name. A province's centre and its capital can
+/// be this far apart, and other places of that name are further.
 const SAME_PLACE_KM: f64 = 150.0;
 
-/// Enough to find a misspelling among.
+/// How many unmatched names a note lists, which is enough to find a misspelling.
 const LISTED_NAMES: usize = 20;
 
 /// Kilometres by depot.
@@ -34,7 +35,7 @@ type Routes = BTreeMap<usize, f64>;
 
 #[derive(Clone, Debug, Default)]
 struct Destination {
-    /// As the table has it.
+    /// Its name as the table spells it.
     name: String,
     /// The folded names that follow its own, as in "Moore, Oklahoma".
     around: Vec<String>,
@@ -44,14 +45,14 @@ struct Destination {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Distances {
-    /// By the first part of the name, and then by all of it.
+    /// The destinations, by the first part of the name, and then by all of it.
     destinations: BTreeMap<String, BTreeMap<String, Destination>>,
     depots: BTreeSet<usize>,
     /// The depots that it names and the stock does not.
     strangers: BTreeSet<String>,
 }
 
-/// Gazetteers and people differ on whether these words belong to a name.
+/// Folds a name and drops a suffix such as "province", which gazetteers and people differ on.
 fn bare(name: &str) -> String {
     let name = folded(name);
     let without = [" province", " district", " region"].iter().find_map(|kind| name.strip_suffix(kind));
@@ -120,7 +121,8 @@ impl Distances {
         Ok(())
     }
 
-    /// The depots are on the side that names more of them, or down the side if both name as many.
+    /// Reads a table in matrix form. The depots are on the side that names more of them, or down the side if both
+    /// name as many.
     fn read_matrix(&mut self, table: &Table, names: &Names) -> Result<(), InputError> {
         let header = &table.header;
         let holds_text = |column: &usize| {
@@ -158,7 +160,8 @@ impl Distances {
         Ok(())
     }
 
-    /// An empty cell says that there is no route. One from a depot without stock is checked, and of no use.
+    /// Adds the route in one cell. An empty cell means no route. A route from a depot without stock is checked but
+    /// not kept.
     fn add(
         &mut self,
         row: Row<'_>,
@@ -230,7 +233,7 @@ impl Distances {
         Some(note)
     }
 
-    /// None if the table names neither the incident nor its place.
+    /// The routes to an incident, or None if the table names neither the incident nor its place.
     pub(super) fn to(&self, id: &str, place: &Place) -> Option<&Routes> {
         self.destination(id, place).map(|destination| &destination.routes)
     }

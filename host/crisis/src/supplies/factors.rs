@@ -1,4 +1,4 @@
-//! How much one person needs, and the officer's table of it.
+//! Need factors, which say how much of an item one person needs, and the officer's table of them.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -14,12 +14,12 @@ const DAILY: Field = Field(
      daily_per_person per_day daily factor",
 );
 const SHARED: Field = Field("persons_per_item people_per_item persons_per_unit people_per_unit");
-/// Says of each row whether its factor is a day's.
+/// The column that says whether a row's factor is for one day.
 const PERIOD: Field = Field("per period basis");
-/// ESUPS narrows a row by these.
+/// The columns by which ESUPS limits a row to one kind of disaster, month or country.
 const CONDITIONS: [Field; 3] = [Field("disaster_type"), Field("month"), Field("ggl_country")];
 
-/// Units for one person.
+/// A need factor: the units that one person needs, once or each day.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Factor {
     Once(f64),
@@ -40,7 +40,7 @@ impl Factor {
 /// A factor, the unit that it is in, and the sentence that explains it.
 pub(super) type Rule = (Factor, Option<String>, String);
 
-/// By item and unit.
+/// The officer's factors, by item and unit.
 #[derive(Default)]
 pub(super) struct Factors(BTreeMap<(String, Option<String>), (Factor, String)>);
 

@@ -1,4 +1,4 @@
-//! What there is to give, where it is, and how much of it people need.
+//! Stock, depots, distances and need factors, and the allocation problem that they make.
 
 mod conversion;
 mod defaults;
@@ -23,7 +23,7 @@ use distances::Distances;
 use factors::{Factor, Factors};
 use stock::Stock;
 
-/// Gives the gazetteer, which is slow to load and seldom needed.
+/// A function that loads the gazetteer, which is slow and seldom needed.
 type LazyGazetteer<'a> = &'a dyn Fn() -> Result<Arc<Gazetteer>, String>;
 
 /// The officer's files.
@@ -39,7 +39,7 @@ pub struct SupplyFiles {
     pub factors: Option<PathBuf>,
 }
 
-/// The terms of one plan.
+/// The settings of one plan.
 #[derive(Clone, Debug)]
 pub struct Terms {
     /// How many days it provides for.
@@ -53,16 +53,16 @@ pub struct Terms {
 /// A place that holds stock.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Depot {
-    /// As the stock file has it.
+    /// Its name in the stock file.
     pub name: String,
-    /// None if only the distance table places it.
+    /// Its coordinates, or None if it is known only from the distance table.
     pub point: Option<Point>,
 }
 
-/// Something that is planned.
+/// An item of stock that has a need factor.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Item {
-    /// As the stock file has it, with its unit if it is held in several.
+    /// Its name in the stock file, with its unit if it is held in several.
     pub name: String,
     /// What it is counted in, if not in pieces.
     pub unit: Option<String>,
@@ -73,13 +73,13 @@ pub struct Item {
 /// All that the executor knows besides the incidents.
 #[derive(Clone, Debug)]
 pub struct Supplies {
-    /// In the order of the stock file.
+    /// The depots, in the order of the stock file.
     pub depots: Vec<Depot>,
-    /// Likewise.
+    /// The items, in the same order.
     pub items: Vec<Item>,
     /// What the officer should know about how the files were read, a sentence each.
     pub notes: Vec<String>,
-    /// By depot, then by item.
+    /// The units held, by depot, then by item.
     stock: Vec<Vec<u64>>,
     factors: Vec<Factor>,
     distances: Distances,
@@ -153,7 +153,8 @@ impl Supplies {
         self.notes.iter().cloned().chain(self.distances.misfits(incidents)).collect()
     }
 
-    /// Its indices are those of the depots, the items and `incidents`. An unknown head count needs nothing.
+    /// Builds the allocation problem, whose indices are those of the depots, the items and `incidents`. An incident
+    /// with no head count needs nothing.
     pub fn problem(&self, incidents: &[VerifiedIncident], terms: &Terms) -> Problem {
         let mut lanes = Vec::new();
         for (index, incident) in (0..).zip(incidents) {

@@ -22,16 +22,17 @@ const QUANTITY: Field = Field(
 /// Columns of numbers that are not items.
 const NOT_ITEMS: Field = Field("total totals sum grand_total id no row index depot_id");
 
-/// Far above any one catalogue, and enough to keep in memory. Fewer are planned, since most have no factor.
+/// The limit on items in stock: far above any one catalogue, and enough to keep in memory. Fewer are planned, since
+/// most have no factor.
 const MOST_ITEMS: usize = 5_000;
 
-/// One item in one unit.
+/// The stock of one item in one unit.
 pub(super) struct Goods {
     pub(super) name: String,
     /// Its name as it is compared, without a unit that was added to tell it apart.
     pub(super) kind: String,
     pub(super) unit: Option<String>,
-    /// In thousandths by depot, so that fractions add up exactly.
+    /// The quantity at each depot, in thousandths so that fractions add up exactly.
     pub(super) held: BTreeMap<usize, u64>,
 }
 

@@ -24,7 +24,7 @@ const SIZES: [(&str, &str, f64); 5] = [
 const PACKS: [&str; 8] = ["pallet", "boxe", "carton", "case", "bale", "bag", "sack", "bottle"];
 const PIECES: [&str; 10] = ["piece", "pc", "pce", "each", "ea", "unit", "item", "no", "number", "count"];
 
-/// Folded, and in the singular.
+/// Folds a name and puts its words in the singular.
 pub(super) fn singular(name: &str) -> String {
     let name = folded(name);
     let words =

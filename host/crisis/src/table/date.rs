@@ -1,4 +1,4 @@
-//! Dates and times as people write them. One without a zone is in UTC.
+//! Parses dates and times as people write them. One without a zone is in UTC.
 
 use std::sync::LazyLock;
 
@@ -26,7 +26,7 @@ pub(super) enum Order {
     MonthFirst,
 }
 
-/// The order that a cell shows.
+/// The order of day and month that a cell proves, if only one order gives a valid date.
 pub(super) fn order(text: &str) -> Option<Order> {
     match (read(text, Order::DayFirst), read(text, Order::MonthFirst)) {
         (Some(_), None) => Some(Order::DayFirst),
@@ -45,7 +45,8 @@ fn midnight(day: Date) -> Option<Timestamp> {
     format!("{day}T00:00Z").parse().ok()
 }
 
-/// One number, whose size tells what it counts. Each range is about the years 1970 to 2100.
+/// Parses a spreadsheet's day number, `YYYYMMDD`, or Unix seconds or milliseconds. They are told apart by size, and
+/// each range is about the years 1970 to 2100.
 fn counted(text: &str) -> Option<Timestamp> {
     let count: f64 = text.replace(',', ".").parse().ok()?;
     match count {

@@ -5,10 +5,10 @@ use csv::{ReaderBuilder, StringRecord};
 use super::InputError;
 use super::file::{File, Records};
 
-/// NUL is in no text, so it reads a file of one column, whose commas are part of its cells.
+/// The delimiters to try. NUL is in no text, so it reads a file of one column, whose commas are part of its cells.
 pub(super) const DELIMITERS: [u8; 5] = *b"\0,;\t|";
 
-/// Adds rows to `records` until it has `most`.
+/// Adds rows to `records` until it has `max`.
 pub(super) fn split(
     file: &File,
     text: &str,

@@ -1,10 +1,10 @@
-//! What is wrong with a file, and where.
+//! Errors in input files.
 
 use std::fmt::{self, Display};
 
 use wardpost_model::cut;
 
-/// Enough of a cell to find it by.
+/// How much of a cell an error message quotes.
 const QUOTED_BYTES: usize = 60;
 
 /// A fault in one of the officer's files. It names the file and, where there is one, the row and the column.

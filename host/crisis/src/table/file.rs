@@ -1,4 +1,4 @@
-//! A file's bytes and its text, within limits.
+//! Reads a file's bytes and its text, within limits.
 
 use std::fmt::Display;
 use std::io::Read;
@@ -9,13 +9,14 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::InputError;
 
-/// Half a million reports of usual length. It also bounds what a workbook unpacks to.
+/// The limit on a file's size: half a million reports of usual length. It also bounds what a workbook unpacks to.
 pub(super) const MOST_BYTES: u64 = 128 << 20;
-/// As many as a spreadsheet has.
+/// The limit on rows: as many as a spreadsheet has.
 const MOST_ROWS: usize = 1 << 20;
-/// Likewise.
+/// The limit on columns: as many as a spreadsheet has.
 const MOST_COLUMNS: usize = 1 << 14;
-/// An empty cell takes a byte or none in a file and eight in memory. This is 20 columns of the most rows.
+/// The limit on cells. An empty cell takes a byte or none in a file and eight in memory. This is 20 columns of the
+/// most rows.
 pub(super) const MOST_CELLS: usize = 20 << 20;
 
 /// A file that has been read.
@@ -40,7 +41,7 @@ impl File {
         self.bytes.starts_with(b"PK\x03\x04")
     }
 
-    /// With `\n` for every line ending, and without a code fence around it.
+    /// The file's text, with `\n` for every line ending, and without a code fence around it.
     pub(crate) fn text(&self) -> Result<String, InputError> {
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&self.bytes);
         let text = text.replace("\r\n", "\n");
@@ -65,7 +66,7 @@ impl File {
     }
 }
 
-/// What was copied from a chat or a wiki with its fence, on the same lines.
+/// Removes the code fence around text that was copied from a chat or a wiki, and keeps the line numbers.
 fn unfenced(text: &str) -> Option<String> {
     let (above, fenced) = text.split_at(text.len() - text.trim_start().len());
     let (language, inside) = fenced.strip_prefix("```")?.split_once('\n')?;
@@ -80,25 +81,25 @@ pub(super) struct Record {
 }
 
 impl Record {
-    /// Up to its last cell that holds anything.
+    /// The number of cells, up to its last cell that holds anything.
     pub(super) fn width(&self) -> usize {
         self.cells.len() - self.cells.iter().rev().take_while(|cell| trimmed(cell).is_empty()).count()
     }
 }
 
-/// Without spaces, or the invisible marks that pasting and joining files leave.
+/// Trims spaces, and the invisible marks that pasting and joining files leave.
 pub(super) fn trimmed(cell: &str) -> &str {
     cell.trim_matches(|letter: char| letter.is_whitespace() || matches!(letter, '\u{feff}' | '\u{200b}'))
 }
 
-/// In one spelling of what looks alike: accents composed, and spaces that do not break made plain.
+/// Composes accents, and replaces no-break spaces with plain ones.
 fn regular(cell: &str) -> String {
     cell.nfc()
         .map(|letter| if matches!(letter, '\u{a0}' | '\u{2009}' | '\u{202f}') { ' ' } else { letter })
         .collect()
 }
 
-/// With ASCII for the full-width digits and signs that East Asian keyboards type.
+/// Replaces the full-width digits and signs that East Asian keyboards type with ASCII.
 pub(super) fn narrowed(text: &str) -> String {
     let narrow = |letter| match letter {
         '\u{ff01}'..='\u{ff5e}' => char::from_u32(u32::from(letter) - 0xfee0).unwrap_or(letter),

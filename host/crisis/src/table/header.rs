@@ -4,7 +4,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::file::{Record, trimmed};
 
-/// A title and its notes take a few rows. Past this many, a match would be a row of data.
+/// How many rows are searched for the header. A title and its notes take a few rows. Past this many, a match would
+/// be a row of data.
 pub(super) const SEARCHED_ROWS: usize = 30;
 
 /// What a column may be called: names and HXL tags between spaces, the likeliest first. The first also stands in
@@ -34,7 +35,7 @@ pub(crate) type Rank<'a> = &'a dyn Fn(&Header) -> u8;
 struct Heading {
     name: String,
     key: String,
-    /// Without a unit or remark in brackets.
+    /// The key without a unit or remark in brackets.
     bare_key: String,
     tag: String,
 }
@@ -52,7 +53,7 @@ impl Heading {
         }
     }
 
-    /// Two if it is called just that, one if it is nearly, else zero.
+    /// How well the heading matches `name`: two for exactly, one for nearly, and zero for not at all.
     fn likeness(&self, name: &str) -> u8 {
         if name.starts_with('#') {
             let has_all = name.split('+').all(|part| self.tag.split('+').any(|own| own == part));
@@ -87,7 +88,7 @@ impl Header {
         !self.find(field).is_empty()
     }
 
-    /// The columns that answer best to the likeliest name that any has.
+    /// The columns that best match the first of the field's names that any column has.
     pub(crate) fn find(&self, field: Field<'_>) -> Vec<usize> {
         let called = |name| {
             let best = self.0.iter().map(|heading| heading.likeness(name)).max().filter(|best| *best > 0)?;
@@ -96,7 +97,7 @@ impl Header {
         field.0.split(' ').find_map(called).unwrap_or_default()
     }
 
-    /// The columns that answer to any of its names, the likeliest first.
+    /// The columns that match any of the field's names, the likeliest first.
     pub(crate) fn find_all(&self, field: Field<'_>) -> Vec<usize> {
         let called = |name| {
             let alike =
@@ -111,7 +112,7 @@ impl Header {
     }
 }
 
-/// A header, and where it is among the records.
+/// A row that may be the header, and its position among the records.
 pub(super) struct Found {
     pub(super) header: Header,
     pub(super) rank: u8,
@@ -122,7 +123,8 @@ pub(super) struct Found {
 }
 
 impl Found {
-    /// The highest is the best. With no name to go by, the header is the first of the widest rows.
+    /// A score by which the best candidate is chosen. If no column name is recognised, that is the first of the
+    /// widest rows.
     pub(super) fn merit(&self) -> impl Ord + use<> {
         let width = if self.rank == 0 { self.header.width() } else { 0 };
         // A title of one word, such as "Report", may be a column's name too. It yields to a header just below.

@@ -29,9 +29,10 @@ pub(crate) const LAT: Field = Field("lat latitude latitud ggl_lat depot_lat depo
 pub(crate) const LON: Field =
     Field("lon longitude long lng longitud ggl_long depot_lon depot_ggl_long geo_lon geo_long #geo+lon");
 
-/// A line is split before its cells can be counted. This holds the longest article many times over.
+/// The limit on a line's length. A line is split before its cells can be counted. This holds the longest article
+/// many times over.
 const LONGEST_LINE: usize = 4 << 20;
-/// Enough to show which row was taken for the header.
+/// How many column names an error lists, to show which row was taken for the header.
 const LISTED_COLUMNS: usize = 12;
 
 /// The rows under a header.
@@ -53,7 +54,7 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    /// The header is the first of the rows that `rank` puts highest.
+    /// Reads a table from a file. The header is the first of the rows that `rank` puts highest.
     pub(crate) fn read(path: &Path, rank: Rank<'_>) -> Result<Self, InputError> {
         Self::of_file(&File::read(path)?, rank)
     }
@@ -116,7 +117,7 @@ impl Table {
         Ok(Self { unread, ..Self::under(origin, found, records)? })
     }
 
-    /// Of a format that has no header row. Each record has a cell for each of `fields`.
+    /// Makes a table from a format that has no header row. Each record has a cell for each of `fields`.
     pub(crate) fn of_records(file: &File, fields: &[Field<'_>], records: Records) -> Self {
         Self::new(file.name.clone(), Header::of(fields.iter().map(|field| field.label())), 1, records.list)
     }
@@ -211,7 +212,7 @@ impl Table {
         InputError::new(&self.origin, message)
     }
 
-    /// By the column's other numbers, else by the file's.
+    /// The decimal mark that the column's other numbers use, or else the file's.
     fn decimal_mark(&self, column: usize) -> Option<char> {
         let marks = |column, is_degrees| {
             self.rows().filter_map(move |row| number::mark(row.text(column)?, is_degrees))
@@ -236,7 +237,7 @@ fn filled(record: &Record) -> usize {
     record.cells.iter().filter(|cell| !trimmed(cell).is_empty()).count()
 }
 
-/// What all the signs show, if there are any and they agree.
+/// The value that all of `signs` share, if there are any and they agree.
 fn agreed<T: PartialEq>(mut signs: impl Iterator<Item = T>) -> Option<T> {
     signs.next().filter(|first| signs.all(|sign| sign == *first))
 }

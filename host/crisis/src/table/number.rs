@@ -1,4 +1,4 @@
-//! Numbers as people write them.
+//! Parses numbers as people write them.
 
 use super::file::narrowed;
 
@@ -58,7 +58,7 @@ fn with_mark(text: &str, mark: char) -> Option<f64> {
     format!("{sign}{whole}.{fraction}e{exponent}").parse().ok().filter(|value: &f64| value.is_finite())
 }
 
-/// A number that a file holds as one, in a spelling that has one reading.
+/// Formats a number that a file stores as a number, so that parsing it again is not ambiguous.
 pub(crate) fn spelled(value: f64) -> String {
     let text = value.to_string();
     if matches!(read(&text), Some(Reading::Either { .. })) { text + "0" } else { text }
@@ -72,7 +72,8 @@ pub(super) fn mark(text: &str, is_degrees: bool) -> Option<char> {
     }
 }
 
-/// Such as `-17.8`, `17,8` or `17.8° S`. `sides` are the letters of the positive side and of the negative.
+/// Parses degrees such as `-17.8`, `17,8` or `17.8° S`. `sides` are the letters of the positive side and of the
+/// negative.
 pub(super) fn degrees(text: &str, sides: [char; 2]) -> Option<f64> {
     let digits = text.trim_matches(|letter| sides.contains(&letter) || matches!(letter, '°' | ' '));
     let (Reading::Sure(value, _) | Reading::Either { fraction: value, .. }) = read(digits)?;

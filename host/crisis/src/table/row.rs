@@ -10,7 +10,8 @@ use super::number::{self, Reading};
 use super::{InputError, Quoted, Table, folded};
 use crate::Point;
 
-/// More than any stock, distance or head count, and far from where sums overflow or lose units.
+/// The limit on a number: more than any stock, distance or head count, and far from where sums overflow or lose
+/// units.
 const LARGEST: f64 = 1e12;
 
 /// What people write for a value that they lack.
@@ -74,7 +75,7 @@ impl<'a> Row<'a> {
         self.parsed(column.into(), |column, text| self.read_number(column, text, false))
     }
 
-    /// A measure of things that come whole, for which `1.200` is likelier a slip than a fraction.
+    /// A number of things that come in whole units, for which `1.200` is never read as a fraction.
     pub(crate) fn quantity(self, column: usize) -> Result<Option<f64>, InputError> {
         self.parsed(Some(column), |column, text| self.read_number(column, text, true))
     }

@@ -1,4 +1,4 @@
-//! The ground that a record speaks of, and whether a place is on it.
+//! The area that an official record covers, and whether a place is in it.
 
 use std::sync::OnceLock;
 
@@ -6,13 +6,13 @@ use super::atlas::Atlas;
 use super::question::Question;
 use crate::{Extent, Place, Point};
 
-/// Of latitude, and of longitude at the equator.
+/// The length of a degree of latitude, and of longitude at the equator.
 pub(super) const KM_PER_DEGREE: f64 = 111.2;
 
-/// From a town's middle, which is all that we know of it, to its edge.
+/// The assumed radius of a town, of which only the centre is known.
 pub(super) const TOWN_KM: f64 = 5.0;
 
-/// From the middle of the largest province, and of the largest country, to its edge.
+/// The radius of the largest province, and of the largest country.
 const WIDEST_KM: (f64, f64) = (1500.0, 6000.0);
 
 #[derive(Clone)]
@@ -29,7 +29,7 @@ pub(super) enum Area {
 pub(super) struct Circle {
     pub(super) centre: Point,
     pub(super) km: f64,
-    /// If any are named, only what is in these countries.
+    /// If not empty, the circle covers only places in these countries.
     countries: Vec<String>,
     nearest_town: OnceLock<Option<Box<Place>>>,
 }
@@ -45,7 +45,8 @@ impl Area {
         Self::Circle(Circle { centre, km, countries, nearest_town: OnceLock::new() })
     }
 
-    /// None if the place is outside it; else how loosely it fits, as a distance.
+    /// How closely the area fits a place, as a distance, or None if the place is outside it. `us_state` is the
+    /// place's state and county.
     pub(super) fn fit_km(&self, question: &Question, atlas: &Atlas) -> Option<f64> {
         let place = &question.place;
         match self {

@@ -1,4 +1,4 @@
-//! The gazetteer, loaded at its first use, and what it has been asked before.
+//! Place lookups for the tools. The gazetteer is loaded on first use, and country codes are cached.
 
 use std::collections::HashMap;
 use std::sync::OnceLock;

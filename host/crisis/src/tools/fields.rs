@@ -72,12 +72,12 @@ pub(super) fn text(value: &Value) -> Cow<'_, str> {
     }
 }
 
-/// Enough of another's text to know it by, and safe for a terminal.
+/// Quotes the start of untrusted text for a message, escaped for a terminal.
 pub(super) fn quote(text: &str) -> String {
     format!("{:?}", text.chars().take(200).collect::<String>())
 }
 
-/// ISO 8601, in UTC if it names no zone; RFC 2822; or milliseconds since 1970.
+/// Parses a time: ISO 8601, in UTC if it names no zone; RFC 2822; or milliseconds since 1970.
 pub(super) fn time(text: &str) -> Option<Timestamp> {
     // Fewer digits are a date, or seconds.
     if let Some(milliseconds) = text.parse().ok().filter(|_| text.len() > 10) {
@@ -106,7 +106,7 @@ pub(super) fn point(lat: &str, lon: &str) -> Result<Point, String> {
     point.ok_or_else(|| format!("latitude {} and longitude {} are nowhere on Earth", quote(lat), quote(lon)))
 }
 
-/// GeoJSON puts the longitude first.
+/// Parses a GeoJSON position. GeoJSON puts the longitude first.
 pub(super) fn position(coordinates: &Value) -> Result<Point, String> {
     point(&text(&coordinates[1]), &text(&coordinates[0]))
 }

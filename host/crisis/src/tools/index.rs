@@ -1,4 +1,4 @@
-//! The records that still stand, filed by where they are.
+//! A spatial index of the current official records.
 
 use std::collections::{HashMap, HashSet};
 
@@ -11,7 +11,7 @@ use crate::{Extent, Point};
 /// The side of a map square: about the reach of a strong earthquake.
 const SQUARE_DEGREES: f64 = 2.0;
 
-/// A record that covers more is cheaper to look at for every question than to file.
+/// The most squares that a record is indexed under. A larger record is cheaper to check on every lookup.
 const MOST_SQUARES: i32 = 100;
 
 #[derive(PartialEq, Eq, Hash)]
@@ -43,7 +43,7 @@ impl Index {
         Self { records, shelves }
     }
 
-    /// Those of the right hazard, time and place, each with how loosely it fits.
+    /// The records with the right hazard, time and place, each with how closely it fits as a distance.
     pub(super) fn find<'a>(&'a self, question: &Question, atlas: &Atlas) -> Vec<(&'a Record, f64)> {
         let place = &question.place;
         let fit = |record: &'a Record| {
@@ -106,7 +106,7 @@ fn shelves_of(area: &Area) -> Vec<Shelf> {
     }
 }
 
-/// Those that the box around `points` touches, with a margin.
+/// The map squares that the box around `points` touches, with a margin.
 fn squares(points: &[Point], margin_km: f64) -> Vec<Shelf> {
     let Some(origin) = points.first() else { return Vec::new() };
     let (mut south, mut north, mut west, mut east) = (origin.lat, origin.lat, origin.lon, origin.lon);

@@ -95,7 +95,7 @@ impl ToolServer {
     }
 }
 
-/// Having nobody to ask is not the same as nobody knowing.
+/// Adds an unavailable source to an empty list, so that having no source is not reported as having no record.
 fn or_none(mut sources: Vec<Consulted>, flag: &str) -> Vec<Consulted> {
     if sources.is_empty() {
         let unavailable = Some(format!("no source was given with --{flag} or --live"));

@@ -1,4 +1,4 @@
-//! What the registry is asked: which hazard, where and when.
+//! A lookup in the official records: which hazard, where and when.
 
 use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp, ToSpan};
@@ -13,7 +13,7 @@ use crate::{Extent, Hazard, Place, Point};
 /// How long after an event people still report it.
 const AFTERMATH: SignedDuration = days(30);
 
-/// A bare date is of some time zone, so an event may seem to follow its reports by up to a day.
+/// How much later than its reports an event may seem to be, because a bare date has no time zone.
 const ZONES: SignedDuration = days(1);
 
 /// A town this near is taken to share its county and country with a point.
@@ -28,7 +28,7 @@ pub(super) struct Question {
     pub(super) first: Timestamp,
     /// An event that ended before this is another event.
     pub(super) earliest: Timestamp,
-    /// So is one that began after this.
+    /// An event that began after this is another event.
     pub(super) latest: Timestamp,
 }
 

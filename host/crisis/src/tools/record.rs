@@ -1,4 +1,4 @@
-//! An official record, whoever made it, and what those that match a question come to.
+//! Official records from any source, and the registry's answer from those that match a lookup.
 
 use std::collections::{HashMap, HashSet};
 
@@ -10,13 +10,13 @@ use super::question::Question;
 use super::words::words;
 use crate::{Consulted, Extent, Hazard, OfficialRecord, RegistryAnswer, Standing};
 
-/// An earthquake has hundreds of aftershocks, and the first few records say all there is to say.
+/// The most records in an answer. An earthquake has hundreds of aftershocks, and the first few records are enough.
 const MOST_RECORDS: usize = 5;
 
 /// A rumour that starts later than this after a withdrawn event is not of that event.
 const DENIAL: SignedDuration = days(7);
 
-/// Longer than any headline.
+/// The limit on a title: longer than any headline.
 const TITLE_CHARACTERS: usize = 300;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -30,18 +30,18 @@ pub(super) enum Says {
 #[derive(Default)]
 pub(super) struct Record {
     pub(super) shown: OfficialRecord,
-    /// The same for all parts and revisions of one record.
+    /// A key that is the same for all parts and revisions of one record.
     pub(super) key: String,
-    /// Only the highest counts.
+    /// The revision number. Only the highest for a key counts.
     pub(super) revision: i64,
     pub(super) says: Says,
-    /// The keys of those that it takes the place of or, if it says so, withdraws.
+    /// The keys of the records that this one replaces or, if it is a withdrawal, withdraws.
     pub(super) replaces: Vec<String>,
     pub(super) hazards: Vec<Hazard>,
     pub(super) start: Timestamp,
     pub(super) end: Timestamp,
     pub(super) areas: Vec<Area>,
-    /// Puts a main shock before its aftershocks.
+    /// An earthquake's magnitude, which ranks a main shock before its aftershocks.
     pub(super) magnitude: f64,
     pub(super) tolls: Vec<Toll>,
 }
@@ -56,7 +56,7 @@ pub(super) struct Toll {
 }
 
 impl Record {
-    /// Of an event at one instant, as yet of no hazard and nowhere.
+    /// Creates a record of an event at one instant, with no hazard or area yet.
     pub(super) fn new(source: &str, id: &str, title: &str, url: &str, time: Timestamp) -> Self {
         let shown = OfficialRecord {
             source: source.into(),
@@ -69,12 +69,13 @@ impl Record {
         Self { shown, key: format!("{source} {id}"), start: time, end: time, ..Self::default() }
     }
 
-    /// Which of its hazards the question may be about.
+    /// The first of its hazards that the lookup may be about.
     pub(super) fn hazard_for(&self, question: &Question) -> Option<Hazard> {
         self.hazards.iter().copied().find(|hazard| hazard.may_be(question.hazard))
     }
 
-    /// That a tornado warning was withdrawn says nothing against a storm, nor against next month's tornado.
+    /// Whether this withdrawn record contradicts the lookup. A withdrawn tornado warning says nothing against a
+    /// storm, or against next month's tornado.
     fn denies(&self, question: &Question) -> bool {
         self.hazards.contains(&question.hazard) && self.end.duration_until(question.first) <= DENIAL
     }
@@ -107,7 +108,8 @@ pub(super) fn newest<'a>(records: impl Iterator<Item = &'a Record>) -> HashMap<&
     newest
 }
 
-/// One record that stands outweighs any that are withdrawn, since duplicates are withdrawn too.
+/// Makes the registry's answer from the matching records. One current record outweighs any that are withdrawn, since
+/// duplicates are withdrawn too.
 pub(super) fn weigh(
     mut matches: Vec<(&Record, f64)>,
     question: &Question,

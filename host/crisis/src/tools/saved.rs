@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use super::SourceError;
 
-/// A third of a million earthquakes in GeoJSON, the wordiest format.
+/// The limit on a file's size: a third of a million earthquakes in GeoJSON, the wordiest format.
 const MOST_BYTES: u64 = 256 << 20;
 
-/// A folder's other files are taken to be notes and licences.
+/// The extensions of data files. A folder's other files are taken to be notes and licences.
 const EXTENSIONS: [&str; 8] = ["cap", "csv", "geojson", "json", "rss", "tsv", "xlsx", "xml"];
 
 /// The file itself, or the data files in a folder and the folders below it.

@@ -8,13 +8,13 @@ use serde::{Deserialize, Serialize};
 use super::ToolServer;
 use super::question::Question;
 
-/// One page of a search engine's.
+/// The default number of results: one page of a search engine's.
 const USUAL_RESULTS: usize = 10;
 
-/// Keeps an answer within what a model can read.
+/// The limit on results, which keeps an answer within what a model can read.
 const MOST_RESULTS: usize = 50;
 
-/// Brave's limit on a query, and longer than any address.
+/// The limit on an argument's length. It is Brave's limit on a query, and longer than any address.
 const MOST_CHARACTERS: usize = 400;
 
 #[derive(Deserialize, schemars::JsonSchema)]

@@ -19,7 +19,7 @@ const STATES: &str = "01 AL Alabama,02 AK Alaska,04 AZ Arizona,05 AR Arkansas,06
     60 AS American Samoa,64 FM Micronesia,66 GU Guam,68 MH Marshall Islands,\
     69 MP Northern Mariana Islands,70 PW Palau,72 PR Puerto Rico,78 VI Virgin Islands";
 
-/// Their postal codes are also their country codes.
+/// The US territories and associated states. Their postal codes are also their country codes.
 const TERRITORIES: [&str; 8] = ["AS", "FM", "GU", "MH", "MP", "PR", "PW", "VI"];
 
 /// The postal code of the state with this name or code.

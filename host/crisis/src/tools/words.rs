@@ -1,9 +1,9 @@
-//! Words as they are compared.
+//! Splits text into words for comparing.
 
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-/// In lower case and without accents.
+/// The words of `text`, in lower case and without accents.
 pub(super) fn words(text: &str) -> Vec<String> {
     let plain: String =
         text.nfkd().filter(|it| !is_combining_mark(*it)).flat_map(char::to_lowercase).collect();

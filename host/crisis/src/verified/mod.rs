@@ -19,23 +19,23 @@ const VERSION: u32 = 1;
 /// What the planner found, before it is signed.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Findings {
-    /// What it holds to be true.
+    /// The incidents that it accepted.
     pub incidents: Vec<Incident>,
-    /// What it does not, and why.
+    /// The claims that it rejected, with the reasons.
     pub rejected: Vec<Rejected>,
-    /// Text that the guards kept from it.
+    /// The text that the guards quarantined.
     pub alerts: Vec<Alert>,
 }
 
 /// One event at one place.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Incident {
-    /// Unique in its file, and the same for the same reports.
+    /// An id that is unique in its file, and the same for the same reports.
     pub id: String,
     /// What happened.
     #[serde(rename = "type")]
     pub hazard: Hazard,
-    /// Where.
+    /// Where it happened or can be read.
     #[serde(flatten)]
     pub place: Place,
     /// How badly it needs help.
@@ -56,13 +56,13 @@ pub struct Incident {
     pub last_reported: Option<Timestamp>,
     /// How many reports tell of it, with copies counted once.
     pub reports: usize,
-    /// 0 to 1.
+    /// The planner's confidence, from 0 to 1.
     pub confidence: f64,
     /// What its acceptance rests on.
     pub basis: Basis,
     /// What official records say.
     pub official: Standing,
-    /// What it rests on, with a sample of the reports.
+    /// The evidence for it, with a sample of the reports.
     pub evidence: Vec<Evidence>,
     /// How the planner got there, a sentence each.
     pub reasoning: Vec<String>,
@@ -96,7 +96,7 @@ pub enum HeadCount {
     Unknown,
 }
 
-/// One thing that speaks for or against an incident. All its text is other people's.
+/// One piece of evidence for or against an incident. All its text is untrusted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Evidence {
     /// What sort of thing it is.
@@ -105,9 +105,9 @@ pub struct Evidence {
     pub source: String,
     /// What they say, cut short.
     pub text: String,
-    /// Where.
+    /// Where it happened or can be read.
     pub url: Option<String>,
-    /// When.
+    /// When it was published.
     pub time: Option<Timestamp>,
 }
 
@@ -122,7 +122,7 @@ pub enum EvidenceKind {
     Report,
 }
 
-/// Claims that came to nothing.
+/// Claims that the planner did not accept as an incident.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rejected {
     /// The id that the incident would have had.
@@ -132,13 +132,13 @@ pub struct Rejected {
     pub hazard: Hazard,
     /// Where, if that is known.
     pub place: Option<String>,
-    /// Why not, for programs.
+    /// The reason code.
     pub reason: String,
-    /// Why not, for people.
+    /// The reason as a sentence.
     pub message: String,
     /// The rows of the reports that claim it.
     pub rows: Vec<usize>,
-    /// What was weighed.
+    /// The evidence that was considered.
     pub evidence: Vec<Evidence>,
 }
 
@@ -149,8 +149,8 @@ pub struct Alert {
     pub source: String,
     /// The guard's rules that found it.
     pub rules: Vec<String>,
-    /// The gravest of their severities.
+    /// The highest of their severities.
     pub severity: String,
-    /// Its start. None if it is a secret.
+    /// The start of the text. None if it is a secret.
     pub text: Option<String>,
 }

@@ -23,7 +23,8 @@ const PREFIX: &str = "VT-";
 const KEY_FILE: &str = "crisis.key";
 const LIFETIME: SignedDuration = SignedDuration::from_hours(72);
 
-/// Far longer than any id or place that the planner writes. A forged one can be any length.
+/// The limit on an id or place that is read from a file. The planner's are far shorter, but a forged one can be any
+/// length.
 const NAME_BYTES: usize = 200;
 
 /// The planner's key, which signs nothing else.
@@ -33,7 +34,7 @@ pub struct Signer(Ed25519KeyPair);
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PublicKey([u8; 32]);
 
-/// Lists a batch, so that an incident which was deleted or came from another batch shows.
+/// The signed list of a batch's incidents, which reveals one that was deleted or came from another batch.
 #[derive(Serialize, Deserialize)]
 struct Manifest {
     batch: String,
@@ -48,28 +49,28 @@ pub struct VerifiedIncident(Incident);
 /// A hard stop: an incident that gets nothing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Stopped {
-    /// The id that it gives.
+    /// The id that the file gives it.
     pub id: String,
-    /// The place that it gives.
+    /// The place that the file gives it.
     pub place: Option<String>,
-    /// Why, for programs.
+    /// The reason code.
     pub reason: String,
-    /// Why, for people.
+    /// The reason as a sentence.
     pub message: String,
 }
 
-/// A file as the executor may use it.
+/// The contents of a `verified.json` after its tokens have been checked.
 #[derive(Clone, Debug)]
 pub struct Admitted {
-    /// Names one run of the planner.
+    /// The id of the planner's run.
     pub batch: String,
-    /// What may be planned for.
+    /// The incidents whose tokens are valid.
     pub incidents: Vec<VerifiedIncident>,
-    /// What may not.
+    /// The incidents that failed the check.
     pub stopped: Vec<Stopped>,
     /// The planner's rejected claims, which are only shown.
     pub rejected: Vec<Rejected>,
-    /// Its quarantined text, likewise.
+    /// The quarantined text, which is only shown.
     pub alerts: Vec<Alert>,
 }
 
@@ -78,14 +79,14 @@ pub struct Admitted {
 #[error("it is not a file from `wardpost crisis verify`: {0}")]
 pub struct Unreadable(String);
 
-/// What a signature covers. `what` keeps an incident's from passing for a manifest's.
+/// The bytes that a signature covers. `what` keeps an incident's signature from passing for a manifest's.
 fn signed_bytes(what: &str, manifest: &Manifest, value: &impl Serialize) -> Vec<u8> {
     let whole = json!({"batch": manifest.batch, "expires": manifest.expires, what: value});
     serde_json_canonicalizer::to_vec(&whole).unwrap_or_default()
 }
 
 impl Signer {
-    /// With the key in the state folder, which is made if it is missing.
+    /// Opens the key in the state folder, and creates it if it is missing.
     pub fn open(state_folder: &Path) -> io::Result<Self> {
         let path = state_folder.join(KEY_FILE);
         let unusable = |cause: &dyn fmt::Display| io::Error::other(format!("{}: {cause}", path.display()));
@@ -95,7 +96,7 @@ impl Signer {
             .map_err(|_| unusable(&"it must hold 64 hexadecimal digits"))
     }
 
-    /// What checks its tokens.
+    /// The public key that checks this signer's tokens.
     pub fn public_key(&self) -> PublicKey {
         PublicKey(self.0.public_key().as_ref().try_into().unwrap_or_default())
     }
@@ -234,7 +235,7 @@ impl PublicKey {
         Ok(VerifiedIncident(incident))
     }
 
-    /// `value` less its token, if that is this key's signature of the rest.
+    /// Checks that the token in `value` is this key's signature of its other fields, and returns those.
     fn unsigned(&self, what: &str, manifest: &Manifest, mut value: Value) -> Result<Value, Fault> {
         let token = value
             .as_object_mut()

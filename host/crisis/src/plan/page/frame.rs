@@ -1,4 +1,4 @@
-//! Fits places into a picture, with a graticule and a scale.
+//! Projects places onto the map, and lays out its graticule and scale bar.
 
 use serde::Serialize;
 
@@ -8,11 +8,11 @@ pub(super) const WIDTH: f64 = 720.0;
 pub(super) const HEIGHT: f64 = 540.0;
 /// Room at each edge for markers, the graticule's figures and the scale.
 const MARGIN: f64 = 64.0;
-/// About 20 km: a single place still gets a map with a sense of scale.
+/// The smallest span of the map, about 20 km, so that a single place still gets a sense of scale.
 const LEAST_DEGREES: f64 = 0.2;
-/// That of 87°. Nearer a pole the picture would have no width.
+/// The cosine of 87°. Nearer a pole the map would have no width.
 const LEAST_COSINE: f64 = 0.05;
-/// Wide enough for the figures on a phone.
+/// The least spacing of grid lines: wide enough for the figures on a phone.
 const LEAST_GRID: f64 = 110.0;
 const GRID_DEGREES: [f64; 12] = [0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 15.0, 30.0, 45.0, 90.0];
 const LONGEST_SCALE: f64 = 180.0;
@@ -42,13 +42,13 @@ fn wrapped(lon: f64) -> f64 {
     (lon + 180.0).rem_euclid(360.0) - 180.0
 }
 
-/// Finer than a screen shows, and short to write.
+/// Rounds to a tenth, which is finer than a screen shows, and short to write.
 pub(super) fn rounded(length: f64) -> f64 {
     (length * 10.0).round() / 10.0
 }
 
 impl Frame {
-    /// None if there are no points.
+    /// The projection that fits all of `points`, or None if there are none.
     pub(super) fn around(points: &[Point]) -> Option<Self> {
         let mut lons: Vec<_> = points.iter().map(|point| wrapped(point.lon)).collect();
         lons.sort_by(f64::total_cmp);
@@ -88,7 +88,7 @@ impl Frame {
         grid(self.middle.lat, HEIGHT, self.down).filter(|lat| lat.abs() <= 90.0).map(line).collect()
     }
 
-    /// The longest round distance that fits.
+    /// The scale bar: the longest round distance that fits.
     pub(super) fn scale(&self) -> Scale {
         let origin = Point { lat: 0.0, lon: 0.0 };
         let per_km = self.down / origin.km_to(Point { lat: 1.0, ..origin });

@@ -6,7 +6,7 @@ use wardpost_model::abridged;
 use super::frame::{HEIGHT, WIDTH, rounded};
 use super::map::Marker;
 
-/// Of the markers, which come in order of importance. More names would hide the map.
+/// How many markers are tried for a label, in order of importance. More names would hide the map.
 const TRIED: usize = 80;
 const NAME_CHARACTERS: usize = 24;
 /// A letter's width in a sans-serif face, as a share of its size; on the generous side.
@@ -15,13 +15,13 @@ const GAP: f64 = 4.0;
 
 #[derive(Serialize)]
 pub(super) struct Label {
-    /// Its middle.
+    /// The label's centre.
     x: f64,
     y: f64,
     text: String,
 }
 
-/// A middle, and half of each side.
+/// A rectangle, given by its centre and half of each side.
 #[derive(Clone, Copy)]
 struct Area {
     x: f64,
@@ -36,7 +36,8 @@ impl Area {
             && (self.y - other.y).abs() < self.down + other.down
     }
 
-    /// The graticule's figures, of about this one's height, run along the top and the left, and the scale below.
+    /// Whether the rectangle is on the map and clear of the grid's labels at the top and left and the scale bar
+    /// below, which are about as high as it is.
     fn is_in_view(&self) -> bool {
         let edge = 4.0 * self.down;
         (edge + self.across..WIDTH - self.across).contains(&self.x) && (edge..HEIGHT - edge).contains(&self.y)

@@ -6,12 +6,14 @@ use super::frame::{Frame, HEIGHT, Line, Scale, WIDTH, rounded};
 use super::labels::{self, Label};
 use crate::plan::{DepotTotal, Dispatch};
 
-/// Markers shrink as they grow in number, from what a finger can hit to what an eye can see.
+/// The range of a marker's radius. Markers shrink as they grow in number, from what a finger can hit to what an eye
+/// can see.
 const LARGEST_RADIUS: f64 = 13.0;
 const SMALLEST_RADIUS: f64 = 3.5;
 /// The radius at which one marker would take the share of the picture that all may have together.
 const SHARED_RADIUS: f64 = 110.0;
-/// The picture is scaled to the page, so a phone needs larger letters and has room for fewer names.
+/// The font sizes of labels. The picture is scaled to the page, so a phone needs larger letters and has room for
+/// fewer names.
 const WIDE_LETTERS: f64 = 13.0;
 const NARROW_LETTERS: f64 = 22.0;
 
@@ -45,7 +47,7 @@ struct Lettering {
     labels: Vec<Label>,
 }
 
-/// None if nothing in the plan has a place.
+/// Lays out the map, or returns None if nothing in the plan has coordinates.
 pub(super) fn draw<'a>(plan: &Dispatch<'a>) -> Option<Map<'a>> {
     // A depot that ships nothing may be a continent away, and would shrink all that matters to a dot.
     let is_idle = |depot: &&DepotTotal<'_>| depot.items.iter().all(|item| item.shipped == 0);

@@ -18,7 +18,7 @@ use wardpost_model::printable;
 use super::{Consignment, Destination, Dispatch, wording};
 use crate::verified::Incident;
 
-/// Their names end in `.html`, which turns escaping on.
+/// The page's templates. Their names end in `.html`, which turns escaping on.
 const TEMPLATES: [(&str, &str); 5] = [
     ("plan.html", include_str!("plan.html")),
     ("parts.html", include_str!("parts.html")),
@@ -28,7 +28,7 @@ const TEMPLATES: [(&str, &str); 5] = [
 ];
 const STYLE: &str = include_str!("plan.css");
 
-/// Of rejected claims, and of quarantined texts. Nobody reads more, and `verified.json` has them all.
+/// How many rejected claims, and how many quarantined texts, the page shows. `verified.json` has them all.
 const EXCLUDED_SHOWN: usize = 300;
 
 #[derive(Serialize)]

@@ -72,7 +72,8 @@ pub(super) fn nws_feature(feature: &Value) -> Result<Vec<Record>, String> {
 }
 
 impl Envelope<'_> {
-    /// None for a test or an exercise, and for an all-clear, which ends an event without denying it.
+    /// The record for one `info` block. None for a test or an exercise, and for an all-clear, which ends an event
+    /// without denying it.
     fn record(&self, info: &Value) -> Result<Option<Record>, String> {
         let (sent, sender) = (self.fields.required_time("sent")?, self.fields.text("sender"));
         let mut responses = info.all("responseType").iter().chain(info.all("response"));
@@ -119,7 +120,8 @@ fn values<'a>(parent: &'a Value, pairs: &str, names: &'a [&str]) -> impl Iterato
     named.map(|pair| pair.text("value"))
 }
 
-/// An earthquake's circle marks only its epicentre, so it is widened to `least_km`.
+/// An alert area's polygons and circles. An earthquake's circle marks only its epicentre, so it is widened to
+/// `min_km`.
 fn shapes(area: &Value, least_km: f64) -> Result<Vec<Area>, String> {
     let corner =
         |pair: &str| pair.split_once(',').map_or_else(|| point(pair, ""), |(lat, lon)| point(lat, lon));

@@ -8,8 +8,9 @@ use crate::tools::fields::{Fields, point, position};
 use crate::tools::record::{Record, Says, Toll};
 use crate::{Hazard, Point};
 
-/// Each with its reach in km: anywhere, and within the countries that the event names. The point is the middle
-/// of a basin or a storm's last position, so it may be far from the damage. An earthquake's is by magnitude.
+/// GDACS's event types, each with its radius in km: anywhere, and within the countries that the event names. An
+/// event's point is the middle of a basin or a storm's last position, so it may be far from the damage. An
+/// earthquake's radius depends on its magnitude.
 pub(in crate::tools) const EVENT_TYPES: [(&str, Hazard, f64, f64); 7] = [
     ("EQ", Hazard::Earthquake, 0.0, 0.0),
     ("TS", Hazard::Tsunami, 300.0, 1000.0),

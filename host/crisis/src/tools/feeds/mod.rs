@@ -60,7 +60,7 @@ pub(super) fn read_saved(path: &Path, bytes: &[u8]) -> Result<Vec<Record>, Sourc
     records.map_err(|cause| SourceError::new(path.display(), cause))
 }
 
-/// JSON or XML.
+/// Parses a document of JSON or XML.
 pub(super) fn read(bytes: &[u8]) -> Result<Document, String> {
     match opening(bytes) {
         Some(b'<') => read_xml(&xml::tree(bytes)?),
@@ -68,12 +68,13 @@ pub(super) fn read(bytes: &[u8]) -> Result<Document, String> {
     }
 }
 
-/// Passing over byte order marks and zeros finds the first character in UTF-16 too.
+/// The first printable ASCII character. Skipping byte order marks and zeros finds it in UTF-16 too.
 fn opening(bytes: &[u8]) -> Option<u8> {
     bytes.iter().copied().find(u8::is_ascii_graphic)
 }
 
-/// Entries are parsed one at a time, since a tree of all of them takes ten times the file's size.
+/// Parses a JSON document. Entries are parsed one at a time, since a tree of all of them takes ten times the file's
+/// size.
 fn read_json(text: &str) -> Result<Document, String> {
     let mut document = Document::default();
     let entries: Vec<&RawValue> = if text.trim_start().starts_with('[') {

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use crate::tools::fields::{TEXT, decode, quote};
 
-/// A signed alert inside a feed is about ten deep.
+/// The limit on nesting. A signed alert inside a feed is about ten deep.
 const DEEPEST: usize = 64;
 
 #[derive(Default)]

@@ -1,4 +1,4 @@
-//! What a live source has answered, so that it is asked each thing once, and one thing at a time.
+//! A cache of a live source's answers, which also limits the source to one request at a time.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -8,16 +8,16 @@ use tokio::sync::Mutex;
 use tokio::time::Instant;
 use url::Url;
 
-/// Outlasts a planner's run, and is short beside the hours by which records lag.
+/// How long an answer is cached. This outlasts a planner's run, and is short beside the hours by which records lag.
 const FRESH: Duration = Duration::from_secs(600);
 
 /// How long a source that failed is left alone: three timeouts, so that most of a run is not spent waiting.
 pub(super) const REST: Duration = Duration::from_secs(60);
 
-/// More searches than a planner makes in one run.
+/// The limit on cached answers: more searches than a planner makes in one run.
 const MOST_ENTRIES: usize = 10_000;
 
-/// What was had, and why that is not everything if it is not.
+/// What a source returned, and why that is incomplete if it is.
 pub(super) type Fetched<T> = (Arc<T>, Option<String>);
 
 #[derive(Default)]

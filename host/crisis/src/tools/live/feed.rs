@@ -17,16 +17,16 @@ use crate::tools::question::Question;
 use crate::tools::record::Record;
 use crate::{Consulted, Hazard};
 
-/// The months or years that one question may cost: a year of reports, and the weeks before them.
+/// The most months or years that one lookup requests: a year of reports, and the weeks before them.
 const MOST_PERIODS: usize = 15;
 
-/// Of one period. The busiest, a month of GDACS's small fires and earthquakes, takes about 20.
+/// The limit on pages for one period. The busiest, a month of GDACS's small fires and earthquakes, takes about 20.
 const MOST_PAGES: usize = 50;
 
-/// Of one CAP feed. A national weather service has fewer in force on a bad day.
+/// The limit on alerts in one CAP feed. A national weather service has fewer in force on a bad day.
 const MOST_ALERTS: usize = 500;
 
-/// For all that one question needs, and well within the five minutes that the gateway allows a tool.
+/// The timeout for all of one lookup's requests, well within the five minutes that the gateway allows a tool.
 const MOST_TIME: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +48,8 @@ impl Service {
         }
     }
 
-    /// For one that gives no `next`: the entries on a full page, and the parameter that asks for page `number`.
+    /// For a service that gives no `next` link: the entries on a full page, and the parameters that ask for page
+    /// `number`.
     fn paging(self, number: usize) -> Option<(usize, [(&'static str, usize); 2])> {
         // USGS allows 20,000 and OpenFEMA 10,000; this many stay under 5 MB.
         let size = 5000;
@@ -72,7 +73,7 @@ impl Feed {
         Self { service, client, cache: Cache::default() }
     }
 
-    /// Its records that may bear on the question. Those that it did give count even if others failed.
+    /// Fetches the records that may match a lookup. Those that arrived count even if other requests failed.
     pub(in crate::tools) async fn fetch(&self, question: &Question) -> (Consulted, Vec<Arc<Index>>) {
         let (urls, mut parts) = (self.requests(question), Vec::new());
         let mut unavailable =
@@ -91,7 +92,7 @@ impl Feed {
         (self.client.consulted(unavailable), parts)
     }
 
-    /// None where it could have no record of that hazard or place.
+    /// The URLs to request. There are none if the service could have no record of that hazard or place.
     fn requests(&self, question: &Question) -> Vec<Url> {
         let url = |path, query: &[(&str, &str)]| self.client.url(path, query);
         let date = |time| Offset::UTC.to_datetime(time).date();
@@ -187,7 +188,7 @@ impl Feed {
         Err(format!("it has more than {MOST_PAGES} pages"))
     }
 
-    /// Those that a CAP feed lists. One that fails does not hide the others.
+    /// Fetches the alerts that a CAP feed links to. One that fails does not hide the others.
     async fn alerts(&self, feed: &Url, links: &[String], records: &mut Vec<Record>) -> Result<(), String> {
         let mut outcome = Ok(());
         for link in links.iter().take(MOST_ALERTS) {

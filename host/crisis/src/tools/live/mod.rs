@@ -16,7 +16,7 @@ pub(super) use self::feed::Feed;
 use self::feed::Service;
 use super::{SourceError, ToolServer};
 
-/// Never a flag, which other users of the machine could read.
+/// The variable that holds Brave's key. It is not a flag, because other users of the machine could read that.
 const BRAVE_KEY: &str = "BRAVE_API_KEY";
 
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +26,7 @@ enum Kind {
     Brave,
 }
 
-/// Each with its usual base URL, if it has one.
+/// Each source's name and kind, with its default base URL if it has one.
 const KINDS: [(&str, Kind, Option<&str>); 8] = [
     ("usgs", Kind::Feed(Service::Usgs), Some("https://earthquake.usgs.gov")),
     ("gdacs", Kind::Feed(Service::Gdacs), Some("https://www.gdacs.org")),

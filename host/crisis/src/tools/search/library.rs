@@ -29,7 +29,8 @@ impl Library {
         }
     }
 
-    /// Rare words count for more. A hazard alone finds a page only if the query names nothing else.
+    /// Returns the pages that best match `query`. Rare words count for more. A hazard alone finds a page only if the
+    /// query names nothing else.
     pub(in crate::tools) fn find(&self, query: &str, most: usize) -> Vec<SearchResult> {
         let (hazards, others): (Vec<_>, Vec<_>) =
             terms(query).into_iter().partition(|it| hazard(it).is_some());
@@ -53,7 +54,7 @@ impl Library {
     }
 }
 
-/// Its words, with one name for each hazard and no plurals.
+/// The search terms of a text: its words, with one name for each hazard and no plurals.
 fn terms(text: &str) -> BTreeSet<String> {
     let term = |word: String| match hazard(&word) {
         Some(hazard) => hazard.name(),

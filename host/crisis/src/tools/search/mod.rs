@@ -14,10 +14,10 @@ use crate::SearchResult;
 
 #[derive(Default)]
 pub(super) struct Results {
-    /// What they were found for.
+    /// The query that found them.
     pub(super) query: String,
     pub(super) pages: Vec<SearchResult>,
-    /// Why there being none means nothing.
+    /// Why the search failed, if an empty result does not mean that no page exists.
     pub(super) unavailable: Option<String>,
     /// The first date that could not be read. The user can mend one in a file, but not in a live answer.
     bad_date: Option<String>,
@@ -63,7 +63,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Results, String> {
     Ok(Results { query, pages, unavailable, bad_date })
 }
 
-/// Brave writes HTML, with the query's words in bold.
+/// Removes the HTML with which Brave puts the query's words in bold.
 fn without_markup(html: &str) -> String {
     let text = html.replace("<strong>", "").replace("</strong>", "");
     quick_xml::escape::unescape(&text).map_or_else(|_| text.clone(), Into::into)
