@@ -6,7 +6,7 @@ mod table;
 mod tests;
 
 use std::cmp::Reverse;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 pub(crate) use entry::{Doubt, Entry, fold};
 
@@ -48,6 +48,9 @@ pub struct Gazetteer {
     /// The places that the officer added, sorted by key.
     added: Vec<Entry>,
 }
+
+/// A function that loads the gazetteer, which is slow and seldom needed.
+pub(crate) type LazyGazetteer<'a> = &'a dyn Fn() -> Result<Arc<Gazetteer>, String>;
 
 /// The two-letter code of the country with this code or name.
 pub(crate) fn country_code(name: &str) -> Result<String, PlaceError> {

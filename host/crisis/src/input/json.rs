@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use csv::StringRecord;
 use serde_json::{Deserializer, Map, Value};
 
-use super::reports::{FIELDS, is_serial};
+use super::report_fields::{FIELDS, is_serial};
 use crate::table::{Field, File, Header, InputError, Records, spelled};
 
 /// For each of [`FIELDS`], the members that may hold it.

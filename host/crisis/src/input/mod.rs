@@ -4,6 +4,7 @@ mod credibility;
 mod feed;
 mod json;
 mod places;
+mod report_fields;
 mod reports;
 mod rulings;
 #[cfg(test)]

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use wardpost_model::logistics::Urgency;
 
 use super::inquiry::Inquiry;
+use super::verify::candidates;
 use super::*;
 use crate::table::tests::Folder;
-use crate::verified::{HeadCount, Incident};
+use crate::verified::{Findings, HeadCount, Incident};
 use crate::{Gazetteer, OfficialRecord, RegistryAnswer, SearchResult, Standing, input};
 
 /// An official record confirms every candidate.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use super::stock::Goods;
+use super::goods::Goods;
 use super::{defaults, units};
 use crate::table::Quoted;
 

@@ -2,7 +2,7 @@
 
 use super::factors::Factor::{self, Daily, Once};
 use super::factors::Rule;
-use super::stock::Goods;
+use super::goods::Goods;
 use super::units::{measure, singular};
 
 const WATER: &str = "15 litres a person a day (Sphere)";

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
-use super::LazyGazetteer;
-use super::depots::{Names, Site};
+use super::site::{Names, Site};
+use crate::gazetteer::LazyGazetteer;
 use crate::table::{Field, Header, InputError, Quoted, Row, Table, folded};
 use crate::verified::VerifiedIncident;
 use crate::{Place, Point};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::stock::{Goods, ITEM, UNIT};
+use super::goods::{Goods, ITEM, UNIT};
 use super::units::{self, singular};
 use crate::table::{Field, InputError, Table, folded};
 

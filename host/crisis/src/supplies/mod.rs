@@ -5,26 +5,25 @@ mod defaults;
 mod depots;
 mod distances;
 mod factors;
+mod goods;
+mod site;
 mod stock;
 #[cfg(test)]
 mod tests;
 mod units;
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use wardpost_model::logistics::{self, FloorPolicy, Lane, Problem};
 
 use crate::allocation::MOST_RESOURCES;
+use crate::gazetteer::LazyGazetteer;
 use crate::table::{InputError, Quoted};
 use crate::verified::VerifiedIncident;
-use crate::{Gazetteer, Point};
+pub use depots::Depot;
 use distances::Distances;
 use factors::{Factor, Factors};
 use stock::Stock;
-
-/// A function that loads the gazetteer, which is slow and seldom needed.
-type LazyGazetteer<'a> = &'a dyn Fn() -> Result<Arc<Gazetteer>, String>;
 
 /// The officer's files.
 #[derive(Clone, Debug, Default)]
@@ -48,15 +47,6 @@ pub struct Terms {
     pub range_km: u32,
     /// Rising percentages of need.
     pub floor_steps_pct: Vec<u32>,
-}
-
-/// A place that holds stock.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Depot {
-    /// Its name in the stock file.
-    pub name: String,
-    /// Its coordinates, or None if it is known only from the distance table.
-    pub point: Option<Point>,
 }
 
 /// An item of stock that has a need factor.

@@ -4,17 +4,13 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use super::conversion;
-use super::depots::{DEPOT, Site};
+use super::goods::{Goods, ITEM, UNIT};
+use super::site::{DEPOT, Site};
 use super::units::{self, singular};
 use crate::allocation::MOST_DEPOTS;
 use crate::table::{Field, Header, InputError, LAT, LON, Quoted, Row, Table, folded};
 
-pub(super) const ITEM: Field = Field(
-    "item item_name resource commodity product article supply supplies goods material item_description articulo \
-     artikel #item+name #item item_type description item_code",
-);
 const CODE: Field = Field("item_code code sku #item+code");
-pub(super) const UNIT: Field = Field("unit units unit_of_measure uom unite unidad einheit #item+unit #unit");
 const QUANTITY: Field = Field(
     "quantity qty quantity_available available quantity_on_hand on_hand in_stock stock amount count balance quantite \
      cantidad menge anzahl #quantity #capacity #value total_quantity total units number quantity* qty*",
@@ -25,26 +21,6 @@ const NOT_ITEMS: Field = Field("total totals sum grand_total id no row index dep
 /// The limit on items in stock: far above any one catalogue, and enough to keep in memory. Fewer are planned, since
 /// most have no factor.
 const MOST_ITEMS: usize = 5_000;
-
-/// The stock of one item in one unit.
-pub(super) struct Goods {
-    pub(super) name: String,
-    /// Its name as it is compared, without a unit that was added to tell it apart.
-    pub(super) kind: String,
-    pub(super) unit: Option<String>,
-    /// The quantity at each depot, in thousandths so that fractions add up exactly.
-    pub(super) held: BTreeMap<usize, u64>,
-}
-
-impl Goods {
-    pub(super) fn whole_units_at(&self, depot: usize) -> u64 {
-        self.held.get(&depot).map_or(0, |held| held / 1000)
-    }
-
-    pub(super) fn has_fractions(&self) -> bool {
-        self.held.values().any(|held| held % 1000 > 0)
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Stock {

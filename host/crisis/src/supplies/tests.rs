@@ -1,11 +1,13 @@
 //! Stock, need and lanes.
 
+use std::sync::Arc;
+
 use serde_json::json;
 
 use super::*;
-use crate::Place;
 use crate::table::tests::{Folder, assert_refused, shared};
 use crate::verified::{Findings, Signer};
+use crate::{Gazetteer, Place};
 
 fn gazetteer() -> Result<Arc<Gazetteer>, String> {
     Ok(Arc::new(Gazetteer::new(None, Vec::new()).unwrap()))

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::date::{self, Order};
 use super::file::{Record, trimmed};
 use super::number::{self, Reading};
-use super::{InputError, Quoted, Table, folded};
+use super::{InputError, LAT, LON, Quoted, Table, folded};
 use crate::Point;
 
 /// The limit on a number: more than any stock, distance or head count, and far from where sums overflow or lose
@@ -36,6 +36,37 @@ const TOTALS: [&str; 11] = [
 pub(crate) struct Row<'a> {
     pub(super) table: &'a Table,
     pub(super) record: &'a Record,
+}
+
+impl Table {
+    pub(crate) fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+        self.records.iter().map(|record| Row { table: self, record })
+    }
+
+    /// The decimal mark that the column's other numbers use, or else the file's.
+    fn decimal_mark(&self, column: usize) -> Option<char> {
+        let marks = |column, is_degrees| {
+            self.rows().filter_map(move |row| number::mark(row.text(column)?, is_degrees))
+        };
+        let of_file = || {
+            let degrees = [self.header.find(LAT), self.header.find(LON)].concat();
+            let all = (0..self.header.width()).flat_map(|column| marks(column, degrees.contains(&column)));
+            let mut all = all.peekable();
+            if all.peek().is_none() && self.is_comma_separated { Some('.') } else { agreed(all) }
+        };
+        let of_column = *self.marks.get(column)?.get_or_init(|| agreed(marks(column, false)));
+        of_column.or_else(|| *self.file_mark.get_or_init(of_file))
+    }
+
+    fn date_order(&self, column: usize) -> Option<Order> {
+        let orders = self.rows().filter_map(|row| date::order(row.text(column)?));
+        *self.orders.get(column)?.get_or_init(|| agreed(orders))
+    }
+}
+
+/// The value that all of `signs` share, if there are any and they agree.
+fn agreed<T: PartialEq>(mut signs: impl Iterator<Item = T>) -> Option<T> {
+    signs.next().filter(|first| signs.all(|sign| sign == *first))
 }
 
 impl<'a> Row<'a> {

@@ -3,7 +3,6 @@
 use std::sync::OnceLock;
 
 use super::atlas::Atlas;
-use super::question::Question;
 use crate::{Extent, Place, Point};
 
 /// The length of a degree of latitude, and of longitude at the equator.
@@ -47,8 +46,12 @@ impl Area {
 
     /// How closely the area fits a place, as a distance, or None if the place is outside it. `us_state` is the
     /// place's state and county.
-    pub(super) fn fit_km(&self, question: &Question, atlas: &Atlas) -> Option<f64> {
-        let place = &question.place;
+    pub(super) fn fit_km(
+        &self,
+        place: &Place,
+        us_state: Option<&(&'static str, Option<String>)>,
+        atlas: &Atlas,
+    ) -> Option<f64> {
         match self {
             Self::Circle(circle) => circle.fit_km(place, atlas),
             Self::Polygon(corners) if encloses(corners, place.point) => Some(0.0),
@@ -63,7 +66,7 @@ impl Area {
                 Some(WIDEST_KM.1)
             }
             Self::State(state, county) => {
-                let (_, own) = question.state.as_ref().filter(|(own, _)| own == state)?;
+                let (_, own) = us_state.filter(|(own, _)| own == state)?;
                 let is_wider = own.is_none() && place.extent >= Extent::Province;
                 match county {
                     Some(_) if county == own => Some(TOWN_KM),

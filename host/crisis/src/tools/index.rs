@@ -51,7 +51,13 @@ impl Index {
             if *start > question.latest || *end < question.earliest || record.hazard_for(question).is_none() {
                 return None;
             }
-            Some((record, areas.iter().filter_map(|area| area.fit_km(question, atlas)).reduce(f64::min)?))
+            Some((
+                record,
+                areas
+                    .iter()
+                    .filter_map(|area| area.fit_km(place, question.state.as_ref(), atlas))
+                    .reduce(f64::min)?,
+            ))
         };
         if place.extent >= Extent::Province {
             return self.records.iter().filter_map(fit).collect();

@@ -2,6 +2,7 @@
 
 mod area;
 mod atlas;
+mod error;
 mod feeds;
 mod fields;
 mod index;
@@ -16,30 +17,19 @@ mod states;
 mod tests;
 mod words;
 
-use std::fmt::Display;
 use std::path::PathBuf;
 
 use futures_util::future::join_all;
 
 use self::atlas::Atlas;
+pub use self::error::SourceError;
 use self::index::Index;
 pub use self::live::LiveSource;
-use self::live::{Engine, Feed};
+use self::live::{Engine, Feed, LiveClient};
 use self::question::Question;
 pub use self::saved::source_files;
 use self::search::Library;
 use crate::{Consulted, RegistryAnswer, SearchAnswer};
-
-/// A source that cannot be used.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct SourceError(String);
-
-impl SourceError {
-    fn new(source: impl Display, cause: impl Display) -> Self {
-        Self(format!("{source}: {cause}"))
-    }
-}
 
 /// The two tools, as an MCP server.
 #[derive(Default)]
@@ -71,7 +61,10 @@ impl ToolServer {
             server.page_files.push(Consulted { source: saved::name(path), unavailable });
         }
         for source in live {
-            source.join(&mut server)?;
+            match source.client()? {
+                LiveClient::Feed(feed) => server.feeds.push(feed),
+                LiveClient::Engine(engine) => server.engines.push(engine),
+            }
         }
         Ok(server)
     }

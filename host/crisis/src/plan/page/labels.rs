@@ -4,7 +4,6 @@ use serde::Serialize;
 use wardpost_model::abridged;
 
 use super::frame::{HEIGHT, WIDTH, rounded};
-use super::map::Marker;
 
 /// How many markers are tried for a label, in order of importance. More names would hide the map.
 const TRIED: usize = 80;
@@ -12,6 +11,15 @@ const NAME_CHARACTERS: usize = 24;
 /// A letter's width in a sans-serif face, as a share of its size; on the generous side.
 const LETTER: f64 = 0.6;
 const GAP: f64 = 4.0;
+
+/// The symbol for a depot or an incident on the map.
+#[derive(Serialize)]
+pub(super) struct Marker<'a> {
+    pub(super) name: &'a str,
+    pub(super) x: f64,
+    pub(super) y: f64,
+    pub(super) radius: f64,
+}
 
 #[derive(Serialize)]
 pub(super) struct Label {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::frame::{Frame, HEIGHT, Line, Scale, WIDTH, rounded};
-use super::labels::{self, Label};
+use super::labels::{self, Label, Marker};
 use crate::plan::{DepotTotal, Dispatch};
 
 /// The range of a marker's radius. Markers shrink as they grow in number, from what a finger can hit to what an eye
@@ -30,14 +30,6 @@ pub(super) struct Map<'a> {
     /// In the plan's order.
     incidents: Vec<Marker<'a>>,
     labels: [Lettering; 2],
-}
-
-#[derive(Serialize)]
-pub(super) struct Marker<'a> {
-    pub(super) name: &'a str,
-    pub(super) x: f64,
-    pub(super) y: f64,
-    pub(super) radius: f64,
 }
 
 #[derive(Serialize)]

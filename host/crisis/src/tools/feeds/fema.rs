@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::usual_length;
+use super::duration::usual_length;
 use crate::hazard_names::hazards;
 use crate::tools::area::Area;
 use crate::tools::fields::{Fields, quote, shifted};

@@ -1,9 +1,11 @@
 //! Tells the official formats apart by their content, and reads each into records.
 
 mod cap;
+mod duration;
 mod fema;
 mod gdacs;
 mod ifrc;
+mod reader;
 mod rows;
 mod usgs;
 mod xml;
@@ -11,23 +13,16 @@ mod xml;
 use std::collections::HashMap;
 use std::path::Path;
 
-use jiff::SignedDuration;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+pub(super) use self::duration::LONG_EVENT;
 pub(super) use self::gdacs::EVENT_TYPES;
 pub(super) use self::ifrc::LAG;
+use self::reader::{Reader, UNKNOWN};
 use super::SourceError;
-use super::fields::{Fields, days, decode, json, quote};
+use super::fields::{Fields, decode, json, quote};
 use super::record::Record;
-use crate::Hazard;
-
-const UNKNOWN: &str = "it is not from USGS, GDACS, OpenFEMA, the NWS or IFRC GO, nor a CAP alert";
-
-/// How long a drought or an epidemic is taken to last if nobody says.
-pub(super) const LONG_EVENT: SignedDuration = days(365);
-
-type Reader = fn(&Value) -> Result<Vec<Record>, String>;
 
 /// One file, or one page of a live source.
 #[derive(Default)]
@@ -134,15 +129,4 @@ fn read_xml(tree: &Value) -> Result<Document, String> {
         }
     }
     Ok(document)
-}
-
-/// How long an event with no known end is taken to go on.
-fn usual_length(hazards: &[Hazard]) -> SignedDuration {
-    match hazards.first() {
-        Some(Hazard::Drought | Hazard::Epidemic) => LONG_EVENT,
-        Some(Hazard::Flood | Hazard::Wildfire | Hazard::Fire | Hazard::Volcano | Hazard::Violence) => {
-            days(30)
-        }
-        _ => days(7),
-    }
 }

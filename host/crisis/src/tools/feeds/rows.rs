@@ -4,7 +4,8 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use super::{Reader, UNKNOWN, fema, usgs};
+use super::reader::{Reader, UNKNOWN};
+use super::{fema, usgs};
 use crate::InputError;
 use crate::table::{Field, Header, LAT, LON, Row, Table};
 use crate::tools::record::Record;

@@ -14,7 +14,7 @@ use self::client::Client;
 pub(super) use self::engine::Engine;
 pub(super) use self::feed::Feed;
 use self::feed::Service;
-use super::{SourceError, ToolServer};
+use super::SourceError;
 
 /// The variable that holds Brave's key. It is not a flag, because other users of the machine could read that.
 const BRAVE_KEY: &str = "BRAVE_API_KEY";
@@ -70,22 +70,28 @@ impl Display for LiveSource {
     }
 }
 
+/// The client for a live source of official records or of search results.
+pub(super) enum LiveClient {
+    Feed(Feed),
+    Engine(Engine),
+}
+
 impl LiveSource {
-    pub(super) fn join(&self, server: &mut ToolServer) -> Result<(), SourceError> {
+    /// Creates this source's client, without contacting it.
+    pub(super) fn client(&self) -> Result<LiveClient, SourceError> {
         let blame = |cause: String| SourceError::new(self.name, cause);
         let client =
             |headers: &[(&str, &str)]| Client::new(self.name, self.base.clone(), headers).map_err(blame);
-        match self.kind {
+        Ok(match self.kind {
             Kind::Feed(service) => {
-                server.feeds.push(Feed::new(service, client(&[("accept", service.accepts())])?))
+                LiveClient::Feed(Feed::new(service, client(&[("accept", service.accepts())])?))
             }
-            Kind::Searxng => server.engines.push(Engine::searxng(client(&[])?)),
+            Kind::Searxng => LiveClient::Engine(Engine::searxng(client(&[])?)),
             Kind::Brave => {
                 let key = std::env::var(BRAVE_KEY).ok().filter(|key| !key.trim().is_empty());
                 let key = key.ok_or_else(|| blame(format!("set {BRAVE_KEY} to its key")))?;
-                server.engines.push(Engine::brave(client(&[("x-subscription-token", key.trim())])?));
+                LiveClient::Engine(Engine::brave(client(&[("x-subscription-token", key.trim())])?))
             }
-        }
-        Ok(())
+        })
     }
 }

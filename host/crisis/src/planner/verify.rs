@@ -1,0 +1,59 @@
+//! Turns screened reports into findings: merges their claims, then looks up and scores each candidate.
+
+use futures_util::{StreamExt, stream};
+
+use super::candidate::{self, Candidate};
+use super::{Planner, Scales, Screened, merge, officer, overlap, verdict};
+use crate::verified::{Alert, Findings, Rejected};
+use crate::{Claim, Ruling};
+
+/// How many candidates are looked up at once, which hides a live source's latency. The tools keep to each source's
+/// own rate limit.
+const INQUIRIES_AT_ONCE: usize = 8;
+
+impl Planner {
+    /// Judges the claims of each screened report. `progress` is told how many of how many candidates are done.
+    pub async fn verify(
+        &self,
+        reports: &[(Screened, Vec<Claim>)],
+        scales: &Scales<'_>,
+        progress: impl Fn(usize, usize),
+    ) -> Findings {
+        let alerts = reports.iter().filter_map(|(screened, _)| screened.alert.clone()).collect();
+        let (candidates, rejected) = candidates(reports, scales.rulings);
+        let mut findings = Findings { incidents: Vec::new(), rejected, alerts };
+
+        let judge = async |candidate: &Candidate<'_>| {
+            let inquiry = self.inquire(candidate, scales).await;
+            (verdict::decide(candidate, &inquiry), inquiry.alerts)
+        };
+        let mut verdicts = stream::iter(&candidates).map(judge).buffered(INQUIRIES_AT_ONCE).enumerate();
+        let mut quarantined: Vec<Alert> = Vec::new();
+        while let Some((index, (verdict, alerts))) = verdicts.next().await {
+            match verdict {
+                Ok(incident) => findings.incidents.push(incident),
+                Err(rejected) => findings.rejected.push(*rejected),
+            }
+            quarantined.extend(alerts);
+            progress(index + 1, candidates.len());
+        }
+        // One page may turn up for many incidents.
+        quarantined.sort_by(|one, other| one.source.cmp(&other.source));
+        quarantined.dedup();
+        findings.alerts.extend(quarantined);
+        overlap::count_people_once(&mut findings.incidents);
+        findings
+    }
+}
+
+/// Merges claims and applies overrides. Returns the candidates to look up, and the claims that are already rejected.
+pub(super) fn candidates<'a>(
+    reports: &'a [(Screened, Vec<Claim>)],
+    rulings: &'a [Ruling],
+) -> (Vec<Candidate<'a>>, Vec<Rejected>) {
+    let (mut candidates, hopeless) = merge::merge(reports);
+    let mut rejected = officer::apply(rulings, &mut candidates);
+    rejected.extend(hopeless);
+    candidate::name(&mut candidates);
+    (candidates, rejected)
+}
