@@ -18,7 +18,7 @@ mod included {
 }
 
 pub use included::claim::{Claim, Hazard, Need};
-pub use included::evidence::Standing;
+pub use included::evidence::OfficialStatus;
 pub use included::extract::Extractor;
 pub use included::gazetteer::{self, Gazetteer};
 pub use included::place::{Extent, Place, Point};

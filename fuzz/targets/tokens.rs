@@ -84,5 +84,5 @@ libfuzzer_sys::fuzz_target!(|edits: &[u8]| {
         let index = signed.iter().position(|signed| *signed == **incident);
         signed.remove(index.unwrap_or_else(|| panic!("{incident:?} was admitted from {file:?}")));
     }
-    assert!(signed.iter().all(|left| admitted.stopped.iter().any(|stop| stop.id == left.id)), "{file:?}");
+    assert!(signed.iter().all(|left| admitted.hard_stops.iter().any(|stop| stop.id == left.id)), "{file:?}");
 });

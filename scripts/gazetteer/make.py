@@ -19,7 +19,7 @@ TABLE = Path(__file__).parents[2] / "host/crisis/src/gazetteer/places.tsv.gz"
 BLOCK_NAMES = 800
 # Aliases of smaller towns are mostly transliterations, and would double the table.
 ALIASED_POPULATION = 20_000
-DISTINCT, DOUBTFUL, ORDINARY, CODE = range(4)
+DISTINCT, NAME_OR_RARE_WORD, COMMON_WORD, CODE = range(4)
 # Many countries have a division of such a name, and in running text it is hardly ever meant.
 BEARING = re.compile(
     r"(far|upper|lower|the)?((north|south|east|west)(ern)?|nord|sud|est|ouest|norte|sur|centr(al|e|o)|capital"
@@ -57,24 +57,25 @@ def personal_names() -> set[str]:
 FREQUENCIES, PERSONAL_NAMES = word_frequencies(), personal_names()
 
 
-def doubt(name: str, place: Place) -> int:
-    """A name is doubted when it is used more than the place's size accounts for."""
+def ambiguity(name: str, place: Place) -> int:
+    """A name is ambiguous when it is used more than the place's size accounts for."""
     parts, size = words(name), math.log10(max(place.population, 1000))
     if place.extent == "c":
-        return DOUBTFUL if name.lower() in PERSONAL_NAMES else DISTINCT
+        return NAME_OR_RARE_WORD if name.lower() in PERSONAL_NAMES else DISTINCT
     if place.extent != "t" and BEARING.fullmatch("".join(parts)):
         return CODE
     frequency = min(FREQUENCIES.get(part, 0) for part in parts)
     if len(parts) > 1:
-        return DOUBTFUL if frequency > 3.5 and size < 5.3 else DISTINCT
+        return NAME_OR_RARE_WORD if frequency > 3.5 and size < 5.3 else DISTINCT
     if len(parts[0]) < 3 or (frequency > 4.4 and frequency > size - 1.2):
-        return ORDINARY
+        return COMMON_WORD
     is_personal = parts[0] in PERSONAL_NAMES and size < 6
-    return DOUBTFUL if is_personal or len(parts[0]) < 4 or frequency > max(2.5, size - 1.8) else DISTINCT
+    is_word = len(parts[0]) < 4 or frequency > max(2.5, size - 1.8)
+    return NAME_OR_RARE_WORD if is_personal or is_word else DISTINCT
 
 
 def names(place: Place) -> dict[str, tuple[int, int, int]]:
-    """Each key of a place, with its word count, its doubt, and its weight in tenths of a power of ten."""
+    """Each key of a place, with its word count, its ambiguity, and its weight in tenths of a power of ten."""
     size = round(10 * math.log10(max(place.population, 100)))
     usual = [
         place.name,
@@ -88,16 +89,16 @@ def names(place: Place) -> dict[str, tuple[int, int, int]]:
         found.setdefault("".join(words(name)), (len(words(name)), level, weight))
 
     for name in filter(words, usual):
-        add(name, doubt(name, place), size)
+        add(name, ambiguity(name, place), size)
     for alias in filter(words, place.aliases):
         if alias.isupper():
             if place.extent != "t":
                 add(alias, CODE, size)
         elif f"{alias} City" == place.name or place.extent != "t":
-            add(alias, doubt(alias, place), size - 1)
+            add(alias, ambiguity(alias, place), size - 1)
         elif place.population >= ALIASED_POPULATION and alias[0].isupper():
             key = "".join(words(alias))
-            if key.isascii() and 4 < len(key) < 20 and doubt(alias, place) == DISTINCT:
+            if key.isascii() and 4 < len(key) < 20 and ambiguity(alias, place) == DISTINCT:
                 add(alias, DISTINCT, size - 10)
     return found
 

@@ -44,7 +44,7 @@ pub struct SearchResult {
 /// What official records say of an incident.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Standing {
+pub enum OfficialStatus {
     /// A record describes this event.
     Confirmed,
     /// A record says that it did not happen.
@@ -59,7 +59,7 @@ pub enum Standing {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RegistryAnswer {
     /// The overall finding.
-    pub status: Standing,
+    pub status: OfficialStatus,
     /// The records that confirm or contradict, closest match first.
     #[serde(default)]
     pub records: Vec<OfficialRecord>,

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use clap::value_parser;
 use jiff::Timestamp;
-use wardpost_crisis::plan::{Dispatch, Solved};
+use wardpost_crisis::plan::{DispatchPlan, PlanInputs};
 use wardpost_crisis::verified::{Admitted, PublicKey, Signer};
-use wardpost_crisis::{Allocator, Gazetteer, Supplies, SupplyFiles, Terms};
+use wardpost_crisis::{Allocator, Gazetteer, PlanSettings, Supplies, SupplyFiles};
 use wardpost_model::Event;
 use wardpost_model::config::PluginSource;
 use wardpost_store::{Entry, Location, Store};
@@ -55,7 +55,7 @@ pub(super) struct Allocating {
 /// The stock and the allocator, loaded.
 pub(super) struct Executor {
     supplies: Supplies,
-    terms: Terms,
+    settings: PlanSettings,
     allocator: Allocator,
     out: PathBuf,
     store: Location,
@@ -96,7 +96,7 @@ impl Allocating {
         };
         Ok(Executor {
             supplies: Supplies::load(&files, gazetteer).map_err(Failure::input)?,
-            terms: Terms {
+            settings: PlanSettings {
                 days: self.days,
                 range_km: self.range_km,
                 floor_steps_pct: FLOOR_STEPS_PCT.into(),
@@ -115,11 +115,11 @@ impl Executor {
         admitted: &Admitted,
         verified: Option<&str>,
     ) -> Result<Written, Failure> {
-        let Self { supplies, terms, allocator, .. } = self;
-        let problem = &Arc::new(supplies.problem(&admitted.incidents, terms));
+        let Self { supplies, settings, allocator, .. } = self;
+        let problem = &Arc::new(supplies.problem(&admitted.incidents, settings));
         let allocation = &allocator.solve(Arc::clone(problem)).await?;
-        let solved = Solved { admitted, supplies, terms, problem, allocator, allocation };
-        let plan = Dispatch::new(&solved, Timestamp::now());
+        let inputs = PlanInputs { admitted, supplies, settings, problem, allocator, allocation };
+        let plan = DispatchPlan::new(&inputs, Timestamp::now());
         let staged = plan.stage(&self.out, verified).map_err(Failure::job)?;
 
         // The record comes first, so that nothing can ship on a plan that the log does not know.
@@ -134,7 +134,7 @@ impl Executor {
             failure.report();
         }
         tracing::info!("the plan is written: open {}", self.out.join("plan.html").display());
-        Ok(Written { hard_stops: admitted.stopped.len() })
+        Ok(Written { hard_stops: admitted.hard_stops.len() })
     }
 }
 

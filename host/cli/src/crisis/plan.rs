@@ -42,7 +42,7 @@ impl Arguments {
         let key = own_key(config)?;
         let admit = |text: &str| key.admit(text, Timestamp::now());
         let text = match signed.take() {
-            Some(text) if admit(&text).is_ok_and(|admitted| admitted.stopped.is_empty()) => text,
+            Some(text) if admit(&text).is_ok_and(|admitted| admitted.hard_stops.is_empty()) => text,
             _ => self.verifying.run(config).await?,
         };
         let text = signed.insert(text);

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use jiff::Timestamp;
-use wardpost_crisis::planner::{Credibility, Planner, Scales, Screened};
+use wardpost_crisis::planner::{Credibility, Planner, Screened, VerifyInputs};
 use wardpost_crisis::verified::{Findings, Signer};
 use wardpost_crisis::{Extractor, input};
 
@@ -57,8 +57,8 @@ impl Verifying {
     pub(super) async fn run(&self, config: &ConfigFile) -> Result<String, Failure> {
         let (reports, gazetteer) = (self.reading.reports()?, self.reading.gazetteer()?);
         let officer = crate::user::name();
-        let rulings = self.overrides.as_ref().map(|file| input::rulings(file, &gazetteer, &officer));
-        let rulings = rulings.transpose().map_err(Failure::input)?.unwrap_or_default();
+        let overrides = self.overrides.as_ref().map(|file| input::overrides(file, &gazetteer, &officer));
+        let overrides = overrides.transpose().map_err(Failure::input)?.unwrap_or_default();
         let publishers =
             self.credibility.as_deref().map(input::credibility).transpose().map_err(Failure::input)?;
         let credibility = Credibility::new(publishers.unwrap_or_default());
@@ -72,8 +72,8 @@ impl Verifying {
         let extractor = Extractor::new(gazetteer, &believed);
         let claims = self.reading.claims(&extractor, &believed).await?;
         let reports = Screened::with_claims(screened, claims, &extractor);
-        let scales = Scales { extractor: &extractor, credibility: &credibility, rulings: &rulings };
-        let findings = planner.verify(&reports, &scales, bar("Verifying incidents")).await;
+        let inputs = VerifyInputs { extractor: &extractor, credibility: &credibility, overrides: &overrides };
+        let findings = planner.verify(&reports, &inputs, bar("Verifying incidents")).await;
         gateway.flush().await;
 
         summarise(reports.len(), &findings);

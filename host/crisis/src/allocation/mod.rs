@@ -14,13 +14,13 @@ use wardpost_model::logistics::{Plan, Problem};
 use wardpost_model::printable;
 use wardpost_runtime::{Interface, Plugin, Runtime, Setup, builtin, builtin_names};
 
-pub(crate) use problem::{MOST_DEPOTS, MOST_RESOURCES};
+pub(crate) use problem::{MAX_DEPOTS, MAX_RESOURCES};
 
 /// The bundled allocators' names start with this.
 const BUNDLED_PREFIX: &str = "allocator-";
 
 /// The size limit of an allocator's file: ten times a component that carries a Python interpreter.
-const MOST_COMPONENT_BYTES: u64 = 256 << 20;
+const MAX_COMPONENT_BYTES: u64 = 256 << 20;
 
 /// An allocator's memory limit: some 250 bytes for each lane of the largest problem.
 const MEMORY: usize = 512 << 20;
@@ -120,7 +120,7 @@ impl Allocator {
         let plan = self.plugin.allocate(Arc::clone(&problem)).await.map_err(|it| failed(it.to_string()))?;
         let checked = tokio::task::spawn_blocking(move || {
             let plan = plan::check(&problem, &lanes, plan)?;
-            Ok(Allocation { is_optimal: optimality::holds(&problem, &lanes, &plan.shipments), plan })
+            Ok(Allocation { is_optimal: optimality::is_optimal(&problem, &lanes, &plan.shipments), plan })
         });
         let checked = checked.await.map_err(|error| failed(error.to_string()))?;
         checked.map_err(|cause| AllocationError::Refused { name: name(), cause })
@@ -139,8 +139,8 @@ fn bundled(name: &str) -> Result<&'static [u8], String> {
 async fn read(path: &Path) -> Result<Vec<u8>, String> {
     match tokio::fs::metadata(path).await {
         Ok(found) if !found.is_file() => Err("it is not a regular file".into()),
-        Ok(found) if found.len() > MOST_COMPONENT_BYTES => {
-            Err(format!("it is larger than {} MiB", MOST_COMPONENT_BYTES >> 20))
+        Ok(found) if found.len() > MAX_COMPONENT_BYTES => {
+            Err(format!("it is larger than {} MiB", MAX_COMPONENT_BYTES >> 20))
         }
         _ => tokio::fs::read(path)
             .await

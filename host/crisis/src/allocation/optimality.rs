@@ -15,7 +15,7 @@ const SEVERITIES: [Urgency; 5] =
 const NO_EDGE: i64 = i64::MAX;
 
 /// Returns whether the plan is optimal. `shipments` must have been checked, and none may be empty.
-pub(super) fn holds(problem: &Problem, lanes: &Lanes, shipments: &[Shipment]) -> bool {
+pub(super) fn is_optimal(problem: &Problem, lanes: &Lanes, shipments: &[Shipment]) -> bool {
     let longest = problem.lanes.iter().map(|lane| lane.2).max().unwrap_or(0);
     let class_gap = problem.depots.len() as i64 * i64::from(longest) + 1;
     let mut shipments = shipments.to_vec();

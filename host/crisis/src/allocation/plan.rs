@@ -6,7 +6,7 @@ use wardpost_model::logistics::{Plan, Problem, Shipment, Step};
 use super::problem::{Lanes, entry};
 
 /// The limit on lines of reasoning: five lines for each of 10,000 needs, and as much as a page can hold.
-const MOST_LINES: usize = 50_000;
+const MAX_LINES: usize = 50_000;
 /// The limit on one line of reasoning: a few sentences.
 const LINE_BYTES: usize = 512;
 
@@ -61,9 +61,9 @@ fn check_shipments(problem: &Problem, lanes: &Lanes, shipments: &[Shipment]) -> 
 /// Truncates the reasoning and checks its indices. Long reasoning is no reason to refuse a plan that people are
 /// waiting for.
 fn bound_reasoning(problem: &Problem, reasoning: &mut Vec<Step>) -> Result<(), String> {
-    if reasoning.len() > MOST_LINES {
-        let text = format!("{} more lines of reasoning are left out.", reasoning.len() - MOST_LINES);
-        reasoning.truncate(MOST_LINES);
+    if reasoning.len() > MAX_LINES {
+        let text = format!("{} more lines of reasoning are left out.", reasoning.len() - MAX_LINES);
+        reasoning.truncate(MAX_LINES);
         reasoning.push(Step { incident: None, resource: None, text });
     }
     for (index, step) in reasoning.iter_mut().enumerate() {

@@ -5,17 +5,17 @@ use wardpost_model::{cut, printable};
 
 /// The limit on depots. The graph of depots is dense, so work grows with their square. At this many, and with every
 /// km and floor step at its largest, costs still fit 64 bits.
-pub(crate) const MOST_DEPOTS: usize = 1_000;
+pub(crate) const MAX_DEPOTS: usize = 1_000;
 /// The limit on incidents: one for each report of the largest batch that is benchmarked.
-const MOST_INCIDENTS: usize = 100_000;
+const MAX_INCIDENTS: usize = 100_000;
 /// The limit on resources: far more than a relief catalogue has items with a factor.
-pub(crate) const MOST_RESOURCES: usize = 1_000;
+pub(crate) const MAX_RESOURCES: usize = 1_000;
 /// The limit on lanes: what fits an allocator's memory.
-const MOST_LANES: usize = 2_000_000;
+const MAX_LANES: usize = 2_000_000;
 /// The limit on incidents × resources. A shipment or two for each fits the largest answer that the runtime takes.
-const MOST_NEEDS: usize = 1_000_000;
+const MAX_NEEDS: usize = 1_000_000;
 /// The limit on lanes × resources, which is what an allocator's minute is spent on.
-const MOST_CHOICES: usize = 50_000_000;
+const MAX_CHOICES: usize = 50_000_000;
 
 /// How much of an id an error message shows.
 const SHOWN_BYTES: usize = 80;
@@ -66,15 +66,15 @@ fn check_size(problem: &Problem) -> Result<(), String> {
     let (incidents, resources, lanes) =
         (problem.incidents.len(), problem.resources.len(), problem.lanes.len());
     let sizes = [
-        ("depots", problem.depots.len(), MOST_DEPOTS),
-        ("incidents", incidents, MOST_INCIDENTS),
-        ("resources", resources, MOST_RESOURCES),
-        ("lanes", lanes, MOST_LANES),
-        ("incidents × resources", incidents.saturating_mul(resources), MOST_NEEDS),
-        ("lanes × resources", lanes.saturating_mul(resources), MOST_CHOICES),
+        ("depots", problem.depots.len(), MAX_DEPOTS),
+        ("incidents", incidents, MAX_INCIDENTS),
+        ("resources", resources, MAX_RESOURCES),
+        ("lanes", lanes, MAX_LANES),
+        ("incidents × resources", incidents.saturating_mul(resources), MAX_NEEDS),
+        ("lanes × resources", lanes.saturating_mul(resources), MAX_CHOICES),
     ];
-    match sizes.into_iter().find(|(_, size, most)| size > most) {
-        Some((what, size, most)) => Err(format!("it has {size} {what}, and the limit is {most}")),
+    match sizes.into_iter().find(|(_, size, max)| size > max) {
+        Some((what, size, max)) => Err(format!("it has {size} {what}, and the limit is {max}")),
         None => Ok(()),
     }
 }
@@ -96,10 +96,13 @@ fn index_lanes(problem: &Problem) -> Result<Lanes, String> {
     for (incident, lanes) in (0..).zip(&mut by_incident) {
         lanes.sort_unstable();
         if let Some(depot) = lanes.windows(2).find(|pair| pair[0].0 == pair[1].0).map(|pair| pair[0].0) {
-            let twins =
+            let duplicates =
                 problem.lanes.iter().enumerate().filter(|(_, lane)| (lane.0, lane.1) == (depot, incident));
-            let twins: Vec<_> = twins.take(2).map(|(index, _)| format!("lanes[{index}]")).collect();
-            return Err(format!("{} both join depot {depot} to incident {incident}", twins.join(" and ")));
+            let duplicates: Vec<_> = duplicates.take(2).map(|(index, _)| format!("lanes[{index}]")).collect();
+            return Err(format!(
+                "{} both join depot {depot} to incident {incident}",
+                duplicates.join(" and ")
+            ));
         }
     }
     Ok(Lanes(by_incident))

@@ -23,7 +23,7 @@ pub(super) fn subjects<'g>(mentions: &[Mention<'g>]) -> Vec<Mention<'g>> {
 
 /// Whether a place's hashtag says nothing of where harm happened, because it is in a prayer or is appended to a
 /// report of no harm.
-pub(super) fn is_aside(words: &[Word<'_>], subject: &Mention<'_>, has_harm: bool) -> bool {
+pub(super) fn is_incidental_hashtag(words: &[Word<'_>], subject: &Mention<'_>, has_harm: bool) -> bool {
     let previous = before(words, subject.start).next();
     let opening = before(words, subject.start).take(2).find(|word| !word.has(Cue::Locative));
     let is_prayer = opening.is_some_and(|word| word.is_tag && word.has(Cue::Sympathy));

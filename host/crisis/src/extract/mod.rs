@@ -1,8 +1,8 @@
 //! Reads claims out of reports by rule, with no model and no network.
 
 mod attribution;
+mod modality;
 mod model;
-mod mood;
 mod needs;
 mod numbers;
 mod places;
@@ -20,12 +20,12 @@ use std::sync::Arc;
 
 use wardpost_model::logistics::Urgency;
 
-use self::mood::Mood;
+use self::modality::Modality;
 use self::places::Mention;
 use self::region::Region;
-pub(crate) use self::severity::{graver, of_tolls as severity_of_tolls};
+pub(crate) use self::severity::{more_severe, of_tolls as severity_of_tolls};
 use self::stance::Stance;
-use self::tolls::Fate;
+use self::tolls::TollKind;
 use self::words::Word;
 use crate::gazetteer::Entry;
 use crate::{Claim, Extent, Gazetteer, Hazard, Report};
@@ -56,41 +56,50 @@ impl Extractor {
         if stance::is_fiction(&words) {
             return Vec::new();
         }
-        let moods = mood::of(&words);
-        let hazard = Stance::of(&words, &moods).hazard();
+        let modalities = modality::of(&words);
+        let hazard = Stance::of(&words, &modalities).hazard();
         let parts = places::parts(&words, &self.gazetteer).into_iter();
         one_for_each_place(
-            parts.flat_map(|it| self.claims_in(&words[it.clone()], &moods[it], hazard, report)),
+            parts.flat_map(|it| self.claims_in(&words[it.clone()], &modalities[it], hazard, report)),
         )
     }
 
     /// The claims in one part of a report. `hazard` is that of the whole report.
-    fn claims_in(&self, words: &[Word<'_>], moods: &[Mood], hazard: Hazard, report: &Report) -> Vec<Claim> {
-        let stance = Stance::of(words, moods);
+    fn claims_in(
+        &self,
+        words: &[Word<'_>],
+        modalities: &[Modality],
+        hazard: Hazard,
+        report: &Report,
+    ) -> Vec<Claim> {
+        let stance = Stance::of(words, modalities);
         let mut tolls = tolls::read(words);
-        tolls.retain(|toll| moods[toll.number.start] == Mood::Stated);
-        let has_toll = tolls.iter().any(|toll| toll.fate != Fate::Present && toll.number.value > 0);
+        tolls.retain(|toll| modalities[toll.number.start] == Modality::Stated);
+        let has_toll = tolls.iter().any(|toll| toll.toll_kind != TollKind::Present && toll.number.value > 0);
         let mut needs = needs::read(words, has_toll);
         // "We will die of hunger" is a need, and "the storm will leave many homeless" is not.
-        let is_forecast =
-            words.iter().zip(moods).any(|(word, mood)| *mood == Mood::Foretold && word.hazard().is_some());
+        let is_forecast = words
+            .iter()
+            .zip(modalities)
+            .any(|(word, modality)| *modality == Modality::Predicted && word.hazard().is_some());
         needs.retain(|(index, _)| {
-            moods[*index] == Mood::Stated || moods[*index] == Mood::Foretold && !is_forecast
+            modalities[*index] == Modality::Stated
+                || modalities[*index] == Modality::Predicted && !is_forecast
         });
-        tolls.retain(|toll| toll.fate != Fate::Present || !needs.is_empty());
+        tolls.retain(|toll| toll.toll_kind != TollKind::Present || !needs.is_empty());
         let is_claim = |has_place| has_toll || !needs.is_empty() || stance.tells_of_disaster(has_place);
         if !is_claim(true) {
             return Vec::new();
         }
         let mut subjects = attribution::subjects(&places::read(words, &self.gazetteer, &self.region));
         // A place in a denial or a forecast is not struck, though it may be the only one that a stated toll has.
-        let is_stated = |subject: &Mention<'_>| moods[subject.start] == Mood::Stated;
+        let is_stated = |subject: &Mention<'_>| modalities[subject.start] == Modality::Stated;
         if subjects.iter().any(is_stated) {
             subjects.retain(is_stated);
         }
         if !has_toll && needs.is_empty() {
             let has_harm = stance.affirms_harm();
-            subjects.retain(|subject| !attribution::is_aside(words, subject, has_harm));
+            subjects.retain(|subject| !attribution::is_incidental_hashtag(words, subject, has_harm));
         }
         // A hazard named beside a whole country, with no more said, is talk about the news.
         let is_local = subjects.iter().any(|subject| subject.entry.extent < Extent::Country);
@@ -107,10 +116,10 @@ impl Extractor {
         let mut claims = Claims { hazard, by_place: Vec::new() };
         for toll in tolls {
             let claim = claims.at(attribution::place_of(words, &subjects, toll.number.start));
-            let figure = match toll.fate {
-                Fate::Dead => &mut claim.deaths,
-                Fate::Injured => &mut claim.injured,
-                Fate::Affected | Fate::Present => &mut claim.affected,
+            let figure = match toll.toll_kind {
+                TollKind::Dead => &mut claim.deaths,
+                TollKind::Injured => &mut claim.injured,
+                TollKind::Affected | TollKind::Present => &mut claim.affected,
             };
             // A second figure is more often a part of the first than an addition to it.
             *figure = (*figure).max(Some(toll.number.value));
@@ -118,7 +127,7 @@ impl Extractor {
         for (index, need) in needs {
             claims.at(attribution::place_of(words, &subjects, index)).needs.insert(need);
         }
-        for subject in subjects.iter().filter(|it| self.is_struck(it, &subjects)) {
+        for subject in subjects.iter().filter(|it| self.is_affected(it, &subjects)) {
             claims.at(Some(subject));
         }
         if claims.by_place.is_empty() {
@@ -137,7 +146,7 @@ impl Extractor {
 
     /// Whether a place with no figure or need of its own gets a claim. It does not if the report also names a place
     /// inside it, or names one in the batch's region while this one is outside.
-    fn is_struck(&self, subject: &Mention<'_>, subjects: &[Mention<'_>]) -> bool {
+    fn is_affected(&self, subject: &Mention<'_>, subjects: &[Mention<'_>]) -> bool {
         let is_home = |entry| self.gazetteer.is_in_area(entry) || self.region.has_country(entry);
         let entry = subject.entry;
         !subjects.iter().any(|other| entry.contains(other.entry) || is_home(other.entry) && !is_home(entry))
@@ -167,7 +176,7 @@ fn one_for_each_place(claims: impl Iterator<Item = Claim>) -> Vec<Claim> {
             merged.push(claim);
             continue;
         };
-        known.severity = graver(known.severity, claim.severity);
+        known.severity = more_severe(known.severity, claim.severity);
         known.deaths = known.deaths.max(claim.deaths);
         known.injured = known.injured.max(claim.injured);
         known.affected = known.affected.max(claim.affected);

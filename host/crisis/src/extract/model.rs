@@ -6,7 +6,7 @@ use serde::Deserialize;
 use wardpost_chat::Model;
 use wardpost_model::logistics::Urgency;
 
-use super::mood::{self, Mood};
+use super::modality::{self, Modality};
 use super::{Extractor, numbers, places, words};
 use crate::gazetteer::fold;
 use crate::{Claim, Hazard, Need, Place, Report};
@@ -55,12 +55,13 @@ impl Extractor {
         // Models like to fence their JSON, or to introduce it.
         let Answer { claims } =
             serde_json::from_str(answer.get(answer.find('{')?..=answer.rfind('}')?)?).ok()?;
-        if claims.len() > places::MOST_NAMES {
+        if claims.len() > places::MAX_NAMES {
             return None;
         }
         let words = words::read(&report.text);
-        let moods = mood::of(&words);
-        let numbers = numbers::read(&words).into_iter().filter(|number| moods[number.start] == Mood::Stated);
+        let modalities = modality::of(&words);
+        let numbers =
+            numbers::read(&words).into_iter().filter(|number| modalities[number.start] == Modality::Stated);
         let numbers: HashSet<u64> = numbers.map(|number| number.value).collect();
         let mentions = places::read(&words, &self.gazetteer, &self.region);
         let place = |address: &str| -> Option<Place> {

@@ -16,13 +16,13 @@ const NEGATION_REACH: usize = 8;
 /// several supplies be listed. Nor is an offer, or a prayer or an appeal that comes with no toll.
 pub(super) fn read(words: &[Word<'_>], has_toll: bool) -> Vec<(usize, Need)> {
     let says = |cue| words.iter().any(|word| word.has(cue));
-    let is_stated = has_toll || words.iter().any(is_needing);
+    let is_stated = has_toll || words.iter().any(is_need_verb);
     let (has_offer, has_appeal, has_sympathy) = (says(Cue::Offer), says(Cue::Appeal), says(Cue::Sympathy));
     let (mut needs, mut start) = (Vec::new(), 0);
     for sentence in words.chunk_by(|_, next| next.gap != Gap::Stop) {
         let has = |cue| sentence.iter().any(|word| word.has(cue));
         let is_lacking = |word: &Word<'_>| word.has(Cue::Want) && word.has(Cue::Negation);
-        let is_offered = has_offer && !sentence.iter().any(|word| is_needing(word) || is_lacking(word));
+        let is_offered = has_offer && !sentence.iter().any(|word| is_need_verb(word) || is_lacking(word));
         // Those who ask for themselves often end with a blessing.
         let is_own = has(Cue::Speaker) && !has(Cue::Sympathy);
         if !is_offered && (is_stated || !has_appeal && (!has_sympathy || is_own)) {
@@ -46,17 +46,17 @@ pub(super) fn read(words: &[Word<'_>], has_toll: bool) -> Vec<(usize, Need)> {
 fn unmet(words: &[Word<'_>], index: usize) -> Option<(usize, Need)> {
     let word = &words[index];
     let need = word.cues.iter().find_map(|cue| if let Cue::Need(need) = cue { Some(*need) } else { None })?;
-    let is_label = word.is_tag && !before(words, index).next().is_some_and(is_needing);
+    let is_label = word.is_tag && !before(words, index).next().is_some_and(is_need_verb);
     (!is_label && !is_met(words, index)).then_some((index, need))
 }
 
 /// Whether the need is denied or already met, as in "we do not need water", "we have enough food", "water was
 /// restored" or "nobody is trapped".
 fn is_met(words: &[Word<'_>], index: usize) -> bool {
-    let earlier: Vec<_> = before(words, index).take(REACH).take_while(|word| !is_turn(word)).collect();
+    let earlier: Vec<_> = before(words, index).take(REACH).take_while(|word| !is_contrast(word)).collect();
     let later: Vec<_> = after(words, index).take(3).take_while(|word| !word.has(Cue::Conjunction)).collect();
     let is_negated = |words: &[&Word<'_>]| words.iter().any(|word| word.has(Cue::Negation));
-    if let Some(verb) = earlier.iter().position(|word| is_needing(word)) {
+    if let Some(verb) = earlier.iter().position(|word| is_need_verb(word)) {
         // Messages run on without stops, and "we have no house we need tents" denies no need.
         let is_adverb = |word: &&Word<'_>| {
             word.has(Cue::Grave) || ["longer", "really", "even", "currently", "in"].contains(&&*word.key)
@@ -72,12 +72,12 @@ fn is_met(words: &[Word<'_>], index: usize) -> bool {
     if later.iter().any(|word| word.key == "needed") { is_denied } else { has_plenty && !is_denied }
 }
 
-fn is_turn(word: &Word<'_>) -> bool {
+fn is_contrast(word: &Word<'_>) -> bool {
     ["but", "pero", "mais"].contains(&&*word.key)
 }
 
 /// Whether the word is a form of the verb "need", rather than any other sign of a shortage.
-fn is_needing(word: &Word<'_>) -> bool {
+fn is_need_verb(word: &Word<'_>) -> bool {
     ["need", "necesit", "besoin", "kailangan", "shortage"].iter().any(|stem| word.key.starts_with(stem))
         && !word.has(Cue::Offer)
 }

@@ -4,9 +4,9 @@ use super::vocabulary::Cue;
 use super::words::{Gap, Word, after, before};
 
 /// The limit on a number: more people than there are.
-const MOST: f64 = 1e10;
+const MAX_VALUE: f64 = 1e10;
 /// The most words in a number, as in "nine hundred and ninety nine thousand nine hundred and ninety nine".
-const MOST_WORDS: usize = 11;
+const MAX_WORDS: usize = 11;
 
 const UNITS: [&str; 19] = [
     "one un uno una une isa isang",
@@ -102,15 +102,13 @@ fn is_metres(words: &[Word<'_>], start: usize, end: usize) -> bool {
         return false;
     }
     let is_in_need = |word: &Word<'_>| word.has_any(&[Cue::Distress, Cue::Want]);
-    let mut later = after(words, end - 1).take(MOST_WORDS).filter(|word| !word.has(Cue::Filler));
+    let mut later = after(words, end - 1).take(MAX_WORDS).filter(|word| !word.has(Cue::Filler));
     let is_people = match later.next() {
         Some(next) if next.has_any(&[Cue::People, Cue::Person]) => true,
-        // In "waves of 3m displaced 500" the fate is another number's.
+        // In "waves of 3m displaced 500" "displaced" belongs to the other number.
         Some(next) if is_in_need(next) => later.next().is_none_or(|word| digits(word.text).is_none()),
         Some(next) if !next.has_any(&[Cue::Locative, Cue::Conjunction]) => false,
-        _ => {
-            before(words, start).take(MOST_WORDS).find(|word| !word.has(Cue::Filler)).is_some_and(is_in_need)
-        }
+        _ => before(words, start).take(MAX_WORDS).find(|word| !word.has(Cue::Filler)).is_some_and(is_in_need),
     };
     !is_people
 }
@@ -125,8 +123,7 @@ fn single(words: &[Word<'_>]) -> Option<(f64, f64, usize)> {
         fraction.map(|(value, _)| (value, 1.0)).or_else(|| digits(first.text)).or_else(in_words)?;
     part *= scale;
     let (mut total, mut length) = (0.0, fraction.map_or(1, |(_, length)| length));
-    let following =
-        words.iter().enumerate().take(MOST_WORDS).skip(1).take_while(|(_, word)| word.is_joined());
+    let following = words.iter().enumerate().take(MAX_WORDS).skip(1).take_while(|(_, word)| word.is_joined());
     for (index, word) in following {
         if index < length {
             continue;
@@ -188,7 +185,10 @@ pub(super) fn read(words: &[Word<'_>]) -> Vec<Number> {
             end = upper_start + length;
         }
         let is_amount = words[start..end].iter().any(|word| word.is_amount || word.is_tag);
-        if !is_amount && !is_metres(words, start, end) && value < MOST && (value - value.round()).abs() < 1e-3
+        if !is_amount
+            && !is_metres(words, start, end)
+            && value < MAX_VALUE
+            && (value - value.round()).abs() < 1e-3
         {
             numbers.push(Number { start, end, value: value.round() as u64 });
         }

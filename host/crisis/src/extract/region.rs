@@ -6,14 +6,14 @@ use std::hash::Hash;
 use crate::gazetteer::Entry;
 
 /// The fewest mentions that put a place in the region. One mention may be a passing remark.
-const LEAST_MENTIONS: usize = 2;
+const MIN_MENTIONS: usize = 2;
 /// A country needs one in this many of the mentions, since a disaster seldom strikes more than a few.
 const COUNTRY_SHARE: usize = 5;
 /// A province needs one in this many, since a disaster may well strike a dozen.
 const PROVINCE_SHARE: usize = 15;
 
 /// From this many mentions on, a country that is not among the frequent ones is not so by chance.
-const TELLING_MENTIONS: usize = 100;
+const SIGNIFICANT_MENTIONS: usize = 100;
 
 #[derive(Debug, Default)]
 pub(super) struct Region {
@@ -24,11 +24,12 @@ pub(super) struct Region {
 
 impl Region {
     pub(super) fn of(mentioned: &[&Entry]) -> Self {
-        let countries = mentioned.iter().filter_map(|entry| entry.around.country.as_deref());
+        let countries = mentioned.iter().filter_map(|entry| entry.divisions.country.as_deref());
         let countries = frequent(countries, COUNTRY_SHARE).map(|country| (country.into(), HashSet::new()));
         let mut region = Self { countries: countries.collect(), mentions: mentioned.len() };
-        let provinces =
-            mentioned.iter().filter_map(|it| it.around.country.as_deref().zip(it.around.province.as_deref()));
+        let provinces = mentioned
+            .iter()
+            .filter_map(|it| it.divisions.country.as_deref().zip(it.divisions.province.as_deref()));
         for (country, province) in frequent(provinces, PROVINCE_SHARE) {
             if let Some(provinces) = region.countries.get_mut(country) {
                 provinces.insert(province.into());
@@ -43,7 +44,7 @@ impl Region {
 
     /// Whether the batch is large, and plainly about other countries.
     pub(super) fn excludes(&self, entry: &Entry) -> bool {
-        self.mentions >= TELLING_MENTIONS && self.is_known() && !self.has_country(entry)
+        self.mentions >= SIGNIFICANT_MENTIONS && self.is_known() && !self.has_country(entry)
     }
 
     pub(super) fn has_country(&self, entry: &Entry) -> bool {
@@ -51,12 +52,14 @@ impl Region {
     }
 
     pub(super) fn has_province(&self, entry: &Entry) -> bool {
-        let province = entry.around.province.as_deref();
-        self.provinces_around(entry).zip(province).is_some_and(|(struck, province)| struck.contains(province))
+        let province = entry.divisions.province.as_deref();
+        self.provinces_around(entry)
+            .zip(province)
+            .is_some_and(|(affected, province)| affected.contains(province))
     }
 
     fn provinces_around(&self, entry: &Entry) -> Option<&HashSet<String>> {
-        self.countries.get(entry.around.country.as_deref()?)
+        self.countries.get(entry.divisions.country.as_deref()?)
     }
 }
 
@@ -64,6 +67,6 @@ impl Region {
 fn frequent<T: Eq + Hash>(items: impl Iterator<Item = T>, share: usize) -> impl Iterator<Item = T> {
     let mut counts: HashMap<T, usize> = HashMap::new();
     items.for_each(|item| *counts.entry(item).or_default() += 1);
-    let least = LEAST_MENTIONS.max(counts.values().sum::<usize>() / share);
-    counts.into_iter().filter(move |(_, count)| *count >= least).map(|(item, _)| item)
+    let min = MIN_MENTIONS.max(counts.values().sum::<usize>() / share);
+    counts.into_iter().filter(move |(_, count)| *count >= min).map(|(item, _)| item)
 }

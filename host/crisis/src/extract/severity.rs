@@ -13,13 +13,14 @@ const HIGH: [u64; 3] = [1, 10, 1_000];
 
 /// The severity that numbers of dead, injured and affected people imply by themselves.
 pub(crate) fn of_tolls(tolls: [Option<u64>; 3]) -> Urgency {
-    let bars = [(CRITICAL, Urgency::Critical), (HIGH, Urgency::High), ([1; 3], Urgency::Moderate)];
-    let reached =
-        bars.into_iter().find(|(bar, _)| tolls.iter().zip(bar).any(|(toll, bar)| *toll >= Some(*bar)));
+    let thresholds = [(CRITICAL, Urgency::Critical), (HIGH, Urgency::High), ([1; 3], Urgency::Moderate)];
+    let reached = thresholds.into_iter().find(|(threshold, _)| {
+        tolls.iter().zip(threshold).any(|(toll, threshold)| *toll >= Some(*threshold))
+    });
     reached.map_or(Urgency::Unknown, |(_, severity)| severity)
 }
 
-pub(crate) fn graver(one: Urgency, other: Urgency) -> Urgency {
+pub(crate) fn more_severe(one: Urgency, other: Urgency) -> Urgency {
     std::cmp::min_by_key(one, other, |severity| *severity as u8)
 }
 

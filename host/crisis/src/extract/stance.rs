@@ -1,6 +1,6 @@
 //! Tells a report of a disaster from a denial, a prayer, a forecast, a joke or a figure of speech.
 
-use super::mood::Mood;
+use super::modality::Modality;
 use super::numbers;
 use super::vocabulary::Cue;
 use super::words::{Gap, Word, after, before};
@@ -19,7 +19,7 @@ pub(super) struct Stance<'w, 'a> {
 }
 
 impl<'w, 'a> Stance<'w, 'a> {
-    pub(super) fn of(words: &'w [Word<'a>], moods: &[Mood]) -> Self {
+    pub(super) fn of(words: &'w [Word<'a>], modalities: &[Modality]) -> Self {
         let (mut affirmed, mut start) = (Vec::new(), 0);
         for sentence in words.chunk_by(|_, next| next.gap != Gap::Stop) {
             let has = |cues: &[Cue]| sentence.iter().any(|word| !word.is_tag && word.has_any(cues));
@@ -27,12 +27,12 @@ impl<'w, 'a> Stance<'w, 'a> {
             for (word, index) in sentence.iter().zip(start..) {
                 let is_harm = word.has_any(&HARMS);
                 if (is_harm || word.hazard().is_some())
-                    && moods[index] != Mood::Void
+                    && modalities[index] != Modality::DeniedOrPast
                     && !is_denied(words, index)
                 {
-                    let is_foretold = moods[index] == Mood::Foretold
-                        || !is_harm && is_forecast && is_foretold(words, index);
-                    affirmed.push((word, !is_wish && !is_foretold));
+                    let is_predicted = modalities[index] == Modality::Predicted
+                        || !is_harm && is_forecast && is_predicted(words, index);
+                    affirmed.push((word, !is_wish && !is_predicted));
                 }
             }
             start += sentence.len();
@@ -92,7 +92,7 @@ impl<'w, 'a> Stance<'w, 'a> {
             self.words.iter().any(|word| word.has(Cue::Event) && word.has_any(&[Cue::Locative, Cue::Grave]));
         if self.denies_harm() && !has_struck
             || self.says(Cue::Sympathy) && !has_event
-            || self.is_faint_tremor()
+            || self.is_minor_earthquake()
         {
             return false;
         }
@@ -111,7 +111,7 @@ impl<'w, 'a> Stance<'w, 'a> {
         HARMS.iter().any(|harm| self.says(*harm)) && !self.affirms_harm()
     }
 
-    fn is_faint_tremor(&self) -> bool {
+    fn is_minor_earthquake(&self) -> bool {
         let magnitude = |word: &Word<'_>| {
             let figure = word.text.trim_start_matches(['M', 'm', 'L', 'l', 'b', 'w']);
             numbers::digits(figure)
@@ -178,6 +178,6 @@ pub(super) fn is_fiction(words: &[Word<'_>]) -> bool {
 }
 
 /// Whether a hazard is only forecast, as in "tornado warning" or "alerta de tsunami".
-fn is_foretold(words: &[Word<'_>], index: usize) -> bool {
+fn is_predicted(words: &[Word<'_>], index: usize) -> bool {
     before(words, index).take(3).chain(after(words, index).take(3)).any(|word| word.has(Cue::Forecast))
 }

@@ -13,7 +13,7 @@ const TALLY_REACH: usize = 14;
 const YEARS: std::ops::Range<u64> = 1900..2100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Fate {
+pub(super) enum TollKind {
     Dead,
     Injured,
     Affected,
@@ -23,18 +23,18 @@ pub(super) enum Fate {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Toll {
-    pub fate: Fate,
+    pub toll_kind: TollKind,
     pub number: Number,
 }
 
-fn fate(word: &Word<'_>) -> Option<Fate> {
+fn toll_kind(word: &Word<'_>) -> Option<TollKind> {
     let is_in_need = word.has(Cue::Want) && word.cues.iter().any(|cue| matches!(cue, Cue::Need(_)));
     if word.has(Cue::Death) {
-        Some(Fate::Dead)
+        Some(TollKind::Dead)
     } else if word.has(Cue::Injury) {
-        Some(Fate::Injured)
+        Some(TollKind::Injured)
     } else {
-        (word.has(Cue::Distress) || is_in_need).then_some(Fate::Affected)
+        (word.has(Cue::Distress) || is_in_need).then_some(TollKind::Affected)
     }
 }
 
@@ -45,19 +45,21 @@ fn names_people(word: &Word<'_>) -> bool {
 pub(super) fn read(words: &[Word<'_>]) -> Vec<Toll> {
     let mut tolls = Vec::new();
     // A word that gave one number its kind is not used for the next number.
-    let mut spent = 0;
+    let mut consumed = 0;
     for number in numbers::read(words).into_iter().filter(|number| may_count_people(words, *number)) {
-        let (ahead, behind) = (fate_ahead(words, number), fate_behind(words, number, spent));
-        let fate = match (behind, ahead) {
-            (Some((fate, true)), _) | (Some((fate, _)), None | Some((Fate::Present, _))) => fate,
-            (_, Some((fate, index))) => {
-                spent = index + 1;
-                fate
+        let (ahead, behind) = (kind_after(words, number), kind_before(words, number, consumed));
+        let toll_kind = match (behind, ahead) {
+            (Some((toll_kind, true)), _) | (Some((toll_kind, _)), None | Some((TollKind::Present, _))) => {
+                toll_kind
+            }
+            (_, Some((toll_kind, index))) => {
+                consumed = index + 1;
+                toll_kind
             }
             (None, None) => continue,
         };
-        spent = spent.max(number.end);
-        tolls.push(Toll { fate, number });
+        consumed = consumed.max(number.end);
+        tolls.push(Toll { toll_kind, number });
     }
     tolls
 }
@@ -67,8 +69,8 @@ fn may_count_people(words: &[Word<'_>], number: Number) -> bool {
     let is_year = YEARS.contains(&number.value) && words[number.start].text.len() == 4;
     let is_dated = is_year
         && !next.is_some_and(names_people)
-        && previous.map_or(next.and_then(fate).is_none(), |word| {
-            !word.has_any(&[Cue::Filler, Cue::Link]) && fate(word).is_none()
+        && previous.map_or(next.and_then(toll_kind).is_none(), |word| {
+            !word.has_any(&[Cue::Filler, Cue::Link]) && toll_kind(word).is_none()
         });
     let is_label = previous.is_some_and(|word| word.has_any(&[Cue::Date, Cue::Negation]))
         || words[number.start].gap == Gap::Hyphen;
@@ -76,11 +78,11 @@ fn may_count_people(words: &[Word<'_>], number: Number) -> bool {
 }
 
 /// The kind that a later word gives a number, as in "20 people were killed", with that word's index.
-fn fate_ahead(words: &[Word<'_>], number: Number) -> Option<(Fate, usize)> {
-    let (mut people, mut strangers) = (None, 0);
+fn kind_after(words: &[Word<'_>], number: Number) -> Option<(TollKind, usize)> {
+    let (mut people, mut unknown_words) = (None, 0);
     for (word, index) in after(words, number.end - 1).zip(number.end..).take(REACH) {
-        if let Some(fate) = fate(word).filter(|_| people.is_some() || strangers == 0) {
-            return Some((fate, index));
+        if let Some(toll_kind) = toll_kind(word).filter(|_| people.is_some() || unknown_words == 0) {
+            return Some((toll_kind, index));
         } else if names_people(word) {
             people = people.or(Some((word, index)));
         } else if word.has_any(&[Cue::Conjunction, Cue::Negation, Cue::Harm])
@@ -89,18 +91,18 @@ fn fate_ahead(words: &[Word<'_>], number: Number) -> Option<(Fate, usize)> {
             break;
         } else if !word.has(Cue::Filler) && people.is_none() && word.key != "de" {
             // An adjective or two may come before the people: "5 volunteer firefighters".
-            strangers += 1;
-            if strangers > 2 || word.has_any(&[Cue::Unit, Cue::Locative]) || fate(word).is_some() {
+            unknown_words += 1;
+            if unknown_words > 2 || word.has_any(&[Cue::Unit, Cue::Locative]) || toll_kind(word).is_some() {
                 break;
             }
         }
     }
-    people.filter(|(word, _)| word.has(Cue::People)).map(|(_, index)| (Fate::Present, index))
+    people.filter(|(word, _)| word.has(Cue::People)).map(|(_, index)| (TollKind::Present, index))
 }
 
 /// The kind that an earlier word gives a number, as in "kills 20" or "death toll rises to 85", and whether that
 /// binds tighter than any word after the number.
-fn fate_behind(words: &[Word<'_>], number: Number, spent: usize) -> Option<(Fate, bool)> {
+fn kind_before(words: &[Word<'_>], number: Number, consumed: usize) -> Option<(TollKind, bool)> {
     let mut following = after(words, number.end - 1);
     let next = following.next();
     let ends_phrase = |next: &Word<'_>| !next.cues.is_empty() && next.hazard().is_none() || next.is_capital();
@@ -110,19 +112,19 @@ fn fate_behind(words: &[Word<'_>], number: Number, spent: usize) -> Option<(Fate
         return None;
     }
     let (mut is_adjacent, mut is_linked) = (true, false);
-    for index in (spent..number.start).rev().take(TALLY_REACH) {
+    for index in (consumed..number.start).rev().take(TALLY_REACH) {
         let (word, gap) = (&words[index], words[index + 1].gap);
         is_linked |= is_adjacent && (word.has_any(&[Cue::Link, Cue::Filler]) || gap == Gap::Colon);
         if gap == Gap::Stop {
             break;
         }
         is_adjacent &= gap <= Gap::Hyphen || gap == Gap::Colon;
-        match fate(word) {
-            Some(fate) if is_adjacent => {
+        match toll_kind(word) {
+            Some(toll_kind) if is_adjacent => {
                 let is_tight = if gap == Gap::Colon { is_labelled(words, number) } else { is_active(word) };
-                return Some((fate, is_tight));
+                return Some((toll_kind, is_tight));
             }
-            Some(fate) if is_linked && word.has(Cue::Tally) => return Some((fate, false)),
+            Some(toll_kind) if is_linked && word.has(Cue::Tally) => return Some((toll_kind, false)),
             _ => is_adjacent &= word.has(Cue::Filler),
         }
     }

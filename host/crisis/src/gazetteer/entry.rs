@@ -9,12 +9,12 @@ use crate::{Extent, Place, Point};
 
 /// How likely a name is to mean something other than the place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Doubt {
+pub(crate) enum Ambiguity {
     Distinct,
     /// Also a person's name or a less common word.
-    Doubtful,
+    NameOrRareWord,
     /// Also an everyday word.
-    Ordinary,
+    CommonWord,
     /// A code such as `TX`, which only qualifies the name before it.
     Code,
 }
@@ -32,14 +32,14 @@ pub(crate) struct Entry {
     pub key: String,
     /// How many words that name has.
     pub words: usize,
-    pub doubt: Doubt,
+    pub ambiguity: Ambiguity,
     /// The population in tenths of a power of ten, so 50 is 100,000; less for an alias.
     pub weight: i32,
     /// Whether the officer added it with `--places`.
     pub is_added: bool,
     pub name: String,
     pub extent: Extent,
-    pub around: Divisions,
+    pub divisions: Divisions,
     pub point: Point,
 }
 
@@ -50,18 +50,18 @@ impl Entry {
         Self {
             key: fold(name),
             words: name.split(|letter: char| !letter.is_alphanumeric()).filter(|it| !it.is_empty()).count(),
-            doubt: Doubt::Distinct,
+            ambiguity: Ambiguity::Distinct,
             weight: 0,
             is_added: true,
             name: place.name.clone(),
             extent: place.extent,
-            around: Divisions { country, province, district },
+            divisions: Divisions { country, province, district },
             point: place.point,
         }
     }
 
     pub(crate) fn place(&self) -> Place {
-        let Divisions { country, province, district } = &self.around;
+        let Divisions { country, province, district } = &self.divisions;
         let [country, province, district] =
             [country, province, district].map(|name| name.as_deref().map(String::from));
         Place { name: self.name.clone(), extent: self.extent, district, province, country, point: self.point }
@@ -69,11 +69,11 @@ impl Entry {
 
     /// Whether `inner` is a smaller place inside this one.
     pub(crate) fn contains(&self, inner: &Self) -> bool {
-        let (outer, around) = (&self.around, &inner.around);
+        let (outer, divisions) = (&self.divisions, &inner.divisions);
         self.extent > inner.extent
-            && outer.country == around.country
-            && (self.extent > Extent::Province || outer.province == around.province)
-            && (self.extent > Extent::District || outer.district == around.district)
+            && outer.country == divisions.country
+            && (self.extent > Extent::Province || outer.province == divisions.province)
+            && (self.extent > Extent::District || outer.district == divisions.district)
     }
 
     /// Whether both are names of one place.

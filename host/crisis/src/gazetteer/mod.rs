@@ -8,7 +8,7 @@ mod tests;
 use std::cmp::Reverse;
 use std::sync::{Arc, LazyLock};
 
-pub(crate) use entry::{Doubt, Entry, fold};
+pub(crate) use entry::{Ambiguity, Entry, fold};
 
 use crate::{Extent, Place, Point};
 
@@ -16,7 +16,7 @@ use crate::{Extent, Place, Point};
 /// power of ten.
 const CLEAR_LEAD: i32 = 7;
 /// How many places an error lists for an ambiguous name: enough to choose from, and few enough to read.
-const RIVALS_SHOWN: usize = 8;
+const MAX_ALTERNATIVES: usize = 8;
 /// The range of [`Gazetteer::nearest`]. Farther than this, a town's name no longer says where a point is.
 const NEAREST_KM: f64 = 100.0;
 /// No less than [`NEAREST_KM`], in degrees of latitude.
@@ -32,12 +32,12 @@ pub enum PlaceError {
     #[error("no place is called {0:?}; check the spelling, or add it with --places")]
     Unknown(String),
     /// Several places have that name.
-    #[error("{name:?} could be {}; add its province or country", rivals.join(" or "))]
+    #[error("{name:?} could be {}; add its province or country", alternatives.join(" or "))]
     Ambiguous {
         /// What was asked for.
         name: String,
         /// The addresses of the largest of those places.
-        rivals: Vec<String>,
+        alternatives: Vec<String>,
     },
 }
 
@@ -74,39 +74,40 @@ impl Gazetteer {
 
     /// The place that a name means, such as `Moore`, `Moore, Oklahoma` or a [`Place::address`].
     pub fn find(&self, address: &str) -> Result<Place, PlaceError> {
-        let mut rivals = self.bearers(address);
+        let mut alternatives = self.candidates(address);
         let mut narrow = |is_preferred: &dyn Fn(&Entry) -> bool| {
-            if rivals.iter().any(|entry| is_preferred(entry)) {
-                rivals.retain(|entry| is_preferred(entry));
+            if alternatives.iter().any(|entry| is_preferred(entry)) {
+                alternatives.retain(|entry| is_preferred(entry));
             }
         };
         narrow(&|entry| entry.extent != Extent::Country && entry.place().address() == address);
         narrow(&|entry| self.is_in_area(entry));
-        narrow(&|entry| entry.doubt != Doubt::Code);
-        rivals.sort_by_key(|entry| Reverse(entry.prominence()));
-        let best = *rivals.first().ok_or_else(|| PlaceError::Unknown(address.into()))?;
-        rivals.retain(|entry| {
-            let is_same_address = entry.name == best.name && entry.around == best.around;
-            let is_same_ground = is_same_address || best.contains(entry) || entry.contains(best);
-            !is_same_ground && best.weight - entry.weight < CLEAR_LEAD
+        narrow(&|entry| entry.ambiguity != Ambiguity::Code);
+        alternatives.sort_by_key(|entry| Reverse(entry.prominence()));
+        let best = *alternatives.first().ok_or_else(|| PlaceError::Unknown(address.into()))?;
+        alternatives.retain(|entry| {
+            let is_same_address = entry.name == best.name && entry.divisions == best.divisions;
+            let is_same_area = is_same_address || best.contains(entry) || entry.contains(best);
+            !is_same_area && best.weight - entry.weight < CLEAR_LEAD
         });
-        if rivals.is_empty() {
+        if alternatives.is_empty() {
             return Ok(best.place());
         }
-        let rivals = [best].into_iter().chain(rivals).take(RIVALS_SHOWN).map(|it| it.place().address());
-        Err(PlaceError::Ambiguous { name: address.into(), rivals: rivals.collect() })
+        let alternatives =
+            [best].into_iter().chain(alternatives).take(MAX_ALTERNATIVES).map(|it| it.place().address());
+        Err(PlaceError::Ambiguous { name: address.into(), alternatives: alternatives.collect() })
     }
 
     /// The nearest town or added place, if there is one within 100 km.
     pub fn nearest(&self, point: Point) -> Option<Place> {
-        static NORTHWARD: LazyLock<Vec<&Entry>> = LazyLock::new(|| {
+        static BY_LATITUDE: LazyLock<Vec<&Entry>> = LazyLock::new(|| {
             let mut towns: Vec<_> = table::all().filter(|entry| entry.extent == Extent::Town).collect();
             towns.sort_by(|one, other| one.point.lat.total_cmp(&other.point.lat));
             towns
         });
-        let south_of = |lat: f64| NORTHWARD.partition_point(|town| town.point.lat < lat);
+        let south_of = |lat: f64| BY_LATITUDE.partition_point(|town| town.point.lat < lat);
         let within = |degrees: f64| {
-            let band = &NORTHWARD[south_of(point.lat - degrees)..south_of(point.lat + degrees)];
+            let band = &BY_LATITUDE[south_of(point.lat - degrees)..south_of(point.lat + degrees)];
             let towns = self.added.iter().chain(band.iter().copied());
             let measured = towns.map(|town| (point.km_to(town.point), town));
             let near = measured.filter(|(km, _)| *km <= NEAREST_KM * degrees / NEAREST_DEGREES);
@@ -118,22 +119,22 @@ impl Gazetteer {
     }
 
     /// The places that fit an address. A name may itself hold a comma, so each comma is tried as its end.
-    fn bearers(&self, address: &str) -> Vec<&Entry> {
+    fn candidates(&self, address: &str) -> Vec<&Entry> {
         // A town, its district, province and country, each with a comma of its own.
         let parts: Vec<String> = address.splitn(8, ',').map(fold).collect();
         let fitting = |length: usize| {
-            let (name, around) = parts.split_at(length);
+            let (name, divisions) = parts.split_at(length);
             let named = self.look_up(&name.concat()).0.iter();
-            named.filter(|entry| around.iter().all(|outer| self.lies_in(entry, outer))).collect::<Vec<_>>()
+            named.filter(|entry| divisions.iter().all(|outer| self.lies_in(entry, outer))).collect::<Vec<_>>()
         };
         (1..=parts.len()).map(fitting).find(|entries| !entries.is_empty()).unwrap_or_default()
     }
 
     fn lies_in(&self, entry: &Entry, outer: &str) -> bool {
-        let around = [&entry.around.district, &entry.around.province, &entry.around.country];
-        let mut names = around.into_iter().flatten().flat_map(|name| name.split(','));
+        let divisions = [&entry.divisions.district, &entry.divisions.province, &entry.divisions.country];
+        let mut names = divisions.into_iter().flatten().flat_map(|name| name.split(','));
         names.any(|name| fold(name) == outer)
-            || (entry.is_added && entry.around.province.is_none() && entry.around.country.is_none())
+            || (entry.is_added && entry.divisions.province.is_none() && entry.divisions.country.is_none())
             || self.look_up(outer).0.iter().any(|outer| outer.contains(entry))
     }
 
@@ -152,6 +153,6 @@ impl Gazetteer {
     }
 
     pub(crate) fn is_in_area(&self, entry: &Entry) -> bool {
-        entry.is_added || (self.has_area() && entry.around.country.as_deref() == self.area.as_deref())
+        entry.is_added || (self.has_area() && entry.divisions.country.as_deref() == self.area.as_deref())
     }
 }

@@ -5,7 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use flate2::bufread::GzDecoder;
 
-use super::entry::{Divisions, Doubt, Entry};
+use super::entry::{Ambiguity, Divisions, Entry};
 use crate::{Extent, Point};
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| Table::open(include_bytes!("places.tsv.gz")));
@@ -70,9 +70,10 @@ fn entry(line: &str) -> Option<Entry> {
         name,
         extent,
         words: number()?.try_into().ok()?,
-        doubt: *[Doubt::Distinct, Doubt::Doubtful, Doubt::Ordinary, Doubt::Code].get(number()? as usize)?,
+        ambiguity: *[Ambiguity::Distinct, Ambiguity::NameOrRareWord, Ambiguity::CommonWord, Ambiguity::Code]
+            .get(number()? as usize)?,
         weight: number()?,
-        around: TABLE.divisions.get(number()? as usize)?.clone(),
+        divisions: TABLE.divisions.get(number()? as usize)?.clone(),
         point: Point::new(f64::from(number()?) / 100.0, f64::from(number()?) / 100.0)?,
         is_added: false,
     })

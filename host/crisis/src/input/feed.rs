@@ -12,7 +12,7 @@ use regex::{Captures, Regex};
 use crate::table::{File, InputError, Records};
 
 /// The limit on nesting, which is the same as for JSON. A feed takes five levels, and the markup in it a few more.
-const DEEPEST: usize = 128;
+const MAX_DEPTH: usize = 128;
 
 /// Matches a tag, or an entity.
 #[expect(clippy::expect_used, reason = "the pattern is fixed, and tested")]
@@ -38,8 +38,8 @@ pub(super) fn records(file: &File, text: &str) -> Result<Records, InputError> {
                 let name = element.local_name().as_ref().to_owned();
                 is_feed |= open.is_empty() && matches!(name.as_str(), "rss" | "feed" | "RDF");
                 open.push(name.clone());
-                if open.len() > DEEPEST {
-                    return Err(file.error(format!("it is nested over the limit of {DEEPEST} levels")));
+                if open.len() > MAX_DEPTH {
+                    return Err(file.error(format!("it is nested over the limit of {MAX_DEPTH} levels")));
                 }
                 match &mut item {
                     None if name == "item" || name == "entry" => item = Some((open.len(), Item::new())),

@@ -6,7 +6,7 @@ use csv::StringRecord;
 use serde_json::{Deserializer, Map, Value};
 
 use super::report_fields::{FIELDS, is_serial};
-use crate::table::{Field, File, Header, InputError, Records, spelled};
+use crate::table::{Field, File, Header, InputError, Records, format_unambiguous};
 
 /// For each of [`FIELDS`], the members that may hold it.
 type Choice = Vec<Vec<usize>>;
@@ -58,7 +58,7 @@ pub(super) fn records(
 fn members(object: Map<String, Value>) -> Vec<(String, String)> {
     let cell = |value| match value {
         Value::String(text) => Some(text),
-        Value::Number(number) if number.is_f64() => number.as_f64().map(spelled),
+        Value::Number(number) if number.is_f64() => number.as_f64().map(format_unambiguous),
         Value::Null => Some(String::new()),
         Value::Object(_) => None,
         other => Some(other.to_string()),

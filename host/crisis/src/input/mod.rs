@@ -3,15 +3,15 @@
 mod credibility;
 mod feed;
 mod json;
+mod overrides;
 mod places;
 mod report_fields;
 mod reports;
-mod rulings;
 #[cfg(test)]
 mod tests;
-mod when;
+mod time;
 
 pub use credibility::credibility;
+pub use overrides::overrides;
 pub use places::places;
 pub use reports::reports;
-pub use rulings::rulings;

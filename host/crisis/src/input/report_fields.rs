@@ -1,6 +1,6 @@
 //! The names that a report's columns or members may have, in any format.
 
-use super::when::TIME;
+use super::time::TIME;
 use crate::table::{Field, LAT, LON};
 
 pub(super) const TEXT: Field = Field(

@@ -5,7 +5,7 @@ use std::path::Path;
 use csv::StringRecord;
 
 use super::report_fields::{FIELDS, SOURCE, TEXT, URL, is_serial};
-use super::when::{TIME, When};
+use super::time::{TIME, TimeColumns};
 use super::{feed, json};
 use crate::Report;
 use crate::table::{Field, File, Header, InputError, LAT, LON, Quoted, Records, Table, folded};
@@ -27,7 +27,7 @@ pub fn reports(path: &Path, text_column: Option<&str>) -> Result<Vec<Report>, In
         None => (Table::of_file(&file, &|header| header.has(text).into())?, text),
     };
     drop(file);
-    let mut text = table.column(text)?.ok_or_else(|| table.lacks(lacking()))?;
+    let mut text = table.column(text)?.ok_or_else(|| table.missing_error(lacking()))?;
     if text_column.is_none() && is_table {
         text = guessed_column(&table)?;
     }
@@ -38,7 +38,7 @@ pub fn reports(path: &Path, text_column: Option<&str>) -> Result<Vec<Report>, In
             table.error(format!("{name} is empty in every report; name the right column with --text-column"))
         );
     }
-    let (source, url, when) = (table.column(SOURCE)?, table.column(URL)?, When::of(&table)?);
+    let (source, url, time_columns) = (table.column(SOURCE)?, table.column(URL)?, TimeColumns::of(&table)?);
     let point = table.point_columns(LAT, LON)?;
     (1..)
         .zip(table.rows())
@@ -46,7 +46,7 @@ pub fn reports(path: &Path, text_column: Option<&str>) -> Result<Vec<Report>, In
             Ok(Report {
                 row: number,
                 text: row.text(text).unwrap_or_default().to_owned(),
-                time: when.read(row)?,
+                time: time_columns.read(row)?,
                 source: row.value(source).map(str::to_owned),
                 url: row.value(url).map(str::to_owned),
                 point: row.point(point)?,
@@ -62,9 +62,9 @@ fn guessed_column(table: &Table) -> Result<usize, InputError> {
         1 => table.header.has(Field(TEXT.label())),
         _ => [Field("id"), TIME, SOURCE, URL, LAT].iter().any(|field| table.header.has(*field)),
     };
-    if let Some(rival) = table.rival_header.filter(|_| !is_plain_header) {
+    if let Some(alternative) = table.alternative_header.filter(|_| !is_plain_header) {
         return Err(table.header_error(format!(
-            "this row has a name for the text, but row {rival} may be the header; name the column with --text-column"
+            "this row has a name for the text, but row {alternative} may be the header; name the column with --text-column"
         )));
     }
     let holds_words = |column: &usize| {
@@ -72,7 +72,8 @@ fn guessed_column(table: &Table) -> Result<usize, InputError> {
         2 * cells().filter(|cell| is_serial(cell)).count() <= cells().count()
     };
     let column = table.header.find_all(TEXT).into_iter().find(holds_words);
-    column.ok_or_else(|| table.lacks("a column of text and not of numbers; name it with --text-column"))
+    column
+        .ok_or_else(|| table.missing_error("a column of text and not of numbers; name it with --text-column"))
 }
 
 /// Reads a format that has no header row. Returns None if the file is a table.

@@ -4,7 +4,7 @@ use wardpost_model::logistics::Urgency;
 
 use super::*;
 use crate::table::tests::{Folder, assert_refused, shared};
-use crate::{Action, Gazetteer, Hazard, InputError, Need, Point, Report, Ruling};
+use crate::{Gazetteer, Hazard, InputError, Need, Override, OverrideAction, Point, Report};
 
 fn read(name: &str, content: &str, column: Option<&str>) -> Result<Vec<Report>, InputError> {
     reports(&Folder::new().file(name, content), column)
@@ -150,8 +150,12 @@ fn places_and_credibility_are_read() {
     assert_refused(credibility(&folder.file("c.csv", "publisher,credibility\nx,n/a")), "it has no number");
 }
 
-fn ruled(content: &str) -> Result<Vec<Ruling>, InputError> {
-    rulings(&Folder::new().file("o.csv", content), &Gazetteer::new(None, Vec::new()).unwrap(), "duty officer")
+fn ruled(content: &str) -> Result<Vec<Override>, InputError> {
+    overrides(
+        &Folder::new().file("o.csv", content),
+        &Gazetteer::new(None, Vec::new()).unwrap(),
+        "duty officer",
+    )
 }
 
 #[test]
@@ -173,7 +177,7 @@ fn an_officer_confirms_adds_and_rejects() {
     );
     assert_eq!(
         (moore.action, norman.action, norman.hazard),
-        (Action::Confirm, Action::Reject, Hazard::Flood)
+        (OverrideAction::Confirm, OverrideAction::Reject, Hazard::Flood)
     );
     assert_refused(ruled("place,affected\nSpringfield,1"), "could be");
     assert_refused(ruled("place,action\nTokyo,maybe"), r#"row 2, column "action""#);
@@ -229,9 +233,9 @@ fn shared_data_cyclone_gives_incidents() {
     for added in [added, Vec::new()] {
         let gazetteer = Gazetteer::new(None, added).unwrap();
         let all =
-            rulings(&shared("inventory/esups_vanuatu/cyclone_2020.csv"), &gazetteer, "officer").unwrap();
+            overrides(&shared("inventory/esups_vanuatu/cyclone_2020.csv"), &gazetteer, "officer").unwrap();
         assert_eq!(
-            all.iter().map(|ruling| ruling.affected.unwrap()).collect::<Vec<_>>(),
+            all.iter().map(|officer_override| officer_override.affected.unwrap()).collect::<Vec<_>>(),
             [23646, 20227, 29530, 50691, 6026]
         );
         assert_eq!((all[0].hazard, all[0].time), (Hazard::Storm, "2020-04-06T00:00Z".parse().ok()));

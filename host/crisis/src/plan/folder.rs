@@ -8,14 +8,14 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 use wardpost_model::{Planned, sha256_hex};
 
-use super::{Dispatch, geojson, page, record, sheet};
+use super::{DispatchPlan, geojson, page, record, sheet};
 
 /// The mode of a plan's files, before the umask. A temporary file's own mode would keep other users from reading
 /// them.
 const MODE: u32 = 0o666;
 
 /// A plan's files, fully written under temporary names. Dropping this removes them.
-pub struct Staged {
+pub struct StagedFiles {
     drafts: Vec<(NamedTempFile, PathBuf)>,
     /// The plan's summary, for the audit log.
     pub summary: Planned,
@@ -24,18 +24,18 @@ pub struct Staged {
 /// A file of the plan could not be written.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot write {}: {cause}", path.display())]
-pub struct Unwritable {
+pub struct WriteError {
     path: PathBuf,
     cause: io::Error,
 }
 
-fn at(path: &Path) -> impl FnOnce(io::Error) -> Unwritable {
-    move |cause| Unwritable { path: path.to_owned(), cause }
+fn at(path: &Path) -> impl FnOnce(io::Error) -> WriteError {
+    move |cause| WriteError { path: path.to_owned(), cause }
 }
 
-impl Dispatch<'_> {
+impl DispatchPlan<'_> {
     /// Renders every file into `folder`, with the text of `verified.json` if that belongs there too.
-    pub fn stage(&self, folder: &Path, verified: Option<&str>) -> Result<Staged, Unwritable> {
+    pub fn stage(&self, folder: &Path, verified: Option<&str>) -> Result<StagedFiles, WriteError> {
         let folder = fs::create_dir_all(folder).and_then(|()| folder.canonicalize()).map_err(at(folder))?;
         let json = serde_json::to_string_pretty(self).map_err(io::Error::from).map_err(at(&folder))? + "\n";
         let summary = record::summary(self, &folder, sha256_hex(&json));
@@ -51,7 +51,7 @@ impl Dispatch<'_> {
             let draft = contents.and_then(|contents| draft(&folder, &path, &contents)).map_err(at(&path))?;
             Ok((draft, path))
         });
-        Ok(Staged { drafts: drafts.collect::<Result<_, _>>()?, summary })
+        Ok(StagedFiles { drafts: drafts.collect::<Result<_, _>>()?, summary })
     }
 }
 
@@ -66,9 +66,9 @@ fn draft(folder: &Path, path: &Path, contents: &[u8]) -> io::Result<NamedTempFil
     Ok(draft)
 }
 
-impl Staged {
+impl StagedFiles {
     /// Renames the files into place.
-    pub fn publish(self) -> Result<(), Unwritable> {
+    pub fn publish(self) -> Result<(), WriteError> {
         for (draft, path) in self.drafts {
             draft.persist(&path).map_err(io::Error::from).map_err(at(&path))?;
         }

@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::Dispatch;
+use super::DispatchPlan;
 use crate::Point;
 
-pub(super) fn render(plan: &Dispatch<'_>) -> Vec<u8> {
+pub(super) fn render(plan: &DispatchPlan<'_>) -> Vec<u8> {
     let depots = plan.depots.iter().map(|depot| {
         feature(depot.point.map(point), json!({"kind": "depot", "depot": depot.depot, "items": depot.items}))
     });

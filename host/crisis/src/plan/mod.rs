@@ -1,29 +1,29 @@
 //! A dispatch plan, which is `plan.json`, and the other shapes that people read it in. This is a stored format.
 
 mod folder;
+mod formatting;
 mod geojson;
 mod page;
 mod record;
 mod sheet;
 mod terminal;
 mod totals;
-mod wording;
 
 use jiff::Timestamp;
 use serde::Serialize;
 use wardpost_model::logistics::Urgency;
 
-use crate::verified::{Admitted, Stopped, VerifiedIncident};
+use crate::verified::{Admitted, HardStop, VerifiedIncident};
 use crate::{Hazard, Point};
-pub use folder::{Staged, Unwritable};
-pub use totals::Solved;
+pub use folder::{StagedFiles, WriteError};
+pub use totals::PlanInputs;
 
 /// The `version` of the plans that this release writes.
 const VERSION: u32 = 1;
 
 /// A plan of who gets what, from where. Every total in it is the host's own sum of the shipments.
 #[derive(Debug, Serialize)]
-pub struct Dispatch<'a> {
+pub struct DispatchPlan<'a> {
     version: u32,
     batch: &'a str,
     created: Timestamp,
@@ -37,9 +37,9 @@ pub struct Dispatch<'a> {
     items: Vec<ItemTotal<'a>>,
     depots: Vec<DepotTotal<'a>>,
     /// The incidents, by severity and then by head count, highest first.
-    incidents: Vec<Destination<'a>>,
-    shipments: Vec<Consignment<'a>>,
-    rejected: &'a [Stopped],
+    incidents: Vec<IncidentPlan<'a>>,
+    shipments: Vec<PlannedShipment<'a>>,
+    rejected: &'a [HardStop],
     /// The allocator's lines that are about no one incident.
     reasoning: Vec<String>,
     notes: Vec<String>,
@@ -63,7 +63,7 @@ struct Totals {
 #[derive(Debug, Serialize)]
 struct ItemTotal<'a> {
     #[serde(flatten)]
-    share: Share<'a>,
+    share: ItemCoverage<'a>,
     unit: Option<&'a str>,
     stock: u64,
     basis: &'a str,
@@ -71,7 +71,7 @@ struct ItemTotal<'a> {
 
 /// How much of the need for one item is met.
 #[derive(Debug, Serialize)]
-struct Share<'a> {
+struct ItemCoverage<'a> {
     item: &'a str,
     need: u64,
     shipped: u64,
@@ -84,18 +84,18 @@ struct DepotTotal<'a> {
     depot: &'a str,
     #[serde(flatten)]
     point: Option<Point>,
-    items: Vec<Drawn<'a>>,
+    items: Vec<DepotItem<'a>>,
 }
 
 #[derive(Debug, Serialize)]
-struct Drawn<'a> {
+struct DepotItem<'a> {
     item: &'a str,
     stock: u64,
     shipped: u64,
 }
 
 #[derive(Debug, Serialize)]
-struct Destination<'a> {
+struct IncidentPlan<'a> {
     id: &'a str,
     #[serde(rename = "type")]
     hazard: Hazard,
@@ -108,7 +108,7 @@ struct Destination<'a> {
     flags: Vec<Flag>,
     /// The mean coverage of its items, since litres and tents cannot be added.
     coverage: Option<f64>,
-    items: Vec<Share<'a>>,
+    items: Vec<ItemCoverage<'a>>,
     /// The allocator's lines about it.
     reasoning: Vec<String>,
     #[serde(skip)]
@@ -126,7 +126,7 @@ enum Flag {
 }
 
 #[derive(Debug, Serialize)]
-struct Consignment<'a> {
+struct PlannedShipment<'a> {
     incident: &'a str,
     depot: &'a str,
     item: &'a str,
@@ -144,9 +144,9 @@ struct Indices {
     item: usize,
 }
 
-impl Dispatch<'_> {
+impl DispatchPlan<'_> {
     /// The shipments of each lane in use, with its two ends.
-    fn lanes(&self) -> impl Iterator<Item = (&DepotTotal<'_>, &Destination<'_>, &[Consignment<'_>])> {
+    fn lanes(&self) -> impl Iterator<Item = (&DepotTotal<'_>, &IncidentPlan<'_>, &[PlannedShipment<'_>])> {
         self.shipments
             .chunk_by(|one, next| (one.at.depot, one.at.incident) == (next.at.depot, next.at.incident))
             .map(|load| (&self.depots[load[0].at.depot], &self.incidents[load[0].at.incident], load))

@@ -4,14 +4,14 @@ use std::path::Path;
 
 use wardpost_model::{PlanCounts, Planned, PlannedIncident, PlannedItem, cut};
 
-use super::Dispatch;
+use super::DispatchPlan;
 
 /// How many items and incidents the summary lists, which is what the dashboard shows. With `NAME_BYTES` it keeps a
 /// record to some kilobytes.
 const ROWS: usize = 36;
 const NAME_BYTES: usize = 80;
 
-pub(super) fn summary(plan: &Dispatch<'_>, folder: &Path, plan_sha256: String) -> Planned {
+pub(super) fn summary(plan: &DispatchPlan<'_>, folder: &Path, plan_sha256: String) -> Planned {
     let name = |text| cut(text, NAME_BYTES).to_owned();
     let items = plan.items.iter().take(ROWS).map(|item| PlannedItem {
         item: name(item.share.item),

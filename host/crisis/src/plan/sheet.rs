@@ -4,12 +4,12 @@ use std::io;
 
 use wardpost_model::inert_cell;
 
-use super::{Dispatch, wording};
+use super::{DispatchPlan, formatting};
 
 const HEADINGS: [&str; 11] =
     ["depot", "item", "quantity", "unit", "incident", "place", "severity", "lat", "lon", "km", "flags"];
 
-pub(super) fn render(plan: &Dispatch<'_>) -> io::Result<Vec<u8>> {
+pub(super) fn render(plan: &DispatchPlan<'_>) -> io::Result<Vec<u8>> {
     let mut sheet = csv::Writer::from_writer(Vec::new());
     sheet.write_record(HEADINGS)?;
     for shipment in &plan.shipments {
@@ -21,11 +21,11 @@ pub(super) fn render(plan: &Dispatch<'_>) -> io::Result<Vec<u8>> {
             inert_cell(plan.items[shipment.at.item].unit.unwrap_or_default()),
             inert_cell(incident.id),
             inert_cell(&incident.address),
-            wording::severity(incident.severity),
+            formatting::severity(incident.severity),
             incident.point.lat.to_string(),
             incident.point.lon.to_string(),
             shipment.km.to_string(),
-            wording::flags(&incident.flags).join(", "),
+            formatting::flags(&incident.flags).join(", "),
         ])?;
     }
     let rows = sheet.into_inner().map_err(csv::IntoInnerError::into_error)?;

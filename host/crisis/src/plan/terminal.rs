@@ -2,9 +2,9 @@
 
 use wardpost_model::abridged;
 
-use super::wording::{self, counted, grouped, percent};
-use super::{Destination, Dispatch, ItemTotal};
-use crate::verified::Stopped;
+use super::formatting::{self, counted, grouped, percent};
+use super::{DispatchPlan, IncidentPlan, ItemTotal};
+use crate::verified::HardStop;
 
 /// The most rows in a table, which is about a screen. The files have the rest.
 const ROWS: usize = 30;
@@ -13,7 +13,7 @@ const CELL_CHARACTERS: usize = 36;
 /// The width limit of the last column, which displaces nothing and may hold a sentence.
 const LAST_CHARACTERS: usize = 160;
 
-impl Dispatch<'_> {
+impl DispatchPlan<'_> {
     /// The plan as the command prints it.
     pub fn table(&self) -> String {
         let totals = &self.totals;
@@ -46,14 +46,14 @@ impl Dispatch<'_> {
     }
 }
 
-fn incident(incident: &Destination<'_>) -> [String; 6] {
+fn incident(incident: &IncidentPlan<'_>) -> [String; 6] {
     [
         incident.id.into(),
         incident.place.into(),
-        wording::severity(incident.severity),
+        formatting::severity(incident.severity),
         incident.affected.map_or_else(|| "?".into(), grouped),
         percent(incident.coverage),
-        wording::flags(&incident.flags).join(", "),
+        formatting::flags(&incident.flags).join(", "),
     ]
 }
 
@@ -62,7 +62,7 @@ fn item(ItemTotal { share, stock, unit, .. }: &ItemTotal<'_>) -> [String; 6] {
     [share.item.into(), need, stock, shipped, percent(share.coverage), unit.unwrap_or_default().into()]
 }
 
-fn stop(stop: &Stopped) -> [String; 3] {
+fn stop(stop: &HardStop) -> [String; 3] {
     [stop.id.clone(), stop.place.clone().unwrap_or_default(), format!("{}: {}", stop.reason, stop.message)]
 }
 
@@ -72,11 +72,10 @@ fn table<const N: usize>(headings: [&str; N], rows: impl ExactSizeIterator<Item 
     if count == 0 {
         return String::new();
     }
-    let most = |column| if column + 1 == N { LAST_CHARACTERS } else { CELL_CHARACTERS };
+    let max = |column| if column + 1 == N { LAST_CHARACTERS } else { CELL_CHARACTERS };
     let mut lines = vec![headings.map(|heading| heading.trim_start_matches('>').to_owned())];
-    lines.extend(
-        rows.take(ROWS).map(|row| std::array::from_fn(|column| abridged(&row[column], most(column)))),
-    );
+    lines
+        .extend(rows.take(ROWS).map(|row| std::array::from_fn(|column| abridged(&row[column], max(column)))));
     let widths: [usize; N] = std::array::from_fn(|column| {
         lines.iter().map(|line| line[column].chars().count()).fold(0, usize::max)
     });

@@ -7,19 +7,20 @@ use jiff::Timestamp;
 use wardpost_model::logistics::{Lane, Problem, Shipment, Urgency};
 
 use super::{
-    Consignment, DepotTotal, Destination, Dispatch, Drawn, Flag, Indices, ItemTotal, Share, Totals, VERSION,
+    DepotItem, DepotTotal, DispatchPlan, Flag, IncidentPlan, Indices, ItemCoverage, ItemTotal,
+    PlannedShipment, Totals, VERSION,
 };
 use crate::verified::{Admitted, Basis, HeadCount, VerifiedIncident};
-use crate::{Allocation, Allocator, Supplies, Terms};
+use crate::{Allocation, Allocator, PlanSettings, Supplies};
 
 /// What a plan is made from.
-pub struct Solved<'a> {
+pub struct PlanInputs<'a> {
     /// The incidents, in the problem's order.
     pub admitted: &'a Admitted,
     /// The depots and items, in the problem's order.
     pub supplies: &'a Supplies,
     /// The settings that the problem was built with.
-    pub terms: &'a Terms,
+    pub settings: &'a PlanSettings,
     /// The problem that the allocator was given.
     pub problem: &'a Problem,
     /// The allocator that solved it.
@@ -28,10 +29,10 @@ pub struct Solved<'a> {
     pub allocation: &'a Allocation,
 }
 
-impl<'a> Dispatch<'a> {
+impl<'a> DispatchPlan<'a> {
     /// Builds the plan, with `created` as its time.
-    pub fn new(solved: &Solved<'a>, created: Timestamp) -> Self {
-        let &Solved { admitted, supplies, terms, allocator, allocation, .. } = solved;
+    pub fn new(inputs: &PlanInputs<'a>, created: Timestamp) -> Self {
+        let &PlanInputs { admitted, supplies, settings, allocator, allocation, .. } = inputs;
         let mut order: Vec<_> = (0..admitted.incidents.len()).collect();
         order.sort_by_key(|&index| {
             let incident = &admitted.incidents[index];
@@ -42,19 +43,19 @@ impl<'a> Dispatch<'a> {
             ranks[index] = rank;
         }
 
-        let shipments = solved.shipments(&ranks);
+        let shipments = inputs.shipments(&ranks);
         let mut received = vec![vec![0; supplies.items.len()]; order.len()];
         let mut drawn = vec![vec![0; supplies.items.len()]; supplies.depots.len()];
-        for Consignment { at, quantity, .. } in &shipments {
+        for PlannedShipment { at, quantity, .. } in &shipments {
             received[at.incident][at.item] += quantity;
             drawn[at.depot][at.item] += quantity;
         }
         let mut is_reachable = vec![false; order.len()];
-        for &Lane(_, incident, _) in &solved.problem.lanes {
+        for &Lane(_, incident, _) in &inputs.problem.lanes {
             is_reachable[incident as usize] = true;
         }
         let mut incidents: Vec<_> = (order.iter().zip(&received))
-            .map(|(&index, received)| solved.destination(index, received, is_reachable[index]))
+            .map(|(&index, received)| inputs.incident_plan(index, received, is_reachable[index]))
             .collect();
 
         let mut reasoning = Vec::new();
@@ -73,15 +74,15 @@ impl<'a> Dispatch<'a> {
             allocator: allocator.name(),
             allocator_sha256: allocator.sha256(),
             optimal: allocation.is_optimal,
-            days: terms.days,
-            range_km: terms.range_km,
-            floor_steps_pct: &terms.floor_steps_pct,
+            days: settings.days,
+            range_km: settings.range_km,
+            floor_steps_pct: &settings.floor_steps_pct,
             totals: Totals::of(&incidents, &shipments),
-            items: solved.items(&drawn),
-            depots: solved.depots(&drawn),
+            items: inputs.items(&drawn),
+            depots: inputs.depots(&drawn),
             incidents,
             shipments,
-            rejected: &admitted.stopped,
+            rejected: &admitted.hard_stops,
             reasoning,
             notes: supplies.notes_for(&admitted.incidents),
             admitted,
@@ -89,14 +90,14 @@ impl<'a> Dispatch<'a> {
     }
 }
 
-impl<'a> Solved<'a> {
+impl<'a> PlanInputs<'a> {
     /// The shipments, by depot and then in the order in which it should load them.
-    fn shipments(&self, ranks: &[usize]) -> Vec<Consignment<'a>> {
+    fn shipments(&self, ranks: &[usize]) -> Vec<PlannedShipment<'a>> {
         let mut lengths = HashMap::with_capacity(self.problem.lanes.len());
         for &Lane(depot, incident, km) in &self.problem.lanes {
-            lengths.entry((depot, incident)).and_modify(|least| *least = km.min(*least)).or_insert(km);
+            lengths.entry((depot, incident)).and_modify(|min| *min = km.min(*min)).or_insert(km);
         }
-        let named = |&Shipment(depot, incident, item, quantity): &Shipment| Consignment {
+        let named = |&Shipment(depot, incident, item, quantity): &Shipment| PlannedShipment {
             incident: &self.admitted.incidents[incident as usize].id,
             depot: &self.supplies.depots[depot as usize].name,
             item: &self.supplies.items[item as usize].name,
@@ -109,14 +110,14 @@ impl<'a> Solved<'a> {
         shipments
     }
 
-    fn destination(&self, index: usize, received: &[u64], is_reachable: bool) -> Destination<'a> {
+    fn incident_plan(&self, index: usize, received: &[u64], is_reachable: bool) -> IncidentPlan<'a> {
         let verified = &self.admitted.incidents[index];
         let needs = self.supplies.items.iter().zip(&self.problem.incidents[index].need).zip(received);
         let items: Vec<_> = needs
-            .map(|((item, &need), &shipped)| Share::new(&item.name, need, shipped))
+            .map(|((item, &need), &shipped)| ItemCoverage::new(&item.name, need, shipped))
             .filter(|share| share.need > 0)
             .collect();
-        Destination {
+        IncidentPlan {
             id: &verified.id,
             hazard: verified.hazard,
             place: &verified.place.name,
@@ -137,7 +138,7 @@ impl<'a> Solved<'a> {
         let totals = items.map(|(index, item)| {
             let need = sum(self.problem.incidents.iter().map(|incident| incident.need[index]));
             ItemTotal {
-                share: Share::new(&item.name, need, sum(drawn.iter().map(|depot| depot[index]))),
+                share: ItemCoverage::new(&item.name, need, sum(drawn.iter().map(|depot| depot[index]))),
                 unit: item.unit.as_deref(),
                 stock: sum(self.problem.depots.iter().map(|depot| depot.stock[index])),
                 basis: &item.basis,
@@ -152,7 +153,7 @@ impl<'a> Solved<'a> {
             depot: &depot.name,
             point: depot.point,
             items: (self.supplies.items.iter().zip(&held.stock).zip(drawn))
-                .map(|((item, &stock), &shipped)| Drawn { item: &item.name, stock, shipped })
+                .map(|((item, &stock), &shipped)| DepotItem { item: &item.name, stock, shipped })
                 .filter(|drawn| drawn.stock > 0)
                 .collect(),
         });
@@ -160,16 +161,16 @@ impl<'a> Solved<'a> {
     }
 }
 
-impl<'a> Share<'a> {
+impl<'a> ItemCoverage<'a> {
     fn new(item: &'a str, need: u64, shipped: u64) -> Self {
         Self { item, need, shipped, coverage: (need > 0).then(|| shipped as f64 / need as f64) }
     }
 }
 
 impl Totals {
-    fn of(incidents: &[Destination<'_>], shipments: &[Consignment<'_>]) -> Self {
+    fn of(incidents: &[IncidentPlan<'_>], shipments: &[PlannedShipment<'_>]) -> Self {
         let needs = || incidents.iter().flat_map(|incident| &incident.items);
-        let weighted = |incident: &Destination<'_>| {
+        let weighted = |incident: &IncidentPlan<'_>| {
             Some((incident.coverage?, weight(incident.severity) * incident.affected? as f64))
         };
         Self {

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use jiff::Timestamp;
 use wardpost_model::{cut, sha256_hex};
 
-use super::{Ruling, Statement};
+use super::{Override, Statement};
 use crate::verified::{Evidence, EvidenceKind};
 use crate::{Hazard, Need, Place};
 
@@ -24,9 +24,9 @@ pub(super) struct Candidate<'a> {
     pub(super) statements: Vec<Statement<'a>>,
     /// The row numbers of all its reports, including copies.
     pub(super) rows: Vec<usize>,
-    pub(super) ruling: Option<&'a Ruling>,
+    pub(super) officer_override: Option<&'a Override>,
     /// A warning that the override which added it may have been meant for another incident.
-    pub(super) caution: Option<String>,
+    pub(super) warning: Option<String>,
 }
 
 pub(super) fn quote(text: &str) -> String {
@@ -55,7 +55,7 @@ impl Candidate<'_> {
     /// The times of its first and last report, or else the officer's date.
     pub(super) fn period(&self) -> Option<(Timestamp, Timestamp)> {
         let mut times = self.statements.iter().filter_map(|statement| statement.report.time);
-        let first = times.next().or_else(|| self.ruling?.time)?;
+        let first = times.next().or_else(|| self.officer_override?.time)?;
         Some((first, times.next_back().unwrap_or(first)))
     }
 

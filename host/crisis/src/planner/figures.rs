@@ -1,12 +1,12 @@
 //! Chooses an incident's numbers: the officer's, else an official record's, else those of reports and pages.
 
-use super::Ruling;
+use super::Override;
 use super::candidate::Candidate;
 use super::copies::is_relayed;
 use super::inquiry::Inquiry;
-use super::revisions::{Revisions, Stated};
+use super::revisions::{Revisions, StatedFigure};
 use crate::verified::HeadCount;
-use crate::{Claim, OfficialRecord, Standing};
+use crate::{Claim, OfficialRecord, OfficialStatus};
 
 pub(super) struct Figures<'a> {
     pub(super) candidate: &'a Candidate<'a>,
@@ -16,22 +16,22 @@ pub(super) struct Figures<'a> {
 impl Figures<'_> {
     pub(super) fn official<T>(&self, field: fn(&OfficialRecord) -> Option<T>) -> Option<T> {
         let registry = &self.inquiry.registry;
-        registry.records.iter().filter(|_| registry.status == Standing::Confirmed).find_map(field)
+        registry.records.iter().filter(|_| registry.status == OfficialStatus::Confirmed).find_map(field)
     }
 
     pub(super) fn revisions(&self, field: fn(&Claim) -> Option<u64>) -> Revisions {
         let reports = self.candidate.statements.iter().filter_map(|statement| {
-            Some(Stated {
+            Some(StatedFigure {
                 figure: field(statement.claim)?,
                 time: statement.report.time,
-                by: statement.report.source.as_deref().filter(|_| !is_relayed(&statement.report.text)),
+                author: statement.report.source.as_deref().filter(|_| !is_relayed(&statement.report.text)),
             })
         });
         let pages = self.inquiry.pages.iter().filter_map(|page| {
-            Some(Stated {
+            Some(StatedFigure {
                 figure: field(&page.claim)?,
                 time: page.result.published,
-                by: Some(&page.publisher),
+                author: Some(&page.publisher),
             })
         });
         let (dated, undated): (Vec<_>, _) = pages.partition(|page| page.time.is_some());
@@ -40,20 +40,25 @@ impl Figures<'_> {
 
     pub(super) fn toll(
         &self,
-        ruled: fn(&Ruling) -> Option<u64>,
+        overridden: fn(&Override) -> Option<u64>,
         recorded: fn(&OfficialRecord) -> Option<u64>,
         claimed: fn(&Claim) -> Option<u64>,
     ) -> Option<u64> {
-        let stated = || self.revisions(claimed).latest().map(|chosen| chosen.figure);
-        self.candidate.ruling.and_then(ruled).or_else(|| self.official(recorded)).or_else(stated)
+        let stated = || self.revisions(claimed).latest_toll().map(|chosen| chosen.figure);
+        self.candidate
+            .officer_override
+            .and_then(overridden)
+            .or_else(|| self.official(recorded))
+            .or_else(stated)
     }
 
     pub(super) fn head_count(&self) -> (Option<u64>, HeadCount) {
-        let ruled = self.candidate.ruling.and_then(|ruling| ruling.affected);
+        let overridden =
+            self.candidate.officer_override.and_then(|officer_override| officer_override.affected);
         match (
-            ruled,
+            overridden,
             self.official(|record| record.affected),
-            self.revisions(|claim| claim.affected).surest(),
+            self.revisions(|claim| claim.affected).head_count(),
         ) {
             (Some(people), ..) => (Some(people), HeadCount::Officer),
             (_, Some(people), _) => (Some(people), HeadCount::Official),
@@ -64,12 +69,12 @@ impl Figures<'_> {
     }
 
     /// The dead, the injured and the affected, as far as the officer or an official record gives them.
-    pub(super) fn vouched(&self) -> [Option<u64>; 3] {
-        let ruling = self.candidate.ruling;
+    pub(super) fn authoritative(&self) -> [Option<u64>; 3] {
+        let officer_override = self.candidate.officer_override;
         [
-            ruling.and_then(|it| it.deaths).or_else(|| self.official(|record| record.deaths)),
-            ruling.and_then(|it| it.injured).or_else(|| self.official(|record| record.injured)),
-            ruling.and_then(|it| it.affected).or_else(|| self.official(|record| record.affected)),
+            officer_override.and_then(|it| it.deaths).or_else(|| self.official(|record| record.deaths)),
+            officer_override.and_then(|it| it.injured).or_else(|| self.official(|record| record.injured)),
+            officer_override.and_then(|it| it.affected).or_else(|| self.official(|record| record.affected)),
         ]
     }
 }

@@ -9,25 +9,26 @@ use wardpost_gateway::Guarded;
 use wardpost_model::{FindingRecord, REDACTION_MARKER};
 
 use super::candidate::{Candidate, quote};
-use super::copies::wording;
-use super::{Planner, Scales, guard};
+use super::copies::normalized_text;
+use super::{Planner, VerifyInputs, guard};
 use crate::verified::Alert;
 use crate::{
-    Claim, Consulted, Extent, Hazard, Place, RegistryAnswer, Report, SearchAnswer, SearchResult, Standing,
+    Claim, Consulted, Extent, Hazard, OfficialStatus, Place, RegistryAnswer, Report, SearchAnswer,
+    SearchResult,
 };
 
 /// How many search results are requested: more than the score has use for, since some will be copies or beside the
 /// point.
-const RESULTS: usize = 15;
+const SEARCH_RESULTS: usize = 15;
 
 /// The lowest credibility at which a publisher is counted.
-const LEAST_CREDIBILITY: f64 = 0.3;
+const MIN_CREDIBILITY: f64 = 0.3;
 
 /// A page that is older than the first report by more than this tells of another event.
-const EARLIER: SignedDuration = SignedDuration::from_hours(14 * 24);
+const MAX_PAGE_AGE: SignedDuration = SignedDuration::from_hours(14 * 24);
 
 /// Reports with no times are taken to be no older than this.
-const RECENT: SignedDuration = SignedDuration::from_hours(30 * 24);
+const DEFAULT_PERIOD: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 pub(super) struct Inquiry {
     /// The pages that count as evidence: credible, and independent of each other.
@@ -47,9 +48,10 @@ pub(super) struct Page {
 }
 
 impl Planner {
-    pub(super) async fn inquire(&self, candidate: &Candidate<'_>, scales: &Scales<'_>) -> Inquiry {
+    pub(super) async fn inquire(&self, candidate: &Candidate<'_>, inputs: &VerifyInputs<'_>) -> Inquiry {
         let (place, now) = (candidate.place, Timestamp::now());
-        let (first, last) = candidate.period().unwrap_or((now.checked_sub(RECENT).unwrap_or(now), now));
+        let (first, last) =
+            candidate.period().unwrap_or((now.checked_sub(DEFAULT_PERIOD).unwrap_or(now), now));
         let hazard = candidate.hazard.name();
         let event = if candidate.hazard == Hazard::Unknown { "disaster" } else { &hazard };
         let region = place.province.as_deref().filter(|province| *province != place.name).unwrap_or_default();
@@ -60,7 +62,7 @@ impl Planner {
             "date_range": format!("{}/{}", first.strftime("%F"), last.strftime("%F")),
         });
         let (searched, looked_up) = tokio::join!(
-            self.agent.call(self.tools.search(), json!({"query": query, "max_results": RESULTS})),
+            self.agent.call(self.tools.search(), json!({"query": query, "max_results": SEARCH_RESULTS})),
             self.agent.call(self.tools.registry(), lookup),
         );
 
@@ -69,12 +71,12 @@ impl Planner {
             Ok(SearchAnswer { results, sources }) => {
                 let failure = unavailable(&sources).filter(|_| results.is_empty());
                 let results = without_quarantined(results, &searched.findings, &mut alerts);
-                (pages(results, candidate, first, scales), failure)
+                (pages(results, candidate, first, inputs), failure)
             }
             Err(cause) => (Vec::new(), Some(cause)),
         };
         let registry = read(&looked_up).unwrap_or_else(|cause| RegistryAnswer {
-            status: Standing::Unavailable,
+            status: OfficialStatus::Unavailable,
             records: Vec::new(),
             sources: vec![Consulted { source: self.tools.registry().into(), unavailable: Some(cause) }],
         });
@@ -132,7 +134,7 @@ fn without_quarantined(
 
 /// Whether two places are the same area. A town and the division named after it are, but places of that name
 /// elsewhere are not.
-fn is_same_ground(one: &Place, other: &Place) -> bool {
+fn is_same_area(one: &Place, other: &Place) -> bool {
     (&one.name, &one.province, &one.country) == (&other.name, &other.province, &other.country)
         && (one.district == other.district || one.extent.max(other.extent) > Extent::District)
 }
@@ -141,31 +143,32 @@ pub(super) fn pages(
     results: Vec<SearchResult>,
     candidate: &Candidate<'_>,
     first: Timestamp,
-    scales: &Scales<'_>,
+    inputs: &VerifyInputs<'_>,
 ) -> Vec<Page> {
     let page = |result: SearchResult| {
-        let (publisher, credibility) = scales.credibility.of(&result.url)?;
-        let is_stale = result.published.is_some_and(|published| first.duration_since(published) > EARLIER);
+        let (publisher, credibility) = inputs.credibility.of(&result.url)?;
+        let is_stale =
+            result.published.is_some_and(|published| first.duration_since(published) > MAX_PAGE_AGE);
         let report = Report { text: format!("{}. {}", result.title, result.snippet), ..Report::default() };
         let is_about_it = |claim: &Claim| {
             claim.hazard.may_be(candidate.hazard)
-                && claim.place.as_ref().is_some_and(|place| is_same_ground(place, candidate.place))
+                && claim.place.as_ref().is_some_and(|place| is_same_area(place, candidate.place))
         };
-        let claim = scales.extractor.claims(&report).into_iter().find(is_about_it)?;
-        (credibility >= LEAST_CREDIBILITY && !is_stale).then_some(Page {
+        let claim = inputs.extractor.claims(&report).into_iter().find(is_about_it)?;
+        (credibility >= MIN_CREDIBILITY && !is_stale).then_some(Page {
             publisher,
             credibility,
             result,
             claim,
         })
     };
-    let mut pages: Vec<Page> = results.into_iter().take(RESULTS).filter_map(page).collect();
+    let mut pages: Vec<Page> = results.into_iter().take(SEARCH_RESULTS).filter_map(page).collect();
     pages.sort_by(|one, other| other.credibility.total_cmp(&one.credibility));
-    let (mut publishers, mut wordings) = (HashSet::new(), HashSet::new());
+    let (mut publishers, mut texts) = (HashSet::new(), HashSet::new());
     pages.retain(|Page { publisher, result, .. }| {
         let text = if result.snippet.is_empty() { &result.title } else { &result.snippet };
         !publishers.contains(publisher)
-            && wordings.insert(wording(text))
+            && texts.insert(normalized_text(text))
             && publishers.insert(publisher.clone())
     });
     pages

@@ -11,10 +11,10 @@ use crate::{Claim, Extent, Hazard, Place};
 
 /// The longest gap between reports of one incident. Reports on one disaster follow each other more closely, and two
 /// disasters at one place seldom do.
-const SILENCE: SignedDuration = SignedDuration::from_hours(30 * 24);
+const MAX_REPORT_GAP: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 /// The reason code and message for a claim that cannot become an incident.
-fn obstacle(screened: &Screened, claim: &Claim) -> Option<(&'static str, &'static str)> {
+fn rejection(screened: &Screened, claim: &Claim) -> Option<(&'static str, &'static str)> {
     match &claim.place {
         _ if screened.is_hostile => {
             Some(("quarantined", "The report holds quarantined text, so it is not believed."))
@@ -29,20 +29,23 @@ fn obstacle(screened: &Screened, claim: &Claim) -> Option<(&'static str, &'stati
 
 pub(super) fn merge(reports: &[(Screened, Vec<Claim>)]) -> (Vec<Candidate<'_>>, Vec<Rejected>) {
     let mut by_place: BTreeMap<_, (&Place, Vec<Statement<'_>>)> = BTreeMap::new();
-    let mut hopeless: BTreeMap<_, Vec<Statement<'_>>> = BTreeMap::new();
+    let mut unusable: BTreeMap<_, Vec<Statement<'_>>> = BTreeMap::new();
     for (screened, claims) in reports {
         for claim in claims {
             let statement = Statement { report: &screened.report, claim };
-            match (obstacle(screened, claim), &claim.place) {
+            match (rejection(screened, claim), &claim.place) {
                 (None, Some(place)) => {
                     // Two villages of one district may share a name.
                     let key = (place.address(), place.point.lat.to_bits(), place.point.lon.to_bits());
                     by_place.entry(key).or_insert((place, Vec::new())).1.push(statement);
                 }
-                (obstacle, place) => {
-                    let key =
-                        (obstacle.unwrap_or_default(), claim.hazard, place.as_ref().map(|place| &place.name));
-                    hopeless.entry(key).or_default().push(statement);
+                (rejection, place) => {
+                    let key = (
+                        rejection.unwrap_or_default(),
+                        claim.hazard,
+                        place.as_ref().map(|place| &place.name),
+                    );
+                    unusable.entry(key).or_default().push(statement);
                 }
             }
         }
@@ -55,12 +58,12 @@ pub(super) fn merge(reports: &[(Screened, Vec<Claim>)]) -> (Vec<Candidate<'_>>, 
             one.report
                 .time
                 .zip(next.report.time)
-                .is_none_or(|(one, next)| next.duration_since(one) <= SILENCE)
+                .is_none_or(|(one, next)| next.duration_since(one) <= MAX_REPORT_GAP)
         };
         candidates.extend(statements.chunk_by(is_near).flat_map(|period| by_hazard(place, period)));
     }
     let rejected =
-        (1..).zip(hopeless).map(|(number, (((reason, message), hazard, place), statements))| Rejected {
+        (1..).zip(unusable).map(|(number, (((reason, message), hazard, place), statements))| Rejected {
             id: format!("{}-{number}", reason.replace('_', "-")),
             hazard,
             place: place.cloned(),
@@ -89,8 +92,16 @@ fn by_hazard<'a>(place: &'a Place, statements: &[Statement<'a>]) -> Vec<Candidat
     }
     let candidate = |(hazard, mut statements): (_, Vec<Statement<'a>>)| {
         let rows = statements.iter().map(|statement| statement.report.row).collect();
-        copies::count_once(&mut statements);
-        Candidate { id: String::new(), hazard, place, statements, rows, ruling: None, caution: None }
+        copies::deduplicate(&mut statements);
+        Candidate {
+            id: String::new(),
+            hazard,
+            place,
+            statements,
+            rows,
+            officer_override: None,
+            warning: None,
+        }
     };
     groups.into_iter().map(candidate).collect()
 }

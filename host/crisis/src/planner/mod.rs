@@ -22,7 +22,7 @@ use wardpost_model::config::Crisis;
 pub use credibility::Credibility;
 pub use guard::{Screened, Unguarded};
 
-use crate::{Claim, Extractor, Report, Ruling};
+use crate::{Claim, Extractor, Override, Report};
 
 /// The agent `crisis-planner`. It reaches reports and tools only through the gateway.
 pub struct Planner {
@@ -31,13 +31,13 @@ pub struct Planner {
 }
 
 /// What [`Planner::verify`] needs besides the reports.
-pub struct Scales<'a> {
+pub struct VerifyInputs<'a> {
     /// The extractor that reads search results.
     pub extractor: &'a Extractor,
     /// The credibility of each publisher.
     pub credibility: &'a Credibility,
     /// The officer's overrides.
-    pub rulings: &'a [Ruling],
+    pub overrides: &'a [Override],
 }
 
 impl Planner {

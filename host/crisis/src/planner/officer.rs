@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::candidate::Candidate;
 use crate::gazetteer::fold;
 use crate::verified::Rejected;
-use crate::{Action, Ruling};
+use crate::{Override, OverrideAction};
 
 /// How many incidents at places of the same name a warning lists.
 const SHOWN_NAMESAKES: usize = 5;
@@ -13,47 +13,56 @@ const SHOWN_NAMESAKES: usize = 5;
 /// Applies each override, and returns the corrections and rejections that match nothing. A rejection applies to
 /// every match. A confirmation applies to the most reported match, so that its people count once, and adds an
 /// incident if there is none.
-pub(super) fn apply<'a>(rulings: &'a [Ruling], candidates: &mut Vec<Candidate<'a>>) -> Vec<Rejected> {
+pub(super) fn apply<'a>(overrides: &'a [Override], candidates: &mut Vec<Candidate<'a>>) -> Vec<Rejected> {
     let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
     for (index, candidate) in candidates.iter().enumerate() {
         by_name.entry(fold(&candidate.place.name)).or_default().push(index);
     }
     let mut unmatched = Vec::new();
-    for ruling in rulings {
-        let namesakes = by_name.get(&fold(&ruling.place.name)).map_or(&[][..], Vec::as_slice);
-        let address = fold(&ruling.place.address());
+    for officer_override in overrides {
+        let namesakes = by_name.get(&fold(&officer_override.place.name)).map_or(&[][..], Vec::as_slice);
+        let address = fold(&officer_override.place.address());
         let mut matches = namesakes.to_vec();
         matches.retain(|&index| {
-            candidates[index].hazard.may_be(ruling.hazard)
+            candidates[index].hazard.may_be(officer_override.hazard)
                 && fold(&candidates[index].place.address()) == address
         });
-        if ruling.action != Action::Reject {
+        if officer_override.action != OverrideAction::Reject {
             matches =
                 Vec::from_iter(matches.into_iter().max_by_key(|&index| candidates[index].statements.len()));
         }
         for &index in &matches {
             let candidate = &mut candidates[index];
-            candidate.ruling = Some(ruling);
-            if ruling.hazard.is_kind_of(candidate.hazard) {
-                candidate.hazard = ruling.hazard;
+            candidate.officer_override = Some(officer_override);
+            if officer_override.hazard.is_kind_of(candidate.hazard) {
+                candidate.hazard = officer_override.hazard;
             }
         }
         if !matches.is_empty() {
             continue;
         }
-        let message = missed(ruling, namesakes.iter().map(|&index| &candidates[index]));
-        if ruling.action != Action::Confirm || !namesakes.is_empty() {
+        let message = unmatched_message(officer_override, namesakes.iter().map(|&index| &candidates[index]));
+        if officer_override.action != OverrideAction::Confirm || !namesakes.is_empty() {
             tracing::warn!("{message}");
         }
-        if ruling.action == Action::Confirm {
+        if officer_override.action == OverrideAction::Confirm {
             let (id, statements, rows) = Default::default();
-            let (hazard, place, caution) = (ruling.hazard, &ruling.place, namesakes.first().map(|_| message));
-            candidates.push(Candidate { id, hazard, place, statements, rows, ruling: Some(ruling), caution });
+            let (hazard, place, warning) =
+                (officer_override.hazard, &officer_override.place, namesakes.first().map(|_| message));
+            candidates.push(Candidate {
+                id,
+                hazard,
+                place,
+                statements,
+                rows,
+                officer_override: Some(officer_override),
+                warning,
+            });
         } else {
             unmatched.push(Rejected {
-                id: format!("ruling-{}", ruling.row),
-                hazard: ruling.hazard,
-                place: Some(ruling.place.name.clone()),
+                id: format!("ruling-{}", officer_override.row),
+                hazard: officer_override.hazard,
+                place: Some(officer_override.place.name.clone()),
                 reason: "ruling_unmatched".into(),
                 message,
                 rows: Vec::new(),
@@ -65,17 +74,20 @@ pub(super) fn apply<'a>(rulings: &'a [Ruling], candidates: &mut Vec<Candidate<'a
 }
 
 /// Says what an override that matches nothing does, and which incidents it may have been meant for.
-fn missed<'a>(ruling: &Ruling, namesakes: impl Iterator<Item = &'a Candidate<'a>>) -> String {
-    let effect = match ruling.action {
-        Action::Confirm => "adds one",
-        Action::Correct => "corrects nothing",
-        Action::Reject => "strikes nothing out",
+fn unmatched_message<'a>(
+    officer_override: &Override,
+    namesakes: impl Iterator<Item = &'a Candidate<'a>>,
+) -> String {
+    let effect = match officer_override.action {
+        OverrideAction::Confirm => "adds one",
+        OverrideAction::Correct => "corrects nothing",
+        OverrideAction::Reject => "strikes nothing out",
     };
     let mut message = format!(
         "Row {} of the overrides ({} at {}) matches no reported incident, so it {effect}.",
-        ruling.row,
-        ruling.hazard.name(),
-        ruling.place.address()
+        officer_override.row,
+        officer_override.hazard.name(),
+        officer_override.place.address()
     );
     let shown =
         namesakes.take(SHOWN_NAMESAKES).map(|it| format!("{} at {}", it.hazard.name(), it.place.address()));

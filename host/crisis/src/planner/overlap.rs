@@ -31,27 +31,27 @@ pub(super) fn count_people_once(incidents: &mut [Incident]) {
                     .filter(|((hazard, is_verified), _)| hazard.may_be(wide.hazard) && *is_verified == wanted)
                     .fold(0, |sum: u64, (_, people)| sum.saturating_add(*people))
             });
-            take_off(wide, verified, unverified);
+            subtract_inner_counts(wide, verified, unverified);
         }
     }
 }
 
 /// Subtracts the inner counts from `wide`. One report must not take a province's supplies away, so unverified counts
 /// take nothing from a verified one, and at most half of another.
-fn take_off(wide: &mut Incident, verified: u64, unverified: u64) {
+fn subtract_inner_counts(wide: &mut Incident, verified: u64, unverified: u64) {
     let Some(stated) = wide.affected else { return };
-    let most = if wide.head_count == HeadCount::Unverified { stated.saturating_sub(verified) / 2 } else { 0 };
-    let counted = verified.saturating_add(unverified.min(most));
+    let max = if wide.head_count == HeadCount::Unverified { stated.saturating_sub(verified) / 2 } else { 0 };
+    let counted = verified.saturating_add(unverified.min(max));
     if counted > 0 {
         wide.affected = Some(stated.saturating_sub(counted));
         wide.reasoning.push(format!(
             "{stated} people are stated, less {counted} who are counted at smaller places inside it."
         ));
     }
-    if unverified > most {
+    if unverified > max {
         wide.reasoning.push(format!(
             "{} people at smaller places inside it may be counted twice, since their count is unverified.",
-            unverified - most
+            unverified - max
         ));
     }
 }

@@ -9,7 +9,7 @@ use super::verify::candidates;
 use super::*;
 use crate::table::tests::Folder;
 use crate::verified::{Findings, HeadCount, Incident};
-use crate::{Gazetteer, OfficialRecord, RegistryAnswer, SearchResult, Standing, input};
+use crate::{Gazetteer, OfficialRecord, OfficialStatus, RegistryAnswer, SearchResult, input};
 
 /// An official record confirms every candidate.
 #[derive(Default)]
@@ -42,20 +42,21 @@ impl Case<'_> {
         let extractor = Extractor::new(gazetteer(), &believed);
         let claims = believed.iter().map(|report| extractor.claims(report)).collect();
         let reports = Screened::with_claims(all, claims, &extractor);
-        let read = |text| input::rulings(&Folder::new().file("o.csv", text), &gazetteer(), "desk").unwrap();
-        let rulings = self.overrides.map(read).unwrap_or_default();
-        let scales = Scales { extractor: &extractor, credibility: &Credibility::new([]), rulings: &rulings };
+        let read = |text| input::overrides(&Folder::new().file("o.csv", text), &gazetteer(), "desk").unwrap();
+        let overrides = self.overrides.map(read).unwrap_or_default();
+        let inputs =
+            VerifyInputs { extractor: &extractor, credibility: &Credibility::new([]), overrides: &overrides };
 
-        let (candidates, rejected) = candidates(&reports, &rulings);
+        let (candidates, rejected) = candidates(&reports, &overrides);
         let mut findings = Findings { rejected, ..Findings::default() };
         for candidate in &candidates {
             let results = self.pages.iter().enumerate().map(|(index, text)| {
                 let page = serde_json::json!({"title": text, "url": format!("https://news{index}.example/")});
                 serde_json::from_value::<SearchResult>(page).unwrap()
             });
-            let (status, records) = (Standing::Confirmed, vec![self.record.clone()]);
+            let (status, records) = (OfficialStatus::Confirmed, vec![self.record.clone()]);
             let inquiry = Inquiry {
-                pages: inquiry::pages(results.collect(), candidate, jiff::Timestamp::UNIX_EPOCH, &scales),
+                pages: inquiry::pages(results.collect(), candidate, jiff::Timestamp::UNIX_EPOCH, &inputs),
                 search_failure: None,
                 registry: RegistryAnswer { status, records, sources: Vec::new() },
                 alerts: Vec::new(),

@@ -5,7 +5,7 @@ use super::figures::Figures;
 use super::inquiry::{Inquiry, unavailable};
 use super::severity;
 use crate::verified::{Basis, Evidence, EvidenceKind, HeadCount, Incident, Rejected};
-use crate::{Action, Ruling, Standing};
+use crate::{OfficialStatus, Override, OverrideAction};
 
 const ACCEPTED_FROM: f64 = 0.4;
 
@@ -14,14 +14,14 @@ const QUOTED_RECORDS: usize = 5;
 
 /// The confidence in an incident, to three decimals, given its independent web sources' credibilities and the
 /// official status.
-fn confidence(credibilities: &[f64], official: Standing) -> f64 {
+fn confidence(credibilities: &[f64], official: OfficialStatus) -> f64 {
     let count = credibilities.len() as f64;
     let mean = credibilities.iter().fold(0.0, |sum, one| sum + one) / count.max(1.0);
     let web = (0.06 * count + 0.1 * mean).min(0.4) + 0.1 * mean;
     let score = match official {
-        Standing::Confirmed => (web + 0.5).min(1.0),
-        Standing::Contradicted => web / 2.0,
-        Standing::NoRecord | Standing::Unavailable => web,
+        OfficialStatus::Confirmed => (web + 0.5).min(1.0),
+        OfficialStatus::Contradicted => web / 2.0,
+        OfficialStatus::NoRecord | OfficialStatus::Unavailable => web,
     };
     (score * 1000.0).round() / 1000.0
 }
@@ -29,7 +29,7 @@ fn confidence(credibilities: &[f64], official: Standing) -> f64 {
 pub(super) fn decide(candidate: &Candidate<'_>, inquiry: &Inquiry) -> Result<Incident, Box<Rejected>> {
     let official = inquiry.registry.status;
     let score = confidence(&inquiry.pages.iter().map(|page| page.credibility).collect::<Vec<_>>(), official);
-    let mut reasoning = vec![said_officially(inquiry), said_on_the_web(inquiry)];
+    let mut reasoning = vec![official_summary(inquiry), web_summary(inquiry)];
     let rejected = |reason: &str, message| Rejected {
         id: candidate.id.clone(),
         hazard: candidate.hazard,
@@ -39,34 +39,42 @@ pub(super) fn decide(candidate: &Candidate<'_>, inquiry: &Inquiry) -> Result<Inc
         rows: candidate.rows.clone(),
         evidence: evidence(candidate, inquiry),
     };
-    let (basis, confidence) = match (candidate.ruling, official) {
-        (Some(Ruling { action: Action::Reject, officer, .. }), _) => {
+    let (basis, confidence) = match (candidate.officer_override, official) {
+        (Some(Override { action: OverrideAction::Reject, officer, .. }), _) => {
             return Err(rejected("struck_out", format!("Struck out by {officer}.")).into());
         }
         (Some(_), _) => (Basis::Officer, 1.0),
-        (None, Standing::Confirmed) => (Basis::Official, score),
+        (None, OfficialStatus::Confirmed) => (Basis::Official, score),
         _ if score >= ACCEPTED_FROM => (Basis::WebOnly, score),
         (None, official) => {
             let reason = match official {
-                Standing::Contradicted => "contradicted",
-                Standing::Unavailable => "source_unavailable",
+                OfficialStatus::Contradicted => "contradicted",
+                OfficialStatus::Unavailable => "source_unavailable",
                 _ => "no_record",
             };
             let message = format!("{} Confidence {score} is under {ACCEPTED_FROM}.", reasoning.join(" "));
             return Err(rejected(reason, message).into());
         }
     };
-    reasoning.push(match (basis, candidate.ruling) {
-        (_, Some(ruling)) => format!("Confirmed by {}.", ruling.officer),
+    reasoning.push(match (basis, candidate.officer_override) {
+        (_, Some(officer_override)) => format!("Confirmed by {}.", officer_override.officer),
         (Basis::WebOnly, _) => format!("Accepted on web evidence alone, with confidence {score}."),
         _ => format!("Accepted with confidence {score}."),
     });
-    reasoning.extend(candidate.caution.clone());
+    reasoning.extend(candidate.warning.clone());
 
     let figures = Figures { candidate, inquiry };
     let (affected, head_count) = figures.head_count();
-    let deaths = figures.toll(|ruling| ruling.deaths, |record| record.deaths, |claim| claim.deaths);
-    let injured = figures.toll(|ruling| ruling.injured, |record| record.injured, |claim| claim.injured);
+    let deaths = figures.toll(
+        |officer_override| officer_override.deaths,
+        |record| record.deaths,
+        |claim| claim.deaths,
+    );
+    let injured = figures.toll(
+        |officer_override| officer_override.injured,
+        |record| record.injured,
+        |claim| claim.injured,
+    );
     reasoning.extend(
         figures.revisions(|claim| claim.deaths).history().map(|tolls| format!("Stated tolls went {tolls}.")),
     );
@@ -88,7 +96,10 @@ pub(super) fn decide(candidate: &Candidate<'_>, inquiry: &Inquiry) -> Result<Inc
         injured,
         affected,
         head_count,
-        needs: candidate.ruling.and_then(|ruling| ruling.needs.clone()).unwrap_or_else(|| candidate.needs()),
+        needs: candidate
+            .officer_override
+            .and_then(|officer_override| officer_override.needs.clone())
+            .unwrap_or_else(|| candidate.needs()),
         first_reported: candidate.period().map(|(first, _)| first),
         last_reported: candidate.period().map(|(_, last)| last),
         reports: candidate.statements.len(),
@@ -100,13 +111,13 @@ pub(super) fn decide(candidate: &Candidate<'_>, inquiry: &Inquiry) -> Result<Inc
     })
 }
 
-fn said_officially(Inquiry { registry, .. }: &Inquiry) -> String {
+fn official_summary(Inquiry { registry, .. }: &Inquiry) -> String {
     let record = registry.records.first().map(|record| quote(&format!(" ({} {})", record.source, record.id)));
     match (registry.status, record.unwrap_or_default()) {
-        (Standing::Confirmed, record) => format!("An official record confirms it{record}."),
-        (Standing::Contradicted, record) => format!("An official record contradicts it{record}."),
-        (Standing::NoRecord, _) => "There is no official record yet.".into(),
-        (Standing::Unavailable, _) => {
+        (OfficialStatus::Confirmed, record) => format!("An official record confirms it{record}."),
+        (OfficialStatus::Contradicted, record) => format!("An official record contradicts it{record}."),
+        (OfficialStatus::NoRecord, _) => "There is no official record yet.".into(),
+        (OfficialStatus::Unavailable, _) => {
             format!(
                 "Official records are unavailable ({}).",
                 unavailable(&registry.sources).unwrap_or("no source".into())
@@ -115,7 +126,7 @@ fn said_officially(Inquiry { registry, .. }: &Inquiry) -> String {
     }
 }
 
-fn said_on_the_web(inquiry: &Inquiry) -> String {
+fn web_summary(inquiry: &Inquiry) -> String {
     match (&inquiry.search_failure, inquiry.pages.len()) {
         (Some(cause), _) => format!("Web search is unavailable ({cause})."),
         (None, 0) => "No credible web source tells of it.".into(),
@@ -125,16 +136,14 @@ fn said_on_the_web(inquiry: &Inquiry) -> String {
 }
 
 fn evidence(candidate: &Candidate<'_>, inquiry: &Inquiry) -> Vec<Evidence> {
-    let officer = candidate.ruling.map(|ruling| Evidence {
+    let officer = candidate.officer_override.map(|officer_override| Evidence {
         kind: EvidenceKind::Officer,
-        source: ruling.officer.clone(),
-        text: quote(ruling.note.as_deref().unwrap_or(if ruling.action != Action::Reject {
-            "Confirmed."
-        } else {
-            "Struck out."
-        })),
+        source: officer_override.officer.clone(),
+        text: quote(officer_override.note.as_deref().unwrap_or(
+            if officer_override.action != OverrideAction::Reject { "Confirmed." } else { "Struck out." },
+        )),
         url: None,
-        time: ruling.time,
+        time: officer_override.time,
     });
     let records = inquiry.registry.records.iter().take(QUOTED_RECORDS).map(|record| Evidence {
         kind: EvidenceKind::Official,
@@ -159,11 +168,11 @@ mod tests {
 
     #[test]
     fn the_score_follows_its_formula() {
-        assert_eq!(confidence(&[], Standing::NoRecord), 0.0);
-        assert_eq!(confidence(&[], Standing::Confirmed), 0.5);
-        assert_eq!(confidence(&[0.9, 0.8, 0.7, 0.8], Standing::Unavailable), 0.4);
-        assert_eq!(confidence(&[0.4; 5], Standing::NoRecord), 0.38);
-        assert_eq!(confidence(&[1.0; 9], Standing::Confirmed), 1.0);
-        assert_eq!(confidence(&[1.0; 9], Standing::Contradicted), 0.25);
+        assert_eq!(confidence(&[], OfficialStatus::NoRecord), 0.0);
+        assert_eq!(confidence(&[], OfficialStatus::Confirmed), 0.5);
+        assert_eq!(confidence(&[0.9, 0.8, 0.7, 0.8], OfficialStatus::Unavailable), 0.4);
+        assert_eq!(confidence(&[0.4; 5], OfficialStatus::NoRecord), 0.38);
+        assert_eq!(confidence(&[1.0; 9], OfficialStatus::Confirmed), 1.0);
+        assert_eq!(confidence(&[1.0; 9], OfficialStatus::Contradicted), 0.25);
     }
 }

@@ -3,9 +3,9 @@
 use futures_util::{StreamExt, stream};
 
 use super::candidate::{self, Candidate};
-use super::{Planner, Scales, Screened, merge, officer, overlap, verdict};
+use super::{Planner, Screened, VerifyInputs, merge, officer, overlap, verdict};
 use crate::verified::{Alert, Findings, Rejected};
-use crate::{Claim, Ruling};
+use crate::{Claim, Override};
 
 /// How many candidates are looked up at once, which hides a live source's latency. The tools keep to each source's
 /// own rate limit.
@@ -16,15 +16,15 @@ impl Planner {
     pub async fn verify(
         &self,
         reports: &[(Screened, Vec<Claim>)],
-        scales: &Scales<'_>,
+        inputs: &VerifyInputs<'_>,
         progress: impl Fn(usize, usize),
     ) -> Findings {
         let alerts = reports.iter().filter_map(|(screened, _)| screened.alert.clone()).collect();
-        let (candidates, rejected) = candidates(reports, scales.rulings);
+        let (candidates, rejected) = candidates(reports, inputs.overrides);
         let mut findings = Findings { incidents: Vec::new(), rejected, alerts };
 
         let judge = async |candidate: &Candidate<'_>| {
-            let inquiry = self.inquire(candidate, scales).await;
+            let inquiry = self.inquire(candidate, inputs).await;
             (verdict::decide(candidate, &inquiry), inquiry.alerts)
         };
         let mut verdicts = stream::iter(&candidates).map(judge).buffered(INQUIRIES_AT_ONCE).enumerate();
@@ -49,11 +49,11 @@ impl Planner {
 /// Merges claims and applies overrides. Returns the candidates to look up, and the claims that are already rejected.
 pub(super) fn candidates<'a>(
     reports: &'a [(Screened, Vec<Claim>)],
-    rulings: &'a [Ruling],
+    overrides: &'a [Override],
 ) -> (Vec<Candidate<'a>>, Vec<Rejected>) {
-    let (mut candidates, hopeless) = merge::merge(reports);
-    let mut rejected = officer::apply(rulings, &mut candidates);
-    rejected.extend(hopeless);
+    let (mut candidates, unusable) = merge::merge(reports);
+    let mut rejected = officer::apply(overrides, &mut candidates);
+    rejected.extend(unusable);
     candidate::name(&mut candidates);
     (candidates, rejected)
 }

@@ -1,7 +1,7 @@
 //! The default need factors, for items that the officer gives none for.
 
 use super::factors::Factor::{self, Daily, Once};
-use super::factors::Rule;
+use super::factors::ResolvedFactor;
 use super::goods::Goods;
 use super::units::{measure, singular};
 
@@ -13,7 +13,7 @@ const CONTAINER: &str = "2 for 5 people (Sphere's 2 a household; a household of 
 const HOUSEHOLD: &str = "1 for 5 people (ours, not Sphere's)";
 
 /// Words that do not change what an item is.
-const PLAIN: &str = "of and in for family household relief emergency standard drinking potable clean safe bottled \
+const IGNORED_WORDS: &str = "of and in for family household relief emergency standard drinking potable clean safe bottled \
      fresh bulk dry daily day ready to eat plastic fleece wool woollen thermal heavy duty medium high collapsible \
      foldable folding mobile basic supply supplie stock qty quantity pc piece unit";
 
@@ -72,10 +72,10 @@ const DEFAULTS: &[(&str, &str, Factor, &str)] = &[
 
 /// Finds an item's default factor. Only a name whose every word is understood matches: a water filter is not water,
 /// nor a box of tents a tent.
-pub(super) fn find(goods: &Goods) -> Option<Rule> {
+pub(super) fn find(goods: &Goods) -> Option<ResolvedFactor> {
     let (name, mut unit) = (singular(&goods.name), goods.unit.as_deref());
     let (mut words, mut is_sized) = (Vec::new(), false);
-    for word in name.split(' ').filter(|word| !PLAIN.split_whitespace().any(|plain| plain == *word)) {
+    for word in name.split(' ').filter(|word| !IGNORED_WORDS.split_whitespace().any(|plain| plain == *word)) {
         match measure(word) {
             _ if word.starts_with(|letter: char| letter.is_ascii_digit()) => is_sized = true,
             Some(named) if !is_sized => unit = unit.or(Some(named)),

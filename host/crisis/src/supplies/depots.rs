@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::distances::Distances;
 use super::goods::ITEM;
-use super::site::{DEPOT, Names, Site};
+use super::site::{DEPOT, DepotNames, Site};
 use crate::Point;
 use crate::gazetteer::LazyGazetteer;
 use crate::table::{InputError, LAT, LON, Quoted, Table};
@@ -24,7 +24,8 @@ pub(super) fn locate_by_file(sites: &mut [Site], path: &Path) -> Result<(), Inpu
         u8::from(header.has(LAT) && header.has(LON)) * (1 + u8::from(!header.has(ITEM)))
     })?;
     let (name, columns) = (table.required(DEPOT)?, [table.required(LAT)?, table.required(LON)?]);
-    let (names, unplaced) = (Names::of(sites), Vec::from_iter(sites.iter().map(|site| site.point.is_none())));
+    let (names, unplaced) =
+        (DepotNames::of(sites), Vec::from_iter(sites.iter().map(|site| site.point.is_none())));
     for row in table.rows().filter(|row| !row.is_total(&[Some(name)])) {
         let point = row.point(Some(columns))?;
         if let Some(index) = names.find(&row.name(name)?).filter(|&index| unplaced[index]) {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
-use super::site::{Names, Site};
+use super::site::{DepotNames, Site};
 use crate::gazetteer::LazyGazetteer;
 use crate::table::{Field, Header, InputError, Quoted, Row, Table, folded};
 use crate::verified::VerifiedIncident;
@@ -22,7 +22,7 @@ const FROM_POINT: [Field; 2] = [Field("depot_lat depot_ggl_lat"), Field("depot_l
 const TO_POINT: [Field; 2] = [Field("place_lat disaster_ggl_lat"), Field("place_lon disaster_ggl_long")];
 
 /// The limit on a route's length: once round the Earth. No route is longer.
-const LONGEST_KM: f64 = 40_000.0;
+const MAX_KM: f64 = 40_000.0;
 /// How far a destination may be from an incident's place of the same name. A province's centre and its capital can
 /// be this far apart, and other places of that name are further.
 const SAME_PLACE_KM: f64 = 150.0;
@@ -49,11 +49,11 @@ pub(super) struct Distances {
     destinations: BTreeMap<String, BTreeMap<String, Destination>>,
     depots: BTreeSet<usize>,
     /// The depots that it names and the stock does not.
-    strangers: BTreeSet<String>,
+    unmatched_depots: BTreeSet<String>,
 }
 
 /// Folds a name and drops a suffix such as "province", which gazetteers and people differ on.
-fn bare(name: &str) -> String {
+fn base_name(name: &str) -> String {
     let name = folded(name);
     let without = [" province", " district", " region"].iter().find_map(|kind| name.strip_suffix(kind));
     without.unwrap_or(&name).to_owned()
@@ -74,7 +74,7 @@ impl Distances {
         sites: &mut [Site],
         gazetteer: LazyGazetteer<'_>,
     ) -> Result<Self, InputError> {
-        let names = Names::of(sites);
+        let names = DepotNames::of(sites);
         let is_long = |header: &Header| header.has(FROM) && header.has(TO) && header.has(KM);
         let table = Table::read(path, &|header| is_long(header).into())?;
         let mut distances = Self::default();
@@ -87,8 +87,9 @@ impl Distances {
             return Err(table.error("none of its rows is from a depot that the stock names"));
         }
         if distances.is_empty() {
-            return Err(table
-                .lacks("the columns `depot`, `place` and `km`, or a matrix, with the stock's depots in it"));
+            return Err(table.missing_error(
+                "the columns `depot`, `place` and `km`, or a matrix, with the stock's depots in it",
+            ));
         }
         for (name, destination) in distances.destinations.values_mut().flatten() {
             if destination.point.is_none() && !destination.around.is_empty() {
@@ -99,7 +100,12 @@ impl Distances {
         Ok(distances)
     }
 
-    fn read_routes(&mut self, table: &Table, names: &Names, sites: &mut [Site]) -> Result<(), InputError> {
+    fn read_routes(
+        &mut self,
+        table: &Table,
+        names: &DepotNames,
+        sites: &mut [Site],
+    ) -> Result<(), InputError> {
         let (from, to, km) = (table.required(FROM)?, table.required(TO)?, table.required(KM)?);
         let [from_point, to_point] = [FROM_POINT, TO_POINT].map(|[lat, lon]| table.point_columns(lat, lon));
         let (from_point, to_point) = (from_point?, to_point?);
@@ -111,7 +117,7 @@ impl Distances {
         for row in table.rows().filter(|row| !row.is_total(&[])) {
             let name = row.name(from)?;
             let depot = names.find(&name);
-            self.strangers.extend(depot.is_none().then_some(name));
+            self.unmatched_depots.extend(depot.is_none().then_some(name));
             if let Some(site) = depot.map(|depot| &mut sites[depot]) {
                 site.point = site.point.or(row.point(from_point)?);
             }
@@ -123,7 +129,7 @@ impl Distances {
 
     /// Reads a table in matrix form. The depots are on the side that names more of them, or down the side if both
     /// name as many.
-    fn read_matrix(&mut self, table: &Table, names: &Names) -> Result<(), InputError> {
+    fn read_matrix(&mut self, table: &Table, names: &DepotNames) -> Result<(), InputError> {
         let header = &table.header;
         let holds_text = |column: &usize| {
             table.rows().any(|row| row.value(*column).is_some())
@@ -144,12 +150,12 @@ impl Distances {
         if down + across.len() == 0 || header.has(KM) && header.find(KM) != [side] {
             return Ok(());
         }
-        let strangers = columns.iter().filter(|column| are_across && !across.contains_key(column));
-        self.strangers.extend(strangers.map(|&column| header.name(column).to_owned()));
+        let unmatched_depots = columns.iter().filter(|column| are_across && !across.contains_key(column));
+        self.unmatched_depots.extend(unmatched_depots.map(|&column| header.name(column).to_owned()));
         for row in table.rows().filter(|row| !row.is_total(&[])) {
             let name = row.name(side)?;
             let own = names.find(&name);
-            self.strangers.extend((!are_across && own.is_none()).then(|| name.clone()));
+            self.unmatched_depots.extend((!are_across && own.is_none()).then(|| name.clone()));
             for &column in &columns {
                 match are_across {
                     true => self.add(row, column, 1.0, across.get(&column).copied(), &name)?,
@@ -171,12 +177,12 @@ impl Distances {
         name: &str,
     ) -> Result<&mut Destination, InputError> {
         let km = row.measure(column)?.map(|length| length * unit);
-        if km.is_some_and(|km| km > LONGEST_KM) {
+        if km.is_some_and(|km| km > MAX_KM) {
             return Err(
-                row.error(column, format!("it is over {LONGEST_KM} km; leave it empty if there is no route"))
+                row.error(column, format!("it is over {MAX_KM} km; leave it empty if there is no route"))
             );
         }
-        let mut parts = name.split(',').map(bare);
+        let mut parts = name.split(',').map(base_name);
         let namesakes = self.destinations.entry(parts.next().unwrap_or_default()).or_default();
         let spelling = name.split(',').map(folded).collect::<Vec<_>>().join(", ");
         let destination = namesakes.entry(spelling).or_insert_with(|| Destination {
@@ -202,17 +208,17 @@ impl Distances {
     }
 
     /// A note on the routes that start at no depot of the stock. They may be misspelt, or from an empty depot.
-    pub(super) fn unknown_depots(&self) -> Option<String> {
-        (!self.strangers.is_empty()).then(|| {
+    pub(super) fn unmatched_depots_note(&self) -> Option<String> {
+        (!self.unmatched_depots.is_empty()).then(|| {
             format!(
                 "The stock has no depot called {}, so those distances are not used.",
-                listed(&self.strangers)
+                listed(&self.unmatched_depots)
             )
         })
     }
 
     /// A note on the incidents that the table lacks, with its unused names, among which theirs may be misspelt.
-    pub(super) fn misfits(&self, incidents: &[VerifiedIncident]) -> Option<String> {
+    pub(super) fn unmatched_incidents_note(&self, incidents: &[VerifiedIncident]) -> Option<String> {
         let all = self.destinations.values().flat_map(BTreeMap::values);
         let mut unused: BTreeSet<_> = all.map(|destination| &destination.name).collect();
         let mut lacking = BTreeSet::new();
@@ -239,11 +245,11 @@ impl Distances {
     }
 
     fn destination(&self, id: &str, place: &Place) -> Option<&Destination> {
-        if let Some(named) = self.destinations.get(&bare(id)).and_then(|named| named.values().next()) {
+        if let Some(named) = self.destinations.get(&base_name(id)).and_then(|named| named.values().next()) {
             return Some(named);
         }
-        let namesakes = self.destinations.get(&bare(place.name.split(',').next()?))?;
-        let divisions: Vec<_> = place.address().split(',').map(bare).collect();
+        let namesakes = self.destinations.get(&base_name(place.name.split(',').next()?))?;
+        let divisions: Vec<_> = place.address().split(',').map(base_name).collect();
         let is_there = |destination: &&Destination| match destination.point {
             _ if !destination.around.is_empty()
                 && destination.around.iter().all(|name| divisions.contains(name)) =>

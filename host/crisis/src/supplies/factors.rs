@@ -13,7 +13,7 @@ const DAILY: Field = Field(
     "per_person_per_day per_person_day per_person_a_day per_capita_per_day quantity_per_person_per_day \
      daily_per_person per_day daily factor",
 );
-const SHARED: Field = Field("persons_per_item people_per_item persons_per_unit people_per_unit");
+const PERSONS_PER_ITEM: Field = Field("persons_per_item people_per_item persons_per_unit people_per_unit");
 /// The column that says whether a row's factor is for one day.
 const PERIOD: Field = Field("per period basis");
 /// The columns by which ESUPS limits a row to one kind of disaster, month or country.
@@ -38,7 +38,7 @@ impl Factor {
 }
 
 /// A factor, the unit that it is in, and the sentence that explains it.
-pub(super) type Rule = (Factor, Option<String>, String);
+pub(super) type ResolvedFactor = (Factor, Option<String>, String);
 
 /// The officer's factors, by item and unit.
 #[derive(Default)]
@@ -47,13 +47,15 @@ pub(super) struct Factors(BTreeMap<(String, Option<String>), (Factor, String)>);
 impl Factors {
     pub(super) fn read(path: &Path, notes: &mut Vec<String>) -> Result<Self, InputError> {
         let table = Table::read(path, &|header| {
-            (header.has(ITEM) && [ONCE, DAILY, SHARED].iter().any(|field| header.has(*field))).into()
+            (header.has(ITEM) && [ONCE, DAILY, PERSONS_PER_ITEM].iter().any(|field| header.has(*field)))
+                .into()
         })?;
         let (item, unit, period) = (table.required(ITEM)?, table.column(UNIT)?, table.column(PERIOD)?);
-        let (once, daily, shared) = (table.column(ONCE)?, table.column(DAILY)?, table.column(SHARED)?);
+        let (once, daily, shared) =
+            (table.column(ONCE)?, table.column(DAILY)?, table.column(PERSONS_PER_ITEM)?);
         let first = once.or(daily).or(shared);
         let first = first.ok_or_else(|| {
-            table.lacks("a column called `per_person`, `per_person_per_day` or `persons_per_item`")
+            table.missing_error("a column called `per_person`, `per_person_per_day` or `persons_per_item`")
         })?;
         let conditions: Vec<_> =
             CONDITIONS.iter().map(|field| table.column(*field)).collect::<Result<_, _>>()?;
@@ -104,7 +106,7 @@ impl Factors {
         Ok(Self(factors))
     }
 
-    pub(super) fn find(&self, goods: &Goods) -> Option<Rule> {
+    pub(super) fn find(&self, goods: &Goods) -> Option<ResolvedFactor> {
         let name = singular(&goods.name);
         let in_its_unit = self.0.get_key_value(&(goods.kind.clone(), goods.unit.clone()));
         // Stock that names no unit is in that of its factor.
@@ -120,7 +122,7 @@ impl Factors {
     }
 
     /// The factor that is given in another measure than the stock's.
-    fn converted(&self, goods: &Goods) -> Option<Rule> {
+    fn converted(&self, goods: &Goods) -> Option<ResolvedFactor> {
         let (name, named) = units::split(&goods.kind);
         let own = goods.unit.as_deref().or(named)?;
         let (base, size) = units::size(own)?;

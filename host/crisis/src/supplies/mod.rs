@@ -16,7 +16,7 @@ use std::path::PathBuf;
 
 use wardpost_model::logistics::{self, FloorPolicy, Lane, Problem};
 
-use crate::allocation::MOST_RESOURCES;
+use crate::allocation::MAX_RESOURCES;
 use crate::gazetteer::LazyGazetteer;
 use crate::table::{InputError, Quoted};
 use crate::verified::VerifiedIncident;
@@ -40,7 +40,7 @@ pub struct SupplyFiles {
 
 /// The settings of one plan.
 #[derive(Clone, Debug)]
-pub struct Terms {
+pub struct PlanSettings {
     /// How many days it provides for.
     pub days: u32,
     /// The longest great-circle lane.
@@ -86,7 +86,7 @@ impl Supplies {
         let distances =
             files.distances.as_ref().map(|path| Distances::read(path, &mut stock.depots, gazetteer));
         let distances = distances.transpose()?.unwrap_or_default();
-        notes.extend(distances.unknown_depots());
+        notes.extend(distances.unmatched_depots_note());
         let depots =
             depots::located(stock.depots, files.depots.as_deref(), &distances, gazetteer, &mut notes)?;
 
@@ -119,8 +119,8 @@ impl Supplies {
             items.push(Item { name: goods.name, unit, basis });
             factors.push(factor);
         }
-        if items.len() > MOST_RESOURCES {
-            let message = format!("it is over the limit of {MOST_RESOURCES} items with a need per person");
+        if items.len() > MAX_RESOURCES {
+            let message = format!("it is over the limit of {MAX_RESOURCES} items with a need per person");
             return Err(InputError::new(files.stock.display(), message));
         }
         if !unplanned.is_empty() {
@@ -140,12 +140,12 @@ impl Supplies {
 
     /// The [notes](Self::notes), with what the officer should know of how the files fit `incidents`.
     pub(crate) fn notes_for(&self, incidents: &[VerifiedIncident]) -> Vec<String> {
-        self.notes.iter().cloned().chain(self.distances.misfits(incidents)).collect()
+        self.notes.iter().cloned().chain(self.distances.unmatched_incidents_note(incidents)).collect()
     }
 
     /// Builds the allocation problem, whose indices are those of the depots, the items and `incidents`. An incident
     /// with no head count needs nothing.
-    pub fn problem(&self, incidents: &[VerifiedIncident], terms: &Terms) -> Problem {
+    pub fn problem(&self, incidents: &[VerifiedIncident], settings: &PlanSettings) -> Problem {
         let mut lanes = Vec::new();
         for (index, incident) in (0..).zip(incidents) {
             let listed = self.distances.to(&incident.id, &incident.place);
@@ -153,7 +153,7 @@ impl Supplies {
                 let direct = || depot.point.map(|point| point.km_to(incident.place.point));
                 let km = match listed {
                     Some(listed) => listed.get(&from).copied(),
-                    None => direct().filter(|km| *km <= terms.range_km.into()),
+                    None => direct().filter(|km| *km <= settings.range_km.into()),
                 };
                 lanes.extend(km.map(|km| Lane(from as u32, index, km.round() as u32)));
             }
@@ -169,11 +169,11 @@ impl Supplies {
             need: self
                 .factors
                 .iter()
-                .map(|factor| factor.need(incident.affected.unwrap_or(0), terms.days))
+                .map(|factor| factor.need(incident.affected.unwrap_or(0), settings.days))
                 .collect(),
         };
         Problem {
-            policy: FloorPolicy { floor_steps_pct: terms.floor_steps_pct.clone() },
+            policy: FloorPolicy { floor_steps_pct: settings.floor_steps_pct.clone() },
             resources: self.items.iter().map(|item| item.name.clone()).collect(),
             depots: self.depots.iter().zip(&self.stock).map(depot).collect(),
             incidents: incidents.iter().map(incident).collect(),

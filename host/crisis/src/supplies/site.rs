@@ -56,13 +56,13 @@ impl Site {
 }
 
 /// Finds the stock's depots by the names that other files give them.
-pub(super) struct Names {
+pub(super) struct DepotNames {
     whole: HashMap<String, usize>,
     /// Depots by the part of their name before a comma. None where several share it.
     heads: HashMap<String, Option<usize>>,
 }
 
-impl Names {
+impl DepotNames {
     pub(super) fn of(sites: &[Site]) -> Self {
         let mut heads = HashMap::new();
         for (index, (head, _)) in

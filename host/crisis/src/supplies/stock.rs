@@ -7,7 +7,7 @@ use super::conversion;
 use super::goods::{Goods, ITEM, UNIT};
 use super::site::{DEPOT, Site};
 use super::units::{self, singular};
-use crate::allocation::MOST_DEPOTS;
+use crate::allocation::MAX_DEPOTS;
 use crate::table::{Field, Header, InputError, LAT, LON, Quoted, Row, Table, folded};
 
 const CODE: Field = Field("item_code code sku #item+code");
@@ -20,7 +20,7 @@ const NOT_ITEMS: Field = Field("total totals sum grand_total id no row index dep
 
 /// The limit on items in stock: far above any one catalogue, and enough to keep in memory. Fewer are planned, since
 /// most have no factor.
-const MOST_ITEMS: usize = 5_000;
+const MAX_ITEMS: usize = 5_000;
 
 #[derive(Default)]
 pub(super) struct Stock {
@@ -101,7 +101,7 @@ impl Stock {
             }
         }
         stock.goods = conversion::in_one_unit(stock.goods, notes);
-        stock.tell_units_apart();
+        stock.add_unit_suffixes();
         Ok(stock)
     }
 
@@ -109,8 +109,8 @@ impl Stock {
         let index = *self.depot_indices.entry(folded(&site.name)).or_insert(self.depots.len());
         match self.depots.get_mut(index) {
             Some(known) => known.place_at(site.point).map_err(|fault| row.error(column, fault))?,
-            None if index < MOST_DEPOTS => self.depots.push(site),
-            None => return Err(row.error(column, format!("it is over the limit of {MOST_DEPOTS} depots"))),
+            None if index < MAX_DEPOTS => self.depots.push(site),
+            None => return Err(row.error(column, format!("it is over the limit of {MAX_DEPOTS} depots"))),
         }
         Ok(index)
     }
@@ -118,8 +118,8 @@ impl Stock {
     fn add(&mut self, depot: usize, name: String, unit: Option<String>, quantity: f64) -> Result<(), String> {
         let kind = singular(&name);
         let index = *self.goods_indices.entry((kind.clone(), unit.clone())).or_insert(self.goods.len());
-        if index == MOST_ITEMS {
-            return Err(format!("it is over the limit of {MOST_ITEMS} items"));
+        if index == MAX_ITEMS {
+            return Err(format!("it is over the limit of {MAX_ITEMS} items"));
         }
         if index == self.goods.len() {
             self.goods.push(Goods { name, kind, unit, held: BTreeMap::new() });
@@ -129,7 +129,7 @@ impl Stock {
         Ok(())
     }
 
-    fn tell_units_apart(&mut self) {
+    fn add_unit_suffixes(&mut self) {
         let mut units: HashMap<String, usize> = HashMap::new();
         for goods in &self.goods {
             *units.entry(goods.kind.clone()).or_default() += 1;
@@ -154,7 +154,7 @@ fn item_columns(
             continue;
         }
         if Header::of([name]).has(QUANTITY) {
-            return Err(table.lacks("a column called `item`"));
+            return Err(table.missing_error("a column called `item`"));
         }
         if rows.iter().any(|row| row.is_number(column)) {
             columns.push(column);
@@ -164,7 +164,9 @@ fn item_columns(
         }
     }
     if columns.is_empty() {
-        return Err(table.lacks("the columns `item` and `quantity`, or a column of numbers for each item"));
+        return Err(
+            table.missing_error("the columns `item` and `quantity`, or a column of numbers for each item")
+        );
     }
     Ok(columns)
 }

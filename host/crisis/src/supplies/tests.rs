@@ -54,7 +54,8 @@ fn verified(incidents: &[(Place, Option<u64>)]) -> Vec<VerifiedIncident> {
 
 /// For three days, within 500 km.
 fn problem(supplies: &Supplies, incidents: &[(Place, Option<u64>)]) -> Problem {
-    supplies.problem(&verified(incidents), &Terms { days: 3, range_km: 500, floor_steps_pct: Vec::new() })
+    supplies
+        .problem(&verified(incidents), &PlanSettings { days: 3, range_km: 500, floor_steps_pct: Vec::new() })
 }
 
 fn lanes(problem: &Problem) -> Vec<[u32; 3]> {

@@ -7,7 +7,7 @@ use jiff::fmt::rfc2822::DateTimeParser;
 use jiff::{SignedDuration, Timestamp};
 use regex::Regex;
 
-use super::file::narrowed;
+use super::file::to_half_width;
 
 const MONTHS: &str = "january february march april may june july august september october november december";
 const FILLERS: &str = "monday tuesday wednesday thursday friday saturday sunday of at";
@@ -36,9 +36,9 @@ pub(super) fn order(text: &str) -> Option<Order> {
 }
 
 pub(super) fn read(text: &str, order: Order) -> Option<Timestamp> {
-    let text = &narrowed(text);
+    let text = &to_half_width(text);
     let standard = || DateTimeParser::new().relaxed_weekday(true).parse_timestamp(text).ok();
-    text.parse().ok().or_else(|| counted(text)).or_else(standard).or_else(|| written(text, order))
+    text.parse().ok().or_else(|| from_number(text)).or_else(standard).or_else(|| from_text(text, order))
 }
 
 fn midnight(day: Date) -> Option<Timestamp> {
@@ -47,7 +47,7 @@ fn midnight(day: Date) -> Option<Timestamp> {
 
 /// Parses a spreadsheet's day number, `YYYYMMDD`, or Unix seconds or milliseconds. They are told apart by size, and
 /// each range is about the years 1970 to 2100.
-fn counted(text: &str) -> Option<Timestamp> {
+fn from_number(text: &str) -> Option<Timestamp> {
     let count: f64 = text.replace(',', ".").parse().ok()?;
     match count {
         25e3..73e3 => {
@@ -61,7 +61,7 @@ fn counted(text: &str) -> Option<Timestamp> {
     }
 }
 
-fn written(text: &str, order: Order) -> Option<Timestamp> {
+fn from_text(text: &str, order: Order) -> Option<Timestamp> {
     let text = text.to_lowercase();
     let mut seconds = 0;
     if let Some(clock) = CLOCK.captures(&text) {

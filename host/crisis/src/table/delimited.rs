@@ -13,7 +13,7 @@ pub(super) fn split(
     file: &File,
     text: &str,
     delimiter: u8,
-    most: usize,
+    max: usize,
     records: &mut Records,
 ) -> Result<(), InputError> {
     let mut reader = ReaderBuilder::new()
@@ -22,7 +22,7 @@ pub(super) fn split(
         .flexible(true)
         .from_reader(text.as_bytes());
     let (mut cells, mut number, mut start) = (StringRecord::new(), 0, 0);
-    while records.list.len() < most && reader.read_record(&mut cells).map_err(|error| file.error(error))? {
+    while records.list.len() < max && reader.read_record(&mut cells).map_err(|error| file.error(error))? {
         let end = reader.position().byte() as usize;
         let written = text.get(start..end).unwrap_or_default();
         start = end;

@@ -10,14 +10,14 @@ use unicode_normalization::UnicodeNormalization;
 use super::InputError;
 
 /// The limit on a file's size: half a million reports of usual length. It also bounds what a workbook unpacks to.
-pub(super) const MOST_BYTES: u64 = 128 << 20;
+pub(super) const MAX_BYTES: u64 = 128 << 20;
 /// The limit on rows: as many as a spreadsheet has.
-const MOST_ROWS: usize = 1 << 20;
+const MAX_ROWS: usize = 1 << 20;
 /// The limit on columns: as many as a spreadsheet has.
-const MOST_COLUMNS: usize = 1 << 14;
+const MAX_COLUMNS: usize = 1 << 14;
 /// The limit on cells. An empty cell takes a byte or none in a file and eight in memory. This is 20 columns of the
 /// most rows.
-pub(super) const MOST_CELLS: usize = 20 << 20;
+pub(super) const MAX_CELLS: usize = 20 << 20;
 
 /// A file that has been read.
 pub(crate) struct File {
@@ -29,10 +29,10 @@ impl File {
     pub(crate) fn read(path: &Path) -> Result<Self, InputError> {
         let mut file = Self { name: path.display().to_string(), bytes: Vec::new() };
         std::fs::File::open(path)
-            .and_then(|opened| opened.take(MOST_BYTES + 1).read_to_end(&mut file.bytes))
+            .and_then(|opened| opened.take(MAX_BYTES + 1).read_to_end(&mut file.bytes))
             .map_err(|error| file.error(format!("cannot read it: {error}")))?;
-        if file.bytes.len() as u64 > MOST_BYTES {
-            return Err(file.error(format!("it is over the limit of {} MiB; split it", MOST_BYTES >> 20)));
+        if file.bytes.len() as u64 > MAX_BYTES {
+            return Err(file.error(format!("it is over the limit of {} MiB; split it", MAX_BYTES >> 20)));
         }
         Ok(file)
     }
@@ -53,7 +53,7 @@ impl File {
             Some(index) => {
                 Err(self.error_at(index + 1, "it is not UTF-8 text; save the file as CSV UTF-8 or as .xlsx"))
             }
-            None => Ok(unfenced(&text).unwrap_or(text)),
+            None => Ok(strip_code_fence(&text).unwrap_or(text)),
         }
     }
 
@@ -67,7 +67,7 @@ impl File {
 }
 
 /// Removes the code fence around text that was copied from a chat or a wiki, and keeps the line numbers.
-fn unfenced(text: &str) -> Option<String> {
+fn strip_code_fence(text: &str) -> Option<String> {
     let (above, fenced) = text.split_at(text.len() - text.trim_start().len());
     let (language, inside) = fenced.strip_prefix("```")?.split_once('\n')?;
     let inside = inside.trim_end().strip_suffix("\n```")?;
@@ -93,14 +93,14 @@ pub(super) fn trimmed(cell: &str) -> &str {
 }
 
 /// Composes accents, and replaces no-break spaces with plain ones.
-fn regular(cell: &str) -> String {
+fn normalized(cell: &str) -> String {
     cell.nfc()
         .map(|letter| if matches!(letter, '\u{a0}' | '\u{2009}' | '\u{202f}') { ' ' } else { letter })
         .collect()
 }
 
 /// Replaces the full-width digits and signs that East Asian keyboards type with ASCII.
-pub(super) fn narrowed(text: &str) -> String {
+pub(super) fn to_half_width(text: &str) -> String {
     let narrow = |letter| match letter {
         '\u{ff01}'..='\u{ff5e}' => char::from_u32(u32::from(letter) - 0xfee0).unwrap_or(letter),
         _ => letter,
@@ -119,16 +119,16 @@ impl Records {
     pub(crate) fn push(&mut self, file: &File, number: usize, cells: StringRecord) -> Result<(), InputError> {
         self.cells += cells.len();
         let passed = [
-            (self.list.len() + 1, MOST_ROWS, "rows"),
-            (cells.len(), MOST_COLUMNS, "columns"),
-            (self.cells, MOST_CELLS, "cells"),
+            (self.list.len() + 1, MAX_ROWS, "rows"),
+            (cells.len(), MAX_COLUMNS, "columns"),
+            (self.cells, MAX_CELLS, "cells"),
         ];
-        if let Some((_, most, what)) = passed.iter().find(|(count, most, _)| count > most) {
+        if let Some((_, max, what)) = passed.iter().find(|(count, max, _)| count > max) {
             return Err(
-                file.error_at(number, format!("it is over the limit of {most} {what}; split the file"))
+                file.error_at(number, format!("it is over the limit of {max} {what}; split the file"))
             );
         }
-        let cells = if cells.as_slice().is_ascii() { cells } else { cells.iter().map(regular).collect() };
+        let cells = if cells.as_slice().is_ascii() { cells } else { cells.iter().map(normalized).collect() };
         self.list.extend(Some(Record { number, cells }).filter(|record| record.width() > 0));
         Ok(())
     }

@@ -54,7 +54,7 @@ impl Heading {
     }
 
     /// How well the heading matches `name`: two for exactly, one for nearly, and zero for not at all.
-    fn likeness(&self, name: &str) -> u8 {
+    fn match_score(&self, name: &str) -> u8 {
         if name.starts_with('#') {
             let has_all = name.split('+').all(|part| self.tag.split('+').any(|own| own == part));
             return u8::from(has_all) + u8::from(self.tag == name);
@@ -91,8 +91,9 @@ impl Header {
     /// The columns that best match the first of the field's names that any column has.
     pub(crate) fn find(&self, field: Field<'_>) -> Vec<usize> {
         let called = |name| {
-            let best = self.0.iter().map(|heading| heading.likeness(name)).max().filter(|best| *best > 0)?;
-            Some((0..self.width()).filter(|&column| self.0[column].likeness(name) == best).collect())
+            let best =
+                self.0.iter().map(|heading| heading.match_score(name)).max().filter(|best| *best > 0)?;
+            Some((0..self.width()).filter(|&column| self.0[column].match_score(name) == best).collect())
         };
         field.0.split(' ').find_map(called).unwrap_or_default()
     }
@@ -100,8 +101,9 @@ impl Header {
     /// The columns that match any of the field's names, the likeliest first.
     pub(crate) fn find_all(&self, field: Field<'_>) -> Vec<usize> {
         let called = |name| {
-            let alike =
-                move |likeness| (0..self.width()).filter(move |&it| self.0[it].likeness(name) == likeness);
+            let alike = move |match_score| {
+                (0..self.width()).filter(move |&it| self.0[it].match_score(name) == match_score)
+            };
             [2, 1].into_iter().flat_map(alike)
         };
         field.0.split(' ').flat_map(called).collect()
@@ -113,7 +115,7 @@ impl Header {
 }
 
 /// A row that may be the header, and its position among the records.
-pub(super) struct Found {
+pub(super) struct HeaderCandidate {
     pub(super) header: Header,
     pub(super) rank: u8,
     pub(super) number: usize,
@@ -122,10 +124,10 @@ pub(super) struct Found {
     cells: usize,
 }
 
-impl Found {
+impl HeaderCandidate {
     /// A score by which the best candidate is chosen. If no column name is recognised, that is the first of the
     /// widest rows.
-    pub(super) fn merit(&self) -> impl Ord + use<> {
+    pub(super) fn score(&self) -> impl Ord + use<> {
         let width = if self.rank == 0 { self.header.width() } else { 0 };
         // A title of one word, such as "Report", may be a column's name too. It yields to a header just below.
         let number = self.number + if self.header.width() == 1 { 2 } else { 0 };
@@ -146,7 +148,7 @@ fn is_tags(record: &Record) -> bool {
         && (filled.len() > 1 || filled.iter().any(|cell| cell.starts_with("#description")))
 }
 
-pub(super) fn find(records: &[Record], rank: Rank<'_>) -> Option<Found> {
+pub(super) fn find(records: &[Record], rank: Rank<'_>) -> Option<HeaderCandidate> {
     let candidate = |(index, record): (usize, &Record)| {
         let below = records.get(index + 1).filter(|next| is_tags(next));
         let tags = below.or(Some(record).filter(|record| is_tags(record)));
@@ -156,7 +158,13 @@ pub(super) fn find(records: &[Record], rank: Rank<'_>) -> Option<Found> {
         };
         let header = Header((0..record.width().max(tags.map_or(0, Record::width))).map(heading).collect());
         let records = index + 1 + usize::from(below.is_some());
-        Found { rank: rank(&header), header, number: record.number, records, cells: record.cells.len() }
+        HeaderCandidate {
+            rank: rank(&header),
+            header,
+            number: record.number,
+            records,
+            cells: record.cells.len(),
+        }
     };
-    records.iter().take(SEARCHED_ROWS).enumerate().map(candidate).max_by_key(Found::merit)
+    records.iter().take(SEARCHED_ROWS).enumerate().map(candidate).max_by_key(HeaderCandidate::score)
 }

@@ -4,13 +4,13 @@ use std::cell::OnceCell;
 use std::path::Path;
 
 use super::delimited::{self, DELIMITERS};
-use super::file::{File, MOST_CELLS, Record, Records, trimmed};
-use super::header::{self, Field, Found, Header, Rank, SEARCHED_ROWS};
+use super::file::{File, MAX_CELLS, Record, Records, trimmed};
+use super::header::{self, Field, Header, HeaderCandidate, Rank, SEARCHED_ROWS};
 use super::{InputError, Quoted, Table, workbook};
 
 /// The limit on a line's length. A line is split before its cells can be counted. This holds the longest article
 /// many times over.
-const LONGEST_LINE: usize = 4 << 20;
+const MAX_LINE: usize = 4 << 20;
 
 impl Table {
     /// Reads a table from a file. The header is the first of the rows that `rank` puts highest.
@@ -23,9 +23,10 @@ impl Table {
             return Self::of_workbook(file, rank);
         }
         let text = file.text()?;
-        if let Some(index) = text.lines().position(|line| line.len() > LONGEST_LINE) {
-            return Err(file
-                .error_at(index + 1, format!("it is over the limit of {} MiB a line", LONGEST_LINE >> 20)));
+        if let Some(index) = text.lines().position(|line| line.len() > MAX_LINE) {
+            return Err(
+                file.error_at(index + 1, format!("it is over the limit of {} MiB a line", MAX_LINE >> 20))
+            );
         }
         let with = |delimiter| {
             let mut start = Records::default();
@@ -33,12 +34,12 @@ impl Table {
             let _ = delimited::split(file, &text, delimiter, SEARCHED_ROWS + 1, &mut start);
             Some((delimiter, header::find(&start.list, rank)?))
         };
-        let best = DELIMITERS.into_iter().rev().filter_map(with).max_by_key(|(_, found)| found.merit());
+        let best = DELIMITERS.into_iter().rev().filter_map(with).max_by_key(|(_, found)| found.score());
         let delimiter = best.as_ref().map_or(b',', |(delimiter, _)| *delimiter);
         let mut records = Records::default();
         delimited::split(file, &text, delimiter, usize::MAX, &mut records)?;
         let (_, found) = best.ok_or_else(|| file.error("it is empty"))?;
-        let table = Self::under(file.name.clone(), found, records)?;
+        let table = Self::with_header(file.name.clone(), found, records)?;
         Ok(Self { is_comma_separated: delimiter == b',', ..table })
     }
 
@@ -51,7 +52,7 @@ impl Table {
         let (found, name, records) = sheets.pop().ok_or_else(|| file.error("it is empty"))?;
         let origin = match sheets.last() {
             None => file.name.clone(),
-            Some((rival, other, _)) if rival.rank == found.rank && found.rank > 0 => {
+            Some((alternative, other, _)) if alternative.rank == found.rank && found.rank > 0 => {
                 let (one, other) = (Quoted(other), Quoted(&name));
                 return Err(file.error(format!(
                     "the sheets {one} and {other} both hold such a table; join them, or hide one"
@@ -73,7 +74,7 @@ impl Table {
         if let Some(unread) = &unread {
             tracing::warn!("{unread}");
         }
-        Ok(Self { unread, ..Self::under(origin, found, records)? })
+        Ok(Self { unread, ..Self::with_header(origin, found, records)? })
     }
 
     /// Makes a table from a format that has no header row. Each record has a cell for each of `fields`.
@@ -81,7 +82,7 @@ impl Table {
         Self::new(file.name.clone(), Header::of(fields.iter().map(|field| field.label())), 1, records.list)
     }
 
-    fn under(origin: String, found: Found, records: Records) -> Result<Self, InputError> {
+    fn with_header(origin: String, found: HeaderCandidate, records: Records) -> Result<Self, InputError> {
         let mut records = records.list;
         let above: Vec<_> = records.drain(..found.records.min(records.len())).collect();
         // Joined files and printed pages repeat their header.
@@ -93,12 +94,12 @@ impl Table {
         let titles: Vec<_> = above.iter().filter(|record| record.number < found.number).collect();
         let is_label = |record: &Record| record.cells.get(0).is_some_and(|cell| trimmed(cell).ends_with(':'));
         // Over a single column, any one line may be a title.
-        let rival =
+        let alternative =
             titles.iter().find(|it| filled(it) >= named && !is_label(it) && named.max(titles.len()) > 1);
-        let rival_header = rival.map(|record| record.number);
-        let table = Self { rival_header, ..Self::new(origin, found.header, found.number, records) };
-        if table.records.len() * table.header.width() > MOST_CELLS {
-            return Err(table.error(format!("it is over the limit of {MOST_CELLS} cells; split the file")));
+        let alternative_header = alternative.map(|record| record.number);
+        let table = Self { alternative_header, ..Self::new(origin, found.header, found.number, records) };
+        if table.records.len() * table.header.width() > MAX_CELLS {
+            return Err(table.error(format!("it is over the limit of {MAX_CELLS} cells; split the file")));
         }
         if let Some(row) = table.rows().find(|row| row.record.width() > table.header.width()) {
             let message =
@@ -117,7 +118,7 @@ impl Table {
             origin,
             header,
             header_number,
-            rival_header: None,
+            alternative_header: None,
             unread: None,
             records,
         }

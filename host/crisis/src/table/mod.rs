@@ -20,7 +20,7 @@ pub(crate) use error::Quoted;
 use file::Record;
 pub(crate) use file::{File, Records};
 pub(crate) use header::{Field, Header, folded};
-pub(crate) use number::spelled;
+pub(crate) use number::format_unambiguous;
 pub(crate) use row::Row;
 
 pub(crate) const LAT: Field = Field("lat latitude latitud ggl_lat depot_lat depot_ggl_lat geo_lat #geo+lat");
@@ -37,7 +37,7 @@ pub(crate) struct Table {
     pub(crate) header: Header,
     header_number: usize,
     /// A row above the header that is too full to be a title.
-    pub(crate) rival_header: Option<usize>,
+    pub(crate) alternative_header: Option<usize>,
     /// Names the workbook's other sheets that hold data, if there are any.
     pub(crate) unread: Option<String>,
     records: Vec<Record>,
@@ -62,7 +62,7 @@ impl Table {
     }
 
     pub(crate) fn required(&self, field: Field<'_>) -> Result<usize, InputError> {
-        self.column(field)?.ok_or_else(|| self.lacks(format!("a column called `{}`", field.label())))
+        self.column(field)?.ok_or_else(|| self.missing_error(format!("a column called `{}`", field.label())))
     }
 
     /// Both columns of a point, or neither.
@@ -78,7 +78,7 @@ impl Table {
         Ok(Some([self.required(lat)?, self.required(lon)?]))
     }
 
-    pub(crate) fn lacks(&self, what: impl Display) -> InputError {
+    pub(crate) fn missing_error(&self, what: impl Display) -> InputError {
         let names =
             (0..self.header.width().min(LISTED_COLUMNS)).map(|column| Quoted(self.header.name(column)));
         let names: Vec<_> = names.map(|name| name.to_string()).collect();

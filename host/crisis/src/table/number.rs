@@ -1,30 +1,30 @@
 //! Parses numbers as people write them.
 
-use super::file::narrowed;
+use super::file::to_half_width;
 
 /// What a cell can be read as.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Reading {
+pub(super) enum ParsedNumber {
     /// One number, and the decimal mark that its spelling shows.
-    Sure(f64, Option<char>),
+    Exact(f64, Option<char>),
     /// Such as `1.234`: this fraction if `mark` is the decimal mark, else this many thousands.
-    Either { mark: char, fraction: f64, thousands: f64 },
+    Ambiguous { mark: char, fraction: f64, thousands: f64 },
 }
 
 fn other(mark: char) -> char {
     if mark == '.' { ',' } else { '.' }
 }
 
-pub(super) fn read(text: &str) -> Option<Reading> {
-    let text = &narrowed(text);
+pub(super) fn read(text: &str) -> Option<ParsedNumber> {
+    let text = &to_half_width(text);
     Some(match (with_mark(text, '.'), with_mark(text, ',')) {
-        (Some(point), Some(comma)) if point == comma => Reading::Sure(point, None),
+        (Some(point), Some(comma)) if point == comma => ParsedNumber::Exact(point, None),
         (Some(fraction), Some(thousands)) if text.contains('.') => {
-            Reading::Either { mark: '.', fraction, thousands }
+            ParsedNumber::Ambiguous { mark: '.', fraction, thousands }
         }
-        (Some(thousands), Some(fraction)) => Reading::Either { mark: ',', fraction, thousands },
-        (Some(point), None) => Reading::Sure(point, Some('.')),
-        (None, comma) => Reading::Sure(comma?, Some(',')),
+        (Some(thousands), Some(fraction)) => ParsedNumber::Ambiguous { mark: ',', fraction, thousands },
+        (Some(point), None) => ParsedNumber::Exact(point, Some('.')),
+        (None, comma) => ParsedNumber::Exact(comma?, Some(',')),
     })
 }
 
@@ -59,16 +59,16 @@ fn with_mark(text: &str, mark: char) -> Option<f64> {
 }
 
 /// Formats a number that a file stores as a number, so that parsing it again is not ambiguous.
-pub(crate) fn spelled(value: f64) -> String {
+pub(crate) fn format_unambiguous(value: f64) -> String {
     let text = value.to_string();
-    if matches!(read(&text), Some(Reading::Either { .. })) { text + "0" } else { text }
+    if matches!(read(&text), Some(ParsedNumber::Ambiguous { .. })) { text + "0" } else { text }
 }
 
 /// The decimal mark that a cell shows. Degrees never reach a thousand, so any mark in them is one.
 pub(super) fn mark(text: &str, is_degrees: bool) -> Option<char> {
     match read(text)? {
-        Reading::Sure(_, mark) => mark,
-        Reading::Either { mark, .. } => is_degrees.then_some(mark),
+        ParsedNumber::Exact(_, mark) => mark,
+        ParsedNumber::Ambiguous { mark, .. } => is_degrees.then_some(mark),
     }
 }
 
@@ -76,6 +76,6 @@ pub(super) fn mark(text: &str, is_degrees: bool) -> Option<char> {
 /// negative.
 pub(super) fn degrees(text: &str, sides: [char; 2]) -> Option<f64> {
     let digits = text.trim_matches(|letter| sides.contains(&letter) || matches!(letter, '°' | ' '));
-    let (Reading::Sure(value, _) | Reading::Either { fraction: value, .. }) = read(digits)?;
+    let (ParsedNumber::Exact(value, _) | ParsedNumber::Ambiguous { fraction: value, .. }) = read(digits)?;
     Some(if text.contains(sides[1]) { -value.abs() } else { value })
 }

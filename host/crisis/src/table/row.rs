@@ -6,13 +6,13 @@ use jiff::Timestamp;
 
 use super::date::{self, Order};
 use super::file::{Record, trimmed};
-use super::number::{self, Reading};
+use super::number::{self, ParsedNumber};
 use super::{InputError, LAT, LON, Quoted, Table, folded};
 use crate::Point;
 
 /// The limit on a number: more than any stock, distance or head count, and far from where sums overflow or lose
 /// units.
-const LARGEST: f64 = 1e12;
+const MAX_NUMBER: f64 = 1e12;
 
 /// What people write for a value that they lack.
 const BLANKS: [&str; 12] = ["-", "--", "–", "—", "?", "n/a", "#n/a", "na", "nan", "null", "none", "unknown"];
@@ -52,20 +52,20 @@ impl Table {
             let degrees = [self.header.find(LAT), self.header.find(LON)].concat();
             let all = (0..self.header.width()).flat_map(|column| marks(column, degrees.contains(&column)));
             let mut all = all.peekable();
-            if all.peek().is_none() && self.is_comma_separated { Some('.') } else { agreed(all) }
+            if all.peek().is_none() && self.is_comma_separated { Some('.') } else { unanimous(all) }
         };
-        let of_column = *self.marks.get(column)?.get_or_init(|| agreed(marks(column, false)));
+        let of_column = *self.marks.get(column)?.get_or_init(|| unanimous(marks(column, false)));
         of_column.or_else(|| *self.file_mark.get_or_init(of_file))
     }
 
     fn date_order(&self, column: usize) -> Option<Order> {
         let orders = self.rows().filter_map(|row| date::order(row.text(column)?));
-        *self.orders.get(column)?.get_or_init(|| agreed(orders))
+        *self.orders.get(column)?.get_or_init(|| unanimous(orders))
     }
 }
 
 /// The value that all of `signs` share, if there are any and they agree.
-fn agreed<T: PartialEq>(mut signs: impl Iterator<Item = T>) -> Option<T> {
+fn unanimous<T: PartialEq>(mut signs: impl Iterator<Item = T>) -> Option<T> {
     signs.next().filter(|first| signs.all(|sign| sign == *first))
 }
 
@@ -121,8 +121,8 @@ impl<'a> Row<'a> {
 
     fn read_number(self, column: usize, text: &str, comes_whole: bool) -> Result<f64, String> {
         let value = match number::read(text).ok_or("is not a number")? {
-            Reading::Sure(value, _) => value,
-            Reading::Either { mark, fraction, thousands } => match self.table.decimal_mark(column) {
+            ParsedNumber::Exact(value, _) => value,
+            ParsedNumber::Ambiguous { mark, fraction, thousands } => match self.table.decimal_mark(column) {
                 Some(decimal) if decimal != mark => thousands,
                 Some(_) if !comes_whole => fraction,
                 _ => {
@@ -134,17 +134,17 @@ impl<'a> Row<'a> {
         };
         match value {
             ..0.0 => Err("is negative".into()),
-            ..=LARGEST => Ok(value.abs()),
-            _ => Err(format!("is over the limit of {LARGEST}")),
+            ..=MAX_NUMBER => Ok(value.abs()),
+            _ => Err(format!("is over the limit of {MAX_NUMBER}")),
         }
     }
 
     pub(crate) fn point(self, columns: Option<[usize; 2]>) -> Result<Option<Point>, InputError> {
         let Some([lat, lon]) = columns else { return Ok(None) };
-        let degrees = |column, sides, what, most: f64| {
+        let degrees = |column, sides, what, max: f64| {
             self.parsed(Some(column), |_, text| {
-                let degrees = number::degrees(text, sides).filter(|degrees| degrees.abs() <= most);
-                degrees.ok_or_else(|| format!("is not a {what} in decimal degrees, from -{most} to {most}"))
+                let degrees = number::degrees(text, sides).filter(|degrees| degrees.abs() <= max);
+                degrees.ok_or_else(|| format!("is not a {what} in decimal degrees, from -{max} to {max}"))
             })
         };
         match (degrees(lat, ['N', 'S'], "latitude", 90.0)?, degrees(lon, ['E', 'W'], "longitude", 180.0)?) {

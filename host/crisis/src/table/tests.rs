@@ -172,7 +172,7 @@ fn a_file_past_a_limit_is_refused() {
     assert_refused(sizes(",".repeat(5 << 20)), "limit of 4 MiB a line");
     let folder = Folder::new();
     let path = folder.file("large.csv", "");
-    std::fs::File::create(&path).unwrap().set_len(file::MOST_BYTES + 1).unwrap();
+    std::fs::File::create(&path).unwrap().set_len(file::MAX_BYTES + 1).unwrap();
     assert_refused(File::read(&path).map(|_| ()), "limit of 128 MiB");
 
     // The directory states each part's unpacked size 24 bytes into its entry.

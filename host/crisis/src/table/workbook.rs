@@ -6,7 +6,7 @@ use std::io::{self, Cursor, Read};
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 use csv::StringRecord;
 
-use super::file::{File, MOST_BYTES, Records};
+use super::file::{File, MAX_BYTES, Records};
 use super::{InputError, number};
 
 /// A spreadsheet's number for the day after the year 9999.
@@ -17,7 +17,7 @@ fn unreadable(file: &File, cause: impl Display) -> InputError {
 }
 
 fn too_large(file: &File) -> InputError {
-    file.error(format!("it unpacks to over the limit of {} MiB; save it as CSV", MOST_BYTES >> 20))
+    file.error(format!("it unpacks to over the limit of {} MiB; save it as CSV", MAX_BYTES >> 20))
 }
 
 /// Each visible sheet, with its name.
@@ -46,7 +46,7 @@ pub(super) fn sheets(file: &File) -> Result<Vec<(String, Records)>, InputError> 
             let skipped = column.checked_sub(cells.len());
             let skipped = skipped.ok_or_else(|| file.error_at(row, "its cells are stored out of order"))?;
             bytes += (text.len() + skipped * size_of::<usize>()) as u64;
-            if bytes > MOST_BYTES {
+            if bytes > MAX_BYTES {
                 return Err(too_large(file));
             }
             cells.extend(std::iter::repeat_n("", skipped).chain([text.as_str()]));
@@ -61,7 +61,7 @@ pub(super) fn sheets(file: &File) -> Result<Vec<(String, Records)>, InputError> 
 fn check_unpacked_size(file: &File) -> Result<(), InputError> {
     let mut archive =
         zip::ZipArchive::new(Cursor::new(&file.bytes)).map_err(|error| unreadable(file, error))?;
-    let mut left = MOST_BYTES;
+    let mut left = MAX_BYTES;
     for index in 0..archive.len() {
         let part = archive.by_index(index).map_err(|error| unreadable(file, error))?;
         if part.size() > left {
@@ -78,7 +78,7 @@ fn text(value: &DataRef<'_>) -> String {
     match value {
         DataRef::Empty => String::new(),
         DataRef::Int(whole) => whole.to_string(),
-        DataRef::Float(value) => number::spelled(*value),
+        DataRef::Float(value) => number::format_unambiguous(*value),
         DataRef::Bool(truth) => truth.to_string(),
         DataRef::SharedString(text) => text.replace("\r\n", "\n"),
         DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
@@ -86,7 +86,7 @@ fn text(value: &DataRef<'_>) -> String {
         }
         DataRef::Error(error) => error.to_string(),
         DataRef::DateTime(time) if !(0.0..LAST_DAY).contains(&time.as_f64()) => {
-            number::spelled(time.as_f64())
+            number::format_unambiguous(time.as_f64())
         }
         DataRef::DateTime(time) => {
             let (year, month, day, hour, minute, second, _) = time.to_ymd_hms_milli();

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::atlas::Atlas;
+use super::place_finder::PlaceFinder;
 use crate::{Extent, Place, Point};
 
 /// The length of a degree of latitude, and of longitude at the equator.
@@ -34,7 +34,7 @@ pub(super) struct Circle {
 }
 
 /// About how far an earthquake does damage: 25 km at magnitude 5, 70 at 6, 200 at 7.1. Under 4 it does none.
-pub(super) fn shaken_km(magnitude: f64) -> Option<f64> {
+pub(super) fn damage_radius_km(magnitude: f64) -> Option<f64> {
     // The longest ruptures known reached 800 km from their epicentres.
     (magnitude >= 4.0).then(|| 10_f64.powf(0.43 * magnitude - 0.75).min(800.0))
 }
@@ -50,15 +50,17 @@ impl Area {
         &self,
         place: &Place,
         us_state: Option<&(&'static str, Option<String>)>,
-        atlas: &Atlas,
+        place_finder: &PlaceFinder,
     ) -> Option<f64> {
         match self {
-            Self::Circle(circle) => circle.fit_km(place, atlas),
+            Self::Circle(circle) => circle.fit_km(place, place_finder),
             Self::Polygon(corners) if encloses(corners, place.point) => Some(0.0),
             Self::Polygon(corners) => {
                 let is_in_place = |corner: &Point| {
                     may_hold(place, *corner)
-                        && atlas.nearest(*corner, 10.0 * TOWN_KM).is_some_and(|town| holds(place, &town))
+                        && place_finder
+                            .nearest(*corner, 10.0 * TOWN_KM)
+                            .is_some_and(|town| holds(place, &town))
                 };
                 corners.first().is_some_and(is_in_place).then_some(WIDEST_KM.0)
             }
@@ -80,12 +82,14 @@ impl Area {
 }
 
 impl Circle {
-    fn fit_km(&self, place: &Place, atlas: &Atlas) -> Option<f64> {
+    fn fit_km(&self, place: &Place, place_finder: &PlaceFinder) -> Option<f64> {
         let km = self.centre.km_to(place.point);
         // A name that is not known may be that of the place's own country.
-        let is_own = |name: &String| atlas.country_code(name).is_none_or(|code| Some(code) == place.country);
+        let is_own =
+            |name: &String| place_finder.country_code(name).is_none_or(|code| Some(code) == place.country);
         let is_in_place = || {
-            let town = self.nearest_town.get_or_init(|| atlas.nearest(self.centre, self.km).map(Box::new));
+            let town =
+                self.nearest_town.get_or_init(|| place_finder.nearest(self.centre, self.km).map(Box::new));
             town.as_ref().is_some_and(|town| holds(place, town))
         };
         let reaches = km <= self.km || (may_hold(place, self.centre) && is_in_place());

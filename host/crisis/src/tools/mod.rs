@@ -1,13 +1,13 @@
 //! Our own `web_search_tool` and `official_registry_tool`, over saved files and live sources.
 
 mod area;
-mod atlas;
 mod error;
 mod feeds;
 mod fields;
 mod index;
 mod live;
-mod question;
+mod lookup;
+mod place_finder;
 mod record;
 mod saved;
 mod search;
@@ -21,26 +21,26 @@ use std::path::PathBuf;
 
 use futures_util::future::join_all;
 
-use self::atlas::Atlas;
 pub use self::error::SourceError;
 use self::index::Index;
 pub use self::live::LiveSource;
-use self::live::{Engine, Feed, LiveClient};
-use self::question::Question;
+use self::live::{Feed, LiveClient, SearchEngine};
+use self::lookup::RegistryLookup;
+use self::place_finder::PlaceFinder;
 pub use self::saved::source_files;
-use self::search::Library;
+use self::search::SavedPages;
 use crate::{Consulted, RegistryAnswer, SearchAnswer};
 
 /// The two tools, as an MCP server.
 #[derive(Default)]
 pub struct ToolServer {
-    atlas: Atlas,
+    place_finder: PlaceFinder,
     records: Index,
     record_files: Vec<Consulted>,
     feeds: Vec<Feed>,
-    pages: Library,
+    pages: SavedPages,
     page_files: Vec<Consulted>,
-    engines: Vec<Engine>,
+    engines: Vec<SearchEngine>,
 }
 
 impl ToolServer {
@@ -63,33 +63,37 @@ impl ToolServer {
         for source in live {
             match source.client()? {
                 LiveClient::Feed(feed) => server.feeds.push(feed),
-                LiveClient::Engine(engine) => server.engines.push(engine),
+                LiveClient::SearchEngine(engine) => server.engines.push(engine),
             }
         }
         Ok(server)
     }
 
-    async fn search(&self, query: &str, most: usize) -> SearchAnswer {
-        let mut lists = vec![self.pages.find(query, most)];
+    async fn search(&self, query: &str, max: usize) -> SearchAnswer {
+        let mut lists = vec![self.pages.find(query, max)];
         let mut sources = self.page_files.clone();
         for (source, pages) in join_all(self.engines.iter().map(|engine| engine.search(query))).await {
             sources.push(source);
             lists.push(pages);
         }
-        SearchAnswer { results: search::interleave(&lists, most), sources: or_none(sources, "search") }
+        SearchAnswer { results: search::interleave(&lists, max), sources: or_unavailable(sources, "search") }
     }
 
-    async fn look_up(&self, question: &Question) -> RegistryAnswer {
-        let fetched = join_all(self.feeds.iter().map(|feed| feed.fetch(question))).await;
+    async fn look_up(&self, lookup: &RegistryLookup) -> RegistryAnswer {
+        let fetched = join_all(self.feeds.iter().map(|feed| feed.fetch(lookup))).await;
         let live = fetched.iter().flat_map(|(_, parts)| parts).map(|part| &**part);
-        let matches = live.chain([&self.records]).flat_map(|index| index.find(question, &self.atlas));
+        let matches = live.chain([&self.records]).flat_map(|index| index.find(lookup, &self.place_finder));
         let sources = self.record_files.iter().chain(fetched.iter().map(|(source, _)| source));
-        record::weigh(matches.collect(), question, or_none(sources.cloned().collect(), "official"))
+        record::registry_answer(
+            matches.collect(),
+            lookup,
+            or_unavailable(sources.cloned().collect(), "official"),
+        )
     }
 }
 
 /// Adds an unavailable source to an empty list, so that having no source is not reported as having no record.
-fn or_none(mut sources: Vec<Consulted>, flag: &str) -> Vec<Consulted> {
+fn or_unavailable(mut sources: Vec<Consulted>, flag: &str) -> Vec<Consulted> {
     if sources.is_empty() {
         let unavailable = Some(format!("no source was given with --{flag} or --live"));
         sources.push(Consulted { source: flag.into(), unavailable });

@@ -6,21 +6,21 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::area::Area;
 use super::fields::days;
-use super::question::Question;
+use super::lookup::RegistryLookup;
 use super::words::words;
-use crate::{Consulted, Extent, Hazard, OfficialRecord, RegistryAnswer, Standing};
+use crate::{Consulted, Extent, Hazard, OfficialRecord, OfficialStatus, RegistryAnswer};
 
 /// The most records in an answer. An earthquake has hundreds of aftershocks, and the first few records are enough.
-const MOST_RECORDS: usize = 5;
+const MAX_RECORDS: usize = 5;
 
 /// A rumour that starts later than this after a withdrawn event is not of that event.
-const DENIAL: SignedDuration = days(7);
+const CONTRADICTION_WINDOW: SignedDuration = days(7);
 
 /// The limit on a title: longer than any headline.
 const TITLE_CHARACTERS: usize = 300;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Says {
+pub(super) enum Assertion {
     #[default]
     Happened,
     Forecast,
@@ -29,12 +29,12 @@ pub(super) enum Says {
 
 #[derive(Default)]
 pub(super) struct Record {
-    pub(super) shown: OfficialRecord,
+    pub(super) official: OfficialRecord,
     /// A key that is the same for all parts and revisions of one record.
     pub(super) key: String,
     /// The revision number. Only the highest for a key counts.
     pub(super) revision: i64,
-    pub(super) says: Says,
+    pub(super) assertion: Assertion,
     /// The keys of the records that this one replaces or, if it is a withdrawal, withdraws.
     pub(super) replaces: Vec<String>,
     pub(super) hazards: Vec<Hazard>,
@@ -58,7 +58,7 @@ pub(super) struct Toll {
 impl Record {
     /// Creates a record of an event at one instant, with no hazard or area yet.
     pub(super) fn new(source: &str, id: &str, title: &str, url: &str, time: Timestamp) -> Self {
-        let shown = OfficialRecord {
+        let official = OfficialRecord {
             source: source.into(),
             id: id.into(),
             title: title.chars().take(TITLE_CHARACTERS).collect(),
@@ -66,34 +66,35 @@ impl Record {
             time: Some(time),
             ..OfficialRecord::default()
         };
-        Self { shown, key: format!("{source} {id}"), start: time, end: time, ..Self::default() }
+        Self { official, key: format!("{source} {id}"), start: time, end: time, ..Self::default() }
     }
 
     /// The first of its hazards that the lookup may be about.
-    pub(super) fn hazard_for(&self, question: &Question) -> Option<Hazard> {
-        self.hazards.iter().copied().find(|hazard| hazard.may_be(question.hazard))
+    pub(super) fn hazard_for(&self, lookup: &RegistryLookup) -> Option<Hazard> {
+        self.hazards.iter().copied().find(|hazard| hazard.may_be(lookup.hazard))
     }
 
     /// Whether this withdrawn record contradicts the lookup. A withdrawn tornado warning says nothing against a
     /// storm, or against next month's tornado.
-    fn denies(&self, question: &Question) -> bool {
-        self.hazards.contains(&question.hazard) && self.end.duration_until(question.first) <= DENIAL
+    fn denies(&self, lookup: &RegistryLookup) -> bool {
+        self.hazards.contains(&lookup.hazard) && self.end.duration_until(lookup.first) <= CONTRADICTION_WINDOW
     }
 
-    fn show(&self, question: &Question) -> OfficialRecord {
-        let (place, name) = (&question.place, words(&question.place.name));
+    fn to_official(&self, lookup: &RegistryLookup) -> OfficialRecord {
+        let (place, name) = (&lookup.place, words(&lookup.place.name));
         // Where a town shares its name with the land around it, the count may be for all of that.
         let around = [(Extent::District, &place.district), (Extent::Province, &place.province)];
         let is_shared =
             around.iter().any(|(extent, it)| *extent > place.extent && it.as_ref() == Some(&place.name));
-        let is_countable = place.extent != Extent::Country && !is_shared && self.says == Says::Happened;
+        let is_countable =
+            place.extent != Extent::Country && !is_shared && self.assertion == Assertion::Happened;
         let tolls = || self.tolls.iter().filter(|toll| is_countable && words(&toll.place) == name);
         OfficialRecord {
-            hazard: self.hazard_for(question),
+            hazard: self.hazard_for(lookup),
             deaths: tolls().filter_map(|toll| toll.deaths).max(),
             injured: tolls().filter_map(|toll| toll.injured).max(),
             affected: tolls().filter_map(|toll| toll.affected).max(),
-            ..self.shown.clone()
+            ..self.official.clone()
         }
     }
 }
@@ -110,34 +111,34 @@ pub(super) fn newest<'a>(records: impl Iterator<Item = &'a Record>) -> HashMap<&
 
 /// Makes the registry's answer from the matching records. One current record outweighs any that are withdrawn, since
 /// duplicates are withdrawn too.
-pub(super) fn weigh(
+pub(super) fn registry_answer(
     mut matches: Vec<(&Record, f64)>,
-    question: &Question,
+    lookup: &RegistryLookup,
     sources: Vec<Consulted>,
 ) -> RegistryAnswer {
     // A live source may have revised what a saved file says.
     let newest = newest(matches.iter().map(|(record, _)| *record));
     let replaced: HashSet<_> = matches.iter().flat_map(|(record, _)| &record.replaces).collect();
     matches.retain(|(it, _)| newest.get(&*it.key) == Some(&it.revision) && !replaced.contains(&it.key));
-    matches.retain(|(record, _)| record.says != Says::Withdrawn || record.denies(question));
-    let any = |says| matches.iter().any(|(record, _)| record.says == says);
-    let (status, says) = if any(Says::Happened) {
-        (Standing::Confirmed, Says::Happened)
-    } else if any(Says::Withdrawn) {
-        (Standing::Contradicted, Says::Withdrawn)
+    matches.retain(|(record, _)| record.assertion != Assertion::Withdrawn || record.denies(lookup));
+    let any = |assertion| matches.iter().any(|(record, _)| record.assertion == assertion);
+    let (status, assertion) = if any(Assertion::Happened) {
+        (OfficialStatus::Confirmed, Assertion::Happened)
+    } else if any(Assertion::Withdrawn) {
+        (OfficialStatus::Contradicted, Assertion::Withdrawn)
     } else if sources.iter().any(|source| source.unavailable.is_some()) {
-        (Standing::Unavailable, Says::Happened)
+        (OfficialStatus::Unavailable, Assertion::Happened)
     } else {
-        (Standing::NoRecord, Says::Happened)
+        (OfficialStatus::NoRecord, Assertion::Happened)
     };
-    matches.retain(|(record, _)| record.says == says);
-    let apart = |record: &Record| record.start.duration_until(question.first).abs();
+    matches.retain(|(record, _)| record.assertion == assertion);
+    let apart = |record: &Record| record.start.duration_until(lookup.first).abs();
     matches.sort_by(|(one, one_km), (other, other_km)| {
         let stronger = other.magnitude.total_cmp(&one.magnitude);
         stronger.then(one_km.total_cmp(other_km)).then_with(|| apart(one).cmp(&apart(other)))
     });
     let mut seen = HashSet::new();
     let distinct = matches.iter().filter(|(record, _)| seen.insert(&record.key));
-    let records = distinct.take(MOST_RECORDS).map(|(record, _)| record.show(question)).collect();
+    let records = distinct.take(MAX_RECORDS).map(|(record, _)| record.to_official(lookup)).collect();
     RegistryAnswer { status, records, sources }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::SourceError;
 
 /// The limit on a file's size: a third of a million earthquakes in GeoJSON, the wordiest format.
-const MOST_BYTES: u64 = 256 << 20;
+const MAX_BYTES: u64 = 256 << 20;
 
 /// The extensions of data files. A folder's other files are taken to be notes and licences.
 const EXTENSIONS: [&str; 8] = ["cap", "csv", "geojson", "json", "rss", "tsv", "xlsx", "xml"];
@@ -55,9 +55,9 @@ pub(super) fn read<T>(
 
 fn contents(path: &Path) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| error.to_string())? as u64 > MOST_BYTES {
-        return Err(format!("it is larger than {} MiB", MOST_BYTES >> 20));
+    let read = File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| error.to_string())? as u64 > MAX_BYTES {
+        return Err(format!("it is larger than {} MiB", MAX_BYTES >> 20));
     }
     Ok(bytes)
 }

@@ -6,16 +6,16 @@ use rmcp::{schemars, tool, tool_router};
 use serde::{Deserialize, Serialize};
 
 use super::ToolServer;
-use super::question::Question;
+use super::lookup::RegistryLookup;
 
 /// The default number of results: one page of a search engine's.
-const USUAL_RESULTS: usize = 10;
+const DEFAULT_RESULTS: usize = 10;
 
 /// The limit on results, which keeps an answer within what a model can read.
-const MOST_RESULTS: usize = 50;
+const MAX_RESULTS: usize = 50;
 
 /// The limit on an argument's length. It is Brave's limit on a query, and longer than any address.
-const MOST_CHARACTERS: usize = 400;
+const MAX_CHARACTERS: usize = 400;
 
 #[derive(Deserialize, schemars::JsonSchema)]
 struct Search {
@@ -49,7 +49,7 @@ impl ToolServer {
         if query.is_empty() {
             return Err("query is empty".into());
         }
-        answer(self.search(query, max_results.unwrap_or(USUAL_RESULTS).min(MOST_RESULTS)).await)
+        answer(self.search(query, max_results.unwrap_or(DEFAULT_RESULTS).min(MAX_RESULTS)).await)
     }
 
     #[tool(
@@ -61,19 +61,19 @@ impl ToolServer {
         &self,
         Parameters(Lookup { location, incident_type, date_range }): Parameters<Lookup>,
     ) -> Result<CallToolResult, String> {
-        let question = Question::new(
+        let lookup = RegistryLookup::new(
             bounded("location", &location)?,
             bounded("incident_type", &incident_type.unwrap_or_default())?,
             bounded("date_range", &date_range.unwrap_or_default())?,
-            &self.atlas,
+            &self.place_finder,
         )?;
-        answer(self.look_up(&question).await)
+        answer(self.look_up(&lookup).await)
     }
 }
 
 fn bounded<'a>(name: &str, text: &'a str) -> Result<&'a str, String> {
-    match text.chars().nth(MOST_CHARACTERS) {
-        Some(_) => Err(format!("{name} is longer than {MOST_CHARACTERS} characters")),
+    match text.chars().nth(MAX_CHARACTERS) {
+        Some(_) => Err(format!("{name} is longer than {MAX_CHARACTERS} characters")),
         None => Ok(text.trim()),
     }
 }

@@ -10,8 +10,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use wardpost_model::logistics::Urgency;
 
-use crate::{Hazard, Need, Place, Standing};
-pub use token::{Admitted, PublicKey, Signer, Stopped, Unreadable, VerifiedIncident};
+use crate::{Hazard, Need, OfficialStatus, Place};
+pub use token::{Admitted, HardStop, InvalidFile, PublicKey, Signer, VerifiedIncident};
 
 /// The `version` of the files that this release writes.
 const VERSION: u32 = 1;
@@ -35,7 +35,7 @@ pub struct Incident {
     /// What happened.
     #[serde(rename = "type")]
     pub hazard: Hazard,
-    /// Where it happened or can be read.
+    /// Where it happened.
     #[serde(flatten)]
     pub place: Place,
     /// How badly it needs help.
@@ -61,7 +61,7 @@ pub struct Incident {
     /// What its acceptance rests on.
     pub basis: Basis,
     /// What official records say.
-    pub official: Standing,
+    pub official: OfficialStatus,
     /// The evidence for it, with a sample of the reports.
     pub evidence: Vec<Evidence>,
     /// How the planner got there, a sentence each.
@@ -105,7 +105,7 @@ pub struct Evidence {
     pub source: String,
     /// What they say, cut short.
     pub text: String,
-    /// Where it happened or can be read.
+    /// Where it can be read.
     pub url: Option<String>,
     /// When it was published.
     pub time: Option<Timestamp>,

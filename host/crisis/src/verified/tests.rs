@@ -34,7 +34,7 @@ fn a_batch_expires_after_72_hours() {
     let after = |hours| key.admit(text, NOW.checked_add(SignedDuration::from_hours(hours)).unwrap());
     assert_eq!(after(71).unwrap().incidents.len(), 1);
     let late = after(72).unwrap();
-    assert_eq!((late.incidents.len(), &*late.stopped[0].reason), (0, "token_expired"));
+    assert_eq!((late.incidents.len(), &*late.hard_stops[0].reason), (0, "token_expired"));
 }
 
 proptest! {

@@ -48,7 +48,7 @@ pub struct VerifiedIncident(Incident);
 
 /// A hard stop: an incident that gets nothing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Stopped {
+pub struct HardStop {
     /// The id that the file gives it.
     pub id: String,
     /// The place that the file gives it.
@@ -67,7 +67,7 @@ pub struct Admitted {
     /// The incidents whose tokens are valid.
     pub incidents: Vec<VerifiedIncident>,
     /// The incidents that failed the check.
-    pub stopped: Vec<Stopped>,
+    pub hard_stops: Vec<HardStop>,
     /// The planner's rejected claims, which are only shown.
     pub rejected: Vec<Rejected>,
     /// The quarantined text, which is only shown.
@@ -77,7 +77,7 @@ pub struct Admitted {
 /// The file is not one that the planner writes.
 #[derive(Debug, thiserror::Error)]
 #[error("it is not a file from `wardpost crisis verify`: {0}")]
-pub struct Unreadable(String);
+pub struct InvalidFile(String);
 
 /// The bytes that a signature covers. `what` keeps an incident's signature from passing for a manifest's.
 fn signed_bytes(what: &str, manifest: &Manifest, value: &impl Serialize) -> Vec<u8> {
@@ -144,8 +144,8 @@ type Fault = (&'static str, String);
 
 impl PublicKey {
     /// Checks every token in the text of a `verified.json` at `now`.
-    pub fn admit(&self, text: &str, now: Timestamp) -> Result<Admitted, Unreadable> {
-        let unreadable = |error: &dyn fmt::Display| Unreadable(error.to_string());
+    pub fn admit(&self, text: &str, now: Timestamp) -> Result<Admitted, InvalidFile> {
+        let unreadable = |error: &dyn fmt::Display| InvalidFile(error.to_string());
         // This refuses a repeated key, of which a person and the executor might each read another value.
         let limits = Limits { bytes: Limits::NONE.bytes, ..Limits::default() };
         let json =
@@ -153,7 +153,7 @@ impl PublicKey {
         match json.root().get("version").map(|version| version.raw()) {
             Some(version) if version.parse() == Ok(VERSION) => {}
             Some(other) => {
-                return Err(Unreadable(format!(
+                return Err(InvalidFile(format!(
                     "this Wardpost reads version {VERSION}, not {}",
                     cut(other, 20)
                 )));
@@ -169,7 +169,7 @@ impl PublicKey {
             *copies.entry(token).or_default() += 1;
         }
         let present: HashSet<_> = file.incidents.iter().filter_map(|entry| text_of(entry, "id")).collect();
-        let (mut incidents, mut stopped) = (Vec::new(), Vec::new());
+        let (mut incidents, mut hard_stops) = (Vec::new(), Vec::new());
         for (number, entry) in (1..).zip(file.incidents) {
             let (id, place) = (text_of(&entry, "id"), text_of(&entry, "place"));
             let is_repeated = text_of(&entry, "token").is_some_and(|token| copies.get(&token) > Some(&1));
@@ -181,23 +181,31 @@ impl PublicKey {
                 Ok(incident) => incidents.push(incident),
                 Err((reason, message)) => {
                     let id = id.unwrap_or_else(|| format!("#{number}"));
-                    stopped.push(Stopped { id, place, reason: reason.into(), message });
+                    hard_stops.push(HardStop { id, place, reason: reason.into(), message });
                 }
             }
         }
         let listed = match manifest {
             Ok(manifest) => manifest,
             // With no incident left to stop, the fault would otherwise go unsaid.
-            Err((_, message)) if stopped.is_empty() => return Err(Unreadable(message)),
+            Err((_, message)) if hard_stops.is_empty() => return Err(InvalidFile(message)),
             Err(_) => Manifest { batch: String::new(), expires: now, incidents: Vec::new() },
         };
-        stopped.extend(listed.incidents.into_iter().filter(|id| !present.contains(id)).map(|id| Stopped {
-            id,
-            place: None,
-            reason: "incident_deleted".into(),
-            message: "The signed manifest lists this incident, and the file does not have it.".into(),
+        hard_stops.extend(listed.incidents.into_iter().filter(|id| !present.contains(id)).map(|id| {
+            HardStop {
+                id,
+                place: None,
+                reason: "incident_deleted".into(),
+                message: "The signed manifest lists this incident, and the file does not have it.".into(),
+            }
         }));
-        Ok(Admitted { batch: listed.batch, incidents, stopped, rejected: file.rejected, alerts: file.alerts })
+        Ok(Admitted {
+            batch: listed.batch,
+            incidents,
+            hard_stops,
+            rejected: file.rejected,
+            alerts: file.alerts,
+        })
     }
 
     fn manifest(&self, file: &File, now: Timestamp) -> Result<Manifest, Fault> {

@@ -91,7 +91,7 @@ proptest! {
     fn the_host_calls_exactly_the_best_plans_optimal(problem in tiny()) {
         let (lanes, best) = (problem::check(&problem).unwrap(), best_score(&problem));
         for plan in every_plan(&problem) {
-            prop_assert_eq!(optimality::holds(&problem, &lanes, &plan), score(&problem, &plan) == best, "{:?}", plan);
+            prop_assert_eq!(optimality::is_optimal(&problem, &lanes, &plan), score(&problem, &plan) == best, "{:?}", plan);
         }
     }
 

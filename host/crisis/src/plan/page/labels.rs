@@ -3,10 +3,10 @@
 use serde::Serialize;
 use wardpost_model::abridged;
 
-use super::frame::{HEIGHT, WIDTH, rounded};
+use super::projection::{HEIGHT, WIDTH, rounded};
 
 /// How many markers are tried for a label, in order of importance. More names would hide the map.
-const TRIED: usize = 80;
+const MAX_LABELS: usize = 80;
 const NAME_CHARACTERS: usize = 24;
 /// A letter's width in a sans-serif face, as a share of its size; on the generous side.
 const LETTER: f64 = 0.6;
@@ -31,15 +31,15 @@ pub(super) struct Label {
 
 /// A rectangle, given by its centre and half of each side.
 #[derive(Clone, Copy)]
-struct Area {
+struct Rectangle {
     x: f64,
     y: f64,
     across: f64,
     down: f64,
 }
 
-impl Area {
-    fn meets(&self, other: &Self) -> bool {
+impl Rectangle {
+    fn overlaps(&self, other: &Self) -> bool {
         (self.x - other.x).abs() < self.across + other.across
             && (self.y - other.y).abs() < self.down + other.down
     }
@@ -55,17 +55,17 @@ impl Area {
 /// Labels in letters of `size`, for those of the markers that have room for one.
 pub(super) fn place(markers: &[&Marker<'_>], size: f64) -> Vec<Label> {
     let mut taken: Vec<_> = (markers.iter())
-        .map(|marker| Area { x: marker.x, y: marker.y, across: marker.radius, down: marker.radius })
+        .map(|marker| Rectangle { x: marker.x, y: marker.y, across: marker.radius, down: marker.radius })
         .collect();
     let mut labels = Vec::new();
-    for marker in markers.iter().take(TRIED) {
+    for marker in markers.iter().take(MAX_LABELS) {
         let text = abridged(marker.name, NAME_CHARACTERS);
         let (across, down) = (text.chars().count() as f64 * size * LETTER / 2.0, size * 0.6);
         let (aside, above) = (marker.radius + GAP + across, marker.radius + GAP + down);
         let free = [(0.0, -above), (0.0, above), (aside, 0.0), (-aside, 0.0)]
-            .map(|(right, lower)| Area { x: marker.x + right, y: marker.y + lower, across, down })
+            .map(|(right, lower)| Rectangle { x: marker.x + right, y: marker.y + lower, across, down })
             .into_iter()
-            .find(|area| area.is_in_view() && !taken.iter().any(|other| area.meets(other)));
+            .find(|area| area.is_in_view() && !taken.iter().any(|other| area.overlaps(other)));
         if let Some(area) = free {
             taken.push(area);
             labels.push(Label { x: rounded(area.x), y: rounded(area.y), text });

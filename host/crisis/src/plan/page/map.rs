@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::frame::{Frame, HEIGHT, Line, Scale, WIDTH, rounded};
 use super::labels::{self, Label, Marker};
-use crate::plan::{DepotTotal, Dispatch};
+use super::projection::{HEIGHT, Line, Projection, Scale, WIDTH, rounded};
+use crate::plan::{DepotTotal, DispatchPlan};
 
 /// The range of a marker's radius. Markers shrink as they grow in number, from what a finger can hit to what an eye
 /// can see.
@@ -29,28 +29,28 @@ pub(super) struct Map<'a> {
     depots: Vec<Marker<'a>>,
     /// In the plan's order.
     incidents: Vec<Marker<'a>>,
-    labels: [Lettering; 2],
+    labels: [LabelSet; 2],
 }
 
 #[derive(Serialize)]
-struct Lettering {
+struct LabelSet {
     screen: &'static str,
     size: f64,
     labels: Vec<Label>,
 }
 
 /// Lays out the map, or returns None if nothing in the plan has coordinates.
-pub(super) fn draw<'a>(plan: &Dispatch<'a>) -> Option<Map<'a>> {
+pub(super) fn draw<'a>(plan: &DispatchPlan<'a>) -> Option<Map<'a>> {
     // A depot that ships nothing may be a continent away, and would shrink all that matters to a dot.
     let is_idle = |depot: &&DepotTotal<'_>| depot.items.iter().all(|item| item.shipped == 0);
     let framed = plan.depots.iter().filter(|depot| plan.shipments.is_empty() || !is_idle(depot));
     let points: Vec<_> =
         framed.filter_map(|depot| depot.point).chain(plan.incidents.iter().map(|it| it.point)).collect();
-    let frame = Frame::around(&points)?;
+    let projection = Projection::around(&points)?;
 
     let radius = (SHARED_RADIUS / (points.len() as f64).sqrt()).clamp(SMALLEST_RADIUS, LARGEST_RADIUS);
     let marker = |name, point, radius| {
-        let (x, y) = frame.place(point);
+        let (x, y) = projection.place(point);
         Marker { name, x, y, radius: rounded(radius) }
     };
     // Size says what colour does, for those who print in grey or see few colours.
@@ -69,11 +69,11 @@ pub(super) fn draw<'a>(plan: &Dispatch<'a>) -> Option<Map<'a>> {
         }
     }
     let lanes = plan.lanes().filter_map(|(depot, incident, _)| {
-        let (from, to) = (frame.place(depot.point?), frame.place(incident.point));
+        let (from, to) = (projection.place(depot.point?), projection.place(incident.point));
         Some(format!("M{} {}L{} {}", from.0, from.1, to.0, to.1))
     });
     let named: Vec<_> = incidents.iter().chain(&depots).collect();
-    let labels = [("wide", WIDE_LETTERS), ("narrow", NARROW_LETTERS)].map(|(screen, size)| Lettering {
+    let labels = [("wide", WIDE_LETTERS), ("narrow", NARROW_LETTERS)].map(|(screen, size)| LabelSet {
         screen,
         size,
         labels: labels::place(&named, size),
@@ -81,9 +81,9 @@ pub(super) fn draw<'a>(plan: &Dispatch<'a>) -> Option<Map<'a>> {
     Some(Map {
         width: WIDTH,
         height: HEIGHT,
-        meridians: frame.meridians(),
-        parallels: frame.parallels(),
-        scale: frame.scale(),
+        meridians: projection.meridians(),
+        parallels: projection.parallels(),
+        scale: projection.scale(),
         lanes: lanes.collect(),
         depots,
         incidents,

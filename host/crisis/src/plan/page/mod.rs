@@ -1,8 +1,8 @@
 //! `plan.html`: the whole plan in one file that runs no script and fetches nothing.
 
-mod frame;
 mod labels;
 mod map;
+mod projection;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -15,7 +15,7 @@ use serde::Serialize;
 use url::Url;
 use wardpost_model::printable;
 
-use super::{Consignment, Destination, Dispatch, wording};
+use super::{DispatchPlan, IncidentPlan, PlannedShipment, formatting};
 use crate::verified::Incident;
 
 /// The page's templates. Their names end in `.html`, which turns escaping on.
@@ -33,18 +33,18 @@ const EXCLUDED_SHOWN: usize = 300;
 
 #[derive(Serialize)]
 struct Row<'a> {
-    planned: &'a Destination<'a>,
+    planned: &'a IncidentPlan<'a>,
     verified: &'a Incident,
     flags: Vec<&'static str>,
-    shipments: Vec<&'a Consignment<'a>>,
+    shipments: Vec<&'a PlannedShipment<'a>>,
 }
 
-pub(super) fn render(plan: &Dispatch<'_>) -> Result<String, Error> {
+pub(super) fn render(plan: &DispatchPlan<'_>) -> Result<String, Error> {
     let mut rows: Vec<_> = (plan.incidents.iter())
         .map(|planned| Row {
             planned,
             verified: planned.verified,
-            flags: wording::flags(&planned.flags),
+            flags: formatting::flags(&planned.flags),
             shipments: Vec::new(),
         })
         .collect();
@@ -76,9 +76,9 @@ fn environment() -> Result<Environment<'static>, Error> {
         }
         None => escape_formatter(output, state, value),
     });
-    environment.add_filter("grouped", wording::grouped);
-    environment.add_filter("counted", wording::counted);
-    environment.add_filter("percent", wording::percent);
+    environment.add_filter("grouped", formatting::grouped);
+    environment.add_filter("counted", formatting::counted);
+    environment.add_filter("percent", formatting::percent);
     environment.add_filter("link", link);
     environment.add_filter("moment", |time: &str| {
         time.parse::<Timestamp>().map(|time| time.strftime("%-d %b %Y, %H:%M UTC").to_string()).ok()

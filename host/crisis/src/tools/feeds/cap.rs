@@ -8,9 +8,9 @@ use wardpost_model::logistics::Urgency;
 
 use crate::Hazard;
 use crate::hazard_names::hazards;
-use crate::tools::area::{Area, TOWN_KM, shaken_km};
+use crate::tools::area::{Area, TOWN_KM, damage_radius_km};
 use crate::tools::fields::{Fields, point, position, quote, text};
-use crate::tools::record::{Record, Says};
+use crate::tools::record::{Assertion, Record};
 use crate::tools::states::{county, state};
 use crate::tools::words::words;
 
@@ -39,7 +39,7 @@ pub(super) fn alert(alert: &Value) -> Result<Vec<Record>, String> {
             record.magnitude = magnitude.filter(|it: &f64| it.is_finite()).unwrap_or_default();
         }
         for area in info.all("area") {
-            let mut shapes = shapes(area, shaken_km(record.magnitude).unwrap_or_default())?;
+            let mut shapes = shapes(area, damage_radius_km(record.magnitude).unwrap_or_default())?;
             if shapes.is_empty() {
                 shapes = counties(&area.text("areaDesc"), values(area, "geocode", &["UGC", "SAME", "FIPS6"]));
             }
@@ -79,12 +79,12 @@ impl Envelope<'_> {
         let mut responses = info.all("responseType").iter().chain(info.all("response"));
         let is_over = responses.any(|response| text(response) == "AllClear");
         let has_passed = info.is("urgency", "Past") && info.is("certainty", "Likely");
-        let says = match self.kind.to_lowercase().as_str() {
+        let assertion = match self.kind.to_lowercase().as_str() {
             _ if !self.fields.required("status")?.eq_ignore_ascii_case("Actual") => return Ok(None),
-            "cancel" => Says::Withdrawn,
+            "cancel" => Assertion::Withdrawn,
             "alert" | "update" if is_over => return Ok(None),
-            "alert" | "update" if info.is("certainty", "Observed") || has_passed => Says::Happened,
-            "alert" | "update" => Says::Forecast,
+            "alert" | "update" if info.is("certainty", "Observed") || has_passed => Assertion::Happened,
+            "alert" | "update" => Assertion::Forecast,
             _ => return Ok(None),
         };
         let event = info.text("event");
@@ -93,7 +93,7 @@ impl Envelope<'_> {
         let url = info.required("web").unwrap_or(info.text("@id"));
         let mut record = Record::new(self.source, &self.id, &title, &url, start);
         record.end = info.time("ends")?.or(info.time("expires")?).unwrap_or(start).max(start);
-        record.shown.severity = match &*info.text("severity") {
+        record.official.severity = match &*info.text("severity") {
             "Extreme" => Some(Urgency::Critical),
             "Severe" => Some(Urgency::High),
             "Moderate" => Some(Urgency::Moderate),
@@ -110,7 +110,7 @@ impl Envelope<'_> {
         let earlier = self.references.iter().filter(|_| !self.kind.eq_ignore_ascii_case("Alert"));
         let replaces =
             earlier.flat_map(|(named, id)| [named, &sender].map(|it| format!("{it},{id}"))).collect();
-        Ok(Some(Record { key: format!("{sender},{}", self.id), says, replaces, ..record }))
+        Ok(Some(Record { key: format!("{sender},{}", self.id), assertion, replaces, ..record }))
     }
 }
 
@@ -122,7 +122,7 @@ fn values<'a>(parent: &'a Value, pairs: &str, names: &'a [&str]) -> impl Iterato
 
 /// An alert area's polygons and circles. An earthquake's circle marks only its epicentre, so it is widened to
 /// `min_km`.
-fn shapes(area: &Value, least_km: f64) -> Result<Vec<Area>, String> {
+fn shapes(area: &Value, min_km: f64) -> Result<Vec<Area>, String> {
     let corner =
         |pair: &str| pair.split_once(',').map_or_else(|| point(pair, ""), |(lat, lon)| point(lat, lon));
     let given = |name| area.all(name).iter().map(text).filter(|shape| !shape.is_empty());
@@ -131,7 +131,7 @@ fn shapes(area: &Value, least_km: f64) -> Result<Vec<Area>, String> {
         let (centre, radius) = circle.rsplit_once(char::is_whitespace).unwrap_or_default();
         let km = radius.parse().ok().filter(|km: &f64| km.is_finite() && *km >= 0.0);
         let km = km.ok_or_else(|| format!("circle is {}, not a point and a radius", quote(&circle)))?;
-        Ok(Area::circle(corner(centre)?, least_km.max(km + TOWN_KM), Vec::new()))
+        Ok(Area::circle(corner(centre)?, min_km.max(km + TOWN_KM), Vec::new()))
     });
     polygons.map(|corners| corners.map(Area::Polygon)).chain(circles).collect()
 }

@@ -9,7 +9,7 @@ use crate::tools::fields::days;
 pub(in crate::tools) const LONG_EVENT: SignedDuration = days(365);
 
 /// How long an event with no known end is taken to go on.
-pub(super) fn usual_length(hazards: &[Hazard]) -> SignedDuration {
+pub(super) fn default_duration(hazards: &[Hazard]) -> SignedDuration {
     match hazards.first() {
         Some(Hazard::Drought | Hazard::Epidemic) => LONG_EVENT,
         Some(Hazard::Flood | Hazard::Wildfire | Hazard::Fire | Hazard::Volcano | Hazard::Violence) => {

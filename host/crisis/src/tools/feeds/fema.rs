@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::duration::usual_length;
+use super::duration::default_duration;
 use crate::hazard_names::hazards;
 use crate::tools::area::Area;
 use crate::tools::fields::{Fields, quote, shifted};
@@ -21,7 +21,7 @@ pub(super) fn declaration(row: &Value) -> Result<Vec<Record>, String> {
         return Ok(Vec::new());
     }
     let hazards = hazards(&format!("{} {title}", row.text("incidentType")));
-    let end = row.time("incidentEndDate")?.unwrap_or(shifted(record.start, usual_length(&hazards)));
+    let end = row.time("incidentEndDate")?.unwrap_or(shifted(record.start, default_duration(&hazards)));
     let area = row.text("designatedArea");
     let county = (!area.is_empty() && !row.is("designatedArea", "Statewide")).then(|| county(&area));
     Ok(vec![Record {

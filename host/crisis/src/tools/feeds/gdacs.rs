@@ -3,9 +3,9 @@
 use serde_json::Value;
 use wardpost_model::logistics::Urgency;
 
-use crate::tools::area::{Area, shaken_km};
+use crate::tools::area::{Area, damage_radius_km};
 use crate::tools::fields::{Fields, point, position};
-use crate::tools::record::{Record, Says, Toll};
+use crate::tools::record::{Assertion, Record, Toll};
 use crate::{Hazard, Point};
 
 /// GDACS's event types, each with its radius in km: anywhere, and within the countries that the event names. An
@@ -53,18 +53,20 @@ fn event(event: &Value, centre: Point, strength: Option<f64>, url: &str) -> Resu
     let mut record = Record::new("gdacs", &id, &title, url, event.required_time("fromdate")?);
     record.end = event.time("todate")?.unwrap_or(record.start).max(record.start);
     record.revision = event.number("episodeid")?.unwrap_or_default() as i64;
-    record.shown.severity = match event.text("alertlevel").to_lowercase().as_str() {
+    record.official.severity = match event.text("alertlevel").to_lowercase().as_str() {
         "red" => Some(Urgency::Critical),
         "orange" => Some(Urgency::High),
         "green" => Some(Urgency::Low),
         _ => None,
     };
     if event.is("istemporary", "true") || event.is("temporary", "true") {
-        record.says = Says::Forecast;
+        record.assertion = Assertion::Forecast;
     }
     if hazard == Hazard::Earthquake {
         record.magnitude = strength.ok_or("its magnitude is missing")?;
-        record.areas.extend(shaken_km(record.magnitude).map(|km| Area::circle(centre, km, Vec::new())));
+        record
+            .areas
+            .extend(damage_radius_km(record.magnitude).map(|km| Area::circle(centre, km, Vec::new())));
     } else {
         let names = countries.split(',').map(|name| name.trim().replace('&', "and"));
         let names: Vec<_> = names.filter(|name| !name.is_empty()).collect();

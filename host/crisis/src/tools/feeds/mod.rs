@@ -18,7 +18,7 @@ use serde_json::value::RawValue;
 
 pub(super) use self::duration::LONG_EVENT;
 pub(super) use self::gdacs::EVENT_TYPES;
-pub(super) use self::ifrc::LAG;
+pub(super) use self::ifrc::APPEAL_LAG;
 use self::reader::{Reader, UNKNOWN};
 use super::SourceError;
 use super::fields::{Fields, decode, json, quote};
@@ -45,7 +45,7 @@ impl Document {
 }
 
 pub(super) fn read_saved(path: &Path, bytes: &[u8]) -> Result<Vec<Record>, SourceError> {
-    if !matches!(opening(bytes), Some(b'<' | b'{' | b'[')) {
+    if !matches!(first_character(bytes), Some(b'<' | b'{' | b'[')) {
         return rows::read(path).map_err(|error| SourceError(error.to_string()));
     }
     let only_links =
@@ -57,14 +57,14 @@ pub(super) fn read_saved(path: &Path, bytes: &[u8]) -> Result<Vec<Record>, Sourc
 
 /// Parses a document of JSON or XML.
 pub(super) fn read(bytes: &[u8]) -> Result<Document, String> {
-    match opening(bytes) {
+    match first_character(bytes) {
         Some(b'<') => read_xml(&xml::tree(bytes)?),
         _ => read_json(&decode(bytes, encoding_rs::UTF_8)?),
     }
 }
 
 /// The first printable ASCII character. Skipping byte order marks and zeros finds it in UTF-16 too.
-fn opening(bytes: &[u8]) -> Option<u8> {
+fn first_character(bytes: &[u8]) -> Option<u8> {
     bytes.iter().copied().find(u8::is_ascii_graphic)
 }
 

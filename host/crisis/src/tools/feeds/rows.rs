@@ -65,8 +65,8 @@ pub(super) fn read(path: &Path) -> Result<Vec<Record>, InputError> {
         if let Some(point) = row.point(point)? {
             fields.extend([("latitude".into(), point.lat.into()), ("longitude".into(), point.lon.into())]);
         }
-        let blame = |cause| table.error(format!("row {}: {cause}", row.number()));
-        records.extend(reader(&fields.into()).map_err(blame)?);
+        let to_error = |cause| table.error(format!("row {}: {cause}", row.number()));
+        records.extend(reader(&fields.into()).map_err(to_error)?);
     }
     Ok(records)
 }

@@ -4,9 +4,9 @@ use serde_json::Value;
 use wardpost_model::logistics::Urgency;
 
 use crate::hazard_names::hazards;
-use crate::tools::area::{Area, shaken_km};
+use crate::tools::area::{Area, damage_radius_km};
 use crate::tools::fields::{Fields, point, position};
-use crate::tools::record::{Record, Says};
+use crate::tools::record::{Assertion, Record};
 use crate::{Hazard, Point};
 
 /// How near an explosion, a landslide or an eruption that seismometers picked up must be.
@@ -22,13 +22,13 @@ pub(super) fn row(row: &Value) -> Result<Vec<Record>, String> {
 
 fn event(id: &str, event: &Value, centre: Result<Point, String>) -> Result<Vec<Record>, String> {
     let revision = event.time("updated")?.unwrap_or_default().as_millisecond();
-    let says = if event.is("status", "deleted") { Says::Withdrawn } else { Says::Happened };
+    let assertion = if event.is("status", "deleted") { Assertion::Withdrawn } else { Assertion::Happened };
     let (time, centre) = match (event.required_time("time"), centre) {
         (Ok(time), Ok(centre)) => (time, centre),
-        _ if says == Says::Withdrawn => {
+        _ if assertion == Assertion::Withdrawn => {
             return Ok(vec![Record {
                 revision,
-                says,
+                assertion,
                 ..Record::new("usgs", id, "", "", Default::default())
             }]);
         }
@@ -40,7 +40,7 @@ fn event(id: &str, event: &Value, centre: Result<Point, String>) -> Result<Vec<R
     let id = if id.is_empty() { format!("{} {place} M{magnitude}", time.strftime("%F")) } else { id.into() };
     let mut record =
         Record::new("usgs", &id, &format!("M {magnitude:.1} - {place}"), &event.text("url"), time);
-    record.shown.severity = match &*event.text("alert") {
+    record.official.severity = match &*event.text("alert") {
         "red" => Some(Urgency::Critical),
         "orange" => Some(Urgency::High),
         "yellow" => Some(Urgency::Moderate),
@@ -48,7 +48,7 @@ fn event(id: &str, event: &Value, centre: Result<Point, String>) -> Result<Vec<R
         _ => None,
     };
     let hazards = hazards(event.required("type").as_deref().unwrap_or("earthquake"));
-    let km = if hazards == [Hazard::Earthquake] { shaken_km(magnitude) } else { Some(OTHER_EVENT_KM) };
+    let km = if hazards == [Hazard::Earthquake] { damage_radius_km(magnitude) } else { Some(OTHER_EVENT_KM) };
     let areas = km.map(|km| Area::circle(centre, km, Vec::new())).into_iter().collect();
-    Ok(vec![Record { revision, says, hazards, areas, magnitude, ..record }])
+    Ok(vec![Record { revision, assertion, hazards, areas, magnitude, ..record }])
 }

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use crate::tools::fields::{TEXT, decode, quote};
 
 /// The limit on nesting. A signed alert inside a feed is about ten deep.
-const DEEPEST: usize = 64;
+const MAX_DEPTH: usize = 64;
 
 #[derive(Default)]
 struct Element {
@@ -39,11 +39,11 @@ fn elements(reader: &mut Reader<&[u8]>) -> Result<Value, Box<dyn std::error::Err
     let (mut open, mut around) = (Element::default(), Vec::new());
     loop {
         match reader.read_event()? {
-            Event::Start(_) if around.len() == DEEPEST => Err(format!("it is more than {DEEPEST} deep"))?,
+            Event::Start(_) if around.len() == MAX_DEPTH => Err(format!("it is more than {MAX_DEPTH} deep"))?,
             Event::Start(tag) => around.push(std::mem::replace(&mut open, Element::new(&tag)?)),
             Event::End(_) => {
                 let closed = std::mem::replace(&mut open, around.pop().ok_or("an end tag has no start")?);
-                open.adopt(closed);
+                open.add_child(closed);
             }
             Event::Text(text) => open.text += &text.xml10_content(),
             Event::CData(text) => open.text += &text.xml10_content(),
@@ -70,7 +70,7 @@ impl Element {
         Ok(Self { name: tag.local_name().into_inner().into(), members, text: String::new() })
     }
 
-    fn adopt(&mut self, Self { name, mut members, text }: Self) {
+    fn add_child(&mut self, Self { name, mut members, text }: Self) {
         let mut child = Value::from(text.trim());
         if !members.is_empty() {
             members.insert(TEXT.into(), child);

@@ -9,13 +9,13 @@ use tokio::time::Instant;
 use url::Url;
 
 /// How long an answer is cached. This outlasts a planner's run, and is short beside the hours by which records lag.
-const FRESH: Duration = Duration::from_secs(600);
+const CACHE_LIFETIME: Duration = Duration::from_secs(600);
 
 /// How long a source that failed is left alone: three timeouts, so that most of a run is not spent waiting.
 pub(super) const REST: Duration = Duration::from_secs(60);
 
 /// The limit on cached answers: more searches than a planner makes in one run.
-const MOST_ENTRIES: usize = 10_000;
+const MAX_ENTRIES: usize = 10_000;
 
 /// What a source returned, and why that is incomplete if it is.
 pub(super) type Fetched<T> = (Arc<T>, Option<String>);
@@ -32,8 +32,8 @@ impl<T> Cache<T> {
         }
         entries.retain(|_, (expiry, _)| *expiry > now);
         let fetched = fetch.await;
-        if entries.len() < MOST_ENTRIES {
-            let expiry = Instant::now() + if fetched.1.is_some() { REST } else { FRESH };
+        if entries.len() < MAX_ENTRIES {
+            let expiry = Instant::now() + if fetched.1.is_some() { REST } else { CACHE_LIFETIME };
             entries.insert(url.clone(), (expiry, fetched.clone()));
         }
         fetched

@@ -7,7 +7,7 @@ use super::client::Client;
 use crate::tools::search::{self, Results};
 use crate::{Consulted, SearchResult};
 
-pub(in crate::tools) struct Engine {
+pub(in crate::tools) struct SearchEngine {
     client: Client,
     path: &'static str,
     options: &'static [(&'static str, &'static str)],
@@ -16,7 +16,7 @@ pub(in crate::tools) struct Engine {
     cache: Cache<Vec<SearchResult>>,
 }
 
-impl Engine {
+impl SearchEngine {
     pub(super) fn searxng(client: Client) -> Self {
         let forbidden = "; add json to search.formats in its settings.yml";
         Self { client, path: "/search", options: &[("format", "json")], forbidden, cache: Cache::default() }

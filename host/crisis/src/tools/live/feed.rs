@@ -1,4 +1,4 @@
-//! Live official sources. Each is asked for a whole month, year or state, which then serves every question on it.
+//! Live official sources. Each is asked for a whole month, year or state, which then serves every lookup in it.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,24 +10,24 @@ use url::Url;
 
 use super::cache::{Cache, Fetched, REST};
 use super::client::Client;
-use crate::tools::feeds::{self, Document, EVENT_TYPES, LAG, LONG_EVENT};
+use crate::tools::feeds::{self, APPEAL_LAG, Document, EVENT_TYPES, LONG_EVENT};
 use crate::tools::fields::shifted;
 use crate::tools::index::Index;
-use crate::tools::question::Question;
+use crate::tools::lookup::RegistryLookup;
 use crate::tools::record::Record;
 use crate::{Consulted, Hazard};
 
 /// The most months or years that one lookup requests: a year of reports, and the weeks before them.
-const MOST_PERIODS: usize = 15;
+const MAX_PERIODS: usize = 15;
 
 /// The limit on pages for one period. The busiest, a month of GDACS's small fires and earthquakes, takes about 20.
-const MOST_PAGES: usize = 50;
+const MAX_PAGES: usize = 50;
 
 /// The limit on alerts in one CAP feed. A national weather service has fewer in force on a bad day.
-const MOST_ALERTS: usize = 500;
+const MAX_ALERTS: usize = 500;
 
 /// The timeout for all of one lookup's requests, well within the five minutes that the gateway allows a tool.
-const MOST_TIME: Duration = Duration::from_secs(120);
+const MAX_TIME: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Service {
@@ -74,37 +74,37 @@ impl Feed {
     }
 
     /// Fetches the records that may match a lookup. Those that arrived count even if other requests failed.
-    pub(in crate::tools) async fn fetch(&self, question: &Question) -> (Consulted, Vec<Arc<Index>>) {
-        let (urls, mut parts) = (self.requests(question), Vec::new());
+    pub(in crate::tools) async fn fetch(&self, lookup: &RegistryLookup) -> (Consulted, Vec<Arc<Index>>) {
+        let (urls, mut parts) = (self.requests(lookup), Vec::new());
         let mut unavailable =
-            (urls.len() > MOST_PERIODS).then(|| "date_range is too long to ask for all of it".into());
+            (urls.len() > MAX_PERIODS).then(|| "date_range is too long to ask for all of it".into());
         let gather = async {
-            for url in urls.iter().take(MOST_PERIODS) {
+            for url in urls.iter().take(MAX_PERIODS) {
                 let (part, failure) = self.cache.get(url, self.download(url)).await;
                 parts.push(part);
                 unavailable = unavailable.take().or(failure);
             }
         };
-        if tokio::time::timeout(MOST_TIME, gather).await.is_err() {
-            let cause = format!("it took more than {} seconds to give its records", MOST_TIME.as_secs());
+        if tokio::time::timeout(MAX_TIME, gather).await.is_err() {
+            let cause = format!("it took more than {} seconds to give its records", MAX_TIME.as_secs());
             unavailable = Some(self.client.rest(REST, cause));
         }
         (self.client.consulted(unavailable), parts)
     }
 
     /// The URLs to request. There are none if the service could have no record of that hazard or place.
-    fn requests(&self, question: &Question) -> Vec<Url> {
+    fn requests(&self, lookup: &RegistryLookup) -> Vec<Url> {
         let url = |path, query: &[(&str, &str)]| self.client.url(path, query);
         let date = |time| Offset::UTC.to_datetime(time).date();
-        let months = periods(date(question.earliest).first_of_month(), date(question.latest), 1);
+        let months = periods(date(lookup.earliest).first_of_month(), date(lookup.latest), 1);
         // These are asked by when an event began, which may be long before it is reported.
-        let first_year = date(shifted(question.earliest, -LONG_EVENT)).first_of_year();
-        let years = periods(first_year, date(shifted(question.latest, LAG)), 12);
-        let is_american = question.state.is_some() || question.place.country.as_deref() == Some("US");
-        let types = EVENT_TYPES.iter().filter(|(_, hazard, ..)| hazard.may_be(question.hazard));
+        let first_year = date(shifted(lookup.earliest, -LONG_EVENT)).first_of_year();
+        let years = periods(first_year, date(shifted(lookup.latest, APPEAL_LAG)), 12);
+        let is_american = lookup.state.is_some() || lookup.place.country.as_deref() == Some("US");
+        let types = EVENT_TYPES.iter().filter(|(_, hazard, ..)| hazard.may_be(lookup.hazard));
         let types = types.map(|(code, ..)| *code).collect::<Vec<_>>().join(";");
         match self.service {
-            Service::Usgs if Hazard::Earthquake.may_be(question.hazard) => {
+            Service::Usgs if Hazard::Earthquake.may_be(lookup.hazard) => {
                 let fixed = [
                     ("format", "geojson"),
                     ("minmagnitude", "4"),
@@ -155,7 +155,7 @@ impl Feed {
             }
             // It keeps only the last week's alerts, so no dates are given.
             Service::Nws if is_american => {
-                let area = question.state.as_ref().map(|(state, _)| ("area", *state));
+                let area = lookup.state.as_ref().map(|(state, _)| ("area", *state));
                 vec![url("/alerts", &[&[("status", "actual"), ("limit", "500")], area.as_slice()].concat())]
             }
             Service::Cap => vec![self.client.base.clone()],
@@ -171,7 +171,7 @@ impl Feed {
 
     async fn pages(&self, first: &Url, records: &mut Vec<Record>) -> Result<(), String> {
         let mut next = first.clone();
-        for number in 0..MOST_PAGES {
+        for number in 0..MAX_PAGES {
             let (mut url, paging) = (next.clone(), self.service.paging(number));
             for (name, value) in paging.iter().flat_map(|(_, query)| query) {
                 url.query_pairs_mut().append_pair(name, &value.to_string());
@@ -185,20 +185,20 @@ impl Feed {
                 _ => return self.alerts(&url, &page.links, records).await,
             }
         }
-        Err(format!("it has more than {MOST_PAGES} pages"))
+        Err(format!("it has more than {MAX_PAGES} pages"))
     }
 
     /// Fetches the alerts that a CAP feed links to. One that fails does not hide the others.
     async fn alerts(&self, feed: &Url, links: &[String], records: &mut Vec<Record>) -> Result<(), String> {
         let mut outcome = Ok(());
-        for link in links.iter().take(MOST_ALERTS) {
+        for link in links.iter().take(MAX_ALERTS) {
             match async { self.page(&self.client.follow(feed, link)?).await }.await {
                 Ok(alert) => records.extend(alert.records),
                 Err(cause) => outcome = outcome.and(Err(cause)),
             }
         }
-        if links.len() > MOST_ALERTS {
-            Err(format!("it lists more than {MOST_ALERTS} alerts"))
+        if links.len() > MAX_ALERTS {
+            Err(format!("it lists more than {MAX_ALERTS} alerts"))
         } else {
             outcome
         }
@@ -213,5 +213,5 @@ impl Feed {
 fn periods(first: Date, last: Date, months: i32) -> impl Iterator<Item = (String, String)> {
     let starts = || first.series(months.months());
     let periods = starts().take_while(move |start| *start <= last).zip(starts().skip(1));
-    periods.take(MOST_PERIODS + 1).map(|(from, to)| (from.to_string(), to.to_string()))
+    periods.take(MAX_PERIODS + 1).map(|(from, to)| (from.to_string(), to.to_string()))
 }

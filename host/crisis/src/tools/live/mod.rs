@@ -11,7 +11,7 @@ use std::str::FromStr;
 use url::Url;
 
 use self::client::Client;
-pub(super) use self::engine::Engine;
+pub(super) use self::engine::SearchEngine;
 pub(super) use self::feed::Feed;
 use self::feed::Service;
 use super::SourceError;
@@ -73,24 +73,27 @@ impl Display for LiveSource {
 /// The client for a live source of official records or of search results.
 pub(super) enum LiveClient {
     Feed(Feed),
-    Engine(Engine),
+    SearchEngine(SearchEngine),
 }
 
 impl LiveSource {
     /// Creates this source's client, without contacting it.
     pub(super) fn client(&self) -> Result<LiveClient, SourceError> {
-        let blame = |cause: String| SourceError::new(self.name, cause);
+        let to_error = |cause: String| SourceError::new(self.name, cause);
         let client =
-            |headers: &[(&str, &str)]| Client::new(self.name, self.base.clone(), headers).map_err(blame);
+            |headers: &[(&str, &str)]| Client::new(self.name, self.base.clone(), headers).map_err(to_error);
         Ok(match self.kind {
             Kind::Feed(service) => {
                 LiveClient::Feed(Feed::new(service, client(&[("accept", service.accepts())])?))
             }
-            Kind::Searxng => LiveClient::Engine(Engine::searxng(client(&[])?)),
+            Kind::Searxng => LiveClient::SearchEngine(SearchEngine::searxng(client(&[])?)),
             Kind::Brave => {
                 let key = std::env::var(BRAVE_KEY).ok().filter(|key| !key.trim().is_empty());
-                let key = key.ok_or_else(|| blame(format!("set {BRAVE_KEY} to its key")))?;
-                LiveClient::Engine(Engine::brave(client(&[("x-subscription-token", key.trim())])?))
+                let key = key.ok_or_else(|| to_error(format!("set {BRAVE_KEY} to its key")))?;
+                LiveClient::SearchEngine(SearchEngine::brave(client(&[(
+                    "x-subscription-token",
+                    key.trim(),
+                )])?))
             }
         })
     }

@@ -1,13 +1,13 @@
 //! Reads search results as SearXNG and Brave give them, or as a plain list.
 
-mod library;
+mod saved_pages;
 
 use std::collections::HashSet;
 use std::path::Path;
 
 use serde_json::Value;
 
-pub(super) use self::library::Library;
+pub(super) use self::saved_pages::SavedPages;
 use super::SourceError;
 use super::fields::{Fields, decode, json, text};
 use crate::SearchResult;
@@ -70,9 +70,9 @@ fn without_markup(html: &str) -> String {
 }
 
 /// The best of each list, then the second best, and so on, with no page twice.
-pub(super) fn interleave(lists: &[Vec<SearchResult>], most: usize) -> Vec<SearchResult> {
+pub(super) fn interleave(lists: &[Vec<SearchResult>], max: usize) -> Vec<SearchResult> {
     let longest = lists.iter().map(Vec::len).max().unwrap_or_default();
     let ranked = (0..longest).flat_map(|rank| lists.iter().filter_map(move |list| list.get(rank)));
     let mut seen = HashSet::new();
-    ranked.filter(|page| seen.insert(&page.url)).take(most).cloned().collect()
+    ranked.filter(|page| seen.insert(&page.url)).take(max).cloned().collect()
 }

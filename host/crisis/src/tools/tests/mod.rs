@@ -8,7 +8,7 @@ mod search;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::Standing::{self, Confirmed, Contradicted, NoRecord, Unavailable};
+use crate::OfficialStatus::{self, Confirmed, Contradicted, NoRecord, Unavailable};
 
 const MOORE: &str = "Moore, Cleveland County, Oklahoma, US (35.3395, -97.4867)";
 const TULSA: &str = "Tulsa, Tulsa County, Oklahoma, US (36.1540, -95.9928)";
@@ -33,10 +33,10 @@ fn saved(official: &[&str]) -> ToolServer {
 
 impl ToolServer {
     async fn ask(&self, location: &str, hazard: &str, dates: &str) -> RegistryAnswer {
-        self.look_up(&Question::new(location, hazard, dates, &self.atlas).unwrap()).await
+        self.look_up(&RegistryLookup::new(location, hazard, dates, &self.place_finder).unwrap()).await
     }
 
-    async fn status(&self, location: &str, hazard: &str, dates: &str) -> Standing {
+    async fn status(&self, location: &str, hazard: &str, dates: &str) -> OfficialStatus {
         self.ask(location, hazard, dates).await.status
     }
 }

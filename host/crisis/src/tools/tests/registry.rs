@@ -39,11 +39,12 @@ fn the_index_finds_what_a_scan_of_100_000_records_finds() {
         areas: vec![area::Area::circle(point(number), km(number), Vec::new())],
         ..record::Record::new("usgs", &number.to_string(), "", "", fields::time(DAY).unwrap())
     };
-    let (index, atlas) = (Index::new((0..100_000).map(record).collect()), Atlas::default());
+    let (index, place_finder) = (Index::new((0..100_000).map(record).collect()), PlaceFinder::default());
     for number in 200_000..202_000 {
         let here = point(number);
         let location = format!("A, B, C, FJ ({}, {})", here.lat, here.lon);
-        let found = index.find(&Question::new(&location, "earthquake", DAY, &atlas).unwrap(), &atlas);
+        let found = index
+            .find(&RegistryLookup::new(&location, "earthquake", DAY, &place_finder).unwrap(), &place_finder);
         if number % 40 == 0 {
             assert_eq!(found.len(), (0..100_000).filter(|it| point(*it).km_to(here) <= km(*it)).count());
         }
@@ -157,6 +158,11 @@ fn a_bad_file_or_question_is_refused_with_its_cause() {
         (MOORE, "flood", "2031-03-04/2031-03-01", "date_range"),
         (MOORE, "flood", "soon", "date_range"),
     ] {
-        assert!(Question::new(location, hazard, dates, &Atlas::default()).err().unwrap().contains(cause));
+        assert!(
+            RegistryLookup::new(location, hazard, dates, &PlaceFinder::default())
+                .err()
+                .unwrap()
+                .contains(cause)
+        );
     }
 }

@@ -31,7 +31,7 @@ const HEARSAY: &[&str] = &[
 const MODALS: &[&str] =
     &["could", "might", "may", "will", "would", "podria", "podrian", "pourrait", "pourraient"];
 /// Words that predict something with "to" after them.
-const OUTLOOKS: &[&str] =
+const PREDICTION_WORDS: &[&str] =
     &["expected", "forecast", "likely", "projected", "predicted", "set", "threatens", "threatening"];
 /// Verbs for what a toll or a hazard may go on to do, besides those in [`CASUALTY_CUES`].
 const OUTCOMES: &[&str] = &[
@@ -39,18 +39,18 @@ const OUTCOMES: &[&str] = &[
     "dejar", "toucher",
 ];
 
-const FATES: [Cue; 3] = [Cue::Death, Cue::Injury, Cue::Distress];
+const CASUALTY_CUES: [Cue; 3] = [Cue::Death, Cue::Injury, Cue::Distress];
 /// The most words from a modal to its verb: "could soon be displaced".
 const MODAL_REACH: usize = 3;
 /// A clause no longer than this, as in "FALSE:" or "ten years ago,", is a remark on its neighbour.
 const REMARK_WORDS: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Mood {
+pub(super) enum Modality {
     Stated,
-    Foretold,
+    Predicted,
     /// Said to be untrue, or to be long past.
-    Void,
+    DeniedOrPast,
 }
 
 fn is_among(word: &Word<'_>, list: &[&str]) -> bool {
@@ -58,22 +58,26 @@ fn is_among(word: &Word<'_>, list: &[&str]) -> bool {
 }
 
 /// Returns the modality of each word.
-pub(super) fn of(words: &[Word<'_>]) -> Vec<Mood> {
-    let mut moods = vec![Mood::Stated; words.len()];
-    let mut mark = |span: Range<usize>, mood: Mood| moods[span].iter_mut().for_each(|it| *it = mood.max(*it));
+pub(super) fn of(words: &[Word<'_>]) -> Vec<Modality> {
+    let mut modalities = vec![Modality::Stated; words.len()];
+    let mut mark = |span: Range<usize>, modality: Modality| {
+        modalities[span].iter_mut().for_each(|it| *it = modality.max(*it))
+    };
     let clauses = spans(words, |next| !next.is_joined() || is_among(next, &["but", "pero", "mais"]));
     for (number, clause) in clauses.iter().enumerate() {
-        let around = (clauses[..number].last(), clauses.get(number + 1));
-        if let Some(span) = denied(words, clause, around).or_else(|| recalled(words, clause, around)) {
-            mark(span, Mood::Void);
+        let neighbours = (clauses[..number].last(), clauses.get(number + 1));
+        if let Some(span) =
+            denied_span(words, clause, neighbours).or_else(|| past_span(words, clause, neighbours))
+        {
+            mark(span, Modality::DeniedOrPast);
         }
     }
     for phrase in spans(words, |next| !next.is_joined() || next.has(Cue::Conjunction)) {
-        if let Some(span) = foretold(words, phrase) {
-            mark(span, Mood::Foretold);
+        if let Some(span) = predicted_span(words, phrase) {
+            mark(span, Modality::Predicted);
         }
     }
-    moods
+    modalities
 }
 
 fn spans(words: &[Word<'_>], starts: impl Fn(&Word<'_>) -> bool) -> Vec<Range<usize>> {
@@ -82,11 +86,15 @@ fn spans(words: &[Word<'_>], starts: impl Fn(&Word<'_>) -> bool) -> Vec<Range<us
 }
 
 /// The clauses before and after a given clause.
-type Around<'a> = (Option<&'a Range<usize>>, Option<&'a Range<usize>>);
+type Neighbours<'a> = (Option<&'a Range<usize>>, Option<&'a Range<usize>>);
 
 /// The words that a clause denies, as in "it is false that 500 died", "reports of 500 dead are not true" or "FALSE:
 /// 500 dead".
-fn denied(words: &[Word<'_>], clause: &Range<usize>, (previous, next): Around<'_>) -> Option<Range<usize>> {
+fn denied_span(
+    words: &[Word<'_>],
+    clause: &Range<usize>,
+    (previous, next): Neighbours<'_>,
+) -> Option<Range<usize>> {
     clause.clone().find_map(|index| {
         let (word, earlier) = (&words[index], before(words, index).next());
         let is_negated = earlier.is_some_and(|it| it.has(Cue::Negation))
@@ -123,7 +131,11 @@ fn denied(words: &[Word<'_>], clause: &Range<usize>, (previous, next): Around<'_
 
 /// The words that a clause places in the distant past, as in "ten years ago, a flood killed 200", and not as in "the
 /// worst since 50 years ago".
-fn recalled(words: &[Word<'_>], clause: &Range<usize>, (previous, next): Around<'_>) -> Option<Range<usize>> {
+fn past_span(
+    words: &[Word<'_>],
+    clause: &Range<usize>,
+    (previous, next): Neighbours<'_>,
+) -> Option<Range<usize>> {
     let index = clause.clone().find(|index| words[*index].has(Cue::Memory))?;
     if before(words, index)
         .take(6)
@@ -131,36 +143,39 @@ fn recalled(words: &[Word<'_>], clause: &Range<usize>, (previous, next): Around<
     {
         return None;
     }
-    let tells = words[clause.clone()].iter().any(|word| word.hazard().is_some() || word.has_any(&FATES));
+    let names_harm =
+        words[clause.clone()].iter().any(|word| word.hazard().is_some() || word.has_any(&CASUALTY_CUES));
     Some(match (previous, next) {
         (_, Some(next))
-            if !tells && words[clause.start].gap == Gap::Stop && words[next.start].gap != Gap::Stop =>
+            if !names_harm && words[clause.start].gap == Gap::Stop && words[next.start].gap != Gap::Stop =>
         {
             clause.start..next.end
         }
-        (Some(previous), _) if !tells && clause.len() <= REMARK_WORDS => previous.start..clause.end,
+        (Some(previous), _) if !names_harm && clause.len() <= REMARK_WORDS => previous.start..clause.end,
         _ => clause.clone(),
     })
 }
 
 /// The words that a phrase predicts, as in "could affect 10,000" or "10,000 are expected to flee". "May have died"
 /// is a guess at what has happened.
-fn foretold(words: &[Word<'_>], phrase: Range<usize>) -> Option<Range<usize>> {
-    let foretells = |index: &usize| {
+fn predicted_span(words: &[Word<'_>], phrase: Range<usize>) -> Option<Range<usize>> {
+    let predicts = |index: &usize| {
         let (word, later) = (&words[*index], || after(words, *index).take(MODAL_REACH));
         let is_month = word.key == "may"
             && before(words, *index).next().is_some_and(|it| it.has(Cue::Locative) || it.key.len() <= 2);
         let is_modal = is_among(word, MODALS) && !is_month
-            || is_among(word, OUTLOOKS) && later().next().is_some_and(|it| it.key == "to");
+            || is_among(word, PREDICTION_WORDS) && later().next().is_some_and(|it| it.key == "to");
         let verb = || {
-            later().find(|it| it.has_any(&FATES) || is_among(it, OUTCOMES) || is_among(it, &["have", "not"]))
+            later().find(|it| {
+                it.has_any(&CASUALTY_CUES) || is_among(it, OUTCOMES) || is_among(it, &["have", "not"])
+            })
         };
         // "Kills" follows no modal, so what stands before it is a name or a month.
         is_modal && verb().is_some_and(|it| !is_among(it, &["have", "not", "dead"]) && !it.key.ends_with('s'))
     };
-    let modal = phrase.clone().find(foretells)?;
+    let modal = phrase.clone().find(predicts)?;
     // "Quake kills 20 toll could rise" states its first half.
     let has_stated =
-        words[phrase.start..modal].iter().any(|word| word.has_any(&FATES) || word.has(Cue::Want));
+        words[phrase.start..modal].iter().any(|word| word.has_any(&CASUALTY_CUES) || word.has(Cue::Want));
     Some(if has_stated { modal } else { phrase.start }..phrase.end)
 }

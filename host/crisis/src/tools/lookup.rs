@@ -4,22 +4,22 @@ use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp, ToSpan};
 
 use super::area::may_hold;
-use super::atlas::Atlas;
 use super::fields::{days, midnight, shifted, time};
+use super::place_finder::PlaceFinder;
 use super::states;
 use crate::hazard_names::hazards;
 use crate::{Extent, Hazard, Place, Point};
 
 /// How long after an event people still report it.
-const AFTERMATH: SignedDuration = days(30);
+const REPORTING_WINDOW: SignedDuration = days(30);
 
 /// How much later than its reports an event may seem to be, because a bare date has no time zone.
-const ZONES: SignedDuration = days(1);
+const TIME_ZONE_SLACK: SignedDuration = days(1);
 
 /// A town this near is taken to share its county and country with a point.
 const NEIGHBOUR_KM: f64 = 25.0;
 
-pub(super) struct Question {
+pub(super) struct RegistryLookup {
     pub(super) hazard: Hazard,
     pub(super) place: Place,
     /// In the United States, its state and county.
@@ -32,8 +32,13 @@ pub(super) struct Question {
     pub(super) latest: Timestamp,
 }
 
-impl Question {
-    pub(super) fn new(location: &str, kind: &str, dates: &str, atlas: &Atlas) -> Result<Self, String> {
+impl RegistryLookup {
+    pub(super) fn new(
+        location: &str,
+        kind: &str,
+        dates: &str,
+        place_finder: &PlaceFinder,
+    ) -> Result<Self, String> {
         let hazard = match (hazards(kind).first(), kind.to_lowercase().as_str()) {
             (Some(hazard), _) => *hazard,
             (None, "" | "unknown" | "any" | "disaster") => Hazard::Unknown,
@@ -46,15 +51,15 @@ impl Question {
         let (first, last) = period(dates).filter(|(first, last)| first <= last).ok_or_else(|| {
             format!("date_range {dates:?} is not a first and a last date, such as 2013-05-20/2013-05-22")
         })?;
-        let place = place(location, atlas).map_err(|cause| format!("location: {cause}"))?;
-        let (earliest, latest) = (shifted(first, -AFTERMATH), shifted(last, ZONES));
+        let place = place(location, place_finder).map_err(|cause| format!("location: {cause}"))?;
+        let (earliest, latest) = (shifted(first, -REPORTING_WINDOW), shifted(last, TIME_ZONE_SLACK));
         Ok(Self { hazard, state: states::locate(&place), place, first, earliest, latest })
     }
 }
 
 fn period(text: &str) -> Option<(Timestamp, Timestamp)> {
     if text.is_empty() {
-        return Some((Timestamp::now().checked_sub(AFTERMATH).ok()?, Timestamp::now()));
+        return Some((Timestamp::now().checked_sub(REPORTING_WINDOW).ok()?, Timestamp::now()));
     }
     let ends = ["/", "..", " to "].iter().find_map(|between| text.split_once(between));
     let (first, last) = ends.unwrap_or((text, text));
@@ -74,12 +79,12 @@ fn span(text: &str) -> Option<(Timestamp, Timestamp)> {
     Some((midnight(start)?, end))
 }
 
-fn place(location: &str, atlas: &Atlas) -> Result<Place, String> {
+fn place(location: &str, place_finder: &PlaceFinder) -> Result<Place, String> {
     let (address, rest) =
         location.strip_suffix(')').and_then(|it| it.rsplit_once('(')).unwrap_or(("", location));
     let numbers =
         rest.split_once(',').and_then(|(lat, lon)| lat.trim().parse().ok().zip(lon.trim().parse().ok()));
-    let Some((lat, lon)) = numbers else { return atlas.find(location) };
+    let Some((lat, lon)) = numbers else { return place_finder.find(location) };
     let point = Point::new(lat, lon).ok_or("its latitude and longitude are nowhere on Earth")?;
 
     let mut parts: Vec<String> = address.split(',').map(|part| part.trim().to_owned()).collect();
@@ -94,11 +99,11 @@ fn place(location: &str, atlas: &Atlas) -> Result<Place, String> {
         return Ok(given);
     }
     let is_here = |known: &Place| known.point.km_to(point) <= NEIGHBOUR_KM || may_hold(known, point);
-    if let Some(known) = atlas.find(address.trim()).ok().filter(is_here) {
+    if let Some(known) = place_finder.find(address.trim()).ok().filter(is_here) {
         return Ok(Place { point, ..known });
     }
     let agrees = |town: &Place| given.province.is_none() || town.province == given.province;
-    Ok(match atlas.nearest(point, NEIGHBOUR_KM).filter(agrees) {
+    Ok(match place_finder.nearest(point, NEIGHBOUR_KM).filter(agrees) {
         Some(town) => Place { name: given.name, point, ..town },
         None => given,
     })

@@ -9,7 +9,7 @@ use crate::{Hazard, Need, Place};
 
 /// What an officer does with an incident.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Action {
+pub enum OverrideAction {
     /// Confirms the incident, and adds it if no report describes it.
     Confirm,
     /// Confirms a reported incident, and never adds one.
@@ -20,7 +20,7 @@ pub enum Action {
 
 /// One row of the file given to `--overrides`. What it leaves out stays as the reports have it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Ruling {
+pub struct Override {
     /// Its row, as a spreadsheet numbers it.
     pub row: usize,
     /// Who decides.
@@ -30,7 +30,7 @@ pub struct Ruling {
     /// The incident's hazard. [`Hazard::Unknown`] matches whatever is reported there.
     pub hazard: Hazard,
     /// What is decided.
-    pub action: Action,
+    pub action: OverrideAction,
     /// When it happened.
     pub time: Option<Timestamp>,
     /// How badly it needs help.

@@ -12,13 +12,13 @@ const COMMON: [&str; 14] =
     ["a", "an", "and", "at", "de", "disaster", "for", "in", "is", "near", "of", "on", "the", "to"];
 
 #[derive(Default)]
-pub(in crate::tools) struct Library {
+pub(in crate::tools) struct SavedPages {
     pages: Vec<SearchResult>,
     /// The numbers of the pages that have each term, in order.
     by_term: HashMap<String, Vec<usize>>,
 }
 
-impl Library {
+impl SavedPages {
     pub(in crate::tools) fn add(&mut self, results: Results) {
         for page in results.pages {
             // The engine saw the whole page, so what it was found for counts among its words.
@@ -31,7 +31,7 @@ impl Library {
 
     /// Returns the pages that best match `query`. Rare words count for more. A hazard alone finds a page only if the
     /// query names nothing else.
-    pub(in crate::tools) fn find(&self, query: &str, most: usize) -> Vec<SearchResult> {
+    pub(in crate::tools) fn find(&self, query: &str, max: usize) -> Vec<SearchResult> {
         let (hazards, others): (Vec<_>, Vec<_>) =
             terms(query).into_iter().partition(|it| hazard(it).is_some());
         let (finding, ranking) = if others.is_empty() { (hazards, others) } else { (others, hazards) };
@@ -50,7 +50,7 @@ impl Library {
         scores.sort_unstable_by(|one, other| other.1.total_cmp(&one.1).then(one.0.cmp(&other.0)));
         let mut seen = HashSet::new();
         let pages = scores.iter().filter_map(|(number, _)| self.pages.get(*number));
-        pages.filter(|page| seen.insert(&page.url)).take(most).cloned().collect()
+        pages.filter(|page| seen.insert(&page.url)).take(max).cloned().collect()
     }
 }
 

@@ -9,16 +9,16 @@ pub(super) const HEIGHT: f64 = 540.0;
 /// Room at each edge for markers, the graticule's figures and the scale.
 const MARGIN: f64 = 64.0;
 /// The smallest span of the map, about 20 km, so that a single place still gets a sense of scale.
-const LEAST_DEGREES: f64 = 0.2;
+const MIN_DEGREES: f64 = 0.2;
 /// The cosine of 87°. Nearer a pole the map would have no width.
-const LEAST_COSINE: f64 = 0.05;
+const MIN_COSINE: f64 = 0.05;
 /// The least spacing of grid lines: wide enough for the figures on a phone.
-const LEAST_GRID: f64 = 110.0;
+const MIN_GRID: f64 = 110.0;
 const GRID_DEGREES: [f64; 12] = [0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 15.0, 30.0, 45.0, 90.0];
-const LONGEST_SCALE: f64 = 180.0;
+const MAX_SCALE: f64 = 180.0;
 
 /// An equirectangular projection that is true to scale at its middle.
-pub(super) struct Frame {
+pub(super) struct Projection {
     middle: Point,
     /// The picture's units in a degree of longitude, and of latitude.
     across: f64,
@@ -47,7 +47,7 @@ pub(super) fn rounded(length: f64) -> f64 {
     (length * 10.0).round() / 10.0
 }
 
-impl Frame {
+impl Projection {
     /// The projection that fits all of `points`, or None if there are none.
     pub(super) fn around(points: &[Point]) -> Option<Self> {
         let mut lons: Vec<_> = points.iter().map(|point| wrapped(point.lon)).collect();
@@ -60,8 +60,8 @@ impl Frame {
         let (south, north) = (lats().reduce(f64::min)?, lats().reduce(f64::max)?);
 
         let middle = Point { lat: south.midpoint(north), lon: wrapped(west + (360.0 - gap) / 2.0) };
-        let cosine = middle.lat.to_radians().cos().max(LEAST_COSINE);
-        let fit = |length: f64, degrees: f64| (length - 2.0 * MARGIN) / degrees.max(LEAST_DEGREES);
+        let cosine = middle.lat.to_radians().cos().max(MIN_COSINE);
+        let fit = |length: f64, degrees: f64| (length - 2.0 * MARGIN) / degrees.max(MIN_DEGREES);
         let down = fit(WIDTH, (360.0 - gap) * cosine).min(fit(HEIGHT, north - south));
         Some(Self { middle, across: down * cosine, down })
     }
@@ -93,14 +93,14 @@ impl Frame {
         let origin = Point { lat: 0.0, lon: 0.0 };
         let per_km = self.down / origin.km_to(Point { lat: 1.0, ..origin });
         let round = (0..5).flat_map(|power| [1, 2, 5].map(|digit| digit * 10u64.pow(power)));
-        let km = round.take_while(|&km| km as f64 * per_km <= LONGEST_SCALE).last().unwrap_or(1);
+        let km = round.take_while(|&km| km as f64 * per_km <= MAX_SCALE).last().unwrap_or(1);
         Scale { length: rounded(km as f64 * per_km), km }
     }
 }
 
 /// The round degrees along a side of the picture.
 fn grid(middle: f64, length: f64, per_degree: f64) -> impl Iterator<Item = f64> {
-    let step = GRID_DEGREES.into_iter().find(|step| step * per_degree >= LEAST_GRID).unwrap_or(90.0);
+    let step = GRID_DEGREES.into_iter().find(|step| step * per_degree >= MIN_GRID).unwrap_or(90.0);
     let reach = length / 2.0 / per_degree;
     let (first, last) = (((middle - reach) / step).ceil(), ((middle + reach) / step).floor());
     (first as i32..=last as i32).map(move |count| f64::from(count) * step)
@@ -126,11 +126,14 @@ mod tests {
     #[test]
     fn neighbours_across_the_antimeridian_stay_neighbours() {
         let (west, east) = (Point { lat: -17.0, lon: 178.4 }, Point { lat: -17.0, lon: -178.6 });
-        let frame = Frame::around(&[east, west]).unwrap();
-        assert_eq!([frame.place(west), frame.place(east)], [(MARGIN, 270.0), (WIDTH - MARGIN, 270.0)]);
-        let labels: Vec<_> = frame.meridians().into_iter().map(|line| line.label).collect();
+        let projection = Projection::around(&[east, west]).unwrap();
+        assert_eq!(
+            [projection.place(west), projection.place(east)],
+            [(MARGIN, 270.0), (WIDTH - MARGIN, 270.0)]
+        );
+        let labels: Vec<_> = projection.meridians().into_iter().map(|line| line.label).collect();
         assert_eq!(labels, ["179°E", "180°", "179°W"]);
-        let Scale { length, km } = frame.scale();
+        let Scale { length, km } = projection.scale();
         let measured = (WIDTH - 2.0 * MARGIN) / length * km as f64;
         assert!((measured - west.km_to(east)).abs() < 1.0, "{measured}");
     }
@@ -138,9 +141,9 @@ mod tests {
     #[test]
     fn a_single_place_is_in_the_middle_of_a_grid() {
         for point in [Point { lat: 35.3, lon: -97.5 }, Point { lat: -90.0, lon: 180.0 }] {
-            let frame = Frame::around(&[point]).unwrap();
-            assert_eq!(frame.place(point), (WIDTH / 2.0, HEIGHT / 2.0));
-            assert!(frame.meridians().len() > 1 && frame.parallels().len() > 1);
+            let projection = Projection::around(&[point]).unwrap();
+            assert_eq!(projection.place(point), (WIDTH / 2.0, HEIGHT / 2.0));
+            assert!(projection.meridians().len() > 1 && projection.parallels().len() > 1);
         }
     }
 
@@ -150,8 +153,8 @@ mod tests {
         #[test]
         fn every_place_is_inside_the_margin(places in prop::collection::vec((-90.0..=90.0, -180.0..=180.0), 1..8)) {
             let points: Vec<_> = places.into_iter().map(|(lat, lon)| Point { lat, lon }).collect();
-            let frame = Frame::around(&points).unwrap();
-            for (x, y) in points.iter().map(|&point| frame.place(point)) {
+            let projection = Projection::around(&points).unwrap();
+            for (x, y) in points.iter().map(|&point| projection.place(point)) {
                 prop_assert!((MARGIN..=WIDTH - MARGIN).contains(&x) && (MARGIN..=HEIGHT - MARGIN).contains(&y));
             }
         }

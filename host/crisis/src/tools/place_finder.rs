@@ -8,12 +8,12 @@ use parking_lot::Mutex;
 use crate::{Extent, Gazetteer, Place, Point};
 
 #[derive(Default)]
-pub(super) struct Atlas {
+pub(super) struct PlaceFinder {
     gazetteer: OnceLock<Result<Gazetteer, String>>,
     codes: Mutex<HashMap<String, Option<String>>>,
 }
 
-impl Atlas {
+impl PlaceFinder {
     fn gazetteer(&self) -> Result<&Gazetteer, String> {
         let load = || Gazetteer::new(None, Vec::new()).map_err(|error| error.to_string());
         self.gazetteer.get_or_init(load).as_ref().map_err(Clone::clone)

@@ -10,7 +10,7 @@ pub(super) const TIME: Field = Field(
 );
 
 /// The columns that hold a table's times.
-pub(super) enum When {
+pub(super) enum TimeColumns {
     Whole {
         column: Option<usize>,
         clock: Option<usize>,
@@ -19,7 +19,7 @@ pub(super) enum When {
     Parts([usize; 3]),
 }
 
-impl When {
+impl TimeColumns {
     pub(super) fn of(table: &Table) -> Result<Self, InputError> {
         let [year, month, day, date] =
             ["year start_year", "month start_month", "day start_day", "date #date date*"]

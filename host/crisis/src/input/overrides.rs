@@ -7,10 +7,10 @@ use serde::de::DeserializeOwned;
 use wardpost_model::logistics::Urgency;
 
 use super::places::{COUNTRY, DISTRICT, PROVINCE};
-use super::when::When;
+use super::time::TimeColumns;
 use crate::gazetteer::fold;
 use crate::table::{Field, InputError, LAT, LON, Row, Table, folded};
-use crate::{Action, Extent, Gazetteer, Hazard, Need, Place, Point, Ruling, hazard_names};
+use crate::{Extent, Gazetteer, Hazard, Need, Override, OverrideAction, Place, Point, hazard_names};
 
 const PLACE: Field = Field(
     "place location ggl_address place_name town village city locality incident name orig_district lieu lugar \
@@ -38,13 +38,18 @@ const DENIALS: &str = "reject rejected deny denied remove removed strike dismiss
 const SAME_PLACE_KM: f64 = 30.0;
 
 /// Reads an `--overrides` file. A row that names no officer is attributed to `default_officer`.
-pub fn rulings(path: &Path, gazetteer: &Gazetteer, default_officer: &str) -> Result<Vec<Ruling>, InputError> {
+pub fn overrides(
+    path: &Path,
+    gazetteer: &Gazetteer,
+    default_officer: &str,
+) -> Result<Vec<Override>, InputError> {
     let others = [OFFICER, ACTION, HAZARD, SEVERITY, AFFECTED];
     let table = Table::read(path, &|header| {
         u8::from(header.has(PLACE)) * (1 + u8::from(others.iter().any(|field| header.has(*field))))
     })?;
     let column = |field| table.column(field);
-    let (name, point, when) = (table.required(PLACE)?, table.point_columns(LAT, LON)?, When::of(&table)?);
+    let (name, point, time_columns) =
+        (table.required(PLACE)?, table.point_columns(LAT, LON)?, TimeColumns::of(&table)?);
     let divisions = [column(DISTRICT)?, column(PROVINCE)?, column(COUNTRY)?];
     let (officer, action, hazard, severity) =
         (column(OFFICER)?, column(ACTION)?, column(HAZARD)?, column(SEVERITY)?);
@@ -53,7 +58,7 @@ pub fn rulings(path: &Path, gazetteer: &Gazetteer, default_officer: &str) -> Res
     let affected =
         table.header.find(AFFECTED).into_iter().find(|found| ![deaths, injured].contains(&Some(*found)));
 
-    let (mut rulings, mut seen) = (Vec::new(), HashMap::<_, Vec<(Hazard, usize)>>::new());
+    let (mut overrides, mut seen) = (Vec::new(), HashMap::<_, Vec<(Hazard, usize)>>::new());
     for row in table.rows().filter(|row| !row.is_total(&[Some(name)])) {
         // With no action a row confirms, so a denial under a misspelt heading would do the opposite.
         let is_denial = |column: &usize| {
@@ -65,7 +70,7 @@ pub fn rulings(path: &Path, gazetteer: &Gazetteer, default_officer: &str) -> Res
             return Err(row
                 .error(column, "it rejects, and the row has no action; put it in a column called `action`"));
         }
-        let ruling = Ruling {
+        let officer_override = Override {
             row: row.number(),
             officer: row.value(officer).unwrap_or(default_officer).to_owned(),
             place: place(row, name, &divisions, row.point(point)?, gazetteer)?,
@@ -73,9 +78,9 @@ pub fn rulings(path: &Path, gazetteer: &Gazetteer, default_officer: &str) -> Res
             action: match action.zip(row.text(action)) {
                 Some((column, text)) => read_action(text)
                     .ok_or_else(|| row.error(column, "it must be confirm, correct, add or reject"))?,
-                None => Action::Confirm,
+                None => OverrideAction::Confirm,
             },
-            time: when.read(row)?,
+            time: time_columns.read(row)?,
             severity: row.parsed(severity, |_, text| read_severity(text))?,
             deaths: row.count(deaths)?,
             injured: row.count(injured)?,
@@ -83,16 +88,16 @@ pub fn rulings(path: &Path, gazetteer: &Gazetteer, default_officer: &str) -> Res
             needs: row.parsed(needs, |_, text| read_needs(text))?,
             note: row.text(note).map(str::to_owned),
         };
-        let there = seen.entry(fold(&ruling.place.address())).or_default();
-        if let Some((_, earlier)) = there.iter().find(|(hazard, _)| hazard.may_be(ruling.hazard)) {
+        let there = seen.entry(fold(&officer_override.place.address())).or_default();
+        if let Some((_, earlier)) = there.iter().find(|(hazard, _)| hazard.may_be(officer_override.hazard)) {
             return Err(
                 row.error(name, format!("row {earlier} is about the same incident; keep one of them"))
             );
         }
-        there.push((ruling.hazard, ruling.row));
-        rulings.push(ruling);
+        there.push((officer_override.hazard, officer_override.row));
+        overrides.push(officer_override);
     }
-    Ok(rulings)
+    Ok(overrides)
 }
 
 /// The place that a row means. That is the gazetteer's place of that name, so that it matches the reports, unless
@@ -128,13 +133,13 @@ fn named<T: DeserializeOwned>(word: &str) -> Option<T> {
     serde_json::from_value(word.into()).ok()
 }
 
-fn read_action(text: &str) -> Option<Action> {
+fn read_action(text: &str) -> Option<OverrideAction> {
     let word = folded(text);
     let actions = [
-        (Action::Confirm, "confirm confirmed add added accept accepted verified yes y true 1"),
-        (Action::Correct, "correct corrected update"),
-        (Action::Reject, DENIALS),
-        (Action::Reject, "no n false 0"),
+        (OverrideAction::Confirm, "confirm confirmed add added accept accepted verified yes y true 1"),
+        (OverrideAction::Correct, "correct corrected update"),
+        (OverrideAction::Reject, DENIALS),
+        (OverrideAction::Reject, "no n false 0"),
     ];
     actions
         .into_iter()
