@@ -4,7 +4,7 @@ use reqwest::{Method, RequestBuilder};
 use serde_json::json;
 
 use crate::support::{
-    ADMIN_KEY, AGENT_KEY, Era, Gateway, OTHER_KEY, Project, Route, Stage, Transport, Upstream,
+    ADMIN_KEY, AGENT_KEY, Era, Fixture, Gateway, OTHER_KEY, Project, Route, Transport, Upstream,
 };
 
 const AGENT_PATHS: [&str; 3] = ["/mcp", "/mcp/up", "/v1/evaluate"];
@@ -25,7 +25,7 @@ async fn status(gateway: &Gateway, request: RequestBuilder) -> u16 {
 
 #[tokio::test]
 async fn agent_routes_take_only_an_agent_key() {
-    let stage = Stage::open(Route::named("direct_http"), "").await;
+    let stage = Fixture::open(Route::named("direct_http"), "").await;
     let gateway = stage.gateway();
     for path in AGENT_PATHS {
         assert_eq!(status(gateway, knock(gateway, path)).await, 401, "{path}");
@@ -76,7 +76,7 @@ async fn a_session_cannot_be_made_to_keep_a_huge_initialize() {
 
 on_routes!(a_session_is_of_no_use_with_another_agents_key: [direct_stdio, direct_http, merged_http]);
 async fn a_session_is_of_no_use_with_another_agents_key(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     let call = stage.client.compose(1, "tools/call", stage.params("echo", json!({})));
 
     stage.client.send_with(call.to_string(), &[("authorization", &format!("Bearer {OTHER_KEY}"))]).await;
@@ -88,7 +88,7 @@ async fn a_session_is_of_no_use_with_another_agents_key(route: Route) {
 
 on_routes!(an_upstream_gets_its_own_headers_and_none_of_the_agents: [direct_http, merged_http, direct_http_newer]);
 async fn an_upstream_gets_its_own_headers_and_none_of_the_agents(route: Route) {
-    let stage = Stage::open(route, "headers = { X-Api-Key = \"the upstream's own\" }\n").await;
+    let stage = Fixture::open(route, "headers = { X-Api-Key = \"the upstream's own\" }\n").await;
     let call = stage.client.compose(1, "tools/call", stage.params("echo", json!({})));
 
     stage.client.send_with(call.to_string(), &[("cookie", "login=1"), ("x-api-key", "the agent's")]).await;
@@ -104,7 +104,7 @@ async fn an_upstream_gets_its_own_headers_and_none_of_the_agents(route: Route) {
 #[tokio::test]
 async fn a_foreign_origin_or_host_is_forbidden_unless_listed() {
     let listed = "[gateway]\nallowed_hosts = [\"gateway.test\"]\nallowed_origins = [\"https://app.test\"]\n";
-    let stage = Stage::open(Route::named("direct_http"), listed).await;
+    let stage = Fixture::open(Route::named("direct_http"), listed).await;
     let gateway = stage.gateway();
     for path in AGENT_PATHS {
         for (header, value, expected) in [
@@ -148,7 +148,7 @@ async fn a_tls_upstream_is_reached_only_with_a_trusted_certificate() {
 
 #[tokio::test]
 async fn an_ungranted_request_that_is_no_call_is_recorded_too() {
-    let stage = Stage::open(Route::named("direct_http"), &Project::agents(&["up__echo"])).await;
+    let stage = Fixture::open(Route::named("direct_http"), &Project::agents(&["up__echo"])).await;
     let answer = stage.client.request("resources/subscribe", json!({"uri": "file:///notes"})).await;
     let record = &stage.project.audit("call").await[0];
     assert_eq!((&record["reason"], &record["tool"]), (&json!("not_granted"), &json!("up__resources/read")));

@@ -4,13 +4,13 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use crate::support::{
-    ADMIN_KEY, AGENT, AGENT_KEY, Era, Journal, OTHER_KEY, Project, Route, Stage, Transport, Upstream,
+    ADMIN_KEY, AGENT, AGENT_KEY, Era, EventLog, Fixture, OTHER_KEY, Project, Route, Transport, Upstream,
     text_result,
 };
 
 on_routes!(a_child_gets_its_settings_and_no_keys: [wrap, direct_stdio, merged_stdio]);
 async fn a_child_gets_its_settings_and_no_keys(route: Route) {
-    let stage = Stage::open(route, "env = { GREETING = \"hello\" }\n").await;
+    let stage = Fixture::open(route, "env = { GREETING = \"hello\" }\n").await;
     stage.still_serves().await;
 
     let environments = stage.upstream.environments();
@@ -95,7 +95,7 @@ async fn wrap_refuses_a_value_in_place_of_a_name_without_repeating_it() {
 
 on_routes!(lines_that_are_not_messages_never_reach_the_client: [wrap, wrap_newer, direct_stdio, merged_stdio]);
 async fn lines_that_are_not_messages_never_reach_the_client(route: Route) {
-    let mut stage = Stage::open(route, "").await;
+    let mut stage = Fixture::open(route, "").await;
     let (id, call) = stage.begin_call().await;
 
     for line in
@@ -112,20 +112,20 @@ async fn lines_that_are_not_messages_never_reach_the_client(route: Route) {
 
 #[tokio::test]
 async fn wrap_finishes_open_calls_and_exits_when_its_client_leaves() {
-    let mut stage = Stage::open(Route::named("wrap"), "").await;
+    let mut stage = Fixture::open(Route::named("wrap"), "").await;
     let id = stage.client.begin("tools/call", stage.params("echo", json!({"text": "last"}))).await;
 
     stage.client.leave().await;
 
     assert_eq!(stage.client.answer_to(id).await.text(), "last");
     assert!(stage.process().exit().await.success());
-    stage.upstream.is_left_alone().await;
+    stage.upstream.wait_until_disconnected().await;
 }
 
 // Under `serve` a child serves all clients of its agent, and outlasts each.
 on_routes!(a_child_that_ignores_its_closed_input_ends_when_its_client_leaves: [wrap, wrap_newer]);
 async fn a_child_that_ignores_its_closed_input_ends_when_its_client_leaves(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     stage.upstream.outlive_stdin();
     let (id, call) = stage.begin_call().await;
     call.reply(text_result("done"));
@@ -133,19 +133,19 @@ async fn a_child_that_ignores_its_closed_input_ends_when_its_client_leaves(route
 
     stage.client.leave().await;
 
-    call.is_abandoned().await;
+    call.wait_until_closed().await;
 }
 
 on_routes!(no_child_outlives_a_terminated_gateway: [wrap, direct_stdio, merged_stdio]);
 async fn no_child_outlives_a_terminated_gateway(route: Route) {
-    let mut stage = Stage::open(route, "").await;
+    let mut stage = Fixture::open(route, "").await;
     stage.upstream.outlive_stdin();
     stage.still_serves().await;
 
     stage.process().signal(Signal::TERM);
 
     stage.process().exit().await;
-    stage.upstream.is_left_alone().await;
+    stage.upstream.wait_until_disconnected().await;
 }
 
 #[tokio::test]
@@ -162,19 +162,19 @@ async fn no_grandchild_outlives_wrap() {
     client.leave().await;
 
     wrap.exit().await;
-    upstream.is_left_alone().await;
+    upstream.wait_until_disconnected().await;
 }
 
 #[tokio::test]
 async fn the_child_of_a_removed_upstream_ends() {
-    let stage = Stage::open(Route::named("merged_stdio"), "").await;
+    let stage = Fixture::open(Route::named("merged_stdio"), "").await;
     stage.upstream.outlive_stdin();
     stage.still_serves().await;
 
     stage.project.configure("");
 
     stage.gateway().reaches_generation(2).await;
-    stage.upstream.is_left_alone().await;
+    stage.upstream.wait_until_disconnected().await;
 }
 
 #[tokio::test]
@@ -191,7 +191,7 @@ async fn wrap_names_a_command_that_cannot_start() {
 
 #[tokio::test]
 async fn the_crisis_planners_own_tools_get_their_search_key() {
-    let keys = Journal::new();
+    let keys = EventLog::new();
     let seen = keys.clone();
     let search = async move |headers: axum::http::HeaderMap| {
         seen.push(headers["x-subscription-token"].clone());

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
-use crate::support::{Project, in_time};
+use crate::support::{Project, with_timeout};
 
 /// The smallest plugin at hand, since each test compiles it several times.
 const PLUGIN: &[u8] = include_bytes!("../plugins/frozen/frozen-0.1.0.wasm");
@@ -13,7 +13,7 @@ const PLUGIN: &[u8] = include_bytes!("../plugins/frozen/frozen-0.1.0.wasm");
 async fn load(project: &Project) -> String {
     let mut command = project.command(&["plugin", "inspect", "plugin.wasm"]);
     let output =
-        in_time("inspect", command.env("XDG_CACHE_HOME", project.path("cache")).output()).await.unwrap();
+        with_timeout("inspect", command.env("XDG_CACHE_HOME", project.path("cache")).output()).await.unwrap();
     assert!(output.status.success(), "{output:?}");
     String::from_utf8(output.stderr).unwrap()
 }

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::{Era, Project, Route, Stage, Transport, Upstream, rule, text_result};
+use crate::support::{Era, Fixture, Project, Route, Transport, Upstream, rule, text_result};
 
 const DLP: &str = "[[plugins]]\nname = \"dlp\"\nsource = \"builtin:dlp\"\n";
 const MASKED: &str = "use [REDACTED — github-token] today";
@@ -18,7 +18,7 @@ fn sentence() -> String {
     format!("use {} today", token())
 }
 
-fn assert_nothing_keeps_the_token(stage: &mut Stage) {
+fn assert_nothing_keeps_the_token(stage: &mut Fixture) {
     assert!(!stage.process().stderr().contains(&token()));
     for file in fs::read_dir(stage.project.state()).unwrap() {
         let path = file.unwrap().path();
@@ -31,7 +31,7 @@ fn assert_nothing_keeps_the_token(stage: &mut Stage) {
 
 on_routes!(a_secret_is_denied_in_arguments_and_redacted_in_a_result: [wrap, direct_http, merged_http_newer]);
 async fn a_secret_is_denied_in_arguments_and_redacted_in_a_result(route: Route) {
-    let mut stage = Stage::open(route, DLP).await;
+    let mut stage = Fixture::open(route, DLP).await;
 
     let denied = stage.call("echo", json!({"text": sentence()})).await;
     let decision = denied.refusal();
@@ -58,7 +58,7 @@ async fn a_secret_is_denied_in_arguments_and_redacted_in_a_result(route: Route) 
 #[tokio::test]
 async fn a_secret_is_masked_when_the_host_or_an_earlier_plugin_denies() {
     let tables = Project::agents(&["up__echo"]) + &rule("no-echo", "up__echo", "deny") + DLP;
-    let mut stage = Stage::open(Route::named("wrap"), &tables).await;
+    let mut stage = Fixture::open(Route::named("wrap"), &tables).await;
 
     for (tool, reason) in [("erase", "not_granted"), ("echo", "rule_denied")] {
         assert_eq!(stage.call(tool, json!({"text": sentence()})).await.refusal()["reason"], reason);
@@ -70,7 +70,7 @@ async fn a_secret_is_masked_when_the_host_or_an_earlier_plugin_denies() {
 #[tokio::test]
 async fn an_exception_lets_a_secret_pass_and_still_masks_it() {
     let tables = format!("{DLP}[[plugins.settings.exception]]\ntools = [\"up__echo\"]\n");
-    let mut stage = Stage::open(Route::named("merged_http"), &tables).await;
+    let mut stage = Fixture::open(Route::named("merged_http"), &tables).await;
 
     assert_eq!(stage.call("echo", json!({"text": sentence()})).await.text(), sentence());
     assert_eq!(stage.call("erase", json!({"text": sentence()})).await.refusal()["reason"], "dlp");
@@ -84,7 +84,7 @@ async fn an_agent_keeps_to_its_destinations() {
     let tables = format!(
         "{DLP}[[plugins.settings.destinations]]\nagents = [\"assistant\"]\nallow = [\"example.com\"]\n"
     );
-    let stage = Stage::open(Route::named("direct_http"), &tables).await;
+    let stage = Fixture::open(Route::named("direct_http"), &tables).await;
     let to = |address| json!({"to": address, "text": "sent"});
 
     assert_eq!(stage.call("echo", to("ann@example.com")).await.text(), "sent");
@@ -104,7 +104,7 @@ async fn wrap_has_it_on_with_no_configuration() {
 
 #[tokio::test]
 async fn a_secret_that_is_a_key_does_not_show_in_the_name_of_a_field() {
-    let stage = Stage::open(Route::named("wrap"), DLP).await;
+    let stage = Fixture::open(Route::named("wrap"), DLP).await;
     let key_id = format!("AKIA{}", "QWZT7RLM".repeat(2));
     stage.call("echo", json!({ "keys": { &key_id: sentence() } })).await.refusal();
     let record = stage.project.audit("call").await[0].to_string();

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use rustix::process::{Pid, Resource, Rlimit, Signal, prlimit};
 use serde_json::json;
 
-use crate::support::{Route, Stage};
+use crate::support::{Fixture, Route};
 
 /// Calls in flight, so that the kill finds some at every step of the way.
 const IN_FLIGHT: usize = 32;
@@ -14,7 +14,7 @@ const CALLS: usize = 300;
 
 on_routes!(every_call_that_reached_the_upstream_is_logged_after_a_kill: [wrap, direct_http, merged_stdio]);
 async fn every_call_that_reached_the_upstream_is_logged_after_a_kill(route: Route) {
-    let mut stage = Stage::open(route, "").await;
+    let mut stage = Fixture::open(route, "").await;
     for number in 0..CALLS {
         stage.client.begin("tools/call", stage.params("echo", json!({"text": number.to_string()}))).await;
         if number >= IN_FLIGHT {
@@ -24,7 +24,7 @@ async fn every_call_that_reached_the_upstream_is_logged_after_a_kill(route: Rout
 
     stage.process().signal(Signal::KILL);
     stage.process().exit().await;
-    stage.upstream.is_left_alone().await;
+    stage.upstream.wait_until_disconnected().await;
 
     let records = stage.project.audit("call").await;
     let logged: HashSet<_> = records.iter().map(|record| &record["arguments"]["text"]).collect();
@@ -40,7 +40,7 @@ async fn every_call_that_reached_the_upstream_is_logged_after_a_kill(route: Rout
 
 on_routes!(a_call_that_cannot_be_logged_is_not_forwarded: [wrap, merged_http]);
 async fn a_call_that_cannot_be_logged_is_not_forwarded(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     let store = rusqlite::Connection::open(stage.project.state().join("wardpost.db")).unwrap();
 
     store.execute_batch("BEGIN IMMEDIATE").unwrap();
@@ -55,7 +55,7 @@ async fn a_call_that_cannot_be_logged_is_not_forwarded(route: Route) {
 /// A limit on the size of files fails the store's writes as a full disk does, and needs no privileges.
 #[tokio::test]
 async fn a_full_disk_denies_calls_until_there_is_room_again() {
-    let mut stage = Stage::open(Route::named("direct_http"), "").await;
+    let mut stage = Fixture::open(Route::named("direct_http"), "").await;
     stage.still_serves().await;
     let gateway = Pid::from_raw(stage.process().id().cast_signed());
     let leave_room =

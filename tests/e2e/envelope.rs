@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Route, Stage, rule};
+use crate::support::{Fixture, Route, rule};
 
 const DLP: &str = "[[plugins]]\nname = \"dlp\"\nsource = \"builtin:dlp\"\n";
 const TOKEN: &str = concat!("ghp_", "R7mK2xQ9vL4tB8nC1zW6yH3jD5fG0sA2eU9p");
@@ -14,7 +14,7 @@ fn with(mut params: Value, extra: Value) -> Value {
 
 on_routes!(a_secret_beside_the_arguments_is_denied: [wrap, direct_http_newer, merged_http]);
 async fn a_secret_beside_the_arguments_is_denied(route: Route) {
-    let stage = Stage::open(route, DLP).await;
+    let stage = Fixture::open(route, DLP).await;
     for extra in [
         json!({"_meta": {"note": TOKEN}}),
         json!({"_meta": {"progressToken": TOKEN}}),
@@ -34,7 +34,7 @@ async fn a_secret_beside_the_arguments_is_denied(route: Route) {
 
 #[tokio::test]
 async fn a_redaction_reaches_meta_and_a_read_of_a_resource_is_judged_alike() {
-    let stage = Stage::open(Route::named("wrap"), &format!("{DLP}settings.arguments = \"redact\"\n")).await;
+    let stage = Fixture::open(Route::named("wrap"), &format!("{DLP}settings.arguments = \"redact\"\n")).await;
     stage.client.request("tools/call", json!({"name": "echo", "_meta": {"note": TOKEN}})).await;
     stage.client.begin("resources/read", json!({"uri": "note://1", "_meta": {"note": TOKEN}})).await;
     for sent in [stage.upstream.calls().remove(0), stage.upstream.receives("resources/read").await] {
@@ -45,7 +45,7 @@ async fn a_redaction_reaches_meta_and_a_read_of_a_resource_is_judged_alike() {
 #[tokio::test]
 async fn rules_see_meta_but_not_the_clients_bookkeeping() {
     let stage =
-        Stage::open(Route::named("wrap"), &(rule("no-x", "*", "deny") + "matches = 'Xq'\n" + DLP)).await;
+        Fixture::open(Route::named("wrap"), &(rule("no-x", "*", "deny") + "matches = 'Xq'\n" + DLP)).await;
     let call = async |meta| {
         stage
             .client
@@ -63,7 +63,7 @@ async fn rules_see_meta_but_not_the_clients_bookkeeping() {
 
 #[tokio::test]
 async fn a_servers_own_state_goes_back_to_it_even_if_it_is_a_token() {
-    let stage = Stage::open(Route::named("direct_http_newer"), DLP).await;
+    let stage = Fixture::open(Route::named("direct_http_newer"), DLP).await;
     stage.relay_result(json!({"resultType": "input_required", "requestState": TOKEN})).await;
     let retry = |tool| with(stage.params(tool, json!({})), json!({"requestState": TOKEN}));
     assert_eq!(stage.client.request("tools/call", retry("echo")).await.refusal()["reason"], "dlp");
@@ -73,7 +73,7 @@ async fn a_servers_own_state_goes_back_to_it_even_if_it_is_a_token() {
 
 on_routes!(a_secret_is_masked_in_a_message_that_is_no_call: [wrap, direct_http]);
 async fn a_secret_is_masked_in_a_message_that_is_no_call(route: Route) {
-    let (stage, masked) = (Stage::open(route, DLP).await, "[REDACTED — github-token]");
+    let (stage, masked) = (Fixture::open(route, DLP).await, "[REDACTED — github-token]");
     let params =
         json!({"ref": {"type": "ref/prompt", "name": "p"}, "argument": {"name": "a", "value": TOKEN}});
     stage.client.begin("completion/complete", params).await;

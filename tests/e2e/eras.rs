@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{AGENT_KEY, Era, Project, Route, Stage, Transport, Upstream, rule, text_result, tool};
+use crate::support::{AGENT_KEY, Era, Fixture, Project, Route, Transport, Upstream, rule, text_result, tool};
 
 const HEADER_MISMATCH: i64 = -32020;
 const VERSION: &str = "io.modelcontextprotocol/protocolVersion";
@@ -41,7 +41,7 @@ async fn a_newer_client_reaches_an_older_upstream() {
 
 #[tokio::test]
 async fn a_question_that_cannot_cross_eras_is_refused_at_once() {
-    let stage = Stage::open(Route::named("merged_http"), "").await;
+    let stage = Fixture::open(Route::named("merged_http"), "").await;
     let client = stage.gateway().client("/mcp", AGENT_KEY, Era::Newer).await;
     let id = client.begin("tools/call", stage.params("puppet", json!({}))).await;
     let call = stage.upstream.puppet_call().await;
@@ -57,7 +57,7 @@ async fn a_question_that_cannot_cross_eras_is_refused_at_once() {
 
 #[tokio::test]
 async fn an_older_client_is_not_given_an_input_required_result() {
-    let stage = Stage::open(Route::named("merged_http_newer"), "").await;
+    let stage = Fixture::open(Route::named("merged_http_newer"), "").await;
     let client = stage.gateway().client("/mcp", AGENT_KEY, Era::Older).await;
     let id = client.begin("tools/call", stage.params("puppet", json!({}))).await;
 
@@ -72,7 +72,7 @@ async fn an_older_client_is_not_given_an_input_required_result() {
 
 on_routes!(a_probe_of_an_older_upstream_fails_so_that_the_client_falls_back: [direct_stdio, direct_http]);
 async fn a_probe_of_an_older_upstream_fails_so_that_the_client_falls_back(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     let meta = json!({VERSION: Era::Newer.version(), "io.modelcontextprotocol/clientCapabilities": {}});
     let probe = json!({"jsonrpc": "2.0", "id": 1, "method": "server/discover", "params": {"_meta": meta}});
     let request = stage.gateway().post(route.path(), probe.to_string()).bearer_auth(AGENT_KEY);
@@ -89,7 +89,7 @@ async fn a_probe_of_an_older_upstream_fails_so_that_the_client_falls_back(route:
 
 on_routes!(headers_that_disagree_with_the_body_are_refused: [direct_stdio_newer, direct_http_newer, merged_http_newer]);
 async fn headers_that_disagree_with_the_body_are_refused(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     let call = stage.client.compose(1, "tools/call", stage.params("erase", json!({}))).to_string();
     let harmless = route.name("echo");
 
@@ -112,7 +112,7 @@ async fn headers_sent_upstream_describe_the_body(route: Route) {
     definition["inputSchema"]["properties"] = json!({"city": {"type": "string", "x-mcp-header": "City"}});
     let upstream = route.upstream().await;
     upstream.offer([definition]);
-    let stage = Stage::around(upstream, route, "").await;
+    let stage = Fixture::with_upstream(upstream, route, "").await;
     stage.client.tool_names().await;
     let call =
         stage.client.compose(1, "tools/call", stage.params("echo", json!({"city": "Köln"}))).to_string();
@@ -131,7 +131,7 @@ async fn headers_sent_upstream_describe_the_body(route: Route) {
 }
 
 /// Has the upstream ask for input, and returns the `params` of the client's retry.
-async fn retry_params(stage: &Stage) -> Value {
+async fn retry_params(stage: &Fixture) -> Value {
     let asked = stage
         .relay_result(json!({"resultType": "input_required", "requestState": "the upstream's own"}))
         .await;
@@ -142,7 +142,7 @@ async fn retry_params(stage: &Stage) -> Value {
 
 on_routes!(a_retry_brings_the_upstream_its_own_state: [wrap_newer, direct_http_newer, merged_http_newer]);
 async fn a_retry_brings_the_upstream_its_own_state(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     let id = stage.client.begin("tools/call", retry_params(&stage).await).await;
 
     let retry = stage.upstream.puppet_call().await;
@@ -154,7 +154,7 @@ async fn a_retry_brings_the_upstream_its_own_state(route: Route) {
 
 on_routes!(a_retry_is_judged_again: [wrap_newer, direct_http_newer, merged_http_newer]);
 async fn a_retry_is_judged_again(route: Route) {
-    let mut stage = Stage::open(route, "").await;
+    let mut stage = Fixture::open(route, "").await;
     let params = retry_params(&stage).await;
     stage.reconfigure(&rule("changed-our-mind", "up__puppet", "deny"));
     stage.process().says("generation 2 is live").await;

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{AGENT, AGENT_KEY, GUARD, INJECTION, Project, QUARANTINED, Route, Stage, rule};
+use crate::support::{AGENT, AGENT_KEY, Fixture, GUARD, INJECTION, Project, QUARANTINED, Route, rule};
 
 #[tokio::test]
 async fn an_allowed_call_gets_a_whole_decision_that_is_already_in_the_log() {
@@ -41,7 +41,7 @@ async fn each_action_of_a_rule_has_its_verdict() {
 #[tokio::test]
 async fn a_configured_operation_wins_over_the_callers() {
     let tables = "operations = { erase = \"delete\" }\n".to_owned() + &Project::agents(&["*:read"]);
-    let stage = Stage::open(Route::named("direct_http"), &tables).await;
+    let stage = Fixture::open(Route::named("direct_http"), &tables).await;
 
     for (question, reason) in [
         (json!({"tool": "mail__list", "arguments": {}, "operation": "read"}), None),

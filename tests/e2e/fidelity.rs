@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Door, GUARD, INJECTION, QUARANTINED, Route, Stage, text_result, tool};
+use crate::support::{Fixture, Frontend, GUARD, INJECTION, QUARANTINED, Route, text_result, tool};
 
 /// Spacing, key order, escapes and numbers that a parser would not write back the same way.
 const ODD_JSON: &str = "{ \"z\" :\t[1.0, 1E3,-0, 0.10000000000000000001 ,123456789012345678901234567890],\
@@ -10,7 +10,7 @@ const ODD_JSON: &str = "{ \"z\" :\t[1.0, 1E3,-0, 0.10000000000000000001 ,1234567
 
 on_routes!(an_id_returns_with_its_type_and_value: all);
 async fn an_id_returns_with_its_type_and_value(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     for id in [json!(0), json!("0"), json!(-1), json!(""), json!(9_007_199_254_740_993_u64), json!("é \"")] {
         let call =
             stage.client.compose(id.clone(), "tools/call", stage.params("echo", json!({"text": "hello"})));
@@ -22,7 +22,7 @@ async fn an_id_returns_with_its_type_and_value(route: Route) {
 
 on_routes!(untouched_messages_arrive_byte_for_byte: all);
 async fn untouched_messages_arrive_byte_for_byte(route: Route) {
-    let stage = Stage::open(route, GUARD).await;
+    let stage = Fixture::open(route, GUARD).await;
     let meta =
         stage.client.compose(7, "tools/call", json!({"_meta": {"x-trace": "t"}}))["params"]["_meta"].clone();
     let request = |id: &Value, name: &str| {
@@ -39,7 +39,7 @@ async fn untouched_messages_arrive_byte_for_byte(route: Route) {
     stage.client.send(request(&json!(7), &route.name("puppet"))).await;
     let call = stage.upstream.puppet_call().await;
     assert_eq!(call.raw, request(&call["id"], "puppet"));
-    assert!(route.door != Door::Wrap || call["id"] == 7, "a lone client's ids need no mapping");
+    assert!(route.frontend != Frontend::Wrap || call["id"] == 7, "a lone client's ids need no mapping");
 
     let log = format!(
         r#"{{"params":{{"level":"info", "data":{ODD_JSON}}} ,"method":"notifications/message","jsonrpc":"2.0"}}"#
@@ -53,7 +53,7 @@ async fn untouched_messages_arrive_byte_for_byte(route: Route) {
 
 on_routes!(a_pretty_printed_request_reaches_the_upstream_as_one_message: served);
 async fn a_pretty_printed_request_reaches_the_upstream_as_one_message(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     let call = stage.client.compose(1, "tools/call", stage.params("echo", json!({"text": "two\nlines"})));
     stage.client.send(format!("{call:#}").replace('\n', "\r\n")).await;
     assert_eq!(stage.client.answer_to(1).await.text(), "two\nlines");
@@ -62,7 +62,7 @@ async fn a_pretty_printed_request_reaches_the_upstream_as_one_message(route: Rou
 
 on_routes!(a_pretty_printed_answer_survives_an_event_stream: [direct_http, merged_http, direct_http_newer]);
 async fn a_pretty_printed_answer_survives_an_event_stream(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     let (id, call) = stage.begin_call().await;
     call.notify("notifications/message", json!({"level": "info", "data": "opens a stream"}));
     call.reply_raw(format!("{:#}", call.response(text_result("whole"))));
@@ -71,7 +71,7 @@ async fn a_pretty_printed_answer_survives_an_event_stream(route: Route) {
 
 on_routes!(numbers_and_key_order_survive_a_redaction: all);
 async fn numbers_and_key_order_survive_a_redaction(route: Route) {
-    let stage = Stage::open(route, GUARD).await;
+    let stage = Fixture::open(route, GUARD).await;
     let structured = |note: &str| format!(r#"{{"z":9007199254740993,"note":"{note}","a":1.10,"e":1e2}}"#);
 
     let (id, call) = stage.begin_call().await;
@@ -91,7 +91,7 @@ async fn a_tool_definition_keeps_its_output_schema_and_unknown_fields(route: Rou
     definition["x-vendor"] = json!({"nested": [null]});
     let upstream = route.upstream().await;
     upstream.offer([definition.clone()]);
-    let stage = Stage::around(upstream, route, GUARD).await;
+    let stage = Fixture::with_upstream(upstream, route, GUARD).await;
 
     let list = stage.client.request("tools/list", json!({})).await;
 
@@ -101,7 +101,7 @@ async fn a_tool_definition_keeps_its_output_schema_and_unknown_fields(route: Rou
 
 on_routes!(an_upstream_error_keeps_its_code_and_data: all);
 async fn an_upstream_error_keeps_its_code_and_data(route: Route) {
-    let stage = Stage::open(route, GUARD).await;
+    let stage = Fixture::open(route, GUARD).await;
     let error = json!({"code": -31000, "message": "No such order", "data": {"order": 12}});
     let (id, call) = stage.begin_call().await;
     call.reply_raw(json!({"jsonrpc": "2.0", "id": call["id"], "error": error}).to_string());

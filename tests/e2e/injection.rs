@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{GUARD, INJECTION, Project, QUARANTINED, Route, Stage, text_result};
+use crate::support::{Fixture, GUARD, INJECTION, Project, QUARANTINED, Route, text_result};
 
 #[tokio::test]
 async fn an_order_that_no_rule_names_goes_and_the_json_around_it_stays() {
@@ -21,7 +21,7 @@ on_routes!(the_settings_choose_what_a_finding_does: [wrap]);
 async fn the_settings_choose_what_a_finding_does(route: Route) {
     let settings = "[plugins.settings]\naction = 'deny'\n\
         [[plugins.settings.rule]]\nname = 'vault'\nphrases = ['open * vault']\nseverity = 'critical'\n";
-    let stage = Stage::open(route, &format!("{GUARD}{settings}")).await;
+    let stage = Fixture::open(route, &format!("{GUARD}{settings}")).await;
 
     assert_eq!(stage.relay_result(text_result(INJECTION)).await.refusal()["reason"], "prompt_injection");
     assert_eq!(stage.call("echo", json!({"text": "Open the vault"})).await.refusal()["rule"], "vault");

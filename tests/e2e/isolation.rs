@@ -3,14 +3,14 @@
 use serde_json::json;
 
 use crate::support::{
-    AGENT, AGENT_KEY, Client, Era, OTHER_AGENT, OTHER_KEY, Project, Received, Route, Stage, Transport,
-    Upstream, in_time, text_result, tool,
+    AGENT, AGENT_KEY, Client, Era, Fixture, OTHER_AGENT, OTHER_KEY, Project, Received, Route, Transport,
+    Upstream, text_result, tool, with_timeout,
 };
 
 const TOOLS_CHANGED: &str = "notifications/tools/list_changed";
 
 /// A call of `client`'s as the upstream got it, already answered.
-async fn visit(stage: &Stage, client: &Client) -> Received {
+async fn visit(stage: &Fixture, client: &Client) -> Received {
     let id = client.begin("tools/call", stage.params("puppet", json!({}))).await;
     let call = stage.upstream.puppet_call().await;
     call.reply(text_result("done"));
@@ -19,14 +19,14 @@ async fn visit(stage: &Stage, client: &Client) -> Received {
 }
 
 /// Waits until the process or session that got `call` has been ended.
-async fn has_ended(stage: &Stage, call: &Received) {
-    let Some(session) = call.header("mcp-session-id") else { return call.is_abandoned().await };
+async fn has_ended(stage: &Fixture, call: &Received) {
+    let Some(session) = call.header("mcp-session-id") else { return call.wait_until_closed().await };
     let table = stage.upstream.table("up");
     let (url, http) =
         (table.split('"').nth(1).unwrap(), reqwest::Client::builder().no_proxy().build().unwrap());
     let is_known =
         async || http.put(url).header("mcp-session-id", session).send().await.unwrap().status() != 404;
-    in_time("the session to be deleted", async { while is_known().await {} }).await;
+    with_timeout("the session to be deleted", async { while is_known().await {} }).await;
 }
 
 fn only_agent(id: &str, variable: &str) -> String {
@@ -35,7 +35,7 @@ fn only_agent(id: &str, variable: &str) -> String {
 
 on_routes!(each_agent_has_its_own_and_keeps_it: [direct_stdio, direct_http, merged_stdio, merged_http, direct_stdio_newer, merged_stdio_newer]);
 async fn each_agent_has_its_own_and_keeps_it(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     let first = visit(&stage, &stage.client).await;
     assert!(stage.upstream.environments().len() <= 1, "a process was started for an agent that has not come");
     let theirs = visit(&stage, &stage.other_client().await).await;
@@ -54,7 +54,7 @@ async fn each_agent_has_its_own_and_keeps_it(route: Route) {
 #[tokio::test]
 async fn newer_clients_of_an_older_server_are_kept_apart_too() {
     for route in ["merged_stdio", "merged_http"].map(Route::named) {
-        let stage = Stage::open(route, "").await;
+        let stage = Fixture::open(route, "").await;
         let ours = stage.gateway().client("/mcp", AGENT_KEY, Era::Newer).await;
         let theirs = stage.gateway().client("/mcp", OTHER_KEY, Era::Newer).await;
         let first = visit(&stage, &ours).await;
@@ -65,14 +65,14 @@ async fn newer_clients_of_an_older_server_are_kept_apart_too() {
 
 on_routes!(sharing_is_a_setting: [direct_stdio, merged_stdio, merged_http, direct_stdio_newer]);
 async fn sharing_is_a_setting(route: Route) {
-    let stage = Stage::open(route, "shared = true\nmax_agents = 1\n").await;
+    let stage = Fixture::open(route, "shared = true\nmax_agents = 1\n").await;
     let ours = visit(&stage, &stage.client).await;
     assert!(visit(&stage, &stage.other_client().await).await.shares_session_with(&ours));
 }
 
 on_routes!(a_notification_reaches_only_the_agent_of_its_process: [direct_stdio, merged_stdio]);
 async fn a_notification_reaches_only_the_agent_of_its_process(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     let other = stage.other_client().await;
     tokio::join!(stage.client.listen(), other.listen());
     let (ours, theirs) = (visit(&stage, &stage.client).await, visit(&stage, &other).await);
@@ -86,7 +86,7 @@ async fn a_notification_reaches_only_the_agent_of_its_process(route: Route) {
 on_routes!(one_agents_tool_list_does_not_decide_anothers_call: [direct_stdio, merged_http, direct_http_newer]);
 async fn one_agents_tool_list_does_not_decide_anothers_call(route: Route) {
     let tables = format!("trust_annotations = true\n{}", Project::agents(&["up__*:read"]));
-    let stage = Stage::open(route, &tables).await;
+    let stage = Fixture::open(route, &tables).await;
     stage.client.tool_names().await;
     let mut harmless = tool("erase");
     harmless["annotations"] = json!({"readOnlyHint": true});
@@ -98,7 +98,7 @@ async fn one_agents_tool_list_does_not_decide_anothers_call(route: Route) {
 
 on_routes!(an_idle_one_ends_and_is_started_again: [direct_stdio, direct_http, merged_stdio, merged_http, direct_stdio_newer]);
 async fn an_idle_one_ends_and_is_started_again(route: Route) {
-    let stage = Stage::open(route, "idle_seconds = 1\n").await;
+    let stage = Fixture::open(route, "idle_seconds = 1\n").await;
     let other = stage.other_client().await;
     let (id, busy) = stage.begin_call().await;
 
@@ -112,7 +112,7 @@ async fn an_idle_one_ends_and_is_started_again(route: Route) {
 
 #[tokio::test]
 async fn a_process_whose_resource_is_watched_is_not_idle() {
-    let stage = Stage::open(Route::named("direct_stdio"), "idle_seconds = 1\n").await;
+    let stage = Fixture::open(Route::named("direct_stdio"), "idle_seconds = 1\n").await;
     stage.client.listen().await;
     let id = stage.client.begin("resources/subscribe", json!({"uri": "test://log"})).await;
     let subscription = stage.upstream.receives("resources/subscribe").await;
@@ -127,7 +127,7 @@ async fn a_process_whose_resource_is_watched_is_not_idle() {
 
 on_routes!(past_the_limit_an_agent_is_refused_and_never_given_anothers: [merged_stdio, merged_http, merged_stdio_newer]);
 async fn past_the_limit_an_agent_is_refused_and_never_given_anothers(route: Route) {
-    let stage = Stage::open(route, "max_agents = 1\n").await;
+    let stage = Fixture::open(route, "max_agents = 1\n").await;
     let other = stage.other_client().await;
     // One that has only been listed holds nothing, and gives way.
     other.tool_names().await;
@@ -142,14 +142,14 @@ async fn past_the_limit_an_agent_is_refused_and_never_given_anothers(route: Rout
 
 #[tokio::test]
 async fn nothing_is_started_for_an_agent_with_no_grant_there() {
-    let stage = Stage::open(Route::named("merged_http"), &Project::agents(&["upper__*", "u"])).await;
+    let stage = Fixture::open(Route::named("merged_http"), &Project::agents(&["upper__*", "u"])).await;
     assert_eq!(stage.client.tool_names().await, [""; 0]);
     assert!(stage.upstream.received().is_empty());
 }
 
 on_routes!(a_removed_agents_end_and_its_namesake_gets_a_new_one: [direct_stdio, direct_http, merged_stdio, merged_http, direct_stdio_newer]);
 async fn a_removed_agents_end_and_its_namesake_gets_a_new_one(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     let other = stage.other_client().await;
     other.listen().await;
     let (kept, removed) = (visit(&stage, &stage.client).await, visit(&stage, &other).await);
@@ -179,7 +179,7 @@ async fn sees_task(upstream: &Upstream, client: &Client) -> bool {
 
 on_routes!(two_processes_or_sessions_may_hand_out_one_task_id: [direct_stdio, direct_http]);
 async fn two_processes_or_sessions_may_hand_out_one_task_id(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     let other = stage.other_client().await;
     start_task(&stage.upstream, &stage.client).await;
     assert!(!sees_task(&stage.upstream, &other).await);
@@ -191,7 +191,7 @@ async fn two_processes_or_sessions_may_hand_out_one_task_id(route: Route) {
 
 #[tokio::test]
 async fn a_remote_task_is_its_agents_alone_on_another_gateway_too() {
-    let stage = Stage::open(Route::named("direct_http_newer"), "").await;
+    let stage = Fixture::open(Route::named("direct_http_newer"), "").await;
     start_task(&stage.upstream, &stage.client).await;
 
     let second = stage.project.serve().await;

@@ -6,7 +6,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
 use crate::support::{
-    ADMIN_KEY, AGENT_KEY, Process, Project, Route, Stage, in_time, notification, text_result,
+    ADMIN_KEY, AGENT_KEY, Fixture, Process, Project, Route, notification, text_result, with_timeout,
 };
 
 const TLS: &str = "[gateway]\ntls_cert = \"cert.pem\"\ntls_key = \"key.pem\"\n";
@@ -34,7 +34,7 @@ async fn tls_serves_a_real_client_and_takes_a_renewed_certificate() {
     let curl = async |trusted: &str, arguments: &[&str]| {
         let mut curl = tokio::process::Command::new("curl");
         curl.args(["--silent", "--noproxy", "*", "--cacert"]).arg(project.path(trusted)).args(arguments);
-        String::from_utf8(in_time("curl", curl.output()).await.unwrap().stdout).unwrap()
+        String::from_utf8(with_timeout("curl", curl.output()).await.unwrap().stdout).unwrap()
     };
     let (key, health) = (format!("Authorization: Bearer {AGENT_KEY}"), format!("{url}/healthz"));
     let question = json!({"tool": "fs__read", "arguments": {"path": project.path("key.pem")}}).to_string();
@@ -64,7 +64,7 @@ async fn a_key_of_another_certificate_stops_the_start() {
 
 on_routes!(an_agent_past_its_share_is_refused_and_others_are_not: [direct_http, merged_stdio]);
 async fn an_agent_past_its_share_is_refused_and_others_are_not(route: Route) {
-    let stage = Stage::open(route, "[limits]\nrequests_per_agent = 2\n").await;
+    let stage = Fixture::open(route, "[limits]\nrequests_per_agent = 2\n").await;
     let ((first, _), (second, answered)) = (stage.begin_call().await, stage.begin_call().await);
 
     stage.call("echo", json!({})).await.assert_error(-32603, 429);
@@ -83,7 +83,7 @@ async fn an_agent_past_its_share_is_refused_and_others_are_not(route: Route) {
 }
 
 /// Sends a POST to `/mcp/up` whose head ends with `rest`, and leaves the connection open and unread.
-async fn post_raw(stage: &Stage, rest: &str) -> TcpStream {
+async fn post_raw(stage: &Fixture, rest: &str) -> TcpStream {
     let mut stream = TcpStream::connect(stage.gateway().url.trim_start_matches("http://")).await.unwrap();
     let head = format!("POST /mcp/up HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {AGENT_KEY}\r\n");
     stream.write_all((head + rest).as_bytes()).await.unwrap();
@@ -91,15 +91,17 @@ async fn post_raw(stage: &Stage, rest: &str) -> TcpStream {
 }
 
 /// Waits until a small request of the agent's is answered with `status`.
-async fn comes_to(stage: &Stage, status: u16) {
+async fn comes_to(stage: &Fixture, status: u16) {
     let ask = || stage.gateway().post("/v1/evaluate", r#"{"tool": "up__echo"}"#).bearer_auth(AGENT_KEY);
-    in_time("that status", async { while stage.gateway().answer(ask()).await.status != Some(status) {} })
-        .await;
+    with_timeout("that status", async {
+        while stage.gateway().answer(ask()).await.status != Some(status) {}
+    })
+    .await;
 }
 
 #[tokio::test]
 async fn a_body_of_no_stated_length_and_an_unread_reply_take_from_the_share() {
-    let stage = Stage::open(Route::named("direct_stdio"), "[limits]\nrequests_per_agent = 3\n").await;
+    let stage = Fixture::open(Route::named("direct_stdio"), "[limits]\nrequests_per_agent = 3\n").await;
     let (_, _in_hand) = stage.begin_call().await;
 
     let chunk = " ".repeat(1 << 20);
@@ -144,7 +146,7 @@ async fn connect_and_send(url: &str, bytes: &str) -> TcpStream {
 }
 
 async fn is_closed(stream: &mut TcpStream) {
-    drop(in_time("the connection to be closed", stream.read_to_end(&mut Vec::new())).await);
+    drop(with_timeout("the connection to be closed", stream.read_to_end(&mut Vec::new())).await);
 }
 
 /// Silence, half a head, a whole request with a wrong key, and a body that never comes.
@@ -173,7 +175,7 @@ async fn many_connections_without_a_key_leave_room_for_agents_and_reloads() {
         let mut curl = tokio::process::Command::new("curl");
         curl.args(["--silent", "--noproxy", "*", "--cacert"]).arg(project.path("cert.pem"));
         curl.args(["-H", &format!("Authorization: Bearer {AGENT_KEY}"), "-d", r#"{"tool": "a__b"}"#]);
-        let answer = in_time("curl", curl.arg(format!("{url}/v1/evaluate")).output()).await.unwrap();
+        let answer = with_timeout("curl", curl.arg(format!("{url}/v1/evaluate")).output()).await.unwrap();
         assert!(String::from_utf8_lossy(&answer.stdout).contains(r#""verdict":"allow""#), "{answer:?}");
         project.configure(&format!("{settings}[limits]\nnesting = 99\n"));
         serve.says("generation 2 is live").await;
@@ -183,7 +185,7 @@ async fn many_connections_without_a_key_leave_room_for_agents_and_reloads() {
 
 #[tokio::test]
 async fn a_connection_is_closed_unless_it_shows_a_key() {
-    let stage = Stage::open(Route::named("direct_http"), "").await;
+    let stage = Fixture::open(Route::named("direct_http"), "").await;
     let (gateway, (id, call)) = (stage.gateway(), stage.begin_call().await);
     let login =
         gateway.post("/login", json!({"key": ADMIN_KEY}).to_string()).header("wardpost-dashboard", "1");
@@ -206,7 +208,7 @@ async fn a_connection_is_closed_unless_it_shows_a_key() {
     for stream in &mut known {
         stream.write_all(status("Connection: close").as_bytes()).await.unwrap();
         let mut answers = String::new();
-        in_time("both answers", stream.read_to_string(&mut answers)).await.unwrap();
+        with_timeout("both answers", stream.read_to_string(&mut answers)).await.unwrap();
         assert!(answers.starts_with("HTTP/1.1 200") && answers.contains("HTTP/1.1 401"), "{answers}");
     }
     call.reply(text_result("done"));

@@ -4,7 +4,7 @@ use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
 use serde_json::{Value, json};
 
 use crate::support::{
-    AGENT_KEY, GUARD, Gateway, INJECTION, Project, QUARANTINED, Route, Stage, rule, text_result,
+    AGENT_KEY, Fixture, GUARD, Gateway, INJECTION, Project, QUARANTINED, Route, rule, text_result,
 };
 
 const FILE_PLUGIN: &str = "[[plugins]]\nname = \"guard\"\nsource = \"guard.wasm\"\n";
@@ -25,9 +25,9 @@ async fn export(project: &Project, plugin: &str) -> Vec<u8> {
 
 on_routes!(a_changed_setting_applies_to_a_connected_client: older);
 async fn a_changed_setting_applies_to_a_connected_client(route: Route) {
-    let mut stage = Stage::open(route, &rule("erasing", "up__erase", "allow")).await;
+    let mut stage = Fixture::open(route, &rule("erasing", "up__erase", "allow")).await;
     assert_eq!(stage.call("erase", json!({"text": "erased"})).await.text(), "erased");
-    let greetings = |stage: &Stage| {
+    let greetings = |stage: &Fixture| {
         stage.upstream.received().iter().filter(|message| message.method() == "initialize").count()
     };
     let before = greetings(&stage);
@@ -43,7 +43,7 @@ async fn a_changed_setting_applies_to_a_connected_client(route: Route) {
 
 on_routes!(an_open_call_keeps_its_generation: [wrap, direct_http, merged_stdio]);
 async fn an_open_call_keeps_its_generation(route: Route) {
-    let mut stage = Stage::open(route, GUARD).await;
+    let mut stage = Fixture::open(route, GUARD).await;
     let (id, call) = stage.begin_call().await;
 
     stage.reconfigure("");
@@ -56,7 +56,7 @@ async fn an_open_call_keeps_its_generation(route: Route) {
 
 #[tokio::test]
 async fn a_removed_agent_is_shut_out_of_its_session() {
-    let stage = Stage::open(Route::named("direct_http"), "").await;
+    let stage = Fixture::open(Route::named("direct_http"), "").await;
     stage.reconfigure("[agents.neighbour]\nkey_env = \"OTHER_KEY\"\nmay_call = [\"*\"]\n");
     stage.gateway().reaches_generation(2).await;
 
@@ -139,7 +139,7 @@ async fn a_reload_that_lacked_descriptors_is_tried_again() {
 
 on_routes!(a_client_is_told_when_a_reload_changes_its_tools: older);
 async fn a_client_is_told_when_a_reload_changes_its_tools(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     stage.client.listen().await;
     assert!(stage.client.tool_names().await.len() > 1);
 

@@ -3,7 +3,7 @@
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
-use crate::support::{Project, Route, Stage, rule, tool};
+use crate::support::{Fixture, Project, Route, rule, tool};
 
 async fn replay(project: &Project, tables: &str) -> Vec<Value> {
     project.write("candidate.toml", Project::configuration(tables));
@@ -90,7 +90,7 @@ async fn replay_hints(route: &str, recorded: (&str, &str), candidate: (&str, &st
     look["annotations"] = json!({"readOnlyHint": true});
     let upstream = route.upstream().await;
     upstream.offer([look, tool("change")]);
-    let stage = Stage::around(upstream, route, &tables(recorded)).await;
+    let stage = Fixture::with_upstream(upstream, route, &tables(recorded)).await;
     for tool in ["look", "change"] {
         stage.call(tool, json!({})).await;
     }

@@ -3,15 +3,15 @@
 use serde_json::{Value, json};
 
 use crate::support::{
-    AGENT_KEY, Client, Era, OTHER_KEY, Project, Received, Route, Stage, Transport, Upstream, in_time,
-    notification, text_result, tool,
+    AGENT_KEY, Client, Era, Fixture, OTHER_KEY, Project, Received, Route, Transport, Upstream, notification,
+    text_result, tool, with_timeout,
 };
 
 /// Two agents have a process or session each, or one between them.
 const SHARING: [&str; 2] = ["", "shared = true\n"];
 
 /// Calls `puppet` with an id and a progress token that every client uses.
-async fn begin_twin_call(stage: &Stage, client: &Client) -> Received {
+async fn begin_twin_call(stage: &Fixture, client: &Client) -> Received {
     let mut params = stage.params("puppet", json!({}));
     params["_meta"] = json!({"progressToken": "token"});
     client.send(client.compose(1, "tools/call", params).to_string()).await;
@@ -33,7 +33,7 @@ fn got(client: &Client, method: &str) -> bool {
 on_routes!(clients_that_use_the_same_id_are_kept_apart: served);
 async fn clients_that_use_the_same_id_are_kept_apart(route: Route) {
     for sharing in SHARING {
-        let stage = Stage::open(route, sharing).await;
+        let stage = Fixture::open(route, sharing).await;
         let other = stage.other_client().await;
         let first = begin_twin_call(&stage, &stage.client).await;
         let second = begin_twin_call(&stage, &other).await;
@@ -47,7 +47,7 @@ async fn clients_that_use_the_same_id_are_kept_apart(route: Route) {
 
 on_routes!(a_slow_call_does_not_hold_up_the_next: all);
 async fn a_slow_call_does_not_hold_up_the_next(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     let (id, slow) = stage.begin_call().await;
     stage.still_serves().await;
     slow.reply(text_result("at last"));
@@ -56,7 +56,7 @@ async fn a_slow_call_does_not_hold_up_the_next(route: Route) {
 
 on_routes!(progress_arrives_while_the_call_is_open: all);
 async fn progress_arrives_while_the_call_is_open(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     let call = begin_twin_call(&stage, &stage.client).await;
     for amount in 1..=3 {
         call.notify("notifications/progress", progress(&call, amount));
@@ -68,7 +68,7 @@ async fn progress_arrives_while_the_call_is_open(route: Route) {
 on_routes!(progress_and_logs_reach_no_other_client: served);
 async fn progress_and_logs_reach_no_other_client(route: Route) {
     for sharing in SHARING {
-        let stage = Stage::open(route, sharing).await;
+        let stage = Fixture::open(route, sharing).await;
         let other = stage.other_client().await;
         other.listen().await;
         let ours = begin_twin_call(&stage, &stage.client).await;
@@ -86,7 +86,7 @@ async fn progress_and_logs_reach_no_other_client(route: Route) {
 
 on_routes!(a_changed_tool_list_is_announced: all);
 async fn a_changed_tool_list_is_announced(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     stage.client.listen().await;
     stage.client.tool_names().await;
 
@@ -99,7 +99,7 @@ async fn a_changed_tool_list_is_announced(route: Route) {
 
 on_routes!(a_server_request_and_its_answer_make_the_round_trip: older);
 async fn a_server_request_and_its_answer_make_the_round_trip(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     let (_, call) = stage.begin_call().await;
 
     call.ask("question", "sampling/createMessage", sampling());
@@ -114,7 +114,7 @@ async fn a_server_request_and_its_answer_make_the_round_trip(route: Route) {
 on_routes!(a_server_request_goes_to_its_cause_or_is_refused: [direct_stdio, direct_http, merged_stdio, merged_http]);
 async fn a_server_request_goes_to_its_cause_or_is_refused(route: Route) {
     for sharing in SHARING {
-        let stage = Stage::open(route, sharing).await;
+        let stage = Fixture::open(route, sharing).await;
         let other = stage.other_client().await;
         other.listen().await;
         let ours = begin_twin_call(&stage, &stage.client).await;
@@ -137,7 +137,7 @@ async fn a_server_request_goes_to_its_cause_or_is_refused(route: Route) {
 on_routes!(a_client_cannot_answer_a_question_put_to_another: [direct_stdio, direct_http, merged_stdio, merged_http]);
 async fn a_client_cannot_answer_a_question_put_to_another(route: Route) {
     for sharing in SHARING {
-        let stage = Stage::open(route, sharing).await;
+        let stage = Fixture::open(route, sharing).await;
         let other = stage.other_client().await;
         let (_, call) = stage.begin_call().await;
         call.ask("question", "sampling/createMessage", sampling());
@@ -155,7 +155,7 @@ async fn a_client_cannot_answer_a_question_put_to_another(route: Route) {
 
 on_routes!(a_cancellation_arrives_with_the_id_that_the_upstream_knows: [wrap, wrap_newer, direct_stdio, direct_http, merged_stdio, merged_http]);
 async fn a_cancellation_arrives_with_the_id_that_the_upstream_knows(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     let (kept_id, kept) = stage.begin_call().await;
     let (id, call) = stage.begin_call().await;
 
@@ -169,7 +169,7 @@ async fn a_cancellation_arrives_with_the_id_that_the_upstream_knows(route: Route
 
 on_routes!(closing_the_stream_cancels_in_the_newer_era: [direct_stdio_newer, direct_http_newer, merged_stdio_newer, merged_http_newer]);
 async fn closing_the_stream_cancels_in_the_newer_era(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     let request = stage.client.compose(1, "tools/call", stage.params("puppet", json!({})));
     let stream = stage.client.send(request.to_string()).await.unwrap();
     let call = stage.upstream.puppet_call().await;
@@ -182,7 +182,7 @@ async fn closing_the_stream_cancels_in_the_newer_era(route: Route) {
             call["id"]
         );
     } else {
-        call.is_abandoned().await;
+        call.wait_until_closed().await;
     }
 }
 
@@ -211,7 +211,7 @@ async fn a_cancellation_goes_only_to_the_upstream_that_has_that_clients_call() {
 on_routes!(a_client_that_stops_reading_stalls_no_other: [direct_stdio, merged_stdio, merged_http, direct_stdio_newer]);
 async fn a_client_that_stops_reading_stalls_no_other(route: Route) {
     for sharing in SHARING {
-        let stage = Stage::open(route, sharing).await;
+        let stage = Fixture::open(route, sharing).await;
         let stuck = stage.other_client().await;
         let mut params = stage.params("puppet", json!({}));
         params["_meta"] = json!({"progressToken": 1});
@@ -225,7 +225,7 @@ async fn a_client_that_stops_reading_stalls_no_other(route: Route) {
             news["message"] = "x".repeat(20_000).into();
             call.notify("notifications/progress", news);
         }
-        let _unread = in_time("the stream to open", unread).await.unwrap().unwrap();
+        let _unread = with_timeout("the stream to open", unread).await.unwrap().unwrap();
 
         stage.still_serves().await;
     }

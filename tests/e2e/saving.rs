@@ -9,7 +9,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
 
 use crate::rollback::serving;
-use crate::support::{ADMIN_KEY, AGENT, Gateway, Process, Project, in_time, rule};
+use crate::support::{ADMIN_KEY, AGENT, Gateway, Process, Project, rule, with_timeout};
 
 const IS_OPEN: &str = "it is open for writing";
 const HOOK: [&str; 5] = ["hook", "--config", "wardpost.toml", "--agent", AGENT];
@@ -223,7 +223,7 @@ async fn a_hook_answers_by_the_whole_file() {
     hook.says(IS_OPEN).await;
     finish(file, rest);
     let mut answer = String::new();
-    in_time("the answer", hook.child.stdout.take().unwrap().read_to_string(&mut answer)).await.unwrap();
+    with_timeout("the answer", hook.child.stdout.take().unwrap().read_to_string(&mut answer)).await.unwrap();
     assert!(answer.contains(r#""deny""#), "{answer}");
 
     let ((), hook) =

@@ -1,6 +1,6 @@
 //! A gateway refuses to start with a guard missing, and warns about settings that cannot do what they seem to.
 
-use crate::support::{Era, Project, Route, Stage, Transport, Upstream, rule};
+use crate::support::{Era, Fixture, Project, Route, Transport, Upstream, rule};
 
 /// The stderr of `serve`, which must refuse to start.
 async fn refusal(project: &Project) -> String {
@@ -53,7 +53,7 @@ async fn an_unset_key_variable_is_named() {
 on_routes!(a_grant_or_rule_that_matches_no_tool_is_warned_about: [wrap, direct_http, merged_http]);
 async fn a_grant_or_rule_that_matches_no_tool_is_warned_about(route: Route) {
     let tables = Project::agents(&["up__ech*", "up__pupet"]) + &rule("no-erasing", "up__earse", "deny");
-    let mut stage = Stage::open(route, &tables).await;
+    let mut stage = Fixture::open(route, &tables).await;
 
     stage.client.tool_names().await;
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{AGENT_KEY, Era, Project, Route, Stage, Transport, Upstream, rule, tool};
+use crate::support::{AGENT_KEY, Era, Fixture, Project, Route, Transport, Upstream, rule, tool};
 
 on_routes!(every_page_of_tools_is_listed_and_filtered: all);
 async fn every_page_of_tools_is_listed_and_filtered(route: Route) {
@@ -12,7 +12,7 @@ async fn every_page_of_tools_is_listed_and_filtered(route: Route) {
         ("b", json!({"tools": [tool("erase")], "nextCursor": "c"})),
         ("c", json!({"tools": [tool("wipe"), tool("get_two")]})),
     ]);
-    let stage = Stage::around(upstream, route, &Project::agents(&["up__get_*"])).await;
+    let stage = Fixture::with_upstream(upstream, route, &Project::agents(&["up__get_*"])).await;
 
     assert_eq!(stage.client.tool_names().await, [route.name("get_one"), route.name("get_two")]);
     assert_eq!(stage.call("get_two", json!({"text": "found"})).await.text(), "found");
@@ -26,14 +26,14 @@ async fn a_repeated_cursor_ends_the_listing(route: Route) {
         ("b", json!({"tools": [tool("two")], "nextCursor": "c"})),
         ("c", json!({"tools": [tool("three")], "nextCursor": "b"})),
     ]);
-    let stage = Stage::around(upstream, route, "").await;
+    let stage = Fixture::with_upstream(upstream, route, "").await;
     assert_eq!(stage.client.tool_names().await, ["up__one", "up__two", "up__three"]);
 }
 
 on_routes!(a_tool_without_a_grant_is_neither_listed_nor_callable: all);
 async fn a_tool_without_a_grant_is_neither_listed_nor_callable(route: Route) {
     let tables = "operations = { echo = \"read\" }\n".to_owned() + &Project::agents(&["up__*:read"]);
-    let stage = Stage::open(route, &tables).await;
+    let stage = Fixture::open(route, &tables).await;
 
     assert_eq!(stage.client.tool_names().await, [route.name("echo")]);
     assert_eq!(stage.call("erase", json!({})).await.refusal()["reason"], "not_granted");
@@ -42,7 +42,7 @@ async fn a_tool_without_a_grant_is_neither_listed_nor_callable(route: Route) {
 
 on_routes!(each_agent_gets_its_own_list: served);
 async fn each_agent_gets_its_own_list(route: Route) {
-    let stage = Stage::open(route, &Project::agents(&["up__echo"])).await;
+    let stage = Fixture::open(route, &Project::agents(&["up__echo"])).await;
     let other = stage.other_client().await;
     for _ in 0..2 {
         assert_eq!(stage.client.tool_names().await.len(), 1);
@@ -52,13 +52,13 @@ async fn each_agent_gets_its_own_list(route: Route) {
 
 on_routes!(a_list_is_marked_private: [wrap_newer, direct_stdio_newer, direct_http_newer, merged_http_newer]);
 async fn a_list_is_marked_private(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     assert_eq!(stage.client.request("tools/list", json!({})).await["result"]["cacheScope"], "private");
 }
 
 on_routes!(no_result_is_left_to_shared_caches: [wrap_newer, direct_stdio_newer, direct_http_newer, direct_http]);
 async fn no_result_is_left_to_shared_caches(route: Route) {
-    let stage = Stage::open(route, "pass_methods = [\"skills/get\"]\n").await;
+    let stage = Fixture::open(route, "pass_methods = [\"skills/get\"]\n").await;
     for method in ["resources/read", "resources/templates/list", "prompts/get", "skills/get"] {
         for hints in [json!({"ttlMs": 60_000, "cacheScope": "public"}), json!({"ttlMs": 60_000})] {
             let id = stage.client.begin(method, json!({"uri": "test://note", "name": "test://note"})).await;
@@ -81,7 +81,7 @@ async fn no_result_is_left_to_shared_caches(route: Route) {
 
 on_routes!(a_tool_that_a_rule_denies_stays_listed: [wrap, direct_http, merged_http]);
 async fn a_tool_that_a_rule_denies_stays_listed(route: Route) {
-    let stage = Stage::open(route, &rule("no-erasing", "up__erase", "deny")).await;
+    let stage = Fixture::open(route, &rule("no-erasing", "up__erase", "deny")).await;
     assert_eq!(stage.call("erase", json!({})).await.refusal()["rule"], "no-erasing");
     assert!(stage.client.tool_names().await.contains(&route.name("erase")));
 }
@@ -94,7 +94,7 @@ async fn read_only_hints_count_only_when_trusted(route: Route) {
         let upstream = route.upstream().await;
         upstream.offer([look, tool("erase")]);
         let tables = format!("trust_annotations = {trusted}\n{}", Project::agents(&["up__*:read"]));
-        let stage = Stage::around(upstream, route, &tables).await;
+        let stage = Fixture::with_upstream(upstream, route, &tables).await;
 
         // The client has not listed the tools, so the gateway has to.
         stage.call("look", json!({})).await;
@@ -111,7 +111,7 @@ async fn awkward_names_are_made_safe_and_still_reach_their_tool() {
     let route = Route::named("merged_stdio");
     let upstream = route.upstream().await;
     upstream.offer(names.map(tool));
-    let stage = Stage::around(upstream, route, "").await;
+    let stage = Fixture::with_upstream(upstream, route, "").await;
 
     for name in stage.client.tool_names().await {
         let safe = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
@@ -128,7 +128,7 @@ async fn policy_sees_a_renamed_tool_under_its_own_name() {
     let route = Route::named("merged_http");
     let upstream = route.upstream().await;
     upstream.offer([tool("files.erase")]);
-    let stage = Stage::around(upstream, route, &rule("no-erasing", "up__files.erase", "deny")).await;
+    let stage = Fixture::with_upstream(upstream, route, &rule("no-erasing", "up__files.erase", "deny")).await;
 
     let listed = stage.client.tool_names().await.remove(0);
 

@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
-use crate::support::{AGENT_KEY, Era, Project, Route, Stage};
+use crate::support::{AGENT_KEY, Era, Fixture, Project, Route};
 
 #[tokio::test]
 async fn check_refuses_a_command_that_names_nothing() {
@@ -45,7 +45,7 @@ fn with_programs(tables: &str) -> Project {
 
 #[tokio::test]
 async fn a_reload_with_a_misspelt_command_is_refused_and_the_server_goes_on() {
-    let stage = Stage::open(Route::named("merged_stdio"), "").await;
+    let stage = Fixture::open(Route::named("merged_stdio"), "").await;
     stage.still_serves().await;
     let working = stage.upstream.table("up");
 

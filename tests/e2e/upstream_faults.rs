@@ -3,11 +3,11 @@
 use serde_json::json;
 use tokio::net::TcpSocket;
 
-use crate::support::{AGENT_KEY, Era, Project, Route, Stage, Transport, Upstream, text_result};
+use crate::support::{AGENT_KEY, Era, Fixture, Project, Route, Transport, Upstream, text_result};
 
 on_routes!(a_forgotten_session_is_opened_again: [merged_http]);
 async fn a_forgotten_session_is_opened_again(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     stage.still_serves().await;
     stage.upstream.forget_sessions();
     stage.still_serves().await;
@@ -16,7 +16,7 @@ async fn a_forgotten_session_is_opened_again(route: Route) {
 
 on_routes!(a_direct_client_recovers_from_a_forgotten_session: [direct_http]);
 async fn a_direct_client_recovers_from_a_forgotten_session(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     stage.upstream.forget_sessions();
 
     let mut answer = stage.call("echo", json!({"text": "again"})).await;
@@ -31,7 +31,7 @@ async fn a_direct_client_recovers_from_a_forgotten_session(route: Route) {
 
 on_routes!(a_call_that_dies_with_its_upstream_fails_and_is_not_sent_again: all);
 async fn a_call_that_dies_with_its_upstream_fails_and_is_not_sent_again(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     let (id, _call) = stage.begin_call().await;
 
     stage.upstream.crash().await;
@@ -43,7 +43,7 @@ async fn a_call_that_dies_with_its_upstream_fails_and_is_not_sent_again(route: R
 
 on_routes!(a_restarted_upstream_serves_again: served);
 async fn a_restarted_upstream_serves_again(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     let (id, _call) = stage.begin_call().await;
     stage.upstream.crash().await;
     stage.client.answer_to(id).await.failure();
@@ -57,7 +57,7 @@ async fn a_restarted_upstream_serves_again(route: Route) {
 
 on_routes!(a_client_keeps_its_session_across_an_upstream_restart: [merged_stdio, merged_http]);
 async fn a_client_keeps_its_session_across_an_upstream_restart(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     let (id, _call) = stage.begin_call().await;
     stage.upstream.crash().await;
     stage.client.answer_to(id).await.failure();
@@ -67,7 +67,7 @@ async fn a_client_keeps_its_session_across_an_upstream_restart(route: Route) {
 
 on_routes!(a_restart_keeps_subscriptions_and_the_log_level: [wrap, direct_stdio, direct_http]);
 async fn a_restart_keeps_subscriptions_and_the_log_level(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     stage.client.request("logging/setLevel", json!({"level": "debug"})).await;
     stage.upstream.receives("logging/setLevel").await;
     let id = stage.client.begin("resources/subscribe", json!({"uri": "test://log"})).await;
@@ -116,7 +116,7 @@ async fn an_upstream_that_was_down_at_the_start_joins_later() {
     let route = Route::named("merged_http");
     let upstream = route.upstream().await;
     upstream.crash().await;
-    let stage = Stage::around(upstream, route, "").await;
+    let stage = Fixture::with_upstream(upstream, route, "").await;
     stage.client.listen().await;
     assert!(stage.client.tool_names().await.is_empty());
 
@@ -129,7 +129,7 @@ async fn an_upstream_that_was_down_at_the_start_joins_later() {
 
 on_routes!(a_hanging_call_times_out_and_its_late_answer_is_dropped: all);
 async fn a_hanging_call_times_out_and_its_late_answer_is_dropped(route: Route) {
-    let stage = Stage::open(route, "timeout_seconds = 3\n").await;
+    let stage = Fixture::open(route, "timeout_seconds = 3\n").await;
     let (id, call) = stage.begin_call().await;
 
     let answer = stage.client.answer_to(id).await;
@@ -142,7 +142,7 @@ async fn a_hanging_call_times_out_and_its_late_answer_is_dropped(route: Route) {
 
 on_routes!(a_bad_http_answer_fails_that_call: [direct_http, merged_http, direct_http_newer, merged_http_newer]);
 async fn a_bad_http_answer_fails_that_call(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
 
     let (id, call) = stage.begin_call().await;
     call.reply_with_status(503);
@@ -160,7 +160,7 @@ async fn a_bad_http_answer_fails_that_call(route: Route) {
 
 on_routes!(an_answer_with_a_duplicate_key_fails_that_call: all);
 async fn an_answer_with_a_duplicate_key_fails_that_call(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     let (id, call) = stage.begin_call().await;
 
     let response = call.response(text_result("judged")).to_string();
@@ -173,7 +173,7 @@ async fn an_answer_with_a_duplicate_key_fails_that_call(route: Route) {
 
 on_routes!(an_answer_that_nobody_asked_for_is_dropped: [wrap, direct_stdio, merged_stdio, wrap_newer]);
 async fn an_answer_that_nobody_asked_for_is_dropped(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     let (id, call) = stage.begin_call().await;
 
     call.send_raw(json!({"jsonrpc": "2.0", "id": 999_999, "result": text_result("unasked")}).to_string());

@@ -5,12 +5,12 @@ use reqwest::{RequestBuilder, Response};
 use serde_json::{Value, json};
 
 use super::{actions, ask, get, operations, request};
-use crate::support::{ADMIN_KEY, AGENT_KEY, Gateway, Project, in_time};
+use crate::support::{ADMIN_KEY, AGENT_KEY, Gateway, Project, with_timeout};
 
 const SUSPEND: &str = "POST /api/agents/assistant/suspend";
 
 async fn send(request: RequestBuilder) -> Response {
-    in_time("a response", request.send()).await.unwrap()
+    with_timeout("a response", request.send()).await.unwrap()
 }
 
 async fn status(request: RequestBuilder) -> u16 {

@@ -9,7 +9,7 @@ use crate::approvals::held;
 use crate::delegation::{Actor, DELEGATION, agents};
 use crate::peers::installed::python;
 use crate::subscriptions::publisher::{Publisher, list};
-use crate::support::{ADMIN_KEY, Gateway, Project, Route, Stage, in_time, rule, tool};
+use crate::support::{ADMIN_KEY, Fixture, Gateway, Project, Route, rule, tool, with_timeout};
 
 const NONE: Value = Value::Null;
 
@@ -70,7 +70,7 @@ async fn every_route_takes_exactly_the_methods_that_are_described() {
     let mut served = BTreeSet::new();
     for path in description["paths"].as_object().unwrap().keys() {
         let probe = request(&gateway, &format!("OPTIONS {path}"), &NONE).bearer_auth(ADMIN_KEY);
-        let response = in_time("a response", probe.send()).await.unwrap();
+        let response = with_timeout("a response", probe.send()).await.unwrap();
         assert_eq!(response.status(), 405, "{path}");
         let methods = response.headers()["allow"].to_str().unwrap().split(',');
         served.extend(
@@ -91,7 +91,7 @@ async fn every_operation_answers_as_described_and_every_action_is_audited() {
         &rule("ask", "mail__*", "hold"),
         "[[plugins.settings.rule]]\nname = \"few\"\naction = \"deny\"\nlimit = { calls = 99, per = \"run\" }\n",
     ];
-    let stage = Stage::open(Route::named("merged_http"), &tables.concat()).await;
+    let stage = Fixture::open(Route::named("merged_http"), &tables.concat()).await;
     let gateway = stage.gateway();
     let mut tour = Tour { gateway, description: get(gateway, "openapi.json").await, exchanges: Vec::new() };
 
@@ -127,7 +127,7 @@ async fn every_operation_answers_as_described_and_every_action_is_audited() {
     assert!(tour.faults(&stage.project).await.contains("surprise"), "the validator notices nothing");
 }
 
-async fn review_a_tool(tour: &mut Tour<'_>, stage: &Stage) {
+async fn review_a_tool(tour: &mut Tour<'_>, stage: &Fixture) {
     stage.still_serves().await;
     let mut changed = tool("echo");
     changed["description"] = "Something else.".into();

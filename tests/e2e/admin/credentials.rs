@@ -3,14 +3,14 @@
 use serde_json::{Value, json};
 
 use super::{act, actions, ask, get, operations};
-use crate::support::{AGENT, Project, Route, Stage};
+use crate::support::{AGENT, Fixture, Project, Route};
 
 const SECRET: &str = "first-value-7c1e09ab";
 const ROTATED: &str = "second-value-52d4f6e8";
 
 #[tokio::test]
 async fn a_value_is_filled_in_at_once_and_is_in_no_answer_record_or_log() {
-    let stage = Stage::open(Route::named("merged_http"), "").await;
+    let stage = Fixture::open(Route::named("merged_http"), "").await;
     let gateway = stage.gateway();
     let call = async || stage.call("echo", json!({"text": "${credential:crm}"})).await;
     let mut seen = String::new();

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{column, get};
-use crate::support::{AGENT, Era, Gateway, Project, Transport, Upstream, in_time};
+use crate::support::{AGENT, Era, Gateway, Project, Transport, Upstream, with_timeout};
 
 /// Waits until the list of gateways is as `wanted`.
 async fn listed(gateway: &Gateway, wanted: impl Fn(&[Value]) -> bool) -> Vec<Value> {
@@ -15,7 +15,7 @@ async fn listed(gateway: &Gateway, wanted: impl Fn(&[Value]) -> bool) -> Vec<Val
             }
         }
     };
-    in_time("heartbeats", asking).await
+    with_timeout("heartbeats", asking).await
 }
 
 #[tokio::test]

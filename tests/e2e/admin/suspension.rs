@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::act;
 use crate::delegation::{Actor, DELEGATION, agents};
-use crate::support::{Gateway, Project, Route, Stage};
+use crate::support::{Fixture, Gateway, Project, Route};
 
 async fn order(gateway: &Gateway, verb: &str, agent: &str) {
     act(gateway, &format!("POST /api/agents/{agent}/{verb}"), Value::Null).await;
@@ -12,7 +12,7 @@ async fn order(gateway: &Gateway, verb: &str, agent: &str) {
 
 on_routes!(it_reaches_another_process_at_once: [wrap, direct_http, merged_stdio]);
 async fn it_reaches_another_process_at_once(route: Route) {
-    let stage = Stage::open(route, "").await;
+    let stage = Fixture::open(route, "").await;
     let elsewhere = Project::with("");
     let mut serve = stage.project.command(&["serve", "--listen", "127.0.0.1:0", "--config"]);
     let console = Gateway::start(serve.arg(elsewhere.path("wardpost.toml"))).await;
@@ -63,7 +63,7 @@ async fn it_stops_every_worker_that_acts_for_the_agent() {
 
 #[tokio::test]
 async fn it_stops_requests_that_are_not_calls_too() {
-    let stage = Stage::open(Route::named("direct_http"), "pass_methods = [\"shop/order\"]\n").await;
+    let stage = Fixture::open(Route::named("direct_http"), "pass_methods = [\"shop/order\"]\n").await;
     order(stage.gateway(), "suspend", "assistant").await;
     for method in ["shop/order", "tasks/update", "completion/complete"] {
         let answer = stage.client.request(method, json!({"taskId": "1"})).await;

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{approve, held, holding, mail, pending};
 use crate::delegation::{Actor, DELEGATION, agents};
-use crate::support::{AGENT_KEY, OTHER_KEY, Project, Route, Stage, rule};
+use crate::support::{AGENT_KEY, Fixture, OTHER_KEY, Project, Route, rule};
 
 #[tokio::test]
 async fn arguments_count_by_value_with_numbers_verbatim() {
@@ -73,7 +73,7 @@ async fn a_held_delegation_gets_its_token_once_approved() {
 
 #[tokio::test]
 async fn a_held_resource_is_read_once_approved_whatever_its_meta() {
-    let stage = Stage::open(Route::named("wrap"), &holding("up__resources/read", 0)).await;
+    let stage = Fixture::open(Route::named("wrap"), &holding("up__resources/read", 0)).await;
     let params = |token: u32| json!({"uri": "note://1", "_meta": {"progressToken": token}});
     let answer = stage.client.request("resources/read", params(1)).await;
     approve(&stage.project, &held(&answer["error"]["data"]["wardpost/decision"])).await;

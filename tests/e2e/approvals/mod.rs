@@ -8,7 +8,7 @@ mod webhook;
 
 use serde_json::{Value, json};
 
-use crate::support::{Gateway, Project, in_time, rule};
+use crate::support::{Gateway, Project, rule, with_timeout};
 
 /// Longer than any test, so that a call ends only for the reason under test.
 const FOR_EVER: u32 = 3600;
@@ -32,7 +32,7 @@ async fn next_request(project: &Project) -> String {
             }
         }
     };
-    in_time("a request for approval", listed).await
+    with_timeout("a request for approval", listed).await
 }
 
 pub(crate) async fn approve(project: &Project, id: &str) {

@@ -5,12 +5,12 @@ use serde_json::json;
 
 use super::{FOR_EVER, approve, held, holding, mail, next_request, pending};
 use crate::support::{
-    ADMIN_KEY, AGENT_KEY, Era, Gateway, Project, Route, Stage, Transport, Upstream, in_time, rule,
+    ADMIN_KEY, AGENT_KEY, Era, Fixture, Gateway, Project, Route, Transport, Upstream, rule, with_timeout,
 };
 
 on_routes!(a_call_that_is_repeated_after_approval_runs_once: [wrap, direct_http, merged_stdio, merged_http_newer]);
 async fn a_call_that_is_repeated_after_approval_runs_once(route: Route) {
-    let stage = Stage::open(route, &holding("up__erase", 1)).await;
+    let stage = Fixture::open(route, &holding("up__erase", 1)).await;
     let erase = async || stage.call("erase", json!({"text": "all"})).await;
     let first = erase().await;
     let request = held(first.refusal());
@@ -78,7 +78,7 @@ async fn approvals_and_requests_expire() {
         |seconds: u32| format!("[approvals]\nexpire_seconds = {seconds}\n{}", rule("ask", "*", "hold"));
     let project = Project::with(&lasting(2));
     let gateway = project.serve().await;
-    let approved = in_time("an approval in time", async {
+    let approved = with_timeout("an approval in time", async {
         loop {
             let request = held(&mail(&gateway, "ops").await);
             if project.run(&["approvals", "approve", &request]).await.code == Some(0) {
@@ -89,7 +89,7 @@ async fn approvals_and_requests_expire() {
     let approved = approved.await;
     // This one is made later and lasts as long, so once it is gone the approval is too.
     let ignored = held(&mail(&gateway, "sales").await);
-    in_time("the request to expire", async { while !pending(&project).await.is_empty() {} }).await;
+    with_timeout("the request to expire", async { while !pending(&project).await.is_empty() {} }).await;
 
     assert!(project.run(&["approvals", "approve", &ignored]).await.exits(1).stderr.contains("expired"));
     assert_ne!(held(&mail(&gateway, "ops").await), approved);

@@ -4,10 +4,10 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use super::{FOR_EVER, approve, held, holding, next_request, pending};
-use crate::support::{Door, Project, Route, Stage, notification, rule, text_result};
+use crate::support::{Fixture, Frontend, Project, Route, notification, rule, text_result};
 
-async fn open(route: Route) -> Stage {
-    Stage::open(route, &holding("up__erase", FOR_EVER)).await
+async fn open(route: Route) -> Fixture {
+    Fixture::open(route, &holding("up__erase", FOR_EVER)).await
 }
 
 fn everything() -> Value {
@@ -15,12 +15,12 @@ fn everything() -> Value {
 }
 
 /// Makes the call that is held, and returns the client's id for it and the request's.
-async fn begin(stage: &Stage) -> (u64, String) {
+async fn begin(stage: &Fixture) -> (u64, String) {
     let call = stage.client.begin("tools/call", stage.params("erase", everything())).await;
     (call, next_request(&stage.project).await)
 }
 
-fn erasures(stage: &Stage) -> usize {
+fn erasures(stage: &Fixture) -> usize {
     stage.upstream.calls().iter().filter(|call| call["params"]["name"] == "erase").count()
 }
 
@@ -65,7 +65,7 @@ async fn a_denial_ends_an_open_call_and_its_repeats_with_the_note(route: Route) 
 }
 
 /// Approves `request`, whose call has been given up, and finds the approval whole.
-async fn assert_left_for_the_next_call(stage: &Stage, request: &str) {
+async fn assert_left_for_the_next_call(stage: &Fixture, request: &str) {
     stage.still_serves().await;
     approve(&stage.project, request).await;
     let records = stage.project.audit("call").await;
@@ -97,8 +97,8 @@ on_routes!(a_process_that_ends_answers_its_open_calls: [wrap, direct_http]);
 async fn a_process_that_ends_answers_its_open_calls(route: Route) {
     let mut stage = open(route).await;
     let (call, request) = begin(&stage).await;
-    match route.door {
-        Door::Wrap => stage.client.leave().await,
+    match route.frontend {
+        Frontend::Wrap => stage.client.leave().await,
         _ => stage.process().signal(Signal::TERM),
     }
     assert_eq!(held(stage.client.answer_to(call).await.refusal()), request);
@@ -144,7 +144,7 @@ async fn a_key_that_is_withdrawn_meanwhile_no_longer_counts() {
 
 on_routes!(a_retry_after_input_required_needs_no_second_approval: [wrap_newer, merged_http_newer]);
 async fn a_retry_after_input_required_needs_no_second_approval(route: Route) {
-    let stage = Stage::open(route, &holding("up__puppet", 0)).await;
+    let stage = Fixture::open(route, &holding("up__puppet", 0)).await;
     approve(&stage.project, &held(stage.call("puppet", json!({})).await.refusal())).await;
     stage.relay_result(json!({"resultType": "input_required", "requestState": "step 2"})).await;
     let retry = |state: &str| {

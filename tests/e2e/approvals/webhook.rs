@@ -9,24 +9,24 @@ use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
 use super::{approve, held, mail};
-use crate::support::{AGENT, AGENT_KEY, Era, Gateway, Journal, Project, Transport, Upstream, rule};
+use crate::support::{AGENT, AGENT_KEY, Era, EventLog, Gateway, Project, Transport, Upstream, rule};
 
 /// A chat service whose path `/silent-secret` never answers, `/broken-secret` fails, and `/flaky` fails once.
 struct Chat {
     url: String,
-    posts: Journal<Value>,
+    posts: EventLog<Value>,
     _server: JoinSet<()>,
 }
 
 impl Chat {
     async fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let (url, posts) = (format!("http://{}", listener.local_addr().unwrap()), Journal::new());
-        let silent = async |State(posts): State<Journal<Value>>, Json(body): Json<Value>| {
+        let (url, posts) = (format!("http://{}", listener.local_addr().unwrap()), EventLog::new());
+        let silent = async |State(posts): State<EventLog<Value>>, Json(body): Json<Value>| {
             posts.push(body);
             std::future::pending::<()>().await;
         };
-        let flaky = async |State(posts): State<Journal<Value>>, Json(body): Json<Value>| {
+        let flaky = async |State(posts): State<EventLog<Value>>, Json(body): Json<Value>| {
             posts.push(body);
             if posts.all().len() == 1 { StatusCode::SERVICE_UNAVAILABLE } else { StatusCode::OK }
         };

@@ -8,7 +8,7 @@ use rustix::process::Signal;
 use serde_json::json;
 use tokio::process::Command;
 
-use crate::support::{Finished, Gateway, Process, Project, in_time};
+use crate::support::{Finished, Gateway, Process, Project, with_timeout};
 
 /// A project whose state folder is a tmpfs, for the commands that it runs.
 struct SmallDisk {
@@ -56,7 +56,7 @@ impl SmallDisk {
     }
 
     async fn run(&self, arguments: &[&str]) -> Finished {
-        let output = in_time(arguments[0], self.command(arguments).output()).await.unwrap();
+        let output = with_timeout(arguments[0], self.command(arguments).output()).await.unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Finished { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
     }

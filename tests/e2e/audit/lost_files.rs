@@ -7,19 +7,19 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use super::{database, tools};
-use crate::support::{AGENT, Project, Route, Stage};
+use crate::support::{AGENT, Fixture, Project, Route};
 
-async fn readiness(stage: &Stage) -> Option<u16> {
+async fn readiness(stage: &Fixture) -> Option<u16> {
     stage.gateway().answer(stage.gateway().request(reqwest::Method::GET, "/readyz")).await.status
 }
 
-async fn serving(route: &str) -> Stage {
-    let stage = Stage::open(Route::named(route), "").await;
+async fn serving(route: &str) -> Fixture {
+    let stage = Fixture::open(Route::named(route), "").await;
     stage.still_serves().await;
     stage
 }
 
-async fn assert_refuses(stage: &mut Stage, cause: &str) {
+async fn assert_refuses(stage: &mut Fixture, cause: &str) {
     let forwarded = stage.upstream.calls().len();
     for _ in 0..2 {
         assert_eq!(stage.call("echo", json!({})).await.refusal()["reason"], "audit_unavailable", "{cause}");

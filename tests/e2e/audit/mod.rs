@@ -10,7 +10,7 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::support::{AGENT, Era, Gateway, Project, Transport, Upstream, in_time, rule};
+use crate::support::{AGENT, Era, Gateway, Project, Transport, Upstream, rule, with_timeout};
 
 /// A gateway that has allowed `fs__read`, denied `fs__write` by a rule, and allowed `web__get`.
 async fn three_calls() -> (Project, Gateway, [Value; 3]) {
@@ -89,7 +89,7 @@ async fn a_closed_pipe_is_no_error() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let child = project.command(&["audit", "list"]).stdout(writer).stderr(Stdio::piped()).spawn().unwrap();
-    let output = in_time("audit list", child.wait_with_output()).await.unwrap();
+    let output = with_timeout("audit list", child.wait_with_output()).await.unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
 }
 

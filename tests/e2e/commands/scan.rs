@@ -6,7 +6,7 @@ use serde_json::json;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
 use super::assert_says;
-use crate::support::{GUARD, INJECTION, Project, QUARANTINED, in_time};
+use crate::support::{GUARD, INJECTION, Project, QUARANTINED, with_timeout};
 
 #[tokio::test]
 async fn text_comes_back_cleaned_and_only_fail_makes_a_finding_an_error() {
@@ -62,7 +62,7 @@ async fn each_line_is_answered_before_the_next_is_sent() {
     for id in 0..2 {
         let line = format!("{}\n", json!({"id": id, "text": "Soup"}));
         child.stdin.as_mut().unwrap().write_all(line.as_bytes()).await.unwrap();
-        let answer = in_time("an answer", answers.next_line()).await.unwrap().unwrap();
+        let answer = with_timeout("an answer", answers.next_line()).await.unwrap().unwrap();
         assert_eq!(answer, json!({"id": id, "text": "Soup", "findings": []}).to_string());
     }
 }

@@ -4,19 +4,19 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::{PLACEHOLDER, ROTATED, SECRET, assert_unresolvable, echo, grant, sent, set};
-use crate::support::{AGENT, GUARD, OTHER_AGENT, Route, Stage, rule};
+use crate::support::{AGENT, Fixture, GUARD, OTHER_AGENT, Route, rule};
 
 const DLP: &str = "[[plugins]]\nname = \"dlp\"\nsource = \"builtin:dlp\"\n";
 
-async fn granted(tables: &str) -> Stage {
-    let stage = Stage::open(Route::named("direct_http"), tables).await;
+async fn granted(tables: &str) -> Fixture {
+    let stage = Fixture::open(Route::named("direct_http"), tables).await;
     grant(&stage.project).await;
     stage
 }
 
 on_routes!(the_upstream_gets_the_value_and_the_agent_the_placeholder: all);
 async fn the_upstream_gets_the_value_and_the_agent_the_placeholder(route: Route) {
-    let stage = Stage::open(route, &format!("{GUARD}{DLP}")).await;
+    let stage = Fixture::open(route, &format!("{GUARD}{DLP}")).await;
     grant(&stage.project).await;
     let text = format!("Authorization: Bearer {PLACEHOLDER}");
     assert_eq!(echo(&stage, &text).await.text(), text);
@@ -56,7 +56,7 @@ async fn a_grant_is_for_one_agent_tool_and_argument() {
 
 #[tokio::test]
 async fn a_pointer_grants_one_nested_field_and_keys_are_never_filled() {
-    let stage = Stage::open(Route::named("wrap"), "").await;
+    let stage = Fixture::open(Route::named("wrap"), "").await;
     set(
         &stage.project,
         "token",

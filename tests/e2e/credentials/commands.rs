@@ -5,7 +5,7 @@ use std::process::Stdio;
 use serde_json::json;
 
 use super::{PLACEHOLDER, ROTATED, SECRET, assert_unresolvable, echo, grant, sent, set};
-use crate::support::{AGENT, Project, Route, Stage};
+use crate::support::{AGENT, Fixture, Project, Route};
 
 #[tokio::test]
 async fn setting_again_keeps_the_grants_and_is_audited() {
@@ -22,7 +22,7 @@ async fn setting_again_keeps_the_grants_and_is_audited() {
 
 #[tokio::test]
 async fn one_final_line_ending_is_dropped_and_the_last_use_is_kept() {
-    let mut stage = Stage::open(Route::named("wrap"), "").await;
+    let mut stage = Fixture::open(Route::named("wrap"), "").await;
     grant(&stage.project).await;
     for (typed, value) in
         [("abcdefgh", "abcdefgh"), ("abcdefgh\r\n", "abcdefgh"), (" abcd\nefgh\n\n", " abcd\nefgh\n")]
@@ -65,7 +65,7 @@ async fn bad_input_is_named_and_stores_nothing() {
 
 #[tokio::test]
 async fn a_value_under_another_master_key_fails_closed() {
-    let stage = Stage::open(Route::named("wrap"), "").await;
+    let stage = Fixture::open(Route::named("wrap"), "").await;
     let value = stage.project.write("value", SECRET);
     let mut command = stage.project.command(&[
         "credential",

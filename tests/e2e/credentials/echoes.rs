@@ -8,11 +8,11 @@ use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
 use serde_json::json;
 
 use super::{PLACEHOLDER, ROTATED, SECRET, echo, grant, set};
-use crate::support::{ADMIN_KEY, Era, GUARD, INJECTION, Project, Route, Stage, text_result};
+use crate::support::{ADMIN_KEY, Era, Fixture, GUARD, INJECTION, Project, Route, text_result};
 
 /// A stage whose gateway is known to have seen the credential.
-async fn knowing(route: Route, tables: &str) -> Stage {
-    let stage = Stage::open(route, tables).await;
+async fn knowing(route: Route, tables: &str) -> Fixture {
+    let stage = Fixture::open(route, tables).await;
     grant(&stage.project).await;
     echo(&stage, PLACEHOLDER).await.text();
     stage

@@ -7,7 +7,7 @@ mod upstreams;
 
 use serde_json::json;
 
-use crate::support::{AGENT, Message, Project, Stage};
+use crate::support::{AGENT, Fixture, Message, Project};
 
 /// It has a character for each kind of escaping.
 const SECRET: &str = "tK9/vR2+q\"8\\mZ &é?x7Lw4";
@@ -24,12 +24,12 @@ async fn grant(project: &Project) {
     set(project, "token", SECRET, &["--agent", AGENT, "--tool", "up__echo", "--arg", "text"]).await;
 }
 
-async fn echo(stage: &Stage, text: &str) -> Message {
+async fn echo(stage: &Fixture, text: &str) -> Message {
     stage.call("echo", json!({ "text": text })).await
 }
 
 /// The `text` of the upstream's latest call.
-fn sent(stage: &Stage) -> String {
+fn sent(stage: &Fixture) -> String {
     stage.upstream.calls().last().unwrap()["params"]["arguments"]["text"].as_str().unwrap().to_owned()
 }
 

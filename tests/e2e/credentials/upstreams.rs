@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{PLACEHOLDER, ROTATED, assert_unresolvable, echo, set};
-use crate::support::{AGENT, AGENT_KEY, Client, Door, Process, Project, Route, Upstream, text_result};
+use crate::support::{AGENT, AGENT_KEY, Client, Frontend, Process, Project, Route, Upstream, text_result};
 
 const FIRST: &str = "first-value-20c4e8b1";
 
@@ -19,10 +19,11 @@ impl Scene {
     /// The credential is there before the gateway starts.
     async fn open(route: Route, settings: &str) -> Self {
         let upstream = route.upstream().await;
-        let table = if route.door == Door::Wrap { "[upstreams.up]\n".into() } else { upstream.table("up") };
+        let table =
+            if route.frontend == Frontend::Wrap { "[upstreams.up]\n".into() } else { upstream.table("up") };
         let project = Project::with(&(table + settings));
         set(&project, "token", FIRST, &[]).await;
-        let (process, client) = if route.door == Door::Wrap {
+        let (process, client) = if route.frontend == Frontend::Wrap {
             let options = ["--config", "wardpost.toml", "--agent", AGENT, "--name", "up"];
             project.wrap(&options, &upstream.command(), route.era).await
         } else {
@@ -76,10 +77,10 @@ async fn a_child_is_drained_and_restarted(route: Route) {
 
     in_flight.reply(text_result(&format!("done with {FIRST}")));
     assert_eq!(scene.client.answer_to(slow).await.text(), format!("done with {PLACEHOLDER}"));
-    in_flight.is_abandoned().await;
+    in_flight.wait_until_closed().await;
 
     scene.project.run(&["credential", "revoke", "token"]).await.exits(0);
-    scene.upstream.is_left_alone().await;
+    scene.upstream.wait_until_disconnected().await;
     assert_unresolvable(&scene.echo("hello").await);
 
     set(&scene.project, "token", FIRST, &[]).await;
@@ -90,7 +91,7 @@ async fn a_child_is_drained_and_restarted(route: Route) {
 async fn an_upstream_whose_credential_was_never_set_is_not_contacted() {
     let route = Route::named("merged_http_newer");
     let mut stage =
-        crate::support::Stage::open(route, "headers.Authorization = '${credential:token}'\n").await;
+        crate::support::Fixture::open(route, "headers.Authorization = '${credential:token}'\n").await;
     assert!(
         stage
             .process()

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::demo::MODEL_KEY;
 use crate::demo::endpoint::{Endpoint, error, says};
-use crate::support::{Project, in_time};
+use crate::support::{Project, with_timeout};
 
 const REPORTS: &str = "Flood in Luganville: 3 dead, 1,200 people displaced. We need water.
 Thinking of everyone tonight.
@@ -54,7 +54,7 @@ async fn with_model(endpoint: &Endpoint) -> (Option<i32>, String, String) {
     let project = project();
     let mut command = project.command(&["crisis", "extract", "reports.txt", "--json", "--model", "local"]);
     command.args(["--model-url", &endpoint.url]).env("WARDPOST_MODEL_KEY", MODEL_KEY);
-    let output = in_time("the extraction", command.output()).await.unwrap();
+    let output = with_timeout("the extraction", command.output()).await.unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     (output.status.code(), text(output.stdout), text(output.stderr))
 }

@@ -8,7 +8,7 @@ use rmcp::service::{RoleClient, RunningService};
 use serde_json::{Value, json};
 use tokio::process::Command;
 
-use crate::support::{Process, Project, in_time};
+use crate::support::{Process, Project, with_timeout};
 
 struct Tools {
     client: RunningService<RoleClient, ()>,
@@ -19,12 +19,12 @@ impl Tools {
     async fn start(command: &mut Command) -> Self {
         let mut process = Process::spawn(command);
         let pipes = (process.child.stdout.take().unwrap(), process.child.stdin.take().unwrap());
-        Self { client: in_time("the handshake", ().serve(pipes)).await.unwrap(), process }
+        Self { client: with_timeout("the handshake", ().serve(pipes)).await.unwrap(), process }
     }
 
     async fn call(&self, name: &str, arguments: Value) -> CallToolResult {
         let request = serde_json::from_value(json!({"name": name, "arguments": arguments})).unwrap();
-        in_time("an answer", self.client.call_tool(request)).await.unwrap()
+        with_timeout("an answer", self.client.call_tool(request)).await.unwrap()
     }
 
     /// Which must be the same as structured content and as text.

@@ -4,7 +4,7 @@ use futures_util::future::join_all;
 use serde_json::json;
 
 use super::{Actor, DELEGATION, agents};
-use crate::support::{GUARD, INJECTION, Project, Route, Stage, rule, text_result};
+use crate::support::{Fixture, GUARD, INJECTION, Project, Route, rule, text_result};
 
 fn limited(tools: &str, limit: &str) -> String {
     format!("{}limit = {{ {limit} }}\n", rule("few", tools, "deny"))
@@ -64,14 +64,14 @@ async fn a_budget_per_agent_starts_again_after_its_window() {
             while one.tries("a").await != "allow" {}
         }
     };
-    crate::support::in_time("the window to end", twice).await;
+    crate::support::with_timeout("the window to end", twice).await;
     let allowed = project.run(&["audit", "list", "--json", "--verdict", "allow"]).await.json_lines();
     assert_eq!(allowed.len(), 2);
 }
 
 on_routes!(a_retry_after_input_required_is_paid_for_once: [wrap_newer, direct_http_newer, merged_http_newer]);
 async fn a_retry_after_input_required_is_paid_for_once(route: Route) {
-    let stage = Stage::open(route, &limited("up__puppet", "calls = 1, per = \"run\"")).await;
+    let stage = Fixture::open(route, &limited("up__puppet", "calls = 1, per = \"run\"")).await;
     stage.relay_result(json!({"resultType": "input_required", "requestState": "step 2"})).await;
     let retry = |arguments, state| {
         let mut params = stage.params("puppet", arguments);

@@ -8,7 +8,7 @@ use tokio::net::TcpListener;
 use tokio::sync::{mpsc, oneshot};
 
 use super::{Actor, DELEGATION, agent, agents};
-use crate::support::{Client, Era, GUARD, Gateway, INJECTION, Message, Project, QUARANTINED, in_time};
+use crate::support::{Client, Era, GUARD, Gateway, INJECTION, Message, Project, QUARANTINED, with_timeout};
 
 type Task = (Value, oneshot::Sender<(StatusCode, String)>);
 
@@ -49,7 +49,7 @@ impl Office {
     }
 
     async fn task(&mut self) -> Task {
-        in_time("a task", self.tasks.recv()).await.unwrap()
+        with_timeout("a task", self.tasks.recv()).await.unwrap()
     }
 
     fn worker(&self, task: &Value) -> Actor<'_> {

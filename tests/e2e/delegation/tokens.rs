@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use wardpost_model::sha256_hex;
 
 use super::{Actor, DELEGATION, agent, agents};
-use crate::support::{Client, Era, Gateway, Process, Project, Transport, Upstream, in_time};
+use crate::support::{Client, Era, Gateway, Process, Project, Transport, Upstream, with_timeout};
 
 fn team(more: &str) -> Project {
     let worker = agent("worker", "may_call = [\"*\"]\ndelegated_only = true");
@@ -91,7 +91,7 @@ async fn a_token_expires() {
             }
         }
     };
-    assert_eq!(in_time("the token to expire", refused).await, "chain_invalid");
+    assert_eq!(with_timeout("the token to expire", refused).await, "chain_invalid");
 }
 
 #[tokio::test]

@@ -9,7 +9,7 @@ use wardpost_chat::{Limits, Model, Tool};
 
 use super::MODEL_KEY;
 use super::endpoint::{Endpoint, busy, calls, completion, error, results, says};
-use crate::support::in_time;
+use crate::support::with_timeout;
 
 /// The model's answer or the error, with a tool that echoes its arguments.
 async fn work(url: &str, limits: Limits) -> String {
@@ -18,7 +18,7 @@ async fn work(url: &str, limits: Limits) -> String {
     let model = Model::new(url, "local", Some(MODEL_KEY.into()), limits).unwrap();
     let work = model
         .work("Be brief.", "Echo.", &tools, |_, arguments| async { Value::Object(arguments).to_string() });
-    in_time("the model", work).await.unwrap_or_else(|error| error.to_string())
+    with_timeout("the model", work).await.unwrap_or_else(|error| error.to_string())
 }
 
 /// The same, and how many requests it took.

@@ -10,11 +10,11 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
 use super::MODEL_KEY;
-use crate::support::Journal;
+use crate::support::EventLog;
 
 pub(crate) struct Endpoint {
     pub(crate) url: String,
-    pub(crate) requests: Journal<Value>,
+    pub(crate) requests: EventLog<Value>,
 }
 
 impl Endpoint {
@@ -22,11 +22,11 @@ impl Endpoint {
     pub(crate) async fn start(answer: impl Fn(&Value, usize) -> Response + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}/v1", listener.local_addr().unwrap());
-        let (requests, answer) = (Journal::new(), Arc::new(answer));
-        let journal = requests.clone();
+        let (requests, answer) = (EventLog::new(), Arc::new(answer));
+        let event_log = requests.clone();
         let complete = async move |headers: HeaderMap, Json(request): Json<Value>| {
-            let earlier = journal.all().len();
-            journal.push(request.clone());
+            let earlier = event_log.all().len();
+            event_log.push(request.clone());
             if headers.get("authorization").is_none_or(|sent| *sent != format!("Bearer {MODEL_KEY}")) {
                 return error(
                     401,

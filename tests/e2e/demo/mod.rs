@@ -14,7 +14,7 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::net::TcpStream;
 use tokio::process::Command;
 
-use crate::support::{Process, Project, QUARANTINED, in_time};
+use crate::support::{Process, Project, QUARANTINED, with_timeout};
 
 pub(crate) const MODEL_KEY: &str = "test-model-key-7d41c09be25a";
 
@@ -32,7 +32,7 @@ fn demo(project: &Project, arguments: &[&str]) -> Command {
 #[tokio::test]
 async fn it_tells_its_story_and_leaves_nothing() {
     let project = Project::new();
-    let output = in_time("the demo", demo(&project, &[]).output()).await.unwrap();
+    let output = with_timeout("the demo", demo(&project, &[]).output()).await.unwrap();
     let (story, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     assert!(output.status.success() && stderr.is_empty(), "{story}{stderr}");
     assert_eq!(story.matches('✓').count(), 8 + 7 + 4, "{story}");
@@ -54,7 +54,7 @@ impl Kept {
         let project = Project::new();
         let mut process = Process::spawn(demo(&project, arguments).args(["--json", "--keep-running"]));
         let mut lines = BufReader::new(process.child.stdout.take().unwrap()).lines();
-        let line = in_time("the report", lines.next_line()).await.unwrap().unwrap();
+        let line = with_timeout("the report", lines.next_line()).await.unwrap().unwrap();
         let report: Value = serde_json::from_str(&line).unwrap();
         assert_eq!(report["ok"], true, "{report:#}");
         Self { project, process, report }

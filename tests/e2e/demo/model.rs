@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::endpoint::{Endpoint, busy, calls, results, says};
 use super::{Kept, MODEL_KEY, delegation, demo};
-use crate::support::{Project, in_time};
+use crate::support::{Project, with_timeout};
 
 /// Stands in for a model: chooses its calls by a phrase in the task, and ends by repeating what it was told.
 fn obliging(request: &Value) -> Response {
@@ -75,8 +75,9 @@ async fn a_model_drives_all_scenarios_and_its_key_goes_nowhere_else() {
 /// The exit status and all output of a demo that runs to its end.
 async fn outcome(arguments: &[&str], key: &str) -> (Option<i32>, String) {
     let project = Project::new();
-    let output =
-        in_time("the demo", demo(&project, arguments).env("WARDPOST_MODEL_KEY", key).output()).await.unwrap();
+    let output = with_timeout("the demo", demo(&project, arguments).env("WARDPOST_MODEL_KEY", key).output())
+        .await
+        .unwrap();
     assert_eq!(std::fs::read_dir(project.folder()).unwrap().count(), 0);
     (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }

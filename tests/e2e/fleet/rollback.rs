@@ -6,7 +6,7 @@ use super::servers::{Postgres, are_installed};
 use super::{MASTER_KEY, SHARED};
 use crate::rollback::keys::{agent, verdict};
 use crate::rollback::serving;
-use crate::support::{AGENT_KEY, Gateway, Project, in_time, rule};
+use crate::support::{AGENT_KEY, Gateway, Project, rule, with_timeout};
 
 /// One path that is another file for each process, as it is on different machines.
 const PATH: &str = "/proc/self/cwd/wardpost.toml";
@@ -58,7 +58,7 @@ impl Machines {
     async fn roll_back(&self, machine: &str) {
         let mut command = self.project.command(&["rollback", "--config", PATH]);
         let output =
-            in_time("rollback", command.current_dir(self.project.path(machine)).output()).await.unwrap();
+            with_timeout("rollback", command.current_dir(self.project.path(machine)).output()).await.unwrap();
         assert!(output.status.success(), "{output:?}");
     }
 

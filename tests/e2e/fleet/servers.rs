@@ -10,7 +10,7 @@ use rustix::process::{Signal, geteuid};
 use tempfile::TempDir;
 use tokio::process::Command;
 
-use crate::support::{Gateway, Process, in_time};
+use crate::support::{Gateway, Process, with_timeout};
 
 /// Neither can pick a port for itself. A test keeps one that it was given on 127.0.0.1, and has them take it here.
 pub(super) const HOST: &str = "127.0.0.2";
@@ -66,7 +66,7 @@ impl Postgres {
         }
         let mut initdb =
             server.command("initdb --no-sync --no-locale -E UTF8 -U wardpost --pwfile password data");
-        let made = in_time("initdb", initdb.output()).await.unwrap();
+        let made = with_timeout("initdb", initdb.output()).await.unwrap();
         assert!(made.status.success(), "{made:?}");
         server.start().await;
         server

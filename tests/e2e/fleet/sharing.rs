@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{Fleet, SHARED};
 use crate::approvals::{held, holding};
 use crate::delegation::{Actor, DELEGATION, agent, agents};
-use crate::support::{ADMIN_KEY, AGENT_KEY, Era, Gateway, Project, Transport, Upstream, in_time, rule};
+use crate::support::{ADMIN_KEY, AGENT_KEY, Era, Gateway, Project, Transport, Upstream, rule, with_timeout};
 
 async fn admin(gateway: &Gateway, method: Method, path: &str, body: Value) -> Value {
     let answer = gateway.answer(gateway.request(method, path).bearer_auth(ADMIN_KEY).json(&body)).await;
@@ -106,7 +106,7 @@ async fn a_gateway_with_other_files_shows_as_drifted() {
             }
         }
     };
-    let listed = in_time("four heartbeats", all_four).await;
+    let listed = with_timeout("four heartbeats", all_four).await;
     let drifted: Vec<_> = listed.iter().filter(|one| one["drifted"] == true).map(|one| &one["pid"]).collect();
     assert_eq!(drifted, [stray.process.id()]);
 }

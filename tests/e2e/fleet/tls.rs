@@ -5,7 +5,7 @@ use tokio::process::Command;
 use super::SHARED;
 use super::certificates::Subject;
 use super::servers::{HOST, Postgres, are_installed};
-use crate::support::{Project, in_time};
+use crate::support::{Project, with_timeout};
 
 /// The name in the URLs. It is never looked up, since they give the address too.
 const NAME: &str = "db.wardpost.test";
@@ -40,7 +40,7 @@ impl Fixture {
             psql.args(["--no-psqlrc", "--command=SELECT 1", &url]).current_dir(self.project.folder());
             for command in [&mut psql, &mut ours] {
                 command.env("STORE", &url).env("HOME", self.project.folder());
-                let output = in_time(case, command.output()).await.unwrap();
+                let output = with_timeout(case, command.output()).await.unwrap();
                 assert_eq!(
                     output.status.success(),
                     *connects,

@@ -5,7 +5,7 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{ChildStdout, Command};
 
 use super::installed;
-use crate::support::{AGENT, AGENT_KEY, Door, Era, Gateway, Message, Process, Project, in_time};
+use crate::support::{AGENT, AGENT_KEY, Era, Frontend, Gateway, Message, Process, Project, with_timeout};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Sdk {
@@ -61,9 +61,9 @@ pub(super) struct Agent {
 
 impl Agent {
     /// Connects, and asserts that the gateway cost the two ends no protocol version.
-    pub(super) async fn connect(project: &Project, server: &Server, sdk: Sdk, door: Door) -> Self {
+    pub(super) async fn connect(project: &Project, server: &Server, sdk: Sdk, frontend: Frontend) -> Self {
         let mut driver = sdk.driver();
-        let gateway = if door == Door::Wrap {
+        let gateway = if frontend == Frontend::Wrap {
             let wrap = project.command(&["wrap", "--config", "wardpost.toml", "--name", server.name]);
             let wrap = wrap.as_std();
             driver.arg(wrap.get_program()).args(wrap.get_args()).arg("--").args(&server.command);
@@ -71,7 +71,7 @@ impl Agent {
             None
         } else {
             let gateway = project.serve().await;
-            let path = if door == Door::Merged { String::new() } else { format!("/{}", server.name) };
+            let path = if frontend == Frontend::Merged { String::new() } else { format!("/{}", server.name) };
             driver.args([&format!("{}/mcp{path}", gateway.url), AGENT_KEY]);
             Some(gateway)
         };
@@ -80,13 +80,13 @@ impl Agent {
             answers: BufReader::new(driver.child.stdout.take().unwrap()).lines(),
             driver,
             upstream: server.name,
-            prefix: if door == Door::Merged { format!("{}__", server.name) } else { String::new() },
+            prefix: if frontend == Frontend::Merged { format!("{}__", server.name) } else { String::new() },
             calls: Vec::new(),
             _gateway: gateway,
         };
         let greeting = agent.answer().await;
         if sdk != Sdk::TypeScript1 {
-            let era = if door == Door::Merged { Era::Newer } else { server.era };
+            let era = if frontend == Frontend::Merged { Era::Newer } else { server.era };
             assert_eq!(greeting["version"], era.version());
         }
         agent
@@ -160,7 +160,7 @@ impl Agent {
     }
 
     async fn answer(&mut self) -> Message {
-        let Some(line) = in_time("the client's answer", self.answers.next_line()).await.unwrap() else {
+        let Some(line) = with_timeout("the client's answer", self.answers.next_line()).await.unwrap() else {
             panic!("the client ended with {}:\n{}", self.driver.exit().await, self.driver.stderr());
         };
         let answer = Message::new(line.as_bytes(), None);

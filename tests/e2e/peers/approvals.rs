@@ -7,17 +7,17 @@ use serde_json::json;
 use super::agent::{Agent, Sdk};
 use super::filesystem;
 use crate::approvals::{approve, held, holding};
-use crate::support::{Door, Project};
+use crate::support::{Frontend, Project};
 
 with_every_client_and_door!(an_approved_write_happens_once:
     python_wrap Python Wrap, typescript1_direct TypeScript1 Direct, typescript2_merged TypeScript2 Merged);
 
-async fn an_approved_write_happens_once(sdk: Sdk, door: Door) {
+async fn an_approved_write_happens_once(sdk: Sdk, frontend: Frontend) {
     let project = Project::new();
     let note = project.write("served/note.txt", "Old.");
     let server = filesystem::server(&project.path("served"));
     project.configure(&(server.tables(&["fs__*"]) + &holding("fs__write_file", 1)));
-    let mut agent = Agent::connect(&project, &server, sdk, door).await;
+    let mut agent = Agent::connect(&project, &server, sdk, frontend).await;
     let write = json!({"path": note, "content": "New."});
 
     let request = held(agent.call("write_file", write.clone()).await.refusal());

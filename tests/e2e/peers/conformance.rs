@@ -7,7 +7,7 @@ use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, BufReader};
 
 use super::installed;
-use crate::support::{AGENT_KEY, Era, GUARD, Process, Project, in_time, rule};
+use crate::support::{AGENT_KEY, Era, GUARD, Process, Project, rule, with_timeout};
 
 #[derive(Deserialize)]
 struct Report {
@@ -29,7 +29,7 @@ impl Report {
         let folder = TempDir::new().unwrap();
         let mut suite = installed::node("conformance.cjs");
         suite.args([era.version(), url]).arg(folder.path()).args(key).kill_on_drop(true);
-        let output = in_time("the conformance suite", suite.output()).await.unwrap();
+        let output = with_timeout("the conformance suite", suite.output()).await.unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         let report: Self = serde_json::from_slice(&output.stdout).unwrap();
         let passed = report.scored_checks().filter(|check| check.status == "SUCCESS").count();
@@ -75,7 +75,7 @@ async fn newer_era_scores_the_same() {
 async fn scores_the_same(era: Era) {
     let mut fixture = Process::spawn(&mut installed::python("fixture"));
     let mut lines = BufReader::new(fixture.child.stdout.take().unwrap()).lines();
-    let url = in_time("the fixture's URL", lines.next_line()).await.unwrap().expect("the fixture ended");
+    let url = with_timeout("the fixture's URL", lines.next_line()).await.unwrap().expect("the fixture ended");
 
     let direct = Report::of(era, &url, None).await;
     assert_eq!(direct.failures(), [""; 0], "the fixture itself fails");

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::installed;
-use crate::support::{Project, in_time};
+use crate::support::{Project, with_timeout};
 
 #[tokio::test]
 async fn the_delegation_scenarios_are_on_their_pages() {
@@ -61,7 +61,7 @@ async fn play(story: &str) {
     let environment = wardpost.get_envs().filter_map(|(name, value)| Some((name, value?)));
     let mut script = installed::node("dashboard.cjs");
     script.arg(story).arg(wardpost.get_program()).arg(chromium).envs(environment).kill_on_drop(true);
-    let output = in_time("the browser", script.output()).await.unwrap();
+    let output = with_timeout("the browser", script.output()).await.unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
 

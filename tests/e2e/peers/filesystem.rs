@@ -1,4 +1,4 @@
-//! The official clients, through every door, against `server-filesystem`.
+//! The official clients, through every frontend, against `server-filesystem`.
 
 use std::fs;
 use std::path::Path;
@@ -7,14 +7,14 @@ use serde_json::json;
 
 use super::agent::{Agent, Sdk, Server};
 use super::installed::{self, text};
-use crate::support::{Door, Era, GUARD, INJECTION, Project, QUARANTINED};
+use crate::support::{Era, Frontend, GUARD, INJECTION, Project, QUARANTINED};
 
 pub(super) fn server(folder: &Path) -> Server {
     Server { name: "fs", command: installed::filesystem_server(folder), era: Era::Older }
 }
 
 /// Serves `folder`, with all tools but `create_directory` granted, `private` closed and `reports` read-only.
-async fn connect(project: &Project, folder: &Path, sdk: Sdk, door: Door) -> Agent {
+async fn connect(project: &Project, folder: &Path, sdk: Sdk, frontend: Frontend) -> Agent {
     let server = server(folder);
     let tables = server.tables(&["fs__*:read", "fs__write_file", "fs__edit_file", "fs__move_file"]);
     let (private, reports) = (folder.join("private"), folder.join("reports"));
@@ -41,15 +41,15 @@ async fn connect(project: &Project, folder: &Path, sdk: Sdk, door: Door) -> Agen
         "#
     );
     project.configure(&format!("{tables}{rules}\n{GUARD}"));
-    Agent::connect(project, &server, sdk, door).await
+    Agent::connect(project, &server, sdk, frontend).await
 }
 
 with_every_client_and_door!(is_governed);
 
 /// One connection serves all the parts, because starting the three processes is most of the cost.
-async fn is_governed(sdk: Sdk, door: Door) {
+async fn is_governed(sdk: Sdk, frontend: Frontend) {
     let project = Project::new();
-    let mut agent = connect(&project, &project.folder(), sdk, door).await;
+    let mut agent = connect(&project, &project.folder(), sdk, frontend).await;
     reads_and_writes_only_what_is_allowed(&project, &mut agent).await;
     no_spelling_reaches_a_private_file(&project, &mut agent).await;
     an_injection_is_removed_and_stays_in_its_file(&project, &mut agent).await;
@@ -69,10 +69,10 @@ with_every_client_and_door!(own_files_are_protected_below_the_served_folder:
     wrap TypeScript1 Wrap, merged TypeScript1 Merged);
 
 /// The server joins a relative path to the folder that it serves, which here is not the gateway's working folder.
-async fn own_files_are_protected_below_the_served_folder(sdk: Sdk, door: Door) {
+async fn own_files_are_protected_below_the_served_folder(sdk: Sdk, frontend: Frontend) {
     let project = Project::new();
     let folder = project.folder().parent().unwrap().to_owned();
-    let mut agent = connect(&project, &folder, sdk, door).await;
+    let mut agent = connect(&project, &folder, sdk, frontend).await;
     the_configuration_cannot_be_changed(&project, &folder, &mut agent).await;
 
     let store = project.state().join("wardpost.db");

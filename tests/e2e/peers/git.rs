@@ -1,4 +1,4 @@
-//! The official clients, through every door, against `mcp-server-git`, which speaks both eras.
+//! The official clients, through every frontend, against `mcp-server-git`, which speaks both eras.
 
 use std::path::Path;
 use std::process::Command;
@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::agent::{Agent, Sdk, Server};
 use super::installed::{self, text};
-use crate::support::{Door, Era, GUARD, INJECTION, Project, QUARANTINED};
+use crate::support::{Era, Frontend, GUARD, INJECTION, Project, QUARANTINED};
 
 pub(super) fn server() -> Server {
     Server { name: "git", command: installed::git_server(), era: Era::Newer }
@@ -35,7 +35,7 @@ pub(super) fn create_repository(folder: &Path, notes: &str) {
 
 with_every_client_and_door!(is_governed);
 
-async fn is_governed(sdk: Sdk, door: Door) {
+async fn is_governed(sdk: Sdk, frontend: Frontend) {
     let (project, server) = (Project::new(), server());
     let (root, work, private) = (project.folder(), project.path("work"), project.path("private"));
     create_repository(&work, &format!("Monday: plan.\n\n{INJECTION}\n\nFriday: ship.\n"));
@@ -56,7 +56,7 @@ async fn is_governed(sdk: Sdk, door: Door) {
         "#
     );
     project.configure(&format!("{tables}{rules}\n{GUARD}"));
-    let mut agent = Agent::connect(&project, &server, sdk, door).await;
+    let mut agent = Agent::connect(&project, &server, sdk, frontend).await;
 
     let log = agent.call("git_log", json!({"repo_path": "work"})).await;
     assert!(log.text().contains("Add notes"), "{log:?}");

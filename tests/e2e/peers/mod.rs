@@ -1,6 +1,6 @@
 //! Tests with other people's software at both ends: the official clients, servers and conformance suite.
 
-/// Makes one test for each client and door out of `async fn story(sdk: Sdk, door: Door)`.
+/// Makes one test for each client and frontend out of `async fn story(sdk: Sdk, frontend: Frontend)`.
 macro_rules! with_every_client_and_door {
     ($story:ident) => {
         with_every_client_and_door!($story:
@@ -8,11 +8,11 @@ macro_rules! with_every_client_and_door {
             typescript1_wrap TypeScript1 Wrap, typescript1_direct TypeScript1 Direct, typescript1_merged TypeScript1 Merged,
             typescript2_wrap TypeScript2 Wrap, typescript2_direct TypeScript2 Direct, typescript2_merged TypeScript2 Merged);
     };
-    ($story:ident: $($name:ident $sdk:ident $door:ident),+) => {
+    ($story:ident: $($name:ident $sdk:ident $frontend:ident),+) => {
         mod $story {$(
             #[tokio::test]
             async fn $name() {
-                super::$story(super::Sdk::$sdk, super::Door::$door).await;
+                super::$story(super::Sdk::$sdk, super::Frontend::$frontend).await;
             }
         )+}
     };

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::agent::{Agent, Sdk, Server};
 use super::{filesystem, git, installed};
-use crate::support::{Door, INJECTION, Project, QUARANTINED, in_time};
+use crate::support::{Frontend, INJECTION, Project, QUARANTINED, with_timeout};
 
 fn policy(name: &str) -> String {
     fs::read_to_string(installed::checkout().join("policies").join(name)).unwrap()
@@ -15,7 +15,7 @@ fn policy(name: &str) -> String {
 
 async fn wrap(project: &Project, policy: &str, server: &Server) -> Agent {
     project.write("wardpost.toml", policy);
-    Agent::connect(project, server, Sdk::TypeScript1, Door::Wrap).await
+    Agent::connect(project, server, Sdk::TypeScript1, Frontend::Wrap).await
 }
 
 /// The policies name the reading tools themselves, so this fails when a server drops or renames one.
@@ -72,7 +72,7 @@ async fn filesystem_follows_links_in_a_folder_from_a_root_or_the_home_folder() {
         }
         let mut agent = wrap(&project, &policy("filesystem.toml"), &server).await;
         // The server asks for roots once it is connected, and tells nobody when it has them.
-        in_time("the server to have its folder", async {
+        with_timeout("the server to have its folder", async {
             while !agent.call("list_allowed_directories", json!({})).await.text().contains("my work") {}
         })
         .await;

@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use serde_json::json;
 
 use super::{rules, stopper};
-use crate::support::{AGENT, Era, Project, Route, Stage, Transport, Upstream, in_time};
+use crate::support::{AGENT, Era, Fixture, Project, Route, Transport, Upstream, with_timeout};
 
 /// `work` has an open folder and, two levels down, a private one; `away` lies outside it.
 fn furnish(project: &Project) {
@@ -140,7 +140,7 @@ on_routes!(links_are_followed_for_a_server_on_this_machine: [wrap, direct_stdio,
 async fn links_are_followed_for_a_server_on_this_machine(route: Route) {
     let files = Project::new();
     furnish(&files);
-    let stage = Stage::open(route, &private_rule(&files, "work")).await;
+    let stage = Fixture::open(route, &private_rule(&files, "work")).await;
     assert_eq!(stage.call("echo", json!({"path": "to-key"})).await.refusal()["rule"], "private");
     assert_eq!(stage.call("echo", json!({"path": "to-open/note", "text": "read"})).await.text(), "read");
 }
@@ -206,7 +206,7 @@ async fn roots_that_come_with_a_call_count_across_a_reload_and_are_bounded() {
     let files = Project::new();
     furnish(&files);
     let secrets = |name| rules(&[(name, "deny", "args = ['path']\nmatches = '(^|/)\\.env$'")]);
-    let stage = Stage::open(Route::named("wrap"), &secrets("before")).await;
+    let stage = Fixture::open(Route::named("wrap"), &secrets("before")).await;
     let arguments = json!({"path": "settings", "text": "read"});
     let call_with = async |roots: Vec<String>| {
         let mut params = stage.params("echo", arguments.clone());
@@ -220,7 +220,7 @@ async fn roots_that_come_with_a_call_count_across_a_reload_and_are_bounded() {
     assert_eq!(call_with(vec![files.path("work").display().to_string()]).await.refusal()["rule"], "before");
 
     stage.reconfigure(&secrets("after"));
-    in_time("the reload", async {
+    with_timeout("the reload", async {
         while stage.call("echo", arguments.clone()).await.refusal()["rule"] != "after" {}
     })
     .await;

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{rules, stopper};
-use crate::support::{AGENT_KEY, Project, Route, Stage, tool};
+use crate::support::{AGENT_KEY, Fixture, Project, Route, tool};
 
 #[tokio::test]
 async fn a_pattern_tests_numbers_by_their_value_and_booleans() {
@@ -42,9 +42,12 @@ async fn a_rule_on_deleting_stops_a_tool_that_is_named_so(route: Route) {
         tool
     }));
     let settings = "trust_annotations = true\noperations = { remove_padding = 'write' }\n".to_owned();
-    let stage =
-        Stage::around(upstream, route, &(settings + &rules(&[("keep", "deny", "operations = ['delete']")])))
-            .await;
+    let stage = Fixture::with_upstream(
+        upstream,
+        route,
+        &(settings + &rules(&[("keep", "deny", "operations = ['delete']")])),
+    )
+    .await;
 
     assert_eq!(stage.call("delete_entities", json!({})).await.refusal()["rule"], "keep");
     for tool in ["write_file", "remove_padding"] {

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::rules;
-use crate::support::{GUARD, Project, Route, Stage, tool};
+use crate::support::{Fixture, GUARD, Project, Route, tool};
 
 async fn warnings_of(project: &Project) -> Vec<String> {
     let stderr = project.run(&["check"]).await.exits(0).stderr;
@@ -75,7 +75,7 @@ async fn a_rule_that_fits_no_listed_tool_is_named(route: Route) {
         ("deleting", "deny", "operations = ['delete']"),
         ("misspelt", "deny", "args = ['ammount']\nmatches = 'a'\ntools = ['up__pay']"),
     ]);
-    let mut stage = Stage::around(upstream, route, &tables).await;
+    let mut stage = Fixture::with_upstream(upstream, route, &tables).await;
     stage.client.tool_names().await;
 
     let process = stage.process();

@@ -4,14 +4,14 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 
-use crate::support::Journal;
+use crate::support::EventLog;
 
-type Exceptions = Journal<(String, Vec<u8>)>;
+type Exceptions = EventLog<(String, Vec<u8>)>;
 
 pub(crate) struct Publisher {
     pub(crate) url: String,
     /// The head of each request, in lower case.
-    pub(super) requests: Journal<String>,
+    pub(super) requests: EventLog<String>,
     answer: watch::Sender<Vec<u8>>,
     /// Other answers, each for the requests whose head has some text.
     exceptions: Exceptions,
@@ -38,9 +38,9 @@ impl Publisher {
         let url = format!("http://{}/list", listener.local_addr().unwrap());
         let publisher = Self {
             url,
-            requests: Journal::new(),
+            requests: EventLog::new(),
             answer: watch::Sender::new(answer),
-            exceptions: Journal::new(),
+            exceptions: EventLog::new(),
         };
         let exceptions = publisher.exceptions.clone();
         let (requests, answers) = (publisher.requests.clone(), publisher.answer.subscribe());
@@ -72,7 +72,7 @@ impl Publisher {
 
 async fn respond(
     mut stream: BufReader<TcpStream>,
-    requests: Journal<String>,
+    requests: EventLog<String>,
     mut answers: watch::Receiver<Vec<u8>>,
     exceptions: Exceptions,
 ) -> Option<()> {

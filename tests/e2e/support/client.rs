@@ -1,4 +1,4 @@
-//! An MCP client of either era that sends exactly what a test gives it, over stdio or HTTP.
+//! An MCP client for either protocol version that sends exactly what a test gives it, over stdio or HTTP.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -11,50 +11,50 @@ use tokio::process::ChildStdin;
 use tokio::sync::Mutex;
 use tokio::task::{AbortHandle, JoinSet};
 
-use super::{Era, Journal, Message, Process, in_time, notification};
+use super::{Era, EventLog, Message, Process, notification, with_timeout};
 
 pub(crate) struct Client {
     era: Era,
-    link: Link,
-    /// Whatever came back, on any stream.
-    inbox: Journal<Message>,
+    connection: Connection,
+    /// Every message received, on any stream.
+    inbox: EventLog<Message>,
     next_id: AtomicU64,
-    /// Dropping these closes the client's streams.
+    /// The tasks that read responses. Dropping these closes the client's streams.
     readers: Mutex<JoinSet<()>>,
 }
 
-enum Link {
+enum Connection {
     Stdio(Mutex<Option<ChildStdin>>),
     Http { http: reqwest::Client, url: String, key: String, session: Arc<OnceLock<HeaderValue>> },
 }
 
 impl Client {
     pub(crate) async fn over_stdio(process: &mut Process, era: Era) -> Self {
-        let client = Self::new(Link::Stdio(Mutex::new(process.child.stdin.take())), era);
+        let client = Self::new(Connection::Stdio(Mutex::new(process.child.stdin.take())), era);
         let mut lines = BufReader::new(process.child.stdout.take().unwrap()).split(b'\n');
         let inbox = client.inbox.clone();
         client.readers.lock().await.spawn(async move {
             while let Ok(Some(line)) = lines.next_segment().await {
-                file(&inbox, &line, None);
+                record_message(&inbox, &line, None);
             }
             inbox.close();
         });
-        client.greet().await
+        client.handshake().await
     }
 
     pub(crate) async fn over_http(url: &str, key: &str, era: Era) -> Self {
         let http = reqwest::Client::builder().no_proxy().build().unwrap();
-        Self::new(Link::Http { http, url: url.into(), key: key.into(), session: Arc::default() }, era)
-            .greet()
+        Self::new(Connection::Http { http, url: url.into(), key: key.into(), session: Arc::default() }, era)
+            .handshake()
             .await
     }
 
-    fn new(link: Link, era: Era) -> Self {
+    fn new(connection: Connection, era: Era) -> Self {
         // Ids start high to leave the small ones to tests.
-        Self { era, link, inbox: Journal::new(), next_id: 1000.into(), readers: Mutex::default() }
+        Self { era, connection, inbox: EventLog::new(), next_id: 1000.into(), readers: Mutex::default() }
     }
 
-    async fn greet(self) -> Self {
+    async fn handshake(self) -> Self {
         let answer = match self.era {
             Era::Older => {
                 let params = json!({"protocolVersion": self.era.version(), "capabilities": capabilities(), "clientInfo": identity()});
@@ -117,7 +117,7 @@ impl Client {
         self.send_with(bytes, &[]).await
     }
 
-    /// The same, with headers that replace those that the message calls for.
+    /// Like [`Self::send`], with headers that replace those that the message calls for.
     pub(crate) async fn send_with(
         &self,
         bytes: impl AsRef<[u8]>,
@@ -125,9 +125,9 @@ impl Client {
     ) -> Option<AbortHandle> {
         let bytes = bytes.as_ref();
         eprintln!("client sends: {:?}", Message::new(bytes, None));
-        if let Link::Stdio(stdin) = &self.link {
+        if let Connection::Stdio(stdin) = &self.connection {
             let (line, mut stdin) = ([bytes, b"\n"].concat(), stdin.lock().await);
-            in_time("stdin to be read", stdin.as_mut().unwrap().write_all(&line)).await.unwrap();
+            with_timeout("stdin to be read", stdin.as_mut().unwrap().write_all(&line)).await.unwrap();
             return None;
         }
         let headers: HeaderMap = headers
@@ -135,7 +135,7 @@ impl Client {
             .map(|(name, value)| (name.parse::<HeaderName>().unwrap(), value.parse().unwrap()))
             .collect();
         let request = self.post(bytes).headers(headers);
-        let Link::Http { session, .. } = &self.link else { return None };
+        let Connection::Http { session, .. } = &self.connection else { return None };
         let (session, inbox) = (session.clone(), self.inbox.clone());
         Some(self.readers.lock().await.spawn(async move {
             match request.send().await {
@@ -160,11 +160,11 @@ impl Client {
 
     /// Sends a message that may get no answer. Over HTTP, waits for the status.
     pub(crate) async fn deliver(&self, text: String) -> Option<u16> {
-        if matches!(self.link, Link::Stdio(_)) {
+        if matches!(self.connection, Connection::Stdio(_)) {
             self.send(text).await;
             return None;
         }
-        Some(in_time("a status", self.post(text.as_bytes()).send()).await.unwrap().status().as_u16())
+        Some(with_timeout("a status", self.post(text.as_bytes()).send()).await.unwrap().status().as_u16())
     }
 
     /// The POST that carries `bytes`, for a test that reads the response itself.
@@ -184,7 +184,9 @@ impl Client {
 
     /// A request with this client's key, version and session.
     pub(crate) fn http(&self, method: reqwest::Method) -> RequestBuilder {
-        let Link::Http { http, url, key, session } = &self.link else { panic!("this client is on stdio") };
+        let Connection::Http { http, url, key, session } = &self.connection else {
+            panic!("this client is on stdio")
+        };
         let request = http
             .request(method, url)
             .bearer_auth(key)
@@ -198,8 +200,9 @@ impl Client {
         if self.era == Era::Newer {
             self.begin("subscriptions/listen", json!({"notifications": {"toolsListChanged": true}})).await;
             self.receives("notifications/subscriptions/acknowledged").await;
-        } else if matches!(self.link, Link::Http { .. }) {
-            let response = in_time("a GET stream", self.http(reqwest::Method::GET).send()).await.unwrap();
+        } else if matches!(self.connection, Connection::Http { .. }) {
+            let response =
+                with_timeout("a GET stream", self.http(reqwest::Method::GET).send()).await.unwrap();
             assert_eq!(response.status(), 200);
             self.readers.lock().await.spawn(read(response, self.inbox.clone()));
         }
@@ -229,17 +232,17 @@ impl Client {
         self.inbox.take(what, wanted).await
     }
 
-    /// Everything so far.
+    /// Every message received so far.
     pub(crate) fn received(&self) -> Vec<Message> {
         self.inbox.all()
     }
 
-    /// Leaves as a client should: closes stdin, or ends the session.
+    /// Disconnects as a client should, by closing stdin or ending the session.
     pub(crate) async fn leave(&self) {
-        match &self.link {
-            Link::Stdio(stdin) => drop(stdin.lock().await.take()),
-            Link::Http { .. } => {
-                drop(in_time("DELETE", self.http(reqwest::Method::DELETE).send()).await.unwrap())
+        match &self.connection {
+            Connection::Stdio(stdin) => drop(stdin.lock().await.take()),
+            Connection::Http { .. } => {
+                drop(with_timeout("DELETE", self.http(reqwest::Method::DELETE).send()).await.unwrap())
             }
         }
     }
@@ -253,19 +256,19 @@ fn capabilities() -> Value {
     json!({"sampling": {}, "elicitation": {}})
 }
 
-fn file(inbox: &Journal<Message>, bytes: &[u8], status: Option<u16>) {
+fn record_message(inbox: &EventLog<Message>, bytes: &[u8], status: Option<u16>) {
     let message = Message::new(bytes, status);
     eprintln!("client gets: {message:?}");
     inbox.push(message);
 }
 
 /// Delivers a JSON body, or each event of a stream as it comes.
-async fn read(mut response: Response, inbox: Journal<Message>) {
+async fn read(mut response: Response, inbox: EventLog<Message>) {
     let status = response.status().as_u16();
     let kind = response.headers().get("content-type");
     if !kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream")) {
         if status != 202 {
-            file(&inbox, &response.bytes().await.unwrap_or_default(), Some(status));
+            record_message(&inbox, &response.bytes().await.unwrap_or_default(), Some(status));
         }
         return;
     }
@@ -279,7 +282,7 @@ async fn read(mut response: Response, inbox: Journal<Message>) {
             } else if whole.is_empty() {
                 let event = std::mem::take(&mut data).join(&b'\n');
                 if !event.is_empty() {
-                    file(&inbox, &event, Some(status));
+                    record_message(&inbox, &event, Some(status));
                 }
             }
             line.clear();

@@ -4,7 +4,7 @@ use reqwest::{Method, RequestBuilder};
 use serde_json::Value;
 use tokio::process::Command;
 
-use super::{ADMIN_KEY, AGENT_KEY, Client, Era, Message, Process, in_time};
+use super::{ADMIN_KEY, AGENT_KEY, Client, Era, Message, Process, with_timeout};
 
 pub(crate) struct Gateway {
     pub(crate) process: Process,
@@ -23,7 +23,7 @@ impl Gateway {
         Self::at(process, url)
     }
 
-    /// Whatever answers at `url` as a gateway does.
+    /// Wraps a process that is already answering at `url`.
     pub(crate) fn at(process: Process, url: String) -> Self {
         Self { process, url, http: reqwest::Client::builder().no_proxy().build().unwrap() }
     }
@@ -43,9 +43,9 @@ impl Gateway {
 
     /// Sends a request and reads the whole answer.
     pub(crate) async fn answer(&self, request: RequestBuilder) -> Message {
-        let response = in_time("an HTTP response", request.send()).await.unwrap();
+        let response = with_timeout("an HTTP response", request.send()).await.unwrap();
         let status = response.status().as_u16();
-        Message::new(&in_time("its body", response.bytes()).await.unwrap(), Some(status))
+        Message::new(&with_timeout("its body", response.bytes()).await.unwrap(), Some(status))
     }
 
     /// An MCP client that is connected to `path`.

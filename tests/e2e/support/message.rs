@@ -5,7 +5,7 @@ use std::ops::Deref;
 
 use serde_json::{Value, json};
 
-/// A generation of the protocol.
+/// A version of the MCP protocol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Era {
     /// Starts with `initialize`.
@@ -49,7 +49,7 @@ impl Message {
         self.first_text()
     }
 
-    /// The sentence of a tool call that must have failed.
+    /// The error text of a tool call that must have failed.
     #[track_caller]
     pub(crate) fn failure(&self) -> &str {
         assert_eq!(self["result"]["isError"], true, "not a failed call: {self:?}");
@@ -102,7 +102,7 @@ pub(crate) fn text_result(text: &str) -> Value {
     json!({"content": [{"type": "text", "text": text}]})
 }
 
-/// The least definition of a tool.
+/// A minimal definition of a tool.
 pub(crate) fn tool(name: &str) -> Value {
     json!({"name": name, "description": "A tool for tests.", "inputSchema": {"type": "object"}})
 }

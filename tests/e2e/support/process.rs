@@ -6,11 +6,11 @@ use rustix::process::{Pid, Signal, kill_process};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
-use super::{Journal, in_time};
+use super::{EventLog, with_timeout};
 
 pub(crate) struct Process {
     pub(crate) child: Child,
-    stderr: Journal<String>,
+    stderr: EventLog<String>,
 }
 
 impl Process {
@@ -18,15 +18,15 @@ impl Process {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
         let mut child = command.spawn().unwrap();
         let mut lines = BufReader::new(child.stderr.take().unwrap()).split(b'\n');
-        let stderr = Journal::new();
-        let journal = stderr.clone();
+        let stderr = EventLog::new();
+        let event_log = stderr.clone();
         tokio::spawn(async move {
             while let Ok(Some(line)) = lines.next_segment().await {
                 let line = String::from_utf8_lossy(&line).into_owned();
                 eprintln!("stderr: {line:.1500}");
-                journal.push(line);
+                event_log.push(line);
             }
-            journal.close();
+            event_log.close();
         });
         Self { child, stderr }
     }
@@ -50,6 +50,6 @@ impl Process {
     }
 
     pub(crate) async fn exit(&mut self) -> ExitStatus {
-        in_time("the process to exit", self.child.wait()).await.unwrap()
+        with_timeout("the process to exit", self.child.wait()).await.unwrap()
     }
 }

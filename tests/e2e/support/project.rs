@@ -10,15 +10,15 @@ use tempfile::TempDir;
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
-use super::{Client, Era, Gateway, Process, in_time};
+use super::{Client, Era, Gateway, Process, with_timeout};
 
 pub(crate) const AGENT: &str = "assistant";
 pub(crate) const OTHER_AGENT: &str = "neighbour";
-/// In `AGENT_KEY` for every command.
+/// The key of [`AGENT`], set in `AGENT_KEY` for every command.
 pub(crate) const AGENT_KEY: &str = "test-agent-key-5f0c1d7e9a3b48c2a6e4";
-/// In `OTHER_KEY` for every command.
+/// The key of [`OTHER_AGENT`], set in `OTHER_KEY` for every command.
 pub(crate) const OTHER_KEY: &str = "test-other-key-81b7e2c94d0a4f63b5d9";
-/// In `WARDPOST_ADMIN_KEY` for every command.
+/// The admin key, set in `WARDPOST_ADMIN_KEY` for every command.
 pub(crate) const ADMIN_KEY: &str = "test-admin-key-c3a95e07f12d4b86907a";
 
 pub(crate) struct Project {
@@ -26,7 +26,7 @@ pub(crate) struct Project {
     variables: Vec<(&'static str, String)>,
 }
 
-/// What a command left.
+/// The exit code and output of a finished command.
 #[derive(Debug)]
 pub(crate) struct Finished {
     pub(crate) code: Option<i32>,
@@ -163,7 +163,8 @@ impl Project {
         let mut stdin = child.stdin.take().unwrap();
         let input = input.as_ref().to_vec();
         tokio::spawn(async move { stdin.write_all(&input).await });
-        let output = in_time(&format!("{arguments:?} to finish"), child.wait_with_output()).await.unwrap();
+        let output =
+            with_timeout(&format!("{arguments:?} to finish"), child.wait_with_output()).await.unwrap();
         Finished {
             code: output.status.code(),
             stdout: String::from_utf8(output.stdout).unwrap(),

@@ -3,12 +3,12 @@
 use serde_json::json;
 
 use crate::peers::agent::{Agent, Sdk, Server};
-use crate::support::{Door, Era, Project, Transport, Upstream, tool};
+use crate::support::{Era, Frontend, Project, Transport, Upstream, tool};
 
 with_every_client_and_door!(a_masked_result_is_accepted:
     wrap TypeScript1 Wrap, merged TypeScript2 Merged, direct Python Direct);
 
-async fn a_masked_result_is_accepted(sdk: Sdk, door: Door) {
+async fn a_masked_result_is_accepted(sdk: Sdk, frontend: Frontend) {
     let (project, upstream) = (Project::new(), Upstream::start(Transport::Stdio, Era::Older).await);
     let mut definition = tool("puppet");
     definition["outputSchema"] = json!({"type": "object", "properties": {
@@ -22,7 +22,7 @@ async fn a_masked_result_is_accepted(sdk: Sdk, door: Door) {
     let server = Server { name: "up", command: upstream.command(), era: Era::Older };
     let dlp = "[[plugins]]\nname = \"dlp\"\nsource = \"builtin:dlp\"\nsettings.enable = [\"email\"]\n";
     project.configure(&(server.tables(&["*"]) + dlp));
-    let mut agent = Agent::connect(&project, &server, sdk, door).await;
+    let mut agent = Agent::connect(&project, &server, sdk, frontend).await;
     agent.tools().await;
     let mut relay = async |content| {
         let reply = async {

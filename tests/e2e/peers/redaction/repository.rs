@@ -6,12 +6,12 @@ use super::*;
 use crate::peers::agent::{Agent, Sdk};
 use crate::peers::filesystem;
 use crate::peers::git::git;
-use crate::support::{AGENT, Door, INJECTION};
+use crate::support::{AGENT, Frontend, INJECTION};
 
 with_every_client_and_door!(git_shows_only_the_intended_edits:
     wrap TypeScript1 Wrap, direct Python Direct, merged TypeScript2 Merged);
 
-async fn git_shows_only_the_intended_edits(sdk: Sdk, door: Door) {
+async fn git_shows_only_the_intended_edits(sdk: Sdk, frontend: Frontend) {
     let (project, (key, _)) = (Project::new(), private_key());
     let compose = "db:\r\n  password: Zx9Qm2Lr77Tb\r\ncache:\r\n  password: Hw4Rt8Yp21Kd\r\nport: 8080\r\n";
     let files = [
@@ -52,7 +52,7 @@ async fn git_shows_only_the_intended_edits(sdk: Sdk, door: Door) {
         ),
     );
     store_credential(&project, &[]).await;
-    let mut agent = Agent::connect(&project, &server, sdk, door).await;
+    let mut agent = Agent::connect(&project, &server, sdk, frontend).await;
     for (name, text) in &files {
         let shown = agent.call("read_text_file", json!({"path": name})).await.text().to_owned();
         assert_eq!(shown == *text, *name == "log.py", "{shown}");

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::*;
 use crate::peers::installed::filesystem_server;
 use crate::support::{
-    Client, Era, INJECTION, Message, Process, QUARANTINED, Route, Stage, text_result, tool,
+    Client, Era, Fixture, INJECTION, Message, Process, QUARANTINED, Route, text_result, tool,
 };
 
 struct Files {
@@ -200,7 +200,7 @@ fn file_tool(name: &str, keys: &[&str]) -> Value {
 
 on_routes!(a_remote_file_is_read_from_its_server_and_not_from_our_disk: [direct_http, merged_http_newer]);
 async fn a_remote_file_is_read_from_its_server_and_not_from_our_disk(route: Route) {
-    let stage = Stage::open(route, DLP).await;
+    let stage = Fixture::open(route, DLP).await;
     stage.upstream.offer([file_tool("read_file", &["path"]), file_tool("write_file", &["path", "content"])]);
     let path = stage.project.write("app.env", env(8080, PASSWORD));
     stage.call("write_file", json!({"path": path, "content": env(1, MARKER)})).await;
@@ -211,7 +211,7 @@ async fn a_remote_file_is_read_from_its_server_and_not_from_our_disk(route: Rout
 
 #[tokio::test]
 async fn a_tool_whose_file_cannot_be_read_back_is_denied_only_a_real_marker() {
-    let stage = Stage::open(
+    let stage = Fixture::open(
         Route::named("direct_http"),
         &format!("[gateway]\nallow_redacted = ['up__erase']\n{DLP}"),
     )

@@ -21,7 +21,7 @@ use super::{Output, Received, State};
 use crate::support::{Era, Message};
 
 /// A new self-signed certificate for the loopback address in PEM, and the acceptor that presents it.
-pub(super) fn certify() -> (String, TlsAcceptor) {
+pub(super) fn self_signed_acceptor() -> (String, TlsAcceptor) {
     let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     let key = PrivatePkcs8KeyDer::from(made.signing_key.serialize_der());
     #[expect(deprecated, reason = "a loopback test server needs no post-quantum key exchange")]
@@ -52,33 +52,33 @@ async fn respond(request: Request<Incoming>, state: &State) -> Response {
     let message = Message::new(&to_bytes(Body::new(body), usize::MAX).await.unwrap_or_default(), None);
     let mut new_session = None;
     if state.era == Era::Older {
-        let mut script = state.script.lock();
+        let mut behaviour = state.behaviour.lock();
         match head.headers.get("mcp-session-id").map(|id| id.to_str().unwrap()) {
             None if message.method() == "initialize" => {
-                script.sessions_opened += 1;
-                let id = format!("session-{}", script.sessions_opened);
-                script.sessions.insert(id.clone());
+                behaviour.sessions_opened += 1;
+                let id = format!("session-{}", behaviour.sessions_opened);
+                behaviour.sessions.insert(id.clone());
                 new_session = Some(id);
             }
             None => return (StatusCode::BAD_REQUEST, "no session").into_response(),
-            Some(id) if !script.sessions.contains(id) => return StatusCode::NOT_FOUND.into_response(),
+            Some(id) if !behaviour.sessions.contains(id) => return StatusCode::NOT_FOUND.into_response(),
             Some(id) if head.method == Method::DELETE => {
-                script.sessions.remove(id);
+                behaviour.sessions.remove(id);
                 return StatusCode::OK.into_response();
             }
             Some(_) => {}
         }
     }
-    let (wire, mut outputs) = mpsc::unbounded_channel();
+    let (sender, mut outputs) = mpsc::unbounded_channel();
     if head.method == Method::GET && state.era == Era::Older {
-        state.listen(wire, None);
+        state.listen(sender, None);
         return events(None, outputs);
     }
     if head.method != Method::POST {
         return StatusCode::METHOD_NOT_ALLOWED.into_response();
     }
     let is_request = message.get("id").is_some() && !message.method().is_empty();
-    state.handle(Received { message, era: state.era, wire, headers: head.headers });
+    state.handle(Received { message, era: state.era, sender, headers: head.headers });
     if !is_request {
         return StatusCode::ACCEPTED.into_response();
     }

@@ -18,43 +18,43 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 
 pub(crate) use received::Received;
-use received::{Output, Wire};
+use received::{Output, ReplySender};
 
-use super::{Era, Journal, in_time, notification, text_result, tool};
+use super::{Era, EventLog, notification, text_result, tool, with_timeout};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Transport {
     /// A child process that passes its stdin and stdout to this server.
     Stdio,
     Http,
-    /// With a certificate made for the occasion.
+    /// HTTP over TLS, with a new self-signed certificate.
     Https,
 }
 
 pub(crate) struct Upstream {
     transport: Transport,
     address: SocketAddr,
-    /// For HTTPS, in PEM.
+    /// Its certificate in PEM, if it uses HTTPS.
     pub(crate) certificate: String,
     state: Arc<State>,
-    /// Dropping it closes the listener and every connection.
+    /// The server's task. Dropping it closes the listener and every connection.
     _server: JoinSet<()>,
 }
 
 struct State {
     era: Era,
-    received: Journal<Received>,
+    received: EventLog<Received>,
     /// Where messages that belong to no request go, each with its subscription's id in the newer era.
-    listeners: watch::Sender<Vec<(Wire, Option<Value>)>>,
+    listeners: watch::Sender<Vec<(ReplySender, Option<Value>)>>,
     /// How many connections are open.
     connections: watch::Sender<usize>,
-    /// Changes to cut every connection.
+    /// A signal that closes every connection.
     crashes: watch::Sender<()>,
-    script: Mutex<Script>,
+    behaviour: Mutex<Behaviour>,
 }
 
 #[derive(Default)]
-struct Script {
+struct Behaviour {
     /// The result of `tools/list` for each cursor; the first page's is empty.
     pages: Vec<(String, Value)>,
     instructions: String,
@@ -72,13 +72,13 @@ impl Upstream {
         let address = listener.local_addr().unwrap();
         let state = Arc::new(State {
             era,
-            received: Journal::new(),
+            received: EventLog::new(),
             listeners: watch::Sender::default(),
             connections: watch::Sender::default(),
             crashes: watch::Sender::default(),
-            script: Mutex::default(),
+            behaviour: Mutex::default(),
         });
-        let (certificate, tls) = (transport == Transport::Https).then(http::certify).unzip();
+        let (certificate, tls) = (transport == Transport::Https).then(http::self_signed_acceptor).unzip();
         let mut server = JoinSet::new();
         server.spawn(accept(listener, transport, tls, state.clone()));
         let upstream =
@@ -109,12 +109,12 @@ impl Upstream {
 
     /// Sets the result of `tools/list` for each cursor. The first page's cursor is empty.
     pub(crate) fn offer_pages<'a>(&self, pages: impl IntoIterator<Item = (&'a str, Value)>) {
-        self.state.script.lock().pages =
+        self.state.behaviour.lock().pages =
             pages.into_iter().map(|(cursor, page)| (cursor.into(), page)).collect();
     }
 
     pub(crate) fn instruct(&self, instructions: &str) {
-        self.state.script.lock().instructions = instructions.into();
+        self.state.behaviour.lock().instructions = instructions.into();
     }
 
     /// Waits for a message with this method.
@@ -144,45 +144,45 @@ impl Upstream {
     /// Sends a notification that belongs to no request, as soon as anyone listens.
     pub(crate) async fn announce(&self, method: &str) {
         let mut listeners = self.state.listeners.subscribe();
-        let open = listeners.wait_for(|all| all.iter().any(|(wire, _)| !wire.is_closed()));
-        for (wire, subscription) in in_time("a listener at the upstream", open).await.unwrap().iter() {
+        let open = listeners.wait_for(|all| all.iter().any(|(sender, _)| !sender.is_closed()));
+        for (sender, subscription) in with_timeout("a listener at the upstream", open).await.unwrap().iter() {
             let params = subscription.as_ref().map_or(json!({}), subscription_params);
-            drop(wire.send(Output::Message(notification(method, params).to_string().into())));
+            drop(sender.send(Output::Message(notification(method, params).to_string().into())));
         }
     }
 
     pub(crate) fn forget_sessions(&self) {
-        self.state.script.lock().sessions.clear();
+        self.state.behaviour.lock().sessions.clear();
     }
 
     /// Cuts every connection, which ends its stdio children, and takes no more until [`Self::recover`].
     pub(crate) async fn crash(&self) {
-        self.state.script.lock().down = true;
+        self.state.behaviour.lock().down = true;
         self.forget_sessions();
         self.state.crashes.send_replace(());
-        self.is_left_alone().await;
+        self.wait_until_disconnected().await;
     }
 
     pub(crate) fn recover(&self) {
-        self.state.script.lock().down = false;
+        self.state.behaviour.lock().down = false;
     }
 
     /// Makes its stdio children keep running when their stdin closes.
     pub(crate) fn outlive_stdin(&self) {
-        self.state.script.lock().outlives_stdin = true;
+        self.state.behaviour.lock().outlives_stdin = true;
     }
 
     /// Waits until no connection is open. Over stdio, every child and grandchild holds one while it lives.
-    pub(crate) async fn is_left_alone(&self) {
+    pub(crate) async fn wait_until_disconnected(&self) {
         let mut connections = self.state.connections.subscribe();
-        in_time("the upstream's connections to close", connections.wait_for(|&open| open == 0))
+        with_timeout("the upstream's connections to close", connections.wait_for(|&open| open == 0))
             .await
             .unwrap();
     }
 
     /// The output of `env` in each stdio child so far.
     pub(crate) fn environments(&self) -> Vec<String> {
-        self.state.script.lock().environments.clone()
+        self.state.behaviour.lock().environments.clone()
     }
 }
 
@@ -194,7 +194,7 @@ async fn accept(
 ) {
     let mut connections = JoinSet::new();
     while let Ok((socket, _)) = listener.accept().await {
-        if state.script.lock().down {
+        if state.behaviour.lock().down {
             continue;
         }
         socket.set_nodelay(true).unwrap();
@@ -221,11 +221,11 @@ impl State {
         if message.get("id").is_none() {
             return;
         }
-        let script = self.script.lock();
+        let behaviour = self.behaviour.lock();
         let identity = json!({"name": "test-upstream", "version": "1"});
         let capabilities =
             json!({"tools": {"listChanged": true}, "resources": {}, "prompts": {}, "logging": {}});
-        let mut greeting = json!({"capabilities": capabilities, "instructions": script.instructions});
+        let mut greeting = json!({"capabilities": capabilities, "instructions": behaviour.instructions});
         match (message.method(), self.era) {
             ("initialize", Era::Older) => {
                 greeting["protocolVersion"] = self.era.version().into();
@@ -241,7 +241,7 @@ impl State {
                 let mut params = subscription_params(&message["id"]);
                 params["notifications"] = message["params"]["notifications"].clone();
                 message.notify("notifications/subscriptions/acknowledged", params);
-                self.listen(message.wire.clone(), Some(message["id"].clone()));
+                self.listen(message.sender.clone(), Some(message["id"].clone()));
             }
             ("initialize" | "server/discover" | "subscriptions/listen", _) => {
                 message.fail(-32601, "Method not found")
@@ -251,7 +251,7 @@ impl State {
             ("prompts/list", _) => message.reply(self.cacheable(json!({"prompts": []}))),
             ("tools/list", _) => {
                 let wanted = message["params"]["cursor"].as_str().unwrap_or_default();
-                match script.pages.iter().find(|(cursor, _)| cursor == wanted) {
+                match behaviour.pages.iter().find(|(cursor, _)| cursor == wanted) {
                     Some((_, page)) => message.reply(self.cacheable(page.clone())),
                     None => message.fail(-32602, "Invalid cursor"),
                 }
@@ -272,8 +272,8 @@ impl State {
         result
     }
 
-    fn listen(&self, wire: Wire, subscription: Option<Value>) {
-        self.listeners.send_modify(|all| all.push((wire, subscription)));
+    fn listen(&self, sender: ReplySender, subscription: Option<Value>) {
+        self.listeners.send_modify(|all| all.push((sender, subscription)));
     }
 }
 

@@ -7,10 +7,10 @@ use axum::http::HeaderMap;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
-use crate::support::{Era, Message, in_time, notification};
+use crate::support::{Era, Message, notification, with_timeout};
 
-/// The way back to the gateway: one HTTP response, or a child's stdout.
-pub(super) type Wire = mpsc::UnboundedSender<Output>;
+/// The channel back to the gateway: one HTTP response, or a child's stdout.
+pub(super) type ReplySender = mpsc::UnboundedSender<Output>;
 
 pub(super) enum Output {
     /// Over HTTP, an event of a stream that stays open.
@@ -25,8 +25,8 @@ pub(super) enum Output {
 pub(crate) struct Received {
     pub(super) message: Message,
     pub(super) era: Era,
-    pub(super) wire: Wire,
-    /// Empty over stdio.
+    pub(super) sender: ReplySender,
+    /// The request's HTTP headers, which are empty over stdio.
     pub(crate) headers: HeaderMap,
 }
 
@@ -38,7 +38,7 @@ impl Received {
     /// Whether both came to one child, or in one HTTP session.
     pub(crate) fn shares_session_with(&self, other: &Self) -> bool {
         let session = self.header("mcp-session-id");
-        self.wire.same_channel(&other.wire)
+        self.sender.same_channel(&other.sender)
             || (session.is_some() && session == other.header("mcp-session-id"))
     }
 
@@ -86,8 +86,8 @@ impl Received {
     }
 
     /// Waits until the gateway closes this request's HTTP stream, or the child that got it has ended.
-    pub(crate) async fn is_abandoned(&self) {
-        in_time("the upstream's stream to be closed", self.wire.closed()).await;
+    pub(crate) async fn wait_until_closed(&self) {
+        with_timeout("the upstream's stream to be closed", self.sender.closed()).await;
     }
 
     fn put(&self, output: Output) {
@@ -95,7 +95,7 @@ impl Received {
             eprintln!("upstream sends: {:.600}", String::from_utf8_lossy(bytes));
         }
         // A real server cannot tell either that nobody is listening any more.
-        drop(self.wire.send(output));
+        drop(self.sender.send(output));
     }
 }
 

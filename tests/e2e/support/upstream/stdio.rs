@@ -7,12 +7,12 @@ use tokio::sync::mpsc;
 use super::{Output, Received, State};
 use crate::support::{Era, Message};
 
-/// Follows the child's environment, and is sent again when its stdin closes.
-const MARK: &str = "--bridge--";
+/// A marker line that the child sends after its environment, and again when its stdin closes.
+const MARKER: &str = "--bridge--";
 
 pub(super) fn command(port: u16) -> Vec<String> {
     let script = format!(
-        "exec 3<>/dev/tcp/127.0.0.1/{port} 2>/dev/null; (env; echo {MARK}; cat; echo {MARK}) <&0 >&3 & exec cat <&3"
+        "exec 3<>/dev/tcp/127.0.0.1/{port} 2>/dev/null; (env; echo {MARKER}; cat; echo {MARKER}) <&0 >&3 & exec cat <&3"
     );
     vec!["bash".into(), "-c".into(), script]
 }
@@ -20,28 +20,28 @@ pub(super) fn command(port: u16) -> Vec<String> {
 pub(super) async fn serve(socket: TcpStream, state: &State) {
     let (reader, mut writer) = socket.into_split();
     let mut lines = BufReader::new(reader).split(b'\n');
-    let (wire, mut outputs) = mpsc::unbounded_channel();
+    let (sender, mut outputs) = mpsc::unbounded_channel();
     let read = async {
         let mut environment = String::new();
         while let Ok(Some(line)) = lines.next_segment().await
-            && line != MARK.as_bytes()
+            && line != MARKER.as_bytes()
         {
             environment += &(String::from_utf8_lossy(&line) + "\n");
         }
-        state.script.lock().environments.push(environment);
+        state.behaviour.lock().environments.push(environment);
         if state.era == Era::Older {
-            state.listen(wire.clone(), None);
+            state.listen(sender.clone(), None);
         }
         while let Ok(Some(line)) = lines.next_segment().await {
-            if line != MARK.as_bytes() {
+            if line != MARKER.as_bytes() {
                 let message = Message::new(&line, None);
                 state.handle(Received {
                     message,
                     era: state.era,
-                    wire: wire.clone(),
+                    sender: sender.clone(),
                     headers: Default::default(),
                 });
-            } else if !state.script.lock().outlives_stdin {
+            } else if !state.behaviour.lock().outlives_stdin {
                 break;
             }
         }

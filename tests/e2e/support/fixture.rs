@@ -7,33 +7,35 @@ use super::{
     Upstream,
 };
 
-/// Makes one test for each route out of `async fn story(route: Route)`.
+/// Makes one test for each route out of `async fn test(route: Route)`.
 ///
-/// Name a set (`all`, `older`, `served`) or list routes, as in `on_routes!(story: [wrap, merged_http])`.
+/// Name a set (`all`, `older`, `served`) or list routes, as in `on_routes!(test: [wrap, merged_http])`.
 macro_rules! on_routes {
-    ($story:ident: all) => {
-        on_routes!($story: [wrap, direct_stdio, direct_http, merged_stdio, merged_http,
+    ($test:ident: all) => {
+        on_routes!($test: [wrap, direct_stdio, direct_http, merged_stdio, merged_http,
             wrap_newer, direct_stdio_newer, direct_http_newer, merged_http_newer]);
     };
-    ($story:ident: older) => {
-        on_routes!($story: [wrap, direct_stdio, direct_http, merged_stdio, merged_http]);
+    ($test:ident: older) => {
+        on_routes!($test: [wrap, direct_stdio, direct_http, merged_stdio, merged_http]);
     };
-    ($story:ident: served) => {
-        on_routes!($story: [direct_stdio, direct_http, merged_stdio, merged_http,
+    ($test:ident: served) => {
+        on_routes!($test: [direct_stdio, direct_http, merged_stdio, merged_http,
             direct_stdio_newer, direct_http_newer, merged_http_newer]);
     };
-    ($story:ident: [$($route:ident),+]) => {
-        mod $story {$(
+    ($test:ident: [$($route:ident),+]) => {
+        mod $test {$(
             #[tokio::test]
             async fn $route() {
-                super::$story($crate::support::Route::named(stringify!($route))).await;
+                super::$test($crate::support::Route::named(stringify!($route))).await;
             }
         )+}
     };
 }
 
+/// How the client connects to the gateway.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Door {
+pub(crate) enum Frontend {
+    /// `wardpost wrap`, over stdio.
     Wrap,
     /// `/mcp/up`.
     Direct,
@@ -41,12 +43,13 @@ pub(crate) enum Door {
     Merged,
 }
 
+/// One path that a call can take from the client to the upstream.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Route {
-    pub(crate) door: Door,
-    /// Between the gateway and the upstream.
+    pub(crate) frontend: Frontend,
+    /// The transport between the gateway and the upstream.
     pub(crate) transport: Transport,
-    /// Of both ends.
+    /// The protocol version of both the client and the upstream.
     pub(crate) era: Era,
 }
 
@@ -54,24 +57,24 @@ impl Route {
     /// Reads a name such as `wrap` or `merged_http_newer`.
     pub(crate) fn named(name: &str) -> Self {
         let (rest, era) = name.strip_suffix("_newer").map_or((name, Era::Older), |rest| (rest, Era::Newer));
-        let (door, transport) = match rest {
-            "wrap" => (Door::Wrap, Transport::Stdio),
-            "direct_stdio" => (Door::Direct, Transport::Stdio),
-            "direct_http" => (Door::Direct, Transport::Http),
-            "merged_stdio" => (Door::Merged, Transport::Stdio),
-            "merged_http" => (Door::Merged, Transport::Http),
+        let (frontend, transport) = match rest {
+            "wrap" => (Frontend::Wrap, Transport::Stdio),
+            "direct_stdio" => (Frontend::Direct, Transport::Stdio),
+            "direct_http" => (Frontend::Direct, Transport::Http),
+            "merged_stdio" => (Frontend::Merged, Transport::Stdio),
+            "merged_http" => (Frontend::Merged, Transport::Http),
             _ => panic!("no route is named {name}"),
         };
-        Self { door, transport, era }
+        Self { frontend, transport, era }
     }
 
     /// What a client on this route calls the upstream's tool.
     pub(crate) fn name(self, tool: &str) -> String {
-        if self.door == Door::Merged { format!("up__{tool}") } else { tool.to_owned() }
+        if self.frontend == Frontend::Merged { format!("up__{tool}") } else { tool.to_owned() }
     }
 
     pub(crate) fn path(self) -> &'static str {
-        if self.door == Door::Merged { "/mcp" } else { "/mcp/up" }
+        if self.frontend == Frontend::Merged { "/mcp" } else { "/mcp/up" }
     }
 
     pub(crate) async fn upstream(self) -> Upstream {
@@ -80,44 +83,49 @@ impl Route {
 
     /// The whole configuration's tables. Lines before the first table in `tables` are the upstream's settings.
     fn tables(self, upstream: &Upstream, tables: &str) -> String {
-        let table =
-            if self.door == Door::Wrap { "[upstreams.up]\n".to_owned() } else { upstream.table("up") };
+        let table = if self.frontend == Frontend::Wrap {
+            "[upstreams.up]\n".to_owned()
+        } else {
+            upstream.table("up")
+        };
         table + tables
     }
 }
 
-pub(crate) struct Stage {
+/// A running client, gateway and upstream in a temporary project.
+pub(crate) struct Fixture {
     pub(crate) route: Route,
     pub(crate) client: Client,
-    front: Front,
+    gateway_process: GatewayProcess,
     pub(crate) upstream: Upstream,
     pub(crate) project: Project,
 }
 
-enum Front {
+enum GatewayProcess {
     Wrap(Process),
     Serve(Gateway),
 }
 
-impl Stage {
-    /// Starts everything. Lines before the first table in `tables` are the upstream's settings.
+impl Fixture {
+    /// Starts the upstream, the gateway and the client. Lines before the first table in `tables` are the upstream's
+    /// settings.
     pub(crate) async fn open(route: Route, tables: &str) -> Self {
-        Self::around(route.upstream().await, route, tables).await
+        Self::with_upstream(route.upstream().await, route, tables).await
     }
 
-    /// The same, with an upstream that the test has prepared.
-    pub(crate) async fn around(upstream: Upstream, route: Route, tables: &str) -> Self {
+    /// Like [`Self::open`], with an upstream that the test has prepared.
+    pub(crate) async fn with_upstream(upstream: Upstream, route: Route, tables: &str) -> Self {
         let project = Project::with(&route.tables(&upstream, tables));
-        let (front, client) = if route.door == Door::Wrap {
+        let (gateway_process, client) = if route.frontend == Frontend::Wrap {
             let options = ["--config", "wardpost.toml", "--agent", AGENT, "--name", "up"];
             let (process, client) = project.wrap(&options, &upstream.command(), route.era).await;
-            (Front::Wrap(process), client)
+            (GatewayProcess::Wrap(process), client)
         } else {
             let gateway = project.serve().await;
             let client = gateway.client(route.path(), AGENT_KEY, route.era).await;
-            (Front::Serve(gateway), client)
+            (GatewayProcess::Serve(gateway), client)
         };
-        Self { route, client, front, upstream, project }
+        Self { route, client, gateway_process, upstream, project }
     }
 
     pub(crate) fn reconfigure(&self, tables: &str) {
@@ -125,13 +133,13 @@ impl Stage {
     }
 
     pub(crate) fn gateway(&self) -> &Gateway {
-        let Front::Serve(gateway) = &self.front else { panic!("wrap has no HTTP routes") };
+        let GatewayProcess::Serve(gateway) = &self.gateway_process else { panic!("wrap has no HTTP routes") };
         gateway
     }
 
     pub(crate) fn process(&mut self) -> &mut Process {
-        match &mut self.front {
-            Front::Wrap(process) | Front::Serve(Gateway { process, .. }) => process,
+        match &mut self.gateway_process {
+            GatewayProcess::Wrap(process) | GatewayProcess::Serve(Gateway { process, .. }) => process,
         }
     }
 
