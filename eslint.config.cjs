@@ -6,5 +6,5 @@ module.exports = [
   { ignores: ["target/"] },
   js.configs.recommended,
   { files: ["**/*.cjs", "**/*.mjs"], languageOptions: { globals: globals.node } },
-  { files: ["host/gateway/dashboard/**/*.js"], languageOptions: { globals: globals.browser } },
+  { files: ["host/admin/dashboard/**/*.js"], languageOptions: { globals: globals.browser } },
 ];

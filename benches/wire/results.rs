@@ -16,7 +16,7 @@ const SOURCES: [&str; 10] = [
     include_str!("../../LICENSE"),
     include_str!("../../host/model/src/payload/mod.rs"),
     include_str!("../../docs/swapping.md"),
-    include_str!("../../host/gateway/dashboard/main.js"),
+    include_str!("../../host/admin/dashboard/main.js"),
     include_str!("../../docs/crisis-allocators.md"),
     include_str!("../../scripts/gazetteer/make.py"),
 ];

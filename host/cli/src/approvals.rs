@@ -3,10 +3,11 @@
 use std::io::{self, Write};
 
 use jiff::tz::TimeZone;
-use wardpost_gateway::shortened_to;
+use wardpost_engine::shortened_to;
+use wardpost_model::Hold;
 use wardpost_model::json::{Json, Limits};
 use wardpost_model::visible;
-use wardpost_store::{Approval, HeldCall, Hold, Ruling, RulingError, Store};
+use wardpost_store::{Approval, HeldCall, Ruling, RulingError, Store};
 
 use crate::config_file::ConfigFile;
 use crate::{Failure, user};

@@ -1,6 +1,7 @@
 //! `wardpost check`: loads a configuration as a gateway would, and starts nothing.
 
-use wardpost_gateway::{Generation, LoadError, Options, Purpose};
+use wardpost_generation::check_commands;
+use wardpost_generation::{Generation, LoadError, Options, Purpose};
 
 use crate::Failure;
 use crate::config_file::ConfigFile;
@@ -23,8 +24,8 @@ pub(crate) async fn run(arguments: &Arguments) -> Result<(), Failure> {
         }
         loaded => loaded?,
     };
-    generation.check_commands().map_err(LoadError::from)?;
-    for (entry, plugin) in generation.plugins() {
+    check_commands(generation.config()).map_err(LoadError::from)?;
+    for (entry, plugin) in generation.policy().plugins() {
         tracing::info!("plugin `{}` loads; its sha256 is {}", entry.name, plugin.component().sha256());
     }
     generation.log_warnings();

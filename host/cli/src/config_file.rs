@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use wardpost_gateway::{Configuration, LoadError};
+use wardpost_generation::{Configuration, LoadError};
 use wardpost_model::config::{self, Config, suggestion};
 use wardpost_store::{Location, Store};
 
@@ -36,11 +36,11 @@ impl ConfigFile {
     }
 
     pub(crate) fn state_folder(&self) -> Result<PathBuf, Failure> {
-        Ok(wardpost_gateway::state_folder(&self.settings()?)?)
+        Ok(wardpost_generation::state_folder(&self.settings()?)?)
     }
 
     pub(crate) fn store(&self) -> Result<Location, Failure> {
-        Ok(wardpost_gateway::store_location(&self.settings()?)?)
+        Ok(wardpost_generation::store_location(&self.settings()?)?)
     }
 
     /// For a command, whose few writes can wait for the disk.

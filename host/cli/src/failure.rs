@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use miette::{GraphicalReportHandler, GraphicalTheme};
-use wardpost_gateway::LoadError;
+use wardpost_generation::LoadError;
 use wardpost_model::config::ConfigError;
 use wardpost_store::Error as StoreError;
 

@@ -3,7 +3,10 @@
 use std::io::{self, Read, Write};
 use std::sync::Arc;
 
-use wardpost_gateway::{Gateway, HookEvent, Options, Purpose};
+use wardpost_control::Gateway;
+use wardpost_generation::{Options, Purpose};
+use wardpost_hook::HookEvent;
+use wardpost_model::Principal;
 use wardpost_model::json::{Json, Limits};
 
 use crate::Failure;
@@ -46,7 +49,8 @@ async fn judge(event: &HookEvent, sidecar: Sidecar) -> Result<String, Failure> {
     }
     let gateway =
         Gateway::start(Options { configuration: sidecar.configuration(), purpose: Purpose::Hook }).await?;
-    let answer = event.judge(&gateway, sidecar.agent(gateway.generation().config())?).await;
+    let answer =
+        event.judge(&gateway, Principal::agent(&sidecar.agent(gateway.generation().config())?)).await;
     gateway.flush().await;
     answer.map_err(Failure::input)
 }

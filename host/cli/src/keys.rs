@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use serde_json::json;
-use wardpost_gateway::rotate_signing_key;
+use wardpost_engine::rotate_signing_key;
 
 use crate::config_file::ConfigFile;
 use crate::{Failure, user};

@@ -7,8 +7,9 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::Deserialize;
 use serde_json::json;
-use wardpost_gateway::{Configuration, Generation, Options, Purpose, Recorded, Replay, Replayed, describe};
+use wardpost_generation::{Configuration, Generation, Options, Purpose};
 use wardpost_model::{Decision, printable};
+use wardpost_policy::{Recorded, Replay, Replayed, describe};
 use wardpost_store::{AuditLog, Filter};
 
 use crate::Failure;
@@ -50,7 +51,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
     let log = AuditLog::open(&arguments.config.store()?).await?;
     let mut records = log.list(Filter { since: arguments.since, ..Filter::default() }).await?;
 
-    let (mut replay, mut tally) = (Replay::new(&candidate), Tally::default());
+    let (mut replay, mut tally) = (Replay::new(candidate.policy()), Tally::default());
     while let Some(page) = records.next_page().await? {
         for line in page {
             if !matches!(

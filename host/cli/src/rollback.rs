@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use jiff::tz::TimeZone;
-use wardpost_gateway::{RollbackError, roll_back};
+use wardpost_control::{RollbackError, roll_back};
 
 use crate::config_file::ConfigFile;
 use crate::{Failure, user};

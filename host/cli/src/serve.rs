@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
-use wardpost_gateway::{Gateway, Options, Purpose, Tls};
+use wardpost_control::Gateway;
+use wardpost_generation::{Options, Purpose};
+use wardpost_http_server::Tls;
 
 use crate::Failure;
 use crate::config_file::ConfigFile;
@@ -41,7 +43,7 @@ pub(crate) async fn run(arguments: &Arguments) -> Result<(), Failure> {
         let _ = tokio::time::timeout(GRACE, stop.asked()).await;
     };
     tokio::select! {
-        served = wardpost_gateway::serve(gateway.clone(), listener, tls, async { drop(shutdown.await) }) => {
+        served = wardpost_server::serve(gateway.clone(), listener, tls, async { drop(shutdown.await) }) => {
             served.map_err(|error| Failure::job(format!("cannot go on serving: {error}")))
         }
         () = out_of_patience => {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use wardpost_gateway::Configuration;
+use wardpost_generation::Configuration;
 use wardpost_model::config::Config;
 
 use crate::{Failure, guards};

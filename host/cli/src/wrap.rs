@@ -1,6 +1,8 @@
 //! `wardpost wrap`: the stdio sidecar for one server.
 
-use wardpost_gateway::{Gateway, Options, Purpose};
+use wardpost_control::Gateway;
+use wardpost_generation::{Options, Purpose};
+use wardpost_model::Principal;
 use wardpost_model::config::{Config, Upstream, check_upstream_name};
 
 use crate::Failure;
@@ -42,7 +44,7 @@ pub(crate) async fn run(Arguments { sidecar, name, pass_env, command }: Argument
 
     let mut stop = Stop::listen()?;
     tokio::select! {
-        wrapped = wardpost_gateway::wrap(gateway.clone(), agent, name) => wrapped.map_err(Failure::input),
+        wrapped = wardpost_proxy::wrap(gateway.clone(), Principal::agent(&agent), name) => wrapped.map_err(Failure::input),
         () = stop.asked() => {
             gateway.flush().await;
             Ok(())

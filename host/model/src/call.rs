@@ -6,10 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::Payload;
-
-/// The gateway's own tool, by which one agent hands a task to another.
-pub const DELEGATE_TO: &str = "delegate_to";
+use crate::{Payload, Principal, ToolName};
 
 /// What a tool does to the world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -136,9 +133,9 @@ pub struct Call {
     /// When it arrived.
     pub time: Timestamp,
     /// Who calls.
-    pub agent: String,
-    /// `<upstream>__<tool>`.
-    pub tool: String,
+    pub principal: Principal,
+    /// What is called.
+    pub tool: ToolName,
     /// What the tool does.
     pub operation: Operation,
     /// Who said so.

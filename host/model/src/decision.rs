@@ -98,3 +98,21 @@ pub struct Alert {
     /// Facts that belong to the reason.
     pub detail: Map<String, Value>,
 }
+
+/// One plugin's reason to hold a call.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Hold {
+    /// The plugin's configured name.
+    pub plugin: String,
+    /// Its rule.
+    pub rule: Option<String>,
+    /// A sentence for people.
+    pub message: Option<String>,
+}
+
+impl Hold {
+    /// Whether one of `holds` is by the same plugin and rule.
+    pub fn is_among(&self, holds: &[Self]) -> bool {
+        holds.iter().any(|other| other.plugin == self.plugin && other.rule == self.rule)
+    }
+}

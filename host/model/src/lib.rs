@@ -12,21 +12,25 @@ pub mod json;
 pub mod logistics;
 mod payload;
 mod planned;
+mod principal;
 mod printable;
 mod record;
 mod text;
+mod tool_name;
 
 pub use answer::{Action, Finding, Grounds, Remedy, Severity, ThreatMatch, Verdict};
-pub use call::{Call, DELEGATE_TO, Hop, Operation, OperationHint, OperationSource, Origin, Run};
-pub use decision::{Alert, Decision, Outcome, reason};
-pub use digest::sha256_hex;
+pub use call::{Call, Hop, Operation, OperationHint, OperationSource, Origin, Run};
+pub use decision::{Alert, Decision, Hold, Outcome, reason};
+pub use digest::{HashedFile, sha256_hex};
 pub use payload::{Leaf, Payload, Reading, Redaction};
 pub use planned::{PlanCounts, Planned, PlannedIncident, PlannedItem};
+pub use principal::Principal;
 pub use printable::{abridged, inert_cell, printable, visible};
 pub use record::{
     Admin, BudgetTrace, Event, FindingRecord, Judged, PluginTrace, RECORD_VERSION, Record, Reload,
 };
 pub use text::{cut, is_label, text_in_base64};
+pub use tool_name::{DELEGATE_TO, HOOK_UPSTREAM, ToolName};
 
 /// The most labels that a run may have. Every call reads and records them all. A call or result that would add more is
 /// denied, since dropping a label could stop a rule from applying.

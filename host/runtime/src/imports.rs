@@ -156,11 +156,11 @@ impl types::Host for Sandbox {}
 
 impl types::HostCall for Sandbox {
     fn agent(&mut self, _: CallHandle) -> Result<String> {
-        Ok(self.subject()?.call.agent.clone())
+        Ok(self.subject()?.call.principal.id().to_owned())
     }
 
     fn tool(&mut self, _: CallHandle) -> Result<String> {
-        Ok(self.subject()?.call.tool.clone())
+        Ok(self.subject()?.call.tool.to_string())
     }
 
     fn operation(&mut self, _: CallHandle) -> Result<String> {

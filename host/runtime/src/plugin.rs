@@ -80,7 +80,7 @@ impl Plugin {
     }
 
     async fn turn(&self, subject: &Subject) -> Result<(Turn<'_>, Duration), Failure> {
-        let (mut instance, lease) = self.pool.lease(&subject.call.agent).await?;
+        let (mut instance, lease) = self.pool.lease(subject.call.principal.id()).await?;
         instance.cell.store.data_mut().subject = Some(subject.clone());
         let payloads = subject.result.iter().chain([&subject.call.arguments]);
         let bytes = payloads.map(|it| it.root().raw().len() + it.texts().len() * BYTES_PER_TEXT).sum();

@@ -30,7 +30,7 @@ pub use rollup::Digest;
 pub use store::{Changes, History, RulingError, Store};
 pub use types::{
     Approval, ApprovalState, Budget, Contents, Counter, CredentialChange, CredentialFacts, Entry, Expiry,
-    Filter, Found, Heartbeat, HeldCall, Hold, Manifest, NewGeneration, Offered, Period, Pin, Remembered,
+    Filter, Found, Heartbeat, HeldCall, Manifest, NewGeneration, Offered, Period, Pin, Remembered,
     Reservation, Rollback, Ruling, RunUpdate, Search, SetMode, SigningKey, Situation, Step, Stepped, Tally,
     ToolChange, Topic,
 };

@@ -1,6 +1,7 @@
 //! Starts the gateway that guards reports and carries the planner's calls.
 
-use wardpost_gateway::{Configuration, Gateway, Options, Purpose};
+use wardpost_control::Gateway;
+use wardpost_generation::{Configuration, Options, Purpose};
 use wardpost_model::config::Crisis;
 use wardpost_runtime::Interface;
 
@@ -22,7 +23,7 @@ pub(super) async fn start_gateway(config: &ConfigFile, tools: Vec<String>) -> Re
     let generation = gateway.generation();
     let (crisis, upstreams) = (&generation.config().crisis, &generation.config().upstreams);
     let is_own = |tool: &str| {
-        tool.split_once("__").is_some_and(|(upstream, _)| {
+        wardpost_model::ToolName::parts_of(tool).is_some_and(|(upstream, _)| {
             upstream == Crisis::UPSTREAM
                 && upstreams.get(upstream).is_some_and(|it| it.command.as_ref() == Some(&command))
         })
@@ -33,6 +34,7 @@ pub(super) async fn start_gateway(config: &ConfigFile, tools: Vec<String>) -> Re
         ));
     }
     if !generation
+        .policy()
         .plugins()
         .any(|(_, plugin)| plugin.component().interfaces().contains(&Interface::InjectionGuard))
     {

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use tokio::time::sleep;
-use wardpost_gateway::{Stamp, stamp};
 use wardpost_model::config::{Config, PluginSource};
+use wardpost_watch::{Stamp, stamp};
 
 use crate::config_file::ConfigFile;
 

@@ -48,7 +48,7 @@ pub(crate) async fn run(command: Command) -> Result<(), Failure> {
 
 /// It shares the gateways' cache, so they need not compile again what was checked here.
 fn runtime() -> Result<Runtime, Failure> {
-    Runtime::new(wardpost_gateway::cache_folder()?).map_err(Failure::job)
+    Runtime::new(wardpost_generation::cache_folder()?).map_err(Failure::job)
 }
 
 /// One line of stdout, which may quote a component or a file.

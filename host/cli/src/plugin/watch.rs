@@ -7,7 +7,7 @@ use std::time::Duration;
 use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::watch;
 use tokio::time::sleep;
-use wardpost_gateway::is_open_for_writing;
+use wardpost_watch::is_open_for_writing;
 
 use crate::Failure;
 

@@ -7,7 +7,7 @@ use std::io::{self, BufRead, BufReader, IsTerminal, Read, Write};
 use std::path::PathBuf;
 
 use serde_json::json;
-use wardpost_gateway::{Configuration, Generation, Options, Purpose};
+use wardpost_generation::{Configuration, Generation, Options, Purpose};
 use wardpost_model::json::{Json, JsonError, Limits, Node, quote};
 use wardpost_model::printable;
 
@@ -48,7 +48,7 @@ pub(crate) async fn run(arguments: &Arguments) -> Result<(), Failure> {
     };
     let generation = Generation::load(Options { configuration, purpose: Purpose::Inspect }).await?;
     let limits = generation.config().limits;
-    let mut scanner = Scanner::new(&generation);
+    let mut scanner = Scanner::new(generation.policy());
     let outcome = if arguments.jsonl {
         scan_lines(input, limits, &mut scanner).await
     } else {

@@ -3,17 +3,19 @@
 use std::fmt;
 
 use serde::Serialize;
-use wardpost_gateway::{Generation, Rehearsal, Rehearsed, Request, Target};
+use wardpost_model::Principal;
 use wardpost_model::json::{Json, JsonError};
 use wardpost_model::{FindingRecord, Payload, Remedy, Run, reason};
+use wardpost_policy::CallContext;
+use wardpost_policy::{CallRequest, DryRun, DryRunOutcome, Policy, Target};
 use wardpost_runtime::Interface;
 
 /// The agent, the upstream and the run that the text is said to belong to.
 const NAME: &str = "scan";
 
 pub(super) struct Scanner<'a> {
-    generation: &'a Generation,
-    rehearsal: Rehearsal<'a>,
+    policy: &'a Policy,
+    dry_run: DryRun<'a>,
     target: Target,
     /// How many texts an enforcing plugin found something in.
     pub(super) flagged: usize,
@@ -40,12 +42,12 @@ pub(super) struct Removal {
 }
 
 impl<'a> Scanner<'a> {
-    pub(super) fn new(generation: &'a Generation) -> Self {
+    pub(super) fn new(policy: &'a Policy) -> Self {
         let target = Target::reading(NAME, "text");
         let is_guard =
             |interface: &Interface| matches!(interface, Interface::InjectionGuard | Interface::ThreatFeed);
         let guards =
-            generation.plugins().filter(|(_, plugin)| plugin.component().interfaces().iter().any(is_guard));
+            policy.plugins().filter(|(_, plugin)| plugin.component().interfaces().iter().any(is_guard));
         let (used, unused): (Vec<_>, Vec<_>) = guards.partition(|(entry, _)| entry.applies_to(target.tool()));
         for (entry, _) in unused {
             tracing::warn!(
@@ -57,16 +59,15 @@ impl<'a> Scanner<'a> {
         if used.is_empty() {
             tracing::warn!("this configuration has no guard to scan with");
         }
-        Self { generation, rehearsal: Rehearsal::new(generation), target, flagged: 0, failed: 0 }
+        Self { policy, dry_run: DryRun::new(policy), target, flagged: 0, failed: 0 }
     }
 
     pub(super) async fn scan(&mut self, text: &str) -> Result<Scanned, JsonError> {
-        let result = Payload::new(Json::from_value(&text.into()).root(), self.generation.config().limits)?;
-        let request =
-            Request { agent: NAME.to_owned(), target: self.target.clone(), arguments: Payload::empty() };
+        let result = Payload::new(Json::from_value(&text.into()).root(), self.policy.config().limits)?;
+        let request = CallRequest::without_arguments(self.target.clone());
         let run = Run { id: NAME.to_owned(), ..Run::default() };
-        let Rehearsed { decision, passed, findings, .. } =
-            self.rehearsal.result(request, run.into(), result).await;
+        let DryRunOutcome { decision, passed, findings, .. } =
+            self.dry_run.result(request, CallContext::new(Principal::agent(NAME), run), result).await;
         self.flagged += usize::from(passed.is_none() || !decision.alerts.is_empty());
         self.failed += usize::from(decision.reason.as_deref() == Some(reason::PLUGIN_FAILURE));
 

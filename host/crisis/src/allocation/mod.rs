@@ -80,7 +80,7 @@ impl Allocator {
             PluginSource::File(path) => path.display().to_string(),
         };
         let started = async {
-            let cache = wardpost_gateway::cache_folder().map_err(|error| error.to_string())?;
+            let cache = wardpost_generation::cache_folder().map_err(|error| error.to_string())?;
             let runtime = Runtime::new(cache).map_err(|error| error.to_string())?;
             Self::start(&runtime, source, name.clone()).await
         };

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use wardpost_gateway::{Guarded, Target};
 use wardpost_model::config::Crisis;
 use wardpost_model::{Decision, FindingRecord, REDACTION_MARKER, Remedy, Severity, cut, reason};
+use wardpost_policy::Target;
+use wardpost_proxy::Guarded;
 
 use super::Planner;
 use crate::verified::Alert;

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use jiff::{SignedDuration, Timestamp};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use wardpost_gateway::Guarded;
 use wardpost_model::{FindingRecord, REDACTION_MARKER};
+use wardpost_proxy::Guarded;
 
 use super::candidate::{Candidate, quote};
 use super::copies::normalized_text;

@@ -16,8 +16,9 @@ mod tests;
 mod verdict;
 mod verify;
 
-use wardpost_gateway::{Gateway, LocalAgent};
+use wardpost_control::Gateway;
 use wardpost_model::config::Crisis;
+use wardpost_proxy::LocalAgent;
 
 pub use credibility::Credibility;
 pub use guard::{Screened, Unguarded};
@@ -41,7 +42,7 @@ pub struct VerifyInputs<'a> {
 }
 
 impl Planner {
-    /// `gateway` must have been started for [`wardpost_gateway::Purpose::Crisis`].
+    /// `gateway` must have been started for [`wardpost_generation::Purpose::Crisis`].
     pub fn new(gateway: &Gateway) -> Self {
         let tools = gateway.generation().config().crisis.clone();
         Self { agent: LocalAgent::new(gateway.clone(), Crisis::AGENT), tools }

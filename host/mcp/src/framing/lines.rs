@@ -57,12 +57,12 @@ fn parse_line(line: &[u8], limits: Limits) -> Option<Result<Message, Refusal>> {
 
 /// Writes each message as a line, until the last sender is gone.
 pub async fn write_lines(
-    mut messages: mpsc::Receiver<Message>,
+    mut messages: mpsc::Receiver<impl Into<Message>>,
     writer: impl AsyncWrite + Unpin,
 ) -> io::Result<()> {
     let mut writer = BufWriter::with_capacity(BUFFER_BYTES, writer);
     while let Some(message) = messages.recv().await {
-        writer.write_all(&super::one_line(&message)).await?;
+        writer.write_all(&super::one_line(&message.into())).await?;
         writer.write_all(b"\n").await?;
         if messages.is_empty() {
             writer.flush().await?;

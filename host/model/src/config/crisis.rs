@@ -41,8 +41,7 @@ impl Crisis {
             *path = source.resolve("/crisis/allocator", path)?;
         }
         for (key, tool) in [("search", self.search()), ("registry", self.registry())] {
-            if !tool
-                .split_once("__")
+            if !crate::ToolName::parts_of(tool)
                 .is_some_and(|(upstream, _)| upstream == Self::UPSTREAM || is_upstream(upstream))
             {
                 return Err(source

@@ -92,6 +92,12 @@ struct Written {
 }
 
 impl Config {
+    /// The settings of the upstream that `tool` belongs to, and that upstream's own name for the tool.
+    pub fn upstream_of<'a>(&self, tool: &'a crate::ToolName) -> Option<(&Upstream, &'a str)> {
+        let (upstream, bare) = tool.parts()?;
+        Some((self.upstreams.get(upstream)?, bare))
+    }
+
     /// Reads `text` as the file at the absolute `path`, whose folder other paths are relative to.
     pub fn parse(path: &Path, text: &str) -> Result<Self, ConfigError> {
         let (source, table) = Source::parse(path, text)?;

@@ -45,6 +45,11 @@ impl<'a> Node<'a> {
         self.json
     }
 
+    /// The value at the same place in `edited`, which must differ from this one's document only inside this value.
+    pub fn in_edited(self, edited: &Json) -> Node<'_> {
+        Node::new(edited, self.position)
+    }
+
     /// Where this is in that text.
     pub fn range(self) -> Range<usize> {
         let slot = self.slot();

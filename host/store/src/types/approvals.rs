@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use uuid::Uuid;
-use wardpost_model::Operation;
+use wardpost_model::{Hold, Operation};
 
 use crate::json_line::plain_line;
 
@@ -67,17 +67,6 @@ pub struct HeldCall {
     pub delegated_by: Vec<String>,
     /// All that an approval waives.
     pub holds: Vec<Hold>,
-}
-
-/// One plugin's reason to hold a call.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Hold {
-    /// The plugin's configured name.
-    pub plugin: String,
-    /// Its rule.
-    pub rule: Option<String>,
-    /// A sentence for people.
-    pub message: Option<String>,
 }
 
 /// A change to a request, which another process may have got in ahead of.
@@ -143,13 +132,6 @@ impl ApprovalState {
             Self::Spent => "spent",
             Self::Expired => "expired",
         }
-    }
-}
-
-impl Hold {
-    /// Whether one of `holds` is by the same plugin and rule.
-    pub fn is_among(&self, holds: &[Self]) -> bool {
-        holds.iter().any(|other| other.plugin == self.plugin && other.rule == self.rule)
     }
 }
 

@@ -11,7 +11,7 @@ mod rollup;
 mod runs;
 mod signing_key;
 
-pub use approvals::{Approval, ApprovalState, HeldCall, Hold, Ruling, Step, Stepped};
+pub use approvals::{Approval, ApprovalState, HeldCall, Ruling, Step, Stepped};
 pub use credentials::{CredentialChange, CredentialFacts, Expiry, SetMode};
 pub use filter::Filter;
 pub use heartbeat::Heartbeat;

@@ -44,7 +44,7 @@ pub struct ToolChange {
 impl ToolChange {
     /// `<upstream>__<tool>`.
     pub fn full_name(&self) -> String {
-        format!("{}__{}", self.upstream, self.tool)
+        wardpost_model::ToolName::new(&self.upstream, &self.tool).to_string()
     }
 
     /// What the audit log says of its acceptance.

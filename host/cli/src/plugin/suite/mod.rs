@@ -6,7 +6,7 @@ mod trial;
 use std::fs;
 use std::path::PathBuf;
 
-use wardpost_gateway::{Configuration, Generation, Options, Purpose};
+use wardpost_generation::{Configuration, Generation, Options, Purpose};
 use wardpost_model::config::{self, Source};
 use wardpost_runtime::{Component, DataFile, Interface, LoadError, Plugin, Setup};
 
@@ -57,7 +57,7 @@ impl Suite {
             let configuration = Configuration::Default(config.source.text().to_owned());
             let loaded = Generation::load(Options { configuration, purpose: Purpose::Inspect }).await;
             generation = Some(loaded.map_err(|error| match error {
-                wardpost_gateway::LoadError::Config(error) => file.blame(&error),
+                wardpost_generation::LoadError::Config(error) => file.blame(&error),
                 error => error.into(),
             })?);
         }
@@ -75,7 +75,7 @@ impl Suite {
             trials.extend(self.file.cases.cases.iter().enumerate().map(|(index, case)| Trial {
                 name: &case.name,
                 location: at("case", index),
-                question: Question::Judge(generation, case),
+                question: Question::Judge(generation.policy(), case),
             }));
         }
         trials.extend(self.file.allocations.iter().enumerate().map(|(index, allocation)| Trial {

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use wardpost_gateway::{Generation, Rehearsal};
 use wardpost_model::config::Case;
 use wardpost_model::logistics::Shipment;
+use wardpost_policy::{DryRun, Policy};
 use wardpost_runtime::Plugin;
 
 use super::file::Allocation;
@@ -18,7 +18,7 @@ pub(crate) struct Trial<'a> {
 }
 
 pub(super) enum Question<'a> {
-    Judge(&'a Generation, &'a Case),
+    Judge(&'a Policy, &'a Case),
     Allocate(&'a Plugin, &'a Allocation),
 }
 
@@ -26,7 +26,7 @@ impl Trial<'_> {
     /// Says how the answer differs from the expected one.
     pub(crate) async fn check(&self) -> Result<(), String> {
         match self.question {
-            Question::Judge(generation, case) => generation.try_case(case).await,
+            Question::Judge(policy, case) => policy.try_case(case).await,
             Question::Allocate(plugin, allocation) => {
                 let (mut got, mut expected) =
                     (allocate(plugin, allocation).await?, allocation.shipments.clone());
@@ -44,9 +44,7 @@ impl Trial<'_> {
     /// Asks once, with every budget unspent, and drops the answer.
     pub(crate) async fn ask(&self) -> Result<(), String> {
         match self.question {
-            Question::Judge(generation, case) => {
-                generation.rehearse(&Rehearsal::new(generation), case).await.map(drop)
-            }
+            Question::Judge(policy, case) => policy.run_case(&DryRun::new(policy), case).await.map(drop),
             Question::Allocate(plugin, allocation) => allocate(plugin, allocation).await.map(drop),
         }
     }

@@ -1,0 +1,90 @@
+//! Serves the dashboard's files from the binary. They hold no data: the pages get that from `/api`.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::get;
+use http::header::{
+    CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
+};
+use http::{HeaderMap, HeaderValue};
+use wardpost_http_server::HttpError;
+
+use crate::console::{Console, State};
+use crate::session::login_page;
+
+const PAGES: [&str; 9] = [
+    "/",
+    "/audit",
+    "/delegation-chains",
+    "/threat-intel",
+    "/agents",
+    "/approvals",
+    "/credentials",
+    "/plugins",
+    "/crisis",
+];
+
+/// Only our own files run, nothing is loaded from elsewhere, and no script may turn a string into markup.
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
+                      base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; \
+                      trusted-types 'none'";
+
+macro_rules! assets {
+    ($($name:literal),* $(,)?) => {
+        [$((concat!("/assets/", $name), include_str!(concat!("../dashboard/", $name)))),*]
+    };
+}
+
+const ASSETS: &[(&str, &str)] = &assets![
+    "icon.svg",
+    "style.css",
+    "main.js",
+    "login.js",
+    "api.js",
+    "dom.js",
+    "format.js",
+    "widgets.js",
+    "dialog.js",
+    "chart.js",
+    "record.js",
+    "graph.js",
+    "pages/overview.js",
+    "pages/audit.js",
+    "pages/chains.js",
+    "pages/threats.js",
+    "pages/agents.js",
+    "pages/approvals.js",
+    "pages/credentials.js",
+    "pages/plugins.js",
+    "pages/crisis.js",
+];
+
+pub(crate) fn routes() -> Router<Arc<Console>> {
+    let routes = PAGES.into_iter().fold(Router::new(), |routes, path| routes.route(path, get(page)));
+    ASSETS.iter().fold(routes, |routes, &(path, text)| {
+        let kind = match path.rsplit('.').next() {
+            Some("svg") => "image/svg+xml",
+            Some("css") => "text/css; charset=utf-8",
+            _ => "text/javascript; charset=utf-8",
+        };
+        routes.route(path, get(([(CONTENT_TYPE, kind)], text)))
+    })
+}
+
+async fn page(console: State, headers: HeaderMap) -> Result<Response, HttpError> {
+    let shell = || Html(include_str!("../dashboard/index.html")).into_response();
+    Ok(if console.is_admin(&headers).await? { shell() } else { login_page() })
+}
+
+pub(crate) async fn protect(mut response: Response) -> Response {
+    let headers = [
+        (CONTENT_SECURITY_POLICY, POLICY),
+        (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (REFERRER_POLICY, "same-origin"),
+        (CACHE_CONTROL, "no-store"),
+    ];
+    response.headers_mut().extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    response
+}

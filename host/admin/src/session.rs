@@ -1,0 +1,170 @@
+//! Who may use the dashboard: the admin key, or a cookie got with that key or with a link that works once.
+//!
+//! Links and sessions are tickets in the store, by their hashes, so any gateway on it knows them.
+
+use axum::extract::Request;
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Redirect, Response};
+use http::header::{COOKIE, HOST, SET_COOKIE};
+use http::{HeaderMap, HeaderName, StatusCode};
+use jiff::{SignedDuration, Timestamp};
+use serde::Deserialize;
+use serde_json::json;
+use wardpost_control::Gateway;
+use wardpost_http_server::{HttpError, bearer, mark_authenticated, unauthorized};
+use wardpost_model::sha256_hex;
+
+use crate::console::{Console, State};
+use crate::extract::{Body, Parameters};
+
+/// The link goes to a log, which others may read later.
+const LINK_TIME: SignedDuration = SignedDuration::from_mins(30);
+const SESSION_TIME: SignedDuration = SignedDuration::from_hours(12);
+
+/// A page of another origin cannot send this header without our leave, and none is given.
+const OWN_PAGE: &str = "wardpost-dashboard";
+
+type SetCookie = [(HeaderName, String); 1];
+
+pub(crate) fn new_secret() -> Result<String, HttpError> {
+    let mut secret = [0; 32];
+    getrandom::fill(&mut secret)
+        .map_err(|error| HttpError(StatusCode::SERVICE_UNAVAILABLE, error.to_string()))?;
+    Ok(hex::encode(secret))
+}
+
+/// It depends on the admin key, so changing that ends every session and link.
+fn ticket(gateway: &Gateway, kind: &str, secret: &str) -> String {
+    format!(
+        "{kind}/{}",
+        sha256_hex(format!("{secret} {}", gateway.generation().authenticator().admin_fingerprint()))
+    )
+}
+
+async fn issue(gateway: &Gateway, kind: &str, time: SignedDuration) -> Result<String, HttpError> {
+    let (secret, ends) = (new_secret()?, Timestamp::now().checked_add(time).unwrap_or_default());
+    gateway.store().issue_ticket(ticket(gateway, kind, &secret), ends).await?;
+    Ok(secret)
+}
+
+/// The path and query of a link that logs in once.
+pub async fn login_link(gateway: &Gateway) -> Result<String, HttpError> {
+    Ok(format!("/login?token={}", issue(gateway, "link", LINK_TIME).await?))
+}
+
+/// Browsers do not keep cookies apart by port, and gateways on one machine must not log each other out.
+fn cookie_name(headers: &HeaderMap) -> String {
+    let host = headers.get(HOST).and_then(|host| host.to_str().ok()?.parse::<http::uri::Authority>().ok());
+    format!("wardpost_{}", host.and_then(|host| host.port_u16()).unwrap_or_default())
+}
+
+fn cookie(headers: &HeaderMap) -> Option<&str> {
+    let (name, pairs) =
+        (cookie_name(headers), headers.get_all(COOKIE).iter().filter_map(|line| line.to_str().ok()));
+    pairs.flat_map(|line| line.split(';')).find_map(|pair| pair.trim().strip_prefix(&name)?.strip_prefix('='))
+}
+
+fn set_cookie(headers: &HeaderMap, value: &str, time: SignedDuration) -> SetCookie {
+    let secure = if headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https") {
+        "; Secure"
+    } else {
+        ""
+    };
+    let name = cookie_name(headers);
+    [(
+        SET_COOKIE,
+        format!("{name}={value}; Path=/; Max-Age={}; HttpOnly; SameSite=Strict{secure}", time.as_secs()),
+    )]
+}
+
+impl Console {
+    /// A request that shows a key is judged by that alone.
+    pub(crate) async fn is_admin(&self, headers: &HeaderMap) -> Result<bool, HttpError> {
+        match (bearer(headers), cookie(headers)) {
+            (Some(key), _) => Ok(self.gateway.generation().authenticator().is_admin(key)),
+            (None, Some(secret)) => {
+                Ok(self.store().has_ticket(&ticket(&self.gateway, "session", secret)).await?)
+            }
+            (None, None) => Ok(false),
+        }
+    }
+
+    async fn start_session(&self, headers: &HeaderMap, how: &str) -> Result<SetCookie, HttpError> {
+        self.record("login", json!({"with": how})).await?;
+        Ok(set_cookie(headers, &issue(&self.gateway, "session", SESSION_TIME).await?, SESSION_TIME))
+    }
+}
+
+fn check_own_page(headers: &HeaderMap) -> Result<(), HttpError> {
+    let cause = "a change made with the login cookie needs the header `Wardpost-Dashboard`";
+    headers.get(OWN_PAGE).map(drop).ok_or_else(|| HttpError(StatusCode::FORBIDDEN, cause.into()))
+}
+
+pub(crate) async fn admin_only(console: State, request: Request, next: Next) -> Result<Response, HttpError> {
+    if !console.is_admin(request.headers()).await? {
+        return Err(unauthorized("admin"));
+    }
+    mark_authenticated(&request);
+    if !request.method().is_safe() && bearer(request.headers()).is_none() {
+        check_own_page(request.headers())?;
+    }
+    // On its own task, so that a change is carried through even if the client leaves.
+    tokio::spawn(next.run(request))
+        .await
+        .map_err(|error| HttpError(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Link {
+    #[serde(default)]
+    token: String,
+}
+
+pub(crate) async fn follow_link(
+    console: State,
+    headers: HeaderMap,
+    Parameters(link): Parameters<Link>,
+) -> Result<Response, HttpError> {
+    let ticket = ticket(&console.gateway, "link", &link.token);
+    // Looking first spares the writer whoever guesses.
+    if console.store().has_ticket(&ticket).await? && console.store().take_ticket(ticket).await? {
+        return Ok((console.start_session(&headers, "link").await?, Redirect::to("/")).into_response());
+    }
+    Ok(if console.is_admin(&headers).await? { Redirect::to("/").into_response() } else { login_page() })
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Login {
+    key: String,
+}
+
+pub(crate) async fn log_in(
+    console: State,
+    headers: HeaderMap,
+    Body(login): Body<Login>,
+) -> Result<(SetCookie, StatusCode), HttpError> {
+    check_own_page(&headers)?;
+    if !console.gateway.generation().authenticator().is_admin(&login.key) {
+        return Err(HttpError(StatusCode::UNAUTHORIZED, "that is not the admin key".into()));
+    }
+    Ok((console.start_session(&headers, "key").await?, StatusCode::NO_CONTENT))
+}
+
+pub(crate) async fn log_out(
+    console: State,
+    headers: HeaderMap,
+) -> Result<(SetCookie, StatusCode), HttpError> {
+    check_own_page(&headers)?;
+    if let Some(secret) = cookie(&headers)
+        && console.is_admin(&headers).await?
+    {
+        console.store().take_ticket(ticket(&console.gateway, "session", secret)).await?;
+        console.record("logout", json!({})).await?;
+    }
+    Ok((set_cookie(&headers, "", SignedDuration::ZERO), StatusCode::NO_CONTENT))
+}
+
+pub(crate) fn login_page() -> Response {
+    (StatusCode::UNAUTHORIZED, axum::response::Html(include_str!("../dashboard/login.html"))).into_response()
+}

@@ -1,0 +1,4 @@
+//! Calls that wait for a person.
+
+pub(crate) mod holds;
+pub(crate) mod waiters;

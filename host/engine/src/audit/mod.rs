@@ -1,0 +1,5 @@
+//! What the audit log is told.
+
+pub(crate) mod arguments;
+pub(crate) mod shorten;
+pub(crate) mod trail;

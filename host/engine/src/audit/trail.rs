@@ -1,0 +1,135 @@
+//! Writes the audit records of one call and of what comes back for it.
+
+use std::sync::Arc;
+
+use wardpost_model::{Call, Decision, Event, Judged, Origin, Payload, cut};
+use wardpost_policy::{Evaluation, Policy, finding_records};
+use wardpost_store::{Entry, HeldCall, RunUpdate};
+
+use crate::audit::arguments::RecordedArguments;
+use crate::engine::Engine;
+use crate::markers;
+use crate::refusal::Refusal;
+
+/// With their quoted fragments, this keeps a record under about 100 KiB besides its arguments.
+const FINDINGS: usize = 64;
+
+/// A name that no server would accept need not be kept whole.
+const TOOL_BYTES: usize = 512;
+
+/// What the records of one call share.
+pub(crate) struct AuditTrail<'a> {
+    pub(crate) engine: &'a Engine,
+    pub(crate) policy: &'a Policy,
+    pub(crate) call: Arc<Call>,
+    arguments: RecordedArguments,
+}
+
+impl<'a> AuditTrail<'a> {
+    /// `evaluation` says where the secrets in the call's arguments are.
+    pub(crate) fn new(
+        engine: &'a Engine,
+        policy: &'a Policy,
+        call: Arc<Call>,
+        evaluation: &Evaluation,
+    ) -> Self {
+        let arguments = RecordedArguments::new(&call.arguments, evaluation, &engine.broker.vault());
+        Self { engine, policy, call, arguments }
+    }
+
+    /// The decision on the call itself, which has the call's id.
+    pub(crate) fn decision(&self, evaluation: &Evaluation) -> Decision {
+        evaluation.decision(self.call.id, &self.call, self.policy.generation())
+    }
+
+    /// Decides on the call, and waits until the store has committed that.
+    pub(crate) async fn commit_call(&self, evaluation: Evaluation) -> Result<Decision, Refusal> {
+        let decision = self.decision(&evaluation);
+        let entry = self.entry(&decision, evaluation, &self.call.arguments);
+        self.engine
+            .store
+            .commit(entry)
+            .await
+            .map_err(|error| Refusal::unrecorded(self.policy, &error, false))?;
+        Ok(decision)
+    }
+
+    /// Records a decision on `text`. It waits for the commit only if something was found or the run changes.
+    pub(crate) async fn record_text(
+        &self,
+        decision: &Decision,
+        evaluation: Evaluation,
+        text: &Payload,
+    ) -> Result<(), Refusal> {
+        let (is_result, is_notable) = (evaluation.origin == Origin::Result, evaluation.is_notable());
+        let entry = self.entry(decision, evaluation, text);
+        if !is_notable && entry.run.as_ref().is_none_or(|run| run.markers.is_empty()) {
+            self.engine.store.enqueue(entry).await;
+            return Ok(());
+        }
+        self.engine
+            .store
+            .commit(entry)
+            .await
+            .map_err(|error| Refusal::unrecorded(self.policy, &error, is_result))
+    }
+
+    /// The record of a decision on `payload`, with the changes to the run that are committed with it.
+    pub(crate) fn entry(&self, decision: &Decision, evaluation: Evaluation, payload: &Payload) -> Entry {
+        let (Self { call, arguments, .. }, origin, vault) =
+            (self, evaluation.origin, self.engine.broker.vault());
+        // Those that this run has already go too, because its agent may have moved on to another.
+        let labels = evaluation.labels_given().to_vec();
+        let markers = match origin {
+            Origin::Arguments => Vec::new(),
+            _ => markers::issued_with(payload, &evaluation, &vault),
+        };
+        let run = Some(RunUpdate { id: call.run.id.clone(), labels, markers });
+        let judged = Box::new(Judged {
+            decision: decision.clone(),
+            call_id: call.id,
+            agent: call.principal.id().to_owned(),
+            tool: cut(&call.tool, TOOL_BYTES).to_owned(),
+            operation: call.operation,
+            operation_from: call.operation_from,
+            operation_hint: call.operation_hint,
+            working_folder: call.working_folder.clone(),
+            origin,
+            arguments: arguments.logged.value.clone(),
+            arguments_altered: arguments.logged.altered,
+            arguments_sha256: arguments.sha256.clone(),
+            run: call.run.id.clone(),
+            labels: call.run.labels.clone(),
+            labels_added: evaluation.new_labels(&call.run),
+            chain_id: call.chain_id.clone(),
+            delegated_by: delegators(call),
+            findings: finding_records(&evaluation, payload, FINDINGS, &vault),
+            findings_omitted: evaluation.finding_count().checked_sub(FINDINGS).filter(|&omitted| omitted > 0),
+            generation_sha256: self.policy.sha256().to_owned(),
+            plugins: evaluation.traces,
+        });
+        let event = if origin == Origin::Arguments { Event::Call(judged) } else { Event::Result(judged) };
+        Entry { event, run }
+    }
+
+    /// What a person is shown of the call: masked as in the audit log, but with more of a large one.
+    pub(crate) fn held_call(&self, evaluation: &Evaluation) -> HeldCall {
+        let (call, arguments) = (&self.call, self.arguments.held.as_ref().unwrap_or(&self.arguments.logged));
+        HeldCall {
+            call_id: call.id,
+            agent: call.principal.id().to_owned(),
+            tool: cut(&call.tool, TOOL_BYTES).to_owned(),
+            operation: call.operation,
+            arguments: arguments.value.clone(),
+            arguments_altered: arguments.altered.map(Into::into),
+            run: call.run.id.clone(),
+            labels: call.run.labels.clone(),
+            delegated_by: delegators(call),
+            holds: evaluation.holds.clone(),
+        }
+    }
+}
+
+fn delegators(call: &Call) -> Vec<String> {
+    call.chain.iter().rev().skip(1).rev().map(|hop| hop.agent.clone()).collect()
+}

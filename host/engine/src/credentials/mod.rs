@@ -1,0 +1,4 @@
+//! The credentials that are filled into calls.
+
+pub(crate) mod broker;
+pub(crate) mod fill;

@@ -1,0 +1,42 @@
+//! Loads the endpoints of the agents that take delegated tasks, and checks that delegation is governed.
+
+use std::collections::BTreeMap;
+
+use wardpost_http_client::Endpoint;
+use wardpost_model::DELEGATE_TO;
+use wardpost_model::config::{Config, ConfigError, pointer};
+use wardpost_policy::Policy;
+
+/// The `task_url` of each agent that has one.
+pub(crate) fn workers(config: &Config) -> Result<BTreeMap<String, Endpoint>, ConfigError> {
+    let headers = BTreeMap::from([("accept".to_owned(), "*/*".to_owned())]);
+    let urls = config.agents.iter().filter_map(|(id, agent)| Some((id, agent.task_url.as_ref()?)));
+    urls.map(|(id, url)| {
+        let worker = Endpoint::new(url, &headers, None).map_err(|error| {
+            config.source.error(&pointer(&["agents", id, "task_url"]), format!("agent `{id}`: {error}"))
+        })?;
+        Ok((id.clone(), worker))
+    })
+    .collect()
+}
+
+/// Refuses a configuration that means agents to delegate and has nothing to govern it. A grant of `*` with no
+/// worker in sight shows no such intent.
+pub(crate) fn check_governed(policy: &Policy, has_workers: bool) -> Result<(), ConfigError> {
+    if policy.config().agents.len() < 2 || policy.governs_delegation() {
+        return Ok(());
+    }
+    let operation = policy.delegation_target().operation();
+    for (id, agent) in &policy.config().agents {
+        let names_it =
+            agent.may_call.iter().any(|grant| grant.glob.as_str() != "*" && grant.glob.matches(DELEGATE_TO));
+        if agent.may_call.covers(DELEGATE_TO, operation) && (names_it || has_workers) {
+            let cause =
+                format!("agent `{id}` is granted `{DELEGATE_TO}`, but no plugin enforces delegation rules");
+            return Err(policy.config().source.error(&pointer(&["agents", id, "may_call"]), cause).with_help(
+                "add a plugin with source = \"builtin:delegation-rules\", not in shadow mode and not limited to some tools",
+            ));
+        }
+    }
+    Ok(())
+}

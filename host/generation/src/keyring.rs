@@ -1,0 +1,82 @@
+//! The part of a configuration that a rollback leaves as it is: which agents exist, and everybody's keys.
+
+use serde::{Deserialize, Serialize};
+use toml::{Table, Value};
+use wardpost_model::DELEGATE_TO;
+use wardpost_model::config::Case;
+
+const AGENT_KEYS: [&str; 2] = ["key_env", "key_sha256"];
+const ADMIN_KEY: &str = "admin_key_env";
+
+/// One configuration's agents and keys. Like the file, it has only hashes and the names of variables.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Keyring {
+    /// Whole tables, since an earlier generation has no grants for an agent that was added later.
+    agents: Table,
+    admin_key_env: Option<Value>,
+}
+
+impl Keyring {
+    /// The agents and keys that `config` has.
+    pub fn of(config: &Table) -> Self {
+        Self {
+            agents: config.get("agents").and_then(Value::as_table).cloned().unwrap_or_default(),
+            admin_key_env: config.get("gateway").and_then(|gateway| gateway.get(ADMIN_KEY)).cloned(),
+        }
+    }
+
+    /// `config` with exactly these agents and keys. An agent that it has already keeps its other settings there.
+    pub fn apply(&self, config: &Table) -> Table {
+        let (mut config, old) = (config.clone(), Self::of(config));
+        let mut agents = self.agents.clone();
+        for (id, agent) in &mut agents {
+            if let Some(mut merged) = old.agents.get(id).and_then(Value::as_table).cloned() {
+                AGENT_KEYS.into_iter().for_each(|key| set(&mut merged, key, agent.get(key)));
+                *agent = merged.into();
+            }
+        }
+        if agents != old.agents {
+            config.insert("agents".into(), agents.into());
+        }
+        if self.admin_key_env != old.admin_key_env
+            && let Value::Table(gateway) = config.entry("gateway").or_insert(Value::Table(Table::new()))
+        {
+            set(gateway, ADMIN_KEY, self.admin_key_env.as_ref());
+        }
+        config
+    }
+
+    /// Whether `newer` adds or removes an agent or changes a key, and changes nothing else.
+    pub fn differs_only_in_keys(&self, newer: &Self) -> bool {
+        let ours = Table::from_iter([("agents".to_owned(), self.agents.clone().into())]);
+        self != newer && Self::of(&newer.apply(&ours)) == *newer
+    }
+
+    /// `config` without its agents and keys.
+    pub fn strip(mut config: Table) -> Table {
+        config.remove("agents");
+        if let Some(Value::Table(gateway)) = config.get_mut("gateway") {
+            gateway.remove(ADMIN_KEY);
+        }
+        config
+    }
+
+    /// Fits the cases of `config` to these agents: drops those of a removed agent, and names one that was the only one.
+    pub(crate) fn adapt(&self, cases: &mut Vec<Case>, config: &Table) {
+        let old = Self::of(config).agents;
+        let is_removed = |id: &str| old.contains_key(id) && !self.agents.contains_key(id);
+        cases.retain_mut(|case| {
+            case.agent = case.agent.take().or_else(|| old.keys().next().cloned());
+            let hop = case.arguments.as_ref().filter(|_| case.tool == DELEGATE_TO);
+            let delegate = hop.and_then(|arguments| arguments.get("agent")?.as_str());
+            !case.agent.iter().chain(&case.delegated_by).map(String::as_str).chain(delegate).any(is_removed)
+        });
+    }
+}
+
+fn set(table: &mut Table, key: &str, value: Option<&Value>) {
+    match value {
+        Some(value) => table.insert(key.into(), value.clone()),
+        None => table.remove(key),
+    };
+}

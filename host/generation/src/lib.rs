@@ -1,0 +1,30 @@
+//! Loads a configuration and all that it names into one immutable [`Generation`], or refuses it whole.
+//!
+//! This crate is internal to Wardpost and makes no promise of stability.
+
+mod authenticator;
+mod commands;
+mod delegation;
+mod error;
+mod folders;
+mod generation;
+mod inputs;
+mod keyring;
+mod lint;
+mod loader;
+mod options;
+mod plugins;
+mod upstreams;
+mod webhook;
+
+pub use authenticator::Authenticator;
+pub use commands::check_commands;
+pub use error::LoadError;
+pub use folders::{cache_folder, state_folder, store_location};
+pub use generation::Generation;
+pub use inputs::Inputs;
+pub use keyring::Keyring;
+pub use loader::Loader;
+pub use options::{Configuration, Options, Purpose};
+pub use upstreams::Upstreams;
+pub use webhook::Webhook;

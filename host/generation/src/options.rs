@@ -1,0 +1,43 @@
+//! Says which configuration to load, and what the process will do with it.
+
+use std::path::PathBuf;
+
+/// What to load, and what for.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The configuration.
+    pub configuration: Configuration,
+    /// What the process does with it.
+    pub purpose: Purpose,
+}
+
+/// Where a configuration comes from.
+#[derive(Clone, Debug)]
+pub enum Configuration {
+    /// This file, which is watched.
+    File(PathBuf),
+    /// This TOML, for a command that was given no file.
+    Default(String),
+}
+
+/// What a process does with its configuration.
+#[derive(Clone, Debug)]
+pub enum Purpose {
+    /// Serves HTTP: every key must be there.
+    Serve,
+    /// Stands in front of one server and reaches no other.
+    Wrap {
+        /// The upstream's name.
+        name: String,
+        /// Its program and arguments.
+        command: Vec<String>,
+        /// Variables that it inherits besides those of its `pass_env`.
+        pass_env: Vec<String>,
+    },
+    /// Judges one use of a coding agent's own tool, and ends.
+    Hook,
+    /// Plans for a crisis. Wardpost's own search and registry tools are started by this command.
+    Crisis(Vec<String>),
+    /// Judges no traffic: a missing key is only worth a warning.
+    Inspect,
+}

@@ -1,0 +1,44 @@
+//! The answer to a request that is turned away before anything is judged.
+
+use axum::Json;
+use axum::response::{IntoResponse, Response};
+use http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
+use http::{HeaderName, StatusCode};
+use serde_json::json;
+use wardpost_model::json::JsonError;
+
+/// An HTTP status, and a sentence that says what is wrong.
+pub struct HttpError(pub StatusCode, pub String);
+
+impl HttpError {
+    /// The header that tells a client what to do about it.
+    pub fn advice(&self) -> Option<[(HeaderName, &'static str); 1]> {
+        match self.0 {
+            StatusCode::UNAUTHORIZED => Some([(WWW_AUTHENTICATE, "Bearer")]),
+            StatusCode::TOO_MANY_REQUESTS => Some([(RETRY_AFTER, "1")]),
+            _ => None,
+        }
+    }
+}
+
+impl IntoResponse for HttpError {
+    fn into_response(self) -> Response {
+        (self.0, self.advice(), Json(json!({ "error": self.1 }))).into_response()
+    }
+}
+
+impl From<JsonError> for HttpError {
+    fn from(error: JsonError) -> Self {
+        let too_large = matches!(error, JsonError::TooLarge(_));
+        Self(
+            if too_large { StatusCode::PAYLOAD_TOO_LARGE } else { StatusCode::BAD_REQUEST },
+            error.to_string(),
+        )
+    }
+}
+
+impl From<wardpost_store::Error> for HttpError {
+    fn from(error: wardpost_store::Error) -> Self {
+        Self(StatusCode::SERVICE_UNAVAILABLE, error.to_string())
+    }
+}

@@ -1,0 +1,63 @@
+//! The policy's two questions: what becomes of a call, and what becomes of text that comes back.
+//!
+//! Live calls and dry runs both come here, and differ only in the budgets that they bring.
+
+use std::sync::Arc;
+
+use wardpost_model::{Call, Grounds, Origin, Payload, Remedy};
+
+use crate::budgets::sources::Budgets;
+use crate::evaluation::Evaluation;
+use crate::policy::Policy;
+use crate::{host_checks, plugin_chain};
+
+impl Policy {
+    /// Evaluates a call: the host's checks, and then each plugin in turn.
+    ///
+    /// `objection` denies it for a cause outside the policy, such as a suspension. With `searches_file`, a guard's
+    /// objection to an edit's search text is deferred until the file has been read.
+    pub async fn evaluate_call(
+        &self,
+        call: &Arc<Call>,
+        objection: Option<Grounds>,
+        searches_file: bool,
+        budgets: &Budgets,
+    ) -> Evaluation {
+        let objection = objection.or_else(|| host_checks::objection(self, call));
+        let mut evaluation = Evaluation::new(Origin::Arguments, objection);
+        if searches_file {
+            evaluation.defer_searches();
+        }
+        if let Some((upstream, tool)) = self.config().upstream_of(&call.tool) {
+            evaluation.labels = upstream.labels_for(tool);
+        }
+        plugin_chain::ask_plugins(self, &mut evaluation, call, None, budgets).await;
+        if let Some(grounds) = host_checks::unknown_delegate(self, call) {
+            evaluation.weigh(None, Remedy::Deny, grounds);
+        }
+        evaluation
+    }
+
+    /// Evaluates `text`, which is the result of `call` or other text that belongs to its tool.
+    pub async fn evaluate_text(
+        &self,
+        call: &Arc<Call>,
+        origin: Origin,
+        text: &Arc<Payload>,
+        objection: Option<Grounds>,
+        budgets: &Budgets,
+    ) -> Evaluation {
+        let mut evaluation = Evaluation::new(origin, objection);
+        plugin_chain::ask_plugins(self, &mut evaluation, call, Some(text), budgets).await;
+        evaluation
+    }
+
+    /// Asks only the plugins that find secrets, about arguments that are recorded without being judged.
+    pub async fn find_secrets(&self, call: &Arc<Call>, budgets: &Budgets) -> Evaluation {
+        let mut evaluation = Evaluation::new(Origin::Arguments, Some(Grounds::default()));
+        if call.arguments.texts().len() > 0 {
+            plugin_chain::ask_plugins(self, &mut evaluation, call, None, budgets).await;
+        }
+        evaluation
+    }
+}

@@ -1,0 +1,60 @@
+//! The few things that the host decides itself, before any plugin is asked.
+
+use wardpost_model::config::Agent;
+use wardpost_model::json::Node;
+use wardpost_model::{Call, Grounds, reason};
+
+use crate::field::at_field;
+use crate::policy::Policy;
+use crate::protected_paths::Named;
+
+fn grounds(reason: &str, message: String, field: Option<&str>) -> Option<Grounds> {
+    let grounds = Grounds::of_host(reason, message);
+    Some(match field {
+        Some(field) => at_field(grounds, field),
+        None => grounds,
+    })
+}
+
+/// Why the host denies `call`, if it does.
+pub(crate) fn objection(policy: &Policy, call: &Call) -> Option<Grounds> {
+    let (agent, operation) = (call.principal.id(), call.operation.as_str());
+    let is_chained = call.chain.len() > 1;
+    if !is_chained && policy.config().agents.get(agent).is_some_and(Agent::is_delegated_only) {
+        let message = format!("agent `{agent}` acts only on delegated tasks, and showed no chain token");
+        return grounds(reason::CHAIN_REQUIRED, message, None);
+    }
+    if !call.chain.last().is_some_and(|caller| caller.can_call) {
+        let message = format!("agent `{agent}` has no grant for this tool as a `{operation}` operation");
+        return grounds(reason::NOT_GRANTED, message, None);
+    }
+    if (is_chained || call.tool.is_delegation()) && !policy.governs_delegation() {
+        return grounds(
+            reason::NOT_GRANTED,
+            "delegation is off, since no plugin enforces its rules".into(),
+            None,
+        );
+    }
+    let roots = policy.server_folders().roots.of(&call.principal, &call.tool);
+    let (message, field) = match policy.protected_paths().named_in(call, &roots)? {
+        Named::In(field) => {
+            ("it names Wardpost's own configuration, plugins or state, which no tool may touch", Some(field))
+        }
+        Named::Perhaps => (
+            "it names too many paths, or one whose symbolic links cannot be followed, so it might reach \
+             Wardpost's own files; name fewer, by their real paths",
+            None,
+        ),
+    };
+    grounds(reason::PROTECTED_PATH, message.into(), field)
+}
+
+/// Why a hop that the plugins allow leads nowhere, if it does.
+pub(crate) fn unknown_delegate(policy: &Policy, call: &Call) -> Option<Grounds> {
+    let delegate =
+        call.tool.is_delegation().then(|| call.arguments.root().get("agent").and_then(Node::as_str))?;
+    if delegate.is_some_and(|delegate| policy.config().agents.contains_key(&*delegate)) {
+        return None;
+    }
+    grounds(reason::UNAUTHORIZED_DELEGATE, "there is no such agent".into(), Some("/agent"))
+}

@@ -1,0 +1,185 @@
+//! Recognises arguments that name Wardpost's own files, so that an agent cannot rewrite its policy through a tool.
+
+use std::collections::BTreeSet;
+use std::path::{Component, Path, PathBuf};
+
+use wardpost_model::{Call, Leaf, Operation};
+use wardpost_runtime::Links;
+use wardpost_sdk::heuristics::{is_path_field, is_recursive};
+use wardpost_sdk::{shell, uri};
+
+/// Three times what the system opens, which leaves room for what a server drops first.
+const PATH_BYTES: usize = 3 * 4096;
+
+/// Wardpost's own files and folders. Paths are compared without regard to letter case, as some file systems do.
+pub struct ProtectedPaths {
+    /// Each as it was configured and with its links resolved.
+    places: Vec<Place>,
+    /// Folders that a server may take a relative path to start from.
+    bases: Vec<PathBuf>,
+    home: Option<PathBuf>,
+}
+
+/// How a call names one of our files.
+pub(crate) enum Named<'a> {
+    /// In the argument at this JSON Pointer.
+    In(&'a str),
+    /// It has a path whose links cannot be followed.
+    Perhaps,
+}
+
+struct Place {
+    path: PathBuf,
+    folded: PathBuf,
+}
+
+/// `path` without `.` and `..`. A relative one loses any `..` that it starts with.
+fn normal(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(normal.pop()),
+            other => normal.push(other),
+        }
+    }
+    normal
+}
+
+fn fold(path: &Path) -> PathBuf {
+    normal(path).to_string_lossy().to_lowercase().into()
+}
+
+impl ProtectedPaths {
+    /// Protects nothing yet. `bases` are folders that a server may take a relative path to start from.
+    pub fn new<'a>(bases: impl Iterator<Item = &'a Path>) -> Self {
+        let mut bases: Vec<PathBuf> = bases.map(Path::to_owned).chain(std::env::current_dir()).collect();
+        bases.sort();
+        bases.dedup();
+        Self { places: Vec::new(), bases, home: std::env::home_dir() }
+    }
+
+    /// Protects these files, and these folders with all that is in them.
+    pub fn add<'a>(&mut self, paths: impl Iterator<Item = &'a Path>) {
+        let mut links = Links::default();
+        for path in paths.flat_map(|path| [normal(path)].into_iter().chain(links.follow(path).paths)) {
+            if self.places.iter().all(|place| place.path != path) {
+                self.places.push(Place { folded: fold(&path), path });
+            }
+        }
+    }
+
+    /// One of our files or folders that is inside `folder`.
+    pub fn first_inside(&self, folder: &Path) -> Option<&Path> {
+        self.places
+            .iter()
+            .map(|place| place.path.as_path())
+            .filter(|path| path.starts_with(folder))
+            .min_by_key(|path| !path.exists())
+    }
+
+    /// Whether an argument names one of ours. `roots` are the folders that clients have given the call's server.
+    pub(crate) fn named_in<'a>(&self, call: &'a Call, roots: &BTreeSet<PathBuf>) -> Option<Named<'a>> {
+        let working = call.working_folder.as_deref().map(Path::new);
+        let known: Vec<&Path> = working.into_iter().chain(roots.iter().map(PathBuf::as_path)).collect();
+        // Kept apart, so that other strings cannot use up the lookups that the paths need.
+        let mut links = [Links::default(), Links::default()];
+        let commands = || call.arguments.leaves().filter(|_| call.operation == Operation::Execute);
+        let words =
+            commands().flat_map(|leaf| shell::fragments(leaf.text).map(move |text| Leaf { text, ..leaf }));
+        let mut strings = call.arguments.leaves().chain(call.arguments.unusual_keys()).chain(words);
+        let named = strings.find(|&leaf| {
+            let in_path_field = is_path_field(leaf.path);
+            let mut readings = self.readings(leaf.text, in_path_field).peekable();
+            let recursive =
+                readings.peek().is_some() && is_recursive(&call.tool, call.operation.as_str(), leaf.path);
+            readings.any(|path| self.covers(&path, &known, recursive, &mut links[usize::from(in_path_field)]))
+        });
+        let is_in_doubt = links[1].was_uncertain();
+        let named =
+            named.or_else(|| commands().find(|leaf| self.is_operand(leaf.text, &known, &mut links[1])));
+        named.map(|leaf| Named::In(leaf.path)).or(is_in_doubt.then_some(Named::Perhaps))
+    }
+
+    /// Whether `command` gives a program one of ours, or has it move, copy or delete a folder above one. A bare word is
+    /// taken for a path only where the folder that it starts from is known, or the program is one of those.
+    fn is_operand(&self, command: &str, known: &[&Path], links: &mut Links) -> bool {
+        shell::operands(command).iter().any(|operand| {
+            let path = self.with_home(&operand.path);
+            let guessed =
+                self.bases.iter().map(PathBuf::as_path).filter(|_| known.is_empty() && operand.recursive);
+            known.iter().copied().chain(guessed).any(|base| {
+                let path = base.join(&path);
+                let is_spared = operand.skips_hidden && self.is_hidden_in(&path);
+                self.leads_to_ours(&path, operand.recursive && !is_spared, links)
+            })
+        })
+    }
+
+    /// Whether `folder` has some of ours, and all of them under names that start with a dot, as a home folder does.
+    fn is_hidden_in(&self, folder: &Path) -> bool {
+        let folder = fold(folder);
+        let mut inside =
+            self.places.iter().filter_map(|place| place.folded.strip_prefix(&folder).ok()).peekable();
+        inside.peek().is_some() && inside.all(|rest| rest.to_string_lossy().starts_with('.'))
+    }
+
+    /// The paths that a server could take `text` for. To one that knows no URIs, a URI is a relative path.
+    fn readings(&self, text: &str, in_path_field: bool) -> impl Iterator<Item = PathBuf> {
+        let text = text.trim().trim_matches(['"', '\'']);
+        let is_word_with_marks =
+            || text.len() <= PATH_BYTES && !text.contains(char::is_whitespace) && text.contains(['/', '.']);
+        let is_path = !text.is_empty()
+            && (in_path_field
+                || (text.starts_with(['/', '~']) && !text.contains('\n'))
+                || is_word_with_marks());
+        let in_uri = uri::file_paths(text).into_iter().flatten().filter(|path| !path.is_empty());
+        is_path.then(|| self.with_home(text)).into_iter().chain(in_uri.map(|path| self.with_home(&path)))
+    }
+
+    fn with_home(&self, path: &str) -> PathBuf {
+        let path = Path::new(path);
+        let in_home = ["~", "$HOME", "${HOME}"].into_iter().find_map(|home| path.strip_prefix(home).ok());
+        match (in_home, &self.home) {
+            (Some(rest), Some(home)) => home.join(rest),
+            _ => path.to_owned(),
+        }
+    }
+
+    /// With `recursive`, a folder above one of ours counts too.
+    fn is_ours(&self, path: &Path, recursive: bool) -> bool {
+        let folded = fold(path);
+        self.places.iter().any(|place| {
+            folded.starts_with(&place.folded) || (recursive && place.folded.starts_with(&folded))
+        })
+    }
+
+    fn leads_to_ours(&self, path: &Path, recursive: bool, links: &mut Links) -> bool {
+        let mut is_linked =
+            |path: &Path| links.follow(path).paths.iter().any(|path| self.is_ours(path, recursive));
+        // Some servers drop `link/..` as text; the others leave it to the system, which follows the link first.
+        let shortened = normal(path);
+        self.is_ours(path, recursive) || is_linked(&shortened) || (shortened != path && is_linked(path))
+    }
+
+    fn covers(&self, path: &Path, known: &[&Path], recursive: bool, links: &mut Links) -> bool {
+        if path.is_absolute() {
+            return self.leads_to_ours(path, recursive, links);
+        }
+        // A client's roots can move a server's base to any folder above ours, so a path counts from any of them.
+        // One that shares only our last name, such as `wardpost/notes.txt`, counts only if it exists there.
+        let relative = normal(path);
+        let first = relative.iter().next();
+        let reaches = |place: &Place| {
+            let mut starts =
+                place.path.ancestors().filter(|part| part.file_name().is_some() && part.file_name() == first);
+            starts.any(|start| {
+                let path = start.with_file_name(&relative);
+                self.is_ours(&path, recursive) && (start != place.path || path.exists())
+            })
+        };
+        let mut bases = known.iter().copied().chain(self.bases.iter().map(PathBuf::as_path));
+        bases.any(|base| self.leads_to_ours(&base.join(path), recursive, links))
+            || self.places.iter().any(reaches)
+    }
+}

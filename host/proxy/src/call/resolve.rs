@@ -1,0 +1,118 @@
+//! Finds which upstream and which of its tools a call is for.
+
+use std::sync::Arc;
+
+use wardpost_mcp::protocol::code;
+use wardpost_mcp::{Catalog, Connection, Message, Tool, headers};
+use wardpost_policy::Target;
+
+use crate::call::request::deny;
+use crate::call::translate;
+use crate::classify::CallMethod;
+use crate::context::RequestContext;
+use crate::error::ProxyError;
+use crate::{names, pins};
+
+/// A call whose destination is known. It has not been judged.
+pub(crate) struct ResolvedCall<'a> {
+    /// The call in the upstream's own names and protocol version.
+    pub(crate) message: Message,
+    pub(crate) upstream: &'a str,
+    pub(crate) target: Target,
+    /// The tool's definition, if it had to be looked up.
+    pub(crate) tool: Option<Tool>,
+    /// The way to the upstream, if resolving has settled it.
+    pub(crate) connection: Option<Arc<Connection>>,
+}
+
+/// For a client that takes us for `upstream`. Its tools are listed only if the definition matters to the decision.
+pub(crate) async fn transparent<'a>(
+    context: &RequestContext,
+    upstream: &'a str,
+    method: CallMethod,
+) -> Result<ResolvedCall<'a>, ProxyError> {
+    let resolved = |target, tool| ResolvedCall {
+        message: context.request.clone(),
+        upstream,
+        target,
+        tool,
+        connection: None,
+    };
+    let name = context.required(if method == CallMethod::Resource { "uri" } else { "name" })?;
+    if method != CallMethod::Tool {
+        return Ok(resolved(Target::reading(upstream, method.as_str()), None));
+    }
+    let plain = context.policy().target(upstream, &name, false);
+    let is_pinned = pins::is_pinned(context, upstream);
+    let matters = is_pinned
+        || context
+            .generation
+            .config()
+            .upstreams
+            .get(upstream)
+            .is_some_and(|settings| settings.trust_annotations)
+        || context.headers.as_ref().is_some_and(headers::has_arguments);
+    if !matters || !may_be_granted(context, upstream, &name) {
+        return Ok(resolved(plain, None));
+    }
+    let connection = context.connection(upstream).await?;
+    match pins::find_tool(context, &connection, context.era(), |catalog| catalog.get(&name).cloned()).await {
+        Ok(tool) => Ok(resolved(pins::pinned_target(context, upstream, &name, tool.as_ref()).await?, tool)),
+        // Calling this `not_granted` would blame the policy for a dead upstream.
+        Err(failure) if is_pinned || !context.grants(&plain) => Err(ProxyError::by(upstream)(failure)),
+        Err(_) => Ok(resolved(plain, None)),
+    }
+}
+
+/// For a client of `/mcp`, which calls the tool that was listed to it as `offered`.
+pub(crate) async fn combined<'a>(
+    context: &'a RequestContext,
+    offered: &str,
+) -> Result<ResolvedCall<'a>, ProxyError> {
+    let unknown = || {
+        let name: String = offered.chars().take(128).collect();
+        ProxyError::invalid(
+            code::INVALID_PARAMS,
+            format!("unknown tool {name:?}; tools are named <upstream>__<tool>"),
+        )
+    };
+    let mut upstreams = context.generation.upstreams().iter();
+    let (name, upstream) = upstreams.find(|(name, _)| names::is_from(offered, name)).ok_or_else(unknown)?;
+    let spelled = offered.get(name.len() + 2..).unwrap_or_default();
+
+    let mut found = None;
+    if names::is_shortened(offered) || may_be_granted(context, name, spelled) {
+        let lease = context.lease(upstream).map_err(ProxyError::by(name))?;
+        let shared = lease.shared(context.era()).await.map_err(ProxyError::by(name))?;
+        let find = |catalog: &Catalog| find_offered(catalog, name, offered, spelled);
+        let tool = pins::find_tool(context, &shared.connection, shared.era, find).await;
+        found = tool.map_err(ProxyError::by(name))?.map(|tool| (shared, tool));
+    }
+    let Some((shared, (tool, definition))) = found else {
+        // An agent is told that it lacks the grant, and not which tools exist beyond its grants.
+        let target = context.policy().target(name, spelled, false);
+        return Err(if context.grants(&target) { unknown() } else { Box::pin(deny(context, target)).await });
+    };
+    Ok(ResolvedCall {
+        target: pins::pinned_target(context, name, &tool, Some(&definition)).await?,
+        message: translate::call(&context.request, &tool, shared.era)?,
+        upstream: name,
+        tool: Some(definition),
+        connection: Some(Arc::clone(&shared.connection)),
+    })
+}
+
+/// The upstream's own name and definition of the tool that `/mcp` lists as `offered`. It is usually `spelled`.
+fn find_offered(catalog: &Catalog, upstream: &str, offered: &str, spelled: &str) -> Option<(String, Tool)> {
+    let is_it = |(tool, _): &(&str, &Tool)| names::offered(upstream, tool) == offered;
+    let plain = catalog.get(spelled).map(|definition| (spelled, definition)).filter(is_it);
+    let found = plain.or_else(|| catalog.tools().find(is_it));
+    found.map(|(tool, definition)| (tool.to_owned(), definition.clone()))
+}
+
+/// Whether the answer could depend on the upstream at all. If not, a refusal need not wait for it.
+fn may_be_granted(context: &RequestContext, upstream: &str, tool: &str) -> bool {
+    [false, true]
+        .into_iter()
+        .any(|read_only| context.grants(&context.policy().target(upstream, tool, read_only)))
+}

@@ -1,0 +1,165 @@
+//! One MCP client: the other end of `wrap`, an HTTP session, or a lone HTTP request.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use tokio::sync::{SetOnce, broadcast};
+use tokio_util::sync::CancellationToken;
+use wardpost_engine::Caller;
+use wardpost_mcp::protocol::code;
+use wardpost_mcp::{Connection, Failure, KeepAlive, Lease, Message, Role, Unasked, Upstream, id_key};
+use wardpost_model::{Principal, sha256_hex};
+use wardpost_policy::Roots;
+
+use crate::error::ProxyError;
+use crate::frontend::Frontend;
+use crate::open_requests::OpenRequests;
+
+/// Far more resources than a client watches; it bounds what a session can make us remember.
+const WATCHED_RESOURCES: usize = 10_000;
+
+pub(crate) const LOG_LEVELS: [&str; 8] =
+    ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
+
+/// What a client takes us for.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) enum Route {
+    /// The upstream of this name.
+    Transparent(String),
+    /// One server with the tools of all.
+    Combined,
+}
+
+/// Is given the client's `notifications/cancelled` for one request.
+pub(crate) type Cancel = Arc<SetOnce<Message>>;
+
+/// One MCP client, and what it has told the gateway so far.
+pub(crate) struct Client {
+    pub(crate) frontend: Arc<Frontend>,
+    /// Who it is for messages that belong to none of its requests.
+    pub(crate) caller: Caller,
+    pub(crate) route: Route,
+    /// Tells its requests from those of other clients on a shared connection.
+    pub(crate) id: wardpost_mcp::Caller,
+    /// Whether later messages can be known to come from this client, so that it can be asked things.
+    pub(crate) has_session: bool,
+    pub(crate) initialize: OnceLock<Message>,
+    pub(crate) roots: OnceLock<Arc<Roots>>,
+    pub(crate) closed: CancellationToken,
+    pub(crate) state: Mutex<ClientState>,
+}
+
+#[derive(Default)]
+pub(crate) struct ClientState {
+    own: Option<Arc<Connection>>,
+    /// Holds what the own connection is sent before the client starts to listen.
+    pub(crate) backlog: Option<broadcast::Receiver<Unasked>>,
+    /// Ends the stream on which the client listens.
+    pub(crate) listening: Option<CancellationToken>,
+    in_flight: HashMap<String, Cancel>,
+    pub(crate) open_requests: OpenRequests,
+    /// These two stand in for settings that would otherwise apply to every client of a shared connection.
+    pub(crate) log_level: usize,
+    pub(crate) watched: HashSet<String>,
+    /// Held while a resource is watched, since a new process or session would not know of that.
+    watching: Option<KeepAlive>,
+}
+
+impl Client {
+    pub(crate) fn new(frontend: Arc<Frontend>, caller: Caller, route: Route, has_session: bool) -> Arc<Self> {
+        let (initialize, roots, closed, state) = Default::default();
+        Arc::new(Self {
+            frontend,
+            caller,
+            route,
+            id: wardpost_mcp::Caller::unique(),
+            has_session,
+            initialize,
+            roots,
+            closed,
+            state,
+        })
+    }
+
+    pub(crate) fn principal(&self) -> &Principal {
+        &self.caller.principal
+    }
+
+    /// Gives this client a process or session of `upstream` to itself.
+    pub(crate) fn connect_alone(&self, upstream: &Upstream) -> Result<Arc<Connection>, Failure> {
+        let connection = upstream.tenant(self.principal().id())?.connect();
+        let mut state = self.state.lock();
+        state.backlog = Some(connection.unasked());
+        Ok(state.own.insert(connection).clone())
+    }
+
+    /// That connection, following `upstream` if a reload has replaced it.
+    pub(crate) fn own_connection(&self, upstream: &Upstream) -> Option<Arc<Connection>> {
+        let mut state = self.state.lock();
+        let own = state.own.as_mut()?;
+        *own = upstream.tenant(self.principal().id()).ok()?.continue_with(own);
+        Some(own.clone())
+    }
+
+    /// Ends its own session at the upstream. Its next request opens another.
+    pub(crate) fn release_connection(&self) {
+        if let Some(own) = &self.state.lock().own {
+            own.release();
+        }
+    }
+
+    pub(crate) async fn close(&self) {
+        self.closed.cancel();
+        let own = self.state.lock().own.take();
+        if let Some(own) = own {
+            own.close().await;
+        }
+    }
+
+    pub(crate) fn begin(&self, request: &Message) -> Cancel {
+        let cancel = Cancel::default();
+        if self.has_session && request.role() == Role::Request {
+            self.state.lock().in_flight.insert(id_key(request.id()), cancel.clone());
+        }
+        cancel
+    }
+
+    pub(crate) fn end(&self, request: &Message, cancel: &Cancel) {
+        let (mut state, key) = (self.state.lock(), id_key(request.id()));
+        if state.in_flight.get(&key).is_some_and(|known| Arc::ptr_eq(known, cancel)) {
+            state.in_flight.remove(&key);
+        }
+    }
+
+    pub(crate) fn cancel(&self, notification: &Message) {
+        if let Some(id) = notification.at(&["params", "requestId"])
+            && let Some(cancel) = self.state.lock().in_flight.get(&id_key(id.raw()))
+        {
+            let _ = cancel.set(notification.clone());
+        }
+    }
+
+    pub(crate) fn set_log_level(&self, level: &str) -> Result<(), ProxyError> {
+        let rank = LOG_LEVELS.iter().position(|known| *known == level);
+        self.state.lock().log_level =
+            rank.ok_or_else(|| ProxyError::invalid(code::INVALID_PARAMS, "unknown log level"))?;
+        Ok(())
+    }
+
+    pub(crate) fn watch(&self, uri: &str, lease: &Lease) {
+        let mut state = self.state.lock();
+        if state.watched.len() < WATCHED_RESOURCES {
+            state.watched.insert(sha256_hex(uri.as_bytes()));
+        }
+        state.watching = Some(lease.keep_alive());
+    }
+
+    pub(crate) fn unwatch(&self, uri: &str) {
+        let mut state = self.state.lock();
+        state.watched.remove(&sha256_hex(uri.as_bytes()));
+        if state.watched.is_empty() {
+            state.watching = None;
+        }
+    }
+}

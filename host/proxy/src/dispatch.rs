@@ -1,0 +1,114 @@
+//! Takes a client's message from its arrival to its reply, whichever frontend it came by.
+
+use wardpost_mcp::{Failure, Role};
+
+use crate::call::handle::handle_call;
+use crate::call::request::deny_unresolvable;
+use crate::classify::{CallMethod, ClientMessage};
+use crate::client::Route;
+use crate::context::RequestContext;
+use crate::error::ProxyError;
+use crate::hold::ApprovalWait;
+use crate::reply::Reply;
+use crate::roots::note_roots;
+use crate::{caching, combined, relay, server_messages};
+
+/// A worker's proof of lineage is for the gateway alone.
+const CHAIN_KEY: &str = "wardpost/chain";
+
+/// The reply to the context's message, unless it wants none.
+pub(crate) async fn respond(mut context: RequestContext) -> Option<Reply> {
+    let mut outcome = match take_chain_token(&mut context) {
+        Ok(()) => dispatch(&mut context).await,
+        Err(error) => Err(error),
+    };
+    // The rarer paths here and below are boxed so that the future of a plain tool call stays small.
+    if outcome.is_err() {
+        outcome = Box::pin(recover(&mut context, outcome)).await;
+    }
+    let request = &context.request;
+    if request.role() != Role::Request {
+        return None;
+    }
+    let private = outcome.and_then(|reply| {
+        Ok(Reply {
+            response: reply.response.edited(|response| caching::private(request, response))?,
+            ..reply
+        })
+    });
+    private.map_or_else(|error| error.reply_to(request), Some)
+}
+
+/// Moves a chain token from the message's `_meta` to its caller.
+fn take_chain_token(context: &mut RequestContext) -> Result<(), ProxyError> {
+    if let Some(token) = context.request.meta(CHAIN_KEY) {
+        // One that is no string is an invalid token, and not an absent one.
+        context.caller.chain_token = Some(token.as_str().unwrap_or_default().into_owned());
+        context.request = context.request.removing(&["params", "_meta"], |key| key == CHAIN_KEY)?;
+    }
+    Ok(())
+}
+
+async fn dispatch(context: &mut RequestContext) -> Result<Reply, ProxyError> {
+    // In MCP 2026-07-28 a client's answers come with the request that needed them.
+    if let Some(answers) = context.request.at(&["params", "inputResponses"]) {
+        answers
+            .members()
+            .try_for_each(|(_, answer)| note_roots(&context.client, context.policy(), answer))?;
+    }
+    match (ClientMessage::classify(&context.request), &context.client.route) {
+        (ClientMessage::Call(CallMethod::Resource | CallMethod::Prompt), Route::Combined) => {
+            Err(combined::unknown_method())
+        }
+        (ClientMessage::Call(method), _) => handle_call(context, method).await,
+        (ClientMessage::Request(request), route) => {
+            if request.message().method() == "initialize" {
+                let _ = context.client.initialize.set(request.message().clone());
+            }
+            match route.clone() {
+                Route::Transparent(upstream) => Box::pin(relay::request(context, &upstream, request)).await,
+                Route::Combined => Box::pin(combined::answer(context)).await,
+            }
+        }
+        (ClientMessage::Notification(notification), route) => {
+            if notification.message().method() == "notifications/cancelled" {
+                context.client.cancel(notification.message());
+            } else if let Route::Transparent(upstream) = route {
+                Box::pin(relay::notification(context, upstream, &notification)).await?;
+            }
+            Err(ProxyError::Cancelled)
+        }
+        (ClientMessage::Response(response), _) => {
+            let _ = Box::pin(server_messages::answer(&context.client, context.screener(), &response)).await;
+            Err(ProxyError::Cancelled)
+        }
+    }
+}
+
+/// Handles the message again where `outcome` is an error that may pass: a missing credential, or a hold.
+async fn recover(
+    context: &mut RequestContext,
+    mut outcome: Result<Reply, ProxyError>,
+) -> Result<Reply, ProxyError> {
+    // Nothing has been sent, and the credential may have been set since the broker last looked.
+    if matches!(outcome, Err(ProxyError::Upstream(_, Failure::Credential(_))))
+        && context.engine().broker().current().await.is_ok()
+    {
+        outcome = dispatch(context).await;
+    }
+    let mut wait = ApprovalWait::new(context);
+    while let Some(id) = outcome.as_ref().err().and_then(ProxyError::awaits) {
+        if !wait.for_answer(context, id).await? {
+            break;
+        }
+        outcome = dispatch(context).await;
+    }
+    match &outcome {
+        Err(ProxyError::Upstream(upstream, Failure::Credential(cause)))
+            if context.request.method() == "tools/call" =>
+        {
+            Err(deny_unresolvable(context, upstream, cause).await)
+        }
+        _ => outcome,
+    }
+}

@@ -1,0 +1,180 @@
+//! What a listening client is sent: upstreams' unasked messages, and word that a reload changed its tools.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::future::pending;
+use std::sync::Arc;
+
+use futures_util::future::select_all;
+use tokio::sync::broadcast::Receiver;
+use tokio::sync::broadcast::error::RecvError;
+use tokio::sync::watch;
+use wardpost_generation::Generation;
+use wardpost_mcp::{Message, Unasked};
+use wardpost_model::Principal;
+use wardpost_policy::{Policy, Target};
+
+use crate::client::{Client, Route};
+use crate::reply::ClientBound;
+use crate::screen::Screener;
+use crate::server_messages;
+
+pub(crate) const TOOLS_CHANGED: &str = "notifications/tools/list_changed";
+
+/// Follows reloads on behalf of one client.
+pub(crate) struct Reloads {
+    client: Arc<Client>,
+    numbers: watch::Receiver<u64>,
+    recoveries: watch::Receiver<()>,
+    pub(crate) current: Arc<Generation>,
+}
+
+impl Reloads {
+    pub(crate) fn new(client: Arc<Client>) -> Self {
+        let numbers = client.frontend.gateway.generations();
+        let recoveries = client.frontend.outage.recoveries();
+        Self { current: client.frontend.gateway.generation(), numbers, recoveries, client }
+    }
+
+    /// Waits for the next generation or the end of a store outage, and says whether the client should list its tools
+    /// again. Safe to cancel.
+    pub(crate) async fn next(&mut self) -> bool {
+        tokio::select! {
+            Ok(()) = self.numbers.changed() => {}
+            Ok(()) = self.recoveries.changed() => return true,
+            else => return pending().await,
+        }
+        let old = std::mem::replace(&mut self.current, self.client.frontend.gateway.generation());
+        let names: BTreeSet<_> = self.names(&old).chain(self.names(&self.current)).collect();
+        let delegates = |generation: &Generation| {
+            self.client.route == Route::Combined
+                && generation.policy().offers_delegation(self.client.principal())
+        };
+        names.into_iter().any(|name| self.differs(&old, name)) || delegates(&old) != delegates(&self.current)
+    }
+
+    fn names<'a>(&'a self, generation: &'a Generation) -> impl Iterator<Item = &'a String> {
+        generation.upstreams().keys().filter(|name| match &self.client.route {
+            Route::Transparent(only) => only == *name,
+            Route::Combined => true,
+        })
+    }
+
+    fn differs(&self, old: &Generation, name: &str) -> bool {
+        let (Some(before), Some(after)) = (old.upstream(name), self.current.upstream(name)) else {
+            return true;
+        };
+        let principal = self.client.principal();
+        let agent = principal.id();
+        let grants =
+            |generation: &Generation| Some(generation.config().agents.get(agent)?.may_call.spellings());
+        match before.tenant(agent).ok().and_then(|tenant| tenant.last_listed()) {
+            _ if !before.is_same_server(after) => true,
+            None => grants(old) != grants(&self.current),
+            Some(catalog) => catalog.tools().any(|(tool, definition)| {
+                let sees = |generation: &Generation| {
+                    let policy = generation.policy();
+                    policy.grants(principal, &policy.target(name, tool, definition.read_only))
+                };
+                sees(old) != sees(&self.current)
+            }),
+        }
+    }
+}
+
+/// Everything for a client that belongs to none of its requests.
+pub(crate) struct Follower {
+    reloads: Reloads,
+    sources: BTreeMap<String, Receiver<Unasked>>,
+}
+
+impl Follower {
+    /// Misses nothing from the moment that it is made.
+    pub(crate) fn new(client: Arc<Client>) -> Self {
+        let mut follower = Self { reloads: Reloads::new(client), sources: BTreeMap::new() };
+        follower.subscribe();
+        follower
+    }
+
+    fn subscribe(&mut self) {
+        let Reloads { client, current, .. } = &self.reloads;
+        let mut sources = BTreeMap::new();
+        for name in self.reloads.names(current) {
+            let Some(upstream) = current.upstream(name) else { continue };
+            let Ok(tenant) = upstream.tenant(client.principal().id()) else { continue };
+            let own = client.own_connection(upstream);
+            let fresh = own.map_or_else(|| tenant.unasked(), |own| own.unasked());
+            let kept = self.sources.remove(name).or_else(|| client.state.lock().backlog.take());
+            sources.insert(name.clone(), kept.filter(|kept| kept.same_channel(&fresh)).unwrap_or(fresh));
+        }
+        self.sources = sources;
+    }
+
+    pub(crate) async fn next(&mut self) -> ClientBound {
+        loop {
+            tokio::select! {
+                has_changed_tools = self.reloads.next() => {
+                    self.subscribe();
+                    if has_changed_tools {
+                        return ClientBound::notification(TOOLS_CHANGED, "{}");
+                    }
+                }
+                (name, unasked) = receive(&mut self.sources) => {
+                    if let Some(message) = self.admit(&name, unasked).await {
+                        return message;
+                    }
+                }
+            }
+        }
+    }
+
+    async fn admit(&self, upstream: &str, Unasked { message, only_for }: Unasked) -> Option<ClientBound> {
+        let Reloads { client, current, .. } = &self.reloads;
+        let own = client.own_connection(current.upstream(upstream)?);
+        let is_for_another = own.is_none() && only_for.is_some_and(|caller| caller != client.id);
+        let is_offered =
+            client.route != Route::Combined || only_for.is_some() || message.method() == TOOLS_CHANGED;
+        if is_for_another || !is_offered {
+            return None;
+        }
+        let target = subject_of(current.policy(), client.principal(), upstream, &message)?;
+        let screener =
+            Screener { frontend: &client.frontend, policy: current.policy(), caller: &client.caller };
+        server_messages::admit(client, screener, &target, own.as_ref(), message).await
+    }
+}
+
+/// What an unasked message is judged as. None if it tells of resources that the agent may not read.
+pub(crate) fn subject_of(
+    policy: &Policy,
+    principal: &Principal,
+    upstream: &str,
+    message: &Message,
+) -> Option<Target> {
+    match &*message.method() {
+        "notifications/resources/updated" => Some(Target::reading(upstream, "resources/read"))
+            .filter(|target| policy.grants(principal, target)),
+        // The upstream chose this text, and it goes into the audit log as a tool's name.
+        method if method.len() <= 64 && method.bytes().all(|byte| byte.is_ascii_graphic()) => {
+            Some(Target::reading(upstream, method))
+        }
+        _ => Some(Target::reading(upstream, "notifications")),
+    }
+}
+
+async fn receive(sources: &mut BTreeMap<String, Receiver<Unasked>>) -> (String, Unasked) {
+    let mut waits = Vec::new();
+    for (name, source) in sources {
+        waits.push(Box::pin(async move {
+            loop {
+                match source.recv().await {
+                    Ok(unasked) => return (name.clone(), unasked),
+                    Err(RecvError::Lagged(lost)) => {
+                        tracing::warn!("a slow client missed {lost} messages from {name}")
+                    }
+                    Err(RecvError::Closed) => pending().await,
+                }
+            }
+        }));
+    }
+    if waits.is_empty() { pending().await } else { select_all(waits).await.0 }
+}

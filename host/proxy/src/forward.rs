@@ -1,0 +1,127 @@
+//! Forwards a client's request, and waits for the upstream's response.
+
+use std::sync::Arc;
+
+use http::HeaderMap;
+use wardpost_engine::{PendingResult, Permitted};
+use wardpost_mcp::headers::{VERSION, mirror_arguments};
+use wardpost_mcp::{Connection, Exchange, Message, Role, Sending, Tool};
+use wardpost_policy::Target;
+
+use crate::client::Route;
+use crate::context::RequestContext;
+use crate::error::ProxyError;
+use crate::reply::Framing;
+use crate::screen::UpstreamBound;
+use crate::{send, server_messages};
+
+/// An upstream's response that no guard has seen yet. It is no [`ClientBound`], so it cannot reach a client.
+pub(crate) struct Unscreened {
+    pub(crate) message: Message,
+    pub(crate) framing: Framing,
+}
+
+/// Forwards a permitted call, whose message was `original` and whose definition is `tool`.
+pub(crate) async fn call<'a>(
+    context: &RequestContext,
+    connection: &Arc<Connection>,
+    original: &Message,
+    tool: Option<&Tool>,
+    permitted: Permitted<'a>,
+    target: &Target,
+) -> Result<(Unscreened, PendingResult<'a>), ProxyError> {
+    context.note_state();
+    if context.cancel.initialized() {
+        return Err(ProxyError::Cancelled);
+    }
+    let options = |call: &Message| {
+        let mut options = options(context, connection);
+        if let Some(tool) = tool.filter(|_| call.is_modern()) {
+            mirror_arguments(tool, call, &mut options.headers);
+        }
+        options
+    };
+    let sent = send::call(connection, original, permitted, options).await;
+    let (exchange, result) = sent.map_err(ProxyError::by(&connection.spec().name))?;
+    context.end_turn();
+    Ok((await_response(context, exchange.ok_or(ProxyError::Cancelled)?, connection, target).await?, result))
+}
+
+/// Forwards a request that is not a call.
+pub(crate) async fn request(
+    context: &RequestContext,
+    connection: &Arc<Connection>,
+    request: &UpstreamBound,
+    target: &Target,
+) -> Result<Unscreened, ProxyError> {
+    await_response(context, open(context, connection, request).await?, connection, target).await
+}
+
+/// Forwards a request that is not a call, and leaves reading to the caller.
+pub(crate) async fn open(
+    context: &RequestContext,
+    connection: &Arc<Connection>,
+    request: &UpstreamBound,
+) -> Result<Exchange, ProxyError> {
+    if context.cancel.initialized() {
+        return Err(ProxyError::Cancelled);
+    }
+    let exchange = send::request(connection, request, options(context, connection)).await;
+    let exchange = exchange.map_err(ProxyError::by(&connection.spec().name))?;
+    // What follows `initialize` needs the session that its answer names.
+    if request.message().method() != "initialize" {
+        context.end_turn();
+    }
+    Ok(exchange)
+}
+
+fn options(context: &RequestContext, connection: &Connection) -> Sending {
+    let mut headers = HeaderMap::new();
+    // No other header of the client's goes on: it has not been judged, and one is the agent's key.
+    if !connection.is_shared()
+        && let Some(version) = context.headers.as_ref().and_then(|headers| headers.get(VERSION))
+    {
+        headers.insert(VERSION, version.clone());
+    }
+    Sending { caller: Some(context.client.id), headers }
+}
+
+/// Meanwhile the client gets what else the server sends on `exchange`, judged as text of `target`.
+async fn await_response(
+    context: &RequestContext,
+    mut exchange: Exchange,
+    connection: &Arc<Connection>,
+    target: &Target,
+) -> Result<Unscreened, ProxyError> {
+    let RequestContext { client, cancel, outbox, .. } = context;
+    loop {
+        let message = tokio::select! {
+            biased;
+            notification = cancel.wait() => {
+                exchange.cancel(notification);
+                return Err(ProxyError::Cancelled);
+            }
+            message = exchange.next() => message.map_err(ProxyError::by(&connection.spec().name))?,
+            () = client.closed.cancelled() => return Err(ProxyError::Cancelled),
+        };
+        if message.role() == Role::Response {
+            let framing = match client.route {
+                Route::Combined => Framing::default(),
+                Route::Transparent(_) => {
+                    Framing { status: exchange.status(), is_streamed: exchange.is_streamed() }
+                }
+            };
+            return Ok(Unscreened { message, framing });
+        }
+        let admitted = server_messages::admit(client, context.screener(), target, Some(connection), message);
+        if let Some(message) = Box::pin(admitted).await {
+            // A client that has stopped reading must still be able to cancel.
+            tokio::select! {
+                biased;
+                _ = outbox.send(message) => {}
+                _ = cancel.wait() => {}
+                () = client.closed.cancelled() => return Err(ProxyError::Cancelled),
+            }
+        }
+    }
+}

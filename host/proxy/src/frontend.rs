@@ -1,0 +1,35 @@
+//! What all the clients of one MCP frontend share.
+
+use std::sync::Arc;
+
+use wardpost_control::Gateway;
+use wardpost_engine::{Engine, Refusal};
+
+use crate::error::ProxyError;
+use crate::outage::Outage;
+use crate::task_owners::TaskOwners;
+
+/// One way in for MCP clients: `wrap`, the HTTP endpoint, or an agent inside the process.
+pub(crate) struct Frontend {
+    pub(crate) gateway: Gateway,
+    pub(crate) task_owners: TaskOwners,
+    pub(crate) outage: Arc<Outage>,
+}
+
+impl Frontend {
+    pub(crate) fn new(gateway: Gateway) -> Arc<Self> {
+        Arc::new(Self { gateway, task_owners: TaskOwners::default(), outage: Arc::default() })
+    }
+
+    pub(crate) fn engine(&self) -> &Engine {
+        self.gateway.engine()
+    }
+
+    /// `refusal` as an error. If the store caused it, the clients that listen will hear when the store is back.
+    pub(crate) fn note_refusal(&self, refusal: Refusal) -> ProxyError {
+        if refusal.is_outage() {
+            self.outage.begin(self.gateway.store());
+        }
+        refusal.into()
+    }
+}

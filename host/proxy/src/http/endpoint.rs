@@ -1,0 +1,233 @@
+//! `/mcp` and `/mcp/<upstream>` as Streamable HTTP, in both eras.
+
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::extract::Request;
+use axum::response::{IntoResponse, Response};
+use futures_util::{StreamExt, stream};
+use http::header::{ACCEPT, ALLOW};
+use http::{HeaderMap, HeaderValue, Method, StatusCode};
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+use uuid::Uuid;
+use wardpost_control::Gateway;
+use wardpost_engine::Caller;
+use wardpost_http_server::{Authenticated, HttpError, Quotas};
+use wardpost_mcp::Role;
+use wardpost_mcp::framing::read_body;
+use wardpost_mcp::headers::SESSION;
+use wardpost_mcp::protocol::code;
+
+use crate::client::{Client, Route};
+use crate::context::RequestContext;
+use crate::dispatch;
+use crate::follow::Follower;
+use crate::frontend::Frontend;
+use crate::http::respond::{self, Running};
+use crate::http::sessions::Sessions;
+use crate::http::{checks, expiry};
+use crate::listing::compare::compare_each_generation;
+use crate::reply::ClientBound;
+
+/// The MCP frontend of `wardpost serve`.
+pub struct McpEndpoint {
+    frontend: Arc<Frontend>,
+    quotas: Arc<Quotas>,
+    sessions: Arc<Sessions>,
+    closing: CancellationToken,
+}
+
+fn refusal(status: StatusCode, id: &str, reason: &str) -> Response {
+    respond::json(status, &ClientBound::error(id, code::INVALID_REQUEST, reason, None))
+}
+
+fn turned_away(refusal @ HttpError(status, cause): &HttpError, id: &str) -> Response {
+    let is_overload = *status == StatusCode::TOO_MANY_REQUESTS;
+    let code = if is_overload { code::INTERNAL_ERROR } else { code::INVALID_REQUEST };
+    (refusal.advice(), respond::json(*status, &ClientBound::error(id, code, cause, None))).into_response()
+}
+
+fn unknown_session(id: &str) -> Response {
+    refusal(StatusCode::NOT_FOUND, id, "this session is unknown or has ended; send `initialize` again")
+}
+
+fn session_id(headers: &HeaderMap) -> Option<&str> {
+    headers.get(SESSION).map(|id| id.to_str().unwrap_or_default())
+}
+
+impl McpEndpoint {
+    /// Starts its background tasks. They, and streams that would never end by themselves, end when `closing` is cancelled.
+    pub fn start(gateway: Gateway, quotas: Arc<Quotas>, closing: CancellationToken) -> Arc<Self> {
+        let sessions = Arc::<Sessions>::default();
+        tokio::spawn(closing.clone().run_until_cancelled_owned(compare_each_generation(gateway.clone())));
+        tokio::spawn(
+            closing.clone().run_until_cancelled_owned(expiry::end_unused(gateway.clone(), sessions.clone())),
+        );
+        Arc::new(Self { frontend: Frontend::new(gateway), quotas, sessions, closing })
+    }
+
+    /// Whether `path` is `/mcp` or `/mcp/<upstream>`.
+    pub fn has_route(path: &str) -> bool {
+        path == "/mcp"
+            || path.strip_prefix("/mcp/").is_some_and(|name| !name.is_empty() && !name.contains('/'))
+    }
+
+    /// Answers a request for one of its routes.
+    pub async fn serve(&self, request: Request) -> Response {
+        let (parts, body) = request.into_parts();
+        let sender = match Authenticated::new(&self.frontend.gateway, &parts.headers) {
+            Ok(sender) => sender,
+            Err(error) => return error.into_response(),
+        };
+        let route = match parts.uri.path().strip_prefix("/mcp/") {
+            None => Route::Combined,
+            Some(name) if sender.generation.upstream(name).is_some() => Route::Transparent(name.to_owned()),
+            Some(name) => {
+                return refusal(StatusCode::NOT_FOUND, "null", &format!("there is no upstream `{name}`"));
+            }
+        };
+        if parts.method == Method::POST {
+            return self.post(sender, route, parts.headers, body).await;
+        }
+        let Some(id) =
+            session_id(&parts.headers).filter(|_| [Method::GET, Method::DELETE].contains(&parts.method))
+        else {
+            let reason = "use POST; GET and DELETE are for a session, named in Mcp-Session-Id";
+            return ([(ALLOW, "POST")], refusal(StatusCode::METHOD_NOT_ALLOWED, "null", reason))
+                .into_response();
+        };
+        let Some(client) = self.sessions.find(&sender.caller.principal, &route, id) else {
+            return unknown_session("null");
+        };
+        if parts.method == Method::GET {
+            return self.listen(client, parts.headers);
+        }
+        self.sessions.remove(&sender.caller.principal, id);
+        Box::pin(client.close()).await;
+        StatusCode::OK.into_response()
+    }
+
+    async fn post(&self, sender: Authenticated, route: Route, headers: HeaderMap, body: Body) -> Response {
+        let (limits, mut permit) = (sender.generation.config().limits, self.quotas.permit(&sender));
+        let message = match read_body(permit.receive(body, limits.bytes), limits).await {
+            Ok(Ok(message)) => message,
+            Ok(Err(refusal)) => {
+                let status =
+                    if refusal.too_large { StatusCode::PAYLOAD_TOO_LARGE } else { StatusCode::BAD_REQUEST };
+                return respond::json(status, &ClientBound::unreadable(&refusal));
+            }
+            Err(refusal) => return turned_away(&refusal, "null"),
+        };
+        // A cancellation or an answer may be what makes room.
+        let makes_room = message.role() == Role::Response || message.method() == "notifications/cancelled";
+        if !makes_room && let Err(overload) = permit.admit() {
+            return turned_away(&overload, message.id());
+        }
+        // Taken anew, or a client could keep an old policy and a revoked key by sending its body slowly.
+        let Authenticated { caller, generation } = match self.frontend.gateway.generation() {
+            current if Arc::ptr_eq(&current, &sender.generation) => sender,
+            _ => match Authenticated::new(&self.frontend.gateway, &headers) {
+                Ok(sender) => sender,
+                Err(refusal) => return refusal.into_response(),
+            },
+        };
+        let over_http = match &route {
+            Route::Transparent(name) => generation.upstream(name).filter(|upstream| upstream.is_remote()),
+            Route::Combined => None,
+        };
+        let (is_modern, is_request) = (message.is_modern(), message.role() == Role::Request);
+        if let Some(reply) = checks::check(&message, &headers, over_http.is_none())
+            .err()
+            .and_then(|error| error.reply_to(&message))
+        {
+            return respond::whole(&reply, is_modern, false);
+        }
+
+        let starts_session = is_request && !is_modern && message.method() == "initialize";
+        let client = match session_id(&headers).filter(|_| !is_modern && !starts_session) {
+            None => Client::new(
+                self.frontend.clone(),
+                Caller::new(caller.principal.clone()),
+                route,
+                starts_session,
+            ),
+            Some(id) => match self.sessions.find(&caller.principal, &route, id) {
+                Some(client) => client,
+                None => return unknown_session(message.id()),
+            },
+        };
+        if let Some(upstream) = over_http.filter(|_| starts_session)
+            && let Err(failure) = client.connect_alone(upstream)
+        {
+            return refusal(StatusCode::FORBIDDEN, message.id(), &format!("the upstream {failure}"));
+        }
+        let accepts_events = headers
+            .get_all(ACCEPT)
+            .iter()
+            .any(|kinds| kinds.to_str().is_ok_and(|kinds| kinds.contains("text/event-stream")));
+        let is_subscription = message.method() == "subscriptions/listen";
+        let revocation = is_subscription.then(|| self.revocation(headers.clone()));
+
+        // One at a time: the queue that absorbs a slow client is the upstream connection's.
+        let (to_client, outbox) = mpsc::channel(1);
+        let mut context = RequestContext::new(client.clone(), generation, caller, message, to_client);
+        let reply_permit = permit.another();
+        (context.headers, context.permit) = (Some(headers), Some(permit));
+        let outlives_connection = !is_modern && !is_subscription;
+        let mut running = Running {
+            work: Some(Box::pin(dispatch::respond(context))),
+            outbox,
+            outlives_connection,
+            reply: None,
+        };
+
+        let mut first = running.next().await;
+        // A client that takes only JSON gets only the reply.
+        while first.is_some() && !accepts_events && !is_subscription {
+            first = running.next().await;
+        }
+        let is_refused =
+            running.reply.as_ref().is_some_and(|reply| reply.response.message().at(&["result"]).is_none());
+        let mut response = match (first, &running.reply, revocation) {
+            (None, Some(reply), _) => respond::whole(reply, is_modern, accepts_events),
+            (None, None, _) if is_request => respond::events(stream::empty()),
+            (None, None, _) => StatusCode::ACCEPTED.into_response(),
+            (first, _, None) => respond::events(stream::iter(first).chain(running.rest())),
+            (first, _, Some(revocation)) => {
+                respond::events(stream::iter(first).chain(running.rest()).take_until(revocation))
+            }
+        };
+        if starts_session && !is_refused {
+            let id = Uuid::new_v4().simple().to_string();
+            response.headers_mut().extend(HeaderValue::from_str(&id).map(|id| (SESSION, id)));
+            self.sessions.add(id, client);
+        }
+        response.map(|body| reply_permit.send(body))
+    }
+
+    /// The session's stream of unasked messages. A second one ends the first, so that nothing arrives twice.
+    fn listen(&self, client: Arc<Client>, headers: HeaderMap) -> Response {
+        let ended = client.closed.child_token();
+        if let Some(earlier) = client.state.lock().listening.replace(ended.clone()) {
+            earlier.cancel();
+        }
+        let messages = stream::unfold(Follower::new(client), |mut follower| async move {
+            Some((follower.next().await, follower))
+        });
+        respond::events(messages.take_until(ended.cancelled_owned()).take_until(self.revocation(headers)))
+    }
+
+    /// Completes when the gateway closes, or a reload takes away the key that opened a stream.
+    fn revocation(&self, headers: HeaderMap) -> impl Future<Output = ()> + Send + use<> {
+        let (gateway, closing) = (self.frontend.gateway.clone(), self.closing.clone());
+        let mut generations = gateway.generations();
+        let agent = move || Authenticated::new(&gateway, &headers).ok().map(|sender| sender.caller.principal);
+        let first = agent();
+        async move {
+            let revoked =
+                async { while first.is_some() && generations.changed().await.is_ok() && agent() == first {} };
+            closing.run_until_cancelled(revoked).await;
+        }
+    }
+}

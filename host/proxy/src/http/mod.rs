@@ -1,0 +1,7 @@
+//! The Streamable HTTP transport.
+
+pub(crate) mod checks;
+pub(crate) mod endpoint;
+pub(crate) mod expiry;
+pub(crate) mod respond;
+pub(crate) mod sessions;

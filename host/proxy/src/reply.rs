@@ -1,0 +1,105 @@
+//! What may be sent to a client. An upstream's words get into these types only as the engine's [`Screened`].
+
+use http::StatusCode;
+use serde_json::Value;
+use wardpost_engine::Screened;
+use wardpost_mcp::{Message, Role};
+use wardpost_model::FindingRecord;
+use wardpost_model::json::JsonError;
+
+/// A message for a client: Wardpost's own, or an upstream's that the guards have let through.
+#[derive(Clone)]
+pub(crate) struct ClientBound(Message);
+
+impl ClientBound {
+    /// `original` as the guards left it, and what they found in it.
+    pub(crate) fn screened(original: &Message, screened: Screened) -> (Self, Vec<FindingRecord>) {
+        let (json, findings) = screened.into_parts();
+        (Self(original.rewritten(json)), findings)
+    }
+
+    /// Wardpost's own successful response. `id` and `result` are JSON text.
+    pub(crate) fn result(id: &str, result: &str) -> Self {
+        Self(Message::result(id, result))
+    }
+
+    /// Wardpost's own `result` for `request`, in that request's protocol version.
+    pub(crate) fn result_for(request: &Message, mut result: Value) -> Self {
+        if request.is_modern() {
+            result["resultType"] = "complete".into();
+        }
+        Self::result(request.id(), &result.to_string())
+    }
+
+    /// Wardpost's own error response.
+    pub(crate) fn error(id: &str, code: i32, message: &str, data: Option<Value>) -> Self {
+        Self(Message::error(id, code, message, data))
+    }
+
+    /// The answer to bytes that are no usable message.
+    pub(crate) fn unreadable(refusal: &wardpost_mcp::Refusal) -> Self {
+        Self(refusal.to_response())
+    }
+
+    /// Wardpost's own notification. `params` is JSON text.
+    pub(crate) fn notification(method: &str, params: &str) -> Self {
+        Self(Message::notification(method, params))
+    }
+
+    /// An upstream's `message` that has no params, and so no text to judge. None if it has some.
+    pub(crate) fn without_params(message: &Message) -> Option<Self> {
+        (message.role() != Role::Response && message.at(&["params"]).is_none()).then(|| Self(message.clone()))
+    }
+
+    /// This message after an edit of Wardpost's own, such as a new id.
+    pub(crate) fn edited(
+        &self,
+        edit: impl FnOnce(&Message) -> Result<Message, JsonError>,
+    ) -> Result<Self, JsonError> {
+        edit(&self.0).map(Self)
+    }
+
+    pub(crate) fn message(&self) -> &Message {
+        &self.0
+    }
+
+    /// For the transport that writes it.
+    pub(crate) fn into_message(self) -> Message {
+        self.0
+    }
+}
+
+/// How an HTTP upstream sent its response, which a client of `/mcp/<upstream>` gets likewise.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Framing {
+    /// The status, where the message alone does not decide it.
+    pub(crate) status: Option<StatusCode>,
+    /// Whether it came as an event stream.
+    pub(crate) is_streamed: bool,
+}
+
+/// The response to a client's request.
+pub(crate) struct Reply {
+    pub(crate) response: ClientBound,
+    pub(crate) framing: Framing,
+    /// What guards found in the result.
+    pub(crate) findings: Vec<FindingRecord>,
+}
+
+impl Reply {
+    pub(crate) fn framed(response: ClientBound, framing: Framing) -> Self {
+        Self { response, framing, findings: Vec::new() }
+    }
+}
+
+impl From<ClientBound> for Reply {
+    fn from(response: ClientBound) -> Self {
+        Self::framed(response, Framing::default())
+    }
+}
+
+impl From<ClientBound> for Message {
+    fn from(message: ClientBound) -> Self {
+        message.0
+    }
+}

@@ -1,0 +1,74 @@
+//! Sends each request to its frontend.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use axum::Router;
+use axum::body::Body;
+use axum::response::{IntoResponse, Response};
+use http::{Request, StatusCode};
+use hyper::body::Incoming;
+use hyper::service::Service;
+use hyper_util::service::TowerToHyperService;
+use tokio_util::sync::CancellationToken;
+use wardpost_control::Gateway;
+use wardpost_http_server::{HttpError, Quotas, Routes, refuse_foreign};
+use wardpost_proxy::McpEndpoint;
+
+use crate::probes;
+
+/// Every route of `wardpost serve`.
+pub(crate) struct AllRoutes {
+    gateway: Gateway,
+    /// The address that the gateway listens on.
+    address: SocketAddr,
+    /// It takes nearly all of the traffic, and so is called without a router's allocations.
+    mcp: Arc<McpEndpoint>,
+    others: TowerToHyperService<Router>,
+}
+
+impl AllRoutes {
+    /// Streams that would never end by themselves end when `closing` is cancelled.
+    pub(crate) async fn new(
+        gateway: &Gateway,
+        address: SocketAddr,
+        closing: &CancellationToken,
+    ) -> Result<Self, wardpost_store::Error> {
+        let quotas = Arc::<Quotas>::default();
+        let others = wardpost_api::router(gateway.clone(), quotas.clone())
+            .fallback(not_found)
+            .merge(wardpost_admin::router(gateway.clone()).await?)
+            .merge(probes::router(gateway.clone()));
+        Ok(Self {
+            gateway: gateway.clone(),
+            address,
+            mcp: McpEndpoint::start(gateway.clone(), quotas, closing.clone()),
+            others: TowerToHyperService::new(others),
+        })
+    }
+}
+
+impl Routes for AllRoutes {
+    async fn respond(self: Arc<Self>, request: Request<Incoming>) -> Response {
+        let path = request.uri().path();
+        // Probes and scrapers come by whatever name the platform has for us.
+        if !probes::has_route(path)
+            && let Err(error) =
+                refuse_foreign(request.headers(), self.address, &self.gateway.generation().config().gateway)
+        {
+            return error.into_response();
+        }
+        if McpEndpoint::has_route(path) {
+            return self.mcp.serve(request.map(Body::new)).await;
+        }
+        let Ok(response) = Box::pin(self.others.call(request)).await;
+        response
+    }
+}
+
+async fn not_found() -> HttpError {
+    HttpError(
+        StatusCode::NOT_FOUND,
+        "there is no such route; agents use /mcp, /mcp/<upstream> and /v1/evaluate".into(),
+    )
+}
