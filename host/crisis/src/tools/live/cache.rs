@@ -12,7 +12,7 @@ use url::Url;
 const CACHE_LIFETIME: Duration = Duration::from_secs(600);
 
 /// How long a source that failed is left alone: three timeouts, so that most of a run is not spent waiting.
-pub(super) const REST: Duration = Duration::from_secs(60);
+pub(super) const FAILURE_BACKOFF: Duration = Duration::from_secs(60);
 
 /// The limit on cached answers: more searches than a planner makes in one run.
 const MAX_ENTRIES: usize = 10_000;
@@ -33,7 +33,7 @@ impl<T> Cache<T> {
         entries.retain(|_, (expiry, _)| *expiry > now);
         let fetched = fetch.await;
         if entries.len() < MAX_ENTRIES {
-            let expiry = Instant::now() + if fetched.1.is_some() { REST } else { CACHE_LIFETIME };
+            let expiry = Instant::now() + if fetched.1.is_some() { FAILURE_BACKOFF } else { CACHE_LIFETIME };
             entries.insert(url.clone(), (expiry, fetched.clone()));
         }
         fetched

@@ -1,4 +1,5 @@
-//! Asks one host, within its rate limit, and leaves it alone while it is down. No error quotes a header.
+//! The HTTP client for one live source. It keeps to the source's rate limit and backs off after a failure. No error
+//! quotes a header.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -11,33 +12,34 @@ use tokio::time::{Instant, sleep_until, timeout};
 use url::Url;
 use wardpost_http_client::{Endpoint, RequestError};
 
-use super::cache::REST;
+use super::cache::FAILURE_BACKOFF;
 use crate::Consulted;
 use crate::tools::fields::time;
 
-/// For one answer. The largest page that we ask for takes this long at 2 Mbit/s.
+/// The timeout for one response. The largest page that we ask for takes this long at 2 Mbit/s.
 const TIMEOUT: Duration = Duration::from_secs(20);
 
-/// Several times the largest page that we ask for.
-const MOST_BYTES: usize = 32 << 20;
+/// The limit on a response: several times the largest page that we ask for.
+const MAX_BYTES: usize = 32 << 20;
 
-/// Redirects and retries of one request, together.
-const MOST_TRIES: usize = 4;
+/// The limit on redirects and retries of one request, together.
+const MAX_TRIES: usize = 4;
 
-/// A source that asks for a longer wait is unavailable until then, so that the others' answers are not held up.
-const LONGEST_WAIT: Duration = Duration::from_secs(10);
+/// The longest rate limit that is waited out. A source that asks for a longer wait is unavailable until then, so
+/// that the others' answers are not held up.
+const MAX_WAIT: Duration = Duration::from_secs(10);
 
-/// After a 429 that names no time. The NWS says that its limit clears in this long.
-const USUAL_WAIT: Duration = Duration::from_secs(5);
+/// The wait after a 429 that names no time. The NWS says that its limit clears in this long.
+const DEFAULT_WAIT: Duration = Duration::from_secs(5);
 
-/// A monthly quota is the longest limit that any source has.
-const LONGEST_REST: Duration = Duration::from_secs(31 * 24 * 3600);
+/// The longest pause that a source may ask for. A monthly quota is the longest limit that any source has.
+const MAX_PAUSE: Duration = Duration::from_secs(31 * 24 * 3600);
 
 pub(super) struct Client {
     name: &'static str,
     pub(super) base: Url,
     endpoint: Endpoint,
-    /// Until when it is not asked, and why if that is too long to wait.
+    /// The time before which no request is sent, and the error to return meanwhile if that is too long to wait.
     pause: Mutex<(Instant, Option<String>)>,
 }
 
@@ -76,39 +78,39 @@ impl Client {
         Ok(to)
     }
 
-    /// The body, which is None after a 204. `forbidden` is what a 403 usually means.
+    /// Fetches `url` and returns the body, which is None after a 204. `forbidden` is what a 403 usually means.
     pub(super) async fn get(&self, url: &Url, forbidden: &str) -> Result<Option<Vec<u8>>, String> {
         let (mut url, mut cause) = (url.clone(), String::new());
-        for _ in 0..MOST_TRIES {
-            let (until, rest) = self.pause.lock().clone();
-            match rest {
+        for _ in 0..MAX_TRIES {
+            let (until, pause_error) = self.pause.lock().clone();
+            match pause_error {
                 Some(cause) if until > Instant::now() => return Err(cause),
                 _ => sleep_until(until).await,
             }
             let slow = || Err(format!("it gave no whole answer in {} seconds", TIMEOUT.as_secs()));
             let answer = timeout(TIMEOUT, self.exchange(&url)).await.unwrap_or_else(|_| slow());
-            let (status, headers, body) = answer.map_err(|cause| self.rest(REST, cause))?;
+            let (status, headers, body) = answer.map_err(|cause| self.back_off(FAILURE_BACKOFF, cause))?;
             cause = format!("it {}", RequestError::Status(status));
             let wait =
-                asked_wait(&headers).or((status == StatusCode::TOO_MANY_REQUESTS).then_some(USUAL_WAIT));
+                asked_wait(&headers).or((status == StatusCode::TOO_MANY_REQUESTS).then_some(DEFAULT_WAIT));
             if let Some(wait) = wait {
-                let rest = format!("its rate limit asks for a wait of {} seconds", wait.as_secs());
-                *self.pause.lock() = (Instant::now() + wait, (wait > LONGEST_WAIT).then_some(rest));
+                let pause_error = format!("its rate limit asks for a wait of {} seconds", wait.as_secs());
+                *self.pause.lock() = (Instant::now() + wait, (wait > MAX_WAIT).then_some(pause_error));
             }
             match (status.as_u16(), headers.get(LOCATION).and_then(|it| it.to_str().ok())) {
                 (200, _) => return Ok(Some(body)),
                 (204, _) => return Ok(None),
                 (300..400, Some(location)) => {
-                    url = self.follow(&url, location).map_err(|it| self.rest(REST, it))?
+                    url = self.follow(&url, location).map_err(|it| self.back_off(FAILURE_BACKOFF, it))?
                 }
                 (429 | 503, _) if wait.is_some() => {}
                 // These are about one request, so the next may fare better.
                 (400 | 404 | 410 | 414, _) => return Err(cause),
-                (403, _) => return Err(self.rest(REST, cause + forbidden)),
+                (403, _) => return Err(self.back_off(FAILURE_BACKOFF, cause + forbidden)),
                 _ => break,
             }
         }
-        Err(self.rest(REST, cause))
+        Err(self.back_off(FAILURE_BACKOFF, cause))
     }
 
     async fn exchange(&self, url: &Url) -> Result<(StatusCode, HeaderMap, Vec<u8>), String> {
@@ -120,20 +122,21 @@ impl Client {
             failure => format!("it {failure}"),
         };
         let (head, body) = response.map_err(explain)?.into_parts();
-        let body = body.read(MOST_BYTES).await.map_err(|_| cut)?;
-        let body = body.ok_or_else(|| format!("its answer is larger than {} MiB", MOST_BYTES >> 20))?;
+        let body = body.read(MAX_BYTES).await.map_err(|_| cut)?;
+        let body = body.ok_or_else(|| format!("its answer is larger than {} MiB", MAX_BYTES >> 20))?;
         Ok((head.status, head.headers, body))
     }
 
-    /// Leaves it alone for at least this long.
-    pub(super) fn rest(&self, length: Duration, cause: String) -> String {
+    /// Sends the source no request for at least `length`, and returns `cause`.
+    pub(super) fn back_off(&self, length: Duration, cause: String) -> String {
         let mut pause = self.pause.lock();
         *pause = (pause.0.max(Instant::now() + length), Some(cause.clone()));
         cause
     }
 }
 
-/// By `Retry-After`, or by Brave's lists of what is left of each limit and when each is reset.
+/// The wait that a response asks for, by `Retry-After` or by Brave's lists of what is left of each limit and when
+/// each is reset.
 fn asked_wait(headers: &HeaderMap) -> Option<Duration> {
     let header = |name: &str| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
     let seconds = |text: &str| text.trim().parse().ok().map(Duration::from_secs);
@@ -144,5 +147,5 @@ fn asked_wait(headers: &HeaderMap) -> Option<Duration> {
     // A limit of 0 stands for none.
     let spent = limits.zip(left).zip(resets).filter(|((limit, left), _)| *limit != "0" && *left == "0");
     let wait = seconds(retry).or_else(dated).or_else(|| spent.filter_map(|(_, reset)| seconds(reset)).max());
-    wait.map(|wait| wait.min(LONGEST_REST))
+    wait.map(|wait| wait.min(MAX_PAUSE))
 }

@@ -8,7 +8,7 @@ use jiff::civil::Date;
 use jiff::tz::Offset;
 use url::Url;
 
-use super::cache::{Cache, Fetched, REST};
+use super::cache::{Cache, FAILURE_BACKOFF, Fetched};
 use super::client::Client;
 use crate::tools::feeds::{self, APPEAL_LAG, Document, EVENT_TYPES, LONG_EVENT};
 use crate::tools::fields::shifted;
@@ -87,7 +87,7 @@ impl Feed {
         };
         if tokio::time::timeout(MAX_TIME, gather).await.is_err() {
             let cause = format!("it took more than {} seconds to give its records", MAX_TIME.as_secs());
-            unavailable = Some(self.client.rest(REST, cause));
+            unavailable = Some(self.client.back_off(FAILURE_BACKOFF, cause));
         }
         (self.client.consulted(unavailable), parts)
     }
