@@ -1,4 +1,4 @@
-//! Checks what a guest answered, and turns it into the model's types. The host trusts none of it.
+//! Validates a guest's answers, and converts them to the model's types. The host trusts none of them.
 
 use serde_json::{Map, Value};
 use wardpost_model::logistics::{Plan, Shipment, Step};
@@ -7,8 +7,8 @@ use wardpost_model::{
     is_label,
 };
 
-use crate::Failure;
 use crate::bindings::{allocator, injection_guard, threat_feed, types};
+use crate::error::Failure;
 
 // These reach the model and every audit record, so each has room for its purpose and no more.
 const NAME_BYTES: usize = 256;
@@ -36,14 +36,14 @@ pub(crate) fn detail(json: &str) -> Result<Map<String, Value>, Failure> {
     serde_json::from_str(json).map_err(|_| Failure::Malformed("its detail is not a JSON object".into()))
 }
 
-fn grounds(given: types::Grounds, usual_reason: &str) -> Result<Grounds, Failure> {
+fn grounds(given: types::Grounds, default_reason: &str) -> Result<Grounds, Failure> {
     let is_code = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_';
     require(given.reason.bytes().all(is_code), || "a reason has only a-z, 0-9 and _".into())?;
     require(given.labels.len() <= LABELS && given.labels.iter().all(|label| is_label(label)), || {
         format!("an answer adds at most {LABELS} labels, each of 1 to 64 letters, digits or _-.:")
     })?;
     Ok(Grounds {
-        reason: bounded("reason", given.reason, NAME_BYTES)?.unwrap_or_else(|| usual_reason.into()),
+        reason: bounded("reason", given.reason, NAME_BYTES)?.unwrap_or_else(|| default_reason.into()),
         rule: bounded("rule", given.rule, NAME_BYTES)?,
         message: bounded("message", given.message, SENTENCE_BYTES)?,
         labels: given.labels,
@@ -69,8 +69,20 @@ fn severity(given: types::Severity) -> Severity {
     }
 }
 
-pub(crate) fn verdict(given: types::Verdict, usual_reason: &str) -> Result<Verdict, Failure> {
-    Ok(Verdict { action: action(given.action), grounds: grounds(given.grounds, usual_reason)? })
+pub(crate) fn verdict(given: types::Verdict, default_reason: &str) -> Result<Verdict, Failure> {
+    Ok(Verdict { action: action(given.action), grounds: grounds(given.grounds, default_reason)? })
+}
+
+/// A policy's verdict and then those that it `added`. A lone `allow` with no grounds, which is the answer to nearly
+/// every call, gives an empty list and so allocates nothing.
+pub(crate) fn policy_verdicts(given: types::Verdict, added: Vec<Verdict>) -> Result<Vec<Verdict>, Failure> {
+    let types::Grounds { reason, rule, message, labels, detail } = &given.grounds;
+    let has_grounds =
+        !labels.is_empty() || [reason, rule, message, detail].iter().any(|text| !text.is_empty());
+    if given.action == types::Action::Allow && !has_grounds && added.is_empty() {
+        return Ok(Vec::new());
+    }
+    Ok([verdict(given, POLICY_REASON)?].into_iter().chain(added).collect())
 }
 
 pub(crate) fn threat_match(given: threat_feed::ThreatMatch) -> Result<ThreatMatch, Failure> {

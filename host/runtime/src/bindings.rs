@@ -1,4 +1,4 @@
-//! The host's side of `wit/`, generated.
+//! The host's bindings for `wit/`, which wasmtime generates.
 
 wasmtime::component::bindgen!({
     path: "../../wit",
@@ -9,6 +9,6 @@ wasmtime::component::bindgen!({
 });
 
 pub(crate) use exports::wardpost::plugin::{
-    allocator, delegation_rules, injection_guard, lifecycle, policy, threat_feed,
+    allocator, delegation_rules, hooks, injection_guard, lifecycle, policy, threat_feed,
 };
 pub(crate) use wardpost::plugin::{counters, diagnostics, log, logistics, types};

@@ -1,4 +1,4 @@
-//! Compiled code on disk, by content hash. Without it everything still works, only slower.
+//! An on-disk cache of compiled code, keyed by content hash. Without it everything still works, only slower.
 //!
 //! An entry is wasmtime's code followed by a checksum, since wasmtime runs whatever it is given.
 
@@ -9,10 +9,9 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use wasmtime::Engine;
 use wasmtime::component::Component;
+use wasmtime::{Config, Engine};
 
-use crate::engine::code_settings;
 use crate::lock_file::with_lock;
 
 /// An afternoon of `plugin build --watch`, at a few megabytes each.
@@ -24,6 +23,14 @@ const LAYOUT: &str = "code, crc32";
 /// An entry is checked in pieces that stay in the processor's cache.
 const READ_BYTES: usize = 64 << 10;
 
+/// The settings that the engine which compiles and the engine which runs must agree on.
+pub(crate) fn compiler_config() -> Config {
+    let mut config = Config::new();
+    config.epoch_interruption(true).wasm_backtrace_max_frames(None);
+    config
+}
+
+/// A folder of compiled components.
 pub(crate) struct Cache {
     folder: PathBuf,
     /// Changes with wasmtime's version and settings, and with the processor.
@@ -46,11 +53,11 @@ impl Cache {
         let _ = DirBuilder::new().recursive(true).mode(0o700).create(&self.folder);
         // A client starts one `wrap` per server at the same moment; one compiles and the others wait for it.
         with_lock(&entry.with_extension("lock"), || {
-            load(engine, &entry).map_or_else(|| self.compile_anew(engine, &entry, bytes), Ok)
+            load(engine, &entry).map_or_else(|| self.compile_and_save(engine, &entry, bytes), Ok)
         })
     }
 
-    fn compile_anew(&self, engine: &Engine, entry: &Path, bytes: &[u8]) -> wasmtime::Result<Component> {
+    fn compile_and_save(&self, engine: &Engine, entry: &Path, bytes: &[u8]) -> wasmtime::Result<Component> {
         if matches!(is_intact(entry), Ok(false)) {
             tracing::warn!("{} is damaged, so its plugin is compiled again", entry.display());
         }
@@ -95,7 +102,7 @@ fn precompile(bytes: &[u8]) -> wasmtime::Result<Vec<u8>> {
         thread.run();
         mimalloc::collect(true);
     };
-    let compile = || Engine::new(&code_settings())?.precompile_component(bytes);
+    let compile = || Engine::new(&compiler_config())?.precompile_component(bytes);
     rayon::ThreadPoolBuilder::new().build_scoped(work, |pool| pool.install(compile))?
 }
 

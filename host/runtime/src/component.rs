@@ -1,13 +1,14 @@
-//! A compiled component that fits the plugin contract, and what it exports.
+//! Compiles a component, checks it against the plugin contract and finds its exports.
 
 use std::sync::Arc;
 
 use wardpost_model::sha256_hex;
 use wasmtime::component::InstancePre;
 
-use crate::bindings::{allocator, delegation_rules, injection_guard, lifecycle, policy, threat_feed};
+use crate::bindings::{allocator, delegation_rules, hooks, injection_guard, lifecycle, policy, threat_feed};
+use crate::engine::Engine;
+use crate::error::LoadError;
 use crate::sandbox::Sandbox;
-use crate::{LoadError, Runtime};
 
 const PACKAGE: &str = "wardpost:plugin/";
 
@@ -41,12 +42,14 @@ impl Interface {
 
 /// A plugin's code, compiled and linked but not yet configured. Clones share it.
 #[derive(Clone)]
-pub struct Component(pub(crate) Arc<Linked>);
+pub struct Component(pub(crate) Arc<LinkedComponent>);
 
-pub(crate) struct Linked {
-    pub(crate) runtime: Runtime,
+/// A component that is ready to instantiate, with the index of each interface that it exports.
+pub(crate) struct LinkedComponent {
+    pub(crate) engine: Arc<Engine>,
     pub(crate) pre: InstancePre<Sandbox>,
     pub(crate) lifecycle: lifecycle::GuestIndices,
+    pub(crate) hooks: Option<hooks::GuestIndices>,
     pub(crate) policy: Option<policy::GuestIndices>,
     pub(crate) delegation_rules: Option<delegation_rules::GuestIndices>,
     pub(crate) threat_feed: Option<threat_feed::GuestIndices>,
@@ -57,28 +60,31 @@ pub(crate) struct Linked {
 }
 
 impl Component {
-    pub(crate) fn new(runtime: Runtime, bytes: &[u8]) -> Result<Self, LoadError> {
+    pub(crate) fn new(engine: Arc<Engine>, bytes: &[u8]) -> Result<Self, LoadError> {
         match bytes {
             [0, b'a', b's', b'm', 1, 0, 0, 0, ..] => return Err(LoadError::CoreModule),
             [0, b'a', b's', b'm', ..] => {}
             _ => return Err(LoadError::NotWasm),
         }
-        let (engine, sha256) = (&runtime.0.engine, sha256_hex(bytes));
-        let code =
-            runtime.0.cache.compile(engine, &sha256, bytes).map_err(|error| match format!("{error:#}") {
+        let sha256 = sha256_hex(bytes);
+        let code = engine.cache.compile(&engine.wasmtime, &sha256, bytes).map_err(|error| {
+            match format!("{error:#}") {
                 cause if cause.contains("pooling allocator") || cause.contains("exceeds") => {
                     LoadError::Mismatch(cause)
                 }
                 _ => LoadError::Invalid(error.root_cause().to_string()),
-            })?;
-        let interfaces =
-            probe(&code.component_type().exports(engine).map(|(name, _)| name).collect::<Vec<_>>())?;
+            }
+        })?;
+        let component_type = code.component_type();
+        let exports: Vec<_> = component_type.exports(&engine.wasmtime).map(|(name, _)| name).collect();
+        let (interfaces, has_hooks) = classify_exports(&exports)?;
 
-        let link = || -> wasmtime::Result<Linked> {
-            let pre = runtime.0.linker.instantiate_pre(&code)?;
+        let link = || -> wasmtime::Result<LinkedComponent> {
+            let pre = engine.linker.instantiate_pre(&code)?;
             let has = |interface| interfaces.contains(&interface).then_some(&pre);
-            Ok(Linked {
+            Ok(LinkedComponent {
                 lifecycle: lifecycle::GuestIndices::new(&pre)?,
+                hooks: has_hooks.then(|| hooks::GuestIndices::new(&pre)).transpose()?,
                 policy: has(Interface::Policy).map(policy::GuestIndices::new).transpose()?,
                 delegation_rules: has(Interface::DelegationRules)
                     .map(delegation_rules::GuestIndices::new)
@@ -88,7 +94,7 @@ impl Component {
                     .map(injection_guard::GuestIndices::new)
                     .transpose()?,
                 allocator: has(Interface::Allocator).map(allocator::GuestIndices::new).transpose()?,
-                runtime: runtime.clone(),
+                engine: Arc::clone(&engine),
                 interfaces: interfaces.clone(),
                 pre,
                 sha256,
@@ -114,16 +120,19 @@ impl Component {
     }
 }
 
-/// An interface of ours that we do not know is an error even beside one that we do: it would be a guard that
-/// its author believes to be running.
-fn probe(exports: &[&str]) -> Result<Vec<Interface>, LoadError> {
-    let (mut interfaces, mut has_lifecycle) = (Vec::new(), false);
+/// Returns the judging interfaces among `exports`, and whether `hooks` is one of the others.
+///
+/// An unknown interface of our package is an error even beside a known one: it would be a guard that its author
+/// believes to be running.
+fn classify_exports(exports: &[&str]) -> Result<(Vec<Interface>, bool), LoadError> {
+    let (mut interfaces, mut has_lifecycle, mut has_hooks) = (Vec::new(), false, false);
     for export in exports {
         let Some(ours) = export.strip_prefix(PACKAGE) else { continue };
         let name = ours.split_once("@0.1.").map(|(name, _)| name);
         match Interface::ALL.into_iter().find(|interface| Some(interface.name()) == name) {
             Some(interface) => interfaces.push(interface),
             None if name == Some("lifecycle") => has_lifecycle = true,
+            None if name == Some("hooks") => has_hooks = true,
             None => return Err(LoadError::UnknownInterface((*export).to_owned())),
         }
     }
@@ -135,5 +144,5 @@ fn probe(exports: &[&str]) -> Result<Vec<Interface>, LoadError> {
         }));
     }
     interfaces.sort();
-    Ok(interfaces)
+    Ok((interfaces, has_hooks))
 }

@@ -1,12 +1,7 @@
-//! What a guest says of its settings while it is configured.
-
-use wasmtime::Result;
-
-use crate::bindings::diagnostics;
-use crate::sandbox::Sandbox;
+//! The rules, labels and warnings that a guest declares while it is configured.
 
 /// Room for some ten thousand rules. Whatever comes after is dropped.
-const MOST_BYTES: usize = 4 << 20;
+const MAX_BYTES: usize = 4 << 20;
 
 /// What a string costs besides its own bytes.
 const BYTES_PER_TEXT: usize = 32;
@@ -36,37 +31,30 @@ pub struct RuleScope {
     pub arguments: Vec<String>,
 }
 
-impl Sandbox {
-    /// Where to keep these `texts`, if the guest is being configured and there is room for them.
-    fn room_for<'a>(&mut self, texts: impl IntoIterator<Item = &'a String>) -> Option<&mut Diagnostics> {
-        let diagnostics = self.diagnostics.as_mut()?;
+impl Diagnostics {
+    pub(crate) fn add_rule(&mut self, rule: RuleScope) {
+        let lists = [&rule.agents, &rule.tools, &rule.operations, &rule.labels, &rule.arguments];
+        if self.reserve(lists.into_iter().flatten().chain([&rule.setting, &rule.name])) {
+            self.rules.push(rule);
+        }
+    }
+
+    pub(crate) fn add_label(&mut self, label: String) {
+        if self.reserve([&label]) {
+            self.labels.push(label);
+        }
+    }
+
+    pub(crate) fn add_warning(&mut self, setting: String, message: String) {
+        if self.reserve([&setting, &message]) {
+            self.warnings.push((setting, message));
+        }
+    }
+
+    /// Counts `texts` against the size limit, and returns whether they fit.
+    fn reserve<'a>(&mut self, texts: impl IntoIterator<Item = &'a String>) -> bool {
         let bytes: usize = texts.into_iter().map(|text| text.len() + BYTES_PER_TEXT).sum();
-        diagnostics.bytes = diagnostics.bytes.saturating_add(bytes);
-        (diagnostics.bytes <= MOST_BYTES).then_some(diagnostics)
-    }
-}
-
-impl diagnostics::Host for Sandbox {
-    fn declare_rule(&mut self, scope: diagnostics::RuleScope) -> Result<()> {
-        let diagnostics::RuleScope { setting, name, agents, tools, operations, labels, arguments } = scope;
-        let lists = [&agents, &tools, &operations, &labels, &arguments];
-        if let Some(kept) = self.room_for(lists.into_iter().flatten().chain([&setting, &name])) {
-            kept.rules.push(RuleScope { setting, name, agents, tools, operations, labels, arguments });
-        }
-        Ok(())
-    }
-
-    fn declare_label(&mut self, label: String) -> Result<()> {
-        if let Some(kept) = self.room_for([&label]) {
-            kept.labels.push(label);
-        }
-        Ok(())
-    }
-
-    fn warn(&mut self, setting: String, message: String) -> Result<()> {
-        if let Some(kept) = self.room_for([&setting, &message]) {
-            kept.warnings.push((setting, message));
-        }
-        Ok(())
+        self.bytes = self.bytes.saturating_add(bytes);
+        self.bytes <= MAX_BYTES
     }
 }

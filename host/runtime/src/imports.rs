@@ -1,23 +1,19 @@
-//! What a guest can ask of the host: the call or problem before it, the log and counters.
+//! The host functions that a guest imports: the current call or problem, the log, counters and diagnostics.
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
-use futures_util::future::BoxFuture;
-use parking_lot::Mutex;
+use wardpost_model::Payload;
 use wardpost_model::logistics::{Problem, Urgency};
-use wardpost_model::{Call, Payload, cut};
 use wasmtime::component::Resource;
 use wasmtime::{Result, bail, format_err};
 
 use crate::answers;
-use crate::bindings::{counters, log, logistics, types};
+use crate::bindings::{counters, diagnostics, log, logistics, types};
+use crate::diagnostics::RuleScope;
+use crate::packed::pack;
 use crate::sandbox::Sandbox;
-
-/// Enough to debug with, and too little to fill a disk.
-const LOG_LINES_PER_SECOND: u32 = 50;
-const LOG_LINE_BYTES: usize = 1024;
+use crate::subject::{Subject, Window};
 
 /// Each reservation is a write to the store.
 const RESERVATIONS_PER_JUDGEMENT: u32 = 64;
@@ -26,97 +22,42 @@ const COUNTER_KEY_BYTES: usize = 512;
 /// Twice the holds that a person is ever shown for one call.
 const ADDED_VERDICTS: usize = 64;
 
-/// How long a counter lasts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Window {
-    /// As long as the call's run.
-    Run,
-    /// This many seconds from its first reservation.
-    Seconds(u32),
-}
-
-impl Window {
-    /// Its length, unless that is the run's.
-    pub fn seconds(self) -> Option<u32> {
-        match self {
-            Self::Run => None,
-            Self::Seconds(seconds) => Some(seconds),
-        }
-    }
-}
-
-/// The budgets that one call draws on.
-pub trait Counters: Send + Sync {
-    /// Takes one from `plugin`'s budget `key`, unless `limit` are taken already.
-    fn reserve(
-        &self,
-        plugin: &str,
-        key: &str,
-        limit: u64,
-        window: Window,
-    ) -> BoxFuture<'_, Result<bool, String>>;
-}
-
-/// What a plugin is asked about.
-#[derive(Clone)]
-pub struct Subject {
-    /// The call.
-    pub call: Arc<Call>,
-    /// Its result, once there is one.
-    pub result: Option<Arc<Payload>>,
-    /// Where reservations go.
-    pub counters: Arc<dyn Counters>,
-    /// The folders that the tool's server may start a relative path from. None if it is on another machine.
-    pub server_folders: Option<Arc<[PathBuf]>>,
-}
-
-impl Subject {
-    /// The text under judgement: the result if there is one, else the arguments.
-    pub fn payload(&self) -> &Arc<Payload> {
-        self.result.as_ref().unwrap_or(&self.call.arguments)
-    }
-}
-
-/// How many lines all of one plugin's instances have logged in the current second.
-pub(crate) struct LogAllowance(Mutex<(Instant, u32)>);
-
-impl LogAllowance {
-    pub(crate) fn new() -> Self {
-        Self(Mutex::new((Instant::now(), 0)))
-    }
-
-    fn count_line(&self) -> u32 {
-        let (since, lines) = &mut *self.0.lock();
-        if since.elapsed() > Duration::from_secs(1) {
-            (*since, *lines) = (Instant::now(), 0);
-        }
-        *lines = lines.saturating_add(1);
-        *lines
-    }
-}
-
 impl Sandbox {
     fn subject(&self) -> Result<&Subject> {
-        self.subject.as_ref().ok_or_else(|| format_err!("no call is being judged"))
+        self.invocation.subject.as_ref().ok_or_else(|| format_err!("no call is being judged"))
     }
 
     fn problem(&self) -> Result<&Problem> {
-        self.problem.as_deref().ok_or_else(|| format_err!("no problem is being solved"))
+        self.invocation.problem.as_deref().ok_or_else(|| format_err!("no problem is being solved"))
     }
 }
 
 impl log::Host for Sandbox {
     fn write(&mut self, level: log::Level, message: String) -> Result<()> {
-        let (name, line) = (&self.name, cut(&message, LOG_LINE_BYTES).escape_debug());
-        match (self.log.count_line().cmp(&LOG_LINES_PER_SECOND), level) {
-            (std::cmp::Ordering::Greater, _) => {}
-            (std::cmp::Ordering::Equal, _) => {
-                tracing::warn!("plugin {name} logs {LOG_LINES_PER_SECOND} lines a second; dropping the rest");
-            }
-            (_, log::Level::Debug) => tracing::debug!("plugin {name}: {line}"),
-            (_, log::Level::Info) => tracing::info!("plugin {name}: {line}"),
-            (_, log::Level::Warn) => tracing::warn!("plugin {name}: {line}"),
-            (_, log::Level::Error) => tracing::error!("plugin {name}: {line}"),
+        self.log.write(level, &message);
+        Ok(())
+    }
+}
+
+impl diagnostics::Host for Sandbox {
+    fn declare_rule(&mut self, scope: diagnostics::RuleScope) -> Result<()> {
+        let diagnostics::RuleScope { setting, name, agents, tools, operations, labels, arguments } = scope;
+        if let Some(diagnostics) = &mut self.diagnostics {
+            diagnostics.add_rule(RuleScope { setting, name, agents, tools, operations, labels, arguments });
+        }
+        Ok(())
+    }
+
+    fn declare_label(&mut self, label: String) -> Result<()> {
+        if let Some(diagnostics) = &mut self.diagnostics {
+            diagnostics.add_label(label);
+        }
+        Ok(())
+    }
+
+    fn warn(&mut self, setting: String, message: String) -> Result<()> {
+        if let Some(diagnostics) = &mut self.diagnostics {
+            diagnostics.add_warning(setting, message);
         }
         Ok(())
     }
@@ -124,8 +65,8 @@ impl log::Host for Sandbox {
 
 impl counters::Host for Sandbox {
     async fn reserve(&mut self, key: String, limit: u64, window: counters::Window) -> Result<bool> {
-        self.reservations += 1;
-        if self.reservations > RESERVATIONS_PER_JUDGEMENT || key.len() > COUNTER_KEY_BYTES {
+        self.invocation.reservations += 1;
+        if self.invocation.reservations > RESERVATIONS_PER_JUDGEMENT || key.len() > COUNTER_KEY_BYTES {
             bail!(
                 "a judgement may reserve {RESERVATIONS_PER_JUDGEMENT} times, with keys of {COUNTER_KEY_BYTES} bytes"
             );
@@ -135,7 +76,7 @@ impl counters::Host for Sandbox {
             counters::Window::Seconds(seconds) => Window::Seconds(seconds),
         };
         let counters = Arc::clone(&self.subject()?.counters);
-        counters.reserve(&self.name, &key, limit, window).await.map_err(wasmtime::Error::msg)
+        counters.reserve(&self.log.plugin, &key, limit, window).await.map_err(wasmtime::Error::msg)
     }
 }
 
@@ -146,8 +87,12 @@ fn leaves(payload: &Payload) -> Vec<types::LeafResult> {
         .collect()
 }
 
-fn texts(paths: &[PathBuf]) -> Vec<String> {
+fn path_strings(paths: &[PathBuf]) -> Vec<String> {
     paths.iter().map(|path| path.to_string_lossy().into_owned()).collect()
+}
+
+fn packed_leaves(payload: &Payload) -> String {
+    pack(payload.leaves(), payload.root().raw().len())
 }
 
 type CallHandle = Resource<types::Call>;
@@ -215,7 +160,7 @@ impl types::HostCall for Sandbox {
     }
 
     fn server_folders(&mut self, _: CallHandle) -> Result<Vec<String>> {
-        Ok(texts(self.subject()?.server_folders.as_deref().unwrap_or_default()))
+        Ok(path_strings(self.subject()?.server_folders.as_deref().unwrap_or_default()))
     }
 
     fn follow_links(&mut self, _: CallHandle, path: String) -> Result<Option<Vec<String>>> {
@@ -223,7 +168,7 @@ impl types::HostCall for Sandbox {
             return Ok(Some(Vec::new()));
         }
         if path == "~" {
-            return Ok(Some(texts(std::env::home_dir().as_slice())));
+            return Ok(Some(path_strings(std::env::home_dir().as_slice())));
         }
         let path = match path.strip_prefix("~/").zip(std::env::home_dir()) {
             Some((rest, home)) => home.join(rest.trim_start_matches('/')),
@@ -232,16 +177,31 @@ impl types::HostCall for Sandbox {
         if path.is_relative() {
             return Ok(Some(Vec::new()));
         }
-        let followed = self.links.get_or_insert_default().follow(&path);
-        Ok((!followed.is_uncertain).then(|| texts(&followed.paths)))
+        let followed = self.invocation.links.get_or_insert_default().follow(&path);
+        Ok((!followed.is_uncertain).then(|| path_strings(&followed.paths)))
     }
 
     fn add_verdict(&mut self, _: CallHandle, verdict: types::Verdict) -> Result<()> {
-        let Some(added) = self.verdicts.as_mut().filter(|added| added.len() < ADDED_VERDICTS) else {
+        let Some(added) =
+            self.invocation.added_verdicts.as_mut().filter(|added| added.len() < ADDED_VERDICTS)
+        else {
             bail!("only a policy may add verdicts, and at most {ADDED_VERDICTS} in a judgement");
         };
         added.push(answers::verdict(verdict, answers::POLICY_REASON)?);
         Ok(())
+    }
+
+    fn packed_argument_leaves(&mut self, _: CallHandle) -> Result<String> {
+        Ok(packed_leaves(&self.subject()?.call.arguments))
+    }
+
+    fn packed_result_leaves(&mut self, _: CallHandle) -> Result<String> {
+        Ok(self.subject()?.result.as_deref().map(packed_leaves).unwrap_or_default())
+    }
+
+    fn packed_texts(&mut self, _: CallHandle) -> Result<String> {
+        let payload = self.subject()?.payload();
+        Ok(pack(payload.texts(), payload.root().raw().len()))
     }
 
     fn drop(&mut self, _: CallHandle) -> Result<()> {

@@ -1,92 +1,50 @@
-//! One configured instance of a plugin.
+//! Creates and configures instances of a plugin.
 
+use std::pin::pin;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use serde_json::{Map, Value};
 use wardpost_model::cut;
 use wasmtime::Store;
 
+use crate::answers;
 use crate::bindings::{allocator, delegation_rules, injection_guard, lifecycle, policy, threat_feed};
-use crate::deadline::{self, FIRST_TURN_TICKS};
-use crate::imports::LogAllowance;
+use crate::component::Component;
+use crate::deadline::Timer;
+use crate::error::LoadError;
+use crate::hooks::UnusedHooks;
+use crate::log::PluginLog;
 use crate::sandbox::Sandbox;
-use crate::{Component, Diagnostics, LoadError, Runtime, answers};
+use crate::setup::{Ready, Setup};
 
-/// `configure` may parse a large feed; it runs aside, while the previous generation serves.
+/// Extra time for `configure`, which may parse a large feed. The previous generation serves meanwhile.
 const CONFIGURE_TIME: Duration = Duration::from_secs(10);
 
-/// A screenful.
+/// The most warnings that are kept, which is about a screenful.
 const WARNINGS: usize = 32;
 const WARNING_BYTES: usize = 1024;
 
-/// How a component is to run.
-#[derive(Clone, PartialEq)]
-pub struct Setup {
-    /// Its configured name.
-    pub name: String,
-    /// A JSON object.
-    pub settings: String,
-    /// Its configured files.
-    pub files: Vec<DataFile>,
-    /// Its time for one judgement, and again for each MiB of input.
-    pub timeout: Duration,
-    /// The most memory of one instance, in bytes.
-    pub memory: usize,
-    /// Whether each judgement gets an instance that has seen no other.
-    pub fresh: bool,
-}
+/// Linear memory never shrinks, so an instance that one large message inflated by this much is replaced. Otherwise
+/// every plugin would keep its own copy of that message. A new one costs little beside scanning this much.
+const SLACK_MEMORY: usize = 4 << 20;
 
-impl Setup {
-    /// The default [`Setup::timeout`].
-    pub const TIMEOUT: Duration = Duration::from_millis(250);
-    /// The default [`Setup::memory`].
-    pub const MEMORY: usize = 256 << 20;
-
-    pub(crate) fn time_for(&self, input_bytes: usize) -> Duration {
-        self.timeout.saturating_add(self.timeout.mul_f64(input_bytes as f64 / f64::from(1 << 20)))
-    }
-}
-
-/// A file that is handed to a plugin.
-#[derive(Clone, PartialEq)]
-pub struct DataFile {
-    /// Its path as the configuration spells it.
-    pub name: String,
-    /// Its bytes.
-    pub contents: Arc<[u8]>,
-}
-
-/// What a plugin said of itself when it was configured.
-#[derive(Clone, Debug)]
-pub struct Ready {
-    /// Its findings are secrets.
-    pub masks: bool,
-    /// What the operator should hear.
-    pub warnings: Vec<String>,
-    /// The tool globs in its settings, each after the JSON Pointer of its place.
-    pub tool_patterns: Vec<(String, String)>,
-    /// Its rules and labels, and its warnings about single settings.
-    pub diagnostics: Diagnostics,
-    /// What it loaded.
-    pub detail: Map<String, Value>,
-}
-
-/// All that it takes to make another instance.
-pub(crate) struct Recipe {
+/// Creates instances of one component with one configuration.
+pub(crate) struct InstanceFactory {
     pub(crate) component: Component,
     pub(crate) setup: Setup,
-    pub(crate) log: Arc<LogAllowance>,
+    log: Arc<PluginLog>,
 }
 
+/// One configured instance of a plugin.
 pub(crate) struct Instance {
-    pub(crate) cell: Cell,
+    pub(crate) store: Store<Sandbox>,
+    pub(crate) timer: Timer,
     pub(crate) exports: Exports,
-    /// Its memory once it was configured.
-    pub(crate) resting_memory: usize,
+    /// The size of its memory just after it was configured.
+    initial_memory: usize,
 }
 
+/// The judging interfaces that an instance exports.
 pub(crate) struct Exports {
     pub(crate) policy: Option<policy::Guest>,
     pub(crate) delegation_rules: Option<delegation_rules::Guest>,
@@ -95,42 +53,32 @@ pub(crate) struct Exports {
     pub(crate) allocator: Option<allocator::Guest>,
 }
 
-/// A store, and the clock that its guest runs against.
-pub(crate) struct Cell {
-    pub(crate) store: Store<Sandbox>,
-    yielded: Arc<AtomicBool>,
-    runtime: Runtime,
-}
-
-impl Cell {
-    /// Starts the guest's first turn, and returns what [`deadline::limit`] needs.
-    pub(crate) fn enter(&mut self) -> (&mut Store<Sandbox>, &AtomicBool) {
-        self.store.set_epoch_deadline(FIRST_TURN_TICKS);
-        self.runtime.0.ticker.keep_ticking();
-        (&mut self.store, &self.yielded)
+impl Instance {
+    /// Whether its memory has grown so much that it should be replaced.
+    pub(crate) fn is_inflated(&self) -> bool {
+        self.store.data().memory > 2 * self.initial_memory + SLACK_MEMORY
     }
 }
 
-impl Recipe {
-    pub(crate) async fn instantiate(&self) -> Result<(Instance, Ready), LoadError> {
-        let (linked, setup) = (&self.component.0, &self.setup);
-        let (runtime, yielded) = (linked.runtime.clone(), Arc::new(AtomicBool::new(false)));
-        let store = Sandbox::store(
-            &runtime,
-            setup.name.as_str().into(),
-            self.log.clone(),
-            setup.memory,
-            yielded.clone(),
-        );
-        let mut cell = Cell { store, yielded, runtime };
+impl InstanceFactory {
+    pub(crate) fn new(component: Component, setup: Setup) -> Self {
+        Self { component, log: Arc::new(PluginLog::new(setup.name.clone())), setup }
+    }
+
+    /// Instantiates and configures the component. Also returns what the guest said about itself.
+    pub(crate) async fn instantiate(&self) -> Result<(Box<Instance>, Ready, UnusedHooks), LoadError> {
+        let (linked, setup, engine) = (&self.component.0, &self.setup, &self.component.0.engine);
+        let mut store =
+            Sandbox::store(&engine.wasmtime, Arc::clone(&self.log), setup.memory, Arc::clone(&engine.memory));
+        let timer = Timer::install(&mut store, &engine.ticker);
         let time = CONFIGURE_TIME + setup.time_for(setup.files.iter().map(|file| file.contents.len()).sum());
 
-        let (store, yielded) = cell.enter();
-        let instance = deadline::limit(time, yielded, linked.pre.instantiate_async(&mut *store)).await?;
+        timer.start(&mut store);
+        let instance = timer.limit(|| time, pin!(linked.pre.instantiate_async(&mut store))).await?;
         let mut load = || -> wasmtime::Result<_> {
             macro_rules! load {
                 ($export:ident) => {
-                    linked.$export.as_ref().map(|indices| indices.load(&mut *store, &instance)).transpose()?
+                    linked.$export.as_ref().map(|indices| indices.load(&mut store, &instance)).transpose()?
                 };
             }
             let exports = Exports {
@@ -140,17 +88,19 @@ impl Recipe {
                 injection_guard: load!(injection_guard),
                 allocator: load!(allocator),
             };
-            Ok((linked.lifecycle.load(&mut *store, &instance)?, exports))
+            Ok((linked.lifecycle.load(&mut store, &instance)?, load!(hooks), exports))
         };
-        let (lifecycle, exports) = load().map_err(|error| LoadError::Mismatch(format!("{error:#}")))?;
+        let (lifecycle, hooks, exports) =
+            load().map_err(|error| LoadError::Mismatch(format!("{error:#}")))?;
 
         let files: Vec<_> = setup
             .files
             .iter()
             .map(|file| lifecycle::File { name: &file.name, contents: &file.contents })
             .collect();
-        let (store, yielded) = cell.enter();
-        let ready = deadline::limit(time, yielded, lifecycle.call_configure(store, &setup.settings, &files))
+        timer.start(&mut store);
+        let ready = timer
+            .limit(|| time, pin!(lifecycle.call_configure(&mut store, &setup.settings, &files)))
             .await?
             .map_err(|rejection| LoadError::Rejected {
                 message: cut(&rejection.message, WARNING_BYTES).to_owned(),
@@ -165,9 +115,16 @@ impl Recipe {
                 .map(|text| cut(text, WARNING_BYTES).into())
                 .collect(),
             tool_patterns: ready.tool_patterns.into_iter().map(|tools| (tools.setting, tools.glob)).collect(),
-            diagnostics: cell.store.data_mut().diagnostics.take().unwrap_or_default(),
+            diagnostics: store.data_mut().diagnostics.take().unwrap_or_default(),
             detail: answers::detail(&ready.detail)?,
         };
-        Ok((Instance { resting_memory: cell.store.data().memory, cell, exports }, ready))
+
+        let mut unused = UnusedHooks::default();
+        if let Some(hooks) = hooks {
+            timer.start(&mut store);
+            let names = timer.limit(|| setup.timeout, pin!(hooks.call_unused(&mut store))).await?;
+            unused = UnusedHooks::from_names(&names);
+        }
+        Ok((Box::new(Instance { initial_memory: store.data().memory, store, timer, exports }), ready, unused))
     }
 }

@@ -1,16 +1,19 @@
-//! All that one instance can reach, and how much memory it may have.
+//! The data of one instance's wasmtime store: all that its guest can reach, and its memory limit.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use wardpost_model::Verdict;
 use wardpost_model::logistics::Problem;
 use wasmtime::component::ResourceTable;
-use wasmtime::{ResourceLimiter, Store, UpdateDeadline};
+use wasmtime::{Engine, ResourceLimiter, Store};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
-use crate::imports::{LogAllowance, Subject};
-use crate::{Diagnostics, Failure, Links, Runtime};
+use crate::diagnostics::Diagnostics;
+use crate::error::Failure;
+use crate::links::Links;
+use crate::log::PluginLog;
+use crate::subject::Subject;
 
 /// The most that a guest may hand over at once: a finding on every line of the largest default message.
 const TRANSFER_BYTES: usize = 64 << 20;
@@ -21,69 +24,60 @@ const HANDLES: usize = 1024;
 /// Making random bytes cannot be interrupted; this much takes a few milliseconds.
 const RANDOM_BYTES: u64 = 1 << 20;
 
+/// The host's state for one instance.
 pub(crate) struct Sandbox {
-    pub(crate) name: Arc<str>,
-    pub(crate) log: Arc<LogAllowance>,
-    /// What is being judged, if anything is.
-    pub(crate) subject: Option<Subject>,
-    pub(crate) problem: Option<Arc<Problem>>,
-    /// How often this judgement has called `reserve`.
-    pub(crate) reservations: u32,
-    /// What this judgement has seen of the file system.
-    pub(crate) links: Option<Links>,
-    /// What a policy has given to `add-verdict`. None outside a policy's judgement.
-    pub(crate) verdicts: Option<Vec<Verdict>>,
+    pub(crate) log: Arc<PluginLog>,
+    pub(crate) invocation: Invocation,
     /// None once the guest is configured.
     pub(crate) diagnostics: Option<Diagnostics>,
+    /// The size of the guest's linear memories, in bytes.
     pub(crate) memory: usize,
     memory_limit: usize,
-    runtime: Runtime,
+    /// The sum of `memory` over all instances of all plugins.
+    total_memory: Arc<AtomicUsize>,
     wasi: WasiCtx,
     handles: ResourceTable,
 }
 
+/// The state of one call into the guest, which is cleared when that call ends.
+#[derive(Default)]
+pub(crate) struct Invocation {
+    pub(crate) subject: Option<Subject>,
+    pub(crate) problem: Option<Arc<Problem>>,
+    /// How often the guest has called `reserve`.
+    pub(crate) reservations: u32,
+    /// The symbolic links that the guest has asked about.
+    pub(crate) links: Option<Links>,
+    /// What a policy has given to `add-verdict`. None outside a policy's judgement.
+    pub(crate) added_verdicts: Option<Vec<Verdict>>,
+}
+
 impl Sandbox {
-    /// A store whose guest has no files, sockets, environment or stdio, and sets `yielded` when a turn ends.
+    /// Creates a store whose guest has no files, sockets, environment or stdio.
     pub(crate) fn store(
-        runtime: &Runtime,
-        name: Arc<str>,
-        log: Arc<LogAllowance>,
+        engine: &Engine,
+        log: Arc<PluginLog>,
         memory_limit: usize,
-        yielded: Arc<AtomicBool>,
+        total_memory: Arc<AtomicUsize>,
     ) -> Store<Self> {
         let mut wasi = WasiCtx::builder();
         wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false).max_random_size(RANDOM_BYTES);
         let mut handles = ResourceTable::new();
         handles.set_max_capacity(HANDLES);
         let sandbox = Self {
-            name,
             log,
-            subject: None,
-            problem: None,
-            reservations: 0,
-            links: None,
-            verdicts: None,
+            invocation: Invocation::default(),
             diagnostics: Some(Diagnostics::default()),
             memory: 0,
             memory_limit,
-            runtime: runtime.clone(),
+            total_memory,
             wasi: wasi.build(),
             handles,
         };
 
-        let mut store = Store::new(&runtime.0.engine, sandbox);
+        let mut store = Store::new(engine, sandbox);
         store.limiter(|sandbox| sandbox);
         store.set_hostcall_fuel(TRANSFER_BYTES);
-        store.epoch_deadline_callback(move |store| {
-            yielded.store(true, Ordering::Relaxed);
-            let runtime = store.data().runtime.clone();
-            // Tokio's own yield lets it look at sockets before this guest's next turn.
-            let turn = async move {
-                tokio::task::yield_now().await;
-                runtime.0.ticker.keep_ticking();
-            };
-            Ok(UpdateDeadline::YieldCustom(1, Box::pin(turn)))
-        });
         store
     }
 }
@@ -96,7 +90,7 @@ impl ResourceLimiter for Sandbox {
             return Err(Failure::Memory(self.memory_limit).into());
         }
         self.memory += growth;
-        self.runtime.0.memory.fetch_add(growth, Ordering::Relaxed);
+        self.total_memory.fetch_add(growth, Ordering::Relaxed);
         Ok(true)
     }
 
@@ -108,7 +102,7 @@ impl ResourceLimiter for Sandbox {
 
 impl Drop for Sandbox {
     fn drop(&mut self) {
-        self.runtime.0.memory.fetch_sub(self.memory, Ordering::Relaxed);
+        self.total_memory.fetch_sub(self.memory, Ordering::Relaxed);
     }
 }
 

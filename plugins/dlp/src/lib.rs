@@ -11,13 +11,14 @@ mod tests;
 
 use std::cmp::Reverse;
 
+use wardpost_sdk::packed::{LeafRef, PackedLeaves};
 use wardpost_sdk::{
-    Call, Configure, Finding, InjectionGuard, Leaf, Origin, Policy, Rejection, Remedy, Setup, Verdict,
+    Call, Configure, Finding, Hook, InjectionGuard, Leaf, Origin, Policy, Rejection, Remedy, Setup, Verdict,
 };
 
 use crate::destinations::Destinations;
 use crate::find::{Finder, Hit};
-use crate::scope::{Exception, place};
+use crate::scope::{Exception, describe_field};
 use crate::settings::Settings;
 
 const REASON: &str = "dlp";
@@ -38,7 +39,9 @@ impl Configure for Dlp {
     type Settings = Settings;
 
     fn configure(settings: Settings, setup: &mut Setup) -> Result<Self, Rejection> {
-        setup.masks = true;
+        (setup.masks, setup.reads_packed_texts) = (true, true);
+        setup.unused_hooks.push(Hook::JudgeResult);
+        setup.unused_hooks.extend(settings.destinations.is_empty().then_some(Hook::JudgeCall));
         if settings.results == Remedy::Hold {
             return Err(Rejection::at(
                 "/results",
@@ -64,10 +67,15 @@ impl Configure for Dlp {
 
 impl InjectionGuard for Dlp {
     fn scan(&self, call: &Call, origin: Origin, texts: &[Leaf]) -> Vec<Finding> {
+        self.scan_packed(call, origin, &texts.into())
+    }
+
+    fn scan_packed(&self, call: &Call, origin: Origin, texts: &PackedLeaves) -> Vec<Finding> {
         let usual = if origin == Origin::Arguments { self.in_arguments } else { self.in_results };
         let exceptions: Vec<_> = self.exceptions.iter().filter(|one| one.scope.covers(call)).collect();
-        let mut findings = Vec::new();
-        for (index, leaf) in texts.iter().enumerate() {
+        let (mut findings, mut cursor) = (Vec::new(), texts.cursor());
+        for index in 0.. {
+            let Some(leaf) = cursor.advance() else { break };
             // An exception still yields a finding, or the audit log would keep the secret.
             let remedy = |hit: &Hit| {
                 let is_excepted = exceptions.iter().any(|one| one.lets_pass(hit.rule));
@@ -92,9 +100,9 @@ impl InjectionGuard for Dlp {
 /// A verdict and not a finding, so that the audit log shows where the call was going.
 impl Policy for Dlp {
     fn judge_call(&self, call: &Call) -> Verdict {
-        let stray = self.destinations.iter().find_map(|list| list.stray_in(call));
-        stray.map_or_else(Verdict::allow, |leaf| {
-            Verdict::deny(format!("{} names a destination that this agent may not use.", place(&leaf)))
+        let field = self.destinations.iter().find_map(|list| list.field_with_unlisted(call));
+        field.map_or_else(Verdict::allow, |field| {
+            Verdict::deny(format!("{field} names a destination that this agent may not use."))
                 .with_reason(REASON)
                 .with_rule("destination")
         })
@@ -111,13 +119,13 @@ fn outermost<'a>(mut hits: Vec<Hit<'a>>, remedy: impl Fn(&Hit) -> Remedy) -> Vec
     kept
 }
 
-fn finding(index: usize, leaf: &Leaf, Hit { rule, span }: Hit, remedy: Remedy) -> Finding {
+fn finding(index: usize, leaf: LeafRef, Hit { rule, span }: Hit, remedy: Remedy) -> Finding {
     let advice = if remedy == Remedy::Deny { ", which must not pass" } else { "" };
     Finding::new(index, span, find::severity(rule), remedy)
         .with_replacement(format!("[REDACTED — {rule}]"))
         .with_reason(REASON)
         .with_rule(rule)
-        .with_message(format!("{} holds sensitive data (rule `{rule}`){advice}.", place(leaf)))
+        .with_message(format!("{} holds sensitive data (rule `{rule}`){advice}.", describe_field(leaf)))
 }
 
 wardpost_sdk::export!(Dlp: Policy + InjectionGuard);

@@ -1,8 +1,9 @@
 //! The agents, tools and arguments that a table of the settings is about, and the exceptions built on that.
 
 use globset::{Glob, GlobMatcher};
-use wardpost_sdk::path::fold_case;
-use wardpost_sdk::{Call, Leaf, Rejection, RuleScope, Setup};
+use wardpost_sdk::argument_names::ArgumentNames;
+use wardpost_sdk::packed::LeafRef;
+use wardpost_sdk::{Call, Rejection, RuleScope, Setup};
 
 use crate::find::Finder;
 use crate::settings::ExceptionSettings;
@@ -14,7 +15,7 @@ const PLAIN_KEY_BYTES: usize = 20;
 pub(crate) struct Scope {
     agents: Option<Vec<GlobMatcher>>,
     tools: Option<Vec<GlobMatcher>>,
-    args: Option<Vec<String>>,
+    pub(crate) args: Option<ArgumentNames>,
 }
 
 impl Scope {
@@ -38,7 +39,7 @@ impl Scope {
         Ok(Self {
             agents: list(table, "agents", agents, glob)?,
             tools: list(table, "tools", tools, glob)?,
-            args: list(table, "args", args, |name| Ok(fold_case(name)))?,
+            args: list(table, "args", args, |name| Ok(name.to_owned()))?.as_deref().map(ArgumentNames::new),
         })
     }
 
@@ -46,15 +47,6 @@ impl Scope {
         let any = |globs: &[GlobMatcher], name: String| globs.iter().any(|glob| glob.is_match(&name));
         self.tools.as_ref().is_none_or(|tools| any(tools, call.tool()))
             && self.agents.as_ref().is_none_or(|agents| any(agents, call.agent()))
-    }
-
-    pub(crate) fn names_arguments(&self) -> bool {
-        self.args.is_some()
-    }
-
-    /// In any letter case, because some servers read `To` as `to`.
-    pub(crate) fn includes(&self, key: &str) -> bool {
-        self.args.as_ref().is_none_or(|names| names.contains(&fold_case(key)))
     }
 }
 
@@ -100,10 +92,10 @@ fn list<T>(
 }
 
 /// Names a string's field at the start of a sentence. Keys are as hostile or as secret as any other text.
-pub(crate) fn place(leaf: &Leaf) -> String {
+pub(crate) fn describe_field(leaf: LeafRef) -> String {
     let is_plain = |key: &&str| {
         (1..PLAIN_KEY_BYTES).contains(&key.len())
             && key.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_-".contains(&byte))
     };
-    leaf.path.rsplit('/').find(is_plain).map_or("A field".into(), |key| format!("The field `{key}`"))
+    leaf.escaped_keys().find(is_plain).map_or("A field".into(), |key| format!("The field `{key}`"))
 }

@@ -22,6 +22,7 @@ mod tests;
 #[cfg(not(target_family = "wasm"))]
 pub mod training;
 
+use wardpost_sdk::packed::PackedLeaves;
 use wardpost_sdk::{
     Call, Configure, Finding, InjectionGuard, Leaf, Origin, Rejection, Remedy, Setup, Severity,
 };
@@ -52,6 +53,7 @@ impl Configure for Guard {
 
     fn configure(settings: Settings, setup: &mut Setup) -> Result<Self, Rejection> {
         setup.labels.push("untrusted".into());
+        setup.reads_packed_texts = true;
         settings.check_rules()?;
         let mut detector = Detector::new(settings.disabled()?);
         for (index, rule) in settings.rule.iter().enumerate() {
@@ -65,12 +67,15 @@ impl Configure for Guard {
 }
 
 impl InjectionGuard for Guard {
-    fn scan(&self, _: &Call, origin: Origin, texts: &[Leaf]) -> Vec<Finding> {
+    fn scan(&self, call: &Call, origin: Origin, texts: &[Leaf]) -> Vec<Finding> {
+        self.scan_packed(call, origin, &texts.into())
+    }
+
+    fn scan_packed(&self, _: &Call, origin: Origin, texts: &PackedLeaves) -> Vec<Finding> {
         let bar = self.bar + if origin == Origin::Result { 0.0 } else { ALLOWANCE };
         let mut findings = Vec::new();
-        for (index, leaf) in texts.iter().enumerate() {
-            let hits =
-                self.detector.find(&leaf.text, Search { bar, most: MOST_FINDINGS + 1 - findings.len() });
+        for (index, text) in texts.texts().enumerate() {
+            let hits = self.detector.find(text, Search { bar, most: MOST_FINDINGS + 1 - findings.len() });
             findings.extend(hits.into_iter().map(|hit| self.finding(index, hit, origin)));
             if findings.len() > MOST_FINDINGS {
                 let mut last = findings.swap_remove(MOST_FINDINGS);

@@ -4,8 +4,9 @@ use std::cell::OnceCell;
 
 use regex::Regex;
 use wardpost_sdk::heuristics::{is_command, is_path_field};
+use wardpost_sdk::packed::LeafRef;
 use wardpost_sdk::path::Folder;
-use wardpost_sdk::{Leaf, shell, uri};
+use wardpost_sdk::{shell, uri};
 
 use crate::facts::Facts;
 
@@ -41,8 +42,8 @@ impl<'a> Aliases<'a> {
     }
 
     /// For an `allow`: the string matches, and no `..` or link takes it to a name that does not.
-    pub(crate) fn all_match(&self, leaf: &Leaf) -> bool {
-        let (text, pattern) = (leaf.text.as_str(), self.pattern);
+    pub(crate) fn all_match(&self, leaf: LeafRef) -> bool {
+        let (text, pattern) = (leaf.text, self.pattern);
         let stays = || {
             (!climbs(text) || pattern.is_match(&shortened(text)))
                 && self.linked(text).is_some_and(|all| all.iter().all(|it| pattern.is_match(it.as_written())))
@@ -51,23 +52,23 @@ impl<'a> Aliases<'a> {
     }
 
     /// For any other action: the string matches, or another name of a file that it names may.
-    pub(crate) fn any_matches(&self, leaf: &Leaf) -> bool {
-        if self.pattern.is_match(&leaf.text) {
+    pub(crate) fn any_matches(&self, leaf: LeafRef) -> bool {
+        if self.pattern.is_match(leaf.text) {
             return true;
         }
-        if is_command(self.facts.operation(), &leaf.path) && !is_path_field(&leaf.path) {
+        if is_command(self.facts.operation(), leaf.path) && !is_path_field(leaf.path) {
             // A word that matches alone has been tested where it stands, and there it did not.
             let is_settled = |path: &str| self.pattern.is_match(path) && leaf.text.contains(path);
-            let mut paths = shell::paths(&leaf.text).take(MOST_COMMAND_PATHS);
+            let mut paths = shell::paths(leaf.text).take(MOST_COMMAND_PATHS);
             return paths.any(|it| !is_settled(&it.path) && self.alias_matches(&it.path) == Some(true));
         }
-        self.is_path(leaf) && self.alias_matches(&leaf.text) != Some(false)
+        self.is_path(leaf) && self.alias_matches(leaf.text) != Some(false)
     }
 
-    fn is_path(&self, leaf: &Leaf) -> bool {
-        let name = leaf.path.rsplit('/').find(|key| key.parse::<usize>().is_err()).unwrap_or_default();
+    fn is_path(&self, leaf: LeafRef) -> bool {
+        let name = leaf.escaped_keys().find(|key| key.parse::<usize>().is_err()).unwrap_or_default();
         let is_one_absolute_path = leaf.text.starts_with(['/', '~']) && !leaf.text.contains('\n');
-        self.base.is_some() || is_path_field(name) || is_one_absolute_path
+        self.base.is_some() || is_one_absolute_path || is_path_field(name)
     }
 
     /// `None` if the host cannot tell where `path` leads.

@@ -1,9 +1,11 @@
 //! A rule's conditions on the values in a call's arguments.
 
 use regex::Regex;
-use wardpost_sdk::path::{Folder, fold_case};
+use wardpost_sdk::argument_names::ArgumentNames;
+use wardpost_sdk::packed::LeafRef;
+use wardpost_sdk::path::Folder;
 use wardpost_sdk::scalars::plain_number;
-use wardpost_sdk::{Action, Leaf, Rejection};
+use wardpost_sdk::{Action, Rejection};
 
 use crate::aliases::Aliases;
 use crate::facts::Facts;
@@ -11,8 +13,7 @@ use crate::folders::{Folders, folder};
 use crate::settings::{Place, RuleSettings};
 
 pub(crate) struct Arguments {
-    /// Case-folded, because some servers read `Path` as `path`.
-    names: Option<Vec<String>>,
+    names: Option<ArgumentNames>,
     pattern: Option<Regex>,
     base: Option<Folder>,
     folders: Option<Folders>,
@@ -36,7 +37,10 @@ impl Arguments {
         let base = rule.base.as_deref().map(|base| folder(base, None)).transpose();
         let base = base.map_err(|fault| place.reject("base", fault))?;
         Ok(Some(Self {
-            names: place.list("args", rule.args.as_deref(), |name| Ok(fold_case(name)))?,
+            names: place
+                .list("args", rule.args.as_deref(), |name| Ok(name.to_owned()))?
+                .as_deref()
+                .map(ArgumentNames::new),
             pattern: pattern.map_err(|error| place.reject("matches", regex_fault(&error)))?,
             folders: Folders::new(rule, place, base.as_ref())?,
             base,
@@ -48,16 +52,17 @@ impl Arguments {
         let base = self.base.as_ref();
         let aliases = self.pattern.as_ref().map(|pattern| Aliases::new(pattern, base, facts));
         let folders = self.folders.as_ref().map(|folders| folders.for_call(base, self.permits, facts));
-        let is_placed = |leaf: &Leaf| folders.as_ref().is_none_or(|folders| folders.hold_for(leaf));
+        let is_placed = |leaf: LeafRef| folders.as_ref().is_none_or(|folders| folders.hold_for(leaf));
 
-        let strings = facts.strings().iter().filter(|leaf| self.is_chosen(leaf)).map(|leaf| {
+        let strings = facts.strings().filter_map(|leaf| {
             let matches = |aliases: &Aliases| {
                 if self.permits { aliases.all_match(leaf) } else { aliases.any_matches(leaf) }
             };
-            aliases.as_ref().is_none_or(matches) && is_placed(leaf)
+            let is_chosen = self.names.as_ref().is_none_or(|names| names.covers(leaf));
+            is_chosen.then(|| aliases.as_ref().is_none_or(matches) && is_placed(leaf))
         });
         let scalars = std::iter::once_with(|| self.chosen_scalars(facts)).flatten().map(|written| {
-            self.matches_scalar(written) && (folders.is_none() || is_placed(&Leaf::new("", written)))
+            self.matches_scalar(written) && (folders.is_none() || is_placed(LeafRef::at_root(written)))
         });
         let mut outcomes = strings.chain(scalars).peekable();
         if self.permits {
@@ -67,14 +72,10 @@ impl Arguments {
         }
     }
 
-    fn is_chosen(&self, leaf: &Leaf) -> bool {
-        self.names.as_ref().is_none_or(|names| leaf.keys().any(|key| names.contains(&fold_case(&key))))
-    }
-
     /// A number is taken for a path only where `args` says that it is one.
     fn chosen_scalars<'a>(&self, facts: &'a Facts) -> Vec<&'a str> {
         match (&self.names, &self.folders) {
-            (Some(names), _) => facts.scalars().under(|key| names.contains(&fold_case(key))),
+            (Some(names), _) => facts.scalars().under(|key| names.contains(key)),
             (None, None) => facts.scalars().all().collect(),
             (None, Some(_)) => Vec::new(),
         }
@@ -92,8 +93,7 @@ impl Arguments {
     pub(crate) fn covers(&self, other: &Self) -> bool {
         let names = match (&self.names, &other.names) {
             (Some(ours), Some(theirs)) => {
-                theirs.iter().all(|name| ours.contains(name))
-                    && (!self.permits || ours.iter().all(|name| theirs.contains(name)))
+                ours.is_superset(theirs) && (!self.permits || theirs.is_superset(ours))
             }
             (None, Some(_)) => !self.permits,
             (ours, None) => ours.is_none(),

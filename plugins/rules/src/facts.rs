@@ -2,9 +2,10 @@
 
 use std::cell::OnceCell;
 
+use wardpost_sdk::Call;
+use wardpost_sdk::packed::PackedLeaves;
 use wardpost_sdk::path::Folder;
 use wardpost_sdk::scalars::Scalars;
-use wardpost_sdk::{Call, Leaf};
 
 pub(crate) struct Facts<'a> {
     pub(crate) call: &'a Call<'a>,
@@ -12,7 +13,7 @@ pub(crate) struct Facts<'a> {
     tool: OnceCell<String>,
     operation: OnceCell<String>,
     labels: OnceCell<Vec<String>>,
-    strings: OnceCell<Vec<Leaf>>,
+    strings: OnceCell<PackedLeaves>,
     scalars: OnceCell<Scalars>,
     working_folder: OnceCell<Option<Folder>>,
 }
@@ -47,8 +48,8 @@ impl<'a> Facts<'a> {
         self.labels.get_or_init(|| self.call.labels())
     }
 
-    pub(crate) fn strings(&self) -> &[Leaf] {
-        self.strings.get_or_init(|| self.call.argument_leaves())
+    pub(crate) fn strings(&self) -> &PackedLeaves {
+        self.strings.get_or_init(|| self.call.packed_argument_leaves())
     }
 
     pub(crate) fn scalars(&self) -> &Scalars {

@@ -2,10 +2,11 @@
 
 use std::cell::OnceCell;
 
+use wardpost_sdk::Rejection;
 use wardpost_sdk::heuristics::{is_command, is_path_field, is_recursive};
+use wardpost_sdk::packed::LeafRef;
 use wardpost_sdk::path::{Folder, Location};
 use wardpost_sdk::shell::{self, Operand};
-use wardpost_sdk::{Leaf, Rejection};
 
 use crate::facts::Facts;
 use crate::settings::{Place, RuleSettings};
@@ -67,14 +68,14 @@ impl Folders {
 }
 
 impl FolderCheck<'_> {
-    pub(crate) fn hold_for(&self, leaf: &Leaf) -> bool {
+    pub(crate) fn hold_for(&self, leaf: LeafRef) -> bool {
         let (tool, operation) = (self.facts.tool(), self.facts.operation());
-        if !is_command(operation, &leaf.path) || is_path_field(&leaf.path) {
-            return self.hold_for_path(&leaf.text, is_recursive(tool, operation, &leaf.path));
+        if !is_command(operation, leaf.path) || is_path_field(leaf.path) {
+            return self.hold_for_path(leaf.text, is_recursive(tool, operation, leaf.path));
         }
         // Only a hook's call is sure to be a shell's. Any other text may as well be one path.
-        let whole = self.facts.working_folder().is_none().then(|| self.hold_for_path(&leaf.text, false));
-        let words = shell::paths(&leaf.text).filter_map(|word| self.hold_for_word(&word));
+        let whole = self.facts.working_folder().is_none().then(|| self.hold_for_path(leaf.text, false));
+        let words = shell::paths(leaf.text).filter_map(|word| self.hold_for_word(&word));
         let mut outcomes = whole.into_iter().chain(words);
         if self.permits { outcomes.all(|holds| holds) } else { outcomes.any(|holds| holds) }
     }

@@ -14,7 +14,7 @@ mod tests;
 
 use std::collections::HashSet;
 
-use wardpost_sdk::{Action, Call, Configure, Policy, Rejection, Setup, Verdict};
+use wardpost_sdk::{Action, Call, Configure, Hook, Policy, Rejection, Setup, Verdict};
 
 use crate::facts::Facts;
 use crate::rule::Rule;
@@ -38,6 +38,8 @@ impl Configure for Rules {
             rules.push(Rule::new(rule, place, setup)?);
         }
         shadowing::warn(&rules, setup);
+        setup.unused_hooks.push(Hook::JudgeResult);
+        setup.unused_hooks.extend(rules.is_empty().then_some(Hook::JudgeCall));
         Ok(Self(rules))
     }
 }

@@ -2,7 +2,9 @@
 
 use serde::de::DeserializeOwned;
 
-use crate::Verdict;
+use crate::answer::Verdict;
+use crate::leaf::Leaf;
+use crate::packed::PackedLeaves;
 use crate::path::Folder;
 
 /// The call being judged and, once the tool has answered, its result.
@@ -19,6 +21,8 @@ pub(crate) trait Source {
     fn argument_leaves(&self) -> Vec<Leaf>;
     fn result(&self) -> Option<String>;
     fn result_leaves(&self) -> Vec<Leaf>;
+    fn packed_argument_leaves(&self) -> PackedLeaves;
+    fn packed_result_leaves(&self) -> PackedLeaves;
     fn chain(&self) -> Vec<Hop>;
     fn run(&self) -> String;
     fn labels(&self) -> Vec<String>;
@@ -66,6 +70,18 @@ impl Call<'_> {
     /// Every string value in the result that a model could read. The gateway leaves base64 media out.
     pub fn result_leaves(&self) -> Vec<Leaf> {
         self.0.result_leaves()
+    }
+
+    /// [`Call::argument_leaves`] in one allocation.
+    #[doc(hidden)]
+    pub fn packed_argument_leaves(&self) -> PackedLeaves {
+        self.0.packed_argument_leaves()
+    }
+
+    /// [`Call::result_leaves`] in one allocation.
+    #[doc(hidden)]
+    pub fn packed_result_leaves(&self) -> PackedLeaves {
+        self.0.packed_result_leaves()
     }
 
     /// The agents that handed this work down. The last is the caller, so there is at least one.
@@ -138,33 +154,6 @@ pub enum Window {
     Run,
     /// This many seconds from the first reservation. All runs share the counter.
     Seconds(u32),
-}
-
-/// A string inside a JSON value, with its escapes decoded.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Leaf {
-    /// Where it is, as a JSON Pointer such as `/paths/0`.
-    pub path: String,
-    /// The string.
-    pub text: String,
-}
-
-impl Leaf {
-    /// The string `text` at the JSON Pointer `path`.
-    pub fn new(path: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { path: path.into(), text: text.into() }
-    }
-
-    /// The keys and indices that lead to the string, outermost first.
-    pub fn keys(&self) -> impl Iterator<Item = String> {
-        self.path.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~"))
-    }
-}
-
-/// `key` as one step of a JSON Pointer.
-pub(crate) fn pointer_step(key: &str) -> String {
-    format!("/{}", key.replace('~', "~0").replace('/', "~1"))
 }
 
 /// One agent of a delegation chain, with its rights under the current configuration.

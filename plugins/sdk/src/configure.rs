@@ -7,7 +7,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use serde_path_to_error::Segment;
 
-use crate::call::pointer_step;
+use crate::call::Origin;
+use crate::leaf::pointer_step;
 
 /// Builds a plugin from its settings, once for each instance.
 ///
@@ -54,7 +55,29 @@ pub struct Setup {
     pub rules: Vec<RuleScope>,
     /// Warnings about single settings, each after the JSON Pointer of its place.
     pub setting_warnings: Vec<(String, String)>,
+    /// The methods that have nothing to do under these settings. The host does not call them, which saves time on
+    /// every call, and goes on as if they had allowed or found nothing.
+    pub unused_hooks: Vec<Hook>,
+    /// Set by a guard that implements `scan_packed`, which is then called in place of `scan`.
+    #[doc(hidden)]
+    pub reads_packed_texts: bool,
     pub(crate) tool_patterns: Vec<(String, String)>,
+}
+
+/// A method that the host calls for every call, result or text, unless it is in [`Setup::unused_hooks`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Hook {
+    /// [`Policy::judge_call`](crate::Policy::judge_call).
+    JudgeCall,
+    /// [`Policy::judge_result`](crate::Policy::judge_result).
+    JudgeResult,
+    /// [`ThreatFeed::match_call`](crate::ThreatFeed::match_call).
+    MatchCall,
+    /// [`ThreatFeed::match_result`](crate::ThreatFeed::match_result).
+    MatchResult,
+    /// [`InjectionGuard::scan`](crate::InjectionGuard::scan), for text from this origin.
+    Scan(Origin),
 }
 
 /// The calls that one rule of the settings is about. An empty list is no condition.

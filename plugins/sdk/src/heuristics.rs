@@ -5,6 +5,17 @@
 const PATH_WORDS: [&str; 10] =
     ["path", "file", "dir", "folder", "source", "src", "dest", "dst", "target", "uri"];
 
+/// For each byte, whether it is the first letter of one of [`PATH_WORDS`], in either case.
+static STARTS_PATH_WORD: [bool; 256] = {
+    let (mut table, mut index) = ([false; 256], 0);
+    while index < PATH_WORDS.len() {
+        let first = PATH_WORDS[index].as_bytes()[0];
+        (table[first as usize], table[first.to_ascii_uppercase() as usize]) = (true, true);
+        index += 1;
+    }
+    table
+};
+
 /// A tool whose name has one of these words removes something.
 const DELETING_VERBS: [&str; 9] =
     ["delete", "remove", "rm", "trash", "unlink", "erase", "purge", "destroy", "drop"];
@@ -19,22 +30,34 @@ const VERB_ENDINGS: [&str; 8] = ["", "file", "files", "dir", "directory", "folde
 /// An argument whose name has one of these words says where a tool works, and not what it works on.
 const SETTING_WORDS: [&str; 5] = ["repo", "repository", "cwd", "workdir", "working"];
 
-/// Whether any word of a name in `snake_case`, `kebab-case` or `camelCase` is `wanted`, once in lower case.
-fn has_word(name: &str, wanted: impl Fn(&str) -> bool) -> bool {
+/// The words of a name in `snake_case`, `kebab-case` or `camelCase`.
+fn words(name: &str) -> impl Iterator<Item = &[u8]> {
     name.as_bytes()
         .split(|byte| !byte.is_ascii_alphabetic())
         .flat_map(|run| run.chunk_by(|one, next| one.is_ascii_uppercase() || next.is_ascii_lowercase()))
-        .any(|word| wanted(&String::from_utf8_lossy(word).to_ascii_lowercase()))
+}
+
+fn is_one_of(word: &[u8], choices: &[&str]) -> bool {
+    choices.iter().any(|choice| word.eq_ignore_ascii_case(choice.as_bytes()))
+}
+
+/// What follows `prefix` in `text`, if that starts with it in any letter case.
+fn after<'a>(text: &'a [u8], prefix: &str) -> Option<&'a [u8]> {
+    let (start, rest) = text.split_at_checked(prefix.len())?;
+    start.eq_ignore_ascii_case(prefix.as_bytes()).then_some(rest)
 }
 
 fn has_verb(name: &str, verbs: &[&str]) -> bool {
-    has_word(name, |word| {
-        verbs.iter().filter_map(|verb| word.strip_prefix(verb)).any(|rest| VERB_ENDINGS.contains(&rest))
+    words(name).any(|word| {
+        verbs.iter().filter_map(|verb| after(word, verb)).any(|rest| is_one_of(rest, &VERB_ENDINGS))
     })
 }
 
-fn without_upstream(tool: &str) -> &str {
-    tool.split_once("__").map_or(tool, |(_, bare)| bare)
+/// The name of `tool` without its `<upstream>__`.
+pub fn without_upstream(tool: &str) -> &str {
+    // Quicker than a search for a string, which takes longer to set up than a name takes to read.
+    let separator = tool.as_bytes().windows(2).position(|pair| pair == b"__");
+    separator.and_then(|start| tool.get(start + 2..)).unwrap_or(tool)
 }
 
 fn last_key(pointer: &str) -> &str {
@@ -43,8 +66,9 @@ fn last_key(pointer: &str) -> &str {
 
 /// Whether an argument of this name holds paths.
 pub fn is_path_field(field: &str) -> bool {
-    let field = field.to_ascii_lowercase();
-    PATH_WORDS.iter().any(|word| field.contains(word))
+    let bytes = field.as_bytes();
+    let mut starts = (0..bytes.len()).filter(|&start| STARTS_PATH_WORD[usize::from(bytes[start])]);
+    starts.any(|start| PATH_WORDS.iter().any(|word| after(&bytes[start..], word).is_some()))
 }
 
 /// Whether the argument at the JSON Pointer `pointer` may be a shell command, in a call with this `operation`.
@@ -59,7 +83,7 @@ pub fn names_deletion(tool: &str) -> bool {
 
 /// Whether a call moves, copies or deletes all that is inside a folder which the argument at `pointer` names.
 pub fn is_recursive(tool: &str, operation: &str, pointer: &str) -> bool {
-    let names_a_setting = |name| has_word(name, |word| SETTING_WORDS.contains(&word));
+    let names_a_setting = |name| words(name).any(|word| is_one_of(word, &SETTING_WORDS));
     let bare = without_upstream(tool);
     let acts = operation == "delete"
         || (operation != "read" && (has_verb(bare, &DELETING_VERBS) || has_verb(bare, &MOVING_VERBS)));

@@ -1,6 +1,7 @@
 //! The five judging interfaces, a trait each.
 
 use crate::allocation::{Plan, Problem};
+use crate::packed::PackedLeaves;
 use crate::{Call, Finding, Leaf, Origin, ThreatMatch, Verdict};
 
 /// Judges a call as a whole, and later its result.
@@ -38,6 +39,12 @@ pub trait ThreatFeed {
 pub trait InjectionGuard {
     /// Every guard is given the same `texts`. The host merges their spans and does the rewriting.
     fn scan(&self, call: &Call, origin: Origin, texts: &[Leaf]) -> Vec<Finding>;
+
+    /// The same for texts in one allocation. It is called only if the guard has set `Setup::reads_packed_texts`.
+    #[doc(hidden)]
+    fn scan_packed(&self, call: &Call, origin: Origin, texts: &PackedLeaves) -> Vec<Finding> {
+        self.scan(call, origin, &Vec::from_iter(texts.filter_map(|leaf| Some(leaf.to_leaf()))))
+    }
 }
 
 /// Turns verified incidents and stock into shipments.

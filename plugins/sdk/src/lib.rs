@@ -35,6 +35,8 @@
 
 pub mod allocation;
 mod answer;
+#[doc(hidden)]
+pub mod argument_names;
 mod call;
 #[cfg(target_arch = "wasm32")]
 #[doc(hidden)]
@@ -44,7 +46,10 @@ mod export;
 #[doc(hidden)]
 pub mod heuristics;
 mod judges;
+mod leaf;
 pub mod log;
+#[doc(hidden)]
+pub mod packed;
 pub mod path;
 #[doc(hidden)]
 pub mod scalars;
@@ -57,8 +62,9 @@ mod tests;
 pub mod uri;
 
 pub use answer::{Action, Finding, Grounds, Remedy, Severity, ThreatMatch, Verdict};
-pub use call::{Call, Hop, Leaf, Origin, Window};
-pub use configure::{Configure, File, NoSettings, Rejection, RuleScope, Setup};
+pub use call::{Call, Hop, Origin, Window};
+pub use configure::{Configure, File, Hook, NoSettings, Rejection, RuleScope, Setup};
 pub use judges::{Allocator, DelegationRules, InjectionGuard, Policy, ThreatFeed};
+pub use leaf::Leaf;
 pub use serde_json::{Value, json};
 pub use {serde, serde_json};

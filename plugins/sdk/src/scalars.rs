@@ -4,6 +4,7 @@
 //! They are found in the JSON text, because a parsed value has lost a number's spelling, and a pointer for each item
 //! of a long list would cost more than the list.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::Call;
@@ -11,8 +12,8 @@ use crate::Call;
 /// Every number and boolean in one JSON text.
 pub struct Scalars {
     json: String,
-    /// Every key, after the index of the key that it stands under.
-    keys: Vec<(Option<usize>, String)>,
+    /// Every key's place in the text, with its quotes, after the index of the key that it stands under.
+    keys: Vec<(Option<usize>, Range<usize>)>,
     /// Every value's place in the text, after the index of the key that it stands under.
     values: Vec<(Option<usize>, Range<usize>)>,
 }
@@ -43,10 +44,8 @@ impl Scalars {
                     last_string = start..at;
                 }
                 b':' => {
-                    let name =
-                        json.get(last_string.clone()).and_then(|quoted| serde_json::from_str(quoted).ok());
                     key = Some(keys.len());
-                    keys.push((open.last().copied().flatten(), name.unwrap_or_default()));
+                    keys.push((open.last().copied().flatten(), last_string.clone()));
                 }
                 b't' | b'f' | b'-' | b'0'..=b'9' => {
                     while bytes
@@ -70,12 +69,24 @@ impl Scalars {
 
     /// Those that stand, at any depth, under a key that is `wanted`.
     pub fn under(&self, wanted: impl Fn(&str) -> bool) -> Vec<&str> {
+        if self.values.is_empty() {
+            return Vec::new();
+        }
         let mut chosen = Vec::with_capacity(self.keys.len());
-        for (parent, name) in &self.keys {
-            chosen.push(parent.is_some_and(|parent| chosen[parent]) || wanted(name));
+        for (parent, place) in &self.keys {
+            let is_wanted = || wanted(&unquote(self.json.get(place.clone()).unwrap_or_default()));
+            chosen.push(parent.is_some_and(|parent| chosen[parent]) || is_wanted());
         }
         let values = self.values.iter().filter(|(key, _)| key.is_some_and(|key| chosen[key]));
         values.filter_map(|(_, place)| self.json.get(place.clone())).collect()
+    }
+}
+
+/// The text of a JSON string.
+fn unquote(quoted: &str) -> Cow<'_, str> {
+    match quoted.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some(plain) if !plain.contains('\\') => plain.into(),
+        _ => serde_json::from_str::<String>(quoted).unwrap_or_default().into(),
     }
 }
 

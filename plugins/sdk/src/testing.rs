@@ -6,7 +6,9 @@ use std::rc::Rc;
 
 use serde_json::{Value, json};
 
-use crate::call::{Source, pointer_step};
+use crate::call::Source;
+use crate::leaf::pointer_step;
+use crate::packed::PackedLeaves;
 use crate::{Call, Configure, Hop, Leaf, Rejection, Setup, Verdict, Window, configure};
 
 /// Loads a plugin from its settings as the gateway would.
@@ -194,6 +196,14 @@ impl Source for CallBuilder {
 
     fn result_leaves(&self) -> Vec<Leaf> {
         self.result.as_ref().map(leaves).unwrap_or_default()
+    }
+
+    fn packed_argument_leaves(&self) -> PackedLeaves {
+        self.argument_leaves().as_slice().into()
+    }
+
+    fn packed_result_leaves(&self) -> PackedLeaves {
+        self.result_leaves().as_slice().into()
     }
 
     fn chain(&self) -> Vec<Hop> {

@@ -17,7 +17,7 @@ mod spelling;
 #[cfg(test)]
 mod tests;
 
-use wardpost_sdk::{Call, Configure, Rejection, Setup, ThreatFeed, ThreatMatch};
+use wardpost_sdk::{Call, Configure, Hook, Rejection, Setup, ThreatFeed, ThreatMatch};
 
 use crate::catalog::{Catalog, Loader};
 use crate::search::Search;
@@ -41,7 +41,11 @@ impl Configure for Feeds {
             let members = std::iter::from_fn(|| files.next_if(|file| file.name == name));
             loader.load(&name, members.map(|file| file.contents))?;
         }
-        Ok(Self(loader.finish(setup)))
+        let catalog = loader.finish(setup);
+        if catalog.index.listings.is_empty() {
+            setup.unused_hooks.extend([Hook::MatchCall, Hook::MatchResult]);
+        }
+        Ok(Self(catalog))
     }
 }
 

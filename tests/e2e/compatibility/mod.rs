@@ -2,6 +2,7 @@
 
 mod frozen;
 mod frozen_diagnostics;
+mod frozen_hooks;
 mod python;
 mod saved;
 mod wit;
@@ -11,3 +12,6 @@ pub(crate) const FROZEN: &[u8] = include_bytes!("../../plugins/frozen/frozen-0.1
 
 /// Built once the WIT had `diagnostics` and five more methods on `call`, and never again.
 const FROZEN_DIAGNOSTICS: &[u8] = include_bytes!("../../plugins/frozen/frozen-0.1.0-diagnostics.wasm");
+
+/// Built once the WIT had `hooks` and packed leaves, and never again.
+const FROZEN_HOOKS: &[u8] = include_bytes!("../../plugins/frozen/frozen-0.1.0-hooks.wasm");

@@ -6,7 +6,7 @@ use std::fs;
 use wit_parser::decoding::{DecodedWasm, decode};
 use wit_parser::{Function, Handle, Resolve, Type, TypeDefKind, WorldId, WorldItem};
 
-use super::{FROZEN, FROZEN_DIAGNOSTICS};
+use super::{FROZEN, FROZEN_DIAGNOSTICS, FROZEN_HOOKS};
 
 /// The structure of each type and function, by the side, interface and name that it has in a world.
 type Contract = BTreeMap<(&'static str, String, String), String>;
@@ -92,7 +92,7 @@ fn edited(old: &str, new: &str) -> String {
 
 #[test]
 fn the_wit_still_fits_the_frozen_components() {
-    for component in [FROZEN, FROZEN_DIAGNOSTICS] {
+    for component in [FROZEN, FROZEN_DIAGNOSTICS, FROZEN_HOOKS] {
         assert_eq!(
             breakages(component, &source()),
             [""; 0],
@@ -146,6 +146,19 @@ fn a_breaking_change_to_each_newer_import_is_noticed() {
 }
 
 #[test]
+fn a_breaking_change_to_hooks_or_packed_leaves_is_noticed() {
+    for (old, new, member) in [
+        ("export hooks;", "", "#unused"),
+        ("interface hooks {", "interface hooks { used: func();", "#used"),
+        ("packed-argument-leaves: func() -> string;", "", "#[method]call.packed-argument-leaves"),
+        ("packed-texts: func() -> string", "packed-texts: func() -> list<u8>", "#[method]call.packed-texts"),
+    ] {
+        let found = breakages(FROZEN_HOOKS, &edited(old, new));
+        assert!(found.iter().any(|it| it.ends_with(member)), "{old:?} to {new:?} gave {found:?}");
+    }
+}
+
+#[test]
 fn additions_are_accepted() {
     for (old, new) in [
         ("resource call {", "resource call { added: func() -> string;"),
@@ -154,7 +167,7 @@ fn additions_are_accepted() {
         ("world full-plugin {", "interface added { judge: func(); } world full-plugin { export added;"),
         ("plugin@0.1.0", "plugin@0.1.9"),
     ] {
-        for component in [FROZEN, FROZEN_DIAGNOSTICS] {
+        for component in [FROZEN, FROZEN_DIAGNOSTICS, FROZEN_HOOKS] {
             assert_eq!(breakages(component, &edited(old, new)), [""; 0], "{new}");
         }
     }

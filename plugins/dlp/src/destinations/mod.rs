@@ -5,11 +5,13 @@ mod allowlist;
 mod mail;
 mod urls;
 
+use wardpost_sdk::argument_names::ArgumentNames;
+use wardpost_sdk::packed::LeafRef;
 use wardpost_sdk::scalars::Scalars;
-use wardpost_sdk::{Call, Leaf, Rejection, Setup};
+use wardpost_sdk::{Call, Rejection, Setup};
 
 use self::allowlist::Allowlist;
-use crate::scope::Scope;
+use crate::scope::{Scope, describe_field};
 use crate::settings::DestinationSettings;
 
 pub(crate) struct Destinations {
@@ -34,28 +36,29 @@ impl Destinations {
         })
     }
 
-    /// The first argument that names a destination which is not listed.
-    pub(crate) fn stray_in(&self, call: &Call) -> Option<Leaf> {
+    /// Describes the first argument that names a destination which is not listed.
+    pub(crate) fn field_with_unlisted(&self, call: &Call) -> Option<String> {
         if !self.scope.covers(call) {
             return None;
         }
-        let mut leaves = call.argument_leaves().into_iter();
-        if !self.scope.names_arguments() {
-            return leaves.find(|leaf| !self.allows_mentions(&leaf.text));
-        }
-        let is_stray = |leaf: &Leaf| {
-            leaf.keys().any(|key| self.scope.includes(&key))
-                && !(self.allows_mentions(&leaf.text) && self.allows_whole(leaf.text.trim()))
+        let names = self.scope.args.as_ref();
+        let is_unlisted = |leaf: LeafRef| match names {
+            None => !self.allows_mentions(leaf.text),
+            Some(names) => {
+                names.covers(leaf)
+                    && !(self.allows_mentions(leaf.text) && self.allows_whole(leaf.text.trim()))
+            }
         };
-        leaves.find(is_stray).or_else(|| self.stray_number(call))
+        let leaves = call.packed_argument_leaves();
+        let field = leaves.filter_map(|leaf| is_unlisted(leaf).then(|| describe_field(leaf))).next();
+        field.or_else(|| self.has_unlisted_number(call, names?).then(|| describe_field(LeafRef::at_root(""))))
     }
 
     /// A chat's id or a telephone number may come as a JSON number.
-    fn stray_number(&self, call: &Call) -> Option<Leaf> {
+    fn has_unlisted_number(&self, call: &Call, names: &ArgumentNames) -> bool {
         let scalars = Scalars::of(call);
-        let mut chosen = scalars.under(|key| self.scope.includes(key)).into_iter();
-        let stray = chosen.find(|text| !matches!(*text, "true" | "false") && !self.list.has_name(text));
-        stray.map(|number| Leaf::new("", number))
+        let chosen = scalars.under(|key| names.contains(key));
+        chosen.into_iter().any(|text| !matches!(text, "true" | "false") && !self.list.has_name(text))
     }
 
     /// Every URL and e-mail address in running text.

@@ -1,8 +1,10 @@
 //! Finds secrets that have no form of their own, by the name that they are given.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use memchr::{memchr2_iter, memmem};
+use memchr::memchr2_iter;
+use memchr::memmem::Finder;
 
 use super::text::{
     ends_with, is_base64, is_dotted, is_one_of, is_url_safe, mentions, run, starts_word, tail,
@@ -12,6 +14,9 @@ use super::{ASSIGNED_SECRET, AUTHORIZATION, CONNECTION_PASSWORD, Hit, urls};
 
 /// How much of a value is examined. One that is a secret is taken whole, however long.
 const EXAMINED_BYTES: usize = 128;
+
+/// Finds `Bearer ` without its first letter, which comes in both cases.
+static BEARER_FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"earer "));
 
 /// What makes a key or a token a secret. Others, such as a page token or a cache key, must come and go freely.
 const QUALIFIERS: [&str; 19] = [
@@ -64,7 +69,7 @@ pub(super) fn find(text: &[u8], field: &[u8], hits: &mut Vec<Hit>) {
             found(rule, span);
         }
     }
-    for at in memmem::find_iter(text, b"earer ").filter(|&at| ends_with(&text[..at], "b")) {
+    for at in BEARER_FINDER.find_iter(text).filter(|&at| ends_with(&text[..at], "b")) {
         credentials(text, at - 1).into_iter().for_each(|span| found(AUTHORIZATION, span));
     }
 }

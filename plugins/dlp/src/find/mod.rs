@@ -16,7 +16,8 @@ mod value;
 
 use std::ops::Range;
 
-use wardpost_sdk::{Leaf, Rejection, Severity};
+use wardpost_sdk::packed::LeafRef;
+use wardpost_sdk::{Rejection, Severity};
 
 use self::keys::Keys;
 use self::patterns::{OPTIONAL, Patterns};
@@ -30,6 +31,9 @@ const ASSIGNED_SECRET: &str = "assigned-secret";
 const CARD: &str = "card";
 const IBAN: &str = "iban";
 const SSN: &str = "ssn";
+
+/// No built-in search finds anything in a shorter text. This is the shortest password.
+const SHORTEST_BUILT_IN: usize = 6;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Hit<'a> {
@@ -69,14 +73,16 @@ impl Finder {
     }
 
     /// The hits of the more specific searches come first.
-    pub(crate) fn find(&self, leaf: &Leaf) -> Vec<Hit<'_>> {
+    pub(crate) fn find(&self, leaf: LeafRef) -> Vec<Hit<'_>> {
         let (text, mut hits) = (leaf.text.as_bytes(), Vec::new());
-        let field = leaf.path.rsplit('/').next().unwrap_or_default().as_bytes();
-        pem::find(text, &mut hits);
-        self.keys.find(text, &mut hits);
-        numbers::find(text, field, &mut hits);
-        assigned::find(text, field, &mut hits);
-        self.patterns.find(&leaf.text, &mut hits);
+        if text.len() >= SHORTEST_BUILT_IN {
+            let field = leaf.escaped_keys().next().unwrap_or_default().as_bytes();
+            pem::find(text, &mut hits);
+            self.keys.find(text, &mut hits);
+            numbers::find(text, field, &mut hits);
+            assigned::find(text, field, &mut hits);
+        }
+        self.patterns.find(leaf.text, &mut hits);
         hits.retain(|hit| !self.disabled.iter().any(|rule| rule == hit.rule));
         hits
     }

@@ -1,6 +1,8 @@
 //! Finds whole private key blocks: PEM, OpenSSH and PGP, also when quoted, escaped or cut short.
 
-use memchr::memmem;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 
 use super::text::{is_base64, mentions, run};
 use super::value::has_filler;
@@ -9,6 +11,9 @@ use super::{Hit, PRIVATE_KEY};
 const BEGIN: &[u8] = b"-----BEGIN ";
 const DASHES: &[u8] = b"-----";
 
+/// Built once, since building it takes longer than searching a short text.
+static BEGIN_FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(BEGIN));
+
 /// Room for the headers of an encrypted key, or for a short last line and whatever quotes and indents it.
 const GAP_BYTES: usize = 256;
 
@@ -16,7 +21,7 @@ const GAP_BYTES: usize = 256;
 const LINE_BYTES: usize = 16;
 
 pub(super) fn find(text: &[u8], hits: &mut Vec<Hit>) {
-    for start in memmem::find_iter(text, BEGIN) {
+    for start in BEGIN_FINDER.find_iter(text) {
         let end = private_boundary(text, start + BEGIN.len()).and_then(|body| end_of_block(text, body));
         hits.extend(end.map(|end| Hit { rule: PRIVATE_KEY, span: start..end }));
     }

@@ -1,8 +1,9 @@
 //! A [`Call`] whose getters ask the host.
 
 use super::bindings::wardpost::plugin::{counters, types};
-use super::judges;
+use super::convert;
 use crate::call::Source;
+use crate::packed::PackedLeaves;
 use crate::{Call, Hop, Leaf, Verdict, Window};
 
 pub(super) fn borrow(call: &types::Call) -> Call<'_> {
@@ -42,6 +43,14 @@ impl Source for HostCall<'_> {
 
     fn result_leaves(&self) -> Vec<Leaf> {
         leaves(self.0.result_leaves())
+    }
+
+    fn packed_argument_leaves(&self) -> PackedLeaves {
+        PackedLeaves(self.0.packed_argument_leaves())
+    }
+
+    fn packed_result_leaves(&self) -> PackedLeaves {
+        PackedLeaves(self.0.packed_result_leaves())
     }
 
     fn chain(&self) -> Vec<Hop> {
@@ -84,7 +93,7 @@ impl Source for HostCall<'_> {
     }
 
     fn add_verdict(&self, verdict: Verdict) {
-        self.0.add_verdict(&judges::verdict(verdict));
+        self.0.add_verdict(&convert::verdict(verdict));
     }
 
     fn reserve(&self, key: &str, limit: u64, window: Window) -> bool {

@@ -1,16 +1,15 @@
-//! Exports the four interfaces that judge calls. Casts from `usize` lose nothing on `wasm32`.
+//! Exports the four interfaces that judge calls.
 
 use super::bindings::wardpost::plugin::types;
+use super::convert::{finding, threat_match, verdict};
 use super::host_call::{borrow, leaves};
-use super::lifecycle::{Exports, detail_text, plugin};
+use super::lifecycle::{Exports, plugin, reads_packed_texts};
 use super::worlds::DelegationRules::exports::wardpost::plugin::delegation_rules;
 use super::worlds::InjectionGuard::exports::wardpost::plugin::injection_guard;
 use super::worlds::Policy::exports::wardpost::plugin::policy;
 use super::worlds::ThreatFeed::exports::wardpost::plugin::threat_feed;
-use crate::{
-    Action, DelegationRules, Finding, Grounds, InjectionGuard, Origin, Policy, Remedy, Severity, ThreatFeed,
-    ThreatMatch, Verdict,
-};
+use crate::packed::PackedLeaves;
+use crate::{DelegationRules, InjectionGuard, Origin, Policy, ThreatFeed};
 
 impl<P: Policy + 'static> policy::Guest for Exports<P> {
     fn judge_call(call: &types::Call) -> types::Verdict {
@@ -50,59 +49,10 @@ impl<P: InjectionGuard + 'static> injection_guard::Guest for Exports<P> {
             "request" => Origin::Request,
             _ => Origin::Result,
         };
-        plugin::<P>().scan(&borrow(call), origin, &leaves(texts)).into_iter().map(finding).collect()
-    }
-}
-
-pub(super) fn verdict(verdict: Verdict) -> types::Verdict {
-    types::Verdict { action: action(verdict.action), grounds: grounds(verdict.grounds) }
-}
-
-fn threat_match(found: ThreatMatch) -> threat_feed::ThreatMatch {
-    threat_feed::ThreatMatch {
-        indicator: found.indicator,
-        feed: found.feed,
-        severity: severity(found.severity),
-        action: action(found.action),
-        grounds: grounds(found.grounds),
-    }
-}
-
-fn finding(found: Finding) -> injection_guard::Finding {
-    injection_guard::Finding {
-        text: found.text as u32,
-        start: found.span.start as u32,
-        end: found.span.end as u32,
-        severity: severity(found.severity),
-        remedy: match found.remedy {
-            Remedy::Alert => injection_guard::Remedy::Alert,
-            Remedy::Redact => injection_guard::Remedy::Redact,
-            Remedy::Hold => injection_guard::Remedy::Hold,
-            Remedy::Deny => injection_guard::Remedy::Deny,
-        },
-        replacement: found.replacement,
-        grounds: grounds(found.grounds),
-    }
-}
-
-fn grounds(Grounds { reason, rule, message, labels, detail }: Grounds) -> types::Grounds {
-    types::Grounds { reason, rule, message, labels, detail: detail_text(detail) }
-}
-
-fn action(action: Action) -> types::Action {
-    match action {
-        Action::Allow => types::Action::Allow,
-        Action::Alert => types::Action::Alert,
-        Action::Hold => types::Action::Hold,
-        Action::Deny => types::Action::Deny,
-    }
-}
-
-fn severity(severity: Severity) -> types::Severity {
-    match severity {
-        Severity::Low => types::Severity::Low,
-        Severity::Medium => types::Severity::Medium,
-        Severity::High => types::Severity::High,
-        Severity::Critical => types::Severity::Critical,
+        let findings = match reads_packed_texts() {
+            true => plugin::<P>().scan_packed(&borrow(call), origin, &PackedLeaves(call.packed_texts())),
+            false => plugin::<P>().scan(&borrow(call), origin, &leaves(texts)),
+        };
+        findings.into_iter().map(finding).collect()
     }
 }

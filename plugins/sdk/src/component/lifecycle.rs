@@ -1,17 +1,18 @@
-//! Configures the instance's one plugin and keeps it.
+//! Exports `lifecycle` and `hooks`: configures the instance's one plugin, and keeps it.
 
 use std::any::Any;
 use std::cell::Cell;
 use std::marker::PhantomData;
 
-use serde_json::{Map, Value};
-
-use super::bindings::exports::wardpost::plugin::lifecycle as wit;
+use super::bindings::exports::wardpost::plugin::{hooks, lifecycle as wit};
 use super::bindings::wardpost::plugin::diagnostics;
-use crate::{Configure, File, Rejection, RuleScope, Setup, configure, log};
+use super::convert::detail_text;
+use crate::{Configure, File, Hook, Origin, Rejection, RuleScope, Setup, configure, log};
 
 thread_local! {
     static PLUGIN: Cell<Option<&'static dyn Any>> = const { Cell::new(None) };
+    static UNUSED_HOOKS: Cell<Vec<Hook>> = const { Cell::new(Vec::new()) };
+    static READS_PACKED_TEXTS: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Implements the generated traits on behalf of the plugin `P`.
@@ -20,6 +21,10 @@ pub struct Exports<P>(PhantomData<P>);
 #[expect(clippy::expect_used, reason = "a host that judges before it configures deserves a trap")]
 pub(super) fn plugin<P: 'static>() -> &'static P {
     PLUGIN.get().and_then(<dyn Any>::downcast_ref).expect("the plugin was not configured")
+}
+
+pub(super) fn reads_packed_texts() -> bool {
+    READS_PACKED_TEXTS.get()
 }
 
 impl<P: Configure + 'static> wit::Guest for Exports<P> {
@@ -34,6 +39,8 @@ impl<P: Configure + 'static> wit::Guest for Exports<P> {
             .map_err(|Rejection { message, setting }| wit::Rejection { message, setting })?;
         // It lives as long as the instance.
         PLUGIN.set(Some(Box::leak(Box::new(plugin))));
+        UNUSED_HOOKS.set(setup.unused_hooks);
+        READS_PACKED_TEXTS.set(setup.reads_packed_texts);
 
         for RuleScope { setting, name, agents, tools, operations, labels, arguments } in setup.rules {
             let scope =
@@ -53,7 +60,23 @@ impl<P: Configure + 'static> wit::Guest for Exports<P> {
     }
 }
 
-/// Empty for "not given", which spares the host a parse on most calls.
-pub(super) fn detail_text(detail: Map<String, Value>) -> String {
-    if detail.is_empty() { String::new() } else { Value::Object(detail).to_string() }
+impl<P> hooks::Guest for Exports<P> {
+    fn unused() -> Vec<String> {
+        let texts = reads_packed_texts().then_some("scan-texts");
+        UNUSED_HOOKS.take().into_iter().map(hook_name).chain(texts).map(str::to_owned).collect()
+    }
+}
+
+/// The name by which `wit/lifecycle.wit` knows `hook`.
+fn hook_name(hook: Hook) -> &'static str {
+    match hook {
+        Hook::JudgeCall => "judge-call",
+        Hook::JudgeResult => "judge-result",
+        Hook::MatchCall => "match-call",
+        Hook::MatchResult => "match-result",
+        Hook::Scan(Origin::Arguments) => "scan-arguments",
+        Hook::Scan(Origin::Result) => "scan-result",
+        Hook::Scan(Origin::Description) => "scan-description",
+        Hook::Scan(Origin::Request) => "scan-request",
+    }
 }

@@ -2,6 +2,7 @@
 #![allow(missing_docs, unsafe_code, reason = "generated code")]
 
 mod allocator;
+mod convert;
 mod host_call;
 mod judges;
 mod lifecycle;
@@ -15,6 +16,7 @@ pub mod bindings {
         inline: "package wardpost:sdk; world shared {
             include wardpost:plugin/base@0.1.0;
             import wardpost:plugin/types@0.1.0;
+            export wardpost:plugin/hooks@0.1.0;
         }",
         generate_all,
         generate_unused_types: true,

@@ -72,11 +72,11 @@ impl Location {
     /// Like [`Self::new`], and each path that a symbolic link turns a reading into is a reading too. Compare it with
     /// [`Folder::through_links`].
     pub fn through_links(text: &str, base: Option<&Folder>, call: &Call) -> Self {
-        let follow = |text: &String| {
+        let follow = |text: &str| {
             let shortened = resolve(text, base)?;
             let mut readings = call.follow_links(&shortened)?;
             // Some servers drop `link/..` as text; the others leave it to the system, which follows the link first.
-            if text.contains("..") {
+            if text.as_bytes().windows(2).any(|pair| pair == b"..") {
                 let written = match after_file_scheme(text) {
                     Some(uri) => percent_decode_str(split_host(uri)?.1).decode_utf8_lossy(),
                     None if text.starts_with('/') => text.into(),
@@ -87,8 +87,11 @@ impl Location {
             readings.push(shortened);
             Some(readings)
         };
-        let readings: Option<Vec<Vec<String>>> = spellings(text).iter().map(follow).collect();
-        Self::from_readings(readings.map(|readings| readings.concat()))
+        let mut each = spellings(text).into_iter().map(|text| follow(&text));
+        Self::from_readings(each.try_fold(Vec::new(), |mut all, readings| {
+            all.append(&mut readings?);
+            Some(all)
+        }))
     }
 
     fn from_readings(mut readings: Option<Vec<String>>) -> Self {
@@ -144,6 +147,10 @@ fn contains(folder: &str, path: &str) -> bool {
 
 fn spellings(text: &str) -> Vec<String> {
     let mut spellings = vec![text.to_owned()];
+    // Most paths have nothing to trim, no backslash and no scheme.
+    if text.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\' && byte != b':') {
+        return spellings;
+    }
     let mut respell = |change: fn(&str) -> String| {
         let changed: Vec<String> =
             spellings.iter().map(|old| change(old)).filter(|new| !spellings.contains(new)).collect();
@@ -171,7 +178,8 @@ fn resolve(text: &str, base: Option<&Folder>) -> Option<String> {
 }
 
 fn normalise(folder: &str, rest: &str) -> String {
-    let mut path = folder.trim_end_matches('/').to_owned();
+    let mut path = String::with_capacity(folder.len() + 1 + rest.len());
+    path.push_str(folder.trim_end_matches('/'));
     for component in rest.split('/') {
         step(&mut path, component);
     }

@@ -1,6 +1,10 @@
 //! Tells the arguments that a tool acts on, paths and shell commands, from those that only talk.
 
-use wardpost_sdk::{Call, Leaf};
+use std::cell::LazyCell;
+
+use wardpost_sdk::Call;
+use wardpost_sdk::heuristics::without_upstream;
+use wardpost_sdk::packed::LeafRef;
 
 use super::{Search, Use};
 use crate::pattern::{command_words, plain_words};
@@ -37,10 +41,49 @@ const WORKING_FOLDERS: [&str; 4] = ["cwd", "workdir", "workingdir", "workingdire
 /// Joining a longer folder to every word would not be linear.
 const FOLDER_BYTES: usize = 256;
 
-/// The key nearest to the string that is not a list's index.
-fn name(leaf: &Leaf) -> String {
-    let key = leaf.path.rsplit('/').find(|key| !key.bytes().all(|byte| byte.is_ascii_digit()));
-    plain_words(key.unwrap_or_default()).collect::<String>().to_ascii_lowercase()
+/// A longer key is none of the names above. It is not read, since it may stand over any number of strings.
+const KEY_BYTES: usize = 256;
+
+/// What the name of an argument says about its value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Field {
+    Contents,
+    Remark,
+    Command,
+    WorkingFolder,
+    Other,
+}
+
+/// Classifies arguments by name. It remembers the last name, which all the items of a list share.
+struct FieldClassifier {
+    key: String,
+    field: Field,
+}
+
+impl FieldClassifier {
+    fn new() -> Self {
+        Self { key: String::new(), field: Field::Other }
+    }
+
+    /// Goes by the key nearest to the string that is not a list's index.
+    fn classify(&mut self, leaf: LeafRef) -> Field {
+        let is_name = |key: &&str| key.len() > KEY_BYTES || !key.bytes().all(|byte| byte.is_ascii_digit());
+        let key = leaf.escaped_keys().find(is_name).filter(|key| key.len() <= KEY_BYTES).unwrap_or_default();
+        if key != self.key {
+            key.clone_into(&mut self.key);
+            let mut name = key.to_ascii_lowercase();
+            name.retain(char::is_alphanumeric);
+            let fields: [(&[&str], _); 4] = [
+                (&CONTENTS, Field::Contents),
+                (&REMARKS, Field::Remark),
+                (&COMMANDS, Field::Command),
+                (&WORKING_FOLDERS, Field::WorkingFolder),
+            ];
+            let known = fields.into_iter().find(|(names, _)| names.contains(&name.as_str()));
+            self.field = known.map_or(Field::Other, |(_, field)| field);
+        }
+        self.field
+    }
 }
 
 fn looks_like_command(text: &str) -> bool {
@@ -54,34 +97,41 @@ impl Search<'_> {
 
     pub(crate) fn arguments(&mut self, call: &Call) {
         let tool = call.tool().to_ascii_lowercase();
-        let own_name = tool.split_once("__").map_or(&*tool, |(_, name)| name);
-        let executes =
-            plain_words(own_name).any(|word| SHELL_TOOLS.contains(&word)) || call.operation() == "execute";
+        let executes = plain_words(without_upstream(&tool)).any(|word| SHELL_TOOLS.contains(&word))
+            || call.operation() == "execute";
+        let (leaves, mut classifier) = (call.packed_argument_leaves(), FieldClassifier::new());
+        // Only a command needs the working folder, which may come after it.
+        let folder = LazyCell::new(|| {
+            let mut classifier = FieldClassifier::new();
+            let mut folders = leaves.filter_map(|leaf| {
+                (classifier.classify(leaf) == Field::WorkingFolder).then(|| leaf.text.trim().to_owned())
+            });
+            folders.next().unwrap_or_default()
+        });
         // A program and its arguments often come apart.
-        let mut argv = Vec::new();
-        let leaves = call.argument_leaves();
-        let folder = leaves.iter().find(|leaf| WORKING_FOLDERS.contains(&&*name(leaf)));
-        let folder = folder.map_or("", |leaf| leaf.text.trim());
-        for leaf in &leaves {
-            let (name, text) = (name(leaf), leaf.text.trim());
+        let (mut argv, mut cursor) = (Vec::new(), leaves.cursor());
+        while let Some(leaf) = cursor.advance() {
+            let (field, text) = (classifier.classify(leaf), leaf.text.trim());
             self.text(text, Use::Mention);
-            if CONTENTS.contains(&&*name) {
+            if field == Field::Contents {
                 continue;
             }
             self.whole_path(text);
             self.whole_url(text);
-            if COMMANDS.contains(&&*name) {
+            if field == Field::Command {
                 let is_item = leaf.path.ends_with(|letter: char| letter.is_ascii_digit());
                 if is_item || !text.contains(char::is_whitespace) {
                     argv.push(text.to_owned());
                 } else {
-                    self.named_command(text, folder);
+                    self.named_command(text, &folder);
                 }
-            } else if !REMARKS.contains(&&*name) && (executes || looks_like_command(text)) {
-                self.named_command(text, folder);
+            } else if field != Field::Remark && (executes || looks_like_command(text)) {
+                self.named_command(text, &folder);
             }
         }
-        self.command(&argv, folder, NESTING);
+        if !argv.is_empty() {
+            self.command(&argv, &folder, NESTING);
+        }
     }
 
     fn command(&mut self, words: &[String], folder: &str, nesting: usize) {

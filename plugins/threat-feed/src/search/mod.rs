@@ -20,6 +20,9 @@ const MOST_MATCHES: usize = 16;
 /// The host refuses a longer rule.
 const RULE_BYTES: usize = 256;
 
+/// Servers repeat a result's text in `structuredContent`. A repeat of at least this length is searched only once.
+const LONG_TEXT_BYTES: usize = 128;
+
 /// What a text is for, which decides what is enforced in it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Use {
@@ -48,11 +51,13 @@ impl<'a> Search<'a> {
     }
 
     pub(crate) fn result(&mut self, call: &Call) {
-        let mut leaves = call.result_leaves();
-        // Servers repeat a result's text in `structuredContent`.
-        leaves.sort_unstable_by_key(|leaf| leaf.text.len());
-        leaves.dedup_by(|one, other| one.text == other.text);
-        leaves.iter().for_each(|leaf| self.text(&leaf.text, Use::Result));
+        let (leaves, mut long_texts) = (call.packed_result_leaves(), Vec::new());
+        for text in leaves.texts() {
+            if text.len() < LONG_TEXT_BYTES { self.text(text, Use::Result) } else { long_texts.push(text) }
+        }
+        long_texts.sort_unstable_by_key(|text| text.len());
+        long_texts.dedup();
+        long_texts.into_iter().for_each(|text| self.text(text, Use::Result));
     }
 
     fn probe(&mut self, kind: Kind, key: &Key, usage: Use) {

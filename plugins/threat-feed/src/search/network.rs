@@ -31,6 +31,9 @@ struct Spent {
 impl Search<'_> {
     /// An argument or a shell word that a parser reads as one URL, though in running text it would not be one.
     pub(super) fn whole_url(&mut self, text: &str) {
+        if !text.contains(':') {
+            return;
+        }
         let Some(url) = WEB_SCHEMES.iter().find_map(|scheme| uri::with_scheme(scheme, text)) else { return };
         let Some((scheme, rest)) = url.split_once(':') else { return };
         let mut chunk = format!("{scheme}://");

@@ -168,10 +168,10 @@ impl<'a> Search<'a> {
     pub(super) fn whole_path(&mut self, text: &str) {
         let text = text.split('\0').next().unwrap_or(text);
         let is_sentence =
-            text.split(['/', '\\']).next().is_some_and(|first| first.contains(' ')) && text.contains('/');
+            || text.split(['/', '\\']).next().is_some_and(|first| first.contains(' ')) && text.contains('/');
         // Whatever stands before a `..` is dropped unread by a server that normalises paths.
-        let climbs = text.contains("/../") || text.contains("\\..\\");
-        if climbs || !(is_sentence || text.contains('\n')) {
+        let climbs = || text.contains("/../") || text.contains("\\..\\");
+        if !(is_sentence() || text.contains('\n')) || climbs() {
             self.target(text);
         }
         uri::file_paths(text).into_iter().flatten().for_each(|path| self.target(&path));

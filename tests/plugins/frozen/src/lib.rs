@@ -19,7 +19,19 @@ use wardpost::plugin::log;
 use wardpost::plugin::logistics::Problem;
 use wardpost::plugin::types::{Action, Call, Grounds, Leaf, Severity, Verdict};
 
-wit_bindgen::generate!({ path: "../../../wit", world: "full-plugin" });
+// The world `full-plugin` as it was in the first release.
+wit_bindgen::generate!({
+    path: "../../../wit",
+    inline: "package wardpost:frozen; world first-release {
+        include wardpost:plugin/base@0.1.0;
+        export wardpost:plugin/policy@0.1.0;
+        export wardpost:plugin/delegation-rules@0.1.0;
+        export wardpost:plugin/threat-feed@0.1.0;
+        export wardpost:plugin/injection-guard@0.1.0;
+        export wardpost:plugin/allocator@0.1.0;
+    }",
+    generate_all,
+});
 
 struct Frozen;
 

@@ -1,0 +1,60 @@
+//! Encodes a payload's strings in the packed form that `wit/types.wit` describes.
+//!
+//! A list of leaves costs the guest two allocations and a whole path for each string. The packed form is one
+//! allocation, and front-codes the paths: each has only what differs from the one before.
+
+use wardpost_model::Leaf;
+
+/// Paths are compared in blocks of this many bytes, which is much quicker than byte by byte for long ones.
+const BLOCK_BYTES: usize = 256;
+
+/// Packs `leaves`, which are those of a JSON value of about `json_bytes`.
+pub(crate) fn pack<'a>(leaves: impl Iterator<Item = Leaf<'a>>, json_bytes: usize) -> String {
+    let (mut packed, mut previous, mut digits) = (String::with_capacity(json_bytes), "", itoa::Buffer::new());
+    for Leaf { path, text } in leaves {
+        let kept = path.floor_char_boundary(common_prefix(previous.as_bytes(), path.as_bytes()));
+        let added = path.get(kept..).unwrap_or_default();
+        for number in [kept, added.len(), text.len()] {
+            packed.push_str(digits.format(number));
+            packed.push(':');
+        }
+        packed.push_str(added);
+        packed.push_str(text);
+        previous = path;
+    }
+    packed
+}
+
+/// The number of bytes at the start of `one` that `other` starts with too.
+fn common_prefix(one: &[u8], other: &[u8]) -> usize {
+    let blocks = one.as_chunks::<BLOCK_BYTES>().0.iter().zip(other.as_chunks::<BLOCK_BYTES>().0);
+    let start = BLOCK_BYTES * blocks.take_while(|(one, other)| one == other).count();
+    start + one[start..].iter().zip(&other[start..]).take_while(|(one, other)| one == other).count()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+    use wardpost_model::Payload;
+    use wardpost_model::json::{Json, Limits};
+
+    use super::pack;
+
+    fn packed(value: &Value) -> String {
+        let json = Json::from_value(value);
+        pack(Payload::new(json.root(), Limits::default()).unwrap().leaves(), 0)
+    }
+
+    #[test]
+    fn a_path_has_only_what_differs_from_the_one_before() {
+        assert_eq!(packed(&json!({"to": ["a", "bc"]})), "0:5:1:/to/0a4:1:2:1bc");
+        // The two keys start with the same byte, which is half a character.
+        assert_eq!(packed(&json!({"é": "", "è": "1:"})), "0:3:0:/é1:2:2:è1:");
+    }
+
+    #[test]
+    fn a_long_key_over_many_strings_is_packed_once() {
+        let value = json!({ "k".repeat(10_000): vec!["a"; 3000] });
+        assert!(packed(&value).len() < 3 * value.to_string().len());
+    }
+}

@@ -1,0 +1,58 @@
+//! The input of one judgement: the call, its result, and the budgets and folders that go with it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use wardpost_model::{Call, Payload};
+
+/// The period for which a budget's counter lasts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Window {
+    /// As long as the call's run.
+    Run,
+    /// This many seconds from its first reservation.
+    Seconds(u32),
+}
+
+impl Window {
+    /// Its length in seconds, or `None` if it lasts as long as the run.
+    pub fn seconds(self) -> Option<u32> {
+        match self {
+            Self::Run => None,
+            Self::Seconds(seconds) => Some(seconds),
+        }
+    }
+}
+
+/// The store of budgets that plugins draw on while they judge one call.
+pub trait Counters: Send + Sync {
+    /// Takes one from `plugin`'s budget `key`, unless `limit` are taken already.
+    fn reserve(
+        &self,
+        plugin: &str,
+        key: &str,
+        limit: u64,
+        window: Window,
+    ) -> BoxFuture<'_, Result<bool, String>>;
+}
+
+/// The call or result that a plugin is asked to judge.
+#[derive(Clone)]
+pub struct Subject {
+    /// The call.
+    pub call: Arc<Call>,
+    /// Its result, once there is one.
+    pub result: Option<Arc<Payload>>,
+    /// Where reservations go.
+    pub counters: Arc<dyn Counters>,
+    /// The folders that the tool's server may start a relative path from. None if it is on another machine.
+    pub server_folders: Option<Arc<[PathBuf]>>,
+}
+
+impl Subject {
+    /// The text under judgement: the result if there is one, else the arguments.
+    pub fn payload(&self) -> &Arc<Payload> {
+        self.result.as_ref().unwrap_or(&self.call.arguments)
+    }
+}
