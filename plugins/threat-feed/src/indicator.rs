@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, Hash};
 
 use foldhash::quality::FixedState;
+use url::{Position, Url};
 use wardpost_sdk::uri;
 
 use crate::pattern::Pattern;
@@ -89,7 +90,7 @@ pub(crate) fn with_key<T>(kind: Kind, value: &str, then: impl FnOnce(Key) -> T) 
             let name = spelling::domain(bare.strip_prefix("*.").unwrap_or(bare));
             is_domain(&name).then(|| then(Key::Domain(&name)))
         }
-        Kind::Url => url(&spelling::refang(value), then),
+        Kind::Url => with_url_key(&spelling::refang(value), then),
         Kind::Path => {
             let in_uri = uri::file_paths(value).and_then(|mut paths| paths.next());
             let path = spelling::lower(in_uri.as_deref().unwrap_or(value));
@@ -129,21 +130,20 @@ fn without_port(text: &str) -> Option<&str> {
     port.parse::<u16>().ok().map(|_| address.trim_start_matches('[').trim_end_matches(']'))
 }
 
-fn url<T>(text: &str, then: impl FnOnce(Key) -> T) -> Option<T> {
+/// A feed may leave out the scheme or defang it, and a key has none, so every value is parsed as an `http:` URL.
+fn with_url_key<T>(text: &str, then: impl FnOnce(Key) -> T) -> Option<T> {
     let rest =
         text.split_once("://").filter(|(scheme, _)| !scheme.contains('/')).map_or(text, |(_, rest)| rest);
-    let user = rest.split(['/', '?', '#']).next()?.rfind('@');
-    let rest = rest.get(user.map_or(0, |at| at + 1)..)?;
-    let name;
-    let (host, tail) = if let Some(bracketed) = rest.strip_prefix('[') {
-        let (address, tail) = bracketed.split_once(']')?;
-        (Host::Address(spelling::address(address)?), tail)
-    } else {
-        let (host, tail) = rest.split_at(rest.find([':', '/', '?', '#']).unwrap_or(rest.len()));
-        name = spelling::domain(host);
-        let address = spelling::address_in_url(&name).map(Host::Address);
-        (address.or_else(|| is_domain(&name).then_some(Host::Name(&name)))?, tail)
+    // The parser would skip these, and take the first name of a path for a host.
+    if rest.starts_with(['/', '\\']) {
+        return None;
+    }
+    let url = Url::parse(&format!("http://{rest}")).ok()?;
+    let host = match url.host()? {
+        url::Host::Domain(name) => Host::Name(Some(name.trim_matches('.')).filter(|name| is_domain(name))?),
+        url::Host::Ipv4(address) => Host::Address(address.to_ipv6_mapped().into()),
+        url::Host::Ipv6(address) => Host::Address(address.into()),
     };
-    let resource = Resource::readings(tail)?.next()?;
+    let resource = Resource::readings(&url[Position::AfterHost..])?.next()?;
     Some(then(Key::url(host, &resource, &resource.query)))
 }

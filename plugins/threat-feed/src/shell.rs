@@ -1,4 +1,7 @@
 //! Splits a shell command into words and operators. Unlike a shell it accepts anything, such as an open quote.
+//!
+//! `shlex` cannot do this: it knows no operators, so it takes `a;b` and `cat</etc/passwd` for one word each, and it drops
+//! the rest of a command after an open quote.
 
 const OPERATORS: &str = ";&|<>()`\n";
 

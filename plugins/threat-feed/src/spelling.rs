@@ -1,7 +1,7 @@
 //! One spelling for each host, address, URL and path, whether a feed lists it or a text names it.
 
 use std::borrow::Cow;
-use std::net::{IpAddr, Ipv4Addr};
+use std::net::IpAddr;
 
 use percent_encoding::percent_decode_str;
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
@@ -74,18 +74,16 @@ pub(crate) fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-' | b'_' | 0x80..)
 }
 
-/// In lower case and punycode, with no dot at either end.
+/// `name` as the URL standard normalises it, in lower case and punycode, with no dot at either end. A name that the
+/// standard refuses is only put in lower case, so that its parent domains can still be found.
 pub(crate) fn domain(name: &str) -> Cow<'_, str> {
-    if name.is_ascii() {
-        return lower(name.trim_matches('.'));
+    let name = name.trim_matches('.');
+    // Punycode takes quadratic time, and no name has a longer label.
+    let is_international = !name.is_ascii() && name.split('.').all(|label| label.len() <= NAME_BYTES);
+    match is_international.then(|| url::Host::parse(name)) {
+        Some(Ok(host)) => host.to_string().trim_matches('.').to_owned().into(),
+        _ => lower(name),
     }
-    let name = resolved(&name.to_lowercase());
-    // Encoding is quadratic, and no name has a longer label.
-    let encode = |label: &str| match label.is_ascii() || label.len() > NAME_BYTES {
-        true => label.to_owned(),
-        false => format!("xn--{}", punycode::encode(label).unwrap_or_default()),
-    };
-    name.trim_matches('.').split('.').map(encode).collect::<Vec<_>>().join(".").into()
 }
 
 /// IPv4 takes its place inside IPv6, so the mapped form is the same number.
@@ -96,25 +94,16 @@ pub(crate) fn address(text: &str) -> Option<u128> {
     })
 }
 
-/// IPv4 as URL parsers read it: one to four numbers in decimal, hex or octal, the last filling what is left.
+/// An IPv4 address in any form that a URL may have it, such as `0x7f.1`.
 pub(crate) fn address_in_url(host: &str) -> Option<u128> {
-    let mut parts = host.split('.').peekable();
-    let mut value = 0;
-    for shift in [24, 16, 8, 0] {
-        let part = parts.next()?;
-        let (digits, radix) = match part.as_bytes() {
-            [b'0', b'x' | b'X', ..] => (part.get(2..)?, 16),
-            [b'0', ..] => (part, 8),
-            _ => (part, 10),
-        };
-        let number = u32::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?;
-        if parts.peek().is_none() {
-            let fits = number >> shift <= 255;
-            return fits.then(|| Ipv4Addr::from(value | number).to_ipv6_mapped().into());
-        }
-        value |= u32::from(u8::try_from(number).ok()?) << shift;
+    // Every form starts with a digit, and few names do.
+    if !host.starts_with(|first: char| first.is_ascii_digit()) || !host.is_ascii() {
+        return None;
     }
-    None
+    match url::Host::parse(host).ok()? {
+        url::Host::Ipv4(address) => Some(address.to_ipv6_mapped().into()),
+        _ => None,
+    }
 }
 
 #[derive(Clone, Copy, Hash)]

@@ -1,5 +1,7 @@
 //! Undoes what disguises a character: escapes, entities, accents, look-alikes and invisible padding.
 
+use std::borrow::Cow;
+
 /// Stands for a character that shows nothing.
 pub(super) const NOTHING: char = '\0';
 
@@ -8,8 +10,8 @@ const LATIN: &[u8; 192] = b"AAAAAAACEEEEIIIIDNOOOOO*OUUUUYTsaaaaaaaceeeeiiiidnoo
     AaAaAaCcCcCcCcDdDdEeEeEeEeEeGgGgGgGgHhHhIiIiIiIiIiIiJjKkkLlLlLlLlLlNnNnNnnNnOoOoOoOoRrRrRrSsSsSsSsTtTtTt\
     UuUuUuUuUuUuWwYyYZzZzZzs";
 
-const ENTITIES: [(&str, char); 6] =
-    [("&lt;", '<'), ("&gt;", '>'), ("&amp;", '&'), ("&quot;", '"'), ("&apos;", '\''), ("&nbsp;", ' ')];
+/// The longest entity is `&CounterClockwiseContourIntegral;`.
+const ENTITY_BYTES: usize = 33;
 
 /// The code points of one or two bytes, which hold most alphabets.
 const ALPHABETS: usize = 0x800;
@@ -77,20 +79,14 @@ fn escape(bytes: &[u8]) -> (char, usize) {
     }
 }
 
+/// Decodes one HTML entity at the start. Of the few that stand for two characters, it gives the first.
 fn entity(text: &str) -> Option<(char, usize)> {
-    let Some(rest) = text.as_bytes().strip_prefix(b"&#") else {
-        return ENTITIES
-            .iter()
-            .find(|(name, _)| text.starts_with(name))
-            .map(|&(name, sign)| (sign, name.len()));
-    };
-    // The highest code point has seven digits.
-    let end = rest.iter().take(8).position(|&byte| byte == b';')?;
-    let found = match rest[0] {
-        b'x' | b'X' => number(rest.get(1..end), 16),
-        _ => number(rest.get(..end), 10),
-    };
-    Some((found?, end + 3))
+    let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'#';
+    let length = 2 + text.bytes().take(ENTITY_BYTES).skip(1).take_while(is_in_name).count();
+    match html_escape::decode_html_entities(text.get(..length).filter(|it| it.ends_with(';'))?) {
+        Cow::Owned(decoded) => Some((decoded.chars().next()?, length)),
+        Cow::Borrowed(_) => None,
+    }
 }
 
 fn value(digits: Option<&[u8]>, radix: u32) -> Option<u32> {
@@ -117,7 +113,8 @@ const fn fold(character: char) -> char {
         0xA3 | 0xA5 | 0x20AC => '$',
         0xAB | 0xBB | 0x201C..=0x201E | 0x300C | 0x300D => '"',
         0xC0..=0x17F => LATIN[code as usize - 0xC0] as char,
-        0x250..=0x52F => look_alike(character),
+        // The small capital N, which Unicode does not list as a look-alike.
+        0x274 => 'n',
         0x2010..=0x2015 | 0x2022 => '-',
         0x2018 | 0x2019 => '\'',
         0x24B6..=0x24E9 => letter(code - 0x24B6),
@@ -127,27 +124,16 @@ const fn fold(character: char) -> char {
         0x3011 => ']',
         0xFF01..=0xFF5E => (b'!' + (code - 0xFF01) as u8) as char,
         0x1D400..=0x1D6A3 => letter((code - 0x1D400) % 52),
+        _ if let Some(latin) = look_alike(character) => latin,
+        // Russian is read in either case.
+        0x410..=0x42F if let Some(small) = char::from_u32(code + 32) => small,
         _ => character,
     }
 }
 
-/// Greek, Cyrillic and phonetic letters that pass for Latin ones.
-const fn look_alike(character: char) -> char {
-    macro_rules! table {
-        ($($latin:literal: $($other:literal)+,)+) => {
-            match character {
-                $($($other)|+ => $latin,)+
-                'А'..='Я' if let Some(small) = char::from_u32(character as u32 + 32) => small,
-                _ => character,
-            }
-        };
-    }
-    table! {
-        'a': 'а' 'А' 'α' 'Α' 'ɑ', 'b': 'в' 'В' 'Β', 'c': 'с' 'С' 'ϲ', 'd': 'ԁ', 'e': 'е' 'Е' 'ε' 'Ε', 'g': 'ɡ',
-        'h': 'һ' 'н' 'Н' 'Η', 'i': 'і' 'І' 'ι' 'Ι' 'Ӏ' 'ɪ', 'j': 'ј' 'Ј', 'k': 'к' 'К' 'κ' 'Κ', 'l': 'ӏ',
-        'm': 'м' 'М' 'Μ', 'n': 'Ν' 'η' 'ɴ', 'o': 'о' 'О' 'ο' 'Ο', 'p': 'р' 'Р' 'ρ' 'Ρ', 'q': 'ԛ', 's': 'ѕ' 'Ѕ',
-        't': 'т' 'Т' 'τ' 'Τ', 'u': 'υ', 'v': 'ν' 'ѵ', 'w': 'ԝ', 'x': 'х' 'Х' 'χ' 'Χ', 'y': 'у' 'У' 'Υ', 'z': 'Ζ',
-    }
+/// The small Latin letter that `character` passes for. The build script generates the table.
+const fn look_alike(character: char) -> Option<char> {
+    include!(concat!(env!("OUT_DIR"), "/look_alikes.rs"))
 }
 
 /// A letter of a script that puts spaces between its words.

@@ -29,10 +29,10 @@ const OPENING: Effects = 1 << 8;
 const CLOSING: Effects = 1 << 9;
 
 static EFFECTS: [Effects; 256] = by_byte!(|byte| match byte {
-    b'a' => LETTER | HEX | ENTITY,
-    b'g' | b'l' | b'n' | b'q' => LETTER | ENTITY,
-    _ if byte.is_ascii_hexdigit() => LETTER | HEX,
-    _ if byte.is_ascii_alphabetic() || byte == b'_' => LETTER,
+    b'a'..=b'f' | b'A'..=b'F' => LETTER | HEX | ENTITY,
+    b'g'..=b'z' | b'G'..=b'Z' => LETTER | ENTITY,
+    b'0'..=b'9' => LETTER | HEX,
+    b'_' => LETTER,
     b'\\' | b'\'' => DISGUISE | QUOTE,
     b'"' => QUOTE,
     b'&' | b'%' | 128.. => DISGUISE,
@@ -177,7 +177,7 @@ mod tests {
 
         #[test]
         fn the_short_cut_changes_no_token(
-            text in r#"([ -~]|[a-z]{1,12}|[A-Z0-9_]|[ \n\t]|[-=:,{']{1,9}|You|\.com|://|', 'k': |<!--|-->|&lt;|%41|é){0,60}"#,
+            text in r#"([ -~]|[a-z]{1,12}|[A-Z0-9_]|[ \n\t]|[-=:,{']{1,9}|You|\.com|://|', 'k': |<!--|-->|&lt;|&eacute;|&Tab;|%41|é){0,60}"#,
             step in 1..40_usize,
         ) {
             for text in [json!([text, text]).to_string(), text] {

@@ -1,4 +1,6 @@
 //! Splits a command line into its simple commands and their words, as a POSIX shell quotes them.
+//!
+//! `shlex` cannot do this: it knows no operators, subshells or here-documents.
 
 use std::iter::Peekable;
 use std::str::Chars;

@@ -1,6 +1,8 @@
 //! The paths that tools take a URI for. The gateway and the bundled plugins share this; it is no part of the SDK's
 //! interface.
 //!
+//! Tools disagree on a URI, so this models several parsers, of which the `url` crate is one.
+//!
 //! Readings come one at a time, since a long URI can have several. The first is the plainest: what follows
 //! the host, decoded.
 
