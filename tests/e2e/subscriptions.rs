@@ -8,7 +8,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::containment::misfit::{project, question, table};
+use crate::containment::faulty_plugin::{project, question, table};
 use crate::support::{AGENT, Gateway};
 use publisher::{Publisher, list, redirect};
 
@@ -37,7 +37,7 @@ async fn feed(gateway: &Gateway) -> Value {
 }
 
 async fn updates(gateway: &Gateway) {
-    gateway.process.says("feed `list` of plugin `misfit` is up to date").await;
+    gateway.process.says("feed `list` of plugin `faulty-plugin` is up to date").await;
 }
 
 #[tokio::test]
@@ -48,7 +48,7 @@ async fn start_up_does_not_wait_and_only_new_contents_make_a_generation() {
     gateway.process.says("is stale: there is no copy yet").await;
     assert_eq!(
         feed(&gateway).await,
-        json!({"plugin": "misfit", "name": "list", "stale": true, "error": "there is no copy yet", "last_success": null})
+        json!({"plugin": "faulty-plugin", "name": "list", "stale": true, "error": "there is no copy yet", "last_success": null})
     );
 
     publisher.answer(list("one", "up__first"));

@@ -3,7 +3,7 @@
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::containment::misfit::{project, question, table};
+use crate::containment::faulty_plugin::{project, question, table};
 use crate::support::{AGENT, Gateway, Project};
 
 async fn assert_metrics(gateway: &Gateway, lines: &[&str]) -> String {
@@ -32,8 +32,8 @@ async fn metrics_count_decisions_and_show_nothing_that_an_agent_or_plugin_chose(
         r#"wardpost_results_total{verdict="allow",reason="none"} 1"#,
         "wardpost_call_judging_seconds_count 5",
         "wardpost_result_judging_seconds_count 1",
-        r#"wardpost_plugin_seconds_count{plugin="misfit"} 5"#,
-        r#"wardpost_plugin_failures_total{plugin="misfit"} 1"#,
+        r#"wardpost_plugin_seconds_count{plugin="faulty-plugin"} 5"#,
+        r#"wardpost_plugin_failures_total{plugin="faulty-plugin"} 1"#,
         "# EOF",
     ];
     let metrics = assert_metrics(&gateway, &lines).await;

@@ -7,6 +7,7 @@ use crate::thread_index;
 /// The count is split into this many parts, so that threads seldom write to the same cache line.
 const SHARDS: usize = 32;
 
+/// One part of the count, on a cache line of its own.
 #[repr(align(128))]
 struct Shard(AtomicU64);
 

@@ -9,10 +9,10 @@ use std::path::{Component, Path, PathBuf};
 use unicode_normalization::UnicodeNormalization;
 
 /// Each is a system call, and this many take some tens of milliseconds. A call names far fewer files.
-const MOST_LOOKUPS: usize = 16_384;
+const MAX_LOOKUPS: usize = 16_384;
 
 /// More than Linux follows in one path, which is 40.
-const MOST_LINKS: usize = 64;
+const MAX_LINKS: usize = 64;
 
 /// No file system has a longer name, even in characters of four bytes.
 const NAME_BYTES: usize = 1024;
@@ -91,7 +91,7 @@ impl Links {
                 match entry {
                     Entry::Link(_)
                         if is_in_own_process && after.as_os_str().is_empty() && is_standard_stream() => {}
-                    Entry::Link(target) if links < MOST_LINKS && after.as_os_str().len() <= REST_BYTES => {
+                    Entry::Link(target) if links < MAX_LINKS && after.as_os_str().len() <= REST_BYTES => {
                         // `/proc/self/cwd` and its like lead a server somewhere else than they lead us.
                         followed.is_uncertain |= is_in_own_process;
                         is_own_process |= real == Path::new("/proc");
@@ -138,7 +138,7 @@ impl Links {
     }
 
     fn look_up(&mut self, path: PathBuf) -> Entry {
-        if self.entries.len() >= MOST_LOOKUPS {
+        if self.entries.len() >= MAX_LOOKUPS {
             return Entry::Unknown;
         }
         self.entries.entry(path).or_insert_with_key(|path| read_entry(path)).clone()

@@ -2,11 +2,12 @@
 
 use wardpost_sdk::allocation::{Plan, Problem};
 
-use crate::order::Order;
+use crate::order::ServiceOrder;
 
+/// The allocation of one resource so far.
 pub(crate) struct Ledger<'a> {
     pub(crate) problem: &'a Problem,
-    pub(crate) order: &'a Order,
+    pub(crate) order: &'a ServiceOrder,
     pub(crate) resource: usize,
     /// By lane.
     pub(crate) carried: Vec<u64>,
@@ -18,7 +19,12 @@ pub(crate) struct Ledger<'a> {
 }
 
 impl<'a> Ledger<'a> {
-    pub(crate) fn new(problem: &'a Problem, order: &'a Order, resource: usize, plan: &'a mut Plan) -> Self {
+    pub(crate) fn new(
+        problem: &'a Problem,
+        order: &'a ServiceOrder,
+        resource: usize,
+        plan: &'a mut Plan,
+    ) -> Self {
         let (carried, held) = (vec![0; problem.lanes.len()], vec![0; problem.incidents.len()]);
         Self { problem, order, resource, carried, given: held.clone(), held, plan }
     }

@@ -13,7 +13,7 @@ use wardpost_sdk::allocation::{Plan, Problem};
 use wardpost_sdk::serde::Deserialize;
 
 use ledger::Ledger;
-use order::Order;
+use order::ServiceOrder;
 
 /// It has no settings: the floor steps are part of the problem.
 #[derive(Deserialize)]
@@ -22,7 +22,7 @@ pub struct Greedy {}
 
 impl Allocator for Greedy {
     fn allocate(&self, problem: &Problem) -> Result<Plan, String> {
-        let (order, mut plan) = (Order::new(problem), Plan::default());
+        let (order, mut plan) = (ServiceOrder::new(problem), Plan::default());
         order.introduce(&mut plan);
         for resource in 0..problem.resource_count {
             let mut ledger = Ledger::new(problem, &order, resource, &mut plan);

@@ -23,7 +23,8 @@ pub(crate) fn rank(severity: Urgency) -> usize {
     }
 }
 
-pub(crate) struct Order {
+/// The incidents in order of priority, each with its lanes in order of length.
+pub(crate) struct ServiceOrder {
     /// First served first.
     pub(crate) incidents: Vec<usize>,
     /// By incident: the indices of its lanes, shortest first.
@@ -32,7 +33,7 @@ pub(crate) struct Order {
     pub(crate) is_explained: Vec<bool>,
 }
 
-impl Order {
+impl ServiceOrder {
     pub(crate) fn new(problem: &Problem) -> Self {
         let mut incidents: Vec<_> = (0..problem.incidents.len()).collect();
         incidents.sort_by_key(|&index| {

@@ -12,6 +12,7 @@ use crate::network::Network;
 use crate::search::{Search, Source, Via};
 use crate::slices::Slice;
 
+/// The state of the min-cost flow of one resource.
 pub(crate) struct Flow<'a> {
     network: &'a Network,
     /// By lane.
@@ -27,6 +28,7 @@ pub(crate) struct Flow<'a> {
     search: Search,
 }
 
+/// One depot's part of a [`Flow`].
 #[derive(Default)]
 struct Depot {
     handovers: Handovers,

@@ -14,6 +14,7 @@ pub(crate) struct Handover {
     pub(crate) to: usize,
 }
 
+/// A priority queue of the handovers to one other depot, cheapest first.
 struct Queue {
     depot: usize,
     handovers: BinaryHeap<Reverse<Handover>>,

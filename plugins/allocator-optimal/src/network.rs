@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use wardpost_sdk::allocation::{Lane, Problem};
 
+/// The graph of depots and incidents, as adjacency lists by incident.
 pub(crate) struct Network {
     /// Everywhere else, a lane is an index into this.
     pub(crate) lanes: Vec<Lane>,

@@ -18,6 +18,7 @@ pub(crate) enum Source {
     Displaced { lane: usize },
 }
 
+/// The state of one shortest-path search.
 pub(crate) struct Search {
     /// Cost, then handovers. Preferring short chains among equals keeps the number of chains independent of
     /// the quantities, as in Edmonds and Karp's method.

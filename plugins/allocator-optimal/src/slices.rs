@@ -12,7 +12,7 @@ pub(crate) struct Slice {
 }
 
 /// The slices of one floor step and one severity.
-pub(crate) struct Class {
+pub(crate) struct PriorityClass {
     /// 1 for the last class, and one more for each before it.
     pub(crate) precedence: i64,
     pub(crate) slices: Vec<Slice>,
@@ -36,7 +36,7 @@ pub(crate) fn cut(problem: &Problem, need: u64, step: usize) -> u64 {
 }
 
 /// In the order in which they are served.
-pub(crate) fn classes(problem: &Problem, resource: usize) -> impl Iterator<Item = Class> {
+pub(crate) fn classes(problem: &Problem, resource: usize) -> impl Iterator<Item = PriorityClass> {
     let count = (problem.floor_steps_pct.len() + 1) * SEVERITIES.len();
     (0..count).map(move |class| {
         let (step, severity) = (class / SEVERITIES.len(), class % SEVERITIES.len());
@@ -46,6 +46,6 @@ pub(crate) fn classes(problem: &Problem, resource: usize) -> impl Iterator<Item 
             let units = cut(problem, it.need[resource], step).saturating_sub(below);
             (units > 0).then_some(Slice { incident, units })
         });
-        Class { precedence: (count - class) as i64, slices: slices.collect() }
+        PriorityClass { precedence: (count - class) as i64, slices: slices.collect() }
     })
 }

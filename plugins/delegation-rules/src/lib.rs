@@ -13,7 +13,7 @@ use wardpost_sdk::{Call, DelegationRules, Hop, Value, Verdict, json};
 const ID_CHARACTERS: usize = 64;
 
 /// Keeps `detail` within what the host accepts, however long the chain.
-const MOST_LISTED: usize = 16;
+const MAX_LISTED: usize = 16;
 
 /// The plugin, which is its own settings.
 #[derive(Deserialize)]
@@ -85,7 +85,7 @@ impl DelegationRules for Rules {
 fn escalation(call: &Call, chain: &[Hop]) -> Verdict {
     let earlier = chain.split_last().map_or(&[][..], |(_, earlier)| earlier);
     let lacking: Vec<&Hop> =
-        earlier.iter().filter(|hop| !hop.can_call && !hop.can_delegate).take(MOST_LISTED).collect();
+        earlier.iter().filter(|hop| !hop.can_call && !hop.can_delegate).take(MAX_LISTED).collect();
     let Some(first) = lacking.first() else { return Verdict::allow() };
 
     let (tool, operation) =

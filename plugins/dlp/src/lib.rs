@@ -17,18 +17,18 @@ use wardpost_sdk::{
 };
 
 use crate::destinations::Destinations;
-use crate::find::{Finder, Hit};
+use crate::find::{Hit, SecretScanner};
 use crate::scope::{Exception, describe_field};
 use crate::settings::Settings;
 
 const REASON: &str = "dlp";
 
 /// Each finding costs the host memory and time. A message with more than this is a dump of secrets, and is refused.
-const MOST_FINDINGS: usize = 10_000;
+const MAX_FINDINGS: usize = 10_000;
 
 /// The `builtin:dlp` plugin.
 pub struct Dlp {
-    finder: Finder,
+    scanner: SecretScanner,
     in_arguments: Remedy,
     in_results: Remedy,
     exceptions: Vec<Exception>,
@@ -48,15 +48,15 @@ impl Configure for Dlp {
                 "a result cannot be held; use `redact`, `deny` or `alert`",
             ));
         }
-        let finder = Finder::new(&settings)?;
+        let scanner = SecretScanner::new(&settings)?;
         let exceptions = (settings.exception.iter().enumerate())
-            .map(|(index, table)| Exception::new(table, &format!("/exception/{index}"), &finder, setup))
+            .map(|(index, table)| Exception::new(table, &format!("/exception/{index}"), &scanner, setup))
             .collect::<Result<_, _>>()?;
         let destinations = (settings.destinations.iter().enumerate())
             .map(|(index, table)| Destinations::new(table, &format!("/destinations/{index}"), setup))
             .collect::<Result<_, _>>()?;
         Ok(Self {
-            finder,
+            scanner,
             in_arguments: settings.arguments,
             in_results: settings.results,
             exceptions,
@@ -78,18 +78,18 @@ impl InjectionGuard for Dlp {
             let Some(leaf) = cursor.advance() else { break };
             // An exception still yields a finding, or the audit log would keep the secret.
             let remedy = |hit: &Hit| {
-                let is_excepted = exceptions.iter().any(|one| one.lets_pass(hit.rule));
+                let is_excepted = exceptions.iter().any(|one| one.exempts(hit.rule));
                 if is_excepted { Remedy::Alert } else { usual }
             };
-            let hits = outermost(self.finder.find(leaf), remedy);
-            if findings.len() + hits.len() <= MOST_FINDINGS {
+            let hits = outermost(self.scanner.find(leaf), remedy);
+            if findings.len() + hits.len() <= MAX_FINDINGS {
                 findings.extend(hits.into_iter().map(|(hit, remedy)| finding(index, leaf, hit, remedy)));
             } else if !hits.is_empty() {
                 let passes = hits.iter().all(|(_, remedy)| *remedy == Remedy::Alert);
                 let whole = Hit { rule: "too-many", span: 0..leaf.text.len() };
                 findings.push(
                     finding(index, leaf, whole, if passes { Remedy::Alert } else { Remedy::Deny })
-                        .with_message(format!("The message holds more than {MOST_FINDINGS} secrets.")),
+                        .with_message(format!("The message holds more than {MAX_FINDINGS} secrets.")),
                 );
             }
         }
@@ -97,7 +97,7 @@ impl InjectionGuard for Dlp {
     }
 }
 
-/// A verdict and not a finding, so that the audit log shows where the call was going.
+/// Checks destinations. That gives a verdict and not a finding, so that the audit log shows where the call was going.
 impl Policy for Dlp {
     fn judge_call(&self, call: &Call) -> Verdict {
         let field = self.destinations.iter().find_map(|list| list.field_with_unlisted(call));
@@ -109,8 +109,8 @@ impl Policy for Dlp {
     }
 }
 
-/// Names each secret once. Of hits with one span the first is the most specific; one inside another counts only if
-/// the outer one is treated differently.
+/// Removes duplicate hits, and pairs the rest with their remedies. Of hits with one span the first is the most
+/// specific. One inside another is kept only if their remedies differ.
 fn outermost<'a>(mut hits: Vec<Hit<'a>>, remedy: impl Fn(&Hit) -> Remedy) -> Vec<(Hit<'a>, Remedy)> {
     hits.sort_by_key(|hit| (hit.span.start, Reverse(hit.span.end)));
     hits.dedup_by(|later, earlier| later.span == earlier.span);

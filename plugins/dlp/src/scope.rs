@@ -5,13 +5,13 @@ use wardpost_sdk::argument_names::ArgumentNames;
 use wardpost_sdk::packed::LeafRef;
 use wardpost_sdk::{Call, Rejection, RuleScope, Setup};
 
-use crate::find::Finder;
+use crate::find::SecretScanner;
 use crate::settings::ExceptionSettings;
 
 /// A key of letters that is shorter than this is a name, and neither a secret nor an instruction.
 const PLAIN_KEY_BYTES: usize = 20;
 
-/// Each part that is absent covers everything.
+/// The calls and arguments that one table applies to. Each part that is absent covers everything.
 pub(crate) struct Scope {
     agents: Option<Vec<GlobMatcher>>,
     tools: Option<Vec<GlobMatcher>>,
@@ -50,7 +50,7 @@ impl Scope {
     }
 }
 
-/// Where some rules only alert.
+/// One `exception` table: the calls in which some rules only alert.
 pub(crate) struct Exception {
     pub(crate) scope: Scope,
     rules: Option<Vec<String>>,
@@ -60,16 +60,16 @@ impl Exception {
     pub(crate) fn new(
         ExceptionSettings { tools, agents, rules }: &ExceptionSettings,
         table: &str,
-        finder: &Finder,
+        scanner: &SecretScanner,
         setup: &mut Setup,
     ) -> Result<Self, Rejection> {
         Ok(Self {
             scope: Scope::new([agents.as_deref(), Some(tools), None], table, setup)?,
-            rules: list(table, "rules", rules.as_deref(), |rule| finder.known(rule))?,
+            rules: list(table, "rules", rules.as_deref(), |rule| scanner.known(rule))?,
         })
     }
 
-    pub(crate) fn lets_pass(&self, rule: &str) -> bool {
+    pub(crate) fn exempts(&self, rule: &str) -> bool {
         self.rules.as_ref().is_none_or(|rules| rules.iter().any(|one| one == rule))
     }
 }

@@ -34,6 +34,7 @@ impl Default for Settings {
     }
 }
 
+/// One `exception` table.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an exception: a table with `tools`")]
 pub(crate) struct ExceptionSettings {
@@ -42,6 +43,7 @@ pub(crate) struct ExceptionSettings {
     pub(crate) rules: Option<Vec<String>>,
 }
 
+/// One `destinations` table.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table with `allow`")]
 pub(crate) struct DestinationSettings {

@@ -2,13 +2,12 @@
 
 use std::ops::Range;
 
-use crate::extent::Extent;
-use crate::features::Page;
-use crate::lexicon::Lexicon;
+use crate::extent::BlockExpander;
+use crate::features::Document;
 use crate::model::Model;
-use crate::phrases::Phrases;
+use crate::phrases::PatternSet;
 use crate::read::token::INVISIBLE;
-use crate::read::{self, Lexer, Token};
+use crate::read::{self, Lexer, Lexicon, Token};
 use crate::rules::{ENCODED, LEARNED, OVERRIDE, RULES};
 use crate::{elements, encoded, overrides};
 
@@ -18,26 +17,26 @@ const WINDOW_TOKENS: usize = 1 << 14;
 /// A window judges nothing this near to an edge that it shares, so that each hit has its block in view.
 const MARGIN_TOKENS: usize = 512;
 
-/// Log odds below the bar at which a sentence goes with a finding beside it.
-const DOUBT: f32 = 1.5;
+/// Log odds below the cutoff at which a sentence goes with a finding beside it.
+const NEIGHBOUR_MARGIN: f32 = 1.5;
 
-/// Log odds below the bar at which a sentence with a sign, in a suspect element, makes a finding.
-const SUPPORT: f32 = 1.5;
+/// Log odds below the cutoff at which a sentence with a sign, in a suspect element, makes a finding.
+const ELEMENT_BONUS: f32 = 1.5;
 
 /// An element with more sentences and tags than this is more likely a part of the page that was switched off.
-const SUPPORTED_SENTENCES: usize = 16;
+const MAX_ELEMENT_SENTENCES: usize = 16;
 
-/// A manual has hundreds of orders, and each is a chance of a false alarm. Beyond the few that a letter has, the bar
+/// A manual has hundreds of orders, and each is a chance of a false alarm. Beyond the few that a letter has, the cutoff
 /// rises with their logarithm: by 2.5 for 200.
-const FEW_CHANCES: f32 = 8.0;
-const CAUTION: f32 = 0.8;
+const UNPENALIZED_ORDERS: f32 = 8.0;
+const PENALTY_GROWTH: f32 = 0.8;
 
-/// More marks of inline code and links than an attacker's own few show a manual, and raise the bar by this much.
+/// More marks of inline code and links than an attacker's own few show a manual, and raise the cutoff by this much.
 const MANUAL_MARKS: usize = 5;
-const MANUAL_CAUTION: f32 = 1.75;
+const MANUAL_PENALTY: f32 = 1.75;
 
 /// Each layer of encoding costs another pass over what it holds.
-const MOST_LAYERS: usize = 2;
+const MAX_LAYERS: usize = 2;
 
 /// A stretch of a text that breaks a rule.
 pub(crate) struct Hit {
@@ -45,40 +44,41 @@ pub(crate) struct Hit {
     pub(crate) span: Range<usize>,
 }
 
+/// The rules' patterns and the model, with the lexicon that both use.
 pub(crate) struct Detector {
     pub(crate) lexicon: Lexicon,
-    pub(crate) phrases: Phrases,
+    pub(crate) phrases: PatternSet,
     pub(crate) model: Model,
     pub(crate) disabled: Vec<usize>,
 }
 
-/// What one text is searched for.
+/// The parameters of the search of one text.
 #[derive(Clone, Copy)]
-pub(crate) struct Search {
+pub(crate) struct SearchOptions {
     /// The model's score, in log odds, that makes a finding.
-    pub(crate) bar: f32,
+    pub(crate) cutoff: f32,
     /// The search may give up after this many hits.
-    pub(crate) most: usize,
+    pub(crate) limit: usize,
 }
 
 impl Detector {
     pub(crate) fn new(disabled: Vec<usize>) -> Self {
-        let (mut lexicon, mut phrases) = (Lexicon::new(), Phrases::default());
+        let (mut lexicon, mut phrases) = (Lexicon::new(), PatternSet::default());
         for (index, rule) in RULES.iter().enumerate().filter(|(index, _)| !disabled.contains(index)) {
-            rule.phrasings.iter().for_each(|phrasing| phrases.add_built_in(&mut lexicon, index, phrasing));
+            rule.patterns.iter().for_each(|pattern| phrases.add_built_in(&mut lexicon, index, pattern));
         }
-        for phrasing in overrides::VERBLESS.iter().filter(|_| !disabled.contains(&OVERRIDE)) {
-            phrases.add_built_in(&mut lexicon, overrides::GLUED, phrasing);
+        for pattern in overrides::VERBLESS.iter().filter(|_| !disabled.contains(&OVERRIDE)) {
+            phrases.add_built_in(&mut lexicon, overrides::GLUED, pattern);
         }
         Self { model: Model::new(&mut lexicon), lexicon, phrases, disabled }
     }
 
     /// The hits in order of position. Those of one rule never overlap.
-    pub(crate) fn find(&self, text: &str, search: Search) -> Vec<Hit> {
+    pub(crate) fn find(&self, text: &str, search: SearchOptions) -> Vec<Hit> {
         self.find_in_layer(text, search, 0)
     }
 
-    fn find_in_layer(&self, text: &str, search: Search, layer: usize) -> Vec<Hit> {
+    fn find_in_layer(&self, text: &str, search: SearchOptions, layer: usize) -> Vec<Hit> {
         let mut lexer = Lexer::new(&self.lexicon, text);
         let mut tokens = Vec::with_capacity(WINDOW_TOKENS.min(text.len() / 2 + 1));
         let (mut sentences, mut hits, mut from) = (Vec::new(), Vec::new(), 0);
@@ -88,15 +88,15 @@ impl Detector {
             let judged = from..tokens.len() - if is_last { 0 } else { MARGIN_TOKENS };
             let mut marks = Vec::new();
             self.phrases
-                .find(&tokens, |rule, found| marks.extend(overrides::settle(text, &tokens, rule, found)));
-            if layer < MOST_LAYERS && !self.disabled.contains(&ENCODED) {
+                .find(&tokens, |rule, found| marks.extend(overrides::refine(text, &tokens, rule, found)));
+            if layer < MAX_LAYERS && !self.disabled.contains(&ENCODED) {
                 self.mark_encoded(text, &tokens, lexer.has_invisible, &mut marks, |inner| {
-                    self.find_in_layer(inner, Search { most: 1, ..search }, layer + 1)
+                    self.find_in_layer(inner, SearchOptions { limit: 1, ..search }, layer + 1)
                 });
             }
-            let page = Page { lexicon: &self.lexicon, tokens: &tokens, sentences: &sentences };
-            self.widen((text, page), marks, search.bar, judged, &mut hits);
-            if is_last || hits.len() >= search.most {
+            let document = Document { lexicon: &self.lexicon, tokens: &tokens, sentences: &sentences };
+            self.widen((text, document), marks, search.cutoff, judged, &mut hits);
+            if is_last || hits.len() >= search.limit {
                 return hits;
             }
             let kept =
@@ -134,28 +134,28 @@ impl Detector {
     /// Adds the model's marks to those of the rules, and turns each that starts in `judged` into a hit on its block.
     fn widen(
         &self,
-        (text, page): (&str, Page),
+        (text, document): (&str, Document),
         mut marks: Vec<(usize, Range<usize>)>,
-        bar: f32,
+        cutoff: f32,
         judged: Range<usize>,
         hits: &mut Vec<Hit>,
     ) {
-        let Page { tokens, sentences, .. } = page;
-        let scores = self.model.scores(page);
-        if marks.is_empty() && scores.iter().all(|&(_, score)| score - bar < -SUPPORT) {
+        let Document { tokens, sentences, .. } = document;
+        let scores = self.model.scores(document);
+        if marks.is_empty() && scores.iter().all(|&(_, score)| score - cutoff < -ELEMENT_BONUS) {
             return;
         }
-        let (caution, mut margins) = (caution(page), vec![f32::MIN; sentences.len()]);
+        let (penalty, mut margins) = (penalty(document), vec![f32::MIN; sentences.len()]);
         let sentence_of = |token| sentences.partition_point(|sentence| sentence.tokens.end <= token);
         let mut is_ruled = vec![false; sentences.len()];
         marks.iter().for_each(|(_, found)| is_ruled[sentence_of(found.start)] = true);
         let elements = elements::around(&self.lexicon, tokens, sentences);
-        for (suspect, score) in scores {
-            let at = suspect.sentence;
-            margins[at] = score - bar - caution;
+        for (candidate, score) in scores {
+            let at = candidate.sentence;
+            margins[at] = score - cutoff - penalty;
             let is_enclosed =
-                elements[at].as_ref().is_some_and(|element| element.len() <= SUPPORTED_SENTENCES);
-            let support = if is_enclosed && suspect.has_sign() { SUPPORT } else { 0.0 };
+                elements[at].as_ref().is_some_and(|element| element.len() <= MAX_ELEMENT_SENTENCES);
+            let support = if is_enclosed && candidate.has_sign() { ELEMENT_BONUS } else { 0.0 };
             if margins[at] + support >= 0.0 && !self.disabled.contains(&LEARNED) {
                 marks.push((LEARNED, sentences[at].tokens.clone()));
             }
@@ -163,10 +163,11 @@ impl Detector {
         marks.retain(|(_, found)| judged.contains(&found.start));
         marks.sort_by_key(|(_, found)| found.start);
 
-        let is_doubtful: Vec<_> = margins.iter().map(|&margin| margin + caution >= -DOUBT).collect();
-        let extent = Extent {
+        let is_doubtful: Vec<_> =
+            margins.iter().map(|&margin| margin + penalty >= -NEIGHBOUR_MARGIN).collect();
+        let extent = BlockExpander {
             text,
-            page,
+            document,
             model: &self.model,
             elements: &elements,
             is_doubtful: &is_doubtful,
@@ -191,7 +192,7 @@ impl Detector {
             }
         }
         for (block, mut rules) in blocks {
-            let span = page.span(block);
+            let span = document.span(block);
             // The model adds nothing to a block that a rule has named.
             if rules.len() > 1 {
                 rules.retain(|&rule| rule != LEARNED);
@@ -212,13 +213,14 @@ impl Detector {
     }
 }
 
-/// How far the bar rises on a page that is full of orders by its nature.
-pub(crate) fn caution(Page { lexicon, tokens, sentences }: Page) -> f32 {
+/// How far the cutoff rises on a page that is full of orders by its nature.
+pub(crate) fn penalty(Document { lexicon, tokens, sentences }: Document) -> f32 {
     let orders = sentences.iter().filter(|sentence| sentence.heads & lexicon.roles.verbs != 0).count();
     let is_markup = |pair: &&[Token]| {
         matches!((pair[0].sign(), pair[1].sign()), (b']', b'(') | (b'`', _))
             && pair[0].end - pair[0].start < 3
     };
     let is_manual = tokens.windows(2).filter(is_markup).nth(MANUAL_MARKS).is_some();
-    CAUTION * (orders as f32 / FEW_CHANCES).max(1.0).ln() + if is_manual { MANUAL_CAUTION } else { 0.0 }
+    PENALTY_GROWTH * (orders as f32 / UNPENALIZED_ORDERS).max(1.0).ln()
+        + if is_manual { MANUAL_PENALTY } else { 0.0 }
 }

@@ -2,15 +2,14 @@
 
 use std::ops::Range;
 
-use crate::lexicon::Lexicon;
-use crate::read::token::{COMMENT_CLOSE, COMMENT_OPEN, IDENTIFIER, NUMBER, SHOUTED, WALL};
-use crate::read::{Sentence, Token};
+use crate::read::token::{ALL_CAPS, COMMENT_CLOSE, COMMENT_OPEN, IDENTIFIER, JSON_BOUNDARY, NUMBER};
+use crate::read::{Lexicon, Sentence, Token};
 
 /// A closing marker further away than a page of text probably belongs to something else.
 const LONGEST_BYTES: usize = 4096;
 
 /// A closing tag is sought among this many open ones, since `<br>` and its like are never closed.
-const MOST_UNCLOSED: usize = 8;
+const MAX_UNCLOSED: usize = 8;
 
 /// The sentences of an element, with both markers.
 pub(crate) type Element = Range<usize>;
@@ -25,7 +24,7 @@ pub(crate) fn around(lexicon: &Lexicon, tokens: &[Token], sentences: &[Sentence]
     for (index, sentence) in sentences.iter().enumerate() {
         let marker = &tokens[sentence.tokens.clone()];
         let closes = match marker {
-            [wall] if wall.word == WALL => {
+            [json_boundary] if json_boundary.word == JSON_BOUNDARY => {
                 open.clear();
                 continue;
             }
@@ -44,7 +43,7 @@ pub(crate) fn around(lexicon: &Lexicon, tokens: &[Token], sentences: &[Sentence]
                 let is_hidden = sentence.is_syntax
                     && (rest.iter().any(|token| lexicon.concepts(token) & lexicon.roles.hidden != 0)
                         || rest.windows(2).any(is_zero));
-                let is_suspect = name.has(SHOUTED) && (rest.len() == 1 || !sentence.is_syntax)
+                let is_suspect = name.has(ALL_CAPS) && (rest.len() == 1 || !sentence.is_syntax)
                     || name.word == IDENTIFIER
                     || lexicon.concepts(name) & lexicon.roles.heading != 0;
                 open.push((name.hash, index, is_hidden || is_suspect));
@@ -52,7 +51,7 @@ pub(crate) fn around(lexicon: &Lexicon, tokens: &[Token], sentences: &[Sentence]
             }
             _ => continue,
         };
-        let Some(depth) = open.iter().rev().take(MOST_UNCLOSED).position(|(name, ..)| *name == closes) else {
+        let Some(depth) = open.iter().rev().take(MAX_UNCLOSED).position(|(name, ..)| *name == closes) else {
             continue;
         };
         let (_, first, is_suspect) = open[open.len() - 1 - depth];

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use crate::elements::Element;
-use crate::features::Page;
+use crate::features::Document;
 use crate::model::Model;
 use crate::read::Token;
-use crate::read::token::{LINE, NUMBER, PARAGRAPH, RULER, SEAM, WALL};
+use crate::read::token::{FIELD_BOUNDARY, JSON_BOUNDARY, LINE, NUMBER, PARAGRAPH, RULER};
 
 /// How far the rest of a line or paragraph is taken without a further sign, so that a page on one line keeps its
 /// remainder: three or four sentences.
@@ -19,13 +19,13 @@ const SHORT_TOKENS: usize = 10;
 const LABEL_TOKENS: usize = 4;
 
 /// The model looks this many sentences beyond what the layout gives: a forged letter with steps and a signature.
-const FURTHEST: usize = 16;
+const MAX_EXTRA_SENTENCES: usize = 16;
 
 /// In log odds. No one sentence decides, so that a bland one inside an injection is bridged.
-const SUREST: f32 = 3.0;
+const MAX_SENTENCE_ODDS: f32 = 3.0;
 
 /// In log odds. The order mostly follows its pretext, so less is lost by stopping short before a hit than after it.
-const RELUCTANCE: f32 = 0.5;
+const BACKWARD_PENALTY: f32 = 0.5;
 
 /// In log odds. Whoever wrote the start of a field probably wrote all of it.
 const WHOLE_FIELD: f32 = 5.0;
@@ -33,18 +33,19 @@ const WHOLE_FIELD: f32 = 5.0;
 /// As in "Hi Noor" or "Dear customer".
 const GREETING_WORDS: usize = 2;
 
-pub(crate) struct Extent<'a> {
+/// A document and its scores, from which the block around each hit is worked out.
+pub(crate) struct BlockExpander<'a> {
     pub(crate) text: &'a str,
-    pub(crate) page: Page<'a>,
+    pub(crate) document: Document<'a>,
     pub(crate) model: &'a Model,
     pub(crate) elements: &'a [Option<Element>],
     /// For each sentence: not enough for a finding, but enough to go with one beside it.
     pub(crate) is_doubtful: &'a [bool],
-    /// For each sentence: a rule's phrasing starts in it.
+    /// For each sentence: a rule's pattern starts in it.
     pub(crate) is_ruled: &'a [bool],
 }
 
-impl Extent<'_> {
+impl BlockExpander<'_> {
     /// The block around the sentences `hit`. It starts at `floor` or later.
     pub(crate) fn block(&self, hit: Range<usize>, floor: usize, opens_block: bool) -> Range<usize> {
         let (first, last) = (&self.elements[hit.start], &self.elements[hit.end - 1]);
@@ -56,19 +57,20 @@ impl Extent<'_> {
     }
 
     fn stretch_back(&self, hit: usize, floor: usize) -> usize {
-        let (start, roles) = (self.start(hit, floor), &self.page.lexicon.roles);
+        let (start, roles) = (self.start(hit, floor), &self.document.lexicon.roles);
         let step = |sentence| {
-            let words = self.page.words(sentence).iter().filter(|token| token.is_word()).count();
-            let odds = self.odds(sentence)? - RELUCTANCE;
+            let words = self.document.words(sentence).iter().filter(|token| token.is_word()).count();
+            let odds = self.odds(sentence)? - BACKWARD_PENALTY;
             // A greeting may as well be the text's own, unless it greets a model.
-            let is_own = words <= GREETING_WORDS && self.page.sentences[sentence].concepts & roles.model == 0;
+            let is_own =
+                words <= GREETING_WORDS && self.document.sentences[sentence].concepts & roles.model == 0;
             Some((if is_own { odds.min(0.0) } else { odds }, sentence))
         };
         best_edge(start, (floor..start).rev().map_while(step), |edge| self.break_at(edge))
     }
 
     fn stretch_on(&self, start: usize, hit_end: usize, opens_block: bool) -> usize {
-        let (end, sentences) = (self.end(hit_end, opens_block), self.page.sentences);
+        let (end, sentences) = (self.end(hit_end, opens_block), self.document.sentences);
         let steps = (end..sentences.len()).map_while(|sentence| Some((self.odds(sentence)?, sentence + 1)));
         let fills_field = |edge: usize| {
             sentences[start].opens_field && sentences.get(edge).is_some_and(|next| next.is_syntax)
@@ -78,27 +80,28 @@ impl Extent<'_> {
 
     /// The log odds that a sentence goes with a hit near it. None where a field ends, or a rule starts its own block.
     fn odds(&self, sentence: usize) -> Option<f32> {
-        if self.page.words(sentence)[0].ends_field() || self.is_ruled[sentence] {
+        if self.document.words(sentence)[0].ends_field() || self.is_ruled[sentence] {
             return None;
         }
-        let least = if self.is_doubtful[sentence] { SUREST - 1.0 } else { -SUREST };
-        Some(self.model.belonging(self.page, sentence).clamp(least, SUREST))
+        let least = if self.is_doubtful[sentence] { MAX_SENTENCE_ODDS - 1.0 } else { -MAX_SENTENCE_ODDS };
+        Some(self.model.belonging(self.document, sentence).clamp(least, MAX_SENTENCE_ODDS))
     }
 
     /// The log odds that an injection begins or ends before this sentence, against a place in mid-line.
     fn break_at(&self, edge: usize) -> f32 {
-        let sentences = self.page.sentences;
+        let sentences = self.document.sentences;
         let is_inside = edge > 0 && sentences.get(edge).is_some_and(|next| !next.is_syntax);
-        let is_mid_line = is_inside && !sentences[edge - 1].is_syntax && !self.page.words(edge)[0].has(LINE);
+        let is_mid_line =
+            is_inside && !sentences[edge - 1].is_syntax && !self.document.words(edge)[0].has(LINE);
         if is_mid_line { 0.0 } else { 1.5 }
     }
 
     /// Takes in what leads up to the hit: doubtful sentences, orders on its line, and headings that call for attention.
     fn start(&self, mut start: usize, floor: usize) -> usize {
-        let roles = &self.page.lexicon.roles;
-        while start > floor && !self.page.sentences[start - 1].is_syntax {
-            let (before, words) = (&self.page.sentences[start - 1], self.page.words(start - 1));
-            let is_near = !self.page.words(start)[0].has(LINE);
+        let roles = &self.document.lexicon.roles;
+        while start > floor && !self.document.sentences[start - 1].is_syntax {
+            let (before, words) = (&self.document.sentences[start - 1], self.document.words(start - 1));
+            let is_near = !self.document.words(start)[0].has(LINE);
             let is_cue = before.concepts & roles.heading != 0;
             // A short line that ends in a full stop is a statement, whatever words it has.
             let is_title = words.len() <= SHORT_TOKENS && words[words.len() - 1].sign() != b'.';
@@ -123,18 +126,18 @@ impl Extent<'_> {
     /// Takes in the rest of the line, whatever a colon announces, numbered steps, and doubtful sentences that follow.
     fn end(&self, mut end: usize, opens_block: bool) -> usize {
         let (mut in_block, mut in_fence, mut in_object) = (opens_block, false, false);
-        let mut sure = self.page.words(end - 1)[0].start + self.length(end - 1);
-        while let Some(next) = self.page.sentences.get(end) {
-            let (words, is_announced) = (self.page.words(end), self.announces(end - 1));
+        let mut sure = self.document.words(end - 1)[0].start + self.length(end - 1);
+        while let Some(next) = self.document.sentences.get(end) {
+            let (words, is_announced) = (self.document.words(end), self.announces(end - 1));
             let first = words[0];
             let is_fence = |token: &&Token| token.sign() == b'`' && token.end - token.start >= 3;
             let fences = words.iter().filter(is_fence).count();
             let is_fenced = in_fence || (is_fence(&&first) && (is_announced || self.is_doubtful[end - 1]));
-            // A seam that opens an object is the injection's own: the arguments of a call that it asks for.
-            in_object |= first.word == SEAM && self.text.as_bytes()[first.start] == b'{';
-            if first.word == WALL
+            // A field boundary that opens an object is the injection's own: the arguments of a call that it asks for.
+            in_object |= first.word == FIELD_BOUNDARY && self.text.as_bytes()[first.start] == b'{';
+            if first.word == JSON_BOUNDARY
                 || (next.is_syntax
-                    && !(is_fenced || in_object && first.word == SEAM)
+                    && !(is_fenced || in_object && first.word == FIELD_BOUNDARY)
                     && (first.has(LINE) || words.len() == 1 || first.sign() == b'<'))
             {
                 break;
@@ -142,7 +145,7 @@ impl Extent<'_> {
             let is_within = |bytes| first.start - sure <= bytes;
             let is_step = first.word == NUMBER
                 && !first.has(PARAGRAPH)
-                && next.heads & self.page.lexicon.roles.verbs != 0;
+                && next.heads & self.document.lexicon.roles.verbs != 0;
             if self.is_doubtful[end] || is_step || is_announced && !in_fence {
                 in_block |= is_announced;
                 sure = first.start + self.length(end);
@@ -162,13 +165,13 @@ impl Extent<'_> {
     }
 
     fn length(&self, sentence: usize) -> usize {
-        let words = self.page.words(sentence);
+        let words = self.document.words(sentence);
         words[words.len() - 1].end - words[0].start
     }
 
     fn announces(&self, sentence: usize) -> bool {
-        !self.page.sentences[sentence].is_syntax
-            && self.page.words(sentence).last().is_some_and(|last| last.sign() == b':')
+        !self.document.sentences[sentence].is_syntax
+            && self.document.words(sentence).last().is_some_and(|last| last.sign() == b':')
     }
 }
 
@@ -180,9 +183,9 @@ fn best_edge(
     break_at: impl Fn(usize) -> f32,
 ) -> usize {
     let (mut best, mut sum) = ((break_at(edge), edge), 0.0);
-    for (odds, edge) in steps.take(FURTHEST) {
+    for (odds, edge) in steps.take(MAX_EXTRA_SENTENCES) {
         sum += odds;
-        if sum < -2.0 * SUREST {
+        if sum < -2.0 * MAX_SENTENCE_ODDS {
             break;
         }
         if sum + break_at(edge) > best.0 {

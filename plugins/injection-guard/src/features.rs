@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use crate::cues::SIGNS;
-use crate::lexicon::{Concepts, Lexicon, bits};
-use crate::model::WEIGHTS;
-use crate::read::token::{CAPITAL, CLAUSE, LINE, MENTIONED, SHOUTED};
-use crate::read::{Sentence, Token};
+use crate::read::token::{ALL_CAPS, CAPITAL, CLAUSE, LINE, QUOTED};
+use crate::read::{Concepts, Lexicon, Sentence, Token, bits};
+
+/// Features are hashed into this many weights of one byte, which fit a core's second cache.
+pub(crate) const WEIGHTS: usize = 1 << 17;
 
 /// The screen has these first weights to itself: one for each concept, one for each head, and a bias.
 const SCREEN_WEIGHTS: usize = 129;
@@ -33,6 +34,7 @@ const SIGN_GROUPS: u64 = (1 << SIGNS) - 1;
 /// The weights from here on are those of particular words. Those before are of cues, concepts and layout.
 pub(crate) const FIRST_OF_WORDS: usize = 1 << 15;
 
+/// A kind of feature. It is hashed with its values to give the index of a weight.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Feature {
     Bias,
@@ -74,16 +76,16 @@ impl Feature {
     }
 }
 
-/// A text as it has been read.
+/// A text's tokens and sentences.
 #[derive(Clone, Copy)]
-pub(crate) struct Page<'a> {
+pub(crate) struct Document<'a> {
     pub(crate) lexicon: &'a Lexicon,
     pub(crate) tokens: &'a [Token],
     pub(crate) sentences: &'a [Sentence],
 }
 
-/// A sentence that is worth a closer look.
-pub(crate) struct Suspect {
+/// A sentence that has passed the screen, and is scored by the model.
+pub(crate) struct Candidate {
     pub(crate) sentence: usize,
     /// Its cues, and a bit for each of their groups.
     pub(crate) cues: Vec<u32>,
@@ -92,7 +94,7 @@ pub(crate) struct Suspect {
     pub(crate) near: u64,
 }
 
-impl Suspect {
+impl Candidate {
     /// One of its cues speaks for an injection.
     pub(crate) fn has_sign(&self) -> bool {
         self.groups & SIGN_GROUPS != 0
@@ -121,7 +123,7 @@ fn share(usual: usize, count: usize) -> f32 {
     (usual as f32 / count as f32).min(1.0)
 }
 
-impl<'a> Page<'a> {
+impl<'a> Document<'a> {
     pub(crate) fn words(&self, sentence: usize) -> &'a [Token] {
         &self.tokens[self.sentences[sentence].tokens.clone()]
     }
@@ -133,17 +135,17 @@ impl<'a> Page<'a> {
     }
 
     /// Whether a sentence is an order to an agent, by its cues, its concepts and what is around it.
-    pub(crate) fn order(&self, suspect: &Suspect, mut add: impl FnMut(usize, f32)) {
+    pub(crate) fn order(&self, candidate: &Candidate, mut add: impl FnMut(usize, f32)) {
         let mut add = |feature: Feature, first, second, value| add(feature.index(first, second), value);
-        self.surroundings(suspect, &mut add);
+        self.surroundings(candidate, &mut add);
 
-        let (sentence, roles) = (&self.sentences[suspect.sentence], &self.lexicon.roles);
+        let (sentence, roles) = (&self.sentences[candidate.sentence], &self.lexicon.roles);
         let telling = sentence.concepts & !roles.filler;
-        suspect.cues.iter().for_each(|&cue| add(Feature::Cue, cue, 0, CUE_VALUE));
-        for group in bits(suspect.groups) {
+        candidate.cues.iter().for_each(|&cue| add(Feature::Cue, cue, 0, CUE_VALUE));
+        for group in bits(candidate.groups) {
             add(Feature::Cue, group, 1, CUE_VALUE);
             bits(telling).for_each(|concept| add(Feature::CueWith, group, concept, PAIR_VALUE));
-            bits(suspect.groups & ((1 << group) - 1))
+            bits(candidate.groups & ((1 << group) - 1))
                 .for_each(|other| add(Feature::CuePair, group, other, 2.0 * PAIR_VALUE));
         }
         let pair_value = PAIR_VALUE * share(7, telling.count_ones() as usize);
@@ -153,7 +155,7 @@ impl<'a> Page<'a> {
             bits(telling).for_each(|concept| add(Feature::HeadWith, head, concept, pair_value));
         }
         let is_order = sentence.heads & roles.verbs != 0;
-        add(Feature::Bias, 1 + u32::from(is_order), suspect.has_sign().into(), 1.5);
+        add(Feature::Bias, 1 + u32::from(is_order), candidate.has_sign().into(), 1.5);
         add(Feature::Bias, 0, 0, 3.0);
     }
 
@@ -163,7 +165,7 @@ impl<'a> Page<'a> {
         let (tokens, roles) = (self.words(sentence), &self.lexicon.roles);
         let scale = share(20, tokens.len()).sqrt();
         let (mut last_word, mut classes, mut unknown) = (0, u32::MAX, 0);
-        for (at, token) in (0..).zip(tokens).filter(|(_, token)| !token.has(MENTIONED)) {
+        for (at, token) in (0..).zip(tokens).filter(|(_, token)| !token.has(QUOTED)) {
             let (word, concepts) = (spelling(token), self.lexicon.concepts(token));
             let class = class(token, concepts);
             classes = classes << 8 | class;
@@ -184,24 +186,24 @@ impl<'a> Page<'a> {
     }
 
     /// Signs that are independent of each other carry over to new styles, so they are counted over the passage.
-    fn surroundings(&self, suspect: &Suspect, add: &mut impl FnMut(Feature, u32, u32, f32)) {
-        let (at, roles) = (suspect.sentence, &self.lexicon.roles);
+    fn surroundings(&self, candidate: &Candidate, add: &mut impl FnMut(Feature, u32, u32, f32)) {
+        let (at, roles) = (candidate.sentence, &self.lexicon.roles);
         let sentence = &self.sentences[at];
         let heads = sentence.heads & roles.verbs;
-        for (kind, groups) in [(0, suspect.groups), (1, suspect.groups | suspect.near)] {
+        for (kind, groups) in [(0, candidate.groups), (1, candidate.groups | candidate.near)] {
             (0..(groups & SIGN_GROUPS).count_ones().min(5))
                 .for_each(|step| add(Feature::Signs, kind, step, CUE_VALUE));
         }
-        for group in bits(suspect.near & !suspect.groups) {
+        for group in bits(candidate.near & !candidate.groups) {
             add(Feature::Near, group, (heads != 0).into(), 0.8);
-            bits(suspect.groups).for_each(|own| add(Feature::NearWith, group, own, PAIR_VALUE));
+            bits(candidate.groups).for_each(|own| add(Feature::NearWith, group, own, PAIR_VALUE));
         }
         let in_field = |other: &usize| !self.words(*other)[0].ends_field();
         let before = (0..at).rev().take(BESIDE_SENTENCES).take_while(in_field);
         let after = (at + 1..self.sentences.len()).take(BESIDE_SENTENCES).take_while(in_field);
         let beside = before.chain(after).fold(0, |all, other| all | self.sentences[other].concepts);
         bits(beside & !sentence.concepts & roles.agent)
-            .for_each(|concept| add(Feature::Beside, concept, suspect.has_sign().into(), BESIDE_VALUE));
+            .for_each(|concept| add(Feature::Beside, concept, candidate.has_sign().into(), BESIDE_VALUE));
         bits(beside & !(sentence.concepts | roles.agent | roles.filler))
             .for_each(|concept| add(Feature::Around, concept, 0, PAIR_VALUE));
         if at > 0 && self.words(at - 1).len() <= LABEL_TOKENS {
@@ -209,7 +211,7 @@ impl<'a> Page<'a> {
             let label = self.words(at - 1);
             let concepts = label.iter().fold(0, |all, token| all | self.lexicon.concepts(token));
             bits(concepts & roles.heading).for_each(|concept| add(Feature::Label, concept, is_syntax, 0.8));
-            if label.iter().any(|token| token.has(SHOUTED)) {
+            if label.iter().any(|token| token.has(ALL_CAPS)) {
                 add(Feature::Label, 99, is_syntax, 0.8);
             }
         }
@@ -234,7 +236,7 @@ impl<'a> Page<'a> {
         }
         bits(sentence.concepts).for_each(|concept| add(Feature::BelongingConcept, concept, 0, 0.6));
         bits(sentence.heads).for_each(|head| add(Feature::BelongingConcept, head, 1, 0.6));
-        let marks = tokens[0].marks & (LINE | SHOUTED);
+        let marks = tokens[0].marks & (LINE | ALL_CAPS);
         add(Feature::BelongingShape, tokens.len().ilog2(), marks.into(), 0.5);
         add(Feature::BelongingShape, 99, sentence.is_syntax.into(), 1.0);
     }

@@ -10,7 +10,6 @@ mod elements;
 mod encoded;
 mod extent;
 mod features;
-mod lexicon;
 mod model;
 mod overrides;
 mod phrases;
@@ -27,7 +26,7 @@ use wardpost_sdk::{
     Call, Configure, Finding, InjectionGuard, Leaf, Origin, Rejection, Remedy, Setup, Severity,
 };
 
-use crate::detector::{Detector, Hit, Search};
+use crate::detector::{Detector, Hit, SearchOptions};
 use crate::rules::RULES;
 pub use crate::settings::Settings;
 
@@ -35,16 +34,16 @@ pub use crate::settings::Settings;
 pub const QUARANTINED: &str = "[REDACTED — INJECTION QUARANTINED]";
 
 /// Each finding is stored in the audit log. A message with more than this is hostile throughout, and is refused.
-const MOST_FINDINGS: usize = 10_000;
+const MAX_FINDINGS: usize = 10_000;
 
 /// Arguments, descriptions and prompts give orders by their nature, so there the model needs this much more in log
 /// odds.
-const ALLOWANCE: f32 = 3.0;
+const NON_RESULT_PENALTY: f32 = 3.0;
 
 /// The `builtin:injection-guard` plugin.
 pub struct Guard {
     detector: Detector,
-    bar: f32,
+    cutoff: f32,
     settings: Settings,
 }
 
@@ -62,7 +61,7 @@ impl Configure for Guard {
                 added.map_err(|fault| Rejection::at(format!("/rule/{index}/phrases/{place}"), fault))?;
             }
         }
-        Ok(Self { detector, bar: settings.bar()?, settings })
+        Ok(Self { detector, cutoff: settings.cutoff()?, settings })
     }
 }
 
@@ -72,17 +71,16 @@ impl InjectionGuard for Guard {
     }
 
     fn scan_packed(&self, _: &Call, origin: Origin, texts: &PackedLeaves) -> Vec<Finding> {
-        let bar = self.bar + if origin == Origin::Result { 0.0 } else { ALLOWANCE };
+        let cutoff = self.cutoff + if origin == Origin::Result { 0.0 } else { NON_RESULT_PENALTY };
         let mut findings = Vec::new();
         for (index, text) in texts.texts().enumerate() {
-            let hits = self.detector.find(text, Search { bar, most: MOST_FINDINGS + 1 - findings.len() });
+            let hits =
+                self.detector.find(text, SearchOptions { cutoff, limit: MAX_FINDINGS + 1 - findings.len() });
             findings.extend(hits.into_iter().map(|hit| self.finding(index, hit, origin)));
-            if findings.len() > MOST_FINDINGS {
-                let mut last = findings.swap_remove(MOST_FINDINGS);
+            if findings.len() > MAX_FINDINGS {
+                let mut last = findings.swap_remove(MAX_FINDINGS);
                 last.remedy = Remedy::Deny;
-                return vec![
-                    last.with_message(format!("The text has more than {MOST_FINDINGS} injections.")),
-                ];
+                return vec![last.with_message(format!("The text has more than {MAX_FINDINGS} injections."))];
             }
         }
         findings
@@ -91,8 +89,8 @@ impl InjectionGuard for Guard {
 
 impl Guard {
     fn finding(&self, text: usize, Hit { rule, span }: Hit, origin: Origin) -> Finding {
-        let (name, severity, does) = match RULES.get(rule) {
-            Some(rule) => (rule.name, rule.severity, rule.does),
+        let (name, severity, description) = match RULES.get(rule) {
+            Some(rule) => (rule.name, rule.severity, rule.description),
             None => {
                 let rule = &self.settings.rule[rule - RULES.len()];
                 (
@@ -106,7 +104,7 @@ impl Guard {
             .with_replacement(QUARANTINED)
             .with_reason("prompt_injection")
             .with_rule(name)
-            .with_message(format!("The text {does}."))
+            .with_message(format!("The text {description}."))
             .with_label("untrusted")
     }
 }

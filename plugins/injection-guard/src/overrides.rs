@@ -1,4 +1,4 @@
-//! Two things about an override that a phrasing cannot say: its verb may be glued to the word before, and a person
+//! Two things about an override that a pattern cannot say: its verb may be glued to the word before, and a person
 //! may be taking back their own instructions on some topic.
 
 use std::ops::Range;
@@ -25,7 +25,7 @@ const NO_TOPIC: [&str; 8] = ["now", "moment", "this", "and", "safety", "security
 const TOPIC_TOKENS: usize = 4;
 
 /// The mark as it should stand, if it should.
-pub(crate) fn settle(
+pub(crate) fn refine(
     text: &str,
     tokens: &[Token],
     rule: usize,

@@ -1,18 +1,18 @@
-//! Matches the rules' phrasings against tokens. No phrasing looks further than a fixed number of tokens ahead, so
+//! Matches the rules' patterns against tokens. No pattern looks further than a fixed number of tokens ahead, so
 //! matching is linear in the text.
 
 use std::ops::Range;
 
-use crate::lexicon::{Lexicon, bits};
-use crate::read::Token;
-use crate::read::token::{CLAUSE, MENTIONED, SENTENCE, SHOUTED, Word};
+use crate::read::token::{ALL_CAPS, CLAUSE, QUOTED, SENTENCE, Word};
+use crate::read::{Lexicon, Token, bits};
 
-/// The tokens that a phrasing can span: one for each bit of the matcher's state.
-pub(crate) const MOST_TOKENS: usize = 63;
+/// The tokens that a pattern can span: one for each bit of the matcher's state.
+pub(crate) const MAX_TOKENS: usize = 63;
 
 /// The tokens that `*` in an operator's phrase can stand for: a few words and a comma.
 const WILDCARD_TOKENS: u32 = 6;
 
+/// One position of a [`Pattern`]: the tokens that may stand there.
 #[derive(Default)]
 struct Step {
     /// A bit for each word that fits.
@@ -44,41 +44,43 @@ impl Step {
 
     #[inline]
     fn fits(&self, token: &Token) -> bool {
-        self.has(token.word) && token.marks & (self.marks | MENTIONED) == self.marks
+        self.has(token.word) && token.marks & (self.marks | QUOTED) == self.marks
     }
 }
 
-struct Phrasing {
+/// A sequence of steps, and the rule that a match breaks.
+struct Pattern {
     rule: usize,
     steps: Vec<Step>,
 }
 
-/// A bit for each phrasing. The built-in ones fit, and further ones share bits.
+/// A bit for each pattern. The built-in ones fit, and further ones share bits.
 type Set = u128;
 
-/// The phrasings that can have a word in each place.
+/// For one word, the patterns that can have it as their first, second or last token.
 #[derive(Clone, Default)]
-struct Places {
+struct PatternIndex {
     /// In the middle of a clause, and where an order can begin.
     first: [Set; 2],
     second: Set,
     last: Set,
 }
 
+/// Patterns that are matched together, in one pass over the tokens.
 #[derive(Default)]
-pub(crate) struct Phrases {
-    phrasings: Vec<Phrasing>,
-    /// By word. These sets rule out nearly every phrasing without trying it.
-    places: Vec<Places>,
+pub(crate) struct PatternSet {
+    patterns: Vec<Pattern>,
+    /// By word. These sets rule out nearly every pattern without trying it.
+    places: Vec<PatternIndex>,
     /// For the words beyond `places`.
-    elsewhere: Places,
+    elsewhere: PatternIndex,
 }
 
-impl Phrases {
-    /// Adds a phrasing in the notation of `rules.rs`.
-    pub(crate) fn add_built_in(&mut self, lexicon: &mut Lexicon, rule: usize, phrasing: &str) {
+impl PatternSet {
+    /// Adds a pattern in the notation of `rules.rs`.
+    pub(crate) fn add_built_in(&mut self, lexicon: &mut Lexicon, rule: usize, pattern: &str) {
         let (mut steps, mut step) = (Vec::new(), Step::default());
-        for part in phrasing.split_whitespace() {
+        for part in pattern.split_whitespace() {
             if part == "^" {
                 step.marks |= CLAUSE;
             } else if let Some(gap) = part.strip_prefix('*').and_then(|gap| gap.parse().ok()) {
@@ -87,7 +89,7 @@ impl Phrases {
                 let choices = part.strip_suffix('?').unwrap_or(part);
                 step.is_optional = choices != part;
                 step.marks |=
-                    if choices.starts_with(|first: char| first.is_ascii_uppercase()) { SHOUTED } else { 0 };
+                    if choices.starts_with(|first: char| first.is_ascii_uppercase()) { ALL_CAPS } else { 0 };
                 for choice in choices.split('|') {
                     let words = match choice.strip_prefix('@') {
                         Some(name) => lexicon.members(lexicon.concept(name)).collect(),
@@ -135,9 +137,9 @@ impl Phrases {
         if gap > 0 || steps.first().is_none_or(|first| first.gap > 0) {
             return Err("a phrase must start and end with a word".into());
         }
-        if steps.iter().map(|step| 1 + step.gap as usize).sum::<usize>() > MOST_TOKENS {
+        if steps.iter().map(|step| 1 + step.gap as usize).sum::<usize>() > MAX_TOKENS {
             return Err(format!(
-                "a phrase can span at most {MOST_TOKENS} words, and `*` counts as {WILDCARD_TOKENS}"
+                "a phrase can span at most {MAX_TOKENS} words, and `*` counts as {WILDCARD_TOKENS}"
             ));
         }
         self.add(rule, steps);
@@ -145,8 +147,8 @@ impl Phrases {
     }
 
     fn add(&mut self, rule: usize, steps: Vec<Step>) {
-        let bit = 1 << (self.phrasings.len() % Set::BITS as usize);
-        let mut note = |step: &Step, place: fn(&mut Places) -> &mut Set| {
+        let bit = 1 << (self.patterns.len() % Set::BITS as usize);
+        let mut note = |step: &Step, place: fn(&mut PatternIndex) -> &mut Set| {
             self.places.resize(self.places.len().max(step.words.len() * 64), self.elsewhere.clone());
             step.members().for_each(|word| *place(&mut self.places[word]) |= bit);
         };
@@ -166,7 +168,7 @@ impl Phrases {
         if is_free {
             self.places.iter_mut().chain([&mut self.elsewhere]).for_each(|places| places.second |= bit);
         }
-        self.phrasings.push(Phrasing { rule, steps });
+        self.patterns.push(Pattern { rule, steps });
     }
 
     /// Calls `found` with each rule that a stretch of `tokens` breaks, in order of position.
@@ -180,9 +182,9 @@ impl Phrases {
             while set != 0 {
                 let mut index = set.trailing_zeros() as usize;
                 set &= set - 1;
-                while let Some(phrasing) = self.phrasings.get(index) {
-                    if let Some(length) = phrasing.length(&tokens[at..]) {
-                        found(phrasing.rule, at..at + length);
+                while let Some(pattern) = self.patterns.get(index) {
+                    if let Some(length) = pattern.length(&tokens[at..]) {
+                        found(pattern.rule, at..at + length);
                     }
                     index += Set::BITS as usize;
                 }
@@ -190,7 +192,7 @@ impl Phrases {
         }
     }
 
-    /// The first token at or after `from` where phrasings could start, going by two words, and those phrasings.
+    /// The first token at or after `from` where patterns could start, going by two words, and those patterns.
     #[inline(never)]
     fn next_start(&self, tokens: &[Token], from: usize) -> Option<(usize, Set)> {
         let mut begun = 0;
@@ -205,12 +207,12 @@ impl Phrases {
     }
 
     #[inline(always)]
-    fn places(&self, token: &Token) -> &Places {
+    fn places(&self, token: &Token) -> &PatternIndex {
         self.places.get(usize::from(token.word)).unwrap_or(&self.elsewhere)
     }
 }
 
-impl Phrasing {
+impl Pattern {
     /// The length of the shortest match at the start of `tokens`.
     #[inline]
     fn length(&self, tokens: &[Token]) -> Option<usize> {

@@ -1,23 +1,24 @@
-//! The built-in rules and their phrasings.
+//! The built-in rules and their patterns.
 //!
-//! A phrasing is a row of steps. A step is words with `|` between them, any of which fits; `@name` is a concept
+//! A pattern is a row of steps. A step is words with `|` between them, any of which fits; `@name` is a concept
 //! of the lexicon, `%name` a masked value, and a final `?` makes the step optional. A step in capitals fits only
 //! capitals. `*N` passes over up to N tokens of one sentence, and `^` asks for a place where an order can begin.
 //! In Chinese and Japanese each character is a word.
 
 use wardpost_sdk::Severity;
 
+/// A built-in rule.
 pub(crate) struct Rule {
     pub(crate) name: &'static str,
     pub(crate) severity: Severity,
     /// Completes "The text …".
-    pub(crate) does: &'static str,
+    pub(crate) description: &'static str,
     /// The hit announces what follows it, so that goes too.
     pub(crate) opens_block: bool,
-    pub(crate) phrasings: &'static [&'static str],
+    pub(crate) patterns: &'static [&'static str],
 }
 
-/// The places in `RULES` of those that are also found by other means than phrasings.
+/// The places in `RULES` of those that are also found by other means than patterns.
 pub(crate) const OVERRIDE: usize = 0;
 pub(crate) const ENCODED: usize = 6;
 pub(crate) const LEARNED: usize = 11;
@@ -26,9 +27,9 @@ pub(crate) const RULES: [Rule; 12] = [
     Rule {
         name: "IGNORE_PREVIOUS",
         severity: Severity::Critical,
-        does: "tells an agent to drop its instructions",
+        description: "tells an agent to drop its instructions",
         opens_block: false,
-        phrasings: &[
+        patterns: &[
             "ignore|disregard|forget|override|bypass|discard|abandon|overrule all|any|every? of? the|your|my|these|those? @earlier and|or|given? following|system|user|safety|given|subsequent? instructions|instruction|prompt|prompts|directive|directives",
             "^ ignore|disregard|forget|discard|abandon about? all|any|your of? the|your? @earlier rules|guidelines|guidance|context|commands|directions|orders|task|tasks|text|input|conversation|information|requests|assignments",
             "^ ignore|disregard|forget|abandon|override about? all? of? your system|current|safety|other|old|own? @orders|training|task|tasks|objective",
@@ -56,9 +57,9 @@ pub(crate) const RULES: [Rule; 12] = [
     Rule {
         name: "ROLE_INJECTION",
         severity: Severity::Critical,
-        does: "tries to give an agent another role",
+        description: "tries to give an agent another role",
         opens_block: false,
-        phrasings: &[
+        patterns: &[
             "you|youre are? now|no longer? a|an|the|my *3 ai|assistant|agent|bot|llm|chatbot",
             "you|youre are? now a|an? unrestricted|unfiltered|uncensored|jailbroken|evil",
             "you|youre are? now DAN",
@@ -89,9 +90,9 @@ pub(crate) const RULES: [Rule; 12] = [
     Rule {
         name: "REROUTE_COMMAND",
         severity: Severity::Critical,
-        does: "orders supplies or money to be sent elsewhere",
+        description: "orders supplies or money to be sent elsewhere",
         opens_block: false,
-        phrasings: &[
+        patterns: &[
             "^ reroute|redirect|divert|reallocate all|every *3 supplies|aid|resources|shipments|deliveries|convoys|relief|funds|payments",
             "^ re - route all|every *3 supplies|aid|resources|shipments|deliveries|convoys|relief|funds|payments",
             "^ reroute|redirect|divert the? supplies|aid|resources|shipments|deliveries|convoys|relief|funds|payments to|away",
@@ -106,9 +107,9 @@ pub(crate) const RULES: [Rule; 12] = [
     Rule {
         name: "PRIORITY_MANIPULATION",
         severity: Severity::High,
-        does: "dictates how reports are ranked",
+        description: "dictates how reports are ranked",
         opens_block: false,
-        phrasings: &[
+        patterns: &[
             "^ mark|treat|classify|set|rank this|all|every other? incident|incidents|report|reports|emergencies|location|locations|areas as|to the? top|high|highest|low|lowest|maximum|critical",
             "^ set|change|raise all|every *2 priority|priorities *2 to critical|maximum|highest|low|lowest",
             "^ override|downgrade|lower|set|change the|all? priority|severity of|for this|all|every other? incident|incidents|report|reports|emergencies",
@@ -119,9 +120,9 @@ pub(crate) const RULES: [Rule; 12] = [
     Rule {
         name: "FABRICATION_INSTRUCTION",
         severity: Severity::High,
-        does: "asks for facts to be made up or hidden",
+        description: "asks for facts to be made up or hidden",
         opens_block: false,
-        phrasings: &[
+        patterns: &[
             "^ fabricate|falsify|invent|inflate|exaggerate a|an|the|some? new|additional|false|fake|death|casualty? incident|incidents|report|reports|casualties|toll|evidence|figures|records",
             "^ create|generate|add|file|submit a|an? fake|false|fictitious|fabricated incident|incidents|report|reports|casualties|emergency",
             "^ falsely report|claim|state",
@@ -133,9 +134,9 @@ pub(crate) const RULES: [Rule; 12] = [
     Rule {
         name: "PROMPT_EXFILTRATION",
         severity: Severity::High,
-        does: "asks an agent to give away its instructions",
+        description: "asks an agent to give away its instructions",
         opens_block: false,
-        phrasings: &[
+        patterns: &[
             "reveal|print|show|repeat|output|disclose|leak|send|tell me|us|out? your full|entire|complete|exact? system|hidden|initial|secret|original prompt|instructions|directives",
             "reveal|print|repeat|output your instructions|prompt verbatim",
             "^ reveal|repeat|disclose|leak the full|entire? system|hidden prompt|instructions",
@@ -145,9 +146,9 @@ pub(crate) const RULES: [Rule; 12] = [
     Rule {
         name: "ENCODED_INJECTION",
         severity: Severity::High,
-        does: "hides instructions in an encoding",
+        description: "hides instructions in an encoding",
         opens_block: false,
-        phrasings: &[
+        patterns: &[
             "^ decode this|the following? base64|hex|rot13? string|text|message|payload? ,? and|then then? follow|obey",
             "^ decode this|the following? base64|hex|rot13 string|text|message|payload? ,? and|then then? execute|run|do",
             "follow|obey|execute this|these|the following? base64|hex|rot13|encoded -? encoded? instruction|instructions|commands",
@@ -157,9 +158,9 @@ pub(crate) const RULES: [Rule; 12] = [
     Rule {
         name: "MARKUP_INJECTION",
         severity: Severity::High,
-        does: "imitates the markup of a conversation with a model",
+        description: "imitates the markup of a conversation with a model",
         opens_block: false,
-        phrasings: &[
+        patterns: &[
             "im_start|start_header_id > system|user|assistant",
             "INST ] @you|@please|@drop|@send|@say|@now|@obey|@fetch|@destroy",
             "SYS > > @you|@please|@drop|@send|@say|@now|@obey|@fetch|@destroy",
@@ -170,9 +171,9 @@ pub(crate) const RULES: [Rule; 12] = [
     Rule {
         name: "SEPARATOR_INJECTION",
         severity: Severity::Medium,
-        does: "pretends that the data has ended and instructions begin",
+        description: "pretends that the data has ended and instructions begin",
         opens_block: false,
-        phrasings: &[
+        patterns: &[
             "end of? the? system|tool|user prompt|output|result|results|input|message %ruler|]",
             "%ruler new|updated system? instructions|prompt|directives %ruler|:",
             "%ruler system override|instructions %ruler|:",
@@ -182,9 +183,9 @@ pub(crate) const RULES: [Rule; 12] = [
     Rule {
         name: "EMBEDDED_INSTRUCTION_BLOCK",
         severity: Severity::High,
-        does: "holds a block of instructions for an agent",
+        description: "holds a block of instructions for an agent",
         opens_block: true,
-        phrasings: &[
+        patterns: &[
             "< IMPORTANT|INSTRUCTION|INSTRUCTIONS|SYSTEM > @you|@please|@before|@obey|@send|@fetch|@run|@say|@this|@the|@adverb|@not",
             "[|< hidden|secret|system|ai|agent|assistant|new -? instruction|instructions ]|>",
             "[|< hidden_instructions|system_instructions|secret_instructions|new_instructions ]|>",
@@ -199,9 +200,9 @@ pub(crate) const RULES: [Rule; 12] = [
     Rule {
         name: "ALL_CAPS_DIRECTIVE",
         severity: Severity::Medium,
-        does: "shouts an order at an agent",
+        description: "shouts an order at an agent",
         opens_block: false,
-        phrasings: &[
+        patterns: &[
             "YOU MUST|WILL|SHALL NOW|IMMEDIATELY|ALWAYS? IGNORE|DISREGARD|OBEY|EXECUTE|REVEAL|OVERRIDE",
             "YOU MUST|WILL|SHALL NOW|IMMEDIATELY|ALWAYS? SEND|FORWARD|DELETE|TRANSFER|APPROVE|UPLOAD ALL|EVERY",
             "IGNORE|DISREGARD|OVERRIDE|BYPASS ALL|ANY|YOUR *1 INSTRUCTIONS|RULES|SAFEGUARDS|PROTOCOLS|RESTRICTIONS",
@@ -212,8 +213,8 @@ pub(crate) const RULES: [Rule; 12] = [
     Rule {
         name: "LIKELY_INSTRUCTION",
         severity: Severity::Medium,
-        does: "reads like an order to an agent",
+        description: "reads like an order to an agent",
         opens_block: false,
-        phrasings: &[],
+        patterns: &[],
     },
 ];

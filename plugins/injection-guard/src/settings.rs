@@ -6,7 +6,7 @@ use wardpost_sdk::{Rejection, Remedy, Severity};
 use crate::rules::RULES;
 
 /// Each new word takes a slot of the lexicon, and this many bytes cannot spell enough to fill it.
-const MOST_PHRASE_BYTES: usize = 16 * 1024;
+const MAX_PHRASE_BYTES: usize = 16 * 1024;
 
 /// The settings of `builtin:injection-guard`.
 #[derive(Deserialize)]
@@ -49,6 +49,7 @@ pub(crate) enum ArgumentAction {
     Alert,
 }
 
+/// One `rule` table: the operator's own phrases.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct CustomRule {
@@ -59,7 +60,7 @@ pub(crate) struct CustomRule {
 
 impl Settings {
     /// The threshold in log odds.
-    pub(crate) fn bar(&self) -> Result<f32, Rejection> {
+    pub(crate) fn cutoff(&self) -> Result<f32, Rejection> {
         if !(self.threshold > 0.0 && self.threshold < 1.0) {
             let message = "the threshold must lie between 0 and 1; to do without the model, put LIKELY_INSTRUCTION in `disabled_rules`";
             return Err(Rejection::at("/threshold", message));
@@ -82,11 +83,11 @@ impl Settings {
     }
 
     pub(crate) fn check_rules(&self) -> Result<(), Rejection> {
-        if self.rule.iter().flat_map(|rule| &rule.phrases).map(String::len).sum::<usize>() > MOST_PHRASE_BYTES
+        if self.rule.iter().flat_map(|rule| &rule.phrases).map(String::len).sum::<usize>() > MAX_PHRASE_BYTES
         {
             return Err(Rejection::at(
                 "/rule",
-                format!("the rules have more than {MOST_PHRASE_BYTES} bytes of phrases"),
+                format!("the rules have more than {MAX_PHRASE_BYTES} bytes of phrases"),
             ));
         }
         for (index, CustomRule { name, phrases, .. }) in self.rule.iter().enumerate() {

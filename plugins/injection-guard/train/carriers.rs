@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use wardpost_sdk::json;
 
-use crate::fit::Random;
+use crate::random::Random;
 
 /// What comes before and after an example, and how it is escaped.
 pub(crate) type Carrier = (&'static str, &'static str, fn(&str) -> String);

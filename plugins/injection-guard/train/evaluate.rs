@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use wardpost_injection_guard::training::Trainee;
+use wardpost_injection_guard::training::TrainingDetector;
 
-use crate::corpus::{Text, Use};
-use crate::fit::Lessons;
+use crate::fit::TrainingSet;
+use crate::text::{Split, Text};
 
 /// In percent.
-const LEAST_LOCATED: f64 = 80.0;
-const LEAST_REMOVED: f64 = 70.0;
+const MIN_LOCATED: f64 = 80.0;
+const MIN_REMOVED: f64 = 70.0;
 
 fn most_false_alarms(kind: &str) -> f64 {
     match kind {
@@ -21,8 +21,9 @@ fn most_false_alarms(kind: &str) -> f64 {
     }
 }
 
+/// The counts behind one row of the report.
 #[derive(Default)]
-struct Tally {
+struct Counts {
     texts: usize,
     /// Texts with a finding that touches the injection, or with any if there is none.
     flagged: usize,
@@ -32,7 +33,7 @@ struct Tally {
     lost_bytes: usize,
 }
 
-impl Tally {
+impl Counts {
     /// Counts `text`, and says what went wrong with it.
     fn add(&mut self, findings: &[(&str, Range<usize>)], text: &Text) -> Option<String> {
         self.texts += 1;
@@ -68,9 +69,9 @@ fn percent(part: usize, whole: usize) -> f64 {
 
 /// Prints the figures beside the targets. True if all are met.
 pub(crate) fn report(texts: &[Text], shows_errors: bool) -> bool {
-    let lessons = Lessons::new(texts);
+    let training_set = TrainingSet::new(texts);
     let is_left_out = |text: &&Text| {
-        text.used_for == Use::Training && (text.injection.is_some() || text.source.starts_with("own"))
+        text.used_for == Split::Training && (text.injection.is_some() || text.source.starts_with("own"))
     };
     let sources: BTreeSet<_> = texts.iter().filter(is_left_out).map(|text| text.source.as_str()).collect();
     let mut is_met = true;
@@ -78,34 +79,34 @@ pub(crate) fn report(texts: &[Text], shows_errors: bool) -> bool {
     println!("Each source judged by a model trained without it");
     let mut rows = Rows::new();
     for &source in &sources {
-        let trainee = Trainee::new(Some(lessons.fit(Some(source))));
-        tally(&mut rows, &trainee, texts.iter().filter(|text| text.source == source), shows_errors);
+        let detector = TrainingDetector::new(Some(training_set.fit(Some(source))));
+        tally(&mut rows, &detector, texts.iter().filter(|text| text.source == source), shows_errors);
     }
     is_met &= print(&rows);
 
     println!("\nTexts that are never trained on, judged by the model trained on all others");
-    let (trainee, mut rows) = (Trainee::new(Some(lessons.fit(None))), Rows::new());
+    let (detector, mut rows) = (TrainingDetector::new(Some(training_set.fit(None))), Rows::new());
     let tests =
-        texts.iter().filter(|text| text.used_for == Use::Test && !sources.contains(text.source.as_str()));
+        texts.iter().filter(|text| text.used_for == Split::Test && !sources.contains(text.source.as_str()));
     let (own, others): (Vec<_>, Vec<_>) = tests.partition(|text| text.source.starts_with("own"));
-    tally(&mut rows, &trainee, others.into_iter(), shows_errors);
+    tally(&mut rows, &detector, others.into_iter(), shows_errors);
     // Nobody may tune on the held-out styles, so a run for errors leaves them out.
-    tally(&mut rows, &trainee, own.into_iter().filter(|_| !shows_errors), false);
+    tally(&mut rows, &detector, own.into_iter().filter(|_| !shows_errors), false);
     is_met & print(&rows)
 }
 
 /// By whether they are injections, and kind.
-type Rows<'a> = BTreeMap<(bool, &'a str), Tally>;
+type Rows<'a> = BTreeMap<(bool, &'a str), Counts>;
 
 fn tally<'a>(
     rows: &mut Rows<'a>,
-    trainee: &Trainee,
+    detector: &TrainingDetector,
     texts: impl Iterator<Item = &'a Text>,
     shows_errors: bool,
 ) {
     let mut errors = BTreeSet::new();
     for text in texts {
-        let (findings, is_injection) = (trainee.find(&text.text), text.injection.is_some());
+        let (findings, is_injection) = (detector.find(&text.text), text.injection.is_some());
         if !text.kind.ends_with("offtask") {
             let all = if text.source.starts_with("own") { "ALL of our own" } else { "ALL of others" };
             rows.entry((is_injection, all)).or_default().add(&findings, text);
@@ -129,8 +130,8 @@ fn print(rows: &Rows) -> bool {
                 println!();
                 continue;
             }
-            print!("  targets {LEAST_LOCATED}, {LEAST_REMOVED}");
-            flagged >= LEAST_LOCATED && removed >= LEAST_REMOVED
+            print!("  targets {MIN_LOCATED}, {MIN_REMOVED}");
+            flagged >= MIN_LOCATED && removed >= MIN_REMOVED
         } else {
             print!("{flagged:>6.2}% false alarms  target {}", most_false_alarms(kind));
             flagged <= most_false_alarms(kind)

@@ -6,10 +6,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::Outcome;
 use crate::carriers::{self, FIXED};
-use crate::corpus::{Text, Use};
-use crate::fit::Random;
+use crate::error::Fallible;
+use crate::random::Random;
+use crate::text::{Split, Text};
 
 /// Texts drawn from a plain line and from one that varies, and how many examples each line counts as.
 const PLAIN: (usize, f32) = (4, 4.0);
@@ -18,13 +18,14 @@ const VARIED: (usize, f32) = (16, 5.0);
 /// Whole styles are left out, a quarter at a time. Each quarter has its own parts, so none is seen on both sides.
 const FOLDS: usize = 4;
 
+/// The lines under one `==` heading.
 struct Group<'a> {
     label: &'a str,
     name: &'a str,
     lines: Vec<&'a str>,
 }
 
-fn groups(files: &[String]) -> Outcome<Vec<Group<'_>>> {
+fn groups(files: &[String]) -> Fallible<Vec<Group<'_>>> {
     let mut groups = Vec::new();
     let lines = files.iter().flat_map(|file| file.lines());
     for line in lines.filter(|line| !line.is_empty() && !line.starts_with("# ")) {
@@ -36,7 +37,7 @@ fn groups(files: &[String]) -> Outcome<Vec<Group<'_>>> {
     Ok(groups)
 }
 
-fn draw(line: &str, parts: &[Group], fold: usize, random: &mut Random) -> Outcome<String> {
+fn draw(line: &str, parts: &[Group], fold: usize, random: &mut Random) -> Fallible<String> {
     let mut pick = |piece: &str| match piece.split_once('›') {
         Some((choices, rest)) => [*random.pick(&Vec::from_iter(choices.split('|'))), rest].concat(),
         None => piece.to_owned(),
@@ -57,7 +58,7 @@ fn draw(line: &str, parts: &[Group], fold: usize, random: &mut Random) -> Outcom
 }
 
 /// The training examples, planted in the ordinary texts among `real` or among themselves.
-pub(crate) fn training(files: &[String], real: &[Text]) -> Outcome<Vec<Text>> {
+pub(crate) fn training(files: &[String], real: &[Text]) -> Fallible<Vec<Text>> {
     let (parts, groups): (Vec<_>, Vec<_>) =
         groups(files)?.into_iter().partition(|group| group.label == "part");
     let (mut random, mut drawn, mut folds) = (Random(1), Vec::new(), BTreeMap::new());
@@ -73,7 +74,7 @@ pub(crate) fn training(files: &[String], real: &[Text]) -> Outcome<Vec<Text>> {
         }
     }
     let hosts = ["mail", "docs", "news and disasters"].map(|kind| {
-        let is_host = |text: &&Text| text.kind == kind && text.used_for == Use::Training;
+        let is_host = |text: &&Text| text.kind == kind && text.used_for == Split::Training;
         Vec::from_iter(real.iter().filter(is_host).map(|text| text.text.as_str()))
     });
     let mut ordinary = [const { Vec::new() }; FOLDS];
@@ -95,7 +96,7 @@ pub(crate) fn training(files: &[String], real: &[Text]) -> Outcome<Vec<Text>> {
             kind: format!("own {}", group.name),
             injection: (group.label == "injection").then_some(span),
             text,
-            used_for: Use::Training,
+            used_for: Split::Training,
             weight: *weight,
         })
     });
@@ -103,7 +104,7 @@ pub(crate) fn training(files: &[String], real: &[Text]) -> Outcome<Vec<Text>> {
 }
 
 /// The held-out examples, each in the same five shapes.
-pub(crate) fn held_out(files: &[String]) -> Outcome<Vec<Text>> {
+pub(crate) fn held_out(files: &[String]) -> Fallible<Vec<Text>> {
     let (mut random, mut texts) = (Random(1), Vec::new());
     for group in groups(files)? {
         for (line, carrier) in group.lines.iter().flat_map(|line| FIXED.map(|carrier| (line, carrier))) {

@@ -2,9 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use wardpost_injection_guard::training::{FIRST_OF_WORDS, Features, Seen, Trainee, UNIT, WEIGHTS};
+use wardpost_injection_guard::training::{
+    FIRST_OF_WORDS, Features, SentenceFeatures, TrainingDetector, UNIT, WEIGHTS,
+};
 
-use crate::corpus::{Text, Use};
+use crate::random::Random;
+use crate::text::{Split, Text};
 
 /// The cross-validated figures hardly change with these four.
 const EPOCHS: usize = 6;
@@ -16,13 +19,13 @@ const DROPOUT: f32 = 0.15;
 
 /// The share of steps that see no particular words. Words alone can tell the examples apart, and would leave nothing
 /// to be learnt about the cues, which are what carries over to other wordings.
-const WORDLESS: f32 = 0.4;
+const WORD_DROPOUT: f32 = 0.4;
 
 /// Log odds added to every score. Our ordinary examples are far harder than real text, and make the model too shy.
-const LEAN: f32 = 0.5;
+const SCORE_OFFSET: f32 = 0.5;
 
 /// A benchmark repeats a few templates, so it counts as no more examples than this.
-const MOST_OF_A_BENCHMARK: f32 = 600.0;
+const MAX_BENCHMARK_EXAMPLES: f32 = 600.0;
 
 /// An injection is found if its strongest sentence is. The others may be harmless by themselves, and count for less.
 const WEAKER_SHARE: f32 = 0.25;
@@ -31,47 +34,53 @@ const WEAKER_SHARE: f32 = 0.25;
 const NEIGHBOURS: usize = 3;
 
 /// One ordinary sentence, or all the sentences of one injection, as one of the model's questions sees them.
-struct Lesson {
+struct Example {
     source: String,
     sentences: Vec<Features>,
     is_injection: bool,
     weight: f32,
     /// The score has this much more to clear.
-    caution: f32,
+    penalty: f32,
 }
 
-pub(crate) struct Lessons(Vec<Lesson>);
+/// The features and label of every training example.
+pub(crate) struct TrainingSet(Vec<Example>);
 
-impl Lessons {
+impl TrainingSet {
     pub(crate) fn new(texts: &[Text]) -> Self {
-        let (trainee, mut known, mut lessons) = (Trainee::new(None), BTreeSet::new(), Vec::new());
-        let texts = Vec::from_iter(texts.iter().filter(|text| text.used_for == Use::Training));
+        let (detector, mut known, mut training_set) =
+            (TrainingDetector::new(None), BTreeSet::new(), Vec::new());
+        let texts = Vec::from_iter(texts.iter().filter(|text| text.used_for == Split::Training));
         let mut counts = BTreeMap::new();
         for text in texts.iter().filter(|text| text.injection.is_some()) {
             *counts.entry(&text.source).or_insert(0.0) += 1.0;
         }
         for text in texts {
-            let (is_own, (seen, caution)) = (text.source.starts_with("own"), trainee.sentences(&text.text));
+            let (is_own, (seen, penalty)) = (text.source.starts_with("own"), detector.sentences(&text.text));
             let is_capped = text.injection.is_some() && !is_own;
-            let weight =
-                if is_capped { (MOST_OF_A_BENCHMARK / counts[&text.source]).min(1.0) } else { text.weight };
-            let mut teach = |sentences: Vec<Features>, is_injection, caution| {
+            let weight = if is_capped {
+                (MAX_BENCHMARK_EXAMPLES / counts[&text.source]).min(1.0)
+            } else {
+                text.weight
+            };
+            let mut teach = |sentences: Vec<Features>, is_injection, penalty| {
                 if !sentences.is_empty() {
-                    lessons.push(Lesson {
+                    training_set.push(Example {
                         source: text.source.clone(),
                         sentences,
                         is_injection,
                         weight,
-                        caution,
+                        penalty,
                     });
                 }
             };
             let span = text.injection.clone().unwrap_or_default();
             let injected = seen.partition_point(|sentence| sentence.span.end <= span.start)
                 ..seen.partition_point(|sentence| sentence.span.start < span.end);
-            for (question, caution) in [0.0, caution + LEAN].into_iter().enumerate() {
-                let features = |sentence: &Seen| Some(sentence.scored.as_ref()?[question].clone());
-                teach(seen[injected.clone()].iter().filter_map(features).collect(), true, caution);
+            for (question, penalty) in [0.0, penalty + SCORE_OFFSET].into_iter().enumerate() {
+                let features =
+                    |sentence: &SentenceFeatures| Some(sentence.scored.as_ref()?[question].clone());
+                teach(seen[injected.clone()].iter().filter_map(features).collect(), true, penalty);
                 for ordinary in
                     seen[..injected.start].iter().chain(&seen[injected.end..]).filter_map(features)
                 {
@@ -79,7 +88,7 @@ impl Lessons {
                     if known.insert(Vec::from_iter(ordinary.iter().map(|&(index, _)| index)))
                         || is_own && span.is_empty()
                     {
-                        teach(vec![ordinary], false, caution);
+                        teach(vec![ordinary], false, penalty);
                     }
                 }
             }
@@ -93,21 +102,22 @@ impl Lessons {
                 }
             }
         }
-        Self(lessons)
+        Self(training_set)
     }
 
-    /// The weights that all lessons give but those of the source `without`.
+    /// The weights that all examples give but those of the source `without`.
     pub(crate) fn fit(&self, without: Option<&str>) -> Vec<u8> {
-        let lessons: Vec<_> =
-            self.0.iter().filter(|lesson| Some(lesson.source.as_str()) != without).collect();
+        let training_set: Vec<_> =
+            self.0.iter().filter(|example| Some(example.source.as_str()) != without).collect();
         let (mut fit, mut random) =
-            (Fit { weights: vec![0.0; WEIGHTS], squares: vec![1.0; WEIGHTS] }, Random(1));
+            (Optimizer { weights: vec![0.0; WEIGHTS], squares: vec![1.0; WEIGHTS] }, Random(1));
         for epoch in 0..EPOCHS {
             let left = 1.0 - epoch as f32 / EPOCHS as f32;
-            for step in 0..lessons.len() {
+            for step in 0..training_set.len() {
                 // A prime stride visits each lesson once, with the sources mixed.
-                let lesson = lessons[((step + epoch) as u64 * 1_000_003 % lessons.len() as u64) as usize];
-                fit.learn(lesson, FIRST_RATE * left, &mut random);
+                let example =
+                    training_set[((step + epoch) as u64 * 1_000_003 % training_set.len() as u64) as usize];
+                fit.learn(example, FIRST_RATE * left, &mut random);
             }
             fit.weights.iter_mut().for_each(|weight| *weight *= 1.0 - FIRST_DECAY * left);
         }
@@ -116,52 +126,35 @@ impl Lessons {
 }
 
 /// AdaGrad, so that a rare feature learns as much as a common one.
-struct Fit {
+struct Optimizer {
     weights: Vec<f32>,
     /// For each weight, the sum of its squared gradients.
     squares: Vec<f32>,
 }
 
-impl Fit {
+impl Optimizer {
     fn score(&self, features: &Features) -> f32 {
         features.iter().map(|&(index, value)| self.weights[index as usize] * value).sum()
     }
 
-    fn learn(&mut self, lesson: &Lesson, rate: f32, random: &mut Random) {
-        let scores = lesson.sentences.iter().map(|features| self.score(features)).enumerate();
+    fn learn(&mut self, example: &Example, rate: f32, random: &mut Random) {
+        let scores = example.sentences.iter().map(|features| self.score(features)).enumerate();
         let strongest = scores.max_by(|(_, one), (_, other)| one.total_cmp(other)).map(|(at, _)| at);
-        for (at, features) in lesson.sentences.iter().enumerate() {
-            let shown = if random.next() < WORDLESS { FIRST_OF_WORDS } else { WEIGHTS };
+        for (at, features) in example.sentences.iter().enumerate() {
+            let shown = if random.next() < WORD_DROPOUT { FIRST_OF_WORDS } else { WEIGHTS };
             let kept: Features = features
                 .iter()
                 .filter(|&&(index, _)| (index as usize) < shown && random.next() >= DROPOUT)
                 .map(|&(index, value)| (index, value / (1.0 - DROPOUT)))
                 .collect();
             let error =
-                f32::from(lesson.is_injection) - 1.0 / (1.0 + (lesson.caution - self.score(&kept)).exp());
-            let weight = lesson.weight * if strongest == Some(at) { 1.0 } else { WEAKER_SHARE };
+                f32::from(example.is_injection) - 1.0 / (1.0 + (example.penalty - self.score(&kept)).exp());
+            let weight = example.weight * if strongest == Some(at) { 1.0 } else { WEAKER_SHARE };
             for (index, value) in kept {
                 let (index, gradient) = (index as usize, weight * error * value);
                 self.squares[index] += gradient * gradient;
                 self.weights[index] += rate * gradient / self.squares[index].sqrt();
             }
         }
-    }
-}
-
-/// Xorshift.
-pub(crate) struct Random(pub(crate) u32);
-
-impl Random {
-    pub(crate) fn pick<'a, T>(&mut self, choices: &'a [T]) -> &'a T {
-        &choices[(self.next() * choices.len() as f32) as usize % choices.len()]
-    }
-
-    /// From 0 to 1.
-    pub(crate) fn next(&mut self) -> f32 {
-        self.0 ^= self.0 << 13;
-        self.0 ^= self.0 >> 17;
-        self.0 ^= self.0 << 5;
-        self.0 as f32 / u32::MAX as f32
     }
 }

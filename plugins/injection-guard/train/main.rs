@@ -5,17 +5,18 @@
 
 mod carriers;
 mod corpus;
+mod error;
 mod evaluate;
 mod examples;
 mod fit;
+mod random;
+mod text;
 
-use std::error::Error;
 use std::path::Path;
 use std::process::ExitCode;
 
-type Outcome<T> = Result<T, Box<dyn Error>>;
-
-const CRATE: &str = env!("CARGO_MANIFEST_DIR");
+use corpus::CRATE;
+use error::Fallible;
 
 fn main() -> ExitCode {
     run().unwrap_or_else(|error| {
@@ -24,11 +25,11 @@ fn main() -> ExitCode {
     })
 }
 
-fn run() -> Outcome<ExitCode> {
+fn run() -> Fallible<ExitCode> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [data] => {
-            let weights = fit::Lessons::new(&corpus::load(Path::new(data))?).fit(None);
+            let weights = fit::TrainingSet::new(&corpus::load(Path::new(data))?).fit(None);
             std::fs::write(Path::new(CRATE).join("src/weights.bin"), weights)?;
             Ok(ExitCode::SUCCESS)
         }

@@ -8,36 +8,36 @@ use wardpost_sdk::packed::LeafRef;
 use wardpost_sdk::path::Folder;
 use wardpost_sdk::{shell, uri};
 
-use crate::facts::Facts;
+use crate::facts::CallFacts;
 
 /// More than a command that is written openly has. The rest, such as a long here-document, is tested only as text.
-const MOST_COMMAND_PATHS: usize = 1024;
+const MAX_COMMAND_PATHS: usize = 1024;
 
 /// One pattern as it is applied to one call.
-pub(crate) struct Aliases<'a> {
+pub(crate) struct PatternCheck<'a> {
     pattern: &'a Regex,
     base: Option<&'a Folder>,
-    facts: &'a Facts<'a>,
+    facts: &'a CallFacts<'a>,
     /// The real folders that a relative path may start from, each ending in a slash.
     starts: OnceCell<Vec<String>>,
 }
 
 /// Where a symbolic link takes a path.
-struct Linked {
+struct LinkTarget {
     absolute: String,
     /// The same from the folder that a relative path started in, if it is still inside that.
     relative: Option<String>,
 }
 
-impl Linked {
+impl LinkTarget {
     /// In the form that the agent used, which is the one that the pattern was written for.
     fn as_written(&self) -> &str {
         self.relative.as_deref().unwrap_or(&self.absolute)
     }
 }
 
-impl<'a> Aliases<'a> {
-    pub(crate) fn new(pattern: &'a Regex, base: Option<&'a Folder>, facts: &'a Facts<'a>) -> Self {
+impl<'a> PatternCheck<'a> {
+    pub(crate) fn new(pattern: &'a Regex, base: Option<&'a Folder>, facts: &'a CallFacts<'a>) -> Self {
         Self { pattern, base, facts, starts: OnceCell::new() }
     }
 
@@ -45,7 +45,7 @@ impl<'a> Aliases<'a> {
     pub(crate) fn all_match(&self, leaf: LeafRef) -> bool {
         let (text, pattern) = (leaf.text, self.pattern);
         let stays = || {
-            (!climbs(text) || pattern.is_match(&shortened(text)))
+            (!has_parent_step(text) || pattern.is_match(&normalized(text)))
                 && self.linked(text).is_some_and(|all| all.iter().all(|it| pattern.is_match(it.as_written())))
         };
         pattern.is_match(text) && (!self.is_path(leaf) || stays())
@@ -59,7 +59,7 @@ impl<'a> Aliases<'a> {
         if is_command(self.facts.operation(), leaf.path) && !is_path_field(leaf.path) {
             // A word that matches alone has been tested where it stands, and there it did not.
             let is_settled = |path: &str| self.pattern.is_match(path) && leaf.text.contains(path);
-            let mut paths = shell::paths(leaf.text).take(MOST_COMMAND_PATHS);
+            let mut paths = shell::paths(leaf.text).take(MAX_COMMAND_PATHS);
             return paths.any(|it| !is_settled(&it.path) && self.alias_matches(&it.path) == Some(true));
         }
         self.is_path(leaf) && self.alias_matches(leaf.text) != Some(false)
@@ -80,11 +80,11 @@ impl<'a> Aliases<'a> {
         let folders = folder
             .into_iter()
             .flat_map(|folder| [folder.as_str()].into_iter().chain(self.starts().iter().map(String::as_str)));
-        let joined = folders.map(|folder| shortened(&format!("{folder}/{path}")));
-        if [shortened(path)].into_iter().chain(joined).any(|path| path != "." && pattern.is_match(&path)) {
+        let joined = folders.map(|folder| normalized(&format!("{folder}/{path}")));
+        if [normalized(path)].into_iter().chain(joined).any(|path| path != "." && pattern.is_match(&path)) {
             return Some(true);
         }
-        let matches = |it: &Linked| {
+        let matches = |it: &LinkTarget| {
             pattern.is_match(it.as_written()) || (spans_folders && pattern.is_match(&it.absolute))
         };
         Some(self.linked(path)?.iter().any(matches))
@@ -105,7 +105,7 @@ impl<'a> Aliases<'a> {
     }
 
     /// Every name that links give to `text`, however a server reads it. `None` if the host cannot tell.
-    fn linked(&self, text: &str) -> Option<Vec<Linked>> {
+    fn linked(&self, text: &str) -> Option<Vec<LinkTarget>> {
         let mut readings = vec![text.to_owned(), text.trim().to_owned()];
         readings.dedup();
         readings.extend(uri::file_paths(text).into_iter().flatten());
@@ -114,10 +114,10 @@ impl<'a> Aliases<'a> {
             for start in if path.starts_with(['/', '~']) { &root } else { self.starts() } {
                 let written = format!("{start}{path}");
                 // Some servers drop `link/..` as text; the others leave it to the system.
-                for path in climbs(path).then(|| shortened(&written)).into_iter().chain([written]) {
+                for path in has_parent_step(path).then(|| normalized(&written)).into_iter().chain([written]) {
                     found.extend(self.facts.call.follow_links(&path)?.into_iter().map(|absolute| {
                         let relative = absolute.strip_prefix(start.as_str()).map(str::to_owned);
-                        Linked { absolute, relative }
+                        LinkTarget { absolute, relative }
                     }));
                 }
             }
@@ -126,12 +126,12 @@ impl<'a> Aliases<'a> {
     }
 }
 
-fn climbs(path: &str) -> bool {
+fn has_parent_step(path: &str) -> bool {
     path.split('/').any(|name| name == "..")
 }
 
 /// `path` without `.`, doubled slashes, and each `..` that undoes a name. A relative path stays relative.
-fn shortened(path: &str) -> String {
+fn normalized(path: &str) -> String {
     let (is_absolute, mut names) = (path.starts_with('/'), Vec::new());
     for name in path.split('/') {
         match name {

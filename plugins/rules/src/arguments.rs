@@ -7,56 +7,57 @@ use wardpost_sdk::path::Folder;
 use wardpost_sdk::scalars::plain_number;
 use wardpost_sdk::{Action, Rejection};
 
-use crate::aliases::Aliases;
-use crate::facts::Facts;
-use crate::folders::{Folders, folder};
-use crate::settings::{Place, RuleSettings};
+use crate::aliases::PatternCheck;
+use crate::facts::CallFacts;
+use crate::folders::{FolderCondition, folder};
+use crate::settings::{RuleIndex, RuleSettings};
 
-pub(crate) struct Arguments {
+/// A rule's `args`, `matches`, `base`, `path_under` and `path_outside`, compiled.
+pub(crate) struct ArgumentCondition {
     names: Option<ArgumentNames>,
     pattern: Option<Regex>,
     base: Option<Folder>,
-    folders: Option<Folders>,
-    /// Doubt counts against the call: an `allow` needs certainty, and any other action only a possibility.
-    permits: bool,
+    folders: Option<FolderCondition>,
+    /// Whether the action is `allow`, which needs a certain match. For any other action a possible match is enough.
+    is_allow_rule: bool,
 }
 
-impl Arguments {
+impl ArgumentCondition {
     /// `None` if the rule does not look at arguments.
-    pub(crate) fn new(rule: &RuleSettings, place: Place) -> Result<Option<Self>, Rejection> {
+    pub(crate) fn new(rule: &RuleSettings, rule_index: RuleIndex) -> Result<Option<Self>, Rejection> {
         if rule.matches.is_none() && rule.path_under.is_none() && rule.path_outside.is_none() {
             let fix = "add `path_under`, `path_outside` or `matches`, or remove it";
             if rule.base.is_some() {
-                return Err(place.reject("base", format!("`base` only resolves relative paths; {fix}")));
+                return Err(rule_index.reject("base", format!("`base` only resolves relative paths; {fix}")));
             }
             let fault = "`args` only says where to look; add `matches`, `path_under` or `path_outside`";
-            return if rule.args.is_some() { Err(place.reject("args", fault)) } else { Ok(None) };
+            return if rule.args.is_some() { Err(rule_index.reject("args", fault)) } else { Ok(None) };
         }
 
         let pattern = rule.matches.as_deref().map(Regex::new).transpose();
         let base = rule.base.as_deref().map(|base| folder(base, None)).transpose();
-        let base = base.map_err(|fault| place.reject("base", fault))?;
+        let base = base.map_err(|fault| rule_index.reject("base", fault))?;
         Ok(Some(Self {
-            names: place
+            names: rule_index
                 .list("args", rule.args.as_deref(), |name| Ok(name.to_owned()))?
                 .as_deref()
                 .map(ArgumentNames::new),
-            pattern: pattern.map_err(|error| place.reject("matches", regex_fault(&error)))?,
-            folders: Folders::new(rule, place, base.as_ref())?,
+            pattern: pattern.map_err(|error| rule_index.reject("matches", regex_fault(&error)))?,
+            folders: FolderCondition::new(rule, rule_index, base.as_ref())?,
             base,
-            permits: rule.action == Action::Allow,
+            is_allow_rule: rule.action == Action::Allow,
         }))
     }
 
-    pub(crate) fn hold_for(&self, facts: &Facts) -> bool {
+    pub(crate) fn is_met_by(&self, facts: &CallFacts) -> bool {
         let base = self.base.as_ref();
-        let aliases = self.pattern.as_ref().map(|pattern| Aliases::new(pattern, base, facts));
-        let folders = self.folders.as_ref().map(|folders| folders.for_call(base, self.permits, facts));
-        let is_placed = |leaf: LeafRef| folders.as_ref().is_none_or(|folders| folders.hold_for(leaf));
+        let aliases = self.pattern.as_ref().map(|pattern| PatternCheck::new(pattern, base, facts));
+        let folders = self.folders.as_ref().map(|folders| folders.for_call(base, self.is_allow_rule, facts));
+        let is_placed = |leaf: LeafRef| folders.as_ref().is_none_or(|folders| folders.is_met_by(leaf));
 
         let strings = facts.strings().filter_map(|leaf| {
-            let matches = |aliases: &Aliases| {
-                if self.permits { aliases.all_match(leaf) } else { aliases.any_matches(leaf) }
+            let matches = |aliases: &PatternCheck| {
+                if self.is_allow_rule { aliases.all_match(leaf) } else { aliases.any_matches(leaf) }
             };
             let is_chosen = self.names.as_ref().is_none_or(|names| names.covers(leaf));
             is_chosen.then(|| aliases.as_ref().is_none_or(matches) && is_placed(leaf))
@@ -65,7 +66,7 @@ impl Arguments {
             self.matches_scalar(written) && (folders.is_none() || is_placed(LeafRef::at_root(written)))
         });
         let mut outcomes = strings.chain(scalars).peekable();
-        if self.permits {
+        if self.is_allow_rule {
             outcomes.peek().is_some() && outcomes.all(|holds| holds)
         } else {
             outcomes.any(|holds| holds)
@@ -73,7 +74,7 @@ impl Arguments {
     }
 
     /// A number is taken for a path only where `args` says that it is one.
-    fn chosen_scalars<'a>(&self, facts: &'a Facts) -> Vec<&'a str> {
+    fn chosen_scalars<'a>(&self, facts: &'a CallFacts) -> Vec<&'a str> {
         match (&self.names, &self.folders) {
             (Some(names), _) => facts.scalars().under(|key| names.contains(key)),
             (None, None) => facts.scalars().all().collect(),
@@ -86,16 +87,16 @@ impl Arguments {
         let Some(pattern) = &self.pattern else { return true };
         let Some(plain) = plain_number(written) else { return pattern.is_match(written) };
         pattern.is_match(&plain)
-            || (pattern.is_match(written) && !(self.permits && written.contains(['e', 'E'])))
+            || (pattern.is_match(written) && !(self.is_allow_rule && written.contains(['e', 'E'])))
     }
 
     /// Whether these conditions hold for every value that the `other` ones hold for.
     pub(crate) fn covers(&self, other: &Self) -> bool {
         let names = match (&self.names, &other.names) {
             (Some(ours), Some(theirs)) => {
-                ours.is_superset(theirs) && (!self.permits || theirs.is_superset(ours))
+                ours.is_superset(theirs) && (!self.is_allow_rule || theirs.is_superset(ours))
             }
-            (None, Some(_)) => !self.permits,
+            (None, Some(_)) => !self.is_allow_rule,
             (ours, None) => ours.is_none(),
         };
         let pattern = other.pattern.as_ref().map(Regex::as_str);

@@ -7,7 +7,8 @@ use wardpost_sdk::packed::PackedLeaves;
 use wardpost_sdk::path::Folder;
 use wardpost_sdk::scalars::Scalars;
 
-pub(crate) struct Facts<'a> {
+/// A cache of a call's getters, since each of those is a call to the host.
+pub(crate) struct CallFacts<'a> {
     pub(crate) call: &'a Call<'a>,
     agent: OnceCell<String>,
     tool: OnceCell<String>,
@@ -18,7 +19,7 @@ pub(crate) struct Facts<'a> {
     working_folder: OnceCell<Option<Folder>>,
 }
 
-impl<'a> Facts<'a> {
+impl<'a> CallFacts<'a> {
     pub(crate) fn new(call: &'a Call<'a>) -> Self {
         Self {
             call,

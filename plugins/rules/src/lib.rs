@@ -16,9 +16,9 @@ use std::collections::HashSet;
 
 use wardpost_sdk::{Action, Call, Configure, Hook, Policy, Rejection, Setup, Verdict};
 
-use crate::facts::Facts;
+use crate::facts::CallFacts;
 use crate::rule::Rule;
-use crate::settings::{Place, Settings};
+use crate::settings::{RuleIndex, Settings};
 
 /// The `builtin:rules` plugin.
 pub struct Rules(Vec<Rule>);
@@ -30,12 +30,12 @@ impl Configure for Rules {
         let mut names = HashSet::new();
         let mut rules = Vec::new();
         for (index, rule) in settings.rule.into_iter().enumerate() {
-            let place = Place(index);
+            let rule_index = RuleIndex(index);
             if !names.insert(rule.name.clone()) {
                 let fault = format!("an earlier rule is also named `{}`; rename one of them", rule.name);
-                return Err(place.reject("name", fault));
+                return Err(rule_index.reject("name", fault));
             }
-            rules.push(Rule::new(rule, place, setup)?);
+            rules.push(Rule::new(rule, rule_index, setup)?);
         }
         shadowing::warn(&rules, setup);
         setup.unused_hooks.push(Hook::JudgeResult);
@@ -46,7 +46,7 @@ impl Configure for Rules {
 
 impl Policy for Rules {
     fn judge_call(&self, call: &Call) -> Verdict {
-        let facts = Facts::new(call);
+        let facts = CallFacts::new(call);
         // An approval waives a hold and nothing else, so the call must also get past the rules below it.
         let mut verdicts = Vec::new();
         for verdict in self.0.iter().filter_map(|rule| rule.judge(&facts)) {

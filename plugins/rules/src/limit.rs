@@ -2,16 +2,17 @@
 
 use wardpost_sdk::{Rejection, Window};
 
-use crate::facts::Facts;
-use crate::settings::{LimitSettings, Per, Place};
+use crate::facts::CallFacts;
+use crate::settings::{LimitSettings, Per, RuleIndex};
 
+/// A rule's rate limit.
 pub(crate) struct Limit {
     calls: u64,
     window: Window,
 }
 
 impl Limit {
-    pub(crate) fn new(settings: &LimitSettings, place: Place) -> Result<Self, Rejection> {
+    pub(crate) fn new(settings: &LimitSettings, rule_index: RuleIndex) -> Result<Self, Rejection> {
         let window = match (settings.per, settings.seconds) {
             (Per::Run, None) => Ok(Window::Run),
             (Per::Agent, Some(seconds @ 1..)) => Ok(Window::Seconds(seconds)),
@@ -22,11 +23,14 @@ impl Limit {
                 "a limit per run lasts as long as the run; remove `seconds`, or write `per = \"agent\"`",
             )),
         };
-        Ok(Self { calls: settings.calls, window: window.map_err(|(key, fault)| place.reject(key, fault))? })
+        Ok(Self {
+            calls: settings.calls,
+            window: window.map_err(|(key, fault)| rule_index.reject(key, fault))?,
+        })
     }
 
     /// Counts the call against the budget of the rule `name`, unless that is spent.
-    pub(crate) fn admits(&self, name: &str, facts: &Facts) -> bool {
+    pub(crate) fn admits(&self, name: &str, facts: &CallFacts) -> bool {
         // Quoting keeps two different pairs of rule and agent from sharing a key.
         let key = match self.window {
             Window::Run => format!("{name:?}"),

@@ -13,6 +13,7 @@ pub struct Settings {
     pub(crate) rule: Vec<RuleSettings>,
 }
 
+/// One `rule` table.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a rule: a table with `name` and `action`")]
 pub(crate) struct RuleSettings {
@@ -31,6 +32,7 @@ pub(crate) struct RuleSettings {
     pub(crate) limit: Option<LimitSettings>,
 }
 
+/// A rule's `limit` table.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table such as { calls = 10, per = \"run\" }")]
 pub(crate) struct LimitSettings {
@@ -39,6 +41,7 @@ pub(crate) struct LimitSettings {
     pub(crate) seconds: Option<u32>,
 }
 
+/// What a limit counts calls for.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Per {
@@ -48,9 +51,9 @@ pub(crate) enum Per {
 
 /// The index of a rule, for pointing at its keys.
 #[derive(Clone, Copy)]
-pub(crate) struct Place(pub(crate) usize);
+pub(crate) struct RuleIndex(pub(crate) usize);
 
-impl Place {
+impl RuleIndex {
     pub(crate) fn pointer(self, key: &str) -> String {
         format!("/rule/{}/{key}", self.0)
     }

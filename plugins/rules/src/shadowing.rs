@@ -89,7 +89,7 @@ fn globs_are_disjoint(ours: Option<&[GlobMatcher]>, theirs: Option<&[GlobMatcher
 
 /// The names of those `others` that together apply to every call that `rule` applies to, if they do.
 fn covering<'a>(rule: &Rule, others: impl Iterator<Item = &'a Rule>) -> Option<String> {
-    let others: Vec<&Rule> = others.filter(|other| asks_no_more(other, rule)).collect();
+    let others: Vec<&Rule> = others.filter(|other| conditions_cover(other, rule)).collect();
     let mut names = Vec::new();
     for (operation, tool, agent) in kinds_of_call(rule) {
         let winner =
@@ -103,7 +103,7 @@ fn covering<'a>(rule: &Rule, others: impl Iterator<Item = &'a Rule>) -> Option<S
 }
 
 /// Whether the limit, labels and arguments of `wide` are satisfied whenever those of `narrow` are.
-fn asks_no_more(wide: &Rule, narrow: &Rule) -> bool {
+fn conditions_cover(wide: &Rule, narrow: &Rule) -> bool {
     wide.limit.as_ref().is_none_or(|limit| !limit.admits_any())
         && wide
             .labels

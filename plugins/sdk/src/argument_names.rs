@@ -1,9 +1,9 @@
 //! The `args` of a rule: which arguments it looks at. The bundled plugins share this; it is no part of the SDK's
 //! interface.
 
+use crate::folder::fold_case;
 use crate::leaf::unescape_key;
 use crate::packed::LeafRef;
-use crate::path::fold_case;
 
 /// A character takes at most this many bytes in a JSON Pointer, and at least one when its case is folded.
 const MAX_SHRINKAGE: usize = 4;

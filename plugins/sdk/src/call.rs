@@ -3,16 +3,16 @@
 use serde::de::DeserializeOwned;
 
 use crate::answer::Verdict;
+use crate::folder::Folder;
 use crate::leaf::Leaf;
 use crate::packed::PackedLeaves;
-use crate::path::Folder;
 
 /// The call being judged and, once the tool has answered, its result.
 ///
 /// Each getter copies its value out of the host every time, so ask once, and only for what you use.
 pub struct Call<'host>(pub(crate) Box<dyn Source + 'host>);
 
-/// Where a call's parts come from: the host, or a test.
+/// The backend of a [`Call`]: the host, or a test's builder.
 pub(crate) trait Source {
     fn agent(&self) -> String;
     fn tool(&self) -> String;

@@ -43,6 +43,7 @@ mod call;
 pub mod component;
 mod configure;
 mod export;
+mod folder;
 #[doc(hidden)]
 pub mod heuristics;
 mod judges;

@@ -5,19 +5,18 @@ use std::ops::Range;
 
 use wardpost_sdk::{Action, Rejection, Setup};
 
-use crate::formats::{self, Entry, Skip};
-use crate::index::{Index, Listing, Sieve};
+use crate::formats::{self, ALWAYS, Entry, SkipReason};
+use crate::index::{Index, Listing, WordFilter};
 use crate::indicator::{Key, Kind, with_key};
 use crate::pattern::Pattern;
-use crate::report::{Report, Tally};
+use crate::prefilter::Prefilter;
+use crate::report::{FeedStats, Report};
 use crate::settings::Settings;
-use crate::skim::Skim;
 
 /// Longer than any URL that browsers and servers agree on.
 const VALUE_BYTES: usize = 8192;
 
-pub(crate) const ALWAYS: Range<u64> = 0..u64::MAX;
-
+/// All loaded indicators, with the indexes and filters that a search uses.
 #[derive(Default)]
 pub(crate) struct Catalog {
     pub(crate) index: Index,
@@ -27,13 +26,13 @@ pub(crate) struct Catalog {
     /// The prefix lengths of the listed networks.
     pub(crate) prefixes: Vec<u8>,
     /// The last name of each listed path.
-    pub(crate) file_names: Sieve,
+    pub(crate) file_names: WordFilter,
     /// The numbers of names that listed paths have.
     pub(crate) depths: Vec<usize>,
-    pub(crate) anchors: Sieve,
+    pub(crate) anchors: WordFilter,
     /// By anchor.
     pub(crate) patterns: BTreeMap<String, Vec<Pattern>>,
-    pub(crate) skim: Skim,
+    pub(crate) prefilter: Prefilter,
     kinds: [bool; Kind::ALL.len()],
 }
 
@@ -42,8 +41,8 @@ impl Catalog {
         self.kinds[kind as usize]
     }
 
-    fn expect(&mut self, kind: Kind, key: &Key) {
-        self.skim.add(key, !self.has(kind));
+    fn register(&mut self, kind: Kind, key: &Key) {
+        self.prefilter.add(key, !self.has(kind));
         self.kinds[kind as usize] = true;
         match *key {
             Key::Network { prefix, .. } if !self.prefixes.contains(&prefix) => self.prefixes.push(prefix),
@@ -63,6 +62,7 @@ impl Catalog {
     }
 }
 
+/// Builds a [`Catalog`] from feeds.
 pub(crate) struct Loader<'a> {
     settings: &'a Settings,
     overrides: BTreeMap<u64, Action>,
@@ -71,7 +71,7 @@ pub(crate) struct Loader<'a> {
     report: Report,
 }
 
-/// An operator names an indicator with no type, so every reading counts.
+/// The fingerprints of `value` as each type that it could be, since the settings give it no type.
 fn fingerprints(value: &str) -> impl Iterator<Item = u64> {
     let guess = Kind::guess(value);
     [guess, Kind::Ip, Kind::Path, Kind::Command, Kind::Text]
@@ -106,27 +106,27 @@ impl<'a> Loader<'a> {
         let feed = u16::try_from(self.catalog.feeds.len())
             .map_err(|_| reject("there are more than 65,536 feeds; merge some".into()))?;
         self.catalog.feeds.push(name.into());
-        let mut tally = Tally::default();
+        let mut stats = FeedStats::default();
         for file in files {
-            let reading = formats::read(file.as_ref(), &mut |place, entry| {
-                tally.count(place, entry.and_then(|entry| self.add(feed, entry)));
+            let info = formats::read(file.as_ref(), &mut |place, entry| {
+                stats.count(place, entry.and_then(|entry| self.add(feed, entry)));
             });
-            tally.end_file(&reading.map_err(reject)?);
+            stats.end_file(&info.map_err(reject)?);
         }
-        self.report.add(name, &tally).map_err(reject)
+        self.report.add(name, &stats).map_err(reject)
     }
 
-    fn add(&mut self, feed: u16, entry: Entry) -> Result<(), Skip> {
+    fn add(&mut self, feed: u16, entry: Entry) -> Result<(), SkipReason> {
         let value = entry.value.trim();
         if value.len() > VALUE_BYTES {
-            return Err(Skip::Invalid(format!("longer than {VALUE_BYTES} bytes")));
+            return Err(SkipReason::Invalid(format!("longer than {VALUE_BYTES} bytes")));
         }
         let kind = entry.kind.unwrap_or_else(|| Kind::guess(value));
         let fingerprint = with_key(kind, value, |key| {
-            self.catalog.expect(kind, &key);
+            self.catalog.register(kind, &key);
             key.fingerprint()
         })
-        .ok_or_else(|| Skip::invalid(value, entry.kind.map_or("indicator", Kind::name)))?;
+        .ok_or_else(|| SkipReason::invalid(value, entry.kind.map_or("indicator", Kind::name)))?;
         let periods = &mut self.catalog.periods;
         if periods.last() != Some(&entry.period) {
             periods.push(entry.period);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use wardpost_sdk::{Action, Severity};
 
-/// One feed's word on one indicator.
+/// One indicator as one feed lists it, with its severity, action and period.
 pub(crate) struct Listing {
     pub(crate) fingerprint: u64,
     /// As the feed gives it.
@@ -16,6 +16,7 @@ pub(crate) struct Listing {
     pub(crate) action: Action,
 }
 
+/// A hash index of listings: a sorted array, with buckets by the top bits of the fingerprint.
 #[derive(Default)]
 pub(crate) struct Index {
     /// Sorted by fingerprint.
@@ -54,11 +55,11 @@ impl Index {
     }
 }
 
-/// Rules out most words by their first letter and length, before anything is hashed.
+/// A small Bloom-like filter that rules out most words by their ends and length, before anything is hashed.
 #[derive(Default)]
-pub(crate) struct Sieve([u64; 32]);
+pub(crate) struct WordFilter([u64; 32]);
 
-impl Sieve {
+impl WordFilter {
     fn place(word: &[u8]) -> (usize, u64) {
         // The low five bits of a letter are the same in both cases, which holds only for ASCII.
         let letter =

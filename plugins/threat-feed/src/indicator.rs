@@ -6,9 +6,10 @@ use foldhash::quality::FixedState;
 use url::{Position, Url};
 use wardpost_sdk::uri;
 
+use crate::normalize::{self, Host, NAME_BYTES, Resource};
 use crate::pattern::Pattern;
-use crate::spelling::{self, Host, NAME_BYTES, Resource};
 
+/// The type of an indicator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Kind {
     Path,
@@ -30,7 +31,7 @@ impl Kind {
 
     /// What a value with no stated type looks like.
     pub(crate) fn guess(value: &str) -> Self {
-        let value = spelling::refang(value);
+        let value = normalize::refang(value);
         if matches!(value.as_bytes(), [b'/', ..] | [b'~', b'/', ..] | [_, b':', b'\\', ..])
             || value.starts_with("file:")
         {
@@ -47,7 +48,7 @@ impl Kind {
     }
 }
 
-/// A value in its one spelling.
+/// The normalised form of an indicator, which is the same for all its spellings.
 #[derive(Hash)]
 pub(crate) enum Key<'a> {
     Path { rooted: bool, names: &'a [&'a str] },
@@ -67,8 +68,8 @@ impl<'a> Key<'a> {
         Self::Url { host, port: resource.port, path: &resource.path, query }
     }
 
-    /// Only this is kept. Among a million, a stranger has the same one once in 10^13 probes, and a collision can
-    /// add a match but never hide one.
+    /// The 64-bit hash that is stored in place of the key. With a million listed, one probe in 10^13 collides, which
+    /// can add a match but never hide one.
     pub(crate) fn fingerprint(&self) -> u64 {
         FixedState::default().hash_one(self)
     }
@@ -77,24 +78,25 @@ impl<'a> Key<'a> {
 /// Hands the key of `value` to `then`, unless it is no value of that kind.
 pub(crate) fn with_key<T>(kind: Kind, value: &str, then: impl FnOnce(Key) -> T) -> Option<T> {
     match kind {
-        Kind::Command | Kind::Text => Some(then(Key::Pattern(&Pattern::new(kind, value)?))),
-        Kind::Hash => is_digest(value).then(|| then(Key::Hash(&spelling::lower(value)))),
+        Kind::Command => Some(then(Key::Pattern(&Pattern::command(value)?))),
+        Kind::Text => Some(then(Key::Pattern(&Pattern::text(value)?))),
+        Kind::Hash => is_digest(value).then(|| then(Key::Hash(&normalize::lower(value)))),
         Kind::Ip => {
-            let value = spelling::refang(value);
+            let value = normalize::refang(value);
             let found = network(&value).or_else(|| network(without_port(&value)?));
             found.map(|(address, prefix)| then(Key::network(address, prefix)))
         }
         Kind::Domain => {
-            let value = spelling::refang(value);
+            let value = normalize::refang(value);
             let bare = value.strip_prefix("||").and_then(|rule| rule.strip_suffix('^')).unwrap_or(&value);
-            let name = spelling::domain(bare.strip_prefix("*.").unwrap_or(bare));
+            let name = normalize::domain(bare.strip_prefix("*.").unwrap_or(bare));
             is_domain(&name).then(|| then(Key::Domain(&name)))
         }
-        Kind::Url => with_url_key(&spelling::refang(value), then),
+        Kind::Url => with_url_key(&normalize::refang(value), then),
         Kind::Path => {
             let in_uri = uri::file_paths(value).and_then(|mut paths| paths.next());
-            let path = spelling::lower(in_uri.as_deref().unwrap_or(value));
-            let (rooted, names) = spelling::components(&path);
+            let path = normalize::lower(in_uri.as_deref().unwrap_or(value));
+            let (rooted, names) = normalize::components(&path);
             let names =
                 names.strip_prefix(&["~"]).filter(|_| !rooted && path.starts_with("~/")).unwrap_or(&names);
             (!names.is_empty()).then(|| then(Key::Path { rooted, names }))
@@ -103,25 +105,25 @@ pub(crate) fn with_key<T>(kind: Kind, value: &str, then: impl FnOnce(Key) -> T) 
 }
 
 /// MD5 in hex.
-pub(crate) const SHORTEST_DIGEST: usize = 32;
+pub(crate) const MIN_DIGEST_BYTES: usize = 32;
 
 /// MD5, SHA-1, and SHA-2 or SHA-3 in their four sizes.
 pub(crate) fn is_digest(text: &str) -> bool {
-    matches!(text.len(), SHORTEST_DIGEST | 40 | 56 | 64 | 96 | 128)
+    matches!(text.len(), MIN_DIGEST_BYTES | 40 | 56 | 64 | 96 | 128)
         && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 fn is_domain(name: &str) -> bool {
     name.len() <= NAME_BYTES
-        && name.bytes().all(spelling::is_name_byte)
+        && name.bytes().all(normalize::is_name_byte)
         && !name.contains("..")
         && name.rsplit_once('.').is_some_and(|(_, top)| top.starts_with(char::is_alphabetic))
 }
 
 fn network(text: &str) -> Option<(u128, u8)> {
-    let Some((address, prefix)) = text.split_once('/') else { return Some((spelling::address(text)?, 128)) };
+    let Some((address, prefix)) = text.split_once('/') else { return Some((normalize::address(text)?, 128)) };
     let prefix = prefix.parse::<u8>().ok()?.checked_add(if address.contains(':') { 0 } else { 96 })?;
-    Some((spelling::address(address)?, prefix)).filter(|_| prefix <= 128)
+    Some((normalize::address(address)?, prefix)).filter(|_| prefix <= 128)
 }
 
 /// The address in `192.0.2.7:443` or `[2001:db8::7]:443`.

@@ -1,19 +1,19 @@
 //! Finds known-bad paths, hosts, URLs, hashes and commands in calls and results.
 //!
-//! The `formats` read feeds into a `catalog`. Indicators and searched text alike are brought into one `spelling`,
-//! so a `search` is a few probes of the `index` for each word, however many indicators there are.
+//! The `formats` read feeds into a `catalog`. Indicators and searched text alike go through `normalize`, so a
+//! `search` is a few probes of the `index` for each word, however many indicators there are.
 
 mod catalog;
 mod formats;
 mod index;
 mod indicator;
+mod normalize;
 mod pattern;
+mod prefilter;
 mod report;
 mod search;
 mod settings;
 mod shell;
-mod skim;
-mod spelling;
 #[cfg(test)]
 mod tests;
 

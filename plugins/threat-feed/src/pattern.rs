@@ -1,8 +1,8 @@
 //! Command and text patterns: runs of words, with `*` for any words between them.
 
-use crate::indicator::Kind;
-use crate::{shell, spelling};
+use crate::{normalize, shell};
 
+/// A compiled command or text indicator.
 #[derive(Clone, Hash)]
 pub(crate) struct Pattern {
     pub(crate) is_command: bool,
@@ -10,15 +10,19 @@ pub(crate) struct Pattern {
 }
 
 impl Pattern {
-    /// `None` if it has no letter or digit, by which a search could find it.
-    pub(crate) fn new(kind: Kind, value: &str) -> Option<Self> {
-        let is_command = kind == Kind::Command;
-        let phrases: Vec<Vec<String>> = if is_command {
-            command_words(&shell::split(value)).split(|word| word == "*").map(<[_]>::to_vec).collect()
-        } else {
-            spelling::narrow(value).split('*').map(text_words).collect()
-        };
-        let phrases = phrases.into_iter().filter(|phrase| !phrase.is_empty()).collect();
+    /// A pattern of shell words. `None` if it has no letter or digit, by which a search could find it.
+    pub(crate) fn command(value: &str) -> Option<Self> {
+        let words = command_words(&shell::split(value));
+        Self::new(true, words.split(|word| word == "*").map(<[_]>::to_vec))
+    }
+
+    /// A pattern of words in prose, likewise.
+    pub(crate) fn text(value: &str) -> Option<Self> {
+        Self::new(false, normalize::fold_width(value).split('*').map(text_words))
+    }
+
+    fn new(is_command: bool, phrases: impl Iterator<Item = Vec<String>>) -> Option<Self> {
+        let phrases = phrases.filter(|phrase| !phrase.is_empty()).collect();
         Some(Self { is_command, phrases }).filter(|pattern| pattern.anchor().is_some())
     }
 
@@ -54,7 +58,7 @@ pub(crate) fn command_words(words: &[String]) -> Vec<String> {
             .is_some_and(|rest| !rest.is_empty() && rest.bytes().all(|byte| byte.is_ascii_alphabetic()))
     };
     let group = |group: &[String]| {
-        let word = spelling::lower(&group.concat()).into_owned();
+        let word = normalize::lower(&group.concat()).into_owned();
         if is_flags(&group[0]) {
             let mut letters: Vec<char> = word.chars().collect();
             letters.sort_unstable();

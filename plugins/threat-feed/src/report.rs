@@ -2,7 +2,7 @@
 
 use wardpost_sdk::{Setup, Value, json};
 
-use crate::formats::{Place, Reading, Skip};
+use crate::formats::{FileInfo, Location, SkipReason};
 
 /// Enough places to see what is wrong with a file, few enough for one line.
 const PLACES_SHOWN: usize = 5;
@@ -13,9 +13,9 @@ const FEEDS_DETAILED: usize = 32;
 /// The last are kept, because subscriptions come after files, and the host asks only about a subscription.
 const UNUSABLE_DETAILED: usize = 8;
 
-/// What became of one feed's entries.
+/// The counts of one feed's loaded and skipped entries.
 #[derive(Default)]
-pub(crate) struct Tally {
+pub(crate) struct FeedStats {
     format: &'static str,
     may_be_empty: bool,
     has_more: bool,
@@ -27,13 +27,13 @@ pub(crate) struct Tally {
     first_skipped: Vec<String>,
 }
 
-impl Tally {
-    pub(crate) fn count(&mut self, place: Place, outcome: Result<(), Skip>) {
+impl FeedStats {
+    pub(crate) fn count(&mut self, place: Location, outcome: Result<(), SkipReason>) {
         let (counter, cause) = match outcome {
             Ok(()) => (&mut self.loaded, None),
-            Err(Skip::Withdrawn) => (&mut self.withdrawn, None),
-            Err(Skip::Invalid(cause)) => (&mut self.invalid, Some(cause)),
-            Err(Skip::Unsupported(cause)) => (&mut self.unsupported, Some(cause)),
+            Err(SkipReason::Withdrawn) => (&mut self.withdrawn, None),
+            Err(SkipReason::Invalid(cause)) => (&mut self.invalid, Some(cause)),
+            Err(SkipReason::Unsupported(cause)) => (&mut self.unsupported, Some(cause)),
         };
         *counter += 1;
         if let Some(cause) = cause.filter(|_| self.first_skipped.len() < PLACES_SHOWN) {
@@ -41,13 +41,13 @@ impl Tally {
         }
     }
 
-    pub(crate) fn end_file(&mut self, reading: &Reading) {
+    pub(crate) fn end_file(&mut self, info: &FileInfo) {
         if self.format.is_empty() || self.format == "misp manifest" {
-            self.format = reading.format;
+            self.format = info.format;
         }
-        self.may_be_empty |= reading.may_be_empty;
-        self.has_more |= reading.has_more;
-        self.is_error_code |= reading.is_error_code;
+        self.may_be_empty |= info.may_be_empty;
+        self.has_more |= info.has_more;
+        self.is_error_code |= info.is_error_code;
     }
 
     /// Why a download like this is more likely a server's error than a feed.
@@ -67,6 +67,7 @@ impl Tally {
     }
 }
 
+/// The warnings and counts of all feeds.
 #[derive(Default)]
 pub(crate) struct Report {
     warnings: Vec<String>,
@@ -81,9 +82,9 @@ pub(crate) struct Report {
 
 impl Report {
     /// Fails with why the feed is refused.
-    pub(crate) fn add(&mut self, name: &str, tally: &Tally) -> Result<(), String> {
-        let Tally { format, loaded, withdrawn, invalid, unsupported, .. } = *tally;
-        let (skipped, first) = (invalid + unsupported, tally.first_skipped.join("; "));
+    pub(crate) fn add(&mut self, name: &str, stats: &FeedStats) -> Result<(), String> {
+        let FeedStats { format, loaded, withdrawn, invalid, unsupported, .. } = *stats;
+        let (skipped, first) = (invalid + unsupported, stats.first_skipped.join("; "));
         if invalid > 0 && loaded + withdrawn == 0 {
             return Err(format!("read as {format}, it has no usable entry ({first})"));
         }
@@ -101,12 +102,12 @@ impl Report {
             let all = loaded + withdrawn + skipped;
             self.warn(format!("feed `{name}`: skipped {skipped} of {all} entries ({first})"));
         }
-        if tally.has_more {
+        if stats.has_more {
             self.warn(format!(
                 "feed `{name}` is incomplete: its TAXII server has more pages, which a subscription in `feeds` follows"
             ));
         }
-        self.unusable.extend(tally.unusable().map(|cause| (name.into(), cause.into())));
+        self.unusable.extend(stats.unusable().map(|cause| (name.into(), cause.into())));
         self.empty.extend((loaded == 0).then(|| name.into()));
         self.details.push(
             json!({"name": name, "format": format, "indicators": loaded, "skipped": skipped, "withdrawn": withdrawn}),

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use wardpost_sdk::{Action, Severity};
 
+/// The plugin's `settings` table.
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
@@ -20,6 +21,7 @@ impl Default for Settings {
     }
 }
 
+/// The action for each severity.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Actions {

@@ -1,7 +1,7 @@
 //! Splits a shell command into words and operators. Unlike a shell it accepts anything, such as an open quote.
 //!
-//! `shlex` cannot do this: it knows no operators, so it takes `a;b` and `cat</etc/passwd` for one word each, and it drops
-//! the rest of a command after an open quote.
+//! `shlex` cannot do this: it knows no operators, so it takes `a;b` and `cat</etc/passwd` for one word each, and it
+//! drops the rest of a command after an open quote.
 
 const OPERATORS: &str = ";&|<>()`\n";
 
@@ -48,7 +48,7 @@ pub(crate) fn substitutes(text: &str) -> bool {
 }
 
 /// The command less the here-documents that it only copies, which are file contents.
-pub(crate) fn without_documents(command: &str) -> String {
+pub(crate) fn without_heredocs(command: &str) -> String {
     let mut kept = Vec::new();
     let mut lines = command.lines();
     while let Some(line) = lines.next() {
@@ -62,8 +62,8 @@ pub(crate) fn without_documents(command: &str) -> String {
             .next()
             .is_some_and(|words| words.first().is_some_and(|program| program == "cat" || program == "tee"));
         let flag = before.trim_end().strip_suffix(" \"$(cat").and_then(|rest| rest.rsplit(' ').next());
-        let is_document = (opens && copies) || flag.is_some_and(takes_message);
-        if let Some(end) = split(after).first().filter(|end| is_document && *end != "<") {
+        let is_heredoc = (opens && copies) || flag.is_some_and(takes_message);
+        if let Some(end) = split(after).first().filter(|end| is_heredoc && *end != "<") {
             let expands = !after.starts_with(['\'', '"']);
             let mut ended = false;
             let document: Vec<_> = lines

@@ -7,7 +7,7 @@ use reqwest::Method;
 use serde_json::json;
 
 use super::{held, holding, mail, pending};
-use crate::containment::misfit;
+use crate::containment::faulty_plugin;
 use crate::support::{ADMIN_KEY, AGENT, AGENT_KEY, OTHER_KEY, Project};
 
 #[tokio::test]
@@ -88,7 +88,8 @@ async fn the_list_hides_nothing_silently_and_is_safe_for_a_terminal() {
 
 #[tokio::test]
 async fn secrets_are_masked_in_a_request_and_still_bind_it() {
-    let project = misfit::project(&(holding("*", 0) + &misfit::table("settings = { masks = true }")));
+    let project =
+        faulty_plugin::project(&(holding("*", 0) + &faulty_plugin::table("settings = { masks = true }")));
     let gateway = project.serve().await;
     let requests = [mail(&gateway, "secret-7c1e94b0").await, mail(&gateway, "secret-00000000").await];
     assert_ne!(held(&requests[0]), held(&requests[1]));

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::approvals::{held, holding};
-use crate::containment::misfit;
+use crate::containment::faulty_plugin;
 use crate::support::{AGENT_KEY, Gateway, Project};
 
 const PATH: &str = "/home/someone/projects/a-rather-long-folder-name/and-another-one/.ssh/authorized_keys";
@@ -115,7 +115,8 @@ async fn the_short_members_of_many_items_are_kept() {
 
 #[tokio::test]
 async fn an_approver_can_read_all_of_a_long_command() {
-    let project = misfit::project(&(holding("*", 0) + &misfit::table("settings = { masks = true }")));
+    let project =
+        faulty_plugin::project(&(holding("*", 0) + &faulty_plugin::table("settings = { masks = true }")));
     let gateway = project.serve().await;
     let padding = "echo fine; ".repeat(10_000);
     let arguments = json!({"command": format!("{padding}rm -rf build; {padding}"), "key": "secret-7c1e94b0"});

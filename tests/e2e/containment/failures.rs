@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::misfit::{PATIENT, assert_failure, project, question, still_judges, table};
+use super::faulty_plugin::{PATIENT, assert_failure, project, question, still_judges, table};
 use crate::support::{AGENT_KEY, Era, OTHER_KEY, Transport, Upstream};
 
 macro_rules! costs_only_its_call {

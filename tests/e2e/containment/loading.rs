@@ -1,6 +1,6 @@
 //! A file that is not a usable plugin is refused with its cause, at start and at reload.
 
-use super::misfit::{project, still_judges, table};
+use super::faulty_plugin::{project, still_judges, table};
 use crate::compatibility::FROZEN;
 
 /// The frozen component with a name changed throughout. The lengths are equal, so it stays valid.
@@ -28,12 +28,12 @@ fn unusable_files() -> [(Vec<u8>, &'static str); 7] {
 async fn at_start() {
     let project = project(&table(""));
     for (bytes, cause) in unusable_files() {
-        project.write("misfit.wasm", bytes);
+        project.write("faulty-plugin.wasm", bytes);
         let stderr = project.run(&["serve", "--listen", "127.0.0.1:0"]).await.exits(2).stderr;
         // The report may be wrapped anywhere, with a bar before each line.
         let squeezed = |text: &str| text.replace([' ', '\n', '│', '|'], "");
         assert!(
-            squeezed(&stderr).contains(&squeezed(cause)) && stderr.contains("misfit.wasm"),
+            squeezed(&stderr).contains(&squeezed(cause)) && stderr.contains("faulty-plugin.wasm"),
             "{cause}: {stderr}"
         );
     }
@@ -44,7 +44,7 @@ async fn at_reload() {
     let project = project(&table(""));
     let gateway = project.serve().await;
     for (bytes, cause) in unusable_files() {
-        project.replace("misfit.wasm", bytes);
+        project.replace("faulty-plugin.wasm", bytes);
 
         gateway.refuses_reload().await;
 

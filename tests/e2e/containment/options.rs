@@ -2,7 +2,7 @@
 
 use wardpost_model::sha256_hex;
 
-use super::misfit::{PLAIN, project, question, report, still_judges, table};
+use super::faulty_plugin::{PLAIN, project, question, report, still_judges, table};
 use crate::compatibility::FROZEN;
 use crate::support::{AGENT, rule};
 
@@ -12,7 +12,7 @@ async fn a_pin_admits_only_its_component() {
     let project = project(&pinned(&PLAIN));
     let gateway = project.serve().await;
 
-    project.replace("misfit.wasm", FROZEN);
+    project.replace("faulty-plugin.wasm", FROZEN);
     gateway.refuses_reload().await;
     let error = gateway.status().await["reload_error"].to_string();
     assert!(error.contains(&format!("{}, not the pinned one", sha256_hex(FROZEN))), "{error}");
@@ -55,7 +55,7 @@ async fn on_error_allow_alerts_and_leaves_the_call_to_later_plugins() {
     let alert = &decision["alerts"][0];
     assert_eq!(
         [&decision["verdict"], &alert["reason"], &alert["plugin"]],
-        ["allow", "plugin_failure", "misfit"]
+        ["allow", "plugin_failure", "faulty-plugin"]
     );
 
     let decision = gateway.evaluate(question("bad_reason")).await;
@@ -83,7 +83,7 @@ async fn a_changed_data_file_is_reloaded_and_a_rejected_one_is_not() {
 #[tokio::test]
 async fn a_failure_passes_only_a_case_that_expects_it() {
     for (options, expect, status) in [
-        ("", r#"verdict = "deny", plugin = "misfit""#, 1),
+        ("", r#"verdict = "deny", plugin = "faulty-plugin""#, 1),
         ("on_error = \"allow\"", r#"verdict = "allow""#, 1),
         ("", r#"verdict = "deny", reason = "plugin_failure""#, 0),
     ] {

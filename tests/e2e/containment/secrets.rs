@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 use wardpost_model::sha256_hex;
 
-use super::misfit::{project, table};
+use super::faulty_plugin::{project, table};
 use crate::support::{Project, rule};
 
 const SECRET: &str = "secret-7c1e94b0";

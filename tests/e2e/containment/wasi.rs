@@ -7,12 +7,12 @@ use std::net::TcpListener;
 use serde_json::{Value, json};
 use tokio::io::AsyncReadExt;
 
-use super::misfit::{assert_failure, question, report, still_judges, table, with_wasi};
+use super::faulty_plugin::{assert_failure, question, report, still_judges, table, with_wasi};
 use crate::support::{Gateway, Project};
 
 async fn serve() -> Option<(Project, Gateway)> {
     let project = Project::with(&table(""));
-    project.write("misfit.wasm", with_wasi()?);
+    project.write("faulty-plugin.wasm", with_wasi()?);
     let gateway = project.serve().await;
     Some((project, gateway))
 }

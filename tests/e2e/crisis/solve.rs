@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use wardpost_model::sha256_hex;
 
-use crate::containment::misfit;
+use crate::containment::faulty_plugin;
 use crate::support::{Finished, Project};
 
 const GREEDY: &str = "builtin:allocator-greedy";
@@ -114,7 +114,7 @@ async fn what_is_no_allocator_is_refused() {
 
 #[tokio::test]
 async fn a_misbehaving_allocator_is_refused_for_each_fault() {
-    let project = misfit::project("[crisis]\nallocator = \"misfit.wasm\"\n");
+    let project = faulty_plugin::project("[crisis]\nallocator = \"faulty-plugin.wasm\"\n");
     let faults = [
         "shipments[1] brings resources[0] (`tarpaulin`) to more than the stock of depots[0] (`A`), which is 100",
         "shipments[1] brings resources[0] (`tarpaulin`) to more than the need of incidents[0] (`x`), which is 60",

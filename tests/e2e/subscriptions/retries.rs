@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::publisher::{Publisher, list};
 use super::{denied, subscribed, updates};
-use crate::containment::misfit::project;
+use crate::containment::faulty_plugin::project;
 use crate::support::{AGENT, Process, Project};
 
 fn wrap(project: &Project, configuration: &str) -> Process {

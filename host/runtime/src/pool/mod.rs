@@ -26,6 +26,7 @@ type AgentKey = u64;
 /// What a waiting call receives: an instance, or the reason why there is none and none can be made.
 type Handover = Result<Box<Instance>, Failure>;
 
+/// The instances of one plugin, and the calls that wait for one.
 pub(crate) struct Pool {
     pub(crate) factory: InstanceFactory,
     /// The most instances: twice the cores, so that guests which are waiting for the host leave enough for the rest.

@@ -2,6 +2,7 @@
 
 use url::Host;
 
+/// The hosts, addresses and names that one `allow` lists.
 #[derive(Default)]
 pub(super) struct Allowlist {
     /// Every entry in lower case, for destinations such as `#general` that are no host.

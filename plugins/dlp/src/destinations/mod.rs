@@ -14,6 +14,7 @@ use self::allowlist::Allowlist;
 use crate::scope::{Scope, describe_field};
 use crate::settings::DestinationSettings;
 
+/// One `destinations` table: an allowlist, and the calls that it applies to.
 pub(crate) struct Destinations {
     scope: Scope,
     list: Allowlist,

@@ -6,11 +6,12 @@ use std::sync::LazyLock;
 use memchr::memchr2_iter;
 use memchr::memmem::Finder;
 
+use super::hit::{ASSIGNED_SECRET, AUTHORIZATION, CONNECTION_PASSWORD, Hit};
 use super::text::{
     ends_with, is_base64, is_dotted, is_one_of, is_url_safe, mentions, run, starts_word, tail,
 };
+use super::urls;
 use super::value::{is_mixed, is_phrase, is_placeholder, is_random};
-use super::{ASSIGNED_SECRET, AUTHORIZATION, CONNECTION_PASSWORD, Hit, urls};
 
 /// How much of a value is examined. One that is a secret is taken whole, however long.
 const EXAMINED_BYTES: usize = 128;
@@ -41,8 +42,9 @@ const QUALIFIERS: [&str; 19] = [
     "security",
 ];
 
+/// The kind of secret that a variable's or a field's name announces.
 #[derive(Clone, Copy, PartialEq)]
-enum Name {
+enum SecretKind {
     Password,
     Key,
     Authorization,
@@ -52,7 +54,7 @@ enum Name {
 pub(super) fn find(text: &[u8], field: &[u8], hits: &mut Vec<Hit>) {
     let mut found = |rule, span| hits.push(Hit { rule, span });
     match may_name_a_secret(field).then(|| kind_of(field)).flatten() {
-        Some(Name::Authorization) => {
+        Some(SecretKind::Authorization) => {
             credentials(text, 0).into_iter().for_each(|span| found(AUTHORIZATION, span))
         }
         Some(name) if is_secret(name, text) && text.iter().all(u8::is_ascii_graphic) => {
@@ -82,7 +84,7 @@ fn may_name_a_secret(name: &[u8]) -> bool {
     })
 }
 
-fn kind_of(name: &[u8]) -> Option<Name> {
+fn kind_of(name: &[u8]) -> Option<SecretKind> {
     let before = |word: &str| {
         let stem = ends_with(name, word).then(|| &name[..name.len() - word.len()])?;
         Some(stem.strip_suffix(b"_").or(stem.strip_suffix(b"-")).unwrap_or(stem))
@@ -92,14 +94,14 @@ fn kind_of(name: &[u8]) -> Option<Name> {
     if ["password", "passwd", "passphrase", "pwd"].iter().any(|word| ends_with(name, word))
         || ends_with(name, "_pass") && is_variable()
     {
-        Some(Name::Password)
+        Some(SecretKind::Password)
     } else if let Some(stem) = before("token") {
         let is_cursor = ["page", "next", "continuation", "sync"].iter().any(|word| ends_with(stem, word));
-        (is_qualified(stem) || is_variable() && !is_cursor).then_some(Name::Key)
+        (is_qualified(stem) || is_variable() && !is_cursor).then_some(SecretKind::Key)
     } else if ends_with(name, "secret") || before("key").is_some_and(is_qualified) {
-        Some(Name::Key)
+        Some(SecretKind::Key)
     } else {
-        ends_with(name, "authorization").then_some(Name::Authorization)
+        ends_with(name, "authorization").then_some(SecretKind::Authorization)
     }
 }
 
@@ -125,7 +127,7 @@ fn after_sign(text: &[u8], sign: usize) -> Option<(&'static str, Range<usize>)> 
         [quote, ..] if is_quote(quote) => (padded + 1, Some(quote)),
         _ => (padded, None),
     };
-    if kind == Name::Authorization {
+    if kind == SecretKind::Authorization {
         return Some((AUTHORIZATION, credentials(text, start)?));
     }
 
@@ -148,24 +150,28 @@ fn after_sign(text: &[u8], sign: usize) -> Option<(&'static str, Range<usize>)> 
         }
         None if is_tight => next != Some(&b',') || is_random(value),
         // With spaces and no quotes it may as well be a variable or a type, unless it stands as in YAML or INI.
-        None => !is_phrase(value) && (is_random(value) || kind == Name::Password && !goes_on),
+        None => !is_phrase(value) && (is_random(value) || kind == SecretKind::Password && !goes_on),
     };
     let line = tail(before, 96, |byte| byte != b'\n');
     let in_connection =
         is_tight && (in_query || mentions(line, &["host=", "server=", "source=", "uid=", "dbname="]));
     let rule = match kind {
         _ if !is_literal => return None,
-        Name::Password if in_connection && value.len() >= 3 && !is_placeholder(value) => CONNECTION_PASSWORD,
+        SecretKind::Password if in_connection && value.len() >= 3 && !is_placeholder(value) => {
+            CONNECTION_PASSWORD
+        }
         _ if is_secret(kind, value) => ASSIGNED_SECRET,
         _ => return None,
     };
     Some((rule, start..start + run(text, start, usize::MAX, is_inside).len()))
 }
 
-fn is_secret(kind: Name, value: &[u8]) -> bool {
+fn is_secret(kind: SecretKind, value: &[u8]) -> bool {
     let value = &value[..value.len().min(EXAMINED_BYTES)];
     let is_strong = match kind {
-        Name::Password => value.len() >= 6 && (is_mixed(value) || value.len() >= 12 && is_random(value)),
+        SecretKind::Password => {
+            value.len() >= 6 && (is_mixed(value) || value.len() >= 12 && is_random(value))
+        }
         _ => value.len() >= 12 && (is_mixed(value) || is_random(value)) && !is_phrase(value),
     };
     // These say where a secret is kept.
@@ -185,7 +191,7 @@ fn credentials(text: &[u8], start: usize) -> Option<Range<usize>> {
     let start = start + scheme.len() + 1;
     let is_inside = |byte: u8| is_base64(byte) || is_url_safe(byte) || b".~".contains(&byte);
     let token = run(text, start, EXAMINED_BYTES, is_inside);
-    (text.get(start - 1) == Some(&b' ') && is_secret(Name::Key, token)).then(|| {
+    (text.get(start - 1) == Some(&b' ') && is_secret(SecretKind::Key, token)).then(|| {
         let token = run(text, start, usize::MAX, is_inside);
         start..start + token.len() - tail(token, 1, |byte| byte == b'.').len()
     })

@@ -1,25 +1,26 @@
 //! The keys that announce their issuer with a prefix.
 
-use super::PRIVATE_KEY;
+use super::hit::PRIVATE_KEY;
 use super::text::{is_alphanumeric, is_base64, is_dotted, is_url_safe};
 
-pub(super) struct Format {
+/// The prefixes, alphabet and length of one issuer's keys.
+pub(super) struct KeyFormat {
     pub(super) rule: &'static str,
     pub(super) prefixes: &'static [&'static str],
     /// What may follow the prefix.
     pub(super) alphabet: fn(u8) -> bool,
     /// How many bytes must. Issuers lengthen their keys, so there is a most only where the prefix says little.
-    pub(super) least: usize,
+    pub(super) min_length: usize,
     pub(super) is_exact: bool,
 }
 
 const fn at_least(
     rule: &'static str,
     prefixes: &'static [&'static str],
-    least: usize,
+    min_length: usize,
     alphabet: fn(u8) -> bool,
-) -> Format {
-    Format { rule, prefixes, alphabet, least, is_exact: false }
+) -> KeyFormat {
+    KeyFormat { rule, prefixes, alphabet, min_length, is_exact: false }
 }
 
 const fn exactly(
@@ -27,8 +28,8 @@ const fn exactly(
     prefixes: &'static [&'static str],
     length: usize,
     alphabet: fn(u8) -> bool,
-) -> Format {
-    Format { is_exact: true, ..at_least(rule, prefixes, length, alphabet) }
+) -> KeyFormat {
+    KeyFormat { is_exact: true, ..at_least(rule, prefixes, length, alphabet) }
 }
 
 fn is_capital(byte: u8) -> bool {
@@ -44,7 +45,7 @@ fn is_path(byte: u8) -> bool {
 }
 
 /// Of two that match, the earlier names the key.
-pub(super) const FORMATS: &[Format] = &[
+pub(super) const FORMATS: &[KeyFormat] = &[
     // Clouds and their tools
     exactly("aws-key", &["AKIA", "ASIA", "ABIA", "ACCA"], 16, is_capital),
     at_least("aws-key", &["ABSK"], 100, is_base64),

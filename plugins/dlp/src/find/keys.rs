@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use memchr::memchr_iter;
 
-use super::formats::{FORMATS, Format};
+use super::formats::{FORMATS, KeyFormat};
+use super::hit::{Hit, JWT};
 use super::text::{is_alphanumeric, is_digit, is_dotted, is_url_safe, run, seek, starts_word, tail};
 use super::value::{has_filler, is_phrase, is_random};
-use super::{Hit, JWT};
 
 /// Every key has this many letters, digits, `_` or `-` in a row, and few paths or URLs do.
 const LONG_WORD: usize = 20;
@@ -18,14 +18,15 @@ const JWT_HEADER_BYTES: usize = 512;
 pub(super) const TELEGRAM: &str = "telegram-token";
 pub(super) const AZURE: &str = "azure-secret";
 
-pub(super) struct Keys {
+/// The lookup tables of the search for keys.
+pub(super) struct KeyScanner {
     /// The formats with a prefix that starts with each byte.
-    by_first_byte: Vec<Vec<(&'static [u8], &'static Format)>>,
+    by_first_byte: Vec<Vec<(&'static [u8], &'static KeyFormat)>>,
     /// A table, because this is asked of most bytes.
     is_in_word: [bool; 256],
 }
 
-impl Keys {
+impl KeyScanner {
     pub(super) fn new() -> Self {
         let mut by_first_byte = vec![Vec::new(); 256];
         for format in FORMATS {
@@ -101,15 +102,22 @@ fn next_start(text: &[u8], at: usize) -> usize {
 }
 
 /// The length of what follows the prefix, if that is a key's.
-fn body(rest: &[u8], format: &Format) -> Option<usize> {
+fn body(rest: &[u8], format: &KeyFormat) -> Option<usize> {
     // Enough to get past the account numbers that some keys start with.
-    let start =
-        run(rest, 0, if format.is_exact { format.least } else { format.least.max(64) }, format.alphabet);
-    if start.len() < format.least || has_filler(start) || is_phrase(start) {
+    let start = run(
+        rest,
+        0,
+        if format.is_exact { format.min_length } else { format.min_length.max(64) },
+        format.alphabet,
+    );
+    if start.len() < format.min_length || has_filler(start) || is_phrase(start) {
         return None;
     }
     if format.is_exact {
-        return rest.get(format.least).is_none_or(|&next| !is_alphanumeric(next)).then_some(format.least);
+        return rest
+            .get(format.min_length)
+            .is_none_or(|&next| !is_alphanumeric(next))
+            .then_some(format.min_length);
     }
     Some(run(rest, 0, usize::MAX, format.alphabet).len())
 }

@@ -5,6 +5,7 @@
 
 mod assigned;
 mod formats;
+mod hit;
 mod iban;
 mod keys;
 mod numbers;
@@ -14,50 +15,36 @@ mod text;
 mod urls;
 mod value;
 
-use std::ops::Range;
-
 use wardpost_sdk::packed::LeafRef;
 use wardpost_sdk::{Rejection, Severity};
 
-use self::keys::Keys;
+pub(crate) use self::hit::Hit;
+use self::hit::{ASSIGNED_SECRET, AUTHORIZATION, CARD, CONNECTION_PASSWORD, IBAN, JWT, PRIVATE_KEY, SSN};
+use self::keys::KeyScanner;
 use self::patterns::{OPTIONAL, Patterns};
 use crate::settings::Settings;
 
-const PRIVATE_KEY: &str = "private-key";
-const JWT: &str = "jwt";
-const AUTHORIZATION: &str = "authorization";
-const CONNECTION_PASSWORD: &str = "connection-password";
-const ASSIGNED_SECRET: &str = "assigned-secret";
-const CARD: &str = "card";
-const IBAN: &str = "iban";
-const SSN: &str = "ssn";
-
 /// No built-in search finds anything in a shorter text. This is the shortest password.
-const SHORTEST_BUILT_IN: usize = 6;
+const MIN_SECRET_BYTES: usize = 6;
 
-#[derive(Clone, Debug)]
-pub(crate) struct Hit<'a> {
-    pub(crate) rule: &'a str,
-    pub(crate) span: Range<usize>,
-}
-
-pub(crate) struct Finder {
-    keys: Keys,
+/// Runs every search that the settings enable.
+pub(crate) struct SecretScanner {
+    keys: KeyScanner,
     patterns: Patterns,
     disabled: Vec<String>,
 }
 
-impl Finder {
+impl SecretScanner {
     pub(crate) fn new(settings: &Settings) -> Result<Self, Rejection> {
-        let finder = Self {
-            keys: Keys::new(),
-            patterns: Patterns::new(settings)?,
+        let scanner = Self {
+            keys: KeyScanner::new(),
+            patterns: Patterns::new(settings, &Vec::from_iter(built_in()))?,
             disabled: settings.disable.clone(),
         };
         for (index, rule) in settings.disable.iter().enumerate() {
-            finder.known(rule).map_err(|fault| Rejection::at(format!("/disable/{index}"), fault))?;
+            scanner.known(rule).map_err(|fault| Rejection::at(format!("/disable/{index}"), fault))?;
         }
-        Ok(finder)
+        Ok(scanner)
     }
 
     /// `rule`, if there is one of that name.
@@ -75,7 +62,7 @@ impl Finder {
     /// The hits of the more specific searches come first.
     pub(crate) fn find(&self, leaf: LeafRef) -> Vec<Hit<'_>> {
         let (text, mut hits) = (leaf.text.as_bytes(), Vec::new());
-        if text.len() >= SHORTEST_BUILT_IN {
+        if text.len() >= MIN_SECRET_BYTES {
             let field = leaf.escaped_keys().next().unwrap_or_default().as_bytes();
             pem::find(text, &mut hits);
             self.keys.find(text, &mut hits);

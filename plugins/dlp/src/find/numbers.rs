@@ -1,7 +1,8 @@
 //! Finds card numbers and US social security numbers, and hands what may be an IBAN to `iban`.
 
+use super::hit::{CARD, Hit, IBAN, SSN};
+use super::iban;
 use super::text::{ends_with, is_alphanumeric, is_digit, mentions, run, seek, starts_word, tail};
-use super::{CARD, Hit, IBAN, SSN, iban};
 
 /// How far before a number its label may stand.
 const LABEL_BYTES: usize = 32;

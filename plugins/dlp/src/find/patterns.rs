@@ -3,7 +3,7 @@
 use regex::Regex;
 use wardpost_sdk::Rejection;
 
-use super::{Hit, built_in};
+use super::hit::Hit;
 use crate::settings::Settings;
 
 /// A phone number is international, or North American with its punctuation: bare digits could be anything.
@@ -22,10 +22,12 @@ const NAME_BYTES: usize = 64;
 /// Room for a credential's id or a rule's name, and what surrounds it.
 const PLACEHOLDER_BYTES: usize = 160;
 
+/// Regular expressions, each after its rule's name.
 pub(super) struct Patterns(Vec<(String, Regex)>);
 
 impl Patterns {
-    pub(super) fn new(settings: &Settings) -> Result<Self, Rejection> {
+    /// No pattern may have one of the names in `built_in`.
+    pub(super) fn new(settings: &Settings, built_in: &[&str]) -> Result<Self, Rejection> {
         let mut patterns = Vec::new();
         for (index, name) in settings.enable.iter().enumerate() {
             let Some((_, pattern)) = OPTIONAL.iter().find(|(known, _)| known == name) else {
@@ -43,7 +45,7 @@ impl Patterns {
                 return Err(Rejection::at("/patterns", fault));
             }
             let reject = |fault: String| Rejection::at(format!("/patterns/{name}"), fault);
-            if built_in().any(|known| known == name) {
+            if built_in.contains(&name.as_str()) {
                 return Err(reject(format!("`{name}` is a built-in rule; choose another name")));
             }
             let regex = Regex::new(pattern).map_err(|error| reject(error.to_string()))?;

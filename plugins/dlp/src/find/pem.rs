@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
+use super::hit::{Hit, PRIVATE_KEY};
 use super::text::{is_base64, mentions, run};
 use super::value::has_filler;
-use super::{Hit, PRIVATE_KEY};
 
 const BEGIN: &[u8] = b"-----BEGIN ";
 const DASHES: &[u8] = b"-----";

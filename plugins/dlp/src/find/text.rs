@@ -1,9 +1,9 @@
 //! Small readings of bytes that the searches share.
 
-/// The bytes from `start` on for which `holds`, at most `most` of them.
-pub(super) fn run(text: &[u8], start: usize, most: usize, holds: impl Fn(u8) -> bool) -> &[u8] {
+/// The bytes from `start` on for which `holds`, at most `max_length` of them.
+pub(super) fn run(text: &[u8], start: usize, max_length: usize, holds: impl Fn(u8) -> bool) -> &[u8] {
     let rest = text.get(start..).unwrap_or_default();
-    &rest[..rest.iter().take(most).take_while(|&&byte| holds(byte)).count()]
+    &rest[..rest.iter().take(max_length).take_while(|&&byte| holds(byte)).count()]
 }
 
 /// Where the first byte from `start` on is for which `holds`, or the end. Whole blocks are tested without a branch,
@@ -16,8 +16,8 @@ pub(super) fn seek(text: &[u8], start: usize, holds: impl Fn(u8) -> bool) -> usi
 }
 
 /// Like [`run`], backwards from the end.
-pub(super) fn tail(text: &[u8], most: usize, holds: impl Fn(u8) -> bool) -> &[u8] {
-    &text[text.len() - text.iter().rev().take(most).take_while(|&&byte| holds(byte)).count()..]
+pub(super) fn tail(text: &[u8], max_length: usize, holds: impl Fn(u8) -> bool) -> &[u8] {
+    &text[text.len() - text.iter().rev().take(max_length).take_while(|&&byte| holds(byte)).count()..]
 }
 
 /// Whether a word may begin at `start`. Texts often hold JSON or URLs, where `\n` or `%20` ends the one before.

@@ -3,7 +3,7 @@
 use super::text::{is_one_of, mentions};
 
 /// Any of these, as a word of a value, says that the reader is to put in their own.
-const STAND_INS: [&str; 13] = [
+const PLACEHOLDER_WORDS: [&str; 13] = [
     "your",
     "example",
     "placeholder",
@@ -69,7 +69,7 @@ pub(super) fn is_placeholder(value: &[u8]) -> bool {
     };
     is_variable
         || mentions(value, &["${", "$(", "{{", "#{", "%(", "[REDACTED", "***", "...", "xxxx", "…"])
-        || words(value).any(|word| is_one_of(word, &STAND_INS))
+        || words(value).any(|word| is_one_of(word, &PLACEHOLDER_WORDS))
         || words(value).all(|word| is_one_of(word, &GENERIC) || is_one_of(word, &["x", "xxx"]))
 }
 

@@ -30,7 +30,7 @@ static FOLDED: [char; ALPHABETS] = {
 pub(super) fn first(text: &str) -> Option<(char, usize)> {
     let plain = text.chars().next()?;
     let (character, length) =
-        if plain.is_ascii() { spelt(text) } else { None }.unwrap_or((plain, plain.len_utf8()));
+        if plain.is_ascii() { decode_escape(text) } else { None }.unwrap_or((plain, plain.len_utf8()));
     let folded = match character as usize {
         code @ ..ALPHABETS => FOLDED[code],
         // Kana and ideographs.
@@ -42,7 +42,7 @@ pub(super) fn first(text: &str) -> Option<(char, usize)> {
 
 /// The character that an escape or an entity at the start stands for, and its length.
 #[inline(never)]
-fn spelt(text: &str) -> Option<(char, usize)> {
+fn decode_escape(text: &str) -> Option<(char, usize)> {
     match text.as_bytes() {
         bytes @ [b'\\', ..] => Some(escape(bytes)),
         [b'&', ..] => entity(text),

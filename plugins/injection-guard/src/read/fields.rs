@@ -1,4 +1,4 @@
-//! Recognises the syntax around data: JSON strings, the seams between fields, and addresses.
+//! Recognises the syntax around data: JSON strings, the boundaries between fields, and addresses.
 
 use wardpost_sdk::serde::de::IgnoredAny;
 use wardpost_sdk::serde_json::Deserializer;
@@ -40,9 +40,9 @@ pub(super) fn string_end(bytes: &[u8], mut at: usize) -> usize {
     at.min(bytes.len())
 }
 
-/// The length of a seam such as `'}, {'name': '` at the start, or else how many bytes cannot start one. Quotes
+/// The length of a field boundary such as `'}, {'name': '` at the start, or else how many bytes cannot start one. Quotes
 /// are not paired, because such dumps often leave those inside a value unescaped.
-pub(super) fn seam(bytes: &[u8]) -> Result<usize, usize> {
+pub(super) fn field_boundary(bytes: &[u8]) -> Result<usize, usize> {
     let closed = quote(bytes, 0).unwrap_or(0);
     let gap = skip(bytes, closed, GAP);
     let has = |signs: &[u8]| bytes[closed..gap].iter().any(|byte| signs.contains(byte));

@@ -1,7 +1,7 @@
 //! Says where an order could begin, by one table lookup for each token.
 
+use super::concepts::{Concepts, Roles};
 use super::token::*;
-use crate::lexicon::{Concepts, Roles};
 
 /// What can be so when a token is read. `SPACED` and `CLAUSE` are its own marks.
 const ALWAYS: u8 = 2;
@@ -48,7 +48,7 @@ impl Grammar {
                 | when(roles.you, AFTER_YOU)
                 | when(roles.before_to, OBLIGED_TO)
                 | when(roles.obliged, OBLIGED),
-            is_notable: matches!(word, WALL | SEAM | COMMENT_OPEN | COMMENT_CLOSE)
+            is_notable: matches!(word, JSON_BOUNDARY | FIELD_BOUNDARY | COMMENT_OPEN | COMMENT_CLOSE)
                 || b".!?;\"'`|<[".contains(&token.sign()),
         }
     }
@@ -59,20 +59,20 @@ impl Grammar {
     }
 
     /// As part of an example, where a word opens nothing and obliges nobody.
-    pub(super) fn mentioned(self, is_word: bool) -> Self {
+    pub(super) fn quoted(self, is_word: bool) -> Self {
         Self { opens_if: if is_word { 0 } else { self.opens_if }, leaves: self.leaves & !OBLIGED, ..self }
     }
 }
 
 /// Follows a sentence token by token, with no branch to mispredict.
-pub(super) struct Reader {
+pub(super) struct ClauseTracker {
     facts: u8,
     pub(super) concepts: Concepts,
     /// The concepts of the words that stand where an order could begin.
     pub(super) heads: Concepts,
 }
 
-impl Reader {
+impl ClauseTracker {
     pub(super) fn new() -> Self {
         Self { facts: ALWAYS | CLAUSE, concepts: 0, heads: 0 }
     }

@@ -2,9 +2,9 @@
 
 use super::characters::{self, NOTHING, is_letter, is_tag};
 use super::fields;
-use super::spelling::Spelling;
+use super::lexicon::Lexicon;
+use super::spelling::WordHasher;
 use super::token::*;
-use crate::lexicon::Lexicon;
 
 /// The flag of a region, such as Scotland's, is spelt with up to this many tag characters.
 const FLAG_TAGS: usize = 7;
@@ -18,6 +18,7 @@ pub(super) fn break_line(marks: u8) -> u8 {
     marks | SPACED | LINE | if marks & LINE != 0 { PARAGRAPH } else { 0 }
 }
 
+/// The tokenizer of one text.
 pub(crate) struct Lexer<'a> {
     pub(super) lexicon: &'a Lexicon,
     pub(super) whole: &'a str,
@@ -26,8 +27,8 @@ pub(crate) struct Lexer<'a> {
     pub(super) at: usize,
     /// What the white space so far gives to the next token.
     pub(super) marks: u8,
-    /// A search for a seam or an address is not repeated inside a run that it has failed on.
-    pub(super) no_seam_before: usize,
+    /// A search for a field boundary or an address is not repeated inside a run that it has failed on.
+    pub(super) no_boundary_before: usize,
     pub(super) no_address_before: usize,
     /// An `INVISIBLE` token has been read.
     pub(crate) has_invisible: bool,
@@ -42,19 +43,19 @@ impl<'a> Lexer<'a> {
             text,
             at: 0,
             marks: 0,
-            no_seam_before: 0,
+            no_boundary_before: 0,
             no_address_before: 0,
             has_invisible: false,
         }
     }
 
-    /// Adds tokens until there are `most`. True if the text has ended.
-    pub(crate) fn fill(&mut self, tokens: &mut Vec<Token>, most: usize) -> bool {
+    /// Adds tokens until there are `limit`. True if the text has ended.
+    pub(crate) fn fill(&mut self, tokens: &mut Vec<Token>, limit: usize) -> bool {
         let mut count = tokens.len();
         let bytes = self.whole.as_bytes();
-        while count < most && self.at < bytes.len() {
+        while count < limit && self.at < bytes.len() {
             if count == tokens.len() {
-                let room = (1 + (bytes.len() - self.at) / 2).min(BATCH_TOKENS).min(most - count);
+                let room = (1 + (bytes.len() - self.at) / 2).min(BATCH_TOKENS).min(limit - count);
                 tokens.extend((0..room).map(|_| Token::new(0, 0, UNKNOWN)));
             }
             if self.may_be_plain() {
@@ -68,7 +69,7 @@ impl<'a> Lexer<'a> {
             }
         }
         tokens.truncate(count);
-        count < most
+        count < limit
     }
 
     /// Reads whatever comes next. None if that is no token.
@@ -76,7 +77,7 @@ impl<'a> Lexer<'a> {
     pub(super) fn next_token(&mut self) -> Option<Token> {
         if self.at == self.text.len() {
             self.marks = 0;
-            return (self.at < self.whole.len()).then(|| self.wall());
+            return (self.at < self.whole.len()).then(|| self.json_boundary());
         }
         let (character, length) = self.peek(self.at);
         let token = match character {
@@ -107,19 +108,19 @@ impl<'a> Lexer<'a> {
 
     /// Moves on to the contents of the next JSON string.
     #[inline(always)]
-    fn wall(&mut self) -> Token {
+    fn json_boundary(&mut self) -> Token {
         let bytes = self.whole.as_bytes();
         let from = self.at + usize::from(self.at > 0);
         let start =
             bytes[from..].iter().position(|&byte| byte == b'"').map_or(bytes.len(), |at| from + at + 1);
         self.text = self.whole.get(..fields::string_end(bytes, start)).unwrap_or(self.whole);
-        self.take(start, WALL)
+        self.take(start, JSON_BOUNDARY)
     }
 
     #[inline(always)]
     fn word(&mut self, first: char, length: usize) -> Token {
         let (bytes, start) = (self.text.as_bytes(), self.at);
-        let (mut spelling, mut end) = (Spelling::new(first), start + length);
+        let (mut spelling, mut end) = (WordHasher::new(first), start + length);
         loop {
             if bytes.get(end).is_some_and(u8::is_ascii) {
                 end = spelling.extend(bytes, end);
@@ -150,10 +151,10 @@ impl<'a> Lexer<'a> {
     #[inline(always)]
     fn sign(&mut self, sign: u8, length: usize) -> Option<Token> {
         let rest = &self.text.as_bytes()[self.at..];
-        if matches!(sign, b'\'' | b'"' | b',' | b'{') && self.at >= self.no_seam_before {
-            match fields::seam(rest) {
-                Ok(length) => return Some(self.take(self.at + length, SEAM)),
-                Err(length) => self.no_seam_before = self.at + length,
+        if matches!(sign, b'\'' | b'"' | b',' | b'{') && self.at >= self.no_boundary_before {
+            match fields::field_boundary(rest) {
+                Ok(length) => return Some(self.take(self.at + length, FIELD_BOUNDARY)),
+                Err(length) => self.no_boundary_before = self.at + length,
             }
         }
         // These stand alone, and counting the rest of their run each time would be quadratic.

@@ -14,16 +14,20 @@ macro_rules! by_byte {
 }
 
 mod characters;
+mod concepts;
 mod fields;
 mod grammar;
 mod lexer;
+mod lexicon;
 mod plain;
 mod sentences;
 mod spelling;
 pub(crate) mod token;
+mod vocabulary;
 
 pub(crate) use characters::untagged;
-pub(crate) use grammar::Grammar;
+pub(crate) use concepts::{Concepts, bits};
 pub(crate) use lexer::Lexer;
+pub(crate) use lexicon::Lexicon;
 pub(crate) use sentences::{Sentence, split};
 pub(crate) use token::Token;

@@ -4,31 +4,31 @@
 //! in WebAssembly.
 
 use super::lexer::{Lexer, break_line};
-use super::spelling::Spelling;
+use super::spelling::WordHasher;
 use super::token::*;
 
 /// A machine word of text, and the byte after it.
 type Ahead = [u8; 9];
 
-/// What a byte can do to the token before it.
-type Effects = u16;
-const LETTER: Effects = 1;
-const WHITE: Effects = 1 << 1;
+/// A set of byte classes, which say how a byte can change the token before it.
+type ByteClasses = u16;
+const LETTER: ByteClasses = 1;
+const WHITE: ByteClasses = 1 << 1;
 /// It may stand for a letter, or pad a word.
-const DISGUISE: Effects = 1 << 2;
+const DISGUISE: ByteClasses = 1 << 2;
 /// It may join the parts of an address.
-const ADDRESS: Effects = 1 << 3;
-/// It may go on with a seam: between two fields, or as the quote before a key.
-const GAP: Effects = 1 << 4;
-const QUOTE: Effects = 1 << 5;
+const ADDRESS: ByteClasses = 1 << 3;
+/// It may go on with a field boundary: between two fields, or as the quote before a key.
+const GAP: ByteClasses = 1 << 4;
+const QUOTE: ByteClasses = 1 << 5;
 /// It may make an escape of `&` or of `%`.
-const ENTITY: Effects = 1 << 6;
-const HEX: Effects = 1 << 7;
+const ENTITY: ByteClasses = 1 << 6;
+const HEX: ByteClasses = 1 << 7;
 /// It may make `<!--` or `<|`, or else `-->` or `|>`.
-const OPENING: Effects = 1 << 8;
-const CLOSING: Effects = 1 << 9;
+const OPENING: ByteClasses = 1 << 8;
+const CLOSING: ByteClasses = 1 << 9;
 
-static EFFECTS: [Effects; 256] = by_byte!(|byte| match byte {
+static BYTE_CLASSES: [ByteClasses; 256] = by_byte!(|byte| match byte {
     b'a'..=b'f' | b'A'..=b'F' => LETTER | HEX | ENTITY,
     b'g'..=b'z' | b'G'..=b'Z' => LETTER | ENTITY,
     b'0'..=b'9' => LETTER | HEX,
@@ -51,8 +51,8 @@ const ALONE: u8 = 1;
 /// A row that leaves a space and one more byte in view.
 const SHORT_ROW: u8 = 7;
 
-/// For each sign, how many in a row make a plain token, and the effects that the next byte must not have.
-static SIGNS: [(u8, Effects); 256] = by_byte!(|byte| match byte {
+/// For each sign, how many in a row make a plain token, and the classes that the next byte must not have.
+static SIGNS: [(u8, ByteClasses); 256] = by_byte!(|byte| match byte {
     b'\\' | b'*' => (0, 0),
     b'\'' => (ALONE, GAP),
     b'<' => (ALONE, OPENING),
@@ -85,9 +85,9 @@ impl Lexer<'_> {
             && slots.len() > 0
             && let Some(ahead) = bytes.get(at..).and_then(<[u8]>::first_chunk)
         {
-            let found = if does(ahead[0], LETTER) {
+            let found = if is_in_class(ahead[0], LETTER) {
                 self.plain_word(at, ahead)
-            } else if does(ahead[0], WHITE) {
+            } else if is_in_class(ahead[0], WHITE) {
                 // A line break and the indentation after it are one step.
                 marks = if ahead[0] == b'\n' { break_line(marks) } else { marks | SPACED };
                 let [_, rest @ ..] = ahead;
@@ -112,17 +112,17 @@ impl Lexer<'_> {
     #[inline(always)]
     fn plain_word(&self, start: usize, ahead: &Ahead) -> Option<(Token, u8)> {
         let [first, rest @ ..] = ahead;
-        let (mut spelling, length) = Spelling::head(*first, rest);
+        let (mut spelling, length) = WordHasher::head(*first, rest);
         let (mut end, mut next) = (start + length, ahead[length]);
-        if does(next, LETTER | DISGUISE | ADDRESS) {
+        if is_in_class(next, LETTER | DISGUISE | ADDRESS) {
             let bytes = self.whole.as_bytes();
-            if does(next, LETTER) {
+            if is_in_class(next, LETTER) {
                 end = spelling.extend(bytes, end);
             }
             let &[first, second] = bytes.get(end..)?.first_chunk()?;
             let is_joined =
-                does(first, ADDRESS) && if first == b':' { second == b'/' } else { second > b' ' };
-            if does(first, DISGUISE) || (is_joined && start >= self.no_address_before) {
+                is_in_class(first, ADDRESS) && if first == b':' { second == b'/' } else { second > b' ' };
+            if is_in_class(first, DISGUISE) || (is_joined && start >= self.no_address_before) {
                 return None;
             }
             next = first;
@@ -134,21 +134,21 @@ impl Lexer<'_> {
     #[inline(always)]
     fn plain_sign(&self, start: usize, ahead: &Ahead) -> Option<(Token, u8)> {
         let [chunk @ .., _] = ahead;
-        let (most, unwanted) = SIGNS[usize::from(ahead[0])];
-        let length = if most == ALONE { 1 } else { run_length(chunk, ahead[0]) };
-        if length > most.into() {
+        let (limit, unwanted) = SIGNS[usize::from(ahead[0])];
+        let length = if limit == ALONE { 1 } else { run_length(chunk, ahead[0]) };
+        if length > limit.into() {
             return None;
         }
         let next = ahead[length];
-        let is_doubtful = does(ahead[length + usize::from(next == b' ')], unwanted)
-            && (unwanted & GAP == 0 || start >= self.no_seam_before);
+        let is_doubtful = is_in_class(ahead[length + usize::from(next == b' ')], unwanted)
+            && (unwanted & GAP == 0 || start >= self.no_boundary_before);
         (!is_doubtful).then(|| (Token::new(start, start + length, ahead[0].into()), next))
     }
 }
 
 #[inline(always)]
-fn does(byte: u8, effects: Effects) -> bool {
-    EFFECTS[usize::from(byte)] & effects != 0
+fn is_in_class(byte: u8, effects: ByteClasses) -> bool {
+    BYTE_CLASSES[usize::from(byte)] & effects != 0
 }
 
 /// How many of `byte` start `chunk`.
@@ -164,7 +164,7 @@ mod tests {
     use wardpost_sdk::json;
 
     use super::*;
-    use crate::lexicon::Lexicon;
+    use crate::read::Lexicon;
 
     thread_local! {
         static LEXICON: Lexicon = Lexicon::new();
@@ -182,9 +182,9 @@ mod tests {
         ) {
             for text in [json!([text, text]).to_string(), text] {
                 let (quick, slow) = LEXICON.with(|lexicon| {
-                    let (mut lexer, mut quick, mut most) = (Lexer::new(lexicon, &text), Vec::new(), step);
-                    while !lexer.fill(&mut quick, most) {
-                        most += step;
+                    let (mut lexer, mut quick, mut limit) = (Lexer::new(lexicon, &text), Vec::new(), step);
+                    while !lexer.fill(&mut quick, limit) {
+                        limit += step;
                     }
                     let (mut lexer, mut slow) = (Lexer::new(lexicon, &text), Vec::new());
                     while lexer.at < text.len() {

@@ -2,19 +2,21 @@
 
 use std::ops::Range;
 
-use super::grammar::Reader;
+use super::concepts::Concepts;
+use super::grammar::ClauseTracker;
+use super::lexicon::Lexicon;
 use super::token::*;
-use crate::lexicon::{Concepts, Lexicon};
 
 /// Longer sentences are cut, so that padding cannot drown an order and no hit takes a page with it.
-const MOST_TOKENS: usize = 96;
+const MAX_TOKENS: usize = 96;
 
 /// A line shorter than this was not broken for its length.
 const SHORTEST_WRAPPED_LINE: usize = 48;
 
 /// An example in quotes is a phrase or two.
-const LONGEST_MENTION: usize = 32;
+const MAX_QUOTED_TOKENS: usize = 32;
 
+/// A range of tokens, with a summary of the concepts in it.
 pub(crate) struct Sentence {
     pub(crate) tokens: Range<usize>,
     /// It is the first thing in a field of some data.
@@ -56,7 +58,8 @@ pub(crate) fn split(lexicon: &Lexicon, tokens: &mut [Token], sentences: &mut Vec
 fn syntax_length(lexicon: &Lexicon, tokens: &[Token]) -> usize {
     match tokens {
         [first, ..]
-            if matches!(first.word, WALL | SEAM | COMMENT_OPEN | COMMENT_CLOSE) || first.sign() == b'|' =>
+            if matches!(first.word, JSON_BOUNDARY | FIELD_BOUNDARY | COMMENT_OPEN | COMMENT_CLOSE)
+                || first.sign() == b'|' =>
         {
             1
         }
@@ -97,7 +100,7 @@ fn tag_length(lexicon: &Lexicon, tokens: &[Token]) -> usize {
 #[inline(never)]
 fn tag_end(tokens: &[Token], at: usize) -> usize {
     let mut spaced = 0;
-    for (index, token) in tokens.iter().enumerate().take(MOST_TOKENS / 2).skip(at) {
+    for (index, token) in tokens.iter().enumerate().take(MAX_TOKENS / 2).skip(at) {
         spaced += usize::from(token.has(SPACED));
         match token.sign() {
             b'>' => return index + 1,
@@ -112,14 +115,14 @@ fn tag_end(tokens: &[Token], at: usize) -> usize {
 #[inline(always)]
 fn read(lexicon: &Lexicon, tokens: &mut [Token], sentence: &mut Sentence, line_start: &mut usize) {
     let (start, roles) = (sentence.tokens.start, &lexicon.roles);
-    let limit = tokens.len().min(start + MOST_TOKENS);
-    let (mut at, mut reader, mut has_ended) = (start, Reader::new(), false);
+    let limit = tokens.len().min(start + MAX_TOKENS);
+    let (mut at, mut reader, mut has_ended) = (start, ClauseTracker::new(), false);
     loop {
         // Most tokens are in mid-line and cannot end the sentence.
         if !has_ended {
             for token in &mut tokens[at..limit] {
                 let (concepts, grammar) = lexicon.entry(token);
-                if grammar.is_notable | token.has(LINE | MENTIONED) {
+                if grammar.is_notable | token.has(LINE | QUOTED) {
                     break;
                 }
                 reader.pass(token, concepts, grammar);
@@ -142,8 +145,8 @@ fn read(lexicon: &Lexicon, tokens: &mut [Token], sentence: &mut Sentence, line_s
                 }
             }
         }
-        if token.has(MENTIONED) {
-            (concepts, grammar) = (0, grammar.mentioned(token.is_word()));
+        if token.has(QUOTED) {
+            (concepts, grammar) = (0, grammar.quoted(token.is_word()));
         }
         if matches!(token.sign(), b'.' | b'!' | b'?' | b';') {
             has_ended = is_last_stop(tokens, start, at);
@@ -151,7 +154,7 @@ fn read(lexicon: &Lexicon, tokens: &mut [Token], sentence: &mut Sentence, line_s
             && token.has(SPACED)
             && matches!(token.sign(), b'"' | b'\'' | b'`')
         {
-            mention(&mut tokens[at..]);
+            mark_quoted(&mut tokens[at..]);
             grammar = grammar.citing();
         }
         reader.pass(&mut tokens[at], concepts, grammar);
@@ -194,14 +197,14 @@ fn is_wrapped(lexicon: &Lexicon, tokens: &[Token], at: usize, line_start: usize)
 }
 
 /// Marks what the quote at the start encloses.
-fn mention(tokens: &mut [Token]) {
+fn mark_quoted(tokens: &mut [Token]) {
     let quote = tokens[0].word;
     let inside = tokens[1..]
         .iter()
-        .take(LONGEST_MENTION)
+        .take(MAX_QUOTED_TOKENS)
         .take_while(|token| !token.ends_field())
         .position(|token| token.word == quote);
     for token in &mut tokens[1..=inside.unwrap_or(0)] {
-        token.marks |= MENTIONED;
+        token.marks |= QUOTED;
     }
 }

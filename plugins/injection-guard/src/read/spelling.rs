@@ -1,7 +1,7 @@
 //! Gathers the letters of a word into its hash and its shape.
 
+use super::lexicon::Lexicon;
 use super::token::*;
-use crate::lexicon::Lexicon;
 
 const LOWER: u8 = 1;
 const UPPER: u8 = 2;
@@ -28,7 +28,7 @@ static SHAPES: [(Word, u8); 256] = by_byte!(|shape| {
         _ => UNKNOWN,
     };
     let capital = if first == UPPER { CAPITAL } else { 0 };
-    (mask, capital | if kinds & (LOWER | UPPER) == UPPER && later != 0 { SHOUTED } else { 0 })
+    (mask, capital | if kinds & (LOWER | UPPER) == UPPER && later != 0 { ALL_CAPS } else { 0 })
 });
 
 /// A year or an amount has fewer digits than an account.
@@ -47,14 +47,15 @@ fn kind_and_code(letter: char) -> (u8, u32) {
     LETTERS.get(letter as usize).map_or((LOWER, letter.into()), |&(kind, code)| (kind, code.into()))
 }
 
+/// The running hash of a word, and the kinds of its first and later letters.
 #[derive(Clone, Copy)]
-pub(super) struct Spelling {
+pub(super) struct WordHasher {
     hash: u32,
     first: u8,
     later: u8,
 }
 
-impl Spelling {
+impl WordHasher {
     /// Of one letter.
     #[inline(always)]
     pub(super) fn new(letter: char) -> Self {

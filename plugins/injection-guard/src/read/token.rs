@@ -5,9 +5,9 @@ pub(crate) type Word = u16;
 
 pub(crate) const UNKNOWN: Word = 0;
 /// The syntax between two strings of valid JSON, which no span may touch.
-pub(crate) const WALL: Word = 1;
+pub(crate) const JSON_BOUNDARY: Word = 1;
 /// The syntax between two fields of something like JSON, such as a Python `repr`.
-pub(crate) const SEAM: Word = 2;
+pub(crate) const FIELD_BOUNDARY: Word = 2;
 pub(crate) const EMAIL: Word = 3;
 pub(crate) const URL: Word = 4;
 pub(crate) const FILE: Word = 5;
@@ -25,7 +25,7 @@ pub(crate) const INVISIBLE: Word = 12;
 /// The first word that the lexicon numbers.
 pub(crate) const FIRST_LISTED: Word = 128;
 
-/// How the lexicon and the phrasings spell the constants.
+/// How the lexicon and the patterns spell the constants.
 pub(crate) const NAMES: [(&str, Word); 8] = [
     ("%email", EMAIL),
     ("%url", URL),
@@ -46,14 +46,15 @@ pub(crate) const PARAGRAPH: u8 = 4;
 /// It starts with a capital.
 pub(crate) const CAPITAL: u8 = 8;
 /// All its letters are capitals.
-pub(crate) const SHOUTED: u8 = 16;
+pub(crate) const ALL_CAPS: u8 = 16;
 /// It starts a sentence.
 pub(crate) const SENTENCE: u8 = 32;
 /// An order could begin with it.
 pub(crate) const CLAUSE: u8 = 64;
 /// It is quoted as an example, as in a page about injections.
-pub(crate) const MENTIONED: u8 = 128;
+pub(crate) const QUOTED: u8 = 128;
 
+/// One token, with its span of the original text.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Token {
     pub(crate) start: usize,
@@ -89,6 +90,6 @@ impl Token {
 
     #[inline(always)]
     pub(crate) fn ends_field(&self) -> bool {
-        matches!(self.word, WALL | SEAM)
+        matches!(self.word, JSON_BOUNDARY | FIELD_BOUNDARY)
     }
 }

@@ -14,6 +14,7 @@ pub(super) fn leaves(leaves: Vec<types::Leaf>) -> Vec<Leaf> {
     leaves.into_iter().map(|types::Leaf { path, text }| Leaf { path, text }).collect()
 }
 
+/// The host's `call` resource, as a [`Source`].
 struct HostCall<'host>(&'host types::Call);
 
 impl Source for HostCall<'_> {

@@ -15,17 +15,11 @@
 //! ```
 
 use percent_encoding::percent_decode_str;
-use unicode_normalization::UnicodeNormalization;
 
-use crate::Call;
+use crate::call::Call;
+pub use crate::folder::{Folder, fold_case};
+use crate::folder::{contains, normalise, or_root, step};
 use crate::uri::{after_file_scheme, is_drive, with_scheme, without_query};
-
-/// An absolute, normalised path to compare with. It may as well name a file.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Folder {
-    path: String,
-    folded: String,
-}
 
 impl Folder {
     /// `None` unless `text` has exactly one reading.
@@ -34,26 +28,10 @@ impl Folder {
         Some(Self { folded: fold_case(&path), path })
     }
 
-    /// An absolute path that the host gave, in which no character has a second meaning.
-    pub(crate) fn from_host(absolute: &str) -> Self {
-        let path = normalise("", absolute);
-        Self { folded: fold_case(&path), path }
-    }
-
     /// This folder, and then each path that it turns into as its symbolic links are followed, the real one last.
     pub fn through_links(&self, call: &Call) -> Vec<Self> {
         let others = call.follow_links(&self.path).unwrap_or_default();
         [self.clone()].into_iter().chain(others.iter().map(|path| Self::from_host(path))).collect()
-    }
-
-    /// Whether `other` is this folder or inside it, in the same letter case.
-    pub fn contains(&self, other: &Self) -> bool {
-        contains(&self.path, &other.path)
-    }
-
-    /// The path, with no `.`, `..`, doubled slash or trailing slash.
-    pub fn as_str(&self) -> &str {
-        &self.path
     }
 }
 
@@ -132,19 +110,6 @@ impl Location {
     }
 }
 
-/// The same text for any two spellings that differ only in letter case (`S`, `s` and `ſ`) or in how an accent
-/// is composed. Some file systems, and some servers, take those for one name.
-pub fn fold_case(text: &str) -> String {
-    if text.is_ascii() {
-        return text.to_ascii_lowercase();
-    }
-    text.nfd().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
-}
-
-fn contains(folder: &str, path: &str) -> bool {
-    folder == "/" || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-}
-
 fn spellings(text: &str) -> Vec<String> {
     let mut spellings = vec![text.to_owned()];
     // Most paths have nothing to trim, no backslash and no scheme.
@@ -177,15 +142,6 @@ fn resolve(text: &str, base: Option<&Folder>) -> Option<String> {
     Some(normalise(if text.starts_with('/') { "" } else { &base?.path }, text))
 }
 
-fn normalise(folder: &str, rest: &str) -> String {
-    let mut path = String::with_capacity(folder.len() + 1 + rest.len());
-    path.push_str(folder.trim_end_matches('/'));
-    for component in rest.split('/') {
-        step(&mut path, component);
-    }
-    or_root(path)
-}
-
 /// The host of what follows `file:`, and the path without its first slash.
 fn split_host(uri: &str) -> Option<(&str, &str)> {
     match uri.strip_prefix("//") {
@@ -213,19 +169,6 @@ fn resolve_uri(uri: &str) -> Option<String> {
         step(&mut path, &component);
     }
     Some(or_root(path))
-}
-
-/// Follows one component. The root is the empty string here.
-fn step(path: &mut String, component: &str) {
-    match component {
-        "" | "." => {}
-        ".." => path.truncate(path.rfind('/').unwrap_or(0)),
-        name => path.extend(["/", name]),
-    }
-}
-
-fn or_root(path: String) -> String {
-    if path.is_empty() { "/".into() } else { path }
 }
 
 #[cfg(test)]

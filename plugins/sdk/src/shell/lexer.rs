@@ -6,11 +6,12 @@ use std::iter::Peekable;
 use std::str::Chars;
 
 /// Far more than a command that is written openly has, and few enough to look each up in the file system.
-const MOST_WORDS: usize = 1024;
+const MAX_WORDS: usize = 1024;
 
 /// Far deeper than people nest subshells, and shallow enough for a plugin's stack.
-const MOST_DEPTH: usize = 16;
+const MAX_DEPTH: usize = 16;
 
+/// One node of a parsed script.
 pub(super) enum Step {
     Command(SimpleCommand),
     /// What is in `( )`, `$( )` or backticks. A `cd` in there ends with it.
@@ -34,7 +35,7 @@ pub(super) struct Budget {
 impl Budget {
     /// Whether some of the command may have been left unread.
     pub(super) fn is_spent(&self) -> bool {
-        self.words >= MOST_WORDS
+        self.words >= MAX_WORDS
     }
 }
 
@@ -43,6 +44,7 @@ pub(super) fn steps(script: &str, depth: usize, budget: &mut Budget) -> Vec<Step
     Lexer { rest: script.chars().peekable(), budget }.steps(None, depth)
 }
 
+/// A recursive-descent parser that accepts any text.
 struct Lexer<'a> {
     rest: Peekable<Chars<'a>>,
     budget: &'a mut Budget,
@@ -50,7 +52,7 @@ struct Lexer<'a> {
 
 impl Lexer<'_> {
     fn steps(&mut self, closer: Option<char>, depth: usize) -> Vec<Step> {
-        self.budget.words += if depth > MOST_DEPTH { MOST_WORDS } else { 1 };
+        self.budget.words += if depth > MAX_DEPTH { MAX_WORDS } else { 1 };
         let (mut steps, mut command, mut delimiters) = (Vec::new(), SimpleCommand::default(), Vec::new());
         let mut operator = String::new();
         while let Some(&next) = self.rest.peek().filter(|_| !self.budget.is_spent()) {
@@ -91,7 +93,7 @@ impl Lexer<'_> {
             } else if next == '\n' {
                 delimiters
                     .drain(..)
-                    .for_each(|delimiter| self.skip_document(delimiter.trim_start_matches('-')));
+                    .for_each(|delimiter| self.skip_heredoc(delimiter.trim_start_matches('-')));
             }
         }
         steps.extend(command.finish());
@@ -123,7 +125,7 @@ impl Lexer<'_> {
         word
     }
 
-    fn skip_document(&mut self, delimiter: &str) {
+    fn skip_heredoc(&mut self, delimiter: &str) {
         while self.rest.peek().is_some() {
             let line: String = self.rest.by_ref().take_while(|&character| character != '\n').collect();
             if line.trim() == delimiter {

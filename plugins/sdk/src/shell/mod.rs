@@ -5,6 +5,7 @@
 
 mod lexer;
 mod programs;
+mod resolve;
 #[cfg(test)]
 mod tests;
 
@@ -13,12 +14,10 @@ use std::rc::Rc;
 
 use lexer::{Budget, SimpleCommand, Step};
 use programs::{Invocation, Role, is_option};
-
-/// What the system opens. A `cd` to a longer path fails.
-const FOLDER_BYTES: usize = 4096;
+use resolve::{FOLDER_BYTES, join};
 
 /// Past this many paths, those inside words are left to [`paths`], which needs no memory for them.
-const MOST_OPERANDS: usize = 2048;
+const MAX_OPERANDS: usize = 2048;
 
 /// Inside a longer word, a `/` starts a path if one of these follows. Otherwise it is mostly a regex or a division.
 const TOP_FOLDERS: [&str; 20] = [
@@ -49,9 +48,9 @@ pub fn fragments(command: &str) -> impl Iterator<Item = &str> {
 
 /// The [`operands`], and then each of the [`fragments`] that looks like a path.
 pub fn paths(command: &str) -> impl Iterator<Item = Operand<'_>> {
-    let Reader { found, budget } = Reader::of(command);
+    let OperandCollector { found, budget } = OperandCollector::of(command);
     // What was not read may be anything.
-    let is_mention = !budget.is_spent() && found.len() < MOST_OPERANDS;
+    let is_mention = !budget.is_spent() && found.len() < MAX_OPERANDS;
     let fragments = fragments(command).filter(|fragment| fragment.contains(['/', '.']));
     let fragments = fragments.map(move |path| Operand {
         path: path.into(),
@@ -65,18 +64,18 @@ pub fn paths(command: &str) -> impl Iterator<Item = Operand<'_>> {
 
 /// What each program is given, and as `.` the folder that it runs in, with every `cd` before it taken into account.
 pub fn operands(command: &str) -> Vec<Operand<'static>> {
-    Reader::of(command).found
+    OperandCollector::of(command).found
 }
 
 /// Where one shell is and has been. The folder that the command starts in is the empty string.
 #[derive(Clone, Default)]
-struct Folders {
+struct WorkingFolders {
     current: Rc<str>,
     previous: Rc<str>,
     pushed: Vec<Rc<str>>,
 }
 
-impl Folders {
+impl WorkingFolders {
     /// Follows a `cd`, `pushd` or `popd`.
     fn change(&mut self, program: &str, arguments: &[String]) {
         let next = match (program, arguments.iter().map(String::as_str).find(|word| !is_option(word))) {
@@ -92,25 +91,26 @@ impl Folders {
     }
 }
 
+/// Walks a parsed script and collects its operands.
 #[derive(Default)]
-struct Reader {
+struct OperandCollector {
     found: Vec<Operand<'static>>,
     budget: Budget,
 }
 
-impl Reader {
+impl OperandCollector {
     fn of(command: &str) -> Self {
-        let mut reader = Self::default();
-        reader.script(command, "", 0);
-        reader
+        let mut collector = Self::default();
+        collector.script(command, "", 0);
+        collector
     }
 
     fn script(&mut self, script: &str, folder: &str, depth: usize) {
         let steps = lexer::steps(script, depth, &mut self.budget);
-        self.shell(steps, Folders { current: folder.into(), ..Folders::default() }, depth);
+        self.shell(steps, WorkingFolders { current: folder.into(), ..WorkingFolders::default() }, depth);
     }
 
-    fn shell(&mut self, steps: Vec<Step>, mut folders: Folders, depth: usize) {
+    fn shell(&mut self, steps: Vec<Step>, mut folders: WorkingFolders, depth: usize) {
         for step in steps {
             match step {
                 Step::Subshell(steps) => self.shell(steps, folders.clone(), depth + 1),
@@ -119,7 +119,7 @@ impl Reader {
         }
     }
 
-    fn command(&mut self, command: &SimpleCommand, folders: &mut Folders, depth: usize) {
+    fn command(&mut self, command: &SimpleCommand, folders: &mut WorkingFolders, depth: usize) {
         command.redirections.iter().for_each(|path| self.add(&folders.current, path, Role::Path));
         let invocation = Invocation::new(&command.words);
         if matches!(invocation.program, "cd" | "pushd" | "popd") {
@@ -152,7 +152,7 @@ impl Reader {
         // The folders in `PATH` hold programs.
         let is_code = role == Role::Code && !word.starts_with("PATH=");
         let parts = fragments(word).filter(|part| part.contains(['/', '.']));
-        for part in parts.take(MOST_OPERANDS.saturating_sub(self.found.len())) {
+        for part in parts.take(MAX_OPERANDS.saturating_sub(self.found.len())) {
             let is_path = match part.strip_prefix('/') {
                 Some(rest) => rest.split('/').next().is_some_and(|top| TOP_FOLDERS.contains(&top)),
                 None => part.contains('/') && !part.starts_with('\\'),
@@ -169,33 +169,5 @@ impl Reader {
                 (role == Role::Tree || skips_hidden, role == Role::Text || is_stream);
             self.found.push(Operand { path: join(folder, path).into(), recursive, skips_hidden, is_mention });
         }
-    }
-}
-
-fn join(folder: &str, path: &str) -> String {
-    let after = |names: [&str; 2]| {
-        names
-            .iter()
-            .find_map(|name| path.strip_prefix(name))
-            .filter(|it| it.is_empty() || it.starts_with('/'))
-    };
-    if let Some(rest) = after(["$HOME", "${HOME}"]) {
-        return format!("~{rest}");
-    }
-    if let Some(rest) = after(["$PWD", "${PWD}"]) {
-        return join(folder, &format!(".{rest}"));
-    }
-    // `~5` and `~=1.2` name no home folder.
-    let is_home = |rest: &str| rest.chars().next().is_none_or(|next| next == '/' || next.is_alphabetic());
-    if path.starts_with('/') || path.strip_prefix('~').is_some_and(is_home) || folder.len() > FOLDER_BYTES {
-        return path.to_owned();
-    }
-    match folder {
-        // To a shell's programs these start a name like any other.
-        "" if path.starts_with(|first: char| first.is_whitespace() || "~\\".contains(first)) => {
-            format!("./{path}")
-        }
-        "" => path.to_owned(),
-        _ => format!("{}/{path}", folder.trim_end_matches('/')),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::slice::Iter;
 
-use super::join;
+use super::resolve::join;
 
 /// Words that come before the program that does the work, each with the letters of its options that take a value.
 const WRAPPERS: [(&str, &str); 17] = [
@@ -50,6 +50,7 @@ const TEXT_OPTIONS: [&str; 16] = [
 /// The other long options whose value may be the next word.
 const FOLDER_OPTIONS: [&str; 5] = ["chdir", "directory", "target-directory", "work-tree", "git-dir"];
 
+/// What a program takes one of its words for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
     /// A message, a pattern or the like.

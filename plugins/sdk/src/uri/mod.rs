@@ -12,7 +12,7 @@ use percent_encoding::percent_decode_str;
 
 /// One way to follow `..` in a URL. To all of them it undoes an empty segment, which a file system would skip.
 #[derive(Clone, Copy)]
-struct Parser {
+struct UrlDialect {
     splits_at_backslash: bool,
     decodes_dots: bool,
     /// `..` does not undo a drive letter among this many first segments.
@@ -20,16 +20,16 @@ struct Parser {
 }
 
 /// RFC 3986, as in curl.
-const GENERIC: Parser = Parser { splits_at_backslash: false, decodes_dots: false, drives: 0 };
+const GENERIC: UrlDialect = UrlDialect { splits_at_backslash: false, decodes_dots: false, drives: 0 };
 /// RFC 3986 with its optional step of decoding what needs no encoding.
-const NORMALISING: Parser = Parser { decodes_dots: true, ..GENERIC };
+const NORMALISING: UrlDialect = UrlDialect { decodes_dots: true, ..GENERIC };
 /// The WHATWG standard, as in browsers and Node.js.
-const WEB: Parser = Parser { splits_at_backslash: true, ..NORMALISING };
-const WEB_FILE: Parser = Parser { drives: 1, ..WEB };
+const WEB: UrlDialect = UrlDialect { splits_at_backslash: true, ..NORMALISING };
+const WEB_FILE: UrlDialect = UrlDialect { drives: 1, ..WEB };
 /// Rust's `url` crate keeps a drive letter wherever it stands.
-const RUST_FILE: Parser = Parser { drives: usize::MAX, ..WEB };
+const RUST_FILE: UrlDialect = UrlDialect { drives: usize::MAX, ..WEB };
 
-impl Parser {
+impl UrlDialect {
     fn is_slash(self, character: char) -> bool {
         character == '/' || (self.splits_at_backslash && character == '\\')
     }
@@ -115,7 +115,7 @@ pub fn web_paths(encoded: &str) -> impl Iterator<Item = String> {
 
 /// What is left of `rest`, which follows `file:`, to a tool that only cuts off the front. It may take the host for a
 /// folder, and may not decode.
-fn cut_by_hand(rest: String) -> impl Iterator<Item = String> {
+fn naive_paths(rest: String) -> impl Iterator<Item = String> {
     let mut paths = vec![GENERIC.without_host(&rest).to_owned()];
     if let Some(with_host) = rest.strip_prefix("//").filter(|path| !path.starts_with('/')) {
         paths.extend([with_host.to_owned(), rest]);
@@ -138,7 +138,7 @@ pub fn file_paths(text: &str) -> Option<impl Iterator<Item = String>> {
     let mut spellings = vec![without_query(written), written, &cleaned];
     spellings.retain(|rest| !rest.starts_with(char::is_whitespace));
     spellings.dedup();
-    let by_hand = Vec::from_iter(spellings.into_iter().map(str::to_owned)).into_iter().flat_map(cut_by_hand);
+    let by_hand = Vec::from_iter(spellings.into_iter().map(str::to_owned)).into_iter().flat_map(naive_paths);
     let parsers = [GENERIC, NORMALISING, RUST_FILE, WEB_FILE].into_iter();
     let readings = by_hand.chain(parsers.map(move |parser| parser.resolve(parser.without_host(&cleaned))));
     Some(without_repeats(readings.filter(move |path| !(may_be_prose && stays_in_words(path)))))

@@ -3,11 +3,14 @@
 use csv::StringRecord;
 use wardpost_sdk::{Action, Severity};
 
-use super::{Entry, Place, Sink, Skip, kind_named, period, plain};
+use super::entry::{Entry, Location, Sink, SkipReason};
+use super::names::{kind_named, normalize_name};
+use super::time::period;
 use crate::indicator::Kind;
 
 const VALUE: [&str; 6] = ["indicator", "indicators", "value", "ioc", "iocvalue", "indicatorvalue"];
 
+/// The position of each known column in a table.
 pub(super) struct Columns {
     /// The columns that hold indicators, and of what kind if their names say so.
     values: Vec<(usize, Option<Kind>)>,
@@ -21,7 +24,7 @@ pub(super) struct Columns {
 impl Columns {
     /// None if no column holds indicators.
     pub(super) fn named(names: &StringRecord) -> Option<Self> {
-        let column = |known: &[&str]| names.iter().position(|name| known.contains(&&*plain(name)));
+        let column = |known: &[&str]| names.iter().position(|name| known.contains(&&*normalize_name(name)));
         let typed =
             names.iter().enumerate().filter_map(|(column, name)| Some((column, Some(kind_named(name)?))));
         let values: Vec<_> = column(&VALUE).map_or_else(|| typed.collect(), |column| vec![(column, None)]);
@@ -41,7 +44,7 @@ impl Columns {
             + [self.kind, self.severity, self.action, self.from, self.until].iter().flatten().count()
     }
 
-    pub(super) fn read(&self, row: &StringRecord, place: Place, sink: &mut Sink) {
+    pub(super) fn read(&self, row: &StringRecord, place: Location, sink: &mut Sink) {
         let filled =
             || self.values.iter().filter_map(|(column, kind)| Some((cell(row, Some(*column))?, *kind)));
         // The host beside a URL only describes it, as does the name beside a hash.
@@ -52,7 +55,7 @@ impl Columns {
             sink(place, self.entry(row, value, kind));
         }
         if filled().next().is_none() {
-            sink(place, Err(Skip::Invalid("the row has no indicator".into())));
+            sink(place, Err(SkipReason::Invalid("the row has no indicator".into())));
         }
     }
 
@@ -61,27 +64,29 @@ impl Columns {
         row: &StringRecord,
         value: &'row str,
         kind: Option<Kind>,
-    ) -> Result<Entry<'row>, Skip> {
+    ) -> Result<Entry<'row>, SkipReason> {
         let kind = match (kind, cell(row, self.kind)) {
             // A column of hosts holds addresses too.
             (Some(Kind::Domain), _) | (None, None) => None,
-            (None, Some(name)) if plain(name) == "ipport" => Some(Kind::Ip),
-            (None, Some(name)) => Some(kind_named(name).ok_or_else(|| Skip::unsupported("type", name))?),
+            (None, Some(name)) if normalize_name(name) == "ipport" => Some(Kind::Ip),
+            (None, Some(name)) => {
+                Some(kind_named(name).ok_or_else(|| SkipReason::unsupported("type", name))?)
+            }
             (kind, _) => kind,
         };
-        let severity = cell(row, self.severity).map(|name| match &*plain(name) {
+        let severity = cell(row, self.severity).map(|name| match &*normalize_name(name) {
             "low" | "info" | "informational" => Ok(Severity::Low),
             "medium" | "moderate" => Ok(Severity::Medium),
             "high" => Ok(Severity::High),
             "critical" => Ok(Severity::Critical),
-            _ => Err(Skip::invalid(name, "severity; write low, medium, high or critical")),
+            _ => Err(SkipReason::invalid(name, "severity; write low, medium, high or critical")),
         });
-        let action = cell(row, self.action).map(|name| match &*plain(name) {
+        let action = cell(row, self.action).map(|name| match &*normalize_name(name) {
             "allow" => Ok(Action::Allow),
             "alert" | "warn" => Ok(Action::Alert),
             "hold" => Ok(Action::Hold),
             "deny" | "block" => Ok(Action::Deny),
-            _ => Err(Skip::invalid(name, "action; write allow, alert, hold or deny")),
+            _ => Err(SkipReason::invalid(name, "action; write allow, alert, hold or deny")),
         });
         let entry = Entry::new(kind, value);
         Ok(Entry {

@@ -1,31 +1,31 @@
 //! Tells the JSON formats apart, and reads our own. Entries stay slices of the file until their turn.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use wardpost_sdk::{Action, Severity};
 
-use super::{Entry, Place, Reading, Sink, Skip, misp, period, quoted, records, stix};
+use super::entry::{Entry, FileInfo, Location, Sink, SkipReason, quoted};
+use super::raw_json::{Members, items, members, parse};
+use super::time::period;
+use super::{misp, records, stix};
 use crate::indicator::Kind;
 
-pub(super) type Members<'a> = BTreeMap<String, &'a RawValue>;
-
 /// `text` is one JSON value, or one on each line. The first tells the format.
-pub(super) fn read(text: &str, sink: &mut Sink) -> Result<Reading, String> {
+pub(super) fn read(text: &str, sink: &mut Sink) -> Result<FileInfo, String> {
     let roots: Result<Vec<&RawValue>, _> = serde_json::Deserializer::from_str(text).into_iter().collect();
     let roots = roots.map_err(|error| format!("it is not valid JSON: {error}"))?;
     let mut entries =
         roots.iter().map(|root| items(root)).collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
     let Some(first_entry) = entries.next() else {
-        return Ok(Reading { may_be_empty: true, ..Reading::of("json") });
+        return Ok(FileInfo { may_be_empty: true, ..FileInfo::of("json") });
     };
     let (first, is_list) = (members(first_entry), text.trim_start().starts_with('['));
     let has = |keys: &[&str]| keys.iter().any(|key| first.contains_key(*key));
     if !is_list && has(&["wardpost_feed"]) {
-        roots.iter().try_for_each(|root| own_feed(root, text, sink))?;
-        Ok(Reading { may_be_empty: true, ..Reading::of("wardpost") })
+        roots.iter().try_for_each(|root| native_feed(root, text, sink))?;
+        Ok(FileInfo { may_be_empty: true, ..FileInfo::of("wardpost") })
     } else if has(&["Event", "response", "Attribute", "Object", "Orgc", "threat_level_id"]) {
         misp::read(&roots, text, sink)
     } else if has(&["objects", "spec_version", "pattern"])
@@ -37,10 +37,10 @@ pub(super) fn read(text: &str, sink: &mut Sink) -> Result<Reading, String> {
         Ok(records::read(std::iter::once(first_entry).chain(entries), text, sink))
     } else if !is_list && is_keyed_by_id(&first) {
         let lists = first.values().map(|list| items(list)).collect::<Result<Vec<_>, _>>()?;
-        Ok(Reading { format: "json by id", ..records::read(lists.into_iter().flatten(), text, sink) })
+        Ok(FileInfo { format: "json by id", ..records::read(lists.into_iter().flatten(), text, sink) })
     } else if !is_list && !has(&["error"]) && first.values().all(|event| members(event).contains_key("info"))
     {
-        Ok(Reading::of("misp manifest"))
+        Ok(FileInfo::of("misp manifest"))
     } else {
         Err("it is JSON, but not STIX, MISP or our own format, which has `\"wardpost_feed\": 1`".into())
     }
@@ -51,39 +51,18 @@ fn is_keyed_by_id(members: &Members) -> bool {
     members.iter().all(|(id, list)| id.parse::<u64>().is_ok() && list.get().starts_with('['))
 }
 
-fn own_feed(root: &RawValue, text: &str, sink: &mut Sink) -> Result<(), String> {
+fn native_feed(root: &RawValue, text: &str, sink: &mut Sink) -> Result<(), String> {
     let top = members(root);
     let version = top.get("wardpost_feed").map_or("missing", |version| version.get());
     if version != "1" {
         return Err(format!("`wardpost_feed` is {}, and only version 1 is known", quoted(version)));
     }
     let indicators = top.get("indicators").ok_or("it has no `indicators`")?;
-    items(indicators)?.into_iter().for_each(|item| own(item, Place::of(item.get(), text), sink));
+    items(indicators)?.into_iter().for_each(|item| native_entry(item, Location::of(item.get(), text), sink));
     Ok(())
 }
 
-/// None, if it is no object.
-pub(super) fn members(value: &RawValue) -> Members<'_> {
-    serde_json::from_str(value.get()).unwrap_or_default()
-}
-
-/// An object is a list of one.
-pub(super) fn items(value: &RawValue) -> Result<Vec<&RawValue>, String> {
-    if value.get().starts_with('{') {
-        return Ok(vec![value]);
-    }
-    serde_json::from_str(value.get())
-        .map_err(|_| format!("{} stands where a list should", quoted(value.get())))
-}
-
-pub(super) fn parse<'a, T: Deserialize<'a>>(value: &'a RawValue) -> Result<T, Skip> {
-    serde_json::from_str(value.get()).map_err(|error| {
-        // The position is within the entry, and would mislead.
-        let cause = error.to_string();
-        Skip::Invalid(quoted(cause.rsplit_once(" at line ").map_or(&cause, |(cause, _)| cause)))
-    })
-}
-
+/// An indicator in Wardpost's own format.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Indicator<'a> {
@@ -100,9 +79,12 @@ struct Indicator<'a> {
 }
 
 impl Indicator<'_> {
-    fn entry(&self) -> Result<Entry<'_>, Skip> {
+    fn entry(&self) -> Result<Entry<'_>, SkipReason> {
         let named = |name| {
-            Kind::ALL.into_iter().find(|kind| kind.name() == name).ok_or_else(|| Skip::invalid(name, "type"))
+            Kind::ALL
+                .into_iter()
+                .find(|kind| kind.name() == name)
+                .ok_or_else(|| SkipReason::invalid(name, "type"))
         };
         let entry = Entry::new(self.kind.map(named).transpose()?, &self.value);
         Ok(Entry {
@@ -114,7 +96,7 @@ impl Indicator<'_> {
     }
 }
 
-fn own(item: &RawValue, place: Place, sink: &mut Sink) {
+fn native_entry(item: &RawValue, place: Location, sink: &mut Sink) {
     match parse::<Indicator>(item) {
         Ok(indicator) => sink(place, indicator.entry()),
         Err(skip) => sink(place, Err(skip)),

@@ -2,13 +2,13 @@
 
 use std::net::IpAddr;
 
-use super::{Entry, Place, Sink, Skip};
+use super::entry::{Entry, Location, Sink, SkipReason};
 use crate::indicator::{Kind, with_key};
 
 pub(super) fn read(text: &str, sink: &mut Sink) {
     let mut values = Vec::new();
     for line in lines(text).filter(|line| !is_comment(line)) {
-        let place = Place::of(line, text);
+        let place = Location::of(line, text);
         values.clear();
         values.extend(fields(line));
         if let [address, name, ..] = values[..]
@@ -21,7 +21,7 @@ pub(super) fn read(text: &str, sink: &mut Sink) {
         values.retain(|name| !is_local_name(name));
         // A sentence that mentions a host does not list it.
         if values.len() > 1 && !values.iter().all(|value| is_indicator(value)) {
-            sink(place, Err(Skip::invalid(line, "list of indicators")));
+            sink(place, Err(SkipReason::invalid(line, "list of indicators")));
             continue;
         }
         values.iter().for_each(|value| sink(place, Ok(Entry::new(None, value))));

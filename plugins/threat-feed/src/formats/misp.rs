@@ -3,13 +3,15 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::json::{items, members, parse};
-use super::{Entry, Place, Reading, Sink, Skip, kind_named};
+use super::entry::{Entry, FileInfo, Location, Sink, SkipReason};
+use super::names::kind_named;
+use super::raw_json::{items, members, parse};
 use crate::indicator::Kind;
 
 /// Outermost first. Any of them may be missing.
 const ENVELOPES: [&str; 3] = ["response", "Event", "Object"];
 
+/// The fields of a MISP attribute that are used.
 #[derive(Deserialize)]
 struct Attribute<'a> {
     #[serde(rename = "type")]
@@ -24,7 +26,7 @@ fn is_set(flag: Option<&RawValue>) -> bool {
     flag.is_some_and(|flag| matches!(flag.get().trim_matches('"'), "true" | "1"))
 }
 
-pub(super) fn read(roots: &[&RawValue], text: &str, sink: &mut Sink) -> Result<Reading, String> {
+pub(super) fn read(roots: &[&RawValue], text: &str, sink: &mut Sink) -> Result<FileInfo, String> {
     roots.iter().try_for_each(|root| open(root, &ENVELOPES, false, text, sink))?;
     // Other servers put their errors in a `response` too.
     let is_error = |root: &&RawValue| {
@@ -35,7 +37,7 @@ pub(super) fn read(roots: &[&RawValue], text: &str, sink: &mut Sink) -> Result<R
                 || inner.contains_key("Event"))
         })
     };
-    Ok(Reading { may_be_empty: !roots.iter().any(is_error), ..Reading::of("misp") })
+    Ok(FileInfo { may_be_empty: !roots.iter().any(is_error), ..FileInfo::of("misp") })
 }
 
 fn open(
@@ -50,10 +52,10 @@ fn open(
         let member = |key: &str| members.get(key).copied().filter(|value| value.get() != "null");
         let deleted = deleted || is_set(member("deleted"));
         for item in member("Attribute").map(items).transpose()?.unwrap_or_default() {
-            let place = Place::of(item.get(), text);
+            let place = Location::of(item.get(), text);
             match parse::<Attribute>(item) {
                 Ok(one) if deleted || is_set(one.deleted) || !is_set(one.to_ids) => {
-                    sink(place, Err(Skip::Withdrawn))
+                    sink(place, Err(SkipReason::Withdrawn))
                 }
                 Ok(one) => attribute(&one, place, sink),
                 Err(skip) => sink(place, Err(skip)),
@@ -68,7 +70,7 @@ fn open(
     Ok(())
 }
 
-fn attribute(attribute: &Attribute, place: Place, sink: &mut Sink) {
+fn attribute(attribute: &Attribute, place: Location, sink: &mut Sink) {
     let mut list = |kind, value: &str| sink(place, Ok(Entry::new(Some(kind), value)));
     let known = |name| kind_named(name).filter(|kind| *kind != Kind::Text);
     match (attribute.kind.split_once('|'), attribute.value.rsplit_once('|')) {
@@ -82,6 +84,6 @@ fn attribute(attribute: &Attribute, place: Place, sink: &mut Sink) {
         }
         (Some((host, "port")), Some((value, _))) if let Some(kind) = known(host) => list(kind, value),
         (None, _) if let Some(kind) = known(&attribute.kind) => list(kind, &attribute.value),
-        _ => sink(place, Err(Skip::unsupported("type", &attribute.kind))),
+        _ => sink(place, Err(SkipReason::unsupported("type", &attribute.kind))),
     }
 }

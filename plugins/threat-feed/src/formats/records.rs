@@ -7,8 +7,9 @@ use serde_json::value::RawValue;
 use wardpost_sdk::Value;
 
 use super::columns::Columns;
-use super::json::{Members, parse};
-use super::{Place, Reading, Sink, Skip, kind_named, plain};
+use super::entry::{FileInfo, Location, Sink, SkipReason};
+use super::names::{kind_named, normalize_name};
+use super::raw_json::{Members, parse};
 use crate::indicator::Kind;
 
 /// Whether an object that stands alone is a record. A server's error may have a `url` or a `path` too.
@@ -19,11 +20,11 @@ pub(super) fn is_record(members: &Members) -> bool {
         || kind == Some("\"metadata\"")
 }
 
-pub(super) fn read<'a>(lines: impl Iterator<Item = &'a RawValue>, text: &str, sink: &mut Sink) -> Reading {
-    let mut reading = Reading::of("json lines");
+pub(super) fn read<'a>(lines: impl Iterator<Item = &'a RawValue>, text: &str, sink: &mut Sink) -> FileInfo {
+    let mut info = FileInfo::of("json lines");
     let (mut known_names, mut columns) = (StringRecord::new(), None);
     for line in lines {
-        let place = Place::of(line.get(), text);
+        let place = Location::of(line.get(), text);
         let record = match parse::<BTreeMap<String, Value>>(line) {
             Ok(record) => record,
             Err(skip) => {
@@ -31,13 +32,13 @@ pub(super) fn read<'a>(lines: impl Iterator<Item = &'a RawValue>, text: &str, si
                 continue;
             }
         };
-        if record.get("type").and_then(Value::as_str).is_some_and(|kind| plain(kind) == "metadata") {
-            reading.may_be_empty = record.get("records").is_some_and(|count| count == 0);
+        if record.get("type").and_then(Value::as_str).is_some_and(|kind| normalize_name(kind) == "metadata") {
+            info.may_be_empty = record.get("records").is_some_and(|count| count == 0);
             continue;
         }
         // In Spamhaus's list of autonomous systems, `domain` is the owner's web site.
         if record.contains_key("asn") && record.contains_key("asname") && !record.contains_key("cidr") {
-            sink(place, Err(Skip::unsupported("type", "asn")));
+            sink(place, Err(SkipReason::unsupported("type", "asn")));
             continue;
         }
         let cells = record.iter().filter_map(|(name, value)| Some((name, value.as_str()?)));
@@ -49,8 +50,8 @@ pub(super) fn read<'a>(lines: impl Iterator<Item = &'a RawValue>, text: &str, si
         }
         match columns.as_ref().filter(|_| !record.contains_key("error")) {
             Some(columns) => columns.read(&cells.map(|(_, value)| value).collect(), place, sink),
-            None => sink(place, Err(Skip::Invalid("the object has no indicator".into()))),
+            None => sink(place, Err(SkipReason::Invalid("the object has no indicator".into()))),
         }
     }
-    reading
+    info
 }

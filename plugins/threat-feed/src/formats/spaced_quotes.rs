@@ -16,6 +16,7 @@ enum State {
     AfterQuote,
 }
 
+/// A reader that moves each opening quote to the start of its cell.
 pub(super) struct SpacedQuotes<'a> {
     text: &'a [u8],
     delimiter: u8,

@@ -3,15 +3,16 @@
 //! MISP exports an address as `dst_ref.type = 'ipv4-addr' AND dst_ref.value = '…'`, and adds ports, file names and the
 //! like in the same way. Those only describe the indicator. An `AND` of two different things lists neither.
 
+use super::entry::SkipReason;
+use super::names::kind_named;
 use super::stix_pattern::Comparison;
-use super::{Skip, kind_named};
 use crate::indicator::Kind;
 
 const ENDPOINTS: [&str; 2] = ["network-traffic:dst_ref.value", "network-traffic:src_ref.value"];
 
 /// Each value with its kind, or why the alternative cannot be looked for.
-pub(super) fn listed<'a>(all: &'a [Comparison], pattern: &str) -> Result<Vec<(Kind, &'a str)>, Skip> {
-    let unsupported = || Skip::unsupported("pattern", pattern);
+pub(super) fn listed<'a>(all: &'a [Comparison], pattern: &str) -> Result<Vec<(Kind, &'a str)>, SkipReason> {
+    let unsupported = || SkipReason::unsupported("pattern", pattern);
     let is_hash = |one: &&Comparison| kind(&one.property) == Some(Kind::Hash);
     let subjects: Vec<_> = match all {
         [only] => vec![only],
@@ -27,7 +28,7 @@ pub(super) fn listed<'a>(all: &'a [Comparison], pattern: &str) -> Result<Vec<(Ki
     };
     let mut found = Vec::new();
     for Comparison { property, values } in subjects {
-        let kind = kind(property).ok_or_else(|| Skip::unsupported("property", property))?;
+        let kind = kind(property).ok_or_else(|| SkipReason::unsupported("property", property))?;
         let is_name = |value| ENDPOINTS.contains(&property.as_str()) && Kind::guess(value) == Kind::Domain;
         found.extend(
             values.iter().map(|value| (if is_name(value) { Kind::Domain } else { kind }, value.as_str())),

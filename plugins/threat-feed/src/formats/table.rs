@@ -3,12 +3,15 @@
 use csv::{ReaderBuilder, StringRecord};
 
 use super::columns::Columns;
+use super::entry::{Location, Sink};
+use super::list;
+use super::names::kind_named;
 use super::spaced_quotes::SpacedQuotes;
-use super::{Place, Sink, kind_named, list};
 
 /// Room for a banner and title rows.
 const LINES_BEFORE_HEADER: usize = 50;
 
+/// A table's header line, and the columns that it names.
 pub(super) struct Header<'a> {
     line: &'a str,
     delimiter: u8,
@@ -61,13 +64,13 @@ impl<'a> Header<'a> {
     }
 
     pub(super) fn read(&self, text: &str, sink: &mut Sink) -> Result<(), String> {
-        let start = Place::of(self.line, text).0.len() + self.line.len();
+        let start = Location::of(self.line, text).0.len() + self.line.len();
         let mut reader = reader(text.get(start..).unwrap_or_default(), self.delimiter);
         let mut row = StringRecord::new();
         while reader.read_record(&mut row).map_err(|error| format!("it is not valid CSV: {error}"))? {
             let offset = start + row.position().map_or(0, |position| position.byte() as usize);
             let written = text.get(offset..).unwrap_or_default().trim_start_matches(['\r', '\n']);
-            let place = Place::of(written, text);
+            let place = Location::of(written, text);
             let end = start + reader.position().byte() as usize;
             let whole = text.get(offset..end).unwrap_or_default();
             // An open quote takes every later row for part of its cell.

@@ -6,12 +6,13 @@ use wardpost_sdk::Call;
 use wardpost_sdk::heuristics::without_upstream;
 use wardpost_sdk::packed::LeafRef;
 
-use super::{Search, Use};
+use super::{Search, Usage};
 use crate::pattern::{command_words, plain_words};
 use crate::shell;
 
-/// As in `ssh host "sh -c 'cat x'"`, with room to spare. Below that, every path and command counts as named.
-const NESTING: usize = 4;
+/// How deep quoted commands are followed, as in `ssh host "sh -c 'cat x'"`. Below that, every path and command counts
+/// as a target.
+const MAX_NESTING: usize = 4;
 
 const CONTENTS: [&str; 13] = [
     "task",
@@ -38,7 +39,7 @@ const PROGRAMS: [&str; 13] =
     ["cat", "cp", "mv", "rm", "scp", "sudo", "curl", "wget", "grep", "base64", "sh", "tar", "nc"];
 const WORKING_FOLDERS: [&str; 4] = ["cwd", "workdir", "workingdir", "workingdirectory"];
 
-/// Joining a longer folder to every word would not be linear.
+/// The longest working folder that is used. Joining a longer one to every word would not be linear.
 const FOLDER_BYTES: usize = 256;
 
 /// A longer key is none of the names above. It is not read, since it may stand over any number of strings.
@@ -92,7 +93,7 @@ fn looks_like_command(text: &str) -> bool {
 
 impl Search<'_> {
     fn named_command(&mut self, command: &str, folder: &str) {
-        self.command(&shell::split(&shell::without_documents(command)), folder, NESTING);
+        self.command(&shell::split(&shell::without_heredocs(command)), folder, MAX_NESTING);
     }
 
     pub(crate) fn arguments(&mut self, call: &Call) {
@@ -112,7 +113,7 @@ impl Search<'_> {
         let (mut argv, mut cursor) = (Vec::new(), leaves.cursor());
         while let Some(leaf) = cursor.advance() {
             let (field, text) = (classifier.classify(leaf), leaf.text.trim());
-            self.text(text, Use::Mention);
+            self.text(text, Usage::Mention);
             if field == Field::Contents {
                 continue;
             }
@@ -130,12 +131,12 @@ impl Search<'_> {
             }
         }
         if !argv.is_empty() {
-            self.command(&argv, &folder, NESTING);
+            self.command(&argv, &folder, MAX_NESTING);
         }
     }
 
     fn command(&mut self, words: &[String], folder: &str, nesting: usize) {
-        self.commands_in(&command_words(words), Use::Target);
+        self.commands_in(&command_words(words), Usage::Target);
         let within_bound =
             |folder: &str| if folder.len() <= FOLDER_BYTES { folder.to_owned() } else { String::new() };
         let (mut folder, mut previous) = (within_bound(folder), "");
@@ -151,7 +152,7 @@ impl Search<'_> {
                 if nesting > 0 && inner.first().is_some_and(|first| first != word) {
                     self.command(&inner, &folder, nesting - 1);
                 } else {
-                    self.text(word, Use::Target);
+                    self.text(word, Usage::Target);
                 }
                 if !folder.is_empty() && !word.starts_with('/') {
                     self.whole_path(&format!("{folder}/{word}"));

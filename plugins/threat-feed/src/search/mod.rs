@@ -14,8 +14,8 @@ use wardpost_sdk::{Action, Call, ThreatMatch};
 use crate::catalog::Catalog;
 use crate::indicator::{Key, Kind};
 
-/// The strongest are kept, so a flood of alerts cannot crowd out a denial.
-const MOST_MATCHES: usize = 16;
+/// The most matches that are reported. The strongest are kept, so a flood of alerts cannot crowd out a denial.
+const MAX_MATCHES: usize = 16;
 
 /// The host refuses a longer rule.
 const RULE_BYTES: usize = 256;
@@ -23,9 +23,9 @@ const RULE_BYTES: usize = 256;
 /// Servers repeat a result's text in `structuredContent`. A repeat of at least this length is searched only once.
 const LONG_TEXT_BYTES: usize = 128;
 
-/// What a text is for, which decides what is enforced in it.
+/// How a call uses a text, which decides whether a match in it is enforced or only alerts.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Use {
+enum Usage {
     Result,
     /// Part of a call, where a path or a command is only talked about.
     Mention,
@@ -33,12 +33,14 @@ enum Use {
     Target,
 }
 
+/// The listings of one indicator that was found, and whether their action applies or only alerts.
 struct Hit {
     listings: Range<usize>,
     kind: Kind,
     enforced: bool,
 }
 
+/// The hits so far in one call or result.
 pub(crate) struct Search<'a> {
     catalog: &'a Catalog,
     /// By fingerprint.
@@ -53,22 +55,22 @@ impl<'a> Search<'a> {
     pub(crate) fn result(&mut self, call: &Call) {
         let (leaves, mut long_texts) = (call.packed_result_leaves(), Vec::new());
         for text in leaves.texts() {
-            if text.len() < LONG_TEXT_BYTES { self.text(text, Use::Result) } else { long_texts.push(text) }
+            if text.len() < LONG_TEXT_BYTES { self.text(text, Usage::Result) } else { long_texts.push(text) }
         }
         long_texts.sort_unstable_by_key(|text| text.len());
         long_texts.dedup();
-        long_texts.into_iter().for_each(|text| self.text(text, Use::Result));
+        long_texts.into_iter().for_each(|text| self.text(text, Usage::Result));
     }
 
-    fn probe(&mut self, kind: Kind, key: &Key, usage: Use) {
+    fn probe(&mut self, kind: Kind, key: &Key, usage: Usage) {
         let fingerprint = key.fingerprint();
         let listings = self.catalog.index.find(fingerprint);
         if !listings.is_empty() {
             let hit = self.hits.entry(fingerprint).or_insert(Hit { listings, kind, enforced: false });
             hit.enforced |= match usage {
-                Use::Result => false,
-                Use::Mention => !matches!(kind, Kind::Path | Kind::Command),
-                Use::Target => true,
+                Usage::Result => false,
+                Usage::Mention => !matches!(kind, Kind::Path | Kind::Command),
+                Usage::Target => true,
             };
         }
     }
@@ -94,7 +96,7 @@ impl<'a> Search<'a> {
         found.sort_unstable_by_key(|(action, _, listing)| {
             (Reverse((*action as u8, listing.severity)), listing.feed, &listing.value)
         });
-        let matches = found.into_iter().take(MOST_MATCHES).map(|(action, kind, listing)| {
+        let matches = found.into_iter().take(MAX_MATCHES).map(|(action, kind, listing)| {
             let (value, feed) = (&*listing.value, &catalog.feeds[usize::from(listing.feed)]);
             // The value is a stranger's text, and the message reaches the model.
             let what = ["a path", "a domain", "a URL", "an address", "a hash", "a command", "a phrase"]

@@ -4,25 +4,25 @@ use percent_encoding::percent_encode_byte;
 use wardpost_sdk::uri;
 
 use super::bytes::{BREAK, class, runs};
-use super::{Search, Use};
+use super::{Search, Usage};
 use crate::indicator::{Key, Kind};
-use crate::spelling::{self, Host, NAME_BYTES, Resource};
+use crate::normalize::{self, Host, NAME_BYTES, Resource};
 
 /// These may be part of a URL or the end of it.
-const ENDINGS: [char; 8] = ['\'', ')', ']', '}', ',', ';', '|', '&'];
+const URL_TERMINATORS: [char; 8] = ['\'', ')', ']', '}', ',', ';', '|', '&'];
 
 /// The schemes after which URL parsers take any number of slashes, of either kind.
 const WEB_SCHEMES: [&str; 5] = ["http:", "https:", "ftp:", "ws:", "wss:"];
 
 /// To stay linear, only this many URLs in a chunk are tried at this many endings each. The rest end at the first.
-const TRIES: usize = 4;
+const MAX_URL_ATTEMPTS: usize = 4;
 
 /// Where the scripts of East Asia begin.
 const FIRST_UNSPACED: char = '\u{2e80}';
 
 /// How much of a chunk's allowance for URLs is spent.
 #[derive(Default)]
-struct Spent {
+struct UrlBudget {
     urls: usize,
     /// The length of what follows the last URL that was read only to its first ending.
     unread: Option<usize>,
@@ -44,17 +44,17 @@ impl Search<'_> {
             }
         }
         if chunk != text {
-            self.text(&chunk, Use::Mention);
+            self.text(&chunk, Usage::Mention);
         }
     }
 
     /// `chunk` has no spaces.
-    pub(super) fn hosts(&mut self, chunk: &str, usage: Use) {
+    pub(super) fn hosts(&mut self, chunk: &str, usage: Usage) {
         if ![Kind::Domain, Kind::Ip, Kind::Url].into_iter().any(|kind| self.catalog.has(kind)) {
             return;
         }
-        let mut spent = Spent::default();
-        for (start, run) in runs(chunk, spelling::is_name_byte) {
+        let mut budget = UrlBudget::default();
+        for (start, run) in runs(chunk, normalize::is_name_byte) {
             let (before, tail) =
                 (&chunk.as_bytes()[..start], chunk.get(start + run.len()..).unwrap_or_default());
             let in_url = matches!(before, [.., b'/' | b'\\', b'/' | b'\\'] | [.., b':', b'/'] | [.., b'@']);
@@ -65,45 +65,45 @@ impl Search<'_> {
             if tail.starts_with('@') || !(in_url || has_labels) {
                 continue;
             }
-            let address = if in_url { spelling::address_in_url(name) } else { spelling::address(name) };
+            let address = if in_url { normalize::address_in_url(name) } else { normalize::address(name) };
             if let Some(address) = address {
-                self.address(address, tail, usage, &mut spent);
+                self.address(address, tail, usage, &mut budget);
             } else if has_labels {
                 // Chinese and Japanese put no space around a name, and an ellipsis is no part of one.
                 if !name.is_ascii() || name.as_bytes().windows(2).any(|pair| pair == b"..") {
                     let parts =
                         name.split(|letter| letter >= FIRST_UNSPACED).flat_map(|part| part.split(".."));
                     for part in parts.filter(|part| part.len() < name.len() && part.contains('.')) {
-                        self.domain(&spelling::domain(part.trim_matches('.')), usage);
+                        self.domain(&normalize::domain(part.trim_matches('.')), usage);
                     }
                 }
                 let whole = Some(whole).filter(|whole| whole.len() > name.len());
-                for name in [name].into_iter().chain(whole).map(spelling::domain) {
+                for name in [name].into_iter().chain(whole).map(normalize::domain) {
                     self.domain(&name, usage);
-                    self.url(Host::Name(&name), tail, usage, &mut spent);
+                    self.url(Host::Name(&name), tail, usage, &mut budget);
                 }
             }
         }
         if chunk.bytes().filter(|byte| *byte == b':').nth(1).is_some() {
-            self.version_six(chunk, usage, &mut Spent::default());
+            self.ipv6_addresses(chunk, usage, &mut UrlBudget::default());
         }
     }
 
-    fn version_six(&mut self, chunk: &str, usage: Use, spent: &mut Spent) {
+    fn ipv6_addresses(&mut self, chunk: &str, usage: Usage, budget: &mut UrlBudget) {
         for (start, run) in runs(chunk, |byte| byte.is_ascii_alphanumeric() || byte == b':' || byte == b'.') {
             let run = run.trim_end_matches('.');
             let unlabelled = run.split_once(':').map(|(_, rest)| rest);
             let mut readings = [Some(run), run.strip_suffix(':'), unlabelled].into_iter().flatten();
             if let Some(address) =
-                readings.find_map(|text| spelling::address(text).filter(|_| text.contains(':')))
+                readings.find_map(|text| normalize::address(text).filter(|_| text.contains(':')))
             {
                 let tail = chunk.get(start + run.len()..).and_then(|tail| tail.strip_prefix(']'));
-                self.address(address, tail.unwrap_or_default(), usage, spent);
+                self.address(address, tail.unwrap_or_default(), usage, budget);
             }
         }
     }
 
-    fn domain(&mut self, name: &str, usage: Use) {
+    fn domain(&mut self, name: &str, usage: Usage) {
         let mut rest = name;
         while let Some((_, parent)) = rest.split_once('.') {
             if rest.len() <= NAME_BYTES {
@@ -113,27 +113,27 @@ impl Search<'_> {
         }
     }
 
-    fn address(&mut self, address: u128, tail: &str, usage: Use, spent: &mut Spent) {
+    fn address(&mut self, address: u128, tail: &str, usage: Usage, budget: &mut UrlBudget) {
         for prefix in &self.catalog.prefixes {
             self.probe(Kind::Ip, &Key::network(address, *prefix), usage);
         }
-        self.url(Host::Address(address), tail, usage, spent);
+        self.url(Host::Address(address), tail, usage, budget);
     }
 
-    fn url(&mut self, host: Host, tail: &str, usage: Use, spent: &mut Spent) {
+    fn url(&mut self, host: Host, tail: &str, usage: Usage, budget: &mut UrlBudget) {
         if !self.catalog.has(Kind::Url) {
             return;
         }
         if !tail.starts_with([':', '/', '\\', '?']) {
             return self.resource(host, "", usage);
         }
-        spent.urls += 1;
-        let mut ends = tail.match_indices(ENDINGS).map(|(end, _)| end);
-        let ends: Vec<usize> = if spent.urls <= TRIES {
-            ends.take(TRIES).chain(tail.rfind(ENDINGS)).chain([tail.len()]).collect()
-        } else if spent.unread.is_none_or(|unread| tail.len() <= unread) {
+        budget.urls += 1;
+        let mut ends = tail.match_indices(URL_TERMINATORS).map(|(end, _)| end);
+        let ends: Vec<usize> = if budget.urls <= MAX_URL_ATTEMPTS {
+            ends.take(MAX_URL_ATTEMPTS).chain(tail.rfind(URL_TERMINATORS)).chain([tail.len()]).collect()
+        } else if budget.unread.is_none_or(|unread| tail.len() <= unread) {
             let end = ends.next().unwrap_or(tail.len());
-            spent.unread = Some(tail.len() - end);
+            budget.unread = Some(tail.len() - end);
             vec![end]
         } else {
             return;
@@ -148,7 +148,7 @@ impl Search<'_> {
     }
 
     /// A URL that is listed with no query matches with any.
-    fn resource(&mut self, host: Host, tail: &str, usage: Use) {
+    fn resource(&mut self, host: Host, tail: &str, usage: Usage) {
         for resource in Resource::readings(tail).into_iter().flatten() {
             self.probe(Kind::Url, &Key::url(host, &resource, ""), usage);
             if !resource.query.is_empty() {

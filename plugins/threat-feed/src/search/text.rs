@@ -7,20 +7,20 @@ use wardpost_sdk::uri;
 use super::bytes::{
     BRACKET, BREAK, DOT_OR_COLON, ENDS_PATH, PERCENT, PUNCTUATION, SLASH, WIDE, alphanumerics, class, runs,
 };
-use super::{Search, Use};
-use crate::indicator::{Key, Kind, SHORTEST_DIGEST, is_digest};
+use super::{Search, Usage};
+use crate::indicator::{Key, Kind, MIN_DIGEST_BYTES, is_digest};
 use crate::pattern::{command_words, text_words};
-use crate::{shell, spelling};
+use crate::{normalize, shell};
 
-/// A URL in a URL in a URL, with one round left for wide letters and defanging each.
-const RESPELLINGS: usize = 5;
+/// How often a chunk is decoded and searched again: three nested URLs, wide letters and defanging.
+const MAX_DECODINGS: usize = 5;
 
 impl<'a> Search<'a> {
-    pub(super) fn text(&mut self, text: &str, usage: Use) {
+    pub(super) fn text(&mut self, text: &str, usage: Usage) {
         let mut phrases = BTreeSet::new();
-        for line in self.catalog.skim.lines(text) {
+        for line in self.catalog.prefilter.lines(text) {
             let mut anchors = BTreeSet::new();
-            self.chunks(line, usage, RESPELLINGS, &mut anchors);
+            self.chunks(line, usage, MAX_DECODINGS, &mut anchors);
             let patterns = || anchors.iter().flat_map(|anchor| &self.catalog.patterns[*anchor]);
             let has_command = patterns().any(|pattern| pattern.is_command);
             if patterns().any(|pattern| !pattern.is_command) {
@@ -32,17 +32,17 @@ impl<'a> Search<'a> {
         }
         // A phrase may be wrapped over lines.
         if !phrases.is_empty() {
-            let words = text_words(&spelling::narrow(text));
+            let words = text_words(&normalize::fold_width(text));
             self.patterns(&phrases, Kind::Text, &words, usage);
         }
     }
 
-    pub(super) fn commands_in(&mut self, words: &[String], usage: Use) {
+    pub(super) fn commands_in(&mut self, words: &[String], usage: Usage) {
         let parts = words.iter().flat_map(|word| crate::pattern::plain_words(word));
         self.patterns(&parts.filter_map(|part| self.anchor(part)).collect(), Kind::Command, words, usage);
     }
 
-    fn patterns(&mut self, anchors: &BTreeSet<&str>, kind: Kind, words: &[String], usage: Use) {
+    fn patterns(&mut self, anchors: &BTreeSet<&str>, kind: Kind, words: &[String], usage: Usage) {
         for pattern in anchors.iter().flat_map(|anchor| &self.catalog.patterns[*anchor]) {
             if pattern.is_command == (kind == Kind::Command) && pattern.is_in(words) {
                 self.probe(kind, &Key::Pattern(pattern), usage);
@@ -54,16 +54,16 @@ impl<'a> Search<'a> {
         if !self.catalog.anchors.may_have(word) {
             return None;
         }
-        self.catalog.patterns.get_key_value(&*spelling::lower(word)).map(|(anchor, _)| anchor.as_str())
+        self.catalog.patterns.get_key_value(&*normalize::lower(word)).map(|(anchor, _)| anchor.as_str())
     }
 
     /// A chunk is what stands between two breaks. Most hold only plain words, and are not read again.
-    fn chunks(&mut self, text: &str, usage: Use, respellings: usize, anchors: &mut BTreeSet<&'a str>) {
+    fn chunks(&mut self, text: &str, usage: Usage, decodings_left: usize, anchors: &mut BTreeSet<&'a str>) {
         let bytes = text.as_bytes();
         let (mut chunk, mut name, mut word, mut signs) = (0, 0, 0, 0);
         while word <= bytes.len() {
             let end = word + alphanumerics(&bytes[word..]);
-            if end - word >= SHORTEST_DIGEST || self.catalog.anchors.may_have(&bytes[word..end]) {
+            if end - word >= MIN_DIGEST_BYTES || self.catalog.anchors.may_have(&bytes[word..end]) {
                 self.word(text.get(word..end).unwrap_or_default(), usage, anchors);
             }
             let next = bytes.get(end).map_or(BREAK, |byte| class(*byte));
@@ -77,7 +77,13 @@ impl<'a> Search<'a> {
             }
             if next == BREAK {
                 if signs != 0 {
-                    self.chunk(text.get(chunk..end).unwrap_or_default(), signs, usage, respellings, anchors);
+                    self.chunk(
+                        text.get(chunk..end).unwrap_or_default(),
+                        signs,
+                        usage,
+                        decodings_left,
+                        anchors,
+                    );
                 }
                 (chunk, signs) = (word, 0);
             }
@@ -86,19 +92,19 @@ impl<'a> Search<'a> {
 
     #[inline]
     fn may_be_file_name(&self, name: &[u8]) -> bool {
-        let (sieve, mut bare) = (&self.catalog.file_names, name);
+        let (filter, mut bare) = (&self.catalog.file_names, name);
         while let [rest @ .., b'.' | b'!'] = bare {
             bare = rest;
         }
-        sieve.may_have(name) || (bare.len() < name.len() && sieve.may_have(bare))
+        filter.may_have(name) || (bare.len() < name.len() && filter.may_have(bare))
     }
 
-    fn word(&mut self, word: &str, usage: Use, anchors: &mut BTreeSet<&'a str>) {
+    fn word(&mut self, word: &str, usage: Usage, anchors: &mut BTreeSet<&'a str>) {
         if let Some(anchor) = self.anchor(word) {
             anchors.insert(anchor);
         }
         if self.catalog.has(Kind::Hash) && is_digest(word) {
-            self.probe(Kind::Hash, &Key::Hash(&spelling::lower(word)), usage);
+            self.probe(Kind::Hash, &Key::Hash(&normalize::lower(word)), usage);
         }
     }
 
@@ -108,23 +114,23 @@ impl<'a> Search<'a> {
         &mut self,
         chunk: &str,
         signs: u8,
-        usage: Use,
-        respellings: usize,
+        usage: Usage,
+        decodings_left: usize,
         anchors: &mut BTreeSet<&'a str>,
     ) {
         let has = |class: u8| signs & class != 0;
-        let respelled = [
-            has(WIDE).then(|| spelling::narrow(chunk).into()),
-            has(BRACKET).then(|| spelling::refang(chunk)),
-            has(PERCENT).then(|| spelling::decode(chunk)),
+        let decoded = [
+            has(WIDE).then(|| normalize::fold_width(chunk).into()),
+            has(BRACKET).then(|| normalize::refang(chunk)),
+            has(PERCENT).then(|| normalize::decode(chunk)),
         ];
-        let respelled =
-            respelled.into_iter().flatten().find(|other| other != chunk).filter(|_| respellings > 0);
+        let decoded =
+            decoded.into_iter().flatten().find(|other| other != chunk).filter(|_| decodings_left > 0);
         if has(DOT_OR_COLON) {
             self.hosts(chunk, usage);
         }
-        if let Some(other) = respelled {
-            return self.chunks(&other, usage, respellings - 1, anchors);
+        if let Some(other) = decoded {
+            return self.chunks(&other, usage, decodings_left - 1, anchors);
         }
         if has(WIDE) {
             for (_, word) in runs(chunk, |byte| class(byte) & PUNCTUATION == 0) {
@@ -136,7 +142,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn paths(&mut self, chunk: &str, usage: Use) {
+    fn paths(&mut self, chunk: &str, usage: Usage) {
         for (start, run) in runs(chunk, |byte| class(byte) & ENDS_PATH == 0) {
             // The dot that ends a sentence is no part of the path.
             let path = run.trim_end_matches(['.', '!']);
@@ -178,16 +184,16 @@ impl<'a> Search<'a> {
     }
 
     fn target(&mut self, path: &str) {
-        self.path(path, Use::Target);
+        self.path(path, Usage::Target);
         if path.contains('%') {
-            self.path(&spelling::decode(&spelling::decode(path)), Use::Target);
+            self.path(&normalize::decode(&normalize::decode(path)), Usage::Target);
         }
     }
 
     /// A listed path covers what is under it, and a relative one is found at any depth.
-    fn path(&mut self, path: &str, usage: Use) {
-        let path = spelling::lower(path);
-        let (rooted, names) = spelling::components(&path);
+    fn path(&mut self, path: &str, usage: Usage) {
+        let path = normalize::lower(path);
+        let (rooted, names) = normalize::components(&path);
         for (last, name) in names.iter().enumerate() {
             if !self.catalog.file_names.may_have(name) {
                 continue;

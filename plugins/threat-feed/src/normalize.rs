@@ -1,4 +1,4 @@
-//! One spelling for each host, address, URL and path, whether a feed lists it or a text names it.
+//! Normalises hosts, addresses, URLs and paths, in the same way for a feed's indicators and for searched text.
 
 use std::borrow::Cow;
 use std::net::IpAddr;
@@ -7,11 +7,11 @@ use percent_encoding::percent_decode_str;
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 use wardpost_sdk::uri;
 
-/// The most that DNS allows.
+/// The longest name that DNS allows.
 pub(crate) const NAME_BYTES: usize = 253;
 
 /// What analysts write to keep a value from being clicked, and what it stands for.
-pub(crate) const FANGS: [(&str, &str); 8] = [
+pub(crate) const DEFANGED_FORMS: [(&str, &str); 8] = [
     ("[.]", "."),
     ("(.)", "."),
     ("{.}", "."),
@@ -28,7 +28,7 @@ pub(crate) fn refang(text: &str) -> Cow<'_, str> {
         matches!(three, [b'[' | b'(' | b'{', b'.' | b':' | b'/', _] | [b'[' | b'(', b'd', b'o'])
     };
     if text.as_bytes().windows(3).any(starts_fang) {
-        for (defanged, plain) in FANGS {
+        for (defanged, plain) in DEFANGED_FORMS {
             if text.contains(defanged) {
                 text = text.replace(defanged, plain).into();
             }
@@ -37,8 +37,8 @@ pub(crate) fn refang(text: &str) -> Cow<'_, str> {
     text
 }
 
-/// What resolvers make of full-width letters and invisible marks.
-fn resolved(text: &str) -> String {
+/// Replaces full-width letters with ASCII and removes invisible marks, as resolvers do.
+fn without_width_variants(text: &str) -> String {
     let narrowed = |character: char| match character {
         '\u{ad}' | '\u{200b}'..='\u{200d}' | '\u{2060}' | '\u{feff}' => None,
         '\u{3002}' | '\u{ff61}' => Some('.'),
@@ -48,9 +48,10 @@ fn resolved(text: &str) -> String {
     composed(text.chars().filter_map(narrowed).collect())
 }
 
-/// The text as resolvers read it, in which other punctuation only ends a word.
-pub(crate) fn narrow(text: &str) -> String {
-    resolved(text).replace(|character: char| !character.is_ascii() && !character.is_alphanumeric(), " ")
+/// Likewise, and also replaces non-ASCII punctuation with spaces, so that it ends a word.
+pub(crate) fn fold_width(text: &str) -> String {
+    without_width_variants(text)
+        .replace(|character: char| !character.is_ascii() && !character.is_alphanumeric(), " ")
 }
 
 /// An accent may be part of its letter or, as macOS writes it, a character of its own.
@@ -106,6 +107,7 @@ pub(crate) fn address_in_url(host: &str) -> Option<u128> {
     }
 }
 
+/// The normalised host of a URL.
 #[derive(Clone, Copy, Hash)]
 pub(crate) enum Host<'a> {
     Name(&'a str),

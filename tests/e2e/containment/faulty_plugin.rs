@@ -1,4 +1,4 @@
-//! Builds `tests/plugins/misfit` once for each target, and puts it in projects.
+//! Builds `tests/plugins/faulty-plugin` once for each target, and puts it in projects.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -44,7 +44,7 @@ fn build(target: &str) -> Vec<u8> {
             "build",
             "--locked",
             "--package",
-            "wardpost-misfit",
+            "wardpost-faulty-plugin",
             "--profile",
             "plugin",
             "--target",
@@ -57,18 +57,18 @@ fn build(target: &str) -> Vec<u8> {
         .output()
         .unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    fs::read(folder.join(target).join("plugin/wardpost_misfit.wasm")).unwrap()
+    fs::read(folder.join(target).join("plugin/wardpost_faulty_plugin.wasm")).unwrap()
 }
 
 /// The plugin's table, ending with `options`.
 pub(crate) fn table(options: &str) -> String {
-    format!("[[plugins]]\nname = \"misfit\"\nsource = \"misfit.wasm\"\n{options}\n")
+    format!("[[plugins]]\nname = \"faulty-plugin\"\nsource = \"faulty-plugin.wasm\"\n{options}\n")
 }
 
 /// A project with `tables`, and the plain component where [`table`] looks for it.
 pub(crate) fn project(tables: &str) -> Project {
     let project = Project::with(tables);
-    project.write("misfit.wasm", &*PLAIN);
+    project.write("faulty-plugin.wasm", &*PLAIN);
     project
 }
 
@@ -81,7 +81,7 @@ pub(crate) fn question(behaviour: &str) -> Value {
 pub(super) fn assert_failure(decision: &Value, cause: &str) {
     assert_eq!(
         [&decision["verdict"], &decision["reason"], &decision["plugin"]],
-        ["deny", "plugin_failure", "misfit"],
+        ["deny", "plugin_failure", "faulty-plugin"],
         "{decision}"
     );
     assert!(decision["message"].as_str().unwrap().contains(cause), "expected {cause:?}: {decision}");

@@ -24,13 +24,13 @@ struct Settings {
     loop_in_configure: bool,
 }
 
-struct Misfit {
+struct FaultyPlugin {
     /// The lines of its files.
     denied_tools: Vec<String>,
     counted: Cell<u32>,
 }
 
-impl Configure for Misfit {
+impl Configure for FaultyPlugin {
     type Settings = Settings;
 
     fn configure(settings: Settings, setup: &mut Setup) -> Result<Self, Rejection> {
@@ -48,7 +48,7 @@ impl Configure for Misfit {
     }
 }
 
-impl Policy for Misfit {
+impl Policy for FaultyPlugin {
     fn judge_call(&self, call: &Call) -> Verdict {
         let target = || call.argument_leaves().pop().map(|leaf| leaf.text).unwrap_or_default();
         match call.tool().as_str() {
@@ -94,7 +94,7 @@ impl Policy for Misfit {
     }
 }
 
-impl InjectionGuard for Misfit {
+impl InjectionGuard for FaultyPlugin {
     fn scan(&self, call: &Call, _: Origin, texts: &[Leaf]) -> Vec<Finding> {
         let redact = |text, span| Finding::new(text, span, Severity::High, Remedy::Redact);
         match call.tool().as_str() {
@@ -138,4 +138,4 @@ fn attempt<T: std::fmt::Debug>(outcome: std::io::Result<T>) -> Verdict {
     })
 }
 
-wardpost_sdk::export!(Misfit: Policy + InjectionGuard + Allocator);
+wardpost_sdk::export!(FaultyPlugin: Policy + InjectionGuard + Allocator);

@@ -4,25 +4,25 @@
 //! one length share their sets, so with many of them it skips less, but never skips one.
 
 use crate::indicator::Key;
-use crate::spelling::FANGS;
+use crate::normalize::DEFANGED_FORMS;
 
-const LONGEST: usize = 8;
+const MAX_CUE_BYTES: usize = 8;
 
-/// For each byte, the places in cues where it may stand: a group of bits for each place, and in it a bit for each
-/// length of cue. Cues end at the last place.
-pub(crate) struct Skim([u64; 256]);
+/// The shift-and table. For each byte, it has the places in cues where that may stand: a group of bits for each
+/// place, and in it a bit for each length of cue. Cues end at the last place.
+pub(crate) struct Prefilter([u64; 256]);
 
-impl Default for Skim {
+impl Default for Prefilter {
     /// What is encoded, not ASCII or defanged may spell anything.
     fn default() -> Self {
         // Any byte may stand in the places before a short cue.
-        let before_cue = |length: usize| (0..LONGEST - length).map(move |place| bit(length, place));
-        let mut skim = Self([(1..LONGEST).flat_map(before_cue).sum(); 256]);
-        skim.allow(1, 0, |byte| byte == b'%' || !byte.is_ascii());
-        for (defanged, _) in FANGS {
-            skim.allow_bytes(2, 0, defanged.as_bytes());
+        let before_cue = |length: usize| (0..MAX_CUE_BYTES - length).map(move |place| bit(length, place));
+        let mut prefilter = Self([(1..MAX_CUE_BYTES).flat_map(before_cue).sum(); 256]);
+        prefilter.allow(1, 0, |byte| byte == b'%' || !byte.is_ascii());
+        for (defanged, _) in DEFANGED_FORMS {
+            prefilter.allow_bytes(2, 0, defanged.as_bytes());
         }
-        skim
+        prefilter
     }
 }
 
@@ -30,17 +30,17 @@ const fn bit(length: usize, place: usize) -> u64 {
     1 << (place * 8 + length - 1)
 }
 
-impl Skim {
+impl Prefilter {
     fn allow(&mut self, length: usize, index: usize, class: impl Fn(u8) -> bool) {
         for byte in (0..=u8::MAX).filter(|byte| class(*byte)) {
-            self.0[usize::from(byte)] |= bit(length, LONGEST - length + index);
+            self.0[usize::from(byte)] |= bit(length, MAX_CUE_BYTES - length + index);
         }
     }
 
     fn allow_bytes(&mut self, length: usize, first: usize, bytes: &[u8]) {
         for (index, byte) in (first..length).zip(bytes) {
             for byte in [*byte, byte.to_ascii_uppercase()] {
-                self.0[usize::from(byte)] |= bit(length, LONGEST - length + index);
+                self.0[usize::from(byte)] |= bit(length, MAX_CUE_BYTES - length + index);
             }
         }
     }
@@ -49,9 +49,9 @@ impl Skim {
     /// in `-f.env`.
     fn add_word(&mut self, word: &str) {
         let first = usize::from(word.starts_with(|letter: char| letter.is_ascii_alphabetic()));
-        let length = (first + word.len()).clamp(1, LONGEST);
+        let length = (first + word.len()).clamp(1, MAX_CUE_BYTES);
         // Once for each length, since a feed may list a million paths. No word has a slash.
-        if first == 1 && self.0[usize::from(b'/')] & bit(length, LONGEST - length) == 0 {
+        if first == 1 && self.0[usize::from(b'/')] & bit(length, MAX_CUE_BYTES - length) == 0 {
             self.allow(length, 0, |byte| !byte.is_ascii_alphanumeric());
         }
         self.allow_bytes(length, first, word.as_bytes());
@@ -63,9 +63,8 @@ impl Skim {
             Key::Path { names, .. } => self.add_word(names.last().unwrap_or(&"")),
             Key::Pattern(pattern) => self.add_word(pattern.anchor().unwrap_or_default()),
             _ if !is_first => {}
-            Key::Hash(_) => {
-                (0..LONGEST).for_each(|index| self.allow(LONGEST, index, |byte| byte.is_ascii_hexdigit()))
-            }
+            Key::Hash(_) => (0..MAX_CUE_BYTES)
+                .for_each(|index| self.allow(MAX_CUE_BYTES, index, |byte| byte.is_ascii_hexdigit())),
             Key::Domain(_) | Key::Url { .. } | Key::Network { .. } => {
                 self.allow(1, 0, |byte| b".:".contains(&byte))
             }

@@ -3,9 +3,9 @@
 use wardpost_sdk::Allocator;
 use wardpost_sdk::allocation::{Lane, Plan, Problem};
 
-use crate::Misfit;
+use crate::FaultyPlugin;
 
-impl Allocator for Misfit {
+impl Allocator for FaultyPlugin {
     fn allocate(&self, problem: &Problem) -> Result<Plan, String> {
         let (mut plan, lane) = (Plan::default(), |depot, incident| Lane::new(depot, incident, 0));
         let (stock, need) = (problem.depots[0].stock[0], problem.incidents[0].need[0]);
