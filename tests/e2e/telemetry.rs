@@ -43,6 +43,26 @@ async fn metrics_count_decisions_and_show_nothing_that_an_agent_or_plugin_chose(
 }
 
 #[tokio::test]
+async fn the_bundled_guards_are_entered_only_through_the_hooks_that_they_use() {
+    let project = Project::with(include_str!("../../benches/guards.toml"));
+    let gateway = project.serve().await;
+    let entries = async || {
+        let metrics = assert_metrics(&gateway, &[]).await;
+        let count = metrics.lines().find_map(|line| line.strip_prefix("wardpost_plugin_entries_total "));
+        count.unwrap().parse::<u64>().unwrap()
+    };
+    let before = entries().await;
+
+    // The threat feed, the rules and both scanners.
+    gateway.evaluate(json!({"tool": "up__read", "arguments": {"path": "/workspace/a"}})).await;
+    assert_eq!(entries().await - before, 4);
+
+    // The same without the rules.
+    gateway.evaluate(json!({"tool": "up__read", "arguments": {}, "result": "text"})).await;
+    assert_eq!(entries().await - before, 4 + 3);
+}
+
+#[tokio::test]
 async fn metrics_follow_reloads() {
     let project = Project::with("");
     let gateway = project.serve().await;

@@ -4,7 +4,7 @@
 
 use std::time::{Duration, Instant};
 
-use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::counter::{ConstCounter, Counter};
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
@@ -102,6 +102,11 @@ impl Metrics {
             "plugin_failures",
             "Times that a plugin gave no usable answer",
             self.plugin_failures.clone(),
+        );
+        registry.register(
+            "plugin_entries",
+            "Calls into a plugin's code, not counting the hooks that are skipped",
+            ConstCounter::new(wardpost_runtime::plugin_entries()),
         );
     }
 

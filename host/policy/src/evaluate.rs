@@ -5,6 +5,7 @@
 use std::sync::Arc;
 
 use wardpost_model::{Call, Grounds, Origin, Payload, Remedy};
+use wardpost_runtime::LinkCache;
 
 use crate::budgets::sources::Budgets;
 use crate::evaluation::Evaluation;
@@ -23,7 +24,8 @@ impl Policy {
         searches_file: bool,
         budgets: &Budgets,
     ) -> Evaluation {
-        let objection = objection.or_else(|| host_checks::objection(self, call));
+        let links = LinkCache::default();
+        let objection = objection.or_else(|| host_checks::objection(self, call, &links));
         let mut evaluation = Evaluation::new(Origin::Arguments, objection);
         if searches_file {
             evaluation.defer_searches();
@@ -31,7 +33,7 @@ impl Policy {
         if let Some((upstream, tool)) = self.config().upstream_of(&call.tool) {
             evaluation.labels = upstream.labels_for(tool);
         }
-        plugin_chain::ask_plugins(self, &mut evaluation, call, None, budgets).await;
+        plugin_chain::ask_plugins(self, &mut evaluation, call, None, budgets, &links).await;
         if let Some(grounds) = host_checks::unknown_delegate(self, call) {
             evaluation.weigh(None, Remedy::Deny, grounds);
         }
@@ -48,7 +50,8 @@ impl Policy {
         budgets: &Budgets,
     ) -> Evaluation {
         let mut evaluation = Evaluation::new(origin, objection);
-        plugin_chain::ask_plugins(self, &mut evaluation, call, Some(text), budgets).await;
+        plugin_chain::ask_plugins(self, &mut evaluation, call, Some(text), budgets, &LinkCache::default())
+            .await;
         evaluation
     }
 
@@ -56,7 +59,8 @@ impl Policy {
     pub async fn find_secrets(&self, call: &Arc<Call>, budgets: &Budgets) -> Evaluation {
         let mut evaluation = Evaluation::new(Origin::Arguments, Some(Grounds::default()));
         if call.arguments.texts().len() > 0 {
-            plugin_chain::ask_plugins(self, &mut evaluation, call, None, budgets).await;
+            plugin_chain::ask_plugins(self, &mut evaluation, call, None, budgets, &LinkCache::default())
+                .await;
         }
         evaluation
     }

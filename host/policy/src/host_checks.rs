@@ -3,6 +3,7 @@
 use wardpost_model::config::Agent;
 use wardpost_model::json::Node;
 use wardpost_model::{Call, Grounds, reason};
+use wardpost_runtime::LinkCache;
 
 use crate::field::at_field;
 use crate::policy::Policy;
@@ -17,7 +18,7 @@ fn grounds(reason: &str, message: String, field: Option<&str>) -> Option<Grounds
 }
 
 /// Why the host denies `call`, if it does.
-pub(crate) fn objection(policy: &Policy, call: &Call) -> Option<Grounds> {
+pub(crate) fn objection(policy: &Policy, call: &Call, links: &LinkCache) -> Option<Grounds> {
     let (agent, operation) = (call.principal.id(), call.operation.as_str());
     let is_chained = call.chain.len() > 1;
     if !is_chained && policy.config().agents.get(agent).is_some_and(Agent::is_delegated_only) {
@@ -36,7 +37,7 @@ pub(crate) fn objection(policy: &Policy, call: &Call) -> Option<Grounds> {
         );
     }
     let roots = policy.server_folders().roots.of(&call.principal, &call.tool);
-    let (message, field) = match policy.protected_paths().named_in(call, &roots)? {
+    let (message, field) = match policy.protected_paths().named_in(call, &roots, links)? {
         Named::In(field) => {
             ("it names Wardpost's own configuration, plugins or state, which no tool may touch", Some(field))
         }

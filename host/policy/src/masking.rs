@@ -8,7 +8,7 @@ use wardpost_model::credentials::Vault;
 use wardpost_model::json::{Json, Limits};
 use wardpost_model::{Call, Grounds, Origin, Payload, Remedy, reason};
 use wardpost_redaction::{Masked, ReplyMask, Span};
-use wardpost_runtime::{Interface, Plugin, Subject};
+use wardpost_runtime::{Interface, LinkCache, Plugin, Subject};
 
 use crate::budgets::memory::MemoryReservations;
 use crate::policy::Policy;
@@ -55,6 +55,7 @@ impl Policy {
             result: Some(Arc::new(result)),
             counters,
             server_folders: self.server_folders().of(read),
+            links: LinkCache::default(),
         };
 
         let mut spans = Vec::new();

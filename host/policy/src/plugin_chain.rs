@@ -8,7 +8,7 @@ use serde_json::json;
 use wardpost_model::config::{self, Mode, OnError};
 use wardpost_model::json::Node;
 use wardpost_model::{Action, Call, Finding, Grounds, Origin, Payload, PluginTrace, Remedy, Verdict, reason};
-use wardpost_runtime::{Failure, Interface, Plugin, Subject};
+use wardpost_runtime::{Failure, Interface, LinkCache, Plugin, Subject};
 
 use crate::budgets::sources::Budgets;
 use crate::evaluation::{Evaluation, Found};
@@ -29,6 +29,7 @@ pub(crate) async fn ask_plugins(
     call: &Arc<Call>,
     text: Option<&Arc<Payload>>,
     budgets: &Budgets,
+    links: &LinkCache,
 ) {
     let server_folders = LazyCell::new(|| policy.server_folders().of(call));
     for (entry, plugin) in policy.plugins().filter(|(entry, _)| entry.applies_to(&call.tool)) {
@@ -54,6 +55,7 @@ pub(crate) async fn ask_plugins(
                 budgets.enforcing.clone()
             },
             server_folders: server_folders.clone(),
+            links: links.clone(),
         };
         let started = Instant::now();
         let answers = ask(plugin, asked.collect(), &subject, evaluation.origin).await;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
 use wardpost_model::{Call, Leaf, Operation};
-use wardpost_runtime::Links;
+use wardpost_runtime::{LinkCache, LinkResolver};
 use wardpost_sdk::heuristics::{is_path_field, is_recursive};
 use wardpost_sdk::{shell, uri};
 
@@ -61,7 +61,7 @@ impl ProtectedPaths {
 
     /// Protects these files, and these folders with all that is in them.
     pub fn add<'a>(&mut self, paths: impl Iterator<Item = &'a Path>) {
-        let mut links = Links::default();
+        let mut links = LinkCache::default().resolver();
         for path in paths.flat_map(|path| [normal(path)].into_iter().chain(links.follow(path).paths)) {
             if self.places.iter().all(|place| place.path != path) {
                 self.places.push(Place { folded: fold(&path), path });
@@ -79,11 +79,16 @@ impl ProtectedPaths {
     }
 
     /// Whether an argument names one of ours. `roots` are the folders that clients have given the call's server.
-    pub(crate) fn named_in<'a>(&self, call: &'a Call, roots: &BTreeSet<PathBuf>) -> Option<Named<'a>> {
+    pub(crate) fn named_in<'a>(
+        &self,
+        call: &'a Call,
+        roots: &BTreeSet<PathBuf>,
+        cache: &LinkCache,
+    ) -> Option<Named<'a>> {
         let working = call.working_folder.as_deref().map(Path::new);
         let known: Vec<&Path> = working.into_iter().chain(roots.iter().map(PathBuf::as_path)).collect();
         // Kept apart, so that other strings cannot use up the lookups that the paths need.
-        let mut links = [Links::default(), Links::default()];
+        let mut links = [cache.resolver(), cache.resolver()];
         let commands = || call.arguments.leaves().filter(|_| call.operation == Operation::Execute);
         let words =
             commands().flat_map(|leaf| shell::fragments(leaf.text).map(move |text| Leaf { text, ..leaf }));
@@ -103,7 +108,7 @@ impl ProtectedPaths {
 
     /// Whether `command` gives a program one of ours, or has it move, copy or delete a folder above one. A bare word is
     /// taken for a path only where the folder that it starts from is known, or the program is one of those.
-    fn is_operand(&self, command: &str, known: &[&Path], links: &mut Links) -> bool {
+    fn is_operand(&self, command: &str, known: &[&Path], links: &mut LinkResolver) -> bool {
         shell::operands(command).iter().any(|operand| {
             let path = self.with_home(&operand.path);
             let guessed =
@@ -154,7 +159,7 @@ impl ProtectedPaths {
         })
     }
 
-    fn leads_to_ours(&self, path: &Path, recursive: bool, links: &mut Links) -> bool {
+    fn leads_to_ours(&self, path: &Path, recursive: bool, links: &mut LinkResolver) -> bool {
         let mut is_linked =
             |path: &Path| links.follow(path).paths.iter().any(|path| self.is_ours(path, recursive));
         // Some servers drop `link/..` as text; the others leave it to the system, which follows the link first.
@@ -162,7 +167,7 @@ impl ProtectedPaths {
         self.is_ours(path, recursive) || is_linked(&shortened) || (shortened != path && is_linked(path))
     }
 
-    fn covers(&self, path: &Path, known: &[&Path], recursive: bool, links: &mut Links) -> bool {
+    fn covers(&self, path: &Path, known: &[&Path], recursive: bool, links: &mut LinkResolver) -> bool {
         if path.is_absolute() {
             return self.leads_to_ours(path, recursive, links);
         }

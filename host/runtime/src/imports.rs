@@ -105,7 +105,7 @@ impl types::HostCall for Sandbox {
     }
 
     fn tool(&mut self, _: CallHandle) -> Result<String> {
-        Ok(self.subject()?.call.tool.to_string())
+        Ok(self.subject()?.call.tool.as_str().to_owned())
     }
 
     fn operation(&mut self, _: CallHandle) -> Result<String> {
@@ -177,8 +177,9 @@ impl types::HostCall for Sandbox {
         if path.is_relative() {
             return Ok(Some(Vec::new()));
         }
-        let followed = self.invocation.links.get_or_insert_default().follow(&path);
-        Ok((!followed.is_uncertain).then(|| path_strings(&followed.paths)))
+        let cache = self.subject()?.links.clone();
+        let resolution = self.invocation.links.get_or_insert_with(|| cache.resolver()).follow(&path);
+        Ok((!resolution.is_uncertain).then(|| path_strings(&resolution.paths)))
     }
 
     fn add_verdict(&mut self, _: CallHandle, verdict: types::Verdict) -> Result<()> {

@@ -35,7 +35,7 @@ pub use component::{Component, Interface};
 pub use diagnostics::{Diagnostics, RuleScope};
 pub use entries::plugin_entries;
 pub use error::{Failure, LoadError};
-pub use links::{Followed, Links};
+pub use links::{LinkCache, LinkResolver, Resolution};
 pub use plugin::Plugin;
 pub use runtime::Runtime;
 pub use setup::{DataFile, Ready, Setup};

@@ -11,7 +11,7 @@ use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use crate::diagnostics::Diagnostics;
 use crate::error::Failure;
-use crate::links::Links;
+use crate::links::LinkResolver;
 use crate::log::PluginLog;
 use crate::subject::Subject;
 
@@ -46,8 +46,8 @@ pub(crate) struct Invocation {
     pub(crate) problem: Option<Arc<Problem>>,
     /// How often the guest has called `reserve`.
     pub(crate) reservations: u32,
-    /// The symbolic links that the guest has asked about.
-    pub(crate) links: Option<Links>,
+    /// Created when the guest first asks where a path leads.
+    pub(crate) links: Option<LinkResolver>,
     /// What a policy has given to `add-verdict`. None outside a policy's judgement.
     pub(crate) added_verdicts: Option<Vec<Verdict>>,
 }

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 use wardpost_model::{Call, Payload};
 
+use crate::links::LinkCache;
+
 /// The period for which a budget's counter lasts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Window {
@@ -48,6 +50,8 @@ pub struct Subject {
     pub counters: Arc<dyn Counters>,
     /// The folders that the tool's server may start a relative path from. None if it is on another machine.
     pub server_folders: Option<Arc<[PathBuf]>>,
+    /// What has been looked up in the file system for this evaluation.
+    pub links: LinkCache,
 }
 
 impl Subject {
