@@ -9,7 +9,7 @@ use notify::event::{AccessKind, AccessMode, ModifyKind, RenameMode};
 use notify::{Event, EventKind};
 use parking_lot::Mutex;
 
-use crate::limits::{LONG_REST, MOST_FILES};
+use crate::limits::{LONG_QUIET_PERIOD, MAX_FILES};
 use crate::stamp::{Stamp, stamp};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,11 +17,11 @@ pub(crate) enum LastEvent {
     /// Its writer has not closed it yet.
     Written,
     Closed,
-    /// It was renamed into place, and looked so.
+    /// It was renamed into place, and had this stamp then.
     Renamed(Stamp),
 }
 
-/// What the system has reported of each file in the watched folders.
+/// The latest file system event of each file in the watched folders.
 #[derive(Default)]
 pub struct Events {
     last: Mutex<HashMap<PathBuf, LastEvent>>,
@@ -34,28 +34,29 @@ impl Events {
         self.last.lock().get(path).copied()
     }
 
-    /// When the file was last written in place, if that may still have to rest.
+    /// When the file was last written in place, if its quiet period may not be over.
     pub(crate) fn recent_write(&self, path: &Path) -> Option<Instant> {
-        self.writes.lock().get(path).copied().filter(|time| time.elapsed() < LONG_REST)
+        self.writes.lock().get(path).copied().filter(|time| time.elapsed() < LONG_QUIET_PERIOD)
     }
 
-    fn note_write(&self, path: &Path) {
+    fn record_write(&self, path: &Path) {
         let mut writes = self.writes.lock();
-        if writes.len() >= MOST_FILES {
-            writes.retain(|_, time| time.elapsed() < LONG_REST);
+        if writes.len() >= MAX_FILES {
+            writes.retain(|_, time| time.elapsed() < LONG_QUIET_PERIOD);
         }
-        if writes.len() < MOST_FILES {
+        if writes.len() < MAX_FILES {
             writes.insert(path.to_owned(), Instant::now());
         }
     }
 
-    /// A write that no close follows, such as `truncate(2)` makes, would otherwise be waited for without end.
+    /// Forgets which files seem to be open. A write that no close follows, such as `truncate(2)` makes, would otherwise be
+    /// waited for without end.
     pub fn forget_writers(&self) {
         self.last.lock().retain(|_, last| *last != LastEvent::Written);
     }
 
-    /// Takes one report into account.
-    pub fn note(&self, event: &Event) {
+    /// Records one event from the watcher.
+    pub(crate) fn record(&self, event: &Event) {
         // Only inotify reports a close, and after an overflow it may have dropped one.
         if !cfg!(target_os = "linux") || event.need_rescan() {
             return self.last.lock().clear();
@@ -73,14 +74,14 @@ impl Events {
             _ => return,
         };
         if last == Some(LastEvent::Written) {
-            self.note_write(path);
+            self.record_write(path);
         }
         let mut events = self.last.lock();
-        if events.len() >= MOST_FILES {
+        if events.len() >= MAX_FILES {
             events.retain(|_, last| *last == LastEvent::Written);
         }
         events.remove(path);
-        if events.len() < MOST_FILES {
+        if events.len() < MAX_FILES {
             events.extend(last.map(|last| (path.clone(), last)));
         }
     }

@@ -12,20 +12,20 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use crate::events::{Events, LastEvent};
-use crate::extent::Extent;
-use crate::limits::{LONG_REST, MOST_FILES, REST};
+use crate::limits::{LONG_QUIET_PERIOD, MAX_FILES, QUIET_PERIOD};
+use crate::size::ContentSize;
 use crate::stamp::{Stamp, stamp_of};
 use crate::times::{age, was_overwritten, was_renamed};
 #[cfg(target_os = "linux")]
 use crate::writers::has_writer;
 
-/// Whether the file at `path` changed so lately that it may have to rest.
+/// Whether the file at `path` changed so lately that its quiet period may not be over.
 pub fn is_recent(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|file| age(&file) < LONG_REST)
+    fs::metadata(path).is_ok_and(|file| age(&file) < LONG_QUIET_PERIOD)
 }
 
 /// Whether some process is known to have the file at `path` open for writing.
-pub fn is_open_for_writing(path: &Path) -> bool {
+pub(crate) fn is_open_for_writing(path: &Path) -> bool {
     path.is_file() && File::open(path).is_ok_and(|file| has_writer(path, &file) == Some(true))
 }
 
@@ -40,7 +40,7 @@ pub enum Unfinished {
     /// A writer may go on at any time.
     #[error("it is open for writing")]
     Open,
-    /// It has not rested yet.
+    /// Its quiet period is not over.
     #[error("it is still being changed")]
     Recent,
 }
@@ -58,20 +58,20 @@ impl Unfinished {
     }
 }
 
-/// What one process has seen of the saves of its files.
+/// Tracks the versions of files that one process has seen, to decide whether a save is finished.
 #[derive(Default)]
 pub struct Saves {
-    files: Mutex<HashMap<PathBuf, Observed>>,
-    /// Empty unless a watcher feeds it.
+    files: Mutex<HashMap<PathBuf, FileHistory>>,
+    /// The events of a [`FileWatcher`](crate::FileWatcher), if one is running.
     pub events: Events,
 }
 
 #[derive(Default)]
-struct Observed {
+struct FileHistory {
     /// The last version that was found finished, unless the file has been deleted since.
     finished: Option<Version>,
-    /// That of the last finished version, deleted or not.
-    extent: Option<Extent>,
+    /// The size of the last finished version, deleted or not.
+    size: Option<ContentSize>,
     /// The first version since then that was found unfinished.
     first_unfinished: Option<Stamp>,
     /// When the file was first seen as it is now.
@@ -85,7 +85,7 @@ struct Version {
     found: Instant,
 }
 
-impl Observed {
+impl FileHistory {
     fn unchanged_for(&mut self, stamp: Stamp) -> Duration {
         self.since.take_if(|(seen, _)| *seen != stamp);
         self.since.get_or_insert_with(|| (stamp, Instant::now())).1.elapsed()
@@ -108,54 +108,55 @@ impl Saves {
             Some(LastEvent::Closed) => Some(false),
             Some(LastEvent::Renamed(_)) | None => None,
         });
-        let extent = Extent::of_file(path, file, metadata.len());
+        let size = ContentSize::of_file(path, file, metadata.len());
 
         let mut files = self.files.lock();
-        if files.len() >= MOST_FILES && !files.contains_key(path) {
+        if files.len() >= MAX_FILES && !files.contains_key(path) {
             files.clear();
         }
-        let observed = files.entry(path.to_owned()).or_default();
+        let history = files.entry(path.to_owned()).or_default();
         if is_open == Some(true) {
-            observed.first_unfinished.get_or_insert(stamp);
+            history.first_unfinished.get_or_insert(stamp);
             return Err(Unfinished::Open);
         }
-        let last = observed.finished.as_ref();
+        let last = history.finished.as_ref();
         let is_known_or_relinked = last.is_some_and(|last| last.stamp == stamp || last.target != target);
-        let may_have_lost_contents = observed.extent.is_some_and(|last| extent.is_less_than(last))
+        let may_have_lost_contents = history.size.is_some_and(|last| size.is_less_than(last))
             || (last.is_none() && was_overwritten(metadata));
-        let rest = if may_have_lost_contents || is_open.is_none() { LONG_REST } else { REST };
+        let quiet_period =
+            if may_have_lost_contents || is_open.is_none() { LONG_QUIET_PERIOD } else { QUIET_PERIOD };
         // `sed -i` renames too, and what it makes of half a file is half a file.
-        let trusts_rename = !observed.follows_unfinished(stamp, self.events.recent_write(&target));
+        let trusts_rename = !history.follows_unfinished(stamp, self.events.recent_write(&target));
         let is_finished = is_known_or_relinked
-            || age(metadata).max(observed.unchanged_for(stamp)) >= rest
+            || age(metadata).max(history.unchanged_for(stamp)) >= quiet_period
             || (trusts_rename
                 && (event == Some(LastEvent::Renamed(stamp)) || was_renamed(&target, metadata)));
         if !is_finished {
-            observed.first_unfinished.get_or_insert(stamp);
+            history.first_unfinished.get_or_insert(stamp);
             return Err(Unfinished::Recent);
         }
-        observed.finished = Some(Version { stamp, target, found: Instant::now() });
-        (observed.extent, observed.first_unfinished) = (Some(extent), None);
+        history.finished = Some(Version { stamp, target, found: Instant::now() });
+        (history.size, history.first_unfinished) = (Some(size), None);
         Ok(())
     }
 
-    /// Learns what the file held before this process started. If it holds less now, it must rest for longer after all.
+    /// Learns what the file held before this process started. If it holds less now, it gets the long quiet period.
     pub fn recall(&self, path: &Path, contents: &[u8]) {
-        let earlier = Extent::of_contents(path, contents);
+        let earlier = ContentSize::of_contents(path, contents);
         let mut files = self.files.lock();
-        let observed = files.entry(path.to_owned()).or_default();
-        if observed.extent.is_none_or(|now| now.is_less_than(earlier)) {
-            (observed.finished, observed.extent) = (None, Some(earlier));
+        let history = files.entry(path.to_owned()).or_default();
+        if history.size.is_none_or(|now| now.is_less_than(earlier)) {
+            (history.finished, history.size) = (None, Some(earlier));
         }
     }
 
     /// Checks a file that is missing. Some editors move the old one away before they write the new one.
     pub fn check_missing(&self, path: &Path) -> Result<(), Unfinished> {
         let mut files = self.files.lock();
-        let observed = files.get_mut(path).filter(|observed| observed.finished.is_some());
-        if observed.is_some_and(|observed| {
-            let is_recent = observed.unchanged_for(None) < REST;
-            observed.finished.take_if(|_| !is_recent);
+        let history = files.get_mut(path).filter(|history| history.finished.is_some());
+        if history.is_some_and(|history| {
+            let is_recent = history.unchanged_for(None) < QUIET_PERIOD;
+            history.finished.take_if(|_| !is_recent);
             is_recent
         }) {
             return Err(Unfinished::Recent);

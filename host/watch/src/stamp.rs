@@ -7,7 +7,7 @@ use std::path::Path;
 /// Inode, size and time of last change, or nothing for a missing file. A cheap sign that contents may differ.
 pub type Stamp = Option<(u64, u64, i64, i64)>;
 
-/// That of the file at `path` now.
+/// The current stamp of the file at `path`.
 pub fn stamp(path: &Path) -> Stamp {
     fs::metadata(path).ok().as_ref().and_then(stamp_of)
 }

@@ -1,10 +1,13 @@
 //! `wardpost crisis plan`: verifies and allocates, once or at every change.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
+use wardpost_watch::{FileWatcher, Snapshot};
 
 use super::executor::{Allocating, Written, own_key};
 use super::verify::Verifying;
-use super::watch::{self, PlannerInputs};
+use super::watch::{PlannerInputs, plugin_files};
 use crate::Failure;
 use crate::config_file::ConfigFile;
 use crate::stop::Stop;
@@ -49,13 +52,15 @@ impl Arguments {
         executor.dispatch(&admit(text).map_err(Failure::job)?, Some(text)).await
     }
 
-    /// Never ends.
+    /// Plans at every change of an input, and never returns.
     async fn follow(&self, config: &ConfigFile) {
-        let look = || {
-            let executors = self.allocating.files(config).into_iter().chain([config.path().to_owned()]);
-            (PlannerInputs::now(self.verifying.files(), config), watch::stamps(executors))
+        let planner_files = || [self.verifying.files(), plugin_files(config)].concat();
+        let scan = || {
+            let files = planner_files().into_iter().chain(self.allocating.files(config));
+            Snapshot::of(files.chain([config.path().to_owned()]))
         };
-        let (mut seen, mut signed) = (look(), None);
+        let (mut watcher, mut seen) = (FileWatcher::new(Arc::default()), scan());
+        let (mut inputs, mut signed) = (PlannerInputs::now(planner_files(), config), None);
         loop {
             let round = self.plan(config, &mut signed).await;
             let state = if round.is_ok() { "" } else { "any previous plan stays in place; " };
@@ -63,11 +68,12 @@ impl Arguments {
                 failure.report();
             }
             tracing::info!("{state}watching for changes");
-            let next = watch::change(&seen, look).await;
-            if next.0 != seen.0 {
-                signed = None;
+            // A collector may keep the reports open for ever, so this does not wait for files to be closed.
+            seen = watcher.changed(&seen, scan).await;
+            let next = PlannerInputs::now(planner_files(), config);
+            if next != inputs {
+                (inputs, signed) = (next, None);
             }
-            seen = next;
         }
     }
 }

@@ -1,11 +1,13 @@
 //! `wardpost plugin build`: compiles a project to a component, once or after each change.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use wardpost_runtime::Runtime;
+use wardpost_watch::{FileWatcher, Snapshot};
 
 use super::source::Loaded;
-use super::watch::Sources;
+use super::watch::sources;
 use super::{cargo, runtime};
 use crate::Failure;
 use crate::output;
@@ -30,14 +32,15 @@ pub(super) async fn run(arguments: &Arguments) -> Result<(), Failure> {
     if !arguments.watch {
         return build(&runtime, arguments).await;
     }
-    // Watching starts first, so that a save during a build is not lost.
-    let sources = Sources::watch(&arguments.project)?;
+    let scan = || Snapshot::of(sources(&arguments.project));
+    // Each snapshot is taken before its build, so that a save during the build is not lost.
+    let (mut watcher, mut seen) = (FileWatcher::new(Arc::default()), scan());
     loop {
         if let Err(failure) = build(&runtime, arguments).await {
             let _status = failure.report();
         }
         tracing::info!("watching {} for changes", arguments.project.display());
-        sources.changed().await;
+        seen = watcher.saved(&seen, scan).await;
     }
 }
 

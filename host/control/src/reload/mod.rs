@@ -1,6 +1,5 @@
 //! Changes which generation serves, when files are saved, a feed is updated or a rollback is ordered.
 
-pub(crate) mod alarm;
 pub(crate) mod copies;
 pub(crate) mod plan;
 pub(crate) mod reloader;
@@ -9,4 +8,5 @@ pub(crate) mod retry;
 pub(crate) mod rollback;
 pub(crate) mod selection;
 pub(crate) mod tracker;
+pub(crate) mod trigger;
 pub(crate) mod wait;

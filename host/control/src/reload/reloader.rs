@@ -9,11 +9,11 @@ use wardpost_generation::{Generation, Inputs, LoadError, Loader, Purpose};
 use wardpost_store::Store;
 use wardpost_watch::Saves;
 
-use crate::reload::alarm::Alarm;
 use crate::reload::replica::Hold;
 use crate::reload::retry::Retry;
 use crate::reload::selection::{Selection, select};
 use crate::reload::tracker::Tracker;
+use crate::reload::trigger::ReloadTrigger;
 use crate::reload::wait;
 use crate::state::{GatewayState, RollbackStatus};
 
@@ -94,11 +94,13 @@ impl Reloader {
     /// Starts watching at once, and returns the task that acts on what is seen.
     pub(crate) fn watch(mut self, state: Arc<GatewayState>) -> impl Future<Output = ()> {
         // With nothing to reload, a hang-up should end the process as usual.
-        let mut alarm =
-            self.tracker.is_some().then(|| Alarm::new(state.store().changes(), Arc::clone(&self.saves)));
-        alarm.iter_mut().for_each(|alarm| alarm.watch(self.seen.folders()));
+        let mut trigger = self
+            .tracker
+            .is_some()
+            .then(|| ReloadTrigger::new(state.store().changes(), Arc::clone(&self.saves)));
+        trigger.iter_mut().for_each(|trigger| trigger.watch(self.seen.folders()));
         async move {
-            let Some(mut alarm) = alarm else { return };
+            let Some(mut trigger) = trigger else { return };
             let mut forced = false;
             let mut refresher = Refresher::default();
             loop {
@@ -112,7 +114,7 @@ impl Reloader {
                 let mut hung_up = false;
                 while !hung_up && !self.is_due(&state).await {
                     tokio::select! {
-                        is_hang_up = alarm.rings() => hung_up = is_hang_up,
+                        is_hang_up = trigger.wait() => hung_up = is_hang_up,
                         () = sleep(wait::LOOK), if self.waiting_since.is_some() => {}
                         Some(update) = refresher.updates.recv() => self.consider(&state, update).await,
                     }
@@ -124,7 +126,7 @@ impl Reloader {
                 self.settle().await;
                 let is_done = self.attempt(&state, forced).await;
                 forced &= !is_done;
-                alarm.watch(self.seen.folders());
+                trigger.watch(self.seen.folders());
             }
         }
     }

@@ -5,16 +5,16 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 /// Far more than a configuration has. A larger file is compared by its size alone.
-const MOST_SCANNED_BYTES: u64 = 4 << 20;
+const MAX_SCANNED_BYTES: u64 = 4 << 20;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Extent {
+pub(crate) struct ContentSize {
     bytes: u64,
     /// Of a TOML file. A first part may have grown past the old size, and still lack the last rules.
     tables: Option<usize>,
 }
 
-impl Extent {
+impl ContentSize {
     pub(crate) fn of_contents(path: &Path, contents: &[u8]) -> Self {
         let bytes = contents.len() as u64;
         let lines = contents.split(|byte| *byte == b'\n');
@@ -39,5 +39,5 @@ impl Extent {
 }
 
 fn has_tables(path: &Path, bytes: u64) -> bool {
-    bytes <= MOST_SCANNED_BYTES && path.extension().is_some_and(|extension| extension == "toml")
+    bytes <= MAX_SCANNED_BYTES && path.extension().is_some_and(|extension| extension == "toml")
 }
