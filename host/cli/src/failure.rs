@@ -5,6 +5,8 @@ use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use miette::{GraphicalReportHandler, GraphicalTheme};
+use wardpost_crisis::AllocationError;
+use wardpost_crisis::plan::PublishError;
 use wardpost_generation::LoadError;
 use wardpost_model::config::ConfigError;
 use wardpost_store::Error as StoreError;
@@ -98,6 +100,24 @@ impl From<StoreError> for Failure {
             | StoreError::Open { .. }
             | StoreError::TooManyLabels
             | StoreError::Unavailable(_) => Self::job(error),
+        }
+    }
+}
+
+impl From<AllocationError> for Failure {
+    fn from(error: AllocationError) -> Self {
+        match error {
+            AllocationError::Problem(_) => Self::input(error),
+            AllocationError::Failed { .. } | AllocationError::Refused { .. } => Self::job(error),
+        }
+    }
+}
+
+impl From<PublishError> for Failure {
+    fn from(error: PublishError) -> Self {
+        match error {
+            PublishError::Record(error) => error.into(),
+            PublishError::Write(error) => Self::job(error),
         }
     }
 }

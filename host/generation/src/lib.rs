@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to Wardpost and makes no promise of stability.
 
+mod allocator;
 mod authenticator;
 mod commands;
 mod delegation;
@@ -17,6 +18,7 @@ mod plugins;
 mod upstreams;
 mod webhook;
 
+pub use allocator::{AllocatorError, load_allocator};
 pub use authenticator::Authenticator;
 pub use commands::check_commands;
 pub use error::LoadError;

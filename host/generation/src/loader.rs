@@ -15,6 +15,7 @@ use wardpost_policy::{Policy, PolicyVersion, ProtectedPaths, ServerFolders};
 use wardpost_runtime::{Plugin, Runtime};
 use wardpost_store::Store;
 
+use crate::allocator::load_configured;
 use crate::authenticator::Authenticator;
 use crate::commands::vet_commands;
 use crate::error::LoadError;
@@ -126,7 +127,7 @@ impl Loader {
             previous.iter().flat_map(|it| it.policy.plugins()).map(|(_, plugin)| plugin).collect();
         let plugins = plugins::load(&config, &self.runtime, inputs, &copies, &known).await?;
         let known = previous.and_then(Generation::allocator);
-        let allocator = plugins::load_allocator(&config, &self.runtime, inputs, known).await?;
+        let allocator = load_configured(&config, &self.runtime, inputs, known).await?;
         let authenticator = Authenticator::load(&config, purpose, state_folder, &mut warnings)?;
         let workers = delegation::workers(&config)?;
         let webhook = Webhook::load(&config, &mut warnings);

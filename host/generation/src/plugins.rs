@@ -13,8 +13,7 @@ use crate::inputs::Inputs;
 /// One `[[plugins]]` table and its place in the file.
 struct PluginEntry<'a> {
     config: &'a Config,
-    /// None for the allocator, which is one key of `[crisis]`.
-    index: Option<usize>,
+    index: usize,
     plugin: &'a config::Plugin,
 }
 
@@ -41,29 +40,16 @@ pub(crate) async fn load(
 ) -> Result<Vec<Plugin>, ConfigError> {
     let mut starts = Vec::new();
     for (index, plugin) in config.plugins.iter().enumerate() {
-        let entry = PluginEntry { config, index: Some(index), plugin };
+        let entry = PluginEntry { config, index, plugin };
         let (code, setup) = (entry.code(inputs).await?, entry.setup(inputs, copies).await?);
         starts.push(entry.start(runtime, code, setup, known));
     }
     join_all(starts).await.into_iter().collect()
 }
 
-pub(crate) async fn load_allocator(
-    config: &Config,
-    runtime: &Runtime,
-    inputs: &mut Inputs,
-    known: Option<&Plugin>,
-) -> Result<Option<Plugin>, ConfigError> {
-    let Some(source) = config.crisis.allocator.clone() else { return Ok(None) };
-    let entry = PluginEntry { config, index: None, plugin: &config::Plugin::plain("allocator", source) };
-    let (code, setup) = (entry.code(inputs).await?, entry.setup(inputs, &[]).await?);
-    entry.start(runtime, code, setup, known.as_slice()).await.map(Some)
-}
-
 impl PluginEntry<'_> {
     fn error(&self, key: &str, message: impl std::fmt::Display) -> ConfigError {
-        let pointer =
-            self.index.map_or("/crisis/allocator".into(), |index| format!("/plugins/{index}/{key}"));
+        let pointer = format!("/plugins/{}/{key}", self.index);
         self.config.source.error(&pointer, format!("plugin `{}`: {message}", self.plugin.name))
     }
 
@@ -141,12 +127,7 @@ impl PluginEntry<'_> {
         if let Some(unchanged) = same_code.find(|plugin| *plugin.setup() == setup) {
             return Ok(unchanged.clone());
         }
-        if self.index.is_none() && !component.interfaces().contains(&Interface::Allocator) {
-            return Err(self
-                .error("source", "it is not an allocator")
-                .with_help("try `builtin:allocator-optimal`"));
-        }
-        if self.index.is_some() && component.interfaces() == [Interface::Allocator] {
+        if component.interfaces() == [Interface::Allocator] {
             return Err(self
                 .error("source", "it is an allocator, which judges no calls")
                 .with_help("remove it from [[plugins]], and name it as `allocator` in [crisis]"));

@@ -9,9 +9,8 @@ use jiff::Timestamp;
 use wardpost_crisis::plan::{DispatchPlan, PlanInputs};
 use wardpost_crisis::verified::{Admitted, PublicKey, Signer};
 use wardpost_crisis::{Allocator, Gazetteer, PlanSettings, Supplies, SupplyFiles};
-use wardpost_model::Event;
 use wardpost_model::config::PluginSource;
-use wardpost_store::{Entry, Location, Store};
+use wardpost_store::{Location, Store};
 
 use super::solve::Choice;
 use crate::Failure;
@@ -101,7 +100,7 @@ impl Allocating {
                 range_km: self.range_km,
                 floor_steps_pct: FLOOR_STEPS_PCT.into(),
             },
-            allocator: Allocator::load(&self.choice.source(config)?).await?,
+            allocator: self.choice.load(config).await?,
             out: self.out.clone(),
             store: config.store()?,
         })
@@ -121,11 +120,7 @@ impl Executor {
         let inputs = PlanInputs { admitted, supplies, settings, problem, allocator, allocation };
         let plan = DispatchPlan::new(&inputs, Timestamp::now());
         let staged = plan.stage(&self.out, verified).map_err(Failure::job)?;
-
-        // The record comes first, so that nothing can ship on a plan that the log does not know.
-        let event = Event::Plan(Box::new(staged.summary.clone()));
-        Store::open(&self.store, true).await?.commit(Entry { event, run: None }).await?;
-        staged.publish().map_err(Failure::job)?;
+        staged.publish(&Store::open(&self.store, true).await?).await?;
 
         // The files are the result, and a reader that has gone away must not hide a hard stop's status.
         if let Err(failure @ Failure::Job(_)) =

@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use wardpost_crisis::planner::Planner;
 use wardpost_crisis::{Claim, Extractor, Gazetteer, Report, input};
 
-use super::gateway::start_gateway;
+use super::gateway::{planner, start_gateway};
 use super::{claims, progress};
 use crate::config_file::ConfigFile;
 use crate::{Failure, model};
@@ -97,7 +96,7 @@ impl Reading {
 pub(super) async fn run(Arguments { reading, json }: &Arguments, config: &ConfigFile) -> Result<(), Failure> {
     let (gazetteer, reports) = (reading.gazetteer()?, reading.reports()?);
     let gateway = start_gateway(config, Vec::new()).await?;
-    let screened = Planner::new(&gateway).screen(reports, progress::bar("Guarding reports")).await;
+    let screened = planner(&gateway).screen(reports, progress::bar("Guarding reports")).await;
     gateway.flush().await;
     let (hostile, believed): (Vec<_>, Vec<_>) =
         screened.map_err(Failure::job)?.into_iter().partition(|screened| screened.is_hostile);

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Serialize;
-use wardpost_crisis::{AllocationError, Allocator};
+use wardpost_crisis::Allocator;
+use wardpost_generation::load_allocator;
 use wardpost_model::config::PluginSource;
 use wardpost_model::logistics::{Problem, Shipment};
 use wardpost_model::{cut, printable};
@@ -54,14 +55,9 @@ impl Choice {
         let configured = config.load_if_any()?.and_then(|config| config.crisis.allocator);
         Ok(configured.unwrap_or_else(|| PluginSource::Builtin(DEFAULT_ALLOCATOR.into())))
     }
-}
 
-impl From<AllocationError> for Failure {
-    fn from(error: AllocationError) -> Self {
-        match error {
-            AllocationError::Load { .. } | AllocationError::Problem(_) => Self::input(error),
-            AllocationError::Failed { .. } | AllocationError::Refused { .. } => Self::job(error),
-        }
+    pub(super) async fn load(&self, config: &ConfigFile) -> Result<Allocator, Failure> {
+        load_allocator(&self.source(config)?).await.map(Allocator::new).map_err(Failure::input)
     }
 }
 
@@ -70,7 +66,7 @@ pub(super) async fn run(arguments: &Arguments, config: &ConfigFile) -> Result<()
         let cause = printable(&cause);
         Failure::input(format!("cannot read the problem {}: {cause}", arguments.problem.display()))
     })?;
-    let allocator = Allocator::load(&arguments.choice.source(config)?).await?;
+    let allocator = arguments.choice.load(config).await?;
     let allocation = allocator.solve(Arc::new(problem)).await?;
     print(&Solution { shipments: allocation.plan.shipments, optimal: allocation.is_optimal })
         .map_err(Failure::output)

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use jiff::Timestamp;
-use wardpost_crisis::planner::{Credibility, Planner, Screened, VerifyInputs};
+use wardpost_crisis::planner::{Credibility, Screened, VerifyInputs};
 use wardpost_crisis::verified::{Findings, Signer};
 use wardpost_crisis::{Extractor, input};
 
 use super::extract::Reading;
-use super::gateway::start_gateway;
+use super::gateway::{planner, start_gateway};
 use super::progress::bar;
 use super::tools::Sources;
 use crate::Failure;
@@ -66,7 +66,7 @@ impl Verifying {
         let signer = Signer::open(&config.state_folder()?).map_err(Failure::job)?;
 
         let gateway = start_gateway(config, self.sources.arguments()).await?;
-        let planner = Planner::new(&gateway);
+        let planner = planner(&gateway);
         let screened = planner.screen(reports, bar("Guarding reports")).await.map_err(Failure::job)?;
         let believed = Screened::believed(&screened);
         let extractor = Extractor::new(gazetteer, &believed);

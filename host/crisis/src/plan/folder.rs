@@ -6,7 +6,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
-use wardpost_model::{Planned, sha256_hex};
+use wardpost_model::{Event, Planned, sha256_hex};
+use wardpost_store::{Entry, Store};
 
 use super::{DispatchPlan, geojson, page, record, sheet};
 
@@ -18,7 +19,7 @@ const MODE: u32 = 0o666;
 pub struct StagedFiles {
     drafts: Vec<(NamedTempFile, PathBuf)>,
     /// The plan's summary, for the audit log.
-    pub summary: Planned,
+    summary: Planned,
 }
 
 /// A file of the plan could not be written.
@@ -27,6 +28,17 @@ pub struct StagedFiles {
 pub struct WriteError {
     path: PathBuf,
     cause: io::Error,
+}
+
+/// Why a plan was not published.
+#[derive(Debug, thiserror::Error)]
+pub enum PublishError {
+    /// The audit log did not take its record, so no file was replaced.
+    #[error(transparent)]
+    Record(#[from] wardpost_store::Error),
+    /// A file could not be renamed into place.
+    #[error(transparent)]
+    Write(#[from] WriteError),
 }
 
 fn at(path: &Path) -> impl FnOnce(io::Error) -> WriteError {
@@ -67,8 +79,10 @@ fn draft(folder: &Path, path: &Path, contents: &[u8]) -> io::Result<NamedTempFil
 }
 
 impl StagedFiles {
-    /// Renames the files into place.
-    pub fn publish(self) -> Result<(), WriteError> {
+    /// Records the plan in the audit log, and then renames its files into place. In that order, nothing can ship on a
+    /// plan that the log does not know.
+    pub async fn publish(self, store: &Store) -> Result<(), PublishError> {
+        store.commit(Entry { event: Event::Plan(Box::new(self.summary)), run: None }).await?;
         for (draft, path) in self.drafts {
             draft.persist(&path).map_err(io::Error::from).map_err(at(&path))?;
         }

@@ -15,7 +15,7 @@ use wardpost_model::logistics::Urgency;
 
 use crate::verified::{Admitted, HardStop, VerifiedIncident};
 use crate::{Hazard, Point};
-pub use folder::{StagedFiles, WriteError};
+pub use folder::{PublishError, StagedFiles, WriteError};
 pub use totals::PlanInputs;
 
 /// The `version` of the plans that this release writes.

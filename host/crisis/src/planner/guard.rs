@@ -2,12 +2,10 @@
 
 use std::collections::HashMap;
 
-use wardpost_model::config::Crisis;
 use wardpost_model::{Decision, FindingRecord, REDACTION_MARKER, Remedy, Severity, cut, reason};
-use wardpost_policy::Target;
-use wardpost_proxy::Guarded;
 
-use super::Planner;
+use super::client::{Guarded, ToolClient};
+use super::context::Planner;
 use crate::verified::Alert;
 use crate::{Claim, Extractor, Report};
 
@@ -92,7 +90,7 @@ fn texts_of(report: &Report) -> impl Iterator<Item = &str> {
         .map(String::as_str)
 }
 
-impl Planner {
+impl<C: ToolClient> Planner<C> {
     /// Guards `reports`. `progress` is told how many of how many different texts are done.
     pub async fn screen(
         &self,
@@ -138,7 +136,7 @@ impl Planner {
         batch: &[&str],
         altered: &mut HashMap<String, Altered>,
     ) -> Result<(), Unguarded> {
-        match (self.agent.guard(Target::reading(Crisis::UPSTREAM, "reports"), batch).await, batch) {
+        match (self.client.guard_reports(batch).await, batch) {
             (Ok(Guarded { value, findings }), _) => {
                 for (index, text) in batch.iter().enumerate().filter(|(index, text)| value[index] != **text) {
                     let field = format!("/{index}");

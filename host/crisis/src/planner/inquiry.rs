@@ -6,11 +6,12 @@ use jiff::{SignedDuration, Timestamp};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use wardpost_model::{FindingRecord, REDACTION_MARKER};
-use wardpost_proxy::Guarded;
 
 use super::candidate::{Candidate, quote};
+use super::client::{Guarded, ToolClient};
+use super::context::{Planner, VerifyInputs};
 use super::copies::normalized_text;
-use super::{Planner, VerifyInputs, guard};
+use super::guard;
 use crate::verified::Alert;
 use crate::{
     Claim, Consulted, Extent, Hazard, OfficialStatus, Place, RegistryAnswer, Report, SearchAnswer,
@@ -47,7 +48,7 @@ pub(super) struct Page {
     pub(super) claim: Claim,
 }
 
-impl Planner {
+impl<C: ToolClient> Planner<C> {
     pub(super) async fn inquire(&self, candidate: &Candidate<'_>, inputs: &VerifyInputs<'_>) -> Inquiry {
         let (place, now) = (candidate.place, Timestamp::now());
         let (first, last) =
@@ -62,8 +63,8 @@ impl Planner {
             "date_range": format!("{}/{}", first.strftime("%F"), last.strftime("%F")),
         });
         let (searched, looked_up) = tokio::join!(
-            self.agent.call(self.tools.search(), json!({"query": query, "max_results": SEARCH_RESULTS})),
-            self.agent.call(self.tools.registry(), lookup),
+            self.client.call(self.tools.search(), json!({"query": query, "max_results": SEARCH_RESULTS})),
+            self.client.call(self.tools.registry(), lookup),
         );
 
         let mut alerts = Vec::new();

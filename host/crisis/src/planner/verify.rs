@@ -3,7 +3,10 @@
 use futures_util::{StreamExt, stream};
 
 use super::candidate::{self, Candidate};
-use super::{Planner, Screened, VerifyInputs, merge, officer, overlap, verdict};
+use super::client::ToolClient;
+use super::context::{Planner, VerifyInputs};
+use super::guard::Screened;
+use super::{merge, officer, overlap, verdict};
 use crate::verified::{Alert, Findings, Rejected};
 use crate::{Claim, Override};
 
@@ -11,7 +14,7 @@ use crate::{Claim, Override};
 /// own rate limit.
 const INQUIRIES_AT_ONCE: usize = 8;
 
-impl Planner {
+impl<C: ToolClient> Planner<C> {
     /// Judges the claims of each screened report. `progress` is told how many of how many candidates are done.
     pub async fn verify(
         &self,

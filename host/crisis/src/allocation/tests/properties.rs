@@ -5,9 +5,8 @@ use std::sync::{Arc, LazyLock};
 use proptest::collection::{btree_set, vec};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use wardpost_model::config::PluginSource;
 use wardpost_model::logistics::{Depot, FloorPolicy, Incident, Lane, Problem, Urgency};
-use wardpost_runtime::Runtime;
+use wardpost_runtime::{Plugin, Runtime, Setup, builtin};
 
 use super::brute_force::{best_score, every_plan, score};
 use crate::allocation::{Allocation, Allocator, optimality, problem};
@@ -21,7 +20,11 @@ fn start(name: &str) -> Allocator {
     let cache = tempfile::tempdir().unwrap();
     EXECUTOR.block_on(async {
         let runtime = Runtime::new(cache.path().join("cache")).unwrap();
-        Allocator::start(&runtime, &PluginSource::Builtin(name.into()), name.into()).await.unwrap()
+        let component = runtime.compile(builtin(name).unwrap()).await.unwrap();
+        let (name, settings, files) = (name.into(), "{}".into(), Vec::new());
+        let setup =
+            Setup { name, settings, files, timeout: Setup::TIMEOUT, memory: Setup::MEMORY, fresh: false };
+        Allocator::new(Plugin::start(component, setup).await.unwrap())
     })
 }
 
