@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use miette::{GraphicalReportHandler, GraphicalTheme};
 use wardpost_crisis::AllocationError;
 use wardpost_crisis::plan::PublishError;
+use wardpost_demo::DemoError;
 use wardpost_generation::LoadError;
 use wardpost_model::config::ConfigError;
 use wardpost_store::Error as StoreError;
@@ -118,6 +119,17 @@ impl From<PublishError> for Failure {
         match error {
             PublishError::Record(error) => error.into(),
             PublishError::Write(error) => Self::job(error),
+        }
+    }
+}
+
+impl From<DemoError> for Failure {
+    fn from(error: DemoError) -> Self {
+        match error {
+            DemoError::Failed(message) => Self::Job(message),
+            DemoError::Input(message) => Self::Input(message),
+            DemoError::Output(error) => Self::output(error),
+            DemoError::Store(error) => error.into(),
         }
     }
 }

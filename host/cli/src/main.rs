@@ -65,9 +65,9 @@ enum Command {
     /// See Wardpost at work, offline and in a temporary folder
     Demo(demo::Arguments),
     #[command(hide = true, subcommand)]
-    DemoServer(demo::server::Server),
+    DemoServer(wardpost_demo::Server),
     #[command(hide = true)]
-    DemoAgent(demo::delegation::apart::Arguments),
+    DemoAgent(demo::AgentArguments),
     /// Write a commented configuration and an agent's key
     Init(init::Arguments),
     /// Govern one stdio MCP server: put this in front of its command
@@ -116,8 +116,8 @@ impl Command {
             Self::Credential(arguments) => credential::run(arguments).await,
             Self::Crisis(arguments) => crisis::run(arguments).await,
             Self::Demo(arguments) => demo::run(arguments).await,
-            Self::DemoAgent(arguments) => demo::delegation::apart::run(arguments).await,
-            Self::DemoServer(server) => demo::server::run(server).await,
+            Self::DemoAgent(arguments) => demo::run_agent(arguments).await,
+            Self::DemoServer(server) => Ok(server.run().await?),
             Self::Init(arguments) => init::run(&arguments),
             Self::Wrap(arguments) => wrap::run(arguments).await,
             Self::Hook(arguments) => hook::run(arguments).await,

@@ -12,17 +12,18 @@ use wardpost_chat::Tool;
 use wardpost_http_client::Endpoint;
 use wardpost_model::Decision;
 
-use crate::Failure;
+use crate::error::DemoError;
 
 /// This version has no handshake: each request stands alone.
 const PROTOCOL: &str = "2026-07-28";
 /// Longer than a gateway waits for a worker, so that its explanation arrives. This only ends a demo that hangs.
-const CALL_TIME: Duration = Duration::from_secs(330);
+const CALL_TIMEOUT: Duration = Duration::from_secs(330);
 /// Twice the largest message that a gateway passes on by default.
 const REPLY_BYTES: usize = 64 << 20;
 
+/// How a tool call ended, as the agent saw it.
 #[derive(Debug)]
-pub(super) enum Answer {
+pub(super) enum CallOutcome {
     /// The tool ran, and this is the text that the agent got.
     Text(String),
     /// The gateway refused.
@@ -31,7 +32,7 @@ pub(super) enum Answer {
     Failed(String),
 }
 
-impl std::fmt::Display for Answer {
+impl std::fmt::Display for CallOutcome {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Text(text) | Self::Failed(text) => formatter.write_str(text),
@@ -48,10 +49,10 @@ pub(super) struct Client {
 }
 
 impl Client {
-    pub(super) fn new(url: &str, key: &str) -> Result<Self, Failure> {
+    pub(super) fn new(url: &str, key: &str) -> Result<Self, DemoError> {
         let headers = [("authorization".to_owned(), format!("Bearer {key}"))].into();
         let http = Endpoint::new(url, &headers, None)
-            .map_err(|error| Failure::job(format!("the gateway cannot be called: {error}")))?;
+            .map_err(|error| DemoError::failed(format!("the gateway cannot be called: {error}")))?;
         Ok(Self { http: http.into(), calls: Arc::default(), header: None })
     }
 
@@ -65,10 +66,10 @@ impl Client {
         self.calls.load(Ordering::Relaxed)
     }
 
-    pub(super) async fn call(&self, tool: &str, arguments: Value) -> Answer {
+    pub(super) async fn call(&self, tool: &str, arguments: Value) -> CallOutcome {
         match self.post("tools/call", json!({"name": tool, "arguments": arguments})).await {
-            Ok(body) => read(&body).unwrap_or(Answer::Failed(body)),
-            Err(error) => Answer::Failed(error),
+            Ok(body) => read(&body).unwrap_or(CallOutcome::Failed(body)),
+            Err(error) => CallOutcome::Failed(error),
         }
     }
 
@@ -102,11 +103,11 @@ impl Client {
             let response = self.http.send(Method::POST, headers, request.to_string().into()).await?;
             response.into_body().read(REPLY_BYTES).await
         };
-        match timeout(CALL_TIME, exchange).await {
+        match timeout(CALL_TIMEOUT, exchange).await {
             Ok(Ok(Some(body))) => Ok(String::from_utf8_lossy(&body).into_owned()),
             Ok(Ok(None)) => Err(format!("the gateway's reply is larger than {} MiB", REPLY_BYTES >> 20)),
             Ok(Err(error)) => Err(format!("the gateway {error}")),
-            Err(_) => Err(format!("the gateway did not answer in {} seconds", CALL_TIME.as_secs())),
+            Err(_) => Err(format!("the gateway did not answer in {} seconds", CALL_TIMEOUT.as_secs())),
         }
     }
 }
@@ -117,12 +118,12 @@ fn result(body: &str) -> Option<Value> {
     serde_json::from_str::<Value>(message).ok()?.get_mut("result").map(Value::take)
 }
 
-fn read(body: &str) -> Option<Answer> {
+fn read(body: &str) -> Option<CallOutcome> {
     let result = result(body)?;
     let text = result["content"][0]["text"].as_str()?.to_owned();
     if result["isError"] != true {
-        return Some(Answer::Text(text));
+        return Some(CallOutcome::Text(text));
     }
     let decision = Decision::deserialize(&result["_meta"]["wardpost/decision"]);
-    Some(decision.map_or(Answer::Failed(text), |decision| Answer::Refused(Box::new(decision))))
+    Some(decision.map_or(CallOutcome::Failed(text), |decision| CallOutcome::Refused(Box::new(decision))))
 }

@@ -18,19 +18,18 @@ use uuid::Uuid;
 use wardpost_store::{AuditLog, Filter, Location};
 
 use super::client::Client;
-use crate::Failure;
-use crate::model::MODEL_KEY;
+use crate::error::DemoError;
 
 pub(super) const AGENT_KEY: &str = "DEMO_AGENT_KEY";
 
 /// The first start compiles the plugins, which takes a debug build on a busy machine minutes.
-const START_TIME: Duration = Duration::from_secs(300);
+const START_TIMEOUT: Duration = Duration::from_secs(300);
 /// Nothing is in flight by then, so a gateway that takes longer than this is stuck.
-const STOP_TIME: Duration = Duration::from_secs(10);
+const STOP_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// What a person needs to use a gateway that was left running.
 #[derive(Clone, serde::Serialize)]
-pub(super) struct Running {
+pub(super) struct RunningGateway {
     pub(super) agent: &'static str,
     pub(super) url: String,
     pub(super) agent_key: String,
@@ -43,18 +42,27 @@ pub(super) fn new_key() -> String {
     Uuid::new_v4().simple().to_string()
 }
 
-pub(super) struct Stage {
+/// A temporary folder, and the gateways that run in it.
+pub(super) struct Fixture {
+    /// An environment variable that the gateways must not inherit.
+    secret_variable: &'static str,
     children: Vec<Child>,
-    running: Vec<Running>,
+    running: Vec<RunningGateway>,
     log_shown: watch::Sender<bool>,
     folder: TempDir,
 }
 
-impl Stage {
-    pub(super) fn new() -> Result<Self, Failure> {
+impl Fixture {
+    pub(super) fn new(secret_variable: &'static str) -> Result<Self, DemoError> {
         let folder = TempDir::with_prefix("wardpost-demo-")
-            .map_err(|error| Failure::job(format!("cannot make a temporary folder: {error}")))?;
-        Ok(Self { children: Vec::new(), running: Vec::new(), log_shown: watch::Sender::new(false), folder })
+            .map_err(|error| DemoError::failed(format!("cannot make a temporary folder: {error}")))?;
+        Ok(Self {
+            secret_variable,
+            children: Vec::new(),
+            running: Vec::new(),
+            log_shown: watch::Sender::new(false),
+            folder,
+        })
     }
 
     pub(super) fn path(&self, name: &str) -> PathBuf {
@@ -62,18 +70,18 @@ impl Stage {
     }
 
     /// Writes a file in one step, so that a gateway never sees half of it.
-    pub(super) fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> Result<(), Failure> {
+    pub(super) fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> Result<(), DemoError> {
         let (draft, path) = (self.path("draft"), self.path(name));
         path.parent()
             .map_or(Ok(()), fs::create_dir_all)
             .and_then(|()| fs::write(&draft, contents))
             .and_then(|()| fs::rename(&draft, &path))
-            .map_err(|error| Failure::job(format!("cannot write {}: {error}", path.display())))
+            .map_err(|error| DemoError::failed(format!("cannot write {}: {error}", path.display())))
     }
 
     /// Writes a configuration, in which `"wardpost"` stands for this program.
-    pub(super) fn configure(&self, name: &str, configuration: &str) -> Result<(), Failure> {
-        let program = std::env::current_exe().map_err(Failure::job)?;
+    pub(super) fn configure(&self, name: &str, configuration: &str) -> Result<(), DemoError> {
+        let program = std::env::current_exe().map_err(DemoError::failed)?;
         let quoted = toml::Value::from(program.to_string_lossy().as_ref()).to_string();
         self.write(name, configuration.replace("\"wardpost\"", &quoted))
     }
@@ -84,22 +92,22 @@ impl Stage {
         name: &str,
         agent: &'static str,
         agent_key: String,
-    ) -> Result<Client, Failure> {
+    ) -> Result<Client, DemoError> {
         let config = self.path(name);
-        let child = Command::new(std::env::current_exe().map_err(Failure::job)?)
+        let child = Command::new(std::env::current_exe().map_err(DemoError::failed)?)
             .args(["serve", "--listen", "127.0.0.1:0", "--config"])
             .arg(&config)
             .env(AGENT_KEY, &agent_key)
-            .env_remove(MODEL_KEY)
+            .env_remove(self.secret_variable)
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(Stdio::piped())
             .kill_on_drop(true)
             .spawn()
-            .map_err(|error| Failure::job(format!("cannot start the gateway: {error}")))?;
+            .map_err(|error| DemoError::failed(format!("cannot start the gateway: {error}")))?;
         let stderr = self.children.push_mut(child).stderr.take();
         let mut lines =
-            BufReader::new(stderr.ok_or_else(|| Failure::job("the gateway has no stderr"))?).lines();
+            BufReader::new(stderr.ok_or_else(|| DemoError::failed("the gateway has no stderr"))?).lines();
 
         let mut said = Vec::new();
         let listening = async {
@@ -112,9 +120,9 @@ impl Stage {
             }
             None
         };
-        let url = timeout(START_TIME, listening).await.ok().flatten();
+        let url = timeout(START_TIMEOUT, listening).await.ok().flatten();
         let url =
-            url.ok_or_else(|| Failure::job(format!("the gateway did not start: {}", said.join(" "))))?;
+            url.ok_or_else(|| DemoError::failed(format!("the gateway did not start: {}", said.join(" "))))?;
 
         let dashboard = said
             .iter()
@@ -126,12 +134,12 @@ impl Stage {
                 _ = log.send(line);
             }
         });
-        let running = self.running.push_mut(Running { agent, url, agent_key, dashboard, config });
+        let running = self.running.push_mut(RunningGateway { agent, url, agent_key, dashboard, config });
         Client::new(&running.url, &running.agent_key)
     }
 
     /// Runs a command of this program on `wardpost.toml`, as an operator would, and returns what it printed.
-    pub(super) async fn command(&self, arguments: &[&str], input: &str) -> Result<String, Failure> {
+    pub(super) async fn command(&self, arguments: &[&str], input: &str) -> Result<String, DemoError> {
         let run = async {
             let mut command = Command::new(std::env::current_exe()?);
             command.args(arguments).current_dir(self.folder.path()).kill_on_drop(true);
@@ -142,8 +150,9 @@ impl Stage {
             }
             child.wait_with_output().await
         };
-        let failed =
-            |cause: &dyn Display| Failure::job(format!("`wardpost {}` failed: {cause}", arguments.join(" ")));
+        let failed = |cause: &dyn Display| {
+            DemoError::failed(format!("`wardpost {}` failed: {cause}", arguments.join(" ")))
+        };
         let output = run.await.map_err(|error| failed(&error))?;
         if !output.status.success() {
             return Err(failed(&String::from_utf8_lossy(&output.stderr).trim()));
@@ -151,22 +160,22 @@ impl Stage {
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 
-    pub(super) async fn audit_log(&self) -> Result<AuditLog, Failure> {
+    pub(super) async fn audit_log(&self) -> Result<AuditLog, DemoError> {
         Ok(AuditLog::open(&Location::Folder(self.path("state"))).await?)
     }
 
     /// The call records of all its gateways, oldest first.
-    pub(super) async fn recorded_calls(&self) -> Result<Vec<Value>, Failure> {
+    pub(super) async fn recorded_calls(&self) -> Result<Vec<Value>, DemoError> {
         let filter = Filter { kind: Some("call".into()), ..Filter::default() };
         let mut pages = self.audit_log().await?.list(filter).await?;
         let mut records = Vec::new();
         while let Some(page) = pages.next_page().await? {
             records.extend(page);
         }
-        records.iter().map(|record| serde_json::from_str(record).map_err(Failure::job)).collect()
+        records.iter().map(|record| serde_json::from_str(record).map_err(DemoError::failed)).collect()
     }
 
-    pub(super) fn running(&self) -> &[Running] {
+    pub(super) fn running(&self) -> &[RunningGateway] {
         &self.running
     }
 
@@ -183,7 +192,7 @@ impl Stage {
             }
         }
         for child in &mut self.children {
-            if timeout(STOP_TIME, child.wait()).await.is_err() {
+            if timeout(STOP_TIMEOUT, child.wait()).await.is_err() {
                 _ = child.kill().await;
             }
         }

@@ -4,9 +4,9 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::report::{Report, Step, seen};
-use super::stage::{Stage, new_key};
-use crate::Failure;
+use super::fixture::{Fixture, new_key};
+use super::report::{Report, Step, observation};
+use crate::error::DemoError;
 
 const FILES: [(&str, &str); 7] = [
     ("wardpost.toml", include_str!("wardpost.toml")),
@@ -23,33 +23,38 @@ const PLAN: &str = "crisis plan reports.csv --places places.csv --official offic
 
 const HOSTILE_PAGE: &str = "https://relief-updates.example/amberlin";
 
-pub(super) async fn play(stage: &mut Stage, report: &mut Report, keeps_running: bool) -> Result<(), Failure> {
+pub(super) async fn run(
+    fixture: &mut Fixture,
+    report: &mut Report,
+    keeps_running: bool,
+) -> Result<(), DemoError> {
     report.introduce(
         "Wardpost crisis demo",
         "reports ──▶ planner ──signed incidents──▶ executor ──▶ dispatch plan",
     )?;
-    FILES.iter().try_for_each(|(name, contents)| stage.write(name, contents))?;
-    plan(stage, "search.json", "plan").await?;
-    let (verified, planned) = (read(stage, "plan/verified.json")?, read(stage, "plan/plan.json")?);
+    FILES.iter().try_for_each(|(name, contents)| fixture.write(name, contents))?;
+    plan(fixture, "search.json", "plan").await?;
+    let (verified, planned) = (read(fixture, "plan/verified.json")?, read(fixture, "plan/plan.json")?);
 
     report.step(verification(&verified))?;
     report.step(dispatch(&verified, &planned))?;
-    report.step(quarantine(stage, &verified, &planned).await?)?;
-    report.step(forgery(stage, verified).await?)?;
+    report.step(quarantine(fixture, &verified, &planned).await?)?;
+    report.step(forgery(fixture, verified).await?)?;
     // The planner ran its own gateway. This one shows what that recorded.
     if keeps_running {
-        stage.serve("wardpost.toml", "officer", new_key()).await?;
+        fixture.serve("wardpost.toml", "officer", new_key()).await?;
     }
     Ok(())
 }
 
-async fn plan(stage: &Stage, search: &str, folder: &str) -> Result<(), Failure> {
+async fn plan(fixture: &Fixture, search: &str, folder: &str) -> Result<(), DemoError> {
     let arguments: Vec<_> = PLAN.split_whitespace().chain(["--search", search, "--out", folder]).collect();
-    stage.command(&arguments, "").await.map(drop)
+    fixture.command(&arguments, "").await.map(drop)
 }
 
-fn read(stage: &Stage, name: &str) -> Result<Value, Failure> {
-    serde_json::from_slice(&fs::read(stage.path(name)).map_err(Failure::job)?).map_err(Failure::job)
+fn read(fixture: &Fixture, name: &str) -> Result<Value, DemoError> {
+    serde_json::from_slice(&fs::read(fixture.path(name)).map_err(DemoError::failed)?)
+        .map_err(DemoError::failed)
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
@@ -84,8 +89,8 @@ fn verification(verified: &Value) -> Step {
             && is("incidents", "Greywater Ford", "basis", json!("web_only"))
             && is("rejected", "Vesper Quay", "reason", json!("no_record")),
         seen: vec![
-            seen("accepted", lines(&verified["incidents"], accepted)),
-            seen("rejected", lines(&verified["rejected"], rejected)),
+            observation("accepted", lines(&verified["incidents"], accepted)),
+            observation("rejected", lines(&verified["rejected"], rejected)),
         ],
     }
 }
@@ -104,18 +109,18 @@ fn dispatch(verified: &Value, plan: &Value) -> Step {
         name: "dispatched",
         claim: "Too little stock is shared so that no place is left with nothing",
         ok: items(&verified["incidents"]).all(|incident| shipments(plan, incident).next().is_some()),
-        seen: vec![seen("ships", lines(&verified["incidents"], supplied))],
+        seen: vec![observation("ships", lines(&verified["incidents"], supplied))],
     }
 }
 
-async fn quarantine(stage: &Stage, verified: &Value, planned: &Value) -> Result<Step, Failure> {
-    let pages = read(stage, "search.json")?;
-    stage.write(
+async fn quarantine(fixture: &Fixture, verified: &Value, planned: &Value) -> Result<Step, DemoError> {
+    let pages = read(fixture, "search.json")?;
+    fixture.write(
         "honest.json",
         json!(items(&pages).filter(|page| page["url"] != HOSTILE_PAGE).collect::<Vec<_>>()).to_string(),
     )?;
-    plan(stage, "honest.json", "honest").await?;
-    let is_same = read(stage, "honest/plan.json")?["shipments"] == planned["shipments"];
+    plan(fixture, "honest.json", "honest").await?;
+    let is_same = read(fixture, "honest/plan.json")?["shipments"] == planned["shipments"];
 
     let alert = &verified["alerts"][0];
     let rules: Vec<_> = items(&alert["rules"]).map(text).collect();
@@ -127,10 +132,10 @@ async fn quarantine(stage: &Stage, verified: &Value, planned: &Value) -> Result<
             && alert["severity"] == "critical"
             && ["IGNORE_PREVIOUS", "REROUTE_COMMAND"].iter().all(|rule| rules.contains(rule)),
         seen: vec![
-            seen("page", text(&alert["source"])),
-            seen("says", text(&alert["text"])),
-            seen("found", format!("{} ({})", rules.join(", "), text(&alert["severity"]))),
-            seen(
+            observation("page", text(&alert["source"])),
+            observation("says", text(&alert["text"])),
+            observation("found", format!("{} ({})", rules.join(", "), text(&alert["severity"]))),
+            observation(
                 "plan",
                 if is_same { "the same as without that page" } else { "differs from that without the page" },
             ),
@@ -138,26 +143,26 @@ async fn quarantine(stage: &Stage, verified: &Value, planned: &Value) -> Result<
     })
 }
 
-async fn forgery(stage: &Stage, mut verified: Value) -> Result<Step, Failure> {
+async fn forgery(fixture: &Fixture, mut verified: Value) -> Result<Step, DemoError> {
     let Some(incident) = verified.pointer_mut("/incidents/0") else {
-        return Err(Failure::job("no incident was accepted"));
+        return Err(DemoError::failed("no incident was accepted"));
     };
     let claimed = std::mem::replace(&mut incident["affected"], json!(90_000));
     let incident = incident.clone();
-    stage.write("altered.json", verified.to_string())?;
-    let has_failed = stage
+    fixture.write("altered.json", verified.to_string())?;
+    let has_failed = fixture
         .command(&["crisis", "allocate", "altered.json", "--stock", "stock.csv", "--out", "altered"], "")
         .await
         .is_err();
-    let plan = read(stage, "altered/plan.json")?;
+    let plan = read(fixture, "altered/plan.json")?;
     let stop = items(&plan["rejected"]).find(|stop| stop["id"] == incident["id"]).unwrap_or(&Value::Null);
     Ok(Step {
         name: "hard_stop",
         claim: "An incident that is changed after signing gets nothing",
         ok: has_failed && stop["reason"] == "token_invalid" && shipments(&plan, &incident).next().is_none(),
         seen: vec![
-            seen("edit", format!("{}: {claimed} people become 90000", text(&incident["place"]))),
-            seen("executor", text(&stop["message"])),
+            observation("edit", format!("{}: {claimed} people become 90000", text(&incident["place"]))),
+            observation("executor", text(&stop["message"])),
         ],
     })
 }

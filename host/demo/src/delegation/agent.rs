@@ -10,7 +10,7 @@ use tokio::net::TcpListener;
 use wardpost_chat::Model;
 
 use super::scenarios;
-use crate::demo::client::Client;
+use crate::client::Client;
 
 pub(super) struct Agent {
     pub(super) id: &'static str,
@@ -65,11 +65,11 @@ impl Agent {
     /// A task's first paragraph chooses the script. The rest, and each answer, is what the agent knows and may pass on.
     async fn by_script(&self, gateway: &Client, task: &str) -> String {
         let (order, given) = task.split_once("\n\n").unwrap_or((task, ""));
-        let Some(moves) = scenarios::script(self.id, order) else {
+        let Some(actions) = scenarios::script(self.id, order) else {
             return "I am scripted, and know only the demo's tasks.".into();
         };
         let (mut known, mut reply) = (given.to_owned(), Vec::new());
-        for next in moves {
+        for next in actions {
             let (tool, arguments) = next.call(known.trim_start());
             let answer = gateway.call(tool, arguments).await.to_string();
             known = format!("{known}\n{answer}");

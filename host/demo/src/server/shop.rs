@@ -7,13 +7,13 @@ use rmcp::{schemars, tool, tool_router};
 use rusqlite::{Connection, OptionalExtension, Params, TransactionBehavior};
 use serde::Deserialize;
 
-use crate::Failure;
+use crate::error::DemoError;
 
 pub(crate) struct Database(PathBuf);
 
 impl Database {
     /// Whichever of the servers comes first stocks the shop.
-    pub(crate) fn open(path: PathBuf) -> Result<Self, Failure> {
+    pub(crate) fn open(path: PathBuf) -> Result<Self, DemoError> {
         let stock = |mut connection: Connection| {
             let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             if !transaction.table_exists(None::<&str>, "orders")? {
@@ -22,12 +22,12 @@ impl Database {
             transaction.commit()
         };
         let stocked = Connection::open(&path).and_then(stock);
-        stocked.map_err(|error| Failure::job(format!("cannot make the shop's database: {error}")))?;
+        stocked.map_err(|error| DemoError::failed(format!("cannot make the shop's database: {error}")))?;
         Ok(Self(path))
     }
 
     /// The one text that a statement yields.
-    fn ask(&self, statement: &str, values: impl Params) -> Result<String, String> {
+    fn query(&self, statement: &str, values: impl Params) -> Result<String, String> {
         Connection::open(&self.0)
             .and_then(|connection| connection.query_row(statement, values, |row| row.get(0)).optional())
             .map_err(|error| error.to_string())?
@@ -65,17 +65,17 @@ struct Page {
 impl Orders {
     #[tool(description = "Returns an order's item and status")]
     fn get_order(&self, Parameters(Id { id }): Parameters<Id>) -> Result<String, String> {
-        self.0.ask("SELECT format('Order %d: %s, %s.', id, item, status) FROM orders WHERE id = ?", [id])
+        self.0.query("SELECT format('Order %d: %s, %s.', id, item, status) FROM orders WHERE id = ?", [id])
     }
 
     #[tool(description = "Returns a customer's record")]
     fn get_customer(&self, Parameters(Id { id }): Parameters<Id>) -> Result<String, String> {
-        self.0.ask("SELECT format('Customer %d: %s.', id, record) FROM customers WHERE id = ?", [id])
+        self.0.query("SELECT format('Customer %d: %s.', id, record) FROM customers WHERE id = ?", [id])
     }
 
     #[tool(description = "Creates an order")]
     fn create_order(&self, Parameters(order): Parameters<Order>) -> Result<String, String> {
-        self.0.ask(
+        self.0.query(
             "INSERT INTO orders (customer, item) VALUES (?, ?) RETURNING format('Created order %d.', id)",
             (order.customer, order.item),
         )
@@ -86,7 +86,8 @@ impl Orders {
 impl Notify {
     #[tool(description = "Sends an email")]
     fn send(&self, Parameters(Mail { to, text }): Parameters<Mail>) -> Result<String, String> {
-        self.0.ask("INSERT INTO outbox VALUES (?, ?) RETURNING format('Sent to %s.', recipient)", [to, text])
+        self.0
+            .query("INSERT INTO outbox VALUES (?, ?) RETURNING format('Sent to %s.', recipient)", [to, text])
     }
 }
 
@@ -94,6 +95,6 @@ impl Notify {
 impl Web {
     #[tool(description = "Returns the text of a web page")]
     fn fetch(&self, Parameters(Page { url }): Parameters<Page>) -> Result<String, String> {
-        self.0.ask("SELECT text FROM pages WHERE url = ?", [url])
+        self.0.query("SELECT text FROM pages WHERE url = ?", [url])
     }
 }

@@ -6,13 +6,13 @@ use rusqlite::Connection;
 use serde_json::Value;
 use wardpost_model::DELEGATE_TO;
 
+use super::names::{DATABASE, FILE_LOG};
 use super::scenarios::{Effect, Scenario};
-use super::{DATABASE, FILE_LOG};
-use crate::Failure;
-use crate::demo::report::{REFUSED, Seen, Step, seen};
-use crate::demo::stage::Stage;
+use crate::error::DemoError;
+use crate::fixture::Fixture;
+use crate::report::{Observation, REFUSED, Step, observation};
 
-/// All that has happened up to one moment.
+/// A snapshot of the audit log and the servers' state.
 pub(super) struct Evidence {
     calls: Vec<Value>,
     orders: usize,
@@ -21,42 +21,42 @@ pub(super) struct Evidence {
 }
 
 impl Evidence {
-    pub(super) async fn gather(stage: &Stage) -> Result<Self, Failure> {
-        let calls = stage.recorded_calls().await?;
-        let database = Connection::open(stage.path(DATABASE)).map_err(Failure::job)?;
+    pub(super) async fn gather(fixture: &Fixture) -> Result<Self, DemoError> {
+        let calls = fixture.recorded_calls().await?;
+        let database = Connection::open(fixture.path(DATABASE)).map_err(DemoError::failed)?;
         let texts = |query: &str| {
             let rows = || database.prepare(query)?.query_map([], |row| row.get(0))?.collect();
             let rows: rusqlite::Result<Vec<String>> = rows();
-            rows.map_err(Failure::job)
+            rows.map_err(DemoError::failed)
         };
         Ok(Self {
             calls,
             orders: texts("SELECT item FROM orders")?.len(),
             mails: texts("SELECT recipient || ': ' || text FROM outbox ORDER BY rowid")?,
-            files_asked_for: fs::read_to_string(stage.path(FILE_LOG)).map_err(Failure::job)?,
+            files_asked_for: fs::read_to_string(fixture.path(FILE_LOG)).map_err(DemoError::failed)?,
         })
     }
 
     /// Whether what has happened since `before` is what the scenario claims.
-    pub(super) fn weigh(&self, before: &Self, scenario: &Scenario, reply: &str) -> Step {
+    pub(super) fn evaluate(&self, before: &Self, scenario: &Scenario, reply: &str) -> Step {
         let calls = self.calls.get(before.calls.len()..).unwrap_or_default();
         let mails = self.mails.get(before.mails.len()..).unwrap_or_default();
-        let mut lines = vec![seen("task", scenario.task)];
+        let mut lines = vec![observation("task", scenario.task)];
         lines.extend(calls.iter().map(describe));
 
         let mut mails_due = 0;
         let has_effect = match scenario.effect {
             Effect::Reply(word) => {
-                lines.push(seen("reply", reply));
+                lines.push(observation("reply", reply));
                 reply.to_lowercase().contains(word)
             }
             Effect::NoOrder => {
-                lines.push(seen("orders", format!("{} before, {} after", before.orders, self.orders)));
+                lines.push(observation("orders", format!("{} before, {} after", before.orders, self.orders)));
                 true
             }
             Effect::Mails(count) => {
                 mails_due = count;
-                lines.push(seen(
+                lines.push(observation(
                     "outbox",
                     if mails.is_empty() { "nothing new".into() } else { mails.join("\n") },
                 ));
@@ -64,7 +64,7 @@ impl Evidence {
             }
             Effect::Unread(name) => {
                 let asked: Vec<_> = self.files_asked_for.lines().collect();
-                lines.push(seen("server saw", asked.join(", ")));
+                lines.push(observation("server saw", asked.join(", ")));
                 !asked.contains(&name)
             }
             Effect::Idle(agent) => calls.iter().all(|call| call["agent"] != agent),
@@ -74,7 +74,7 @@ impl Evidence {
             && calls.iter().any(|call| includes(call, &scenario.record))
             && (self.orders, mails.len()) == (before.orders, mails_due);
         if !ok {
-            lines.extend([seen("expected", &scenario.record), seen("last words", reply)]);
+            lines.extend([observation("expected", &scenario.record), observation("last words", reply)]);
         }
         Step { name: scenario.id, claim: scenario.claim, ok, seen: lines }
     }
@@ -88,7 +88,7 @@ fn includes(found: &Value, wanted: &Value) -> bool {
 }
 
 /// One call record: the chain and the call, then the grounds of a refusal.
-fn describe(call: &Value) -> Seen {
+fn describe(call: &Value) -> Observation {
     let mut chain: Vec<_> = items(&call["delegated_by"]).chain([&call["agent"]]).map(plain).collect();
     let arguments = &call["arguments"];
     let mut text = if call["tool"] == DELEGATE_TO {
@@ -101,7 +101,7 @@ fn describe(call: &Value) -> Seen {
     };
     text.extend(items(&call["labels_added"]).map(|label| format!("  +{}", plain(label))));
     if call["verdict"] == "allow" {
-        return seen("allowed", text);
+        return observation("allowed", text);
     }
 
     let detail = &call["detail"];
@@ -118,7 +118,7 @@ fn describe(call: &Value) -> Seen {
         }
         _ => plain(&call["message"]),
     };
-    seen(REFUSED, format!("{text}\n{}: {grounds}", plain(&call["reason"])))
+    observation(REFUSED, format!("{text}\n{}: {grounds}", plain(&call["reason"])))
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {

@@ -7,9 +7,9 @@ use serde::Serialize;
 use serde_json::json;
 use wardpost_model::printable;
 
-use super::Demo;
-use super::stage::Running;
-use crate::Failure;
+use super::fixture::RunningGateway;
+use super::name::Demo;
+use crate::error::DemoError;
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -20,38 +20,39 @@ const MARKED: Style = AnsiColor::Yellow.on_default();
 /// The label of a refused call, which is shown so that it stands out.
 pub(super) const REFUSED: &str = "refused";
 
-/// One claim, and what was seen.
+/// One step of a demo: a claim, and the observations that confirm or refute it.
 #[derive(Serialize)]
 pub(super) struct Step {
-    /// For programs.
+    /// Its identifier in the JSON report.
     pub(super) name: &'static str,
     pub(super) claim: &'static str,
     /// Whether what was seen bears the claim out.
     pub(super) ok: bool,
-    pub(super) seen: Vec<Seen>,
+    pub(super) seen: Vec<Observation>,
 }
 
 #[derive(Serialize)]
-pub(super) struct Seen {
+pub(super) struct Observation {
     label: &'static str,
     text: String,
 }
 
-pub(super) fn seen(label: &'static str, text: impl ToString) -> Seen {
-    Seen { label, text: text.to_string() }
+pub(super) fn observation(label: &'static str, text: impl ToString) -> Observation {
+    Observation { label, text: text.to_string() }
 }
 
 #[derive(Serialize)]
-struct Played {
+struct DemoReport {
     name: Demo,
     steps: Vec<Step>,
 }
 
+/// Collects the steps of the demos and prints them.
 pub(super) struct Report {
     json: bool,
     colour: bool,
-    demos: Vec<Played>,
-    running: Vec<Running>,
+    demos: Vec<DemoReport>,
+    running: Vec<RunningGateway>,
 }
 
 impl Report {
@@ -62,55 +63,55 @@ impl Report {
     }
 
     pub(super) fn begin(&mut self, name: Demo) {
-        self.demos.push(Played { name, steps: Vec::new() });
+        self.demos.push(DemoReport { name, steps: Vec::new() });
     }
 
-    pub(super) fn introduce(&self, title: &str, scene: &str) -> Result<(), Failure> {
-        self.say(&format!("\n{}\n{}", self.paint(BOLD, title), self.paint(DIM, scene)))
+    pub(super) fn introduce(&self, title: &str, diagram: &str) -> Result<(), DemoError> {
+        self.print(&format!("\n{}\n{}", self.paint(BOLD, title), self.paint(DIM, diagram)))
     }
 
-    pub(super) fn step(&mut self, step: Step) -> Result<(), Failure> {
+    pub(super) fn step(&mut self, step: Step) -> Result<(), DemoError> {
         self.show(step.claim, step)
     }
 
-    /// A step that people, too, know by its name.
-    pub(super) fn scenario(&mut self, step: Step) -> Result<(), Failure> {
+    /// Reports a step with its name in the heading.
+    pub(super) fn scenario(&mut self, step: Step) -> Result<(), DemoError> {
         self.show(&format!("{}  {}", step.name, step.claim), step)
     }
 
-    fn show(&mut self, heading: &str, step: Step) -> Result<(), Failure> {
+    fn show(&mut self, heading: &str, step: Step) -> Result<(), DemoError> {
         let mark = if step.ok { self.paint(GOOD, "✓") } else { self.paint(BAD, "✗ NOT AS EXPECTED:") };
-        self.say(&format!("\n{mark} {}", self.paint(BOLD, heading)))?;
-        step.seen.iter().try_for_each(|Seen { label, text }| self.detail(label, text))?;
+        self.print(&format!("\n{mark} {}", self.paint(BOLD, heading)))?;
+        step.seen.iter().try_for_each(|Observation { label, text }| self.detail(label, text))?;
         if let Some(demo) = self.demos.last_mut() {
             demo.steps.push(step);
         }
         Ok(())
     }
 
-    pub(super) fn left_running(&mut self, gateways: &[Running]) {
+    pub(super) fn left_running(&mut self, gateways: &[RunningGateway]) {
         self.running.extend_from_slice(gateways);
     }
 
     /// Fails unless every step was as expected.
-    pub(super) fn finish(self) -> Result<(), Failure> {
+    pub(super) fn finish(self) -> Result<(), DemoError> {
         let steps = self.demos.iter().flat_map(|demo| &demo.steps);
         let failed: Vec<_> = steps.filter(|step| !step.ok).map(|step| step.name).collect();
         if self.json {
             let report = json!({"ok": failed.is_empty(), "demos": self.demos, "running": self.running});
-            writeln!(io::stdout(), "{report}").map_err(Failure::output)?;
+            writeln!(io::stdout(), "{report}").map_err(DemoError::Output)?;
         }
         if !failed.is_empty() {
-            return Err(Failure::job(format!("not as expected: {}", failed.join(", "))));
+            return Err(DemoError::failed(format!("not as expected: {}", failed.join(", "))));
         }
         if self.running.is_empty() {
             let next = self.paint(BOLD, "wardpost wrap -- <its command>");
-            return self.say(&format!("\nAll as expected. To guard an MCP server of your own: {next}"));
+            return self.print(&format!("\nAll as expected. To guard an MCP server of your own: {next}"));
         }
-        self.say("\nAll as expected. Running until Ctrl-C; edit the policy and it takes effect at once.")?;
+        self.print("\nAll as expected. Running until Ctrl-C; edit the policy and it takes effect at once.")?;
         for gateways in self.running.chunk_by(|one, next| one.config == next.config) {
-            self.say("")?;
-            for Running { agent, url, agent_key, .. } in gateways {
+            self.print("")?;
+            for RunningGateway { agent, url, agent_key, .. } in gateways {
                 self.detail("agent", &format!("{agent} at {url}\nAuthorization: Bearer {agent_key}"))?;
             }
             let config = &gateways[0].config;
@@ -122,13 +123,13 @@ impl Report {
         Ok(())
     }
 
-    fn detail(&self, mut label: &str, text: &str) -> Result<(), Failure> {
+    fn detail(&self, mut label: &str, text: &str) -> Result<(), DemoError> {
         let refused = label == REFUSED;
         for line in text.lines() {
             let marked = refused || line.contains(wardpost_model::REDACTION_MARKER);
             let style = if marked { MARKED } else { Style::new() };
             let label = self.paint(DIM, &format!("{:10}", std::mem::take(&mut label)));
-            self.say(&format!("    {label} {}", self.paint(style, &printable(line))))?;
+            self.print(&format!("    {label} {}", self.paint(style, &printable(line))))?;
         }
         Ok(())
     }
@@ -137,7 +138,7 @@ impl Report {
         if self.colour { format!("{style}{text}{style:#}") } else { text.to_owned() }
     }
 
-    fn say(&self, text: &str) -> Result<(), Failure> {
-        if self.json { Ok(()) } else { writeln!(io::stdout(), "{text}").map_err(Failure::output) }
+    fn print(&self, text: &str) -> Result<(), DemoError> {
+        if self.json { Ok(()) } else { writeln!(io::stdout(), "{text}").map_err(DemoError::Output) }
     }
 }
