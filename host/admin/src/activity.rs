@@ -1,4 +1,4 @@
-//! Keeps the digest of the audit log current, and says which period a page asks about.
+//! Keeps the rollup of the audit log current, and reads the period that a request asks about.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -7,39 +7,41 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use tokio_util::task::AbortOnDropHandle;
+use utoipa::{IntoParams, ToSchema};
 use wardpost_store::{Digest, Error, Period, Store, Tally, Topic};
 
-/// Records wait no longer than this to be digested, and a page takes in a batch more itself.
-const PAUSE: Duration = Duration::from_secs(1);
+/// How long a record may wait to be rolled up. A request also rolls up one batch itself.
+const ROLLUP_INTERVAL: Duration = Duration::from_secs(1);
 
 /// More plugins, agents or reasons than a configuration has.
-const NAMES: u32 = 1000;
+const MAX_NAMES: u32 = 1000;
 
+/// Statistics and search over the audit log, which a background task keeps up to date.
 pub(crate) struct Activity {
     store: Store,
     digest: Digest,
-    /// How many records were left when it last looked.
+    /// How many records were not yet rolled up at the last check.
     backlog: Arc<AtomicI64>,
-    _following: AbortOnDropHandle<()>,
+    _task: AbortOnDropHandle<()>,
 }
 
 impl Activity {
     pub(crate) async fn start(store: &Store) -> Result<Self, Error> {
         let (digest, backlog) = (Digest::open(store).await?, Arc::<AtomicI64>::default());
         let (followed, left) = (digest.clone(), backlog.clone());
-        let following = tokio::spawn(async move {
+        let task = tokio::spawn(async move {
             loop {
                 // The writer reports a store that is down.
                 left.store(followed.advance().await.unwrap_or(0), Ordering::Relaxed);
                 if left.load(Ordering::Relaxed) == 0 {
-                    tokio::time::sleep(PAUSE).await;
+                    tokio::time::sleep(ROLLUP_INTERVAL).await;
                 }
             }
         });
-        Ok(Self { store: store.clone(), digest, backlog, _following: AbortOnDropHandle::new(following) })
+        Ok(Self { store: store.clone(), digest, backlog, _task: AbortOnDropHandle::new(task) })
     }
 
-    /// The digest, with all that has been recorded unless there is a [backlog](Self::backlog).
+    /// The rollup, with all that has been recorded unless there is a [backlog](Self::backlog).
     pub(crate) async fn current(&self) -> &Digest {
         // A full disk must not hide the log, so a failure only leaves it a little behind.
         if self.backlog() == 0 {
@@ -53,25 +55,31 @@ impl Activity {
         self.backlog.load(Ordering::Relaxed)
     }
 
+    /// The totals of `topic` in `period`, by name.
     pub(crate) async fn by_name(
         &self,
         topic: Topic,
         period: Period,
     ) -> Result<HashMap<String, Tally>, Error> {
-        Ok(self.current().await.totals(topic, period, NAMES).await?.into_iter().collect())
+        Ok(self.current().await.totals(topic, period, MAX_NAMES).await?.into_iter().collect())
     }
 }
 
-#[derive(Deserialize)]
+/// The query string of the routes that count over a period.
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Window {
+pub(crate) struct PeriodQuery {
+    /// How far back to count.
     #[serde(default)]
-    period: Length,
+    #[param(inline)]
+    period: PeriodLength,
 }
 
-#[derive(Clone, Copy, Default, Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize, ToSchema)]
+#[schema(default = "day")]
 #[serde(rename_all = "lowercase")]
-enum Length {
+pub(crate) enum PeriodLength {
     Hour,
     #[default]
     Day,
@@ -79,13 +87,20 @@ enum Length {
     Month,
 }
 
-impl Window {
+impl PeriodQuery {
     pub(crate) fn period(&self) -> Period {
-        let (minutes, steps) = match self.period {
-            Length::Hour => (1, 60),
-            Length::Day => (60, 24),
-            Length::Week => (6 * 60, 28),
-            Length::Month => (24 * 60, 30),
+        self.period.ending_now()
+    }
+}
+
+impl PeriodLength {
+    /// The period of this length that ends now, divided into the steps of a chart.
+    pub(crate) fn ending_now(self) -> Period {
+        let (minutes, steps) = match self {
+            Self::Hour => (1, 60),
+            Self::Day => (60, 24),
+            Self::Week => (6 * 60, 28),
+            Self::Month => (24 * 60, 30),
         };
         Period::ending_now(minutes * 60, steps)
     }

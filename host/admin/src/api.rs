@@ -1,67 +1,168 @@
-//! The routes under `/api`, and their description.
+//! The routes under `/api`.
 
 use std::sync::Arc;
 
-use axum::routing::{MethodRouter, delete, get, post, put};
-use axum::{Json, Router};
+use axum::Router;
 use http::StatusCode;
-use serde_json::{Value, json};
 use wardpost_http_server::HttpError;
 
-use crate::console::{Answer, Console, missing};
-use crate::{agents, approvals, chains, credentials, overview, plugins, records, threats, tools};
+use crate::error::not_found;
+use crate::openapi::{ApiRouter, DELETE, GET, POST, PUT};
+use crate::state::AdminState;
+use crate::{agents, approvals, chains, credentials, gateways, overview, plugins, records, threats, tools};
 
-fn routes() -> Vec<(&'static str, MethodRouter<Arc<Console>>)> {
-    vec![
-        ("/openapi.json", get(describe)),
-        ("/status", get(plugins::status)),
-        ("/overview", get(overview::overview)),
-        ("/records", get(records::search)),
-        ("/calls/{id}", get(records::call)),
-        ("/chains", get(chains::list)),
-        ("/threats", get(threats::overview)),
-        ("/plugins/{plugin}/feeds", post(threats::subscribe)),
-        ("/plugins/{plugin}/feeds/{name}", delete(threats::unsubscribe)),
-        ("/plugins/{plugin}/suppress", post(threats::suppress::<true>)),
-        ("/plugins/{plugin}/unsuppress", post(threats::suppress::<false>)),
-        ("/agents", get(agents::list).post(agents::create)),
-        ("/agents/{id}/key", post(agents::rotate_key)),
-        ("/agents/{id}/suspend", post(agents::suspend::<true>)),
-        ("/agents/{id}/resume", post(agents::suspend::<false>)),
-        ("/gateways", get(agents::gateways)),
-        ("/approvals", get(approvals::list)),
-        ("/approvals/{id}/approve", post(approvals::decide::<true>)),
-        ("/approvals/{id}/deny", post(approvals::decide::<false>)),
-        ("/tool-changes", get(tools::list)),
-        ("/tool-changes/{sha256}/accept", post(tools::accept)),
-        ("/credentials", get(credentials::list)),
-        ("/credentials/{id}", put(credentials::set).delete(credentials::revoke)),
-        ("/credentials/{id}/grants", post(credentials::grant)),
-        ("/plugins", get(plugins::pipeline)),
-        ("/rollback", post(plugins::roll_back)),
-    ]
-}
-
-pub(crate) fn router() -> Router<Arc<Console>> {
+pub(crate) fn router() -> Router<Arc<AdminState>> {
     let wrong_method =
         async || HttpError(StatusCode::METHOD_NOT_ALLOWED, "this route does not take that method".into());
-    routes()
-        .into_iter()
-        .fold(Router::new(), |router, (path, methods)| router.route(path, methods))
+    ApiRouter::default()
+        .route(
+            GET,
+            "/status",
+            plugins::status,
+            "getStatus",
+            "What is serving; it answers while the store is down",
+        )
+        .route(
+            GET,
+            "/overview",
+            overview::overview,
+            "getOverview",
+            "Traffic over time, and what needs attention",
+        )
+        .route(
+            GET,
+            "/records",
+            records::search,
+            "searchRecords",
+            "Audit records that meet every condition, newest first",
+        )
+        .route(GET, "/calls/{id}", records::call, "getCall", "The records with this `call_id`, oldest first")
+        .route(GET, "/chains", chains::list, "listChains", "Delegation chains, the last active first")
+        .route(
+            GET,
+            "/threats",
+            threats::overview,
+            "getThreats",
+            "Threat feeds, and the indicators that matched most",
+        )
+        .route(
+            POST,
+            "/plugins/{plugin}/feeds",
+            threats::subscribe,
+            "subscribe",
+            "Subscribe a plugin to a feed; the first download follows",
+        )
+        .route(
+            DELETE,
+            "/plugins/{plugin}/feeds/{name}",
+            threats::unsubscribe,
+            "unsubscribe",
+            "End a subscription",
+        )
+        .route(
+            POST,
+            "/plugins/{plugin}/suppress",
+            threats::suppress::<true>,
+            "suppress",
+            "Stop an indicator from matching",
+        )
+        .route(
+            POST,
+            "/plugins/{plugin}/unsuppress",
+            threats::suppress::<false>,
+            "unsuppress",
+            "Let a suppressed indicator match again",
+        )
+        .route(GET, "/agents", agents::list, "listAgents", "Agents, with their rights and activity")
+        .route(POST, "/agents", agents::create, "createAgent", "Add an agent with a new key")
+        .route(POST, "/agents/{id}/key", agents::rotate_key, "rotateKey", "Replace an agent's key")
+        .route(
+            POST,
+            "/agents/{id}/suspend",
+            agents::suspend::<true>,
+            "suspendAgent",
+            "Deny an agent's calls, and those made for it, at every gateway",
+        )
+        .route(POST, "/agents/{id}/resume", agents::suspend::<false>, "resumeAgent", "End a suspension")
+        .route(
+            GET,
+            "/gateways",
+            gateways::list,
+            "listGateways",
+            "Every `serve` and `wrap` process on the store",
+        )
+        .route(
+            GET,
+            "/approvals",
+            approvals::list,
+            "listApprovals",
+            "Pending requests for approval, oldest first",
+        )
+        .route(
+            POST,
+            "/approvals/{id}/approve",
+            approvals::decide::<true>,
+            "approve",
+            "Let a held call run once",
+        )
+        .route(
+            POST,
+            "/approvals/{id}/deny",
+            approvals::decide::<false>,
+            "deny",
+            "Refuse a held call; the agent is told the note",
+        )
+        .route(
+            GET,
+            "/tool-changes",
+            tools::list,
+            "listToolChanges",
+            "Pinned tools whose definitions have changed",
+        )
+        .route(
+            POST,
+            "/tool-changes/{sha256}/accept",
+            tools::accept,
+            "acceptToolChange",
+            "Accept a changed definition",
+        )
+        .route(GET, "/credentials", credentials::list, "listCredentials", "Credentials, without their values")
+        .route(
+            PUT,
+            "/credentials/{id}",
+            credentials::set,
+            "setCredential",
+            "Add a credential, or rotate it and keep its grants and expiry",
+        )
+        .route(
+            DELETE,
+            "/credentials/{id}",
+            credentials::revoke,
+            "revokeCredential",
+            "Revoke a credential, or one agent's grants of it",
+        )
+        .route(
+            POST,
+            "/credentials/{id}/grants",
+            credentials::grant,
+            "grantCredential",
+            "Let an agent have a credential filled into an argument",
+        )
+        .route(
+            GET,
+            "/plugins",
+            plugins::pipeline,
+            "getPipeline",
+            "The pipeline in order, with latency and failures",
+        )
+        .route(
+            POST,
+            "/rollback",
+            plugins::roll_back,
+            "rollBack",
+            "Return every gateway on this configuration to its previous generation, within a second",
+        )
+        .finish("/openapi.json")
         .method_not_allowed_fallback(wrong_method)
-        .fallback(async || missing("such route; /api/openapi.json lists them"))
-}
-
-/// It lists every route, so that one which the file leaves out shows as having no operations.
-async fn describe() -> Answer {
-    let mut description: Value = serde_json::from_str(include_str!("../openapi.json"))
-        .map_err(|error| HttpError(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?;
-    description["info"]["version"] = env!("CARGO_PKG_VERSION").into();
-    for (path, _) in routes() {
-        let item = &mut description["paths"][format!("/api{path}")];
-        if item.is_null() {
-            *item = json!({});
-        }
-    }
-    Ok(Json(description))
+        .fallback(async || not_found("such route; /api/openapi.json lists them"))
 }

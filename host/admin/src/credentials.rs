@@ -1,118 +1,166 @@
-//! `/api/credentials`. No answer holds a value.
+//! `/api/credentials`: sets, grants, lists and revokes credentials. No response holds a value.
+
+use std::borrow::Cow;
 
 use axum::Json;
-use http::StatusCode;
 use jiff::Timestamp;
-use serde::{Deserialize, Deserializer};
-use serde_json::{Value, json};
-use wardpost_http_server::HttpError;
-use wardpost_model::config::ToolGlob;
-use wardpost_model::credentials::{Grant, check_id, check_value};
-use wardpost_store::{CredentialChange, Expiry, SetMode};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+use utoipa::openapi::{Object, RefOr, Schema};
+use utoipa::{IntoParams, PartialSchema, ToSchema};
+use wardpost_model::credentials;
+use wardpost_operations::{CheckedGrant, NewValue};
+use wardpost_store::{CredentialFacts, Expiry, SetMode};
 
-use crate::agents;
-use crate::console::{Answer, Console, State, bad_request, missing};
+use crate::agents::known_agents;
+use crate::error::{ApiResult, bad_request};
 use crate::extract::{Body, Parameters, Path};
+use crate::openapi::List;
+use crate::schemas;
+use crate::state::State;
 
-pub(crate) async fn list(console: State) -> Answer {
-    Ok(Json(json!(console.store().credentials().await?)))
+/// A credential, without its value.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Credential {
+    id: String,
+    version: i64,
+    #[schema(value_type = String, format = DateTime)]
+    set_at: Timestamp,
+    #[schema(required, value_type = Option<String>, format = DateTime)]
+    expires: Option<Timestamp>,
+    #[schema(required, value_type = Option<String>, format = DateTime)]
+    last_used: Option<Timestamp>,
+    grants: Vec<Grant>,
 }
 
-#[derive(Deserialize)]
+/// An agent's right to have a credential filled into one argument.
+#[derive(Deserialize, Serialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct NewValue {
+pub(crate) struct Grant {
+    agent: String,
+    /// A tool glob.
+    tool: String,
+    /// The name of an argument, or a JSON Pointer into the arguments.
+    arg: String,
+}
+
+impl From<CredentialFacts> for Credential {
+    fn from(CredentialFacts { id, version, set_at, expires, last_used, grants }: CredentialFacts) -> Self {
+        let grants =
+            grants.into_iter().map(|credentials::Grant { agent, tool, arg }| Grant { agent, tool, arg });
+        Self { id, version, set_at, expires, last_used, grants: grants.collect() }
+    }
+}
+
+pub(crate) async fn list(state: State) -> ApiResult<List<Credential>> {
+    Ok(Json(state.store().credentials().await?.into_iter().map(Credential::from).collect()))
+}
+
+/// A new value for a credential.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct SetCredentialRequest {
+    #[schema(write_only)]
     value: String,
+    /// Null for never. If it is left out, the expiry stays.
     #[serde(default, deserialize_with = "expiry")]
+    #[schema(value_type = Option<String>, format = DateTime)]
     expires: Expiry,
+    #[schema(schema_with = set_mode)]
     mode: Option<SetMode>,
 }
 
-/// Null is never. A field that is left out does not come here.
+/// Reads null as never. It is not called for a field that is left out.
 fn expiry<'de, D: Deserializer<'de>>(field: D) -> Result<Expiry, D::Error> {
     Ok(Option::<Timestamp>::deserialize(field)?.map_or(Expiry::Never, Expiry::At))
 }
 
-pub(crate) async fn set(console: State, Path(id): Path<String>, Body(body): Body<Value>) -> Answer {
-    // The parser's own complaint would quote a secret that was put in the wrong place.
-    let NewValue { value, expires, mode } = serde_json::from_value(body).map_err(|_| {
-        bad_request(
-            "the body has a string `value`, and perhaps a time `expires` and a `mode` of `add` or `rotate`",
-        )
-    })?;
-    check_id(&id).map_err(bad_request)?;
-    check_value(&value).map_err(bad_request)?;
+fn set_mode() -> Object {
+    let mut schema = schemas::string_enum(["add", "rotate"]);
+    schema.description = Some(
+        "`add` is refused with 409 if the credential exists, and `rotate` with 404 if it does not.".into(),
+    );
+    schema
+}
+
+/// A [`SetCredentialRequest`] whose parse error quotes nothing, since a secret may have been put in the wrong place.
+#[derive(Deserialize)]
+#[serde(try_from = "Value")]
+pub(crate) struct SecretRequest(SetCredentialRequest);
+
+impl TryFrom<Value> for SecretRequest {
+    type Error = &'static str;
+
+    fn try_from(body: Value) -> Result<Self, Self::Error> {
+        let expected =
+            "it needs a string `value`, and may have a time `expires` and a `mode` of `add` or `rotate`";
+        serde_json::from_value(body).map(Self).map_err(|_| expected)
+    }
+}
+
+impl PartialSchema for SecretRequest {
+    fn schema() -> RefOr<Schema> {
+        SetCredentialRequest::schema()
+    }
+}
+
+impl ToSchema for SecretRequest {
+    fn name() -> Cow<'static, str> {
+        SetCredentialRequest::name()
+    }
+}
+
+/// The credential that was set.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct CredentialSet {
+    id: String,
+    #[schema(required, value_type = Option<String>, format = DateTime)]
+    expires: Option<Timestamp>,
+}
+
+pub(crate) async fn set(
+    state: State,
+    Path(id): Path<String>,
+    Body(request): Body<SecretRequest>,
+) -> ApiResult<CredentialSet> {
+    let SetCredentialRequest { value, expires, mode } = request.0;
     if matches!(expires, Expiry::At(end) if end <= Timestamp::now()) {
         return Err(bad_request("`expires` has passed"));
     }
-    let end = expires.after(console.store().credential(&id).await?.and_then(|old| old.expires));
-    let (detail, new) =
-        (json!({"id": id, "expires": end}), CredentialChange::Set { value, expires, mode, grant: None });
-    let Json(mut answer) = change(&console, &id, "credential set", detail, new).await?;
-    answer["expires"] = json!(end);
-    Ok(Json(answer))
+    let expires = state.operator.set_credential(&id, NewValue { value, expires, mode, grant: None }).await?;
+    Ok(Json(CredentialSet { id, expires }))
 }
 
-pub(crate) async fn grant(console: State, Path(id): Path<String>, Body(grant): Body<Grant>) -> Answer {
-    ToolGlob::try_from(grant.tool.clone()).map_err(bad_request)?;
-    if grant.agent.is_empty() || grant.arg.is_empty() {
-        return Err(bad_request("a grant names an `agent`, a `tool` and an `arg`"));
-    }
-    agents::require(&console, &grant.agent).await?;
-    change(
-        &console,
-        &id,
-        "credential grant",
-        json!({"id": id, "grant": grant}),
-        CredentialChange::Grant(grant),
-    )
-    .await
+/// The credential that was changed.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct CredentialChanged {
+    id: String,
 }
 
-#[derive(Deserialize)]
+pub(crate) async fn grant(
+    state: State,
+    Path(id): Path<String>,
+    Body(Grant { agent, tool, arg }): Body<Grant>,
+) -> ApiResult<CredentialChanged> {
+    let agents = known_agents(&state, &agent).await?;
+    let grant = CheckedGrant::new(credentials::Grant { agent, tool, arg }, &agents)?;
+    state.operator.grant_credential(&id, grant).await?;
+    Ok(Json(CredentialChanged { id }))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Whose {
+pub(crate) struct RevokeQuery {
+    /// Withdraw only this agent's grants.
     agent: Option<String>,
 }
 
 pub(crate) async fn revoke(
-    console: State,
+    state: State,
     Path(id): Path<String>,
-    Parameters(Whose { agent }): Parameters<Whose>,
-) -> Answer {
-    let detail = json!({"id": id, "agent": agent});
-    change(
-        &console,
-        &id,
-        "credential revoke",
-        detail,
-        agent.map_or(CredentialChange::Revoke, CredentialChange::Withdraw),
-    )
-    .await
-}
-
-async fn change(
-    console: &Console,
-    id: &str,
-    action: &'static str,
-    detail: Value,
-    change: CredentialChange,
-) -> Answer {
-    let refusal = match change {
-        CredentialChange::Set { mode: Some(SetMode::Add), .. } => HttpError(
-            StatusCode::CONFLICT,
-            format!("there is a credential `{id}` already; to replace its value, rotate it"),
-        ),
-        CredentialChange::Set { .. } => missing(format!("credential `{id}` to rotate. It has been revoked.")),
-        _ => missing(format!("credential `{id}`, or no such grant of it")),
-    };
-    // What cannot be done is not recorded as done.
-    if !console.store().can_change_credential(id, &change).await? {
-        return Err(refusal);
-    }
-    console.record(action, detail).await?;
-    if console.store().change_credential(id, change).await? {
-        Ok(Json(json!({"id": id})))
-    } else {
-        Err(refusal)
-    }
+    Parameters(RevokeQuery { agent }): Parameters<RevokeQuery>,
+) -> ApiResult<CredentialChanged> {
+    state.operator.revoke_credential(&id, agent).await?;
+    Ok(Json(CredentialChanged { id }))
 }

@@ -4,22 +4,79 @@ use std::collections::HashMap;
 
 use axum::Json;
 use jiff::{SignedDuration, Timestamp};
-use serde_json::{Value, json};
-use wardpost_http_server::HttpError;
+use serde::Serialize;
+use utoipa::ToSchema;
 use wardpost_store::{Period, Topic};
 
-use crate::activity::Window;
-use crate::agents;
-use crate::console::{Answer, Console, State};
+use crate::activity::PeriodQuery;
+use crate::error::{ApiError, ApiResult};
 use crate::extract::Parameters;
+use crate::gateways::fleet;
+use crate::state::{AdminState, State};
+use crate::threats::feeds;
 
 const TOP_REASONS: u32 = 8;
 
-/// Time enough to get a new value, over a weekend too.
+/// How early an expiring credential needs attention: time enough to get a new value, over a weekend too.
 const EXPIRY_NOTICE: SignedDuration = SignedDuration::from_hours(7 * 24);
 
-pub(crate) async fn overview(console: State, Parameters(window): Parameters<Window>) -> Answer {
-    let (digest, period) = (console.activity.current().await, window.period());
+/// Traffic in the period, and what needs attention.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Overview {
+    step_seconds: i64,
+    steps: Vec<TrafficStep>,
+    /// The mean time that plugins took over a call or result.
+    #[schema(required)]
+    judging_micros: Option<i64>,
+    /// The mean time from a call to its result.
+    #[schema(required)]
+    call_micros: Option<i64>,
+    reasons: Vec<ReasonCount>,
+    attention: Attention,
+    /// How many records are not yet counted or indexed.
+    backlog: i64,
+}
+
+/// The traffic in one step of the period.
+#[derive(Serialize, ToSchema)]
+struct TrafficStep {
+    #[schema(value_type = String, format = DateTime)]
+    time: Timestamp,
+    allowed: i64,
+    held: i64,
+    denied: i64,
+    #[schema(required)]
+    judging_micros: Option<i64>,
+    #[schema(required)]
+    call_micros: Option<i64>,
+}
+
+/// How often one reason was given.
+#[derive(Serialize, ToSchema)]
+struct ReasonCount {
+    reason: String,
+    count: i64,
+}
+
+/// How many of each sort of thing wait for the operator.
+#[derive(Serialize, ToSchema)]
+struct Attention {
+    pending_approvals: i64,
+    changed_tools: usize,
+    refused_reloads: usize,
+    stale_feeds: usize,
+    plugin_failures: i64,
+    expiring_credentials: usize,
+    suspended_agents: usize,
+    quiet_gateways: usize,
+    drifted_gateways: usize,
+}
+
+pub(crate) async fn overview(
+    state: State,
+    Parameters(query): Parameters<PeriodQuery>,
+) -> ApiResult<Overview> {
+    let (digest, period) = (state.activity.current().await, query.period());
     let counted = digest
         .series(Topic::Verdict, period)
         .await?
@@ -28,44 +85,48 @@ pub(crate) async fn overview(console: State, Parameters(window): Parameters<Wind
     let counted: HashMap<_, _> = counted.map(|(step, name, tally)| ((step, name), tally)).collect();
     let step = |index: i64| {
         let tally = |name: &str| counted.get(&(index, name.to_owned())).copied().unwrap_or_default();
-        json!({
-            "time": Timestamp::from_second(period.start + index * period.step).unwrap_or_default(),
-            "allowed": tally("allow").count,
-            "held": tally("hold").count,
-            "denied": tally("deny").count,
-            "judging_micros": tally("judging").mean(),
-            "call_micros": tally("call").mean(),
-        })
+        TrafficStep {
+            time: Timestamp::from_second(period.start + index * period.step).unwrap_or_default(),
+            allowed: tally("allow").count,
+            held: tally("hold").count,
+            denied: tally("deny").count,
+            judging_micros: tally("judging").mean(),
+            call_micros: tally("call").mean(),
+        }
     };
-    let latency = console.activity.by_name(Topic::Latency, period).await?;
+    let latency = state.activity.by_name(Topic::Latency, period).await?;
     let reasons = digest.totals(Topic::Reason, period, TOP_REASONS).await?;
-    Ok(Json(json!({
-        "step_seconds": period.step,
-        "steps": (0..period.steps).map(step).collect::<Value>(),
-        "judging_micros": latency.get("judging").and_then(|tally| tally.mean()),
-        "call_micros": latency.get("call").and_then(|tally| tally.mean()),
-        "reasons": reasons.iter().map(|(reason, tally)| json!({"reason": reason, "count": tally.count})).collect::<Value>(),
-        "attention": attention(&console, period).await?,
-        "backlog": console.activity.backlog(),
-    })))
+    Ok(Json(Overview {
+        step_seconds: period.step,
+        steps: (0..period.steps).map(step).collect(),
+        judging_micros: latency.get("judging").and_then(|tally| tally.mean()),
+        call_micros: latency.get("call").and_then(|tally| tally.mean()),
+        reasons: reasons
+            .into_iter()
+            .map(|(reason, tally)| ReasonCount { reason, count: tally.count })
+            .collect(),
+        attention: attention(&state, period).await?,
+        backlog: state.activity.backlog(),
+    }))
 }
 
-/// How many of each sort of thing wait for the operator.
-async fn attention(console: &Console, period: Period) -> Result<Value, HttpError> {
-    let (store, generation) = (console.store(), console.gateway.generation());
+async fn attention(state: &AdminState, period: Period) -> Result<Attention, ApiError> {
+    let (store, generation) = (state.store(), state.gateway.generation());
     let soon = Timestamp::now().checked_add(EXPIRY_NOTICE).unwrap_or_default();
-    let credentials = store.credentials().await?;
-    let gateways = agents::fleet(console).await?;
-    let count = |flag: &str| gateways.iter().filter(|gateway| gateway[flag] == true).count();
-    Ok(json!({
-        "pending_approvals": store.count_pending_approvals().await?,
-        "changed_tools": store.tool_changes().await?.len(),
-        "refused_reloads": usize::from(console.gateway.reload_error().is_some()),
-        "stale_feeds": generation.subscriptions().iter().filter(|feed| feed.status()["stale"] == true).count(),
-        "plugin_failures": console.activity.by_name(Topic::Failure, period).await?.values().map(|it| it.count).sum::<i64>(),
-        "expiring_credentials": credentials.iter().filter(|it| it.expires.is_some_and(|end| end < soon)).count(),
-        "suspended_agents": store.suspensions().await?.len(),
-        "quiet_gateways": count("quiet"),
-        "drifted_gateways": count("drifted"),
-    }))
+    let (credentials, gateways) = (store.credentials().await?, fleet(state).await?);
+    let failures = state.activity.by_name(Topic::Failure, period).await?;
+    Ok(Attention {
+        pending_approvals: store.count_pending_approvals().await?,
+        changed_tools: store.tool_changes().await?.len(),
+        refused_reloads: usize::from(state.gateway.reload_error().is_some()),
+        stale_feeds: feeds(&generation).filter(|feed| feed.stale).count(),
+        plugin_failures: failures.values().map(|tally| tally.count).sum(),
+        expiring_credentials: credentials
+            .iter()
+            .filter(|it| it.expires.is_some_and(|end| end < soon))
+            .count(),
+        suspended_agents: store.suspensions().await?.len(),
+        quiet_gateways: gateways.iter().filter(|gateway| gateway.quiet).count(),
+        drifted_gateways: gateways.iter().filter(|gateway| gateway.drifted).count(),
+    })
 }

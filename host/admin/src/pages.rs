@@ -9,10 +9,10 @@ use http::header::{
     CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
 };
 use http::{HeaderMap, HeaderValue};
-use wardpost_http_server::HttpError;
 
-use crate::console::{Console, State};
+use crate::error::ApiError;
 use crate::session::login_page;
+use crate::state::{AdminState, State};
 
 const PAGES: [&str; 9] = [
     "/",
@@ -27,7 +27,7 @@ const PAGES: [&str; 9] = [
 ];
 
 /// Only our own files run, nothing is loaded from elsewhere, and no script may turn a string into markup.
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
+const SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
                       base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; \
                       trusted-types 'none'";
 
@@ -61,7 +61,7 @@ const ASSETS: &[(&str, &str)] = &assets![
     "pages/crisis.js",
 ];
 
-pub(crate) fn routes() -> Router<Arc<Console>> {
+pub(crate) fn routes() -> Router<Arc<AdminState>> {
     let routes = PAGES.into_iter().fold(Router::new(), |routes, path| routes.route(path, get(page)));
     ASSETS.iter().fold(routes, |routes, &(path, text)| {
         let kind = match path.rsplit('.').next() {
@@ -73,14 +73,15 @@ pub(crate) fn routes() -> Router<Arc<Console>> {
     })
 }
 
-async fn page(console: State, headers: HeaderMap) -> Result<Response, HttpError> {
+async fn page(state: State, headers: HeaderMap) -> Result<Response, ApiError> {
     let shell = || Html(include_str!("../dashboard/index.html")).into_response();
-    Ok(if console.is_admin(&headers).await? { shell() } else { login_page() })
+    Ok(if state.is_admin(&headers).await? { shell() } else { login_page() })
 }
 
-pub(crate) async fn protect(mut response: Response) -> Response {
+/// Adds the security headers that every response of the admin has.
+pub(crate) async fn add_security_headers(mut response: Response) -> Response {
     let headers = [
-        (CONTENT_SECURITY_POLICY, POLICY),
+        (CONTENT_SECURITY_POLICY, SECURITY_POLICY),
         (X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (REFERRER_POLICY, "same-origin"),
         (CACHE_CONTROL, "no-store"),

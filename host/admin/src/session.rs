@@ -13,27 +13,22 @@ use serde_json::json;
 use wardpost_control::Gateway;
 use wardpost_http_server::{HttpError, bearer, mark_authenticated, unauthorized};
 use wardpost_model::sha256_hex;
+use wardpost_operations::{OperationError, new_secret};
 
-use crate::console::{Console, State};
+use crate::error::ApiError;
 use crate::extract::{Body, Parameters};
+use crate::state::{AdminState, State};
 
 /// The link goes to a log, which others may read later.
-const LINK_TIME: SignedDuration = SignedDuration::from_mins(30);
-const SESSION_TIME: SignedDuration = SignedDuration::from_hours(12);
+const LINK_LIFETIME: SignedDuration = SignedDuration::from_mins(30);
+const SESSION_LIFETIME: SignedDuration = SignedDuration::from_hours(12);
 
-/// A page of another origin cannot send this header without our leave, and none is given.
-const OWN_PAGE: &str = "wardpost-dashboard";
+/// A page of another origin cannot send this header unless CORS allows it, which it never does here.
+const CSRF_HEADER: &str = "wardpost-dashboard";
 
 type SetCookie = [(HeaderName, String); 1];
 
-pub(crate) fn new_secret() -> Result<String, HttpError> {
-    let mut secret = [0; 32];
-    getrandom::fill(&mut secret)
-        .map_err(|error| HttpError(StatusCode::SERVICE_UNAVAILABLE, error.to_string()))?;
-    Ok(hex::encode(secret))
-}
-
-/// It depends on the admin key, so changing that ends every session and link.
+/// The store's key for a link or a session. It depends on the admin key, so changing that ends every session and link.
 fn ticket(gateway: &Gateway, kind: &str, secret: &str) -> String {
     format!(
         "{kind}/{}",
@@ -41,15 +36,15 @@ fn ticket(gateway: &Gateway, kind: &str, secret: &str) -> String {
     )
 }
 
-async fn issue(gateway: &Gateway, kind: &str, time: SignedDuration) -> Result<String, HttpError> {
+async fn issue(gateway: &Gateway, kind: &str, time: SignedDuration) -> Result<String, OperationError> {
     let (secret, ends) = (new_secret()?, Timestamp::now().checked_add(time).unwrap_or_default());
     gateway.store().issue_ticket(ticket(gateway, kind, &secret), ends).await?;
     Ok(secret)
 }
 
 /// The path and query of a link that logs in once.
-pub async fn login_link(gateway: &Gateway) -> Result<String, HttpError> {
-    Ok(format!("/login?token={}", issue(gateway, "link", LINK_TIME).await?))
+pub async fn login_link(gateway: &Gateway) -> Result<String, OperationError> {
+    Ok(format!("/login?token={}", issue(gateway, "link", LINK_LIFETIME).await?))
 }
 
 /// Browsers do not keep cookies apart by port, and gateways on one machine must not log each other out.
@@ -77,9 +72,9 @@ fn set_cookie(headers: &HeaderMap, value: &str, time: SignedDuration) -> SetCook
     )]
 }
 
-impl Console {
-    /// A request that shows a key is judged by that alone.
-    pub(crate) async fn is_admin(&self, headers: &HeaderMap) -> Result<bool, HttpError> {
+impl AdminState {
+    /// Whether a request is the admin's. One that has a bearer key is judged by that alone.
+    pub(crate) async fn is_admin(&self, headers: &HeaderMap) -> Result<bool, ApiError> {
         match (bearer(headers), cookie(headers)) {
             (Some(key), _) => Ok(self.gateway.generation().authenticator().is_admin(key)),
             (None, Some(secret)) => {
@@ -89,29 +84,30 @@ impl Console {
         }
     }
 
-    async fn start_session(&self, headers: &HeaderMap, how: &str) -> Result<SetCookie, HttpError> {
-        self.record("login", json!({"with": how})).await?;
-        Ok(set_cookie(headers, &issue(&self.gateway, "session", SESSION_TIME).await?, SESSION_TIME))
+    async fn start_session(&self, headers: &HeaderMap, how: &str) -> Result<SetCookie, ApiError> {
+        self.operator.record("login", json!({"with": how})).await?;
+        Ok(set_cookie(headers, &issue(&self.gateway, "session", SESSION_LIFETIME).await?, SESSION_LIFETIME))
     }
 }
 
-fn check_own_page(headers: &HeaderMap) -> Result<(), HttpError> {
+fn check_csrf_header(headers: &HeaderMap) -> Result<(), ApiError> {
     let cause = "a change made with the login cookie needs the header `Wardpost-Dashboard`";
-    headers.get(OWN_PAGE).map(drop).ok_or_else(|| HttpError(StatusCode::FORBIDDEN, cause.into()))
+    headers.get(CSRF_HEADER).map(drop).ok_or_else(|| HttpError(StatusCode::FORBIDDEN, cause.into()).into())
 }
 
-pub(crate) async fn admin_only(console: State, request: Request, next: Next) -> Result<Response, HttpError> {
-    if !console.is_admin(request.headers()).await? {
-        return Err(unauthorized("admin"));
+/// Middleware that lets only the admin through.
+pub(crate) async fn admin_only(state: State, request: Request, next: Next) -> Result<Response, ApiError> {
+    if !state.is_admin(request.headers()).await? {
+        return Err(unauthorized("admin").into());
     }
     mark_authenticated(&request);
     if !request.method().is_safe() && bearer(request.headers()).is_none() {
-        check_own_page(request.headers())?;
+        check_csrf_header(request.headers())?;
     }
     // On its own task, so that a change is carried through even if the client leaves.
     tokio::spawn(next.run(request))
         .await
-        .map_err(|error| HttpError(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))
+        .map_err(|error| HttpError(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into())
 }
 
 #[derive(Deserialize)]
@@ -121,16 +117,16 @@ pub(crate) struct Link {
 }
 
 pub(crate) async fn follow_link(
-    console: State,
+    state: State,
     headers: HeaderMap,
     Parameters(link): Parameters<Link>,
-) -> Result<Response, HttpError> {
-    let ticket = ticket(&console.gateway, "link", &link.token);
-    // Looking first spares the writer whoever guesses.
-    if console.store().has_ticket(&ticket).await? && console.store().take_ticket(ticket).await? {
-        return Ok((console.start_session(&headers, "link").await?, Redirect::to("/")).into_response());
+) -> Result<Response, ApiError> {
+    let ticket = ticket(&state.gateway, "link", &link.token);
+    // Reading first keeps guessed tokens away from the store's writer.
+    if state.store().has_ticket(&ticket).await? && state.store().take_ticket(ticket).await? {
+        return Ok((state.start_session(&headers, "link").await?, Redirect::to("/")).into_response());
     }
-    Ok(if console.is_admin(&headers).await? { Redirect::to("/").into_response() } else { login_page() })
+    Ok(if state.is_admin(&headers).await? { Redirect::to("/").into_response() } else { login_page() })
 }
 
 #[derive(Deserialize)]
@@ -140,27 +136,24 @@ pub(crate) struct Login {
 }
 
 pub(crate) async fn log_in(
-    console: State,
+    state: State,
     headers: HeaderMap,
     Body(login): Body<Login>,
-) -> Result<(SetCookie, StatusCode), HttpError> {
-    check_own_page(&headers)?;
-    if !console.gateway.generation().authenticator().is_admin(&login.key) {
-        return Err(HttpError(StatusCode::UNAUTHORIZED, "that is not the admin key".into()));
+) -> Result<(SetCookie, StatusCode), ApiError> {
+    check_csrf_header(&headers)?;
+    if !state.gateway.generation().authenticator().is_admin(&login.key) {
+        return Err(HttpError(StatusCode::UNAUTHORIZED, "that is not the admin key".into()).into());
     }
-    Ok((console.start_session(&headers, "key").await?, StatusCode::NO_CONTENT))
+    Ok((state.start_session(&headers, "key").await?, StatusCode::NO_CONTENT))
 }
 
-pub(crate) async fn log_out(
-    console: State,
-    headers: HeaderMap,
-) -> Result<(SetCookie, StatusCode), HttpError> {
-    check_own_page(&headers)?;
+pub(crate) async fn log_out(state: State, headers: HeaderMap) -> Result<(SetCookie, StatusCode), ApiError> {
+    check_csrf_header(&headers)?;
     if let Some(secret) = cookie(&headers)
-        && console.is_admin(&headers).await?
+        && state.is_admin(&headers).await?
     {
-        console.store().take_ticket(ticket(&console.gateway, "session", secret)).await?;
-        console.record("logout", json!({})).await?;
+        state.store().take_ticket(ticket(&state.gateway, "session", secret)).await?;
+        state.operator.record("logout", json!({})).await?;
     }
     Ok((set_cookie(&headers, "", SignedDuration::ZERO), StatusCode::NO_CONTENT))
 }

@@ -1,45 +1,57 @@
 //! `/api/tool-changes`: pinned tools whose definitions wait to be accepted.
 
 use axum::Json;
+use jiff::Timestamp;
+use serde::Serialize;
 use serde_json::json;
+use utoipa::ToSchema;
 use wardpost_model::sha256_hex;
-use wardpost_store::ToolChange;
 
-use crate::console::{Answer, State, missing};
+use crate::error::{ApiResult, not_found};
 use crate::extract::Path;
+use crate::openapi::List;
+use crate::state::State;
 
-/// Names exactly this change, so that accepting it cannot accept a later one.
-fn identify(change: &ToolChange) -> String {
+/// A pinned tool whose definition has changed.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct ToolChange {
+    /// Names exactly this change.
+    sha256: String,
+    tool: String,
+    #[schema(value_type = String, format = DateTime)]
+    since: Timestamp,
+    /// The definition in force, as JSON text.
+    pinned: String,
+    /// The one offered, as JSON text.
+    changed: String,
+}
+
+/// A hash of exactly this change, so that accepting it cannot accept a later one.
+fn identify(change: &wardpost_store::ToolChange) -> String {
     sha256_hex(json!([change.upstream, change.tool, change.pinned, change.changed]).to_string())
 }
 
-pub(crate) async fn list(console: State) -> Answer {
-    let describe = |change: &ToolChange| {
-        json!({
-            "sha256": identify(change),
-            "tool": change.full_name(),
-            "since": change.since,
-            "pinned": change.pinned,
-            "changed": change.changed,
-        })
+pub(crate) async fn list(state: State) -> ApiResult<List<ToolChange>> {
+    let describe = |change: wardpost_store::ToolChange| ToolChange {
+        sha256: identify(&change),
+        tool: change.full_name(),
+        since: change.since,
+        pinned: change.pinned,
+        changed: change.changed,
     };
-    Ok(Json(console.store().tool_changes().await?.iter().map(describe).collect()))
+    Ok(Json(state.store().tool_changes().await?.into_iter().map(describe).collect()))
 }
 
-pub(crate) async fn accept(console: State, Path(sha256): Path<String>) -> Answer {
-    let gone = || missing("such change waiting; the tool may have changed again");
-    let change = console
-        .store()
-        .tool_changes()
-        .await?
-        .into_iter()
-        .find(|change| identify(change) == sha256)
-        .ok_or_else(gone)?;
+/// The tool whose change was accepted.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct ToolAccepted {
+    tool: String,
+}
+
+pub(crate) async fn accept(state: State, Path(sha256): Path<String>) -> ApiResult<ToolAccepted> {
+    let change = state.store().tool_changes().await?.into_iter().find(|change| identify(change) == sha256);
+    let change = change.ok_or_else(|| not_found("such change waiting; the tool may have changed again"))?;
     let tool = change.full_name();
-    console.record("tools accept", change.for_the_log()).await?;
-    if console.store().accept_tool_change(change).await? {
-        Ok(Json(json!({"tool": tool})))
-    } else {
-        Err(gone())
-    }
+    state.operator.accept_tool_change(change).await?;
+    Ok(Json(ToolAccepted { tool }))
 }

@@ -7,10 +7,11 @@ use wardpost_engine::shortened_to;
 use wardpost_model::Hold;
 use wardpost_model::json::{Json, Limits};
 use wardpost_model::visible;
-use wardpost_store::{Approval, HeldCall, Ruling, RulingError, Store};
+use wardpost_operations::{Operator, find_approval};
+use wardpost_store::{Approval, HeldCall, Store};
 
+use crate::Failure;
 use crate::config_file::ConfigFile;
-use crate::{Failure, user};
 
 /// The most that a list shows of one call's arguments: several screens of text.
 const LISTED_BYTES: usize = 16 << 10;
@@ -37,13 +38,13 @@ enum Command {
         id: String,
     },
     /// Let a held call run, once
-    Approve(Answer),
+    Approve(DecisionArguments),
     /// Refuse a held call
-    Deny(Answer),
+    Deny(DecisionArguments),
 }
 
 #[derive(clap::Args)]
-struct Answer {
+struct DecisionArguments {
     /// The request's id, or enough of its start to tell it from the others
     id: String,
     /// Why, for the audit log; the agent is told the note of a denial
@@ -52,14 +53,12 @@ struct Answer {
 }
 
 pub(crate) async fn run(Arguments { config, command }: Arguments) -> Result<(), Failure> {
-    let store = config.open_store().await?;
+    let operator = config.operator().await?;
     let text = match command {
-        Command::List { json } => list(&store, json).await?,
-        Command::Show { id } => {
-            describe(&store.find_approval(&id).await.map_err(|error| failure(error, &store))?, usize::MAX)
-        }
-        Command::Approve(answer) => decide(&store, answer, true).await?,
-        Command::Deny(answer) => decide(&store, answer, false).await?,
+        Command::List { json } => list(operator.store(), json).await?,
+        Command::Show { id } => describe(&find_approval(operator.store(), &id).await?, usize::MAX),
+        Command::Approve(decision) => decide(&operator, decision, true).await?,
+        Command::Deny(decision) => decide(&operator, decision, false).await?,
     };
     io::stdout().write_all(text.as_bytes()).map_err(Failure::output)
 }
@@ -75,23 +74,13 @@ async fn list(store: &Store, json: bool) -> Result<String, Failure> {
     Ok(pending.iter().map(|request| describe(request, LISTED_BYTES)).collect::<Vec<_>>().join("\n"))
 }
 
-async fn decide(store: &Store, answer: Answer, approves: bool) -> Result<String, Failure> {
-    let decided =
-        store.decide_approval(&answer.id, Ruling { approves, by: user::name(), note: answer.note }).await;
-    let request = decided.map_err(|error| failure(error, store))?;
+async fn decide(operator: &Operator, decision: DecisionArguments, approves: bool) -> Result<String, Failure> {
+    let request = operator.decide_approval(&decision.id, approves, decision.note).await?;
     Ok(format!("{} {}", if approves { "approved" } else { "denied" }, describe(&request, LISTED_BYTES)))
 }
 
-fn failure(error: RulingError, store: &Store) -> Failure {
-    match error {
-        RulingError::Unknown(_) => Failure::input(format!("{error} in {}", store.location())),
-        RulingError::Ambiguous(_) | RulingError::LongNote => Failure::input(error),
-        RulingError::NotPending { .. } | RulingError::Store(_) => Failure::job(error),
-    }
-}
-
-/// Arguments of more than `room` bytes are shortened.
-fn describe(Approval { id, expires, call, .. }: &Approval, room: usize) -> String {
+/// Formats a request for people. Arguments of more than `max_bytes` bytes are shortened.
+fn describe(Approval { id, expires, call, .. }: &Approval, max_bytes: usize) -> String {
     let HeldCall { agent, tool, operation, arguments, labels, delegated_by, holds, .. } = call;
     let warning = match call.arguments_altered.as_deref() {
         None => "",
@@ -102,7 +91,8 @@ fn describe(Approval { id, expires, call, .. }: &Approval, room: usize) -> Strin
         Some(_) => "THE ARGUMENTS CANNOT BE SHOWN, because a plugin that masks secrets failed",
     };
     let arguments = arguments.as_ref().map_or("", |arguments| arguments.get());
-    let short = Json::parse(arguments, Limits::NONE).ok().and_then(|json| shortened_to(json.root(), room));
+    let short =
+        Json::parse(arguments, Limits::NONE).ok().and_then(|json| shortened_to(json.root(), max_bytes));
     let unseen = short.as_ref().map(|_| {
         let bytes = arguments.len();
         format!("THIS IS ONLY A PART of {bytes} bytes; to read the rest, run `wardpost approvals show {id}`")

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use wardpost_generation::{Configuration, LoadError};
-use wardpost_model::config::{self, Config, suggestion};
+use wardpost_model::config::{self, Config};
+use wardpost_operations::{KnownAgents, Operator};
 use wardpost_store::{Location, Store};
 
-use crate::Failure;
+use crate::{Failure, user};
 
 /// Looked for in the working folder.
 pub(crate) const DEFAULT_NAME: &str = "wardpost.toml";
@@ -43,19 +44,20 @@ impl ConfigFile {
         Ok(wardpost_generation::store_location(&self.settings()?)?)
     }
 
-    /// For a command, whose few writes can wait for the disk.
+    /// Opens the store so that each commit waits for the disk, which a command's few writes can afford.
     pub(crate) async fn open_store(&self) -> Result<Store, Failure> {
         Ok(Store::open(&self.store()?, true).await?)
     }
 
-    /// Refuses an agent that the configuration, if there is one, does not have.
-    pub(crate) fn check_agent(&self, agent: &str) -> Result<(), Failure> {
-        let agents = self.load_if_any()?.map(|config| config.agents);
-        if let Some(agents) = agents.filter(|agents| !agents.contains_key(agent)) {
-            let hint = suggestion(agent, agents.keys().map(String::as_str));
-            return Err(Failure::input(format!("there is no agent `{agent}`{hint}")));
-        }
-        Ok(())
+    /// Opens the store for operations by the user who runs this command.
+    pub(crate) async fn operator(&self) -> Result<Operator, Failure> {
+        Ok(Operator::new(self.open_store().await?, user::name()))
+    }
+
+    /// The configured agents, or any agent if there is no configuration.
+    pub(crate) fn known_agents(&self) -> Result<KnownAgents, Failure> {
+        let configured = |config: Config| KnownAgents::Only(config.agents.into_keys().collect());
+        Ok(self.load_if_any()?.map_or(KnownAgents::Any, configured))
     }
 
     /// The file's settings without its plugins, unless it [is absent](Self::is_absent).

@@ -5,14 +5,15 @@ use std::io::{self, IsTerminal, Read, Write};
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ZonedDateTime};
 use serde_json::json;
-use wardpost_model::config::{ToolGlob, suggestion};
+use wardpost_model::config::ToolGlob;
 use wardpost_model::credentials::{Grant, VALUE_BYTES, check_id, check_value};
 use wardpost_model::printable;
-use wardpost_store::{CredentialChange, CredentialFacts, Expiry, Store};
+use wardpost_operations::{CheckedGrant, NewValue};
+use wardpost_store::{CredentialFacts, Expiry, Store};
 
+use crate::Failure;
 use crate::audit::moment;
 use crate::config_file::ConfigFile;
-use crate::{Failure, user};
 
 /// A value shorter than this is likely to occur in ordinary text.
 const SHORT_VALUE_BYTES: usize = 8;
@@ -30,12 +31,12 @@ enum Command {
     /// Store the value on stdin; doing so again rotates it and keeps its grants and expiry
     Set {
         /// The name in ${credential:ID}
-        #[arg(value_parser = id)]
+        #[arg(value_parser = parse_id)]
         id: String,
         #[command(flatten)]
         grant: GrantFlags,
         /// Stop filling this value in: after 12h or 90d, at 2027-03-01, or never
-        #[arg(long, value_name = "TIME", value_parser = end)]
+        #[arg(long, value_name = "TIME", value_parser = parse_expiry)]
         expires: Option<Expiry>,
     },
     /// Let an agent use a credential in one more place
@@ -77,18 +78,18 @@ struct GrantFlags {
 }
 
 impl GrantFlags {
-    fn into_grant(self, config: &ConfigFile) -> Result<Option<Grant>, Failure> {
+    fn into_grant(self, config: &ConfigFile) -> Result<Option<CheckedGrant>, Failure> {
         let (Some(agent), Some(tool), Some(arg)) = (self.agent, self.tool, self.arg) else { return Ok(None) };
-        config.check_agent(&agent)?;
-        Ok(Some(Grant { agent, tool: tool.as_str().to_owned(), arg }))
+        let grant = Grant { agent, tool: tool.as_str().to_owned(), arg };
+        Ok(Some(CheckedGrant::new(grant, &config.known_agents()?)?))
     }
 }
 
-fn id(text: &str) -> Result<String, &'static str> {
+fn parse_id(text: &str) -> Result<String, &'static str> {
     check_id(text).map(|()| text.to_owned())
 }
 
-fn end(text: &str) -> Result<Expiry, &'static str> {
+fn parse_expiry(text: &str) -> Result<Expiry, &'static str> {
     if text.eq_ignore_ascii_case("never") {
         return Ok(Expiry::Never);
     }
@@ -99,62 +100,33 @@ fn end(text: &str) -> Result<Expiry, &'static str> {
 }
 
 pub(crate) async fn run(Arguments { config, command }: Arguments) -> Result<(), Failure> {
-    let (id, action, mut detail, change, done) = match command {
-        Command::List { json } => {
-            return list(&config.open_store().await?, json).await;
-        }
+    let (id, done) = match command {
+        Command::List { json } => return list(&config.open_store().await?, json).await,
         Command::Set { id, grant, expires } => {
             let grant = grant.into_grant(&config)?;
-            let detail = json!({"id": id, "grant": grant});
-            let expires = expires.unwrap_or_default();
-            (
-                id,
-                "credential set",
-                detail,
-                CredentialChange::Set { value: read_value()?, expires, mode: None, grant },
-                "is set",
-            )
-        }
-        Command::Grant { id, grant } => {
-            let grant =
-                grant.into_grant(&config)?.ok_or_else(|| Failure::input("give --agent, --tool and --arg"))?;
-            let detail = json!({"id": id, "grant": grant});
-            (id, "credential grant", detail, CredentialChange::Grant(grant), "is granted")
-        }
-        Command::Revoke { id, agent } => {
-            let detail = json!({"id": id, "agent": agent});
-            let done = if agent.is_some() { "is revoked for that agent" } else { "is revoked" };
-            (
-                id,
-                "credential revoke",
-                detail,
-                agent.map_or(CredentialChange::Revoke, CredentialChange::Withdraw),
-                done,
-            )
-        }
-    };
-    let store = config.open_store().await?;
-    if store.can_change_credential(&id, &change).await? {
-        if let CredentialChange::Set { expires, .. } = &change {
-            let end = expires.after(store.credential(&id).await?.and_then(|old| old.expires));
-            detail["expires"] = json!(end);
-            if *expires == Expiry::Unchanged && end.is_some_and(|end| end <= Timestamp::now()) {
+            let new =
+                NewValue { value: read_value()?, expires: expires.unwrap_or_default(), mode: None, grant };
+            let end = config.operator().await?.set_credential(&id, new).await?;
+            if expires.is_none() && end.is_some_and(|end| end <= Timestamp::now()) {
                 tracing::warn!(
                     "credential `{id}` stays expired; set it with --expires TIME or --expires never to use it"
                 );
             }
+            (id, "is set")
         }
-        user::record(&store, action, detail).await?;
-        if store.change_credential(&id, change).await? {
-            return writeln!(io::stdout(), "credential {id} {done}").map_err(Failure::output);
+        Command::Grant { id, grant } => {
+            let grant =
+                grant.into_grant(&config)?.ok_or_else(|| Failure::input("give --agent, --tool and --arg"))?;
+            config.operator().await?.grant_credential(&id, grant).await?;
+            (id, "is granted")
         }
-    }
-    let known = store.credentials().await?;
-    if known.iter().any(|known| known.id == id) {
-        return Err(Failure::input(format!("that agent has no grant of the credential `{id}`")));
-    }
-    let hint = suggestion(&id, known.iter().map(|known| known.id.as_str()));
-    Err(Failure::input(format!("there is no credential `{id}`{hint}")))
+        Command::Revoke { id, agent } => {
+            let done = if agent.is_some() { "is revoked for that agent" } else { "is revoked" };
+            config.operator().await?.revoke_credential(&id, agent).await?;
+            (id, done)
+        }
+    };
+    writeln!(io::stdout(), "credential {id} {done}").map_err(Failure::output)
 }
 
 fn read_value() -> Result<String, Failure> {

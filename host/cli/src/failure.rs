@@ -10,6 +10,7 @@ use wardpost_crisis::plan::PublishError;
 use wardpost_demo::DemoError;
 use wardpost_generation::LoadError;
 use wardpost_model::config::ConfigError;
+use wardpost_operations::OperationError;
 use wardpost_store::Error as StoreError;
 
 /// Says who is at fault, which decides the exit status.
@@ -101,6 +102,21 @@ impl From<StoreError> for Failure {
             | StoreError::Open { .. }
             | StoreError::TooManyLabels
             | StoreError::Unavailable(_) => Self::job(error),
+        }
+    }
+}
+
+impl From<OperationError> for Failure {
+    fn from(error: OperationError) -> Self {
+        match error {
+            OperationError::Invalid(_) | OperationError::NotFound(_) => Self::input(error),
+            OperationError::UnknownApproval { ref store, .. } => Self::input(format!("{error} in {store}")),
+            OperationError::StaleToolChange
+            | OperationError::Conflict(_)
+            | OperationError::ManualEdit(_)
+            | OperationError::Random(_) => Self::job(error),
+            OperationError::Load(error) => error.into(),
+            OperationError::Store(error) => error.into(),
         }
     }
 }

@@ -2,11 +2,8 @@
 
 use std::io::{self, Write};
 
-use serde_json::json;
-use wardpost_engine::rotate_signing_key;
-
+use crate::Failure;
 use crate::config_file::ConfigFile;
-use crate::{Failure, user};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -30,11 +27,7 @@ enum Command {
 }
 
 pub(crate) async fn run(Arguments { config, command }: Arguments) -> Result<(), Failure> {
-    let (Command::Rotate { revoke, new_master_key }, store) = (command, config.open_store().await?);
-    if !new_master_key {
-        store.check_master_key(None).await?;
-    }
-    user::record(&store, "keys rotate", json!({ "revoke": revoke, "new_master_key": new_master_key }))
-        .await?;
-    writeln!(io::stdout(), "{}", rotate_signing_key(&store, revoke).await?).map_err(Failure::output)
+    let Command::Rotate { revoke, new_master_key } = command;
+    let id = config.operator().await?.rotate_signing_key(revoke, new_master_key).await?;
+    writeln!(io::stdout(), "{id}").map_err(Failure::output)
 }

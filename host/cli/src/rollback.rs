@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use jiff::tz::TimeZone;
-use wardpost_control::{RollbackError, roll_back};
+use wardpost_operations::roll_back;
 
 use crate::config_file::ConfigFile;
 use crate::{Failure, user};
@@ -15,13 +15,7 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
-    let plan =
-        roll_back(arguments.config.path().to_owned(), &user::name()).await.map_err(|error| match error {
-            RollbackError::Load(error) => error.into(),
-            RollbackError::NoEarlier | RollbackError::Overtaken | RollbackError::Unloadable(_) => {
-                Failure::job(error)
-            }
-        })?;
+    let plan = roll_back(arguments.config.path().to_owned(), &user::name()).await?;
     plan.warning.iter().for_each(|warning| tracing::warn!("{warning}"));
     plan.changes.iter().for_each(|change| tracing::info!("this {change}"));
     writeln!(

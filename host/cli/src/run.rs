@@ -2,10 +2,8 @@
 
 use std::io::{self, Write};
 
-use serde_json::json;
-
+use crate::Failure;
 use crate::config_file::ConfigFile;
-use crate::{Failure, user};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -27,10 +25,8 @@ enum Command {
 pub(crate) async fn run(
     Arguments { config, command: Command::Reset { agent } }: Arguments,
 ) -> Result<(), Failure> {
-    config.check_agent(&agent)?;
-    let store = config.open_store().await?;
-    user::record(&store, "run reset", json!({ "agent": agent })).await?;
-    let said = match store.reset_runs(&agent).await? {
+    let known = config.known_agents()?.find(&agent)?;
+    let said = match config.operator().await?.reset_runs(&known).await? {
         0 => "has no run to end",
         _ => "starts a new run with its next call",
     };

@@ -7,8 +7,8 @@ use wardpost_model::json::{Json, Kind, Limits, Node};
 use wardpost_model::{cut, visible};
 use wardpost_store::ToolChange;
 
+use crate::Failure;
 use crate::config_file::ConfigFile;
-use crate::{Failure, user};
 
 /// Both definitions share this part of a path, so cutting it hides nothing new, and one long key is not repeated.
 const PATH_BYTES: usize = 256;
@@ -33,8 +33,8 @@ enum Command {
 pub(crate) async fn run(
     Arguments { config, command: Command::Accept { tool } }: Arguments,
 ) -> Result<(), Failure> {
-    let store = config.open_store().await?;
-    let change = waiting(store.tool_changes().await?, &tool)?;
+    let operator = config.operator().await?;
+    let change = waiting(operator.store().tool_changes().await?, &tool)?;
     let parse = |definition: &str| Json::parse(definition, Limits::NONE).map_err(Failure::job);
     let mut shown = format!("{} has been changed since {:.0}:\n", visible(&tool), change.since);
     compare("", "", Some(parse(&change.pinned)?.root()), Some(parse(&change.changed)?.root()), &mut shown);
@@ -44,10 +44,7 @@ pub(crate) async fn run(
         return Err(Failure::job("the change is not accepted"));
     }
 
-    user::record(&store, "tools accept", change.for_the_log()).await?;
-    if !store.accept_tool_change(change).await? {
-        return Err(Failure::job("the tool has changed again since this was shown, so nothing is accepted"));
-    }
+    operator.accept_tool_change(change).await?;
     writeln!(io::stdout(), "accepted; running gateways follow with their next call").map_err(Failure::output)
 }
 

@@ -7,7 +7,7 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use wardpost_admin::login_link;
 use wardpost_control::Gateway;
-use wardpost_http_server::{HttpError, Tls, accept};
+use wardpost_http_server::{Tls, accept};
 
 use crate::routes::AllRoutes;
 
@@ -37,7 +37,7 @@ pub async fn serve(
     let scheme = if tls.is_some() { "https" } else { "http" };
     match login_link(&gateway).await {
         Ok(link) => tracing::info!("dashboard at {scheme}://{reachable}{link} (this link logs in once)"),
-        Err(HttpError(_, cause)) => {
+        Err(cause) => {
             tracing::warn!("there is no link to the dashboard, so use the admin key: {cause}")
         }
     }

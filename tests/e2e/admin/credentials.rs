@@ -98,3 +98,24 @@ async fn rotating_revives_nothing_and_adding_overwrites_nothing() {
     assert_eq!(get(&gateway, "credentials").await, json!([]));
     assert_eq!(actions(&project).await, ["credential set", "credential set", "credential revoke"]);
 }
+
+#[tokio::test]
+async fn only_a_credential_that_was_revoked_is_said_to_be() {
+    let project = Project::with("");
+    let gateway = project.serve().await;
+    for id in ["billing", "gone"] {
+        act(&gateway, &format!("PUT /api/credentials/{id}"), json!({"value": SECRET})).await;
+    }
+    project.run(&["credential", "revoke", "gone"]).await.exits(0);
+
+    for (id, error) in [
+        ("gone", "there is no credential `gone` to rotate. It has been revoked."),
+        ("unheard-of", "there is no credential `unheard-of`"),
+        ("biling", "there is no credential `biling`; did you mean `billing`?"),
+    ] {
+        let body = json!({"value": ROTATED, "mode": "rotate"});
+        let answer = ask(&gateway, &format!("PUT /api/credentials/{id}"), body).await;
+        assert_eq!((answer.status, &answer["error"]), (Some(404), &json!(error)));
+    }
+    assert_eq!(actions(&project).await, ["credential set", "credential set", "credential revoke"]);
+}

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 use wardpost_model::config::FIRST_KEY_FILE;
 use wardpost_model::sha256_hex;
+use wardpost_operations::new_secret;
 
 use crate::config_file::DEFAULT_NAME;
 use crate::{Failure, guards};
@@ -38,7 +39,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
         return Err(Failure::input(format!("{taken} already exists; move it away or name another folder")));
     }
     let upstreams = arguments.from.as_deref().map(import::read).transpose()?.unwrap_or_default();
-    let key = new_key()?;
+    let key = new_secret()?;
 
     let unwritable =
         |error| Failure::job(format!("cannot write into {}: {error}", arguments.folder.display()));
@@ -67,12 +68,6 @@ fn configuration(key: &str, upstreams: &[Imported]) -> String {
         .replace("@KEY_SHA256@", &sha256_hex(key))
         .replace("[\"@GRANTS@\"]", &toml::Value::from(grants).to_string())
         .replace("#@UPSTREAMS@\n", &upstreams.iter().map(|one| one.table.clone() + "\n").collect::<String>())
-}
-
-fn new_key() -> Result<String, Failure> {
-    let mut bytes = [0; 32];
-    getrandom::fill(&mut bytes).map_err(|error| Failure::job(format!("cannot make a key: {error}")))?;
-    Ok(hex::encode(bytes))
 }
 
 /// A folder of our own making also keeps itself out of Git.

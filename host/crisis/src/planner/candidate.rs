@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use jiff::Timestamp;
 use wardpost_model::{cut, sha256_hex};
 
-use super::{Override, Statement};
+use super::context::Statement;
+use crate::Override;
 use crate::verified::{Evidence, EvidenceKind};
 use crate::{Hazard, Need, Place};
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::Statement;
+use super::context::Statement;
 
 /// How much of a text's start is compared. A retweet is truncated, and a syndicated copy gets a new ending.
 const COMPARED_LETTERS: usize = 70;

@@ -1,10 +1,10 @@
 //! Chooses an incident's numbers: the officer's, else an official record's, else those of reports and pages.
 
-use super::Override;
 use super::candidate::Candidate;
 use super::copies::is_relayed;
 use super::inquiry::Inquiry;
 use super::revisions::{Revisions, StatedFigure};
+use crate::Override;
 use crate::verified::HeadCount;
 use crate::{Claim, OfficialRecord, OfficialStatus};
 

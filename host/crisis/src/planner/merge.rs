@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use jiff::SignedDuration;
 
 use super::candidate::{Candidate, quoted};
-use super::{Screened, Statement, copies};
+use super::context::Statement;
+use super::copies;
+use super::guard::Screened;
 use crate::verified::Rejected;
 use crate::{Claim, Extent, Hazard, Place};
 

@@ -19,7 +19,6 @@ mod verdict;
 mod verify;
 
 pub use client::{Guarded, ToolClient};
-use context::Statement;
 pub use context::{Planner, VerifyInputs};
 pub use credibility::Credibility;
 pub use guard::{Screened, Unguarded};

@@ -122,28 +122,6 @@ impl From<String> for ConfiguredPath {
 }
 
 impl Plugin {
-    /// One with every setting at its default.
-    pub fn plain(name: &str, source: PluginSource) -> Self {
-        let (files, feeds, mode, on_error, isolation, except_tools) = Default::default();
-        let (sha256, tools, timeout_ms, memory_mb) = Default::default();
-        let (name, settings) = (name.to_owned(), no_settings());
-        Self {
-            name,
-            source,
-            files,
-            feeds,
-            settings,
-            mode,
-            on_error,
-            isolation,
-            sha256,
-            tools,
-            except_tools,
-            timeout_ms,
-            memory_mb,
-        }
-    }
-
     /// Whether it judges `tool`, named `<upstream>__<tool>`.
     pub fn applies_to(&self, tool: &str) -> bool {
         self.tools.as_ref().is_none_or(|tools| tools.matches(tool)) && !self.except_tools.matches(tool)

@@ -11,11 +11,11 @@ use toml_edit::{DocumentMut, Item, RawString, Table};
 const ROOT: isize = isize::MIN;
 
 /// The comments that end each table, by its position in the file.
-pub(crate) struct ClosingComments(HashMap<isize, String>);
+pub(super) struct ClosingComments(HashMap<isize, String>);
 
 impl ClosingComments {
     /// Takes them out of `document`.
-    pub(crate) fn take(document: &mut DocumentMut) -> Self {
+    pub(super) fn take(document: &mut DocumentMut) -> Self {
         let mut comments = HashMap::new();
         rewrite_gaps(document, |above, gap| {
             let (closing, rest) = gap.split_at(closing_length(gap));
@@ -26,13 +26,13 @@ impl ClosingComments {
     }
 
     /// Puts them back after each table that `document` still has.
-    pub(crate) fn restore(mut self, document: &mut DocumentMut) {
+    pub(super) fn restore(mut self, document: &mut DocumentMut) {
         rewrite_gaps(document, |above, gap| Some(self.0.remove(&above?)? + gap));
     }
 }
 
 /// Makes `table` the last in the file, below every comment.
-pub(crate) fn put_last(document: &mut DocumentMut, table: &mut Table) {
+pub(super) fn put_last(document: &mut DocumentMut, table: &mut Table) {
     table.decor_mut().set_prefix(format!("{}\n", text(Some(document.trailing()), "")));
     table.set_position(Some(isize::MAX));
     document.set_trailing("");

@@ -8,8 +8,8 @@ fn text(space: Option<&RawString>) -> String {
     space.and_then(RawString::as_str).unwrap_or_default().to_owned()
 }
 
-/// On a line of its own, if the list ends on one.
-pub(crate) fn append(list: &mut Array, entry: impl Into<Value>) {
+/// Appends `entry`, on a line of its own if the list ends on one.
+pub(super) fn append(list: &mut Array, entry: impl Into<Value>) {
     let (before, after) = list
         .iter()
         .last()
@@ -25,9 +25,9 @@ pub(crate) fn append(list: &mut Array, entry: impl Into<Value>) {
     list.set_trailing(format!("\n{margin}"));
 }
 
-/// The comments above and beside the entry go with it. None if there is no such entry.
-pub(crate) fn remove(list: &mut Array, is_it: impl Fn(&Value) -> bool) -> Option<()> {
-    let index = list.iter().position(is_it)?;
+/// Removes the first matching entry, with the comments above and beside it. Returns None if there is no such entry.
+pub(super) fn remove(list: &mut Array, matches: impl Fn(&Value) -> bool) -> Option<()> {
+    let index = list.iter().position(matches)?;
     let removed = list.remove(index);
     let before = text(removed.decor().prefix());
     let next = list.get(index).map_or(Some(list.trailing()), |next| next.decor().prefix());

@@ -1,0 +1,70 @@
+//! Suspends and resumes agents, and resets their runs.
+
+use std::collections::BTreeSet;
+
+use serde_json::json;
+use wardpost_control::{forget_agent, other_configuration};
+use wardpost_model::config::{Config, suggestion};
+
+use crate::error::OperationError;
+use crate::operator::Operator;
+
+/// The agents that an operation may name, so that a misspelt id is refused.
+pub enum KnownAgents {
+    /// Any id, for a command that has no configuration to compare with.
+    Any,
+    /// Only these ids.
+    Only(BTreeSet<String>),
+}
+
+/// The id of an agent that is among the [`KnownAgents`].
+pub struct KnownAgent(String);
+
+impl KnownAgents {
+    /// Checks that `id` is one of them.
+    pub fn find(&self, id: &str) -> Result<KnownAgent, OperationError> {
+        match self {
+            Self::Only(ids) if !ids.contains(id) => {
+                let hint = suggestion(id, ids.iter().map(String::as_str));
+                Err(OperationError::not_found(format!("agent `{id}`{hint}")))
+            }
+            Self::Any | Self::Only(_) => Ok(KnownAgent(id.to_owned())),
+        }
+    }
+}
+
+impl Operator {
+    /// Suspends or resumes an agent. This is store state, so it needs no reload and reaches every gateway.
+    pub async fn set_suspended(
+        &self,
+        KnownAgent(id): &KnownAgent,
+        suspended: bool,
+    ) -> Result<(), OperationError> {
+        self.record(if suspended { "agent suspend" } else { "agent resume" }, json!({"agent": id})).await?;
+        Ok(self.store.set_suspended(id, suspended).await?)
+    }
+
+    /// Clears an agent's labels and run budgets, and returns how many runs that ended.
+    pub async fn reset_runs(&self, KnownAgent(id): &KnownAgent) -> Result<usize, OperationError> {
+        self.record("run reset", json!({"agent": id})).await?;
+        Ok(self.store.reset_runs(id).await?)
+    }
+
+    /// Drops what an earlier agent of this id has left in the store, unless another configuration still has that agent.
+    pub(crate) async fn clear_agent(&self, config: &Config, id: &str) -> Result<(), OperationError> {
+        if let Some(other) = other_configuration(&self.store, config, id) {
+            if self.store.grants_of(id).await?.is_empty() {
+                return Ok(());
+            }
+            return Err(OperationError::Conflict(format!(
+                "{} has an agent `{id}` too, whose credential grants the new one would share; choose another id",
+                other.display()
+            )));
+        }
+        forget_agent(&self.store, id, Some(&self.name)).await?;
+        if self.store.suspensions().await?.contains_key(id) {
+            self.set_suspended(&KnownAgent(id.to_owned()), false).await?;
+        }
+        Ok(())
+    }
+}
