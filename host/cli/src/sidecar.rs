@@ -21,6 +21,11 @@ pub(crate) struct Sidecar {
 }
 
 impl Sidecar {
+    /// Whether neither flag was given.
+    pub(crate) fn is_default(&self) -> bool {
+        self.config.is_none() && self.agent.is_none()
+    }
+
     pub(crate) fn configuration(&self) -> Configuration {
         self.config.clone().map_or_else(default_configuration, Configuration::File)
     }

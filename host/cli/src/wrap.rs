@@ -9,22 +9,25 @@ use crate::Failure;
 use crate::sidecar::Sidecar;
 use crate::stop::Stop;
 
+/// The server's name in policy, if none is given.
+pub(crate) const DEFAULT_NAME: &str = "server";
+
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  wardpost wrap -- npx -y @modelcontextprotocol/server-filesystem /workspace"
 )]
 pub(crate) struct Arguments {
     #[command(flatten)]
-    sidecar: Sidecar,
+    pub(crate) sidecar: Sidecar,
     /// The server's name in policy, which calls its tools NAME__<tool>
-    #[arg(long, default_value = "server")]
-    name: String,
+    #[arg(long, default_value = DEFAULT_NAME)]
+    pub(crate) name: String,
     /// A variable that the server inherits besides PATH, HOME and the like, such as GITHUB_TOKEN or 'AWS_*'; repeatable
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    pass_env: Vec<String>,
+    pub(crate) pass_env: Vec<String>,
     /// The server's program and arguments
     #[arg(last = true, required = true)]
-    command: Vec<String>,
+    pub(crate) command: Vec<String>,
 }
 
 pub(crate) async fn run(Arguments { sidecar, name, pass_env, command }: Arguments) -> Result<(), Failure> {

@@ -106,6 +106,32 @@ async fn import_passes_on_the_variables_that_a_server_had_from_its_client() {
 }
 
 #[tokio::test]
+async fn import_takes_a_wrapped_server_out_of_its_wrapper() {
+    let servers = json!({"mcpServers": {
+        "Guarded GitHub": {
+            "command": "/usr/local/bin/wardpost",
+            "args": ["--log-format", "json", "wrap", "--name=github", "--pass-env", "TOKEN,AWS_*", "--pass-env", "HOST",
+                     "--config", "old.toml", "--", "npx", "-y", "github", "--name", "inner"],
+            "env": {"HOST": "example.com", "STORE_URL": "for-wardpost-alone"},
+        },
+        "files": {"command": "wardpost", "args": ["wrap", "--", "wardpost", "wrap", "--", "files-server"]},
+        "crisis": {"command": "wardpost", "args": ["crisis", "tools"]},
+        "broken": {"command": "wardpost", "args": ["wrap", "npx"]},
+    }});
+    let (finished, config) = import(&servers.to_string()).await;
+    assert_eq!(Vec::from_iter(config.upstreams.keys()), ["crisis", "files", "github"]);
+    let github = &config.upstreams["github"];
+    assert_eq!(
+        json!([github.command, github.env, github.pass_env]),
+        json!([["npx", "-y", "github", "--name", "inner"], {"HOST": "example.com"}, ["AWS_*", "TOKEN"]])
+    );
+    assert_eq!(json!(config.upstreams["files"].command), json!(["files-server"]));
+    assert_eq!(json!(config.upstreams["crisis"].command), json!(["wardpost", "crisis", "tools"]));
+    assert!(config.agents["assistant"].may_call.covers("github__search", Operation::Read));
+    assert_says(&finished, &["--config", "`STORE_URL` is not imported", "`broken` is not imported"]);
+}
+
+#[tokio::test]
 async fn import_reads_an_editors_settings_file() {
     let text =
         "\u{feff}{\r\n// mine\r\n\"mcp\": {\"servers\": {\"git\": {\"command\": \"uvx\", \"env\": null,},}}}";

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use wardpost_model::config::{Config, check_upstream_name};
 
 use super::variables;
+use super::wrapped::{WrapSettings, strip_wrapper};
 use crate::Failure;
 
 /// Where clients keep their servers.
@@ -36,14 +37,24 @@ pub(super) fn read(path: &Path) -> Result<Vec<Imported>, Failure> {
             tracing::warn!("`{name}` is not imported: it belongs to the project {project} alone");
         }
     }
+    let mut entries = Vec::new();
+    for (given, server) in servers(&file) {
+        let mut server = server.clone();
+        match strip_wrapper(&mut server) {
+            Ok(mut wrap) => {
+                entries.push((given, wrap.name.take().unwrap_or_else(|| given.clone()), server, wrap))
+            }
+            Err(cause) => tracing::warn!("`{given}` is not imported: {cause}"),
+        }
+    }
     // A name that is valid as it stands is never given away to a server that had to be renamed.
-    let mut taken: HashSet<String> = servers(&file).map(|(name, _)| name.clone()).collect();
+    let mut taken: HashSet<String> = entries.iter().map(|(_, wanted, ..)| wanted.clone()).collect();
     let mut kept = HashSet::new();
     let mut imported = Vec::new();
-    for (given, server) in servers(&file) {
-        let usable = check_upstream_name(given).is_ok() && kept.insert(given);
-        let name = if usable { given.clone() } else { derive_name(given, &mut taken) };
-        match convert(&name, server) {
+    for (given, wanted, server, wrap) in entries {
+        let usable = check_upstream_name(&wanted).is_ok() && kept.insert(wanted.clone());
+        let name = if usable { wanted } else { derive_name(&wanted, &mut taken) };
+        match convert(&name, &server, wrap) {
             Ok((table, caveats)) => {
                 tracing::info!("imported `{given}` as [upstreams.{name}]");
                 caveats.iter().for_each(|caveat| tracing::warn!("[upstreams.{name}]: {caveat}"));
@@ -81,12 +92,12 @@ fn derive_name(given: &str, taken: &mut HashSet<String>) -> String {
         .unwrap_or_default()
 }
 
-/// The table and what the user should know about it, or why there is none.
-fn convert(name: &str, server: &Value) -> Result<(String, Vec<String>), String> {
+/// Converts one entry to a table and caveats for the user, or says why it cannot be.
+fn convert(name: &str, server: &Value, wrap: WrapSettings) -> Result<(String, Vec<String>), String> {
     let mut fields = server.as_object().ok_or("it is not an object")?.clone();
     fields.retain(|_, value| !is_blank(value));
-    let mut server = Server { fields, caveats: Vec::new() };
-    let settings = server.settings()?;
+    let mut server = Server { fields, caveats: wrap.caveats };
+    let settings = server.settings(wrap.pass_env)?;
 
     let lines: String = settings.iter().map(|(key, value)| format!("{key} = {value}\n")).collect();
     let table = format!("[upstreams.{name}]\n{lines}");
@@ -116,7 +127,8 @@ struct Server {
 }
 
 impl Server {
-    fn settings(&mut self) -> Result<toml::Table, String> {
+    /// Converts the entry. `pass_env` has the variables that the server is already known to inherit.
+    fn settings(&mut self, pass_env: Vec<String>) -> Result<toml::Table, String> {
         for (key, on) in [("disabled", false), ("enabled", true)] {
             if self.take(&[key]).is_some_and(|value| text(&value) != Some(on.to_string())) {
                 return Err("it is disabled".to_owned());
@@ -139,7 +151,7 @@ impl Server {
         let mut settings = toml::Table::from_iter([(key.to_owned(), target)]);
         let mut pairs = self.pairs(extras)?;
         let inherited = match settings.get("command").and_then(toml::Value::as_array) {
-            Some(command) => variables::take_inherited(command, &mut pairs),
+            Some(command) => variables::take_inherited(command, &mut pairs, pass_env),
             None => Vec::new(),
         };
         if !pairs.is_empty() {
@@ -189,7 +201,7 @@ impl Server {
     }
 }
 
-/// People leave the quotes off ports and switches.
+/// A scalar as text, since people leave the quotes off ports and switches.
 fn text(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => Some(text.clone()),

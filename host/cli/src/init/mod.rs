@@ -2,6 +2,7 @@
 
 mod import;
 mod variables;
+mod wrapped;
 
 use std::fs::{self, DirBuilder};
 use std::io::{self, Write};

@@ -5,8 +5,12 @@ use std::path::Path;
 
 use wardpost_model::config::Upstream;
 
-/// The names for `pass_env`. Entries of `env` that only stand for the variable of their own name are taken out.
-pub(super) fn take_inherited(command: &[toml::Value], env: &mut toml::Table) -> Vec<String> {
+/// Returns the names for `pass_env`, with those of `passed` that `env` does not set. Entries of `env` that only stand for the variable of their own name are taken out.
+pub(super) fn take_inherited(
+    command: &[toml::Value],
+    env: &mut toml::Table,
+    passed: Vec<String>,
+) -> Vec<String> {
     let can_pass = |name: &str| !name.ends_with('*') && Upstream::check_passed_variable(name).is_ok();
     let mut names = BTreeSet::new();
     env.retain(|name, value| {
@@ -17,6 +21,7 @@ pub(super) fn take_inherited(command: &[toml::Value], env: &mut toml::Table) -> 
         }
         !is_inherited
     });
+    names.extend(passed.into_iter().filter(|name| !env.contains_key(name)));
 
     // `docker run -e NAME` hands the container the variable that docker itself was given.
     let words: Vec<&str> = command.iter().filter_map(toml::Value::as_str).collect();
