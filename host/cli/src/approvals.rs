@@ -10,8 +10,8 @@ use wardpost_model::visible;
 use wardpost_operations::{Operator, find_approval};
 use wardpost_store::{Approval, HeldCall, Store};
 
-use crate::Failure;
 use crate::config_file::ConfigFile;
+use crate::failure::Failure;
 
 /// The most that a list shows of one call's arguments: several screens of text.
 const LISTED_BYTES: usize = 16 << 10;

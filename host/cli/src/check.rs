@@ -3,8 +3,8 @@
 use wardpost_generation::check_commands;
 use wardpost_generation::{Generation, LoadError, Options, Purpose};
 
-use crate::Failure;
 use crate::config_file::ConfigFile;
+use crate::failure::Failure;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {

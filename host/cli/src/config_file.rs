@@ -7,12 +7,13 @@ use wardpost_model::config::{self, Config};
 use wardpost_operations::{KnownAgents, Operator};
 use wardpost_store::{Location, Store};
 
-use crate::{Failure, user};
+use crate::failure::Failure;
+use crate::user;
 
-/// Looked for in the working folder.
+/// The name of the configuration that is looked for in the working folder.
 pub(crate) const DEFAULT_NAME: &str = "wardpost.toml";
 
-/// Add it to a command's arguments with `#[command(flatten)]`.
+/// The `--config` flag. Add it to a command's arguments with `#[command(flatten)]`.
 #[derive(clap::Args)]
 pub(crate) struct ConfigFile {
     /// The configuration [default: ./wardpost.toml]

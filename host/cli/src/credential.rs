@@ -11,9 +11,9 @@ use wardpost_model::printable;
 use wardpost_operations::{CheckedGrant, NewValue};
 use wardpost_store::{CredentialFacts, Expiry, Store};
 
-use crate::Failure;
-use crate::audit::moment;
 use crate::config_file::ConfigFile;
+use crate::failure::Failure;
+use crate::time::parse_time;
 
 /// A value shorter than this is likely to occur in ordinary text.
 const SHORT_VALUE_BYTES: usize = 8;
@@ -95,7 +95,7 @@ fn parse_expiry(text: &str) -> Result<Expiry, &'static str> {
     }
     let now = ZonedDateTime::now();
     let after = text.parse::<Span>().and_then(|span| now.checked_add(span));
-    let end = after.map(|end| end.timestamp()).or_else(|_| moment(text))?;
+    let end = after.map(|end| end.timestamp()).or_else(|_| parse_time(text))?;
     if end > now.timestamp() { Ok(Expiry::At(end)) } else { Err("that time has passed") }
 }
 

@@ -7,8 +7,9 @@ use tokio::signal::unix::{SignalKind, signal};
 use wardpost_chat::Model;
 use wardpost_demo::{Demo, Options, StandaloneAgent};
 
-use crate::stop::Stop;
-use crate::{Failure, model};
+use crate::failure::Failure;
+use crate::model;
+use crate::shutdown::ShutdownSignal;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -51,7 +52,8 @@ pub(crate) struct AgentArguments {
 }
 
 pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
-    let (mut stop, mut hangup) = (Stop::listen()?, signal(SignalKind::hangup()).map_err(Failure::job)?);
+    let (mut stop, mut hangup) =
+        (ShutdownSignal::listen()?, signal(SignalKind::hangup()).map_err(Failure::job)?);
     let options = Options {
         demo: arguments.name,
         json: arguments.json,
@@ -61,7 +63,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
     };
     let stopped = async {
         tokio::select! {
-            () = stop.asked() => {}
+            () = stop.recv() => {}
             _ = hangup.recv() => {}
         }
     };
@@ -73,8 +75,8 @@ pub(crate) async fn run_agent(AgentArguments { id, gateway, listen }: AgentArgum
     if agent.is_orchestrator() {
         return Ok(agent.run_scenarios().await?);
     }
-    let mut stop = Stop::listen()?;
+    let mut stop = ShutdownSignal::listen()?;
     agent.listen(listen).await?;
-    stop.asked().await;
+    stop.recv().await;
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! The ways in which a command ends badly, and the exit status of each.
+//! The error type of every command, its exit status, and how other crates' errors map to it.
 
 use std::fmt::{self, Display};
 use std::io::{self, IsTerminal, Write};
@@ -13,7 +13,7 @@ use wardpost_model::config::ConfigError;
 use wardpost_operations::OperationError;
 use wardpost_store::Error as StoreError;
 
-/// Says who is at fault, which decides the exit status.
+/// A command's error. Its variant says who is at fault, which decides the exit status.
 #[derive(Debug)]
 pub(crate) enum Failure {
     /// A check or a job failed: status 1.
@@ -22,7 +22,7 @@ pub(crate) enum Failure {
     Input(String),
     /// The configuration is wrong: status 2.
     Config(ConfigError),
-    /// Whoever reads stdout has had enough, as `head` does: status 0.
+    /// The reader of stdout has closed it, as `head` does: status 0.
     OutputClosed,
 }
 
@@ -35,7 +35,7 @@ impl Failure {
         Self::Input(message.to_string())
     }
 
-    /// For an error in writing to stdout.
+    /// Converts an error in writing to stdout.
     pub(crate) fn output(error: io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::BrokenPipe => Self::OutputClosed,
@@ -43,7 +43,7 @@ impl Failure {
         }
     }
 
-    /// Tells the user, and gives the exit status.
+    /// Prints the error, and returns the exit status.
     pub(crate) fn report(self) -> ExitCode {
         let (message, status) = match self {
             Self::OutputClosed => return ExitCode::SUCCESS,

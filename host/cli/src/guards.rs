@@ -1,6 +1,6 @@
 //! The bundled guards that are on until a user chooses otherwise.
 
-/// In the order in which they judge.
+/// Their names, in the order in which they judge.
 pub(crate) const DEFAULT: [&str; 3] = ["threat-feed", "injection-guard", "dlp"];
 
 /// The configuration that turns these bundled plugins on.

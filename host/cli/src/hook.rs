@@ -9,14 +9,14 @@ use wardpost_hook::HookEvent;
 use wardpost_model::Principal;
 use wardpost_model::json::{Json, Limits};
 
-use crate::Failure;
+use crate::failure::Failure;
 use crate::sidecar::Sidecar;
 
 /// The event is read before the configuration, whose own limits then apply to it.
 const READ_LIMITS: Limits = Limits { bytes: 256 << 20, depth: 1000 };
 
 /// The one exit status that stops a call. Any other lets it through.
-const BLOCKS: i32 = 2;
+const BLOCKING_STATUS: i32 = 2;
 
 pub(crate) async fn run(sidecar: Sidecar) -> Result<(), Failure> {
     block_on_panic(None);
@@ -39,7 +39,7 @@ fn block_on_panic(event: Option<Arc<HookEvent>>) {
         let _ = writeln!(io::stderr(), "wardpost: {panic}");
         let answer = event.as_ref().and_then(|event| event.failure("Wardpost itself failed"));
         let is_answered = answer.is_some_and(|answer| writeln!(io::stdout(), "{answer}").is_ok());
-        std::process::exit(if is_answered { 0 } else { BLOCKS })
+        std::process::exit(if is_answered { 0 } else { BLOCKING_STATUS })
     }));
 }
 

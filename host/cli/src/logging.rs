@@ -1,4 +1,4 @@
-//! Writes each event to stderr as one line, on which nobody's text can act as anything but text.
+//! Writes each event to stderr as one line, with control characters escaped so that no text can forge a line.
 
 use std::fmt;
 

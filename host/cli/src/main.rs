@@ -22,8 +22,9 @@ mod rollback;
 mod run;
 mod scan;
 mod serve;
+mod shutdown;
 mod sidecar;
-mod stop;
+mod time;
 mod tools;
 mod user;
 mod wrap;
@@ -32,7 +33,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use tokio::runtime::Builder;
 
 use failure::Failure;
@@ -43,7 +44,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Enough for tasks to be dropped, which ends their children. A read of stdin cannot be cancelled, so the wait
 /// needs a bound.
-const WIND_DOWN: Duration = Duration::from_millis(200);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_millis(200);
 
 /// A gateway between AI agents and their tools, governed by WebAssembly plugins.
 #[derive(Parser)]
@@ -121,8 +122,8 @@ impl Command {
             Self::Init(arguments) => init::run(&arguments),
             Self::Wrap(arguments) => wrap::run(arguments).await,
             Self::Hook(arguments) => hook::run(arguments).await,
-            Self::Completions { shell } => manual::completions(shell),
-            Self::Man { folder } => manual::pages(&folder),
+            Self::Completions { shell } => manual::completions(Wardpost::command(), shell),
+            Self::Man { folder } => manual::pages(Wardpost::command(), &folder),
             Self::Serve(arguments) => serve::run(&arguments).await,
             Self::Check(arguments) => check::run(&arguments).await,
             Self::Replay(arguments) => replay::run(arguments).await,
@@ -144,7 +145,7 @@ fn main() -> ExitCode {
     let mut builder = if is_sidecar { Builder::new_current_thread() } else { Builder::new_multi_thread() };
     let outcome = builder.enable_all().build().map_err(Failure::job).and_then(|runtime| {
         let outcome = runtime.block_on(command.run());
-        runtime.shutdown_timeout(WIND_DOWN);
+        runtime.shutdown_timeout(SHUTDOWN_TIMEOUT);
         outcome
     });
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)

@@ -3,19 +3,19 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use clap::CommandFactory;
+use clap::Command;
 use clap_complete::Shell;
 
-use crate::{Failure, Wardpost};
+use crate::failure::Failure;
 
-pub(crate) fn completions(shell: Shell) -> Result<(), Failure> {
+pub(crate) fn completions(mut command: Command, shell: Shell) -> Result<(), Failure> {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Wardpost::command(), "wardpost", &mut script);
+    clap_complete::generate(shell, &mut command, "wardpost", &mut script);
     io::stdout().write_all(&script).map_err(Failure::output)
 }
 
-pub(crate) fn pages(folder: &Path) -> Result<(), Failure> {
+pub(crate) fn pages(command: Command, folder: &Path) -> Result<(), Failure> {
     std::fs::create_dir_all(folder)
-        .and_then(|()| clap_mangen::generate_to(Wardpost::command(), folder))
+        .and_then(|()| clap_mangen::generate_to(command, folder))
         .map_err(|error| Failure::job(format!("cannot write to {}: {error}", folder.display())))
 }

@@ -4,7 +4,7 @@ use std::env::{self, VarError};
 
 use wardpost_chat::{Limits, Model};
 
-use crate::Failure;
+use crate::failure::Failure;
 
 /// Holds the key of the model's endpoint. A flag would show in the list of processes.
 pub(crate) const MODEL_KEY: &str = "WARDPOST_MODEL_KEY";

@@ -1,13 +1,18 @@
-//! Writes the file named after `-o`, which another process may be watching.
+//! Writes a command's output: lines on stdout, and the file named after `-o`.
 
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use wardpost_model::sha256_hex;
+use wardpost_model::{printable, sha256_hex};
 
-use crate::Failure;
+use crate::failure::Failure;
+
+/// Prints one line with its control characters escaped, since it may quote a component or a file.
+pub(crate) fn print_line(line: &str) -> Result<(), Failure> {
+    writeln!(io::stdout(), "{}", printable(line)).map_err(Failure::output)
+}
 
 /// Refuses to replace a folder, a device or the like.
 pub(crate) fn check(path: &Path) -> Result<(), Failure> {
@@ -25,7 +30,7 @@ pub(crate) fn write(path: &Path, contents: &[u8]) -> Result<(), Failure> {
     Ok(())
 }
 
-/// Whoever watches `path` never sees half of it.
+/// Replaces the file in one step, so that whoever watches `path` never sees half of it.
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;

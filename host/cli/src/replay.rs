@@ -12,9 +12,10 @@ use wardpost_model::{Decision, printable};
 use wardpost_policy::{Recorded, Replay, Replayed, describe};
 use wardpost_store::{AuditLog, Filter};
 
-use crate::Failure;
-use crate::audit::{moment, unreadable};
+use crate::audit::unreadable;
 use crate::config_file::ConfigFile;
+use crate::failure::Failure;
+use crate::time::parse_time;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -24,7 +25,7 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "FILE")]
     candidate: PathBuf,
     /// Only calls at or after this time: 2h (ago), 2026-03-01 or 2026-03-01T14:30:00Z
-    #[arg(long, value_name = "TIME", value_parser = moment)]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
     since: Option<Timestamp>,
     /// Print one JSON object a line
     #[arg(long)]

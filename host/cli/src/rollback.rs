@@ -6,7 +6,8 @@ use jiff::tz::TimeZone;
 use wardpost_operations::roll_back;
 
 use crate::config_file::ConfigFile;
-use crate::{Failure, user};
+use crate::failure::Failure;
+use crate::user;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use crate::Failure;
 use crate::config_file::ConfigFile;
+use crate::failure::Failure;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {

@@ -9,12 +9,12 @@ use wardpost_control::Gateway;
 use wardpost_generation::{Options, Purpose};
 use wardpost_http_server::Tls;
 
-use crate::Failure;
 use crate::config_file::ConfigFile;
-use crate::stop::Stop;
+use crate::failure::Failure;
+use crate::shutdown::ShutdownSignal;
 
 /// Container runtimes kill ten seconds after they ask, and the log must be flushed before that.
-const GRACE: Duration = Duration::from_secs(8);
+const GRACE_PERIOD: Duration = Duration::from_secs(8);
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -34,19 +34,19 @@ pub(crate) async fn run(arguments: &Arguments) -> Result<(), Failure> {
         Failure::job(format!("cannot listen on {address}: {error}; choose another address with --listen"))
     })?;
 
-    let mut stop = Stop::listen()?;
+    let mut stop = ShutdownSignal::listen()?;
     let (shut_down, shutdown) = oneshot::channel::<()>();
-    let out_of_patience = async {
-        stop.asked().await;
+    let grace_expired = async {
+        stop.recv().await;
         tracing::info!("stopping once the calls in hand are answered; signal again to stop now");
         drop(shut_down);
-        let _ = tokio::time::timeout(GRACE, stop.asked()).await;
+        let _ = tokio::time::timeout(GRACE_PERIOD, stop.recv()).await;
     };
     tokio::select! {
         served = wardpost_server::serve(gateway.clone(), listener, tls, async { drop(shutdown.await) }) => {
             served.map_err(|error| Failure::job(format!("cannot go on serving: {error}")))
         }
-        () = out_of_patience => {
+        () = grace_expired => {
             gateway.flush().await;
             tracing::warn!("stopped with requests still open");
             Ok(())

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use wardpost_generation::Configuration;
 use wardpost_model::config::Config;
 
-use crate::{Failure, guards};
+use crate::failure::Failure;
+use crate::guards;
 
 const DEFAULT_AGENT: &str = "local";
 
-/// The client chooses the working folder, so only a configuration that is named is read.
+/// The flags of `wrap` and `hook`. The client chooses the working folder, so only a configuration that is named is read.
 #[derive(clap::Args)]
 pub(crate) struct Sidecar {
     /// The configuration; with none, every tool is granted and the bundled guards are on

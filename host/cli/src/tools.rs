@@ -7,8 +7,8 @@ use wardpost_model::json::{Json, Kind, Limits, Node};
 use wardpost_model::{cut, visible};
 use wardpost_store::ToolChange;
 
-use crate::Failure;
 use crate::config_file::ConfigFile;
+use crate::failure::Failure;
 
 /// Both definitions share this part of a path, so cutting it hides nothing new, and one long key is not repeated.
 const PATH_BYTES: usize = 256;
@@ -34,7 +34,7 @@ pub(crate) async fn run(
     Arguments { config, command: Command::Accept { tool } }: Arguments,
 ) -> Result<(), Failure> {
     let operator = config.operator().await?;
-    let change = waiting(operator.store().tool_changes().await?, &tool)?;
+    let change = find_change(operator.store().tool_changes().await?, &tool)?;
     let parse = |definition: &str| Json::parse(definition, Limits::NONE).map_err(Failure::job);
     let mut shown = format!("{} has been changed since {:.0}:\n", visible(&tool), change.since);
     compare("", "", Some(parse(&change.pinned)?.root()), Some(parse(&change.changed)?.root()), &mut shown);
@@ -48,7 +48,7 @@ pub(crate) async fn run(
     writeln!(io::stdout(), "accepted; running gateways follow with their next call").map_err(Failure::output)
 }
 
-fn waiting(mut changes: Vec<ToolChange>, tool: &str) -> Result<ToolChange, Failure> {
+fn find_change(mut changes: Vec<ToolChange>, tool: &str) -> Result<ToolChange, Failure> {
     let names: Vec<String> = changes.iter().map(ToolChange::full_name).collect();
     if let Some(index) = names.iter().position(|name| name == tool) {
         return Ok(changes.swap_remove(index));

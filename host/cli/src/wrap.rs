@@ -5,9 +5,9 @@ use wardpost_generation::{Options, Purpose};
 use wardpost_model::Principal;
 use wardpost_model::config::{Config, Upstream, check_upstream_name};
 
-use crate::Failure;
+use crate::failure::Failure;
+use crate::shutdown::ShutdownSignal;
 use crate::sidecar::Sidecar;
-use crate::stop::Stop;
 
 /// The server's name in policy, if none is given.
 pub(crate) const DEFAULT_NAME: &str = "server";
@@ -45,10 +45,10 @@ pub(crate) async fn run(Arguments { sidecar, name, pass_env, command }: Argument
     let agent = sidecar.agent(gateway.generation().config())?;
     warn_if_unlisted(gateway.generation().config(), &name);
 
-    let mut stop = Stop::listen()?;
+    let mut stop = ShutdownSignal::listen()?;
     tokio::select! {
         wrapped = wardpost_proxy::wrap(gateway.clone(), Principal::agent(&agent), name) => wrapped.map_err(Failure::input),
-        () = stop.asked() => {
+        () = stop.recv() => {
             gateway.flush().await;
             Ok(())
         }

@@ -20,7 +20,8 @@ const NETWORK_FILE_SYSTEMS: [u32; 3] = [0x6969, 0xFF53_4D42, 0xFE53_4D42];
 /// Searching `/proc` takes milliseconds, which a hook must not spend on a file that has been unchanged for this long.
 const MAX_SEARCHED_AGE: Duration = Duration::from_secs(60);
 
-/// Whether a process has the file open for writing, or None if that cannot be told. `file` is the one at `path`, open for reading only.
+/// Whether a process has the file open for writing, or None if that cannot be told. `file` is the one at `path`, open
+/// for reading only.
 pub(crate) fn has_writer(path: &Path, file: &File) -> Option<bool> {
     by_lease(file)
         .or_else(|| (age(&file.metadata().ok()?) < MAX_SEARCHED_AGE && is_in_proc(path)).then_some(true))

@@ -1,11 +1,11 @@
 //! The flags that select records.
 
-use jiff::civil::DateTime;
-use jiff::tz::TimeZone;
-use jiff::{Span, Timestamp, ZonedDateTime};
+use jiff::Timestamp;
 use uuid::Uuid;
 use wardpost_model::config::ToolGlob;
 use wardpost_store::Filter;
+
+use crate::time::parse_time;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Conditions")]
@@ -35,10 +35,10 @@ pub(super) struct Conditions {
     #[arg(long)]
     disagreed: bool,
     /// At or after this time: 2h (ago), 2026-03-01, '2026-03-01 14:30' (local) or 2026-03-01T14:30:00Z
-    #[arg(long, value_name = "TIME", value_parser = moment)]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
     since: Option<Timestamp>,
     /// Before this time
-    #[arg(long, value_name = "TIME", value_parser = moment)]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
     until: Option<Timestamp>,
     /// Only the newest N of those
     #[arg(long, value_name = "N")]
@@ -51,12 +51,4 @@ impl From<Conditions> for Filter {
             conditions;
         Self { agent, tool, kind, verdict, reason, plugin, call, disagreed, since, until, last }
     }
-}
-
-pub(crate) fn moment(text: &str) -> Result<Timestamp, &'static str> {
-    let local = || text.parse::<DateTime>()?.to_zoned_datetime(TimeZone::system());
-    let ago = || ZonedDateTime::now().checked_sub(text.parse::<Span>()?.abs());
-    text.parse()
-        .or_else(|_| local().or_else(|_| ago()).map(|time| time.timestamp()))
-        .map_err(|_| "write a time such as 2h, 2026-03-01, '2026-03-01 14:30' or 2026-03-01T14:30:00Z")
 }

@@ -10,8 +10,9 @@ use wardpost_model::{RECORD_VERSION, inert_cell};
 use wardpost_store::{AuditLog, Head, Location};
 
 use super::conditions::Conditions;
-use super::unreadable;
-use crate::{Failure, output};
+use super::messages::unreadable;
+use crate::failure::Failure;
+use crate::output;
 
 /// The fields that a CSV row has. `kind` is first, and the separator after it is how the file is read back.
 const COLUMNS: [&str; 23] = [

@@ -6,7 +6,7 @@ use wardpost_store::{AuditLog, Error, Location};
 
 use super::conditions::Conditions;
 use super::table::Table;
-use crate::Failure;
+use crate::failure::Failure;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {

@@ -3,14 +3,15 @@
 mod conditions;
 mod export;
 mod list;
+mod messages;
 mod prune;
 mod table;
 mod verify;
 
-pub(crate) use conditions::moment;
+pub(crate) use messages::unreadable;
 
-use crate::Failure;
 use crate::config_file::ConfigFile;
+use crate::failure::Failure;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -39,12 +40,4 @@ pub(crate) async fn run(Arguments { config, command }: Arguments) -> Result<(), 
         Command::Export(arguments) => export::run(&config.store()?, *arguments).await,
         Command::Prune(arguments) => prune::run(&config, arguments).await,
     }
-}
-
-pub(crate) fn unreadable(error: serde_json::Error) -> Failure {
-    Failure::job(format!("a record cannot be read ({error}); run `wardpost audit verify`"))
-}
-
-fn count(number: u64, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -5,14 +5,15 @@ use std::io::{self, Write};
 use jiff::{SignedDuration, Timestamp};
 use wardpost_store::{Prune, Pruned};
 
-use super::{count, moment};
-use crate::Failure;
+use super::messages::count;
 use crate::config_file::ConfigFile;
+use crate::failure::Failure;
+use crate::time::parse_time;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     /// Remove the records from before this time: 90d (ago) or 2026-03-01 [default: gateway.retain_days ago]
-    #[arg(long, visible_alias = "older-than", value_name = "TIME", value_parser = moment)]
+    #[arg(long, visible_alias = "older-than", value_name = "TIME", value_parser = parse_time)]
     before: Option<Timestamp>,
     /// Remove records that do not verify too, and with them the evidence of that
     #[arg(long)]

@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 use serde::Deserialize;
 use wardpost_model::{PlanCounts, abridged};
 
-use crate::Failure;
+use crate::failure::Failure;
 
 const HEADINGS: [&str; 6] = ["TIME", "KIND", "VERDICT", "AGENT", "TOOL", "WHY"];
 /// An agent chooses the tool's name, and a long one must not push the other rows off the screen.
@@ -103,7 +103,7 @@ impl Table {
     pub(super) fn render(&mut self, records: &[String]) -> Result<String, Failure> {
         let mut rows = Vec::from_iter(self.headings.take());
         for record in records {
-            let summary = serde_json::from_str(record).map_err(super::unreadable)?;
+            let summary = serde_json::from_str(record).map_err(super::messages::unreadable)?;
             rows.push(self.cells(&summary));
         }
         for row in &rows {

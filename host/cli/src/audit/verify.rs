@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use wardpost_store::{AuditLog, Head, Location, Verified};
 
-use super::count;
-use crate::Failure;
+use super::messages::count;
+use crate::failure::Failure;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {

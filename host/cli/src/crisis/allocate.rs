@@ -8,9 +8,9 @@ use jiff::Timestamp;
 use wardpost_crisis::Gazetteer;
 use wardpost_crisis::verified::{Admitted, PublicKey};
 
-use super::executor::{Allocating, own_key};
-use crate::Failure;
+use super::executor::{AllocationArguments, own_key};
 use crate::config_file::ConfigFile;
+use crate::failure::Failure;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -20,19 +20,19 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "PUBLIC_KEY")]
     trust: Option<PublicKey>,
     #[command(flatten)]
-    allocating: Allocating,
+    allocation: AllocationArguments,
 }
 
 pub(super) async fn run(arguments: Arguments, config: &ConfigFile) -> Result<(), Failure> {
-    let Arguments { verified, trust, allocating } = arguments;
+    let Arguments { verified, trust, allocation } = arguments;
     let trusted = trust.map_or_else(|| own_key(config), Ok)?;
     let unusable = |cause: &dyn std::fmt::Display| Failure::input(format!("{}: {cause}", verified.display()));
     let text = fs::read_to_string(&verified).map_err(|error| unusable(&error))?;
     let admitted = trusted.admit(&text, Timestamp::now()).map_err(|error| unusable(&error))?;
 
     let gazetteer = || Gazetteer::new(area(&admitted), Vec::new()).map(Arc::new).map_err(|it| it.to_string());
-    let executor = allocating.executor(config, &gazetteer).await?;
-    executor.dispatch(&admitted, None).await?.verdict()
+    let executor = allocation.executor(config, &gazetteer).await?;
+    executor.dispatch(&admitted, None).await?.into_result()
 }
 
 /// The country that all the incidents are in, which is where a depot's name is looked for first.

@@ -12,20 +12,20 @@ use wardpost_crisis::{Allocator, Gazetteer, PlanSettings, Supplies, SupplyFiles}
 use wardpost_model::config::PluginSource;
 use wardpost_store::{Location, Store};
 
-use super::solve::Choice;
-use crate::Failure;
+use super::solve::AllocatorArgument;
 use crate::config_file::ConfigFile;
+use crate::failure::Failure;
 
-/// As long as a token lasts. By then there are newer reports, and a newer plan.
+/// The default period to supply: as long as a token lasts. By then there are newer reports, and a newer plan.
 const DAYS: u32 = 3;
-/// A day or two by road or sea, which spans most island nations.
+/// The default range: a day or two by road or sea, which spans most island nations.
 const RANGE_KM: u32 = 1000;
 /// Everyone gets a fifth of their need, in four rounds, before anyone gets more.
 const FLOOR_STEPS_PCT: [u32; 4] = [5, 10, 15, 20];
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Allocating")]
-pub(super) struct Allocating {
+pub(super) struct AllocationArguments {
     /// What each depot holds; at its plainest, the columns depot,lat,lon,item,quantity
     #[arg(long, value_name = "FILE")]
     stock: PathBuf,
@@ -45,13 +45,13 @@ pub(super) struct Allocating {
     #[arg(long, value_name = "N", default_value_t = RANGE_KM)]
     range_km: u32,
     #[command(flatten)]
-    choice: Choice,
+    allocator: AllocatorArgument,
     /// The folder for plan.json, plan.csv, plan.geojson and plan.html
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
 }
 
-/// The stock and the allocator, loaded.
+/// Turns verified incidents into a published plan, with loaded supplies and an allocator.
 pub(super) struct Executor {
     supplies: Supplies,
     settings: PlanSettings,
@@ -60,9 +60,9 @@ pub(super) struct Executor {
     store: Location,
 }
 
-/// A plan is in place.
+/// The outcome of a plan that has been recorded and written.
 #[must_use]
-pub(super) struct Written {
+pub(super) struct PublishedPlan {
     hard_stops: usize,
 }
 
@@ -71,10 +71,10 @@ pub(super) fn own_key(config: &ConfigFile) -> Result<PublicKey, Failure> {
     Ok(Signer::open(&config.state_folder()?).map_err(Failure::job)?.public_key())
 }
 
-impl Allocating {
-    /// All that [`Self::executor`] reads, but for the configuration.
+impl AllocationArguments {
+    /// The files that [`Self::executor`] reads, apart from the configuration.
     pub(super) fn files(&self, config: &ConfigFile) -> Vec<PathBuf> {
-        let allocator = match self.choice.source(config) {
+        let allocator = match self.allocator.source(config) {
             Ok(PluginSource::File(path)) => Some(path),
             Ok(PluginSource::Builtin(_)) | Err(_) => None,
         };
@@ -100,7 +100,7 @@ impl Allocating {
                 range_km: self.range_km,
                 floor_steps_pct: FLOOR_STEPS_PCT.into(),
             },
-            allocator: self.choice.load(config).await?,
+            allocator: self.allocator.load(config).await?,
             out: self.out.clone(),
             store: config.store()?,
         })
@@ -113,7 +113,7 @@ impl Executor {
         &self,
         admitted: &Admitted,
         verified: Option<&str>,
-    ) -> Result<Written, Failure> {
+    ) -> Result<PublishedPlan, Failure> {
         let Self { supplies, settings, allocator, .. } = self;
         let problem = &Arc::new(supplies.problem(&admitted.incidents, settings));
         let allocation = &allocator.solve(Arc::clone(problem)).await?;
@@ -129,13 +129,13 @@ impl Executor {
             failure.report();
         }
         tracing::info!("the plan is written: open {}", self.out.join("plan.html").display());
-        Ok(Written { hard_stops: admitted.hard_stops.len() })
+        Ok(PublishedPlan { hard_stops: admitted.hard_stops.len() })
     }
 }
 
-impl Written {
-    /// A hard stop fails the command, although the other incidents are planned.
-    pub(super) fn verdict(self) -> Result<(), Failure> {
+impl PublishedPlan {
+    /// The command's result. A hard stop fails it, although the other incidents are planned.
+    pub(super) fn into_result(self) -> Result<(), Failure> {
         match self.hard_stops {
             0 => Ok(()),
             1 => Err(Failure::job("hard stop: 1 incident is not verified, and gets nothing")),

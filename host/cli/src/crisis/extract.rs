@@ -10,15 +10,17 @@ use wardpost_crisis::{Claim, Extractor, Gazetteer, Report, input};
 use super::gateway::{planner, start_gateway};
 use super::{claims, progress};
 use crate::config_file::ConfigFile;
-use crate::{Failure, model};
+use crate::failure::Failure;
+use crate::model;
 
-/// Hides most of the wait for a hosted model, and stays under the smallest plans' rate limits.
+/// How many requests a model gets at once. It hides most of the wait for a hosted model, and stays under the smallest
+/// plans' rate limits.
 const MODEL_REQUESTS: usize = 4;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     #[command(flatten)]
-    reading: Reading,
+    input: ReportArguments,
     /// Print one JSON object for each report
     #[arg(long)]
     json: bool,
@@ -26,7 +28,7 @@ pub(crate) struct Arguments {
 
 /// The arguments of every command that reads reports.
 #[derive(clap::Args)]
-pub(super) struct Reading {
+pub(super) struct ReportArguments {
     /// CSV, JSON Lines, RSS, or one report a line
     #[arg(value_name = "REPORTS")]
     reports: PathBuf,
@@ -47,7 +49,7 @@ pub(super) struct Reading {
     model_url: Option<String>,
 }
 
-impl Reading {
+impl ReportArguments {
     pub(super) fn gazetteer(&self) -> Result<Arc<Gazetteer>, Failure> {
         let added = self.places.as_deref().map(input::places).transpose().map_err(Failure::input)?;
         Gazetteer::new(self.area.as_deref(), added.unwrap_or_default()).map(Arc::new).map_err(Failure::input)
@@ -93,15 +95,15 @@ impl Reading {
     }
 }
 
-pub(super) async fn run(Arguments { reading, json }: &Arguments, config: &ConfigFile) -> Result<(), Failure> {
-    let (gazetteer, reports) = (reading.gazetteer()?, reading.reports()?);
+pub(super) async fn run(Arguments { input, json }: &Arguments, config: &ConfigFile) -> Result<(), Failure> {
+    let (gazetteer, reports) = (input.gazetteer()?, input.reports()?);
     let gateway = start_gateway(config, Vec::new()).await?;
     let screened = planner(&gateway).screen(reports, progress::bar("Guarding reports")).await;
     gateway.flush().await;
     let (hostile, believed): (Vec<_>, Vec<_>) =
         screened.map_err(Failure::job)?.into_iter().partition(|screened| screened.is_hostile);
     let reports: Vec<Report> = believed.into_iter().map(|screened| screened.report).collect();
-    let found = reading.claims(&Extractor::new(gazetteer, &reports), &reports).await?;
+    let found = input.claims(&Extractor::new(gazetteer, &reports), &reports).await?;
 
     let mut rows: Vec<_> = reports.iter().map(|report| report.row).zip(found).collect();
     for screened in hostile {

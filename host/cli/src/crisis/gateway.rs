@@ -11,7 +11,8 @@ use wardpost_proxy::LocalAgent;
 use wardpost_runtime::Interface;
 
 use crate::config_file::ConfigFile;
-use crate::{Failure, guards};
+use crate::failure::Failure;
+use crate::guards;
 
 /// Connects the planner to a gateway in this process.
 pub(super) struct LocalClient(LocalAgent);

@@ -12,8 +12,8 @@ mod tools;
 mod verify;
 mod watch;
 
-use crate::Failure;
 use crate::config_file::ConfigFile;
+use crate::failure::Failure;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use wardpost_watch::{FileWatcher, Snapshot};
 
-use super::executor::{Allocating, Written, own_key};
-use super::verify::Verifying;
+use super::executor::{AllocationArguments, PublishedPlan, own_key};
+use super::verify::VerificationArguments;
 use super::watch::{PlannerInputs, plugin_files};
-use crate::Failure;
 use crate::config_file::ConfigFile;
-use crate::stop::Stop;
+use crate::failure::Failure;
+use crate::shutdown::ShutdownSignal;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -18,45 +18,45 @@ pub(super) struct Arguments {
     #[arg(long)]
     watch: bool,
     #[command(flatten)]
-    verifying: Verifying,
+    verification: VerificationArguments,
     #[command(flatten)]
-    allocating: Allocating,
+    allocation: AllocationArguments,
 }
 
 pub(super) async fn run(arguments: &Arguments, config: &ConfigFile) -> Result<(), Failure> {
     if !arguments.watch {
-        return arguments.plan(config, &mut None).await?.verdict();
+        return arguments.plan(config, &mut None).await?.into_result();
     }
-    let mut stop = Stop::listen()?;
+    let mut stop = ShutdownSignal::listen()?;
     tokio::select! {
-        () = stop.asked() => {}
-        () = arguments.follow(config) => {}
+        () = stop.recv() => {}
+        () = arguments.watch(config) => {}
     }
     Ok(())
 }
 
 impl Arguments {
     /// Uses the `signed` text of an earlier round while its tokens hold, and leaves this round's there.
-    async fn plan(&self, config: &ConfigFile, signed: &mut Option<String>) -> Result<Written, Failure> {
+    async fn plan(&self, config: &ConfigFile, signed: &mut Option<String>) -> Result<PublishedPlan, Failure> {
         // Verifying can take minutes, so a fault in the stock or the allocator is found before it.
-        let gazetteer = || self.verifying.reading.gazetteer().map_err(|failure| failure.to_string());
-        let executor = self.allocating.executor(config, &gazetteer).await?;
+        let gazetteer = || self.verification.input.gazetteer().map_err(|failure| failure.to_string());
+        let executor = self.allocation.executor(config, &gazetteer).await?;
 
         let key = own_key(config)?;
         let admit = |text: &str| key.admit(text, Timestamp::now());
         let text = match signed.take() {
             Some(text) if admit(&text).is_ok_and(|admitted| admitted.hard_stops.is_empty()) => text,
-            _ => self.verifying.run(config).await?,
+            _ => self.verification.run(config).await?,
         };
         let text = signed.insert(text);
         executor.dispatch(&admit(text).map_err(Failure::job)?, Some(text)).await
     }
 
     /// Plans at every change of an input, and never returns.
-    async fn follow(&self, config: &ConfigFile) {
-        let planner_files = || [self.verifying.files(), plugin_files(config)].concat();
+    async fn watch(&self, config: &ConfigFile) {
+        let planner_files = || [self.verification.files(), plugin_files(config)].concat();
         let scan = || {
-            let files = planner_files().into_iter().chain(self.allocating.files(config));
+            let files = planner_files().into_iter().chain(self.allocation.files(config));
             Snapshot::of(files.chain([config.path().to_owned()]))
         };
         let (mut watcher, mut seen) = (FileWatcher::new(Arc::default()), scan());
@@ -64,7 +64,7 @@ impl Arguments {
         loop {
             let round = self.plan(config, &mut signed).await;
             let state = if round.is_ok() { "" } else { "any previous plan stays in place; " };
-            if let Err(failure) = round.and_then(Written::verdict) {
+            if let Err(failure) = round.and_then(PublishedPlan::into_result) {
                 failure.report();
             }
             tracing::info!("{state}watching for changes");

@@ -12,13 +12,13 @@ use wardpost_model::config::PluginSource;
 use wardpost_model::logistics::{Problem, Shipment};
 use wardpost_model::{cut, printable};
 
-use crate::Failure;
 use crate::config_file::ConfigFile;
+use crate::failure::Failure;
 
 const DEFAULT_ALLOCATOR: &str = "allocator-greedy";
 
 /// Room for the most lanes that a problem may have, even with each number on a line of its own.
-const MOST_BYTES: u64 = 128 << 20;
+const MAX_BYTES: u64 = 128 << 20;
 
 /// A parser's complaint may quote a value of any length.
 const CAUSE_BYTES: usize = 300;
@@ -29,12 +29,12 @@ pub(crate) struct Arguments {
     #[arg(value_name = "PROBLEM.json")]
     problem: PathBuf,
     #[command(flatten)]
-    choice: Choice,
+    allocator: AllocatorArgument,
 }
 
 /// The `--allocator` argument that commands share.
 #[derive(clap::Args)]
-pub(super) struct Choice {
+pub(super) struct AllocatorArgument {
     /// builtin:allocator-greedy, builtin:allocator-optimal or a component's path [default: the one in [crisis],
     /// else greedy]
     #[arg(long, value_name = "SOURCE")]
@@ -47,7 +47,7 @@ struct Solution {
     optimal: bool,
 }
 
-impl Choice {
+impl AllocatorArgument {
     pub(super) fn source(&self, config: &ConfigFile) -> Result<PluginSource, Failure> {
         if let Some(spelled) = &self.allocator {
             return Ok(spelled.clone().into());
@@ -66,7 +66,7 @@ pub(super) async fn run(arguments: &Arguments, config: &ConfigFile) -> Result<()
         let cause = printable(&cause);
         Failure::input(format!("cannot read the problem {}: {cause}", arguments.problem.display()))
     })?;
-    let allocator = arguments.choice.load(config).await?;
+    let allocator = arguments.allocator.load(config).await?;
     let allocation = allocator.solve(Arc::new(problem)).await?;
     print(&Solution { shipments: allocation.plan.shipments, optimal: allocation.is_optimal })
         .map_err(Failure::output)
@@ -74,9 +74,9 @@ pub(super) async fn run(arguments: &Arguments, config: &ConfigFile) -> Result<()
 
 fn read(path: &Path) -> Result<Problem, String> {
     let mut text = String::new();
-    let read = File::open(path).and_then(|file| file.take(MOST_BYTES + 1).read_to_string(&mut text));
-    if read.map_err(|error| error.to_string())? as u64 > MOST_BYTES {
-        return Err(format!("it is larger than {} MiB", MOST_BYTES >> 20));
+    let read = File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_string(&mut text));
+    if read.map_err(|error| error.to_string())? as u64 > MAX_BYTES {
+        return Err(format!("it is larger than {} MiB", MAX_BYTES >> 20));
     }
     let text = text.trim_start_matches('\u{feff}');
     serde_json::from_str(text).map_err(|error| {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use rmcp::ServiceExt;
 use wardpost_crisis::{LiveSource, ToolServer, source_files};
 
-use crate::Failure;
+use crate::failure::Failure;
 
 #[derive(Clone, Default, clap::Args)]
 pub(crate) struct Sources {

@@ -7,27 +7,27 @@ use wardpost_crisis::planner::{Credibility, Screened, VerifyInputs};
 use wardpost_crisis::verified::{Findings, Signer};
 use wardpost_crisis::{Extractor, input};
 
-use super::extract::Reading;
+use super::extract::ReportArguments;
 use super::gateway::{planner, start_gateway};
 use super::progress::bar;
 use super::tools::Sources;
-use crate::Failure;
 use crate::config_file::ConfigFile;
+use crate::failure::Failure;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     #[command(flatten)]
-    verifying: Verifying,
+    verification: VerificationArguments,
     /// Where to write the signed incidents
     #[arg(short, long, value_name = "FILE", default_value = "verified.json")]
     output: PathBuf,
 }
 
-/// What the planner works from.
+/// The arguments that name the planner's inputs.
 #[derive(clap::Args)]
-pub(super) struct Verifying {
+pub(super) struct VerificationArguments {
     #[command(flatten)]
-    pub(super) reading: Reading,
+    pub(super) input: ReportArguments,
     /// An officer's table that confirms, corrects, adds or strikes out incidents
     #[arg(long, value_name = "FILE")]
     overrides: Option<PathBuf>,
@@ -39,23 +39,23 @@ pub(super) struct Verifying {
 }
 
 pub(super) async fn run(
-    Arguments { verifying, output }: Arguments,
+    Arguments { verification, output }: Arguments,
     config: &ConfigFile,
 ) -> Result<(), Failure> {
-    let text = verifying.run(config).await?;
+    let text = verification.run(config).await?;
     crate::output::write(&output, text.as_bytes())
 }
 
-impl Verifying {
+impl VerificationArguments {
     /// Every file that its outcome depends on.
     pub(super) fn files(&self) -> Vec<PathBuf> {
         let own = self.overrides.iter().chain(&self.credibility).cloned();
-        self.reading.files().into_iter().chain(self.sources.files()).chain(own).collect()
+        self.input.files().into_iter().chain(self.sources.files()).chain(own).collect()
     }
 
-    /// The text of `verified.json`.
+    /// Runs the planner, and returns the text of `verified.json`.
     pub(super) async fn run(&self, config: &ConfigFile) -> Result<String, Failure> {
-        let (reports, gazetteer) = (self.reading.reports()?, self.reading.gazetteer()?);
+        let (reports, gazetteer) = (self.input.reports()?, self.input.gazetteer()?);
         let officer = crate::user::name();
         let overrides = self.overrides.as_ref().map(|file| input::overrides(file, &gazetteer, &officer));
         let overrides = overrides.transpose().map_err(Failure::input)?.unwrap_or_default();
@@ -70,7 +70,7 @@ impl Verifying {
         let screened = planner.screen(reports, bar("Guarding reports")).await.map_err(Failure::job)?;
         let believed = Screened::believed(&screened);
         let extractor = Extractor::new(gazetteer, &believed);
-        let claims = self.reading.claims(&extractor, &believed).await?;
+        let claims = self.input.claims(&extractor, &believed).await?;
         let reports = Screened::with_claims(screened, claims, &extractor);
         let inputs = VerifyInputs { extractor: &extractor, credibility: &credibility, overrides: &overrides };
         let findings = planner.verify(&reports, &inputs, bar("Verifying incidents")).await;

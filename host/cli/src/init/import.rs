@@ -9,7 +9,7 @@ use wardpost_model::config::{Config, check_upstream_name};
 
 use super::variables;
 use super::wrapped::{WrapSettings, strip_wrapper};
-use crate::Failure;
+use crate::failure::Failure;
 
 /// Where clients keep their servers.
 const SERVER_LISTS: [&str; 3] = ["/mcpServers", "/servers", "/mcp/servers"];

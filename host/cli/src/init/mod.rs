@@ -15,7 +15,8 @@ use wardpost_model::sha256_hex;
 use wardpost_operations::new_secret;
 
 use crate::config_file::DEFAULT_NAME;
-use crate::{Failure, guards};
+use crate::failure::Failure;
+use crate::guards;
 use import::Imported;
 
 const TEMPLATE: &str = include_str!("template.toml");

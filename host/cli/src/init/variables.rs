@@ -5,7 +5,8 @@ use std::path::Path;
 
 use wardpost_model::config::Upstream;
 
-/// Returns the names for `pass_env`, with those of `passed` that `env` does not set. Entries of `env` that only stand for the variable of their own name are taken out.
+/// Returns the names for `pass_env`, with those of `passed` that `env` does not set. Entries of `env` that only stand
+/// for the variable of their own name are taken out.
 pub(super) fn take_inherited(
     command: &[toml::Value],
     env: &mut toml::Table,

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use wardpost_runtime::Runtime;
 use wardpost_watch::{FileWatcher, Snapshot};
 
-use super::source::Loaded;
+use super::cargo;
+use super::source::{LoadedComponent, runtime};
 use super::watch::sources;
-use super::{cargo, runtime};
-use crate::Failure;
+use crate::failure::Failure;
 use crate::output;
 
 #[derive(clap::Args)]
@@ -45,7 +45,7 @@ pub(super) async fn run(arguments: &Arguments) -> Result<(), Failure> {
 }
 
 async fn build(runtime: &Runtime, Arguments { project, output, .. }: &Arguments) -> Result<(), Failure> {
-    let built = Loaded::build(runtime, project).await?;
+    let built = LoadedComponent::build(runtime, project).await?;
     let path = output.clone().unwrap_or_else(|| project.join(format!("{}.wasm", built.name)));
     output::write(&path, &built.bytes)
 }

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use serde::Deserialize;
 use tokio::process::Command;
 
-use crate::Failure;
+use crate::failure::Failure;
 
 const TARGET: &str = "wasm32-unknown-unknown";
 
@@ -66,9 +66,9 @@ pub(super) async fn build(project: &Path) -> Result<PathBuf, Failure> {
 }
 
 async fn lacks_target(project: &Path) -> bool {
-    let question = ["--print", "target-libdir", "--target", TARGET];
-    let answer = Command::new("rustc").current_dir(project).args(question).output().await;
-    answer.is_ok_and(|answer| {
-        answer.status.success() && !Path::new(String::from_utf8_lossy(&answer.stdout).trim_end()).is_dir()
+    let query = ["--print", "target-libdir", "--target", TARGET];
+    let output = Command::new("rustc").current_dir(project).args(query).output().await;
+    output.is_ok_and(|output| {
+        output.status.success() && !Path::new(String::from_utf8_lossy(&output.stdout).trim_end()).is_dir()
     })
 }

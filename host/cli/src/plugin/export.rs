@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::source;
-use crate::Failure;
+use crate::failure::Failure;
 use crate::output;
 
 #[derive(clap::Args)]

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::source::Loaded;
-use super::{print, runtime};
-use crate::Failure;
+use super::source::{LoadedComponent, runtime};
+use crate::failure::Failure;
+use crate::output::print_line;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -19,17 +19,18 @@ pub(crate) struct Arguments {
 }
 
 pub(super) async fn run(arguments: &Arguments) -> Result<(), Failure> {
-    let Loaded { bytes, component, .. } = Loaded::open(&runtime()?, &arguments.source).await?;
+    let LoadedComponent { bytes, component, .. } =
+        LoadedComponent::open(&runtime()?, &arguments.source).await?;
     let interfaces: Vec<_> = component.interfaces().iter().map(|interface| interface.name()).collect();
     let (imports, sha256, size) = (component.imports(), component.sha256(), bytes.len());
     if arguments.json {
         let facts = json!({ "interfaces": interfaces, "imports": imports, "sha256": sha256, "size": size });
         return writeln!(io::stdout(), "{facts}").map_err(Failure::output);
     }
-    print(&format!("interfaces  {}", interfaces.join(", ")))?;
+    print_line(&format!("interfaces  {}", interfaces.join(", ")))?;
     for (index, import) in imports.iter().enumerate() {
-        print(&format!("{:<12}{import}", if index == 0 { "imports" } else { "" }))?;
+        print_line(&format!("{:<12}{import}", if index == 0 { "imports" } else { "" }))?;
     }
-    print(&format!("sha256      {sha256}"))?;
-    print(&format!("size        {size} bytes"))
+    print_line(&format!("sha256      {sha256}"))?;
+    print_line(&format!("size        {size} bytes"))
 }

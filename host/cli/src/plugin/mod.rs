@@ -12,12 +12,7 @@ mod suite;
 mod test;
 mod watch;
 
-use std::io::{self, Write};
-
-use wardpost_model::printable;
-use wardpost_runtime::Runtime;
-
-use crate::Failure;
+use crate::failure::Failure;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -44,14 +39,4 @@ pub(crate) async fn run(command: Command) -> Result<(), Failure> {
         Command::Bench(arguments) => bench::run(&arguments).await,
         Command::Export(arguments) => export::run(&arguments),
     }
-}
-
-/// It shares the gateways' cache, so they need not compile again what was checked here.
-fn runtime() -> Result<Runtime, Failure> {
-    Runtime::new(wardpost_generation::cache_folder()?).map_err(Failure::job)
-}
-
-/// One line of stdout, which may quote a component or a file.
-fn print(line: &str) -> Result<(), Failure> {
-    writeln!(io::stdout(), "{}", printable(line)).map_err(Failure::output)
 }

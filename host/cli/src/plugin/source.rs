@@ -7,21 +7,21 @@ use std::sync::Arc;
 use wardpost_runtime::{Component, Runtime, builtin, builtin_names};
 
 use super::{cargo, name};
-use crate::Failure;
+use crate::failure::Failure;
 
 /// Ten times a component that carries a Python interpreter.
-const MOST_BYTES: u64 = 256 << 20;
+const MAX_BYTES: u64 = 256 << 20;
 
 /// A component that fits the plugin contract.
-pub(super) struct Loaded {
+pub(super) struct LoadedComponent {
     /// What a configuration would most likely call it.
     pub(super) name: String,
     pub(super) bytes: Arc<[u8]>,
     pub(super) component: Component,
 }
 
-impl Loaded {
-    /// `source` is `builtin:NAME`, a file, or a project to build.
+impl LoadedComponent {
+    /// Loads `source`, which is `builtin:NAME`, a file, or a project to build.
     pub(super) async fn open(runtime: &Runtime, source: &Path) -> Result<Self, Failure> {
         if source.is_dir() {
             return Self::build(runtime, source).await;
@@ -35,7 +35,7 @@ impl Loaded {
         Ok(Self { name, component: runtime.compile(Arc::clone(&bytes)).await.map_err(refused)?, bytes })
     }
 
-    /// Leaves the project's own `.wasm` alone, which a gateway may be watching.
+    /// Builds a project. It leaves the project's own `.wasm` alone, which a gateway may be watching.
     pub(super) async fn build(runtime: &Runtime, project: &Path) -> Result<Self, Failure> {
         let module = cargo::build(project).await?;
         let refused = |cause| Failure::job(format!("{} builds, but {cause}", project.display()));
@@ -60,12 +60,17 @@ pub(super) fn bundled(source: &str) -> Result<&'static [u8], Failure> {
     })
 }
 
-/// Refuses what would never end, such as a pipe.
+/// Reads a regular file of bounded size. It refuses what would never end, such as a pipe.
 pub(super) fn read(path: &Path) -> Result<Vec<u8>, String> {
     let contents = match path.metadata() {
         Ok(found) if !found.is_file() => Err("it is not a regular file".to_owned()),
-        Ok(found) if found.len() > MOST_BYTES => Err(format!("it is larger than {} MiB", MOST_BYTES >> 20)),
+        Ok(found) if found.len() > MAX_BYTES => Err(format!("it is larger than {} MiB", MAX_BYTES >> 20)),
         _ => fs::read(path).map_err(|error| error.to_string()),
     };
     contents.map_err(|cause| format!("cannot read {}: {cause}", path.display()))
+}
+
+/// Creates a plugin runtime that shares the gateways' cache, so they need not compile again what was checked here.
+pub(super) fn runtime() -> Result<Runtime, Failure> {
+    Runtime::new(wardpost_generation::cache_folder()?).map_err(Failure::job)
 }

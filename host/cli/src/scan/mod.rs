@@ -12,7 +12,8 @@ use wardpost_model::json::{Json, JsonError, Limits, Node, quote};
 use wardpost_model::printable;
 
 use crate::config_file::ConfigFile;
-use crate::{Failure, guards};
+use crate::failure::Failure;
+use crate::guards;
 use scanner::Scanner;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
@@ -86,7 +87,7 @@ async fn scan_whole(mut input: Input, limits: Limits, scanner: &mut Scanner<'_>)
     show(&scanned.text)
 }
 
-/// A bad line costs only its own answer.
+/// Scans JSON Lines. A bad line is reported, and the rest are still scanned.
 async fn scan_lines(mut input: Input, limits: Limits, scanner: &mut Scanner<'_>) -> Result<(), Failure> {
     let (mut bad_lines, mut first_fault) = (0, None);
     for number in 1_u64.. {
@@ -95,7 +96,7 @@ async fn scan_lines(mut input: Input, limits: Limits, scanner: &mut Scanner<'_>)
             continue;
         }
         let place = format!("{}, line {number}", input.name);
-        match answer(line.and_then(|line| Json::parse(line, limits)), &place, scanner).await {
+        match scan_line(line.and_then(|line| Json::parse(line, limits)), &place, scanner).await {
             Ok(answer) => show(&answer)?,
             Err(cause) => {
                 tracing::error!("{place}: {cause}");
@@ -109,7 +110,7 @@ async fn scan_lines(mut input: Input, limits: Limits, scanner: &mut Scanner<'_>)
     })
 }
 
-async fn answer(
+async fn scan_line(
     record: Result<Json, JsonError>,
     place: &str,
     scanner: &mut Scanner<'_>,
@@ -125,7 +126,7 @@ async fn answer(
     Ok(format!("{{\"id\":{id},\"text\":{},\"findings\":{}}}\n", quote(&scanned.text), json!(scanned.removed)))
 }
 
-/// A pipe gets the exact bytes, and a terminal nothing that it would obey.
+/// Prints `text`: exactly to a pipe, and with control characters escaped to a terminal.
 fn show(text: &str) -> Result<(), Failure> {
     let mut stdout = io::stdout().lock();
     let written = if stdout.is_terminal() {

@@ -9,8 +9,9 @@ use super::verify::candidates;
 use super::*;
 use crate::table::tests::Folder;
 use crate::verified::{Findings, HeadCount, Incident};
-use crate::{Claim, Extractor, Override, Report};
-use crate::{Gazetteer, OfficialRecord, OfficialStatus, RegistryAnswer, SearchResult, input};
+use crate::{
+    Extractor, Gazetteer, OfficialRecord, OfficialStatus, RegistryAnswer, Report, SearchResult, input,
+};
 
 /// An official record confirms every candidate.
 #[derive(Default)]

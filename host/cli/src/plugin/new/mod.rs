@@ -12,7 +12,7 @@ use wardpost_runtime::Interface;
 
 use super::name;
 use super::suite::CASES;
-use crate::Failure;
+use crate::failure::Failure;
 
 const MANIFEST: &str = include_str!("../../../templates/manifest.toml");
 

@@ -9,7 +9,7 @@ use toml::Table;
 use wardpost_model::config::{Agent, Case, Cases, Config, ConfigError, Source};
 use wardpost_model::logistics::{Problem, Shipment};
 
-use crate::Failure;
+use crate::failure::Failure;
 use crate::plugin::source;
 
 pub(super) struct CaseFile {
@@ -32,7 +32,7 @@ pub(super) struct Allocation {
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Written {
+struct RawCaseFile {
     #[serde(rename = "version")]
     _version: Option<i64>,
     name: Option<String>,
@@ -57,7 +57,8 @@ impl CaseFile {
         let text =
             str::from_utf8(&bytes).map_err(|_| Failure::input(format!("{} is not UTF-8", path.display())))?;
         let path = path::absolute(path).map_err(Failure::input)?;
-        let (source, Written { name, files, settings, case, allocation, .. }) = Source::read(&path, text)?;
+        let (source, RawCaseFile { name, files, settings, case, allocation, .. }) =
+            Source::read(&path, text)?;
         let (_, Untyped { agents }) = Source::read(&path, text)?;
         if case.is_empty() && allocation.is_empty() {
             let error = source.error("", "there are no cases, so nothing would be tested");
@@ -81,11 +82,12 @@ impl CaseFile {
         let agents = self.agents.clone().unwrap_or_else(|| toml::toml! { local = { may_call = ["*"] } });
         let whole =
             Table::from_iter([("agents".into(), agents.into()), ("plugins".into(), vec![plugin].into())]);
-        Config::parse(source.path(), &whole.to_string()).map_err(|error| self.blame(&error))
+        Config::parse(source.path(), &whole.to_string()).map_err(|error| self.config_failure(&error))
     }
 
-    /// The made-up configuration has no lines that the user could look at.
-    pub(super) fn blame(&self, error: &ConfigError) -> Failure {
+    /// Reports an error in the generated configuration against the file of cases, since the former has no lines that
+    /// the user could look at.
+    pub(super) fn config_failure(&self, error: &ConfigError) -> Failure {
         Failure::input(format!("{}: {}", self.cases.source.path().display(), error.cause()))
     }
 }

@@ -1,7 +1,7 @@
 //! A real component, set up as a gateway would for a file of cases.
 
+mod case;
 mod file;
-mod trial;
 
 use std::fs;
 use std::path::PathBuf;
@@ -10,10 +10,10 @@ use wardpost_generation::{Configuration, Generation, Options, Purpose};
 use wardpost_model::config::{self, Source};
 use wardpost_runtime::{Component, DataFile, Interface, LoadError, Plugin, Setup};
 
-use super::source::{self, Loaded};
-use crate::Failure;
+use super::source::{self, LoadedComponent};
+use crate::failure::Failure;
+use case::{CaseKind, TestCase};
 use file::CaseFile;
-use trial::{Question, Trial};
 
 /// A project's cases.
 pub(super) const CASES: &str = "cases.toml";
@@ -28,6 +28,7 @@ pub(crate) struct Arguments {
     cases: Option<PathBuf>,
 }
 
+/// A file of cases, and the running plugin that they test.
 pub(super) struct Suite {
     file: CaseFile,
     plugin: Plugin,
@@ -45,7 +46,8 @@ impl Suite {
                 ))
             })?;
         let file = CaseFile::read(&cases)?;
-        let Loaded { name, bytes, component } = Loaded::open(&super::runtime()?, source).await?;
+        let LoadedComponent { name, bytes, component } =
+            LoadedComponent::open(&source::runtime()?, source).await?;
         check_interfaces(&file, component.interfaces())?;
 
         let copy = tempfile::NamedTempFile::new().and_then(|copy| fs::write(&copy, &bytes).map(|()| copy));
@@ -57,7 +59,7 @@ impl Suite {
             let configuration = Configuration::Default(config.source.text().to_owned());
             let loaded = Generation::load(Options { configuration, purpose: Purpose::Inspect }).await;
             generation = Some(loaded.map_err(|error| match error {
-                wardpost_generation::LoadError::Config(error) => file.blame(&error),
+                wardpost_generation::LoadError::Config(error) => file.config_failure(&error),
                 error => error.into(),
             })?);
         }
@@ -68,22 +70,22 @@ impl Suite {
         &self.plugin
     }
 
-    pub(super) fn trials(&self) -> Vec<Trial<'_>> {
+    pub(super) fn cases(&self) -> Vec<TestCase<'_>> {
         let at = |table, index| self.file.cases.source.location(&format!("/{table}/{index}"));
-        let mut trials = Vec::new();
+        let mut cases = Vec::new();
         if let Some(generation) = &self.generation {
-            trials.extend(self.file.cases.cases.iter().enumerate().map(|(index, case)| Trial {
+            cases.extend(self.file.cases.cases.iter().enumerate().map(|(index, case)| TestCase {
                 name: &case.name,
                 location: at("case", index),
-                question: Question::Judge(generation.policy(), case),
+                kind: CaseKind::Judge(generation.policy(), case),
             }));
         }
-        trials.extend(self.file.allocations.iter().enumerate().map(|(index, allocation)| Trial {
+        cases.extend(self.file.allocations.iter().enumerate().map(|(index, allocation)| TestCase {
             name: &allocation.name,
             location: at("allocation", index),
-            question: Question::Allocate(&self.plugin, allocation),
+            kind: CaseKind::Allocate(&self.plugin, allocation),
         }));
-        trials
+        cases
     }
 }
 
@@ -101,7 +103,8 @@ fn check_interfaces(file: &CaseFile, interfaces: &[Interface]) -> Result<(), Fai
     Ok(())
 }
 
-/// A generation takes no allocator, and would not point at the line of `cases` that a plugin rejects.
+/// Starts the plugin alone. A generation takes no allocator, and would not point at the line of `cases` that a plugin
+/// rejects.
 async fn start(component: Component, entry: &config::Plugin, cases: &Source) -> Result<Plugin, Failure> {
     let mut files = Vec::new();
     for (index, file) in entry.files.iter().enumerate() {

@@ -2,15 +2,15 @@
 
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-use crate::Failure;
+use crate::failure::Failure;
 
-/// From its making on, SIGINT and SIGTERM no longer end the process by themselves.
-pub(crate) struct Stop {
+/// A listener for SIGINT and SIGTERM. Once it exists, they no longer end the process by themselves.
+pub(crate) struct ShutdownSignal {
     interrupt: Signal,
     terminate: Signal,
 }
 
-impl Stop {
+impl ShutdownSignal {
     pub(crate) fn listen() -> Result<Self, Failure> {
         let listen =
             |kind| signal(kind).map_err(|error| Failure::job(format!("cannot catch signals: {error}")));
@@ -19,8 +19,8 @@ impl Stop {
         Ok(Self { interrupt: listen(SignalKind::interrupt())?, terminate: listen(SignalKind::terminate())? })
     }
 
-    /// Waits for the next of either.
-    pub(crate) async fn asked(&mut self) {
+    /// Waits for the next of either signal.
+    pub(crate) async fn recv(&mut self) {
         tokio::select! {
             _ = self.interrupt.recv() => {}
             _ = self.terminate.recv() => {}

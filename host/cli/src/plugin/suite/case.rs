@@ -1,4 +1,4 @@
-//! Puts one case to a plugin.
+//! Runs one test case against a plugin.
 
 use std::sync::Arc;
 
@@ -9,25 +9,25 @@ use wardpost_runtime::Plugin;
 
 use super::file::Allocation;
 
-/// One case, with what answers it.
-pub(crate) struct Trial<'a> {
+/// A test case, bound to the policy or plugin that it runs against.
+pub(crate) struct TestCase<'a> {
     pub(crate) name: &'a str,
     /// `file:line`.
     pub(crate) location: String,
-    pub(super) question: Question<'a>,
+    pub(super) kind: CaseKind<'a>,
 }
 
-pub(super) enum Question<'a> {
+pub(super) enum CaseKind<'a> {
     Judge(&'a Policy, &'a Case),
     Allocate(&'a Plugin, &'a Allocation),
 }
 
-impl Trial<'_> {
-    /// Says how the answer differs from the expected one.
+impl TestCase<'_> {
+    /// Runs the case, and says how the answer differs from the expected one.
     pub(crate) async fn check(&self) -> Result<(), String> {
-        match self.question {
-            Question::Judge(policy, case) => policy.try_case(case).await,
-            Question::Allocate(plugin, allocation) => {
+        match self.kind {
+            CaseKind::Judge(policy, case) => policy.try_case(case).await,
+            CaseKind::Allocate(plugin, allocation) => {
                 let (mut got, mut expected) =
                     (allocate(plugin, allocation).await?, allocation.shipments.clone());
                 got.sort();
@@ -41,11 +41,11 @@ impl Trial<'_> {
         }
     }
 
-    /// Asks once, with every budget unspent, and drops the answer.
-    pub(crate) async fn ask(&self) -> Result<(), String> {
-        match self.question {
-            Question::Judge(policy, case) => policy.run_case(&DryRun::new(policy), case).await.map(drop),
-            Question::Allocate(plugin, allocation) => allocate(plugin, allocation).await.map(drop),
+    /// Runs the case once, with every budget unspent, and drops the answer.
+    pub(crate) async fn run(&self) -> Result<(), String> {
+        match self.kind {
+            CaseKind::Judge(policy, case) => policy.run_case(&DryRun::new(policy), case).await.map(drop),
+            CaseKind::Allocate(plugin, allocation) => allocate(plugin, allocation).await.map(drop),
         }
     }
 }

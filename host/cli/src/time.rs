@@ -1,0 +1,14 @@
+//! Parses the times that flags take.
+
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use jiff::{Span, Timestamp, ZonedDateTime};
+
+/// Parses a timestamp, a local date and time, or a span before now.
+pub(crate) fn parse_time(text: &str) -> Result<Timestamp, &'static str> {
+    let local = || text.parse::<DateTime>()?.to_zoned_datetime(TimeZone::system());
+    let ago = || ZonedDateTime::now().checked_sub(text.parse::<Span>()?.abs());
+    text.parse()
+        .or_else(|_| local().or_else(|_| ago()).map(|time| time.timestamp()))
+        .map_err(|_| "write a time such as 2h, 2026-03-01, '2026-03-01 14:30' or 2026-03-01T14:30:00Z")
+}
