@@ -151,6 +151,11 @@ fn a_breaking_change_to_hooks_or_packed_leaves_is_noticed() {
         ("export hooks;", "", "#unused"),
         ("interface hooks {", "interface hooks { used: func();", "#used"),
         ("packed-argument-leaves: func() -> string;", "", "#[method]call.packed-argument-leaves"),
+        (
+            "packed-result-leaves: func()",
+            "packed-result-leaves: func(start: u32)",
+            "#[method]call.packed-result-leaves",
+        ),
         ("packed-texts: func() -> string", "packed-texts: func() -> list<u8>", "#[method]call.packed-texts"),
     ] {
         let found = breakages(FROZEN_HOOKS, &edited(old, new));

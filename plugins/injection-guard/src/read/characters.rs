@@ -33,8 +33,8 @@ pub(super) fn first(text: &str) -> Option<(char, usize)> {
         if plain.is_ascii() { decode_escape(text) } else { None }.unwrap_or((plain, plain.len_utf8()));
     let folded = match character as usize {
         code @ ..ALPHABETS => FOLDED[code],
-        // Kana and ideographs.
-        0x3165..=0xD7AF => character,
+        // Ideographs and Hangul, which have the Lisu letters between them.
+        0x3165..0xA4D0 | 0xA500..=0xD7AF => character,
         _ => fold(character),
     };
     Some((folded, length))
