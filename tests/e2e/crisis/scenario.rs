@@ -11,7 +11,7 @@ const VERIFY: &str =
     "reports.csv --places places.csv --official official.geojson --credibility publishers.csv";
 
 fn islands() -> Project {
-    let (project, files) = (Project::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("src/demo/crisis"));
+    let (project, files) = (Project::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../demo/src/crisis"));
     for name in
         ["reports.csv", "places.csv", "official.geojson", "search.json", "publishers.csv", "stock.csv"]
     {
