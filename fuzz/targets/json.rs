@@ -65,7 +65,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             assert_eq!(rebuilt(json.root()), value);
             assert_eq!(rebuilt(canonical.root()), value);
             assert!(payload.leaves().map(|leaf| leaf.text).eq(strings(&value)));
-            assert!(payload.leaves().all(|leaf| value.pointer(leaf.path).unwrap() == leaf.text));
+            assert!(payload.leaves().all(|leaf| value.pointer(&leaf.path.to_string()).unwrap() == leaf.text));
         }
         // The grammar allows these, though a `Value` cannot hold them.
         Err(error) => {

@@ -56,7 +56,10 @@ pub(crate) async fn refuse_issued(
                 let message = "it has a marker that stands for text which Wardpost hid, and this tool could store the \
                                marker in that text's place. Leave the marker out; to change a file, use a tool that \
                                writes or edits files. The operator can list this tool in gateway.allow_redacted";
-                return Err(at_field(Grounds::of_host(reason::REDACTED_CONTENT, message), leaf.path));
+                return Err(at_field(
+                    Grounds::of_host(reason::REDACTED_CONTENT, message),
+                    &leaf.path.to_string(),
+                ));
             }
         }
     }

@@ -103,8 +103,11 @@ mod tests {
             "resultType": "input_required", "requestState": "any text", "nextCursor": "opaque",
         }));
         let payload = payload(result.root(), Limits::default()).unwrap();
-        let paths: Vec<_> =
-            payload.leaves().map(|leaf| leaf.path).filter(|path| !path.ends_with("/type")).collect();
+        let paths: Vec<_> = payload
+            .leaves()
+            .map(|leaf| leaf.path.to_string())
+            .filter(|path| !path.ends_with("/type"))
+            .collect();
         let inside =
             ["content/0/data", "requestState", "blob"].map(|path| format!("/structuredContent/{path}"));
         assert_eq!(paths, ["/content/1/data", &inside[0], &inside[1], &inside[2]]);

@@ -22,7 +22,7 @@ pub use answer::{Action, Finding, Grounds, Remedy, Severity, ThreatMatch, Verdic
 pub use call::{Call, Hop, Operation, OperationHint, OperationSource, Origin, Run};
 pub use decision::{Alert, Decision, Hold, Outcome, reason};
 pub use digest::{HashedFile, sha256_hex};
-pub use payload::{Leaf, Payload, Reading, Redaction};
+pub use payload::{Leaf, Payload, Pointer, PointerBuffer, Reading, Redaction};
 pub use planned::{PlanCounts, Planned, PlannedIncident, PlannedItem};
 pub use principal::Principal;
 pub use printable::{abridged, inert_cell, printable, visible};

@@ -38,7 +38,7 @@ pub fn finding_records(
             severity: finding.severity,
             action: finding.remedy,
             shadow: *shadow,
-            field: shown_field(leaf.path),
+            field: shown_field(&leaf.path.to_string()),
             start: span.start,
             end: span.end,
             fragment: leaf

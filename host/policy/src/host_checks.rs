@@ -38,16 +38,17 @@ pub(crate) fn objection(policy: &Policy, call: &Call, links: &LinkCache) -> Opti
     }
     let roots = policy.server_folders().roots.of(&call.principal, &call.tool);
     let (message, field) = match policy.protected_paths().named_in(call, &roots, links)? {
-        Named::In(field) => {
-            ("it names Wardpost's own configuration, plugins or state, which no tool may touch", Some(field))
-        }
+        Named::In(field) => (
+            "it names Wardpost's own configuration, plugins or state, which no tool may touch",
+            Some(field.to_string()),
+        ),
         Named::Perhaps => (
             "it names too many paths, or one whose symbolic links cannot be followed, so it might reach \
              Wardpost's own files; name fewer, by their real paths",
             None,
         ),
     };
-    grounds(reason::PROTECTED_PATH, message.into(), field)
+    grounds(reason::PROTECTED_PATH, message.into(), field.as_deref())
 }
 
 /// Why a hop that the plugins allow leads nowhere, if it does.

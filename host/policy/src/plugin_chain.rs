@@ -168,7 +168,7 @@ fn apply_answers(
         evaluation.add_labels(&grounds.labels);
         match (remedy, text.and_then(|text| payload.text(text))) {
             (Some(remedy), Some(leaf)) => {
-                evaluation.weigh_finding(&entry.name, remedy, leaf.path, grounds.clone())
+                evaluation.weigh_finding(&entry.name, remedy, &leaf.path.to_string(), grounds.clone())
             }
             (Some(remedy), None) => evaluation.weigh(Some(&entry.name), remedy, grounds.clone()),
             (None, _) => {}

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
-use wardpost_model::{Call, Leaf, Operation};
+use wardpost_model::{Call, Leaf, Operation, Pointer, PointerBuffer};
 use wardpost_runtime::{LinkCache, LinkResolver};
 use wardpost_sdk::heuristics::{is_path_field, is_recursive};
 use wardpost_sdk::{shell, uri};
@@ -23,7 +23,7 @@ pub struct ProtectedPaths {
 /// How a call names one of our files.
 pub(crate) enum Named<'a> {
     /// In the argument at this JSON Pointer.
-    In(&'a str),
+    In(Pointer<'a>),
     /// It has a path whose links cannot be followed.
     Perhaps,
 }
@@ -93,11 +93,15 @@ impl ProtectedPaths {
         let words =
             commands().flat_map(|leaf| shell::fragments(leaf.text).map(move |text| Leaf { text, ..leaf }));
         let mut strings = call.arguments.leaves().chain(call.arguments.unusual_keys()).chain(words);
+        let (mut pointer, mut previous, mut in_path_field) = (PointerBuffer::default(), None, false);
         let named = strings.find(|&leaf| {
-            let in_path_field = is_path_field(leaf.path);
+            pointer.move_to(leaf.path);
+            if !previous.replace(leaf.path).is_some_and(|previous| leaf.path.is_in_same_array(&previous)) {
+                in_path_field = is_path_field(pointer.as_str());
+            }
             let mut readings = self.readings(leaf.text, in_path_field).peekable();
-            let recursive =
-                readings.peek().is_some() && is_recursive(&call.tool, call.operation.as_str(), leaf.path);
+            let recursive = readings.peek().is_some()
+                && is_recursive(&call.tool, call.operation.as_str(), pointer.as_str());
             readings.any(|path| self.covers(&path, &known, recursive, &mut links[usize::from(in_path_field)]))
         });
         let is_in_doubt = links[1].was_uncertain();

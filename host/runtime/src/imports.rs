@@ -83,7 +83,7 @@ impl counters::Host for Sandbox {
 fn leaves(payload: &Payload) -> Vec<types::LeafResult> {
     payload
         .leaves()
-        .map(|leaf| types::LeafResult { path: leaf.path.into(), text: leaf.text.into() })
+        .map(|leaf| types::LeafResult { path: leaf.path.to_string(), text: leaf.text.into() })
         .collect()
 }
 

@@ -3,33 +3,23 @@
 //! A list of leaves costs the guest two allocations and a whole path for each string. The packed form is one
 //! allocation, and front-codes the paths: each has only what differs from the one before.
 
-use wardpost_model::Leaf;
-
-/// Paths are compared in blocks of this many bytes, which is much quicker than byte by byte for long ones.
-const BLOCK_BYTES: usize = 256;
+use wardpost_model::{Leaf, PointerBuffer};
 
 /// Packs `leaves`, which are those of a JSON value of about `json_bytes`.
 pub(crate) fn pack<'a>(leaves: impl Iterator<Item = Leaf<'a>>, json_bytes: usize) -> String {
-    let (mut packed, mut previous, mut digits) = (String::with_capacity(json_bytes), "", itoa::Buffer::new());
+    let mut packed = String::with_capacity(json_bytes);
+    let (mut pointer, mut digits) = (PointerBuffer::default(), itoa::Buffer::new());
     for Leaf { path, text } in leaves {
-        let kept = path.floor_char_boundary(common_prefix(previous.as_bytes(), path.as_bytes()));
-        let added = path.get(kept..).unwrap_or_default();
+        let kept = pointer.move_to(path);
+        let added = pointer.as_str().get(kept..).unwrap_or_default();
         for number in [kept, added.len(), text.len()] {
             packed.push_str(digits.format(number));
             packed.push(':');
         }
         packed.push_str(added);
         packed.push_str(text);
-        previous = path;
     }
     packed
-}
-
-/// The number of bytes at the start of `one` that `other` starts with too.
-fn common_prefix(one: &[u8], other: &[u8]) -> usize {
-    let blocks = one.as_chunks::<BLOCK_BYTES>().0.iter().zip(other.as_chunks::<BLOCK_BYTES>().0);
-    let start = BLOCK_BYTES * blocks.take_while(|(one, other)| one == other).count();
-    start + one[start..].iter().zip(&other[start..]).take_while(|(one, other)| one == other).count()
 }
 
 #[cfg(test)]

@@ -160,12 +160,11 @@ impl Plugin {
             return Ok(Vec::new());
         }
         let (payload, mut leased) = (subject.payload(), self.lease(subject).await?);
-        let texts: Vec<_> = match self.unused.scan_texts {
+        let leaves: Vec<_> = match self.unused.scan_texts {
             true => Vec::new(),
-            false => {
-                payload.texts().map(|leaf| types::LeafParam { path: leaf.path, text: leaf.text }).collect()
-            }
+            false => payload.texts().map(|leaf| (leaf.path.to_string(), leaf.text)).collect(),
         };
+        let texts: Vec<_> = leaves.iter().map(|(path, text)| types::LeafParam { path, text }).collect();
         let findings =
             invoke!(leased, self.time_for(subject), injection_guard.call_scan(origin.as_str(), &texts));
         leased.finish(findings.into_iter().map(|finding| answers::finding(finding, payload)).collect())

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use wardpost_model::config::Config;
 use wardpost_model::credentials::{OPENING, Unresolvable, Vault, fill, fill_known};
 use wardpost_model::json::{Json, Limits};
-use wardpost_model::{Call, Grounds, Payload, reason};
+use wardpost_model::{Call, Grounds, Payload, PointerBuffer, reason};
 use wardpost_policy::at_field;
 use wardpost_redaction::FileCall;
 
@@ -74,20 +74,22 @@ impl Filler {
         if arguments.leaves().next().is_none() {
             return Ok((message.clone(), used));
         }
+        let mut path = PointerBuffer::default();
         let filled = arguments.rewrite(|leaf| {
+            path.move_to(leaf.path);
             let mut value = |id: &str| {
-                let value = self.vault.granted(id, call.principal.id(), &call.tool, leaf.path)?;
+                let value = self.vault.granted(id, call.principal.id(), &call.tool, path.as_str())?;
                 room = room.checked_sub(value.len()).ok_or(Unresolvable::TooMany)?;
                 if !used.iter().any(|known| known == id) {
                     used.push(id.to_owned());
                 }
                 Ok(value)
             };
-            let filled = match document.filter(|document| document.call.is_document(leaf.path)) {
+            let filled = match document.filter(|document| document.call.is_document(path.as_str())) {
                 Some(document) => document.fill(leaf.text, value),
                 None => fill(leaf.text, &mut value),
             };
-            filled.map_err(|error| Box::new(at_field(unresolvable(error), leaf.path)))
+            filled.map_err(|error| Box::new(at_field(unresolvable(error), path.as_str())))
         })?;
         Ok((filled.map_err(unresolvable)?, used))
     }

@@ -1,18 +1,19 @@
-//! One spelling for JSON values that mean the same.
+//! The canonical form of a JSON value, which is the same for all texts that mean the same.
 
-use super::{Kind, Node, quote};
+use super::node::{Kind, Node};
+use super::string::quote;
 
 impl Node<'_> {
     /// JSON with keys sorted, no white space and strings by value. Numbers stay verbatim: parsing could make two
     /// that a tool tells apart the same.
     pub fn canonical(self) -> String {
         let mut text = String::with_capacity(self.raw().len());
-        self.spell(&mut text);
+        self.write_canonical(&mut text);
         text
     }
 
     /// It recurses no deeper than the nesting limit that the message passed.
-    fn spell(self, text: &mut String) {
+    fn write_canonical(self, text: &mut String) {
         let (open, close, children) = match self.kind() {
             Kind::Object => {
                 let mut members: Vec<_> =
@@ -32,7 +33,7 @@ impl Node<'_> {
         text.push(open);
         for (index, (label, child)) in children.into_iter().enumerate() {
             text.extend([if index > 0 { "," } else { "" }, &label]);
-            child.spell(text);
+            child.write_canonical(text);
         }
         text.push(close);
     }

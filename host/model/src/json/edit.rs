@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use super::{Json, JsonError, Limits, Node, quote};
+use super::document::{Json, validate};
+use super::limits::{JsonError, Limits};
+use super::node::{Kind, Node};
+use super::string::quote;
 
 /// Changes to one [`Json`], made together by [`Edit::finish`]. A change inside a replaced value is dropped,
 /// and so is a second change to one value or key.
@@ -11,16 +14,27 @@ pub struct Edit<'a> {
     splices: Vec<(Range<usize>, String)>,
     /// Each new key, and where its object ends.
     added: Vec<(usize, String)>,
+    /// Whether each change puts a scalar value in the place of another, so that the index need only be shifted.
+    keeps_shape: bool,
+}
+
+impl Json {
+    /// Starts a set of changes.
+    pub fn edit(&self) -> Edit<'_> {
+        Edit { json: self, splices: Vec::new(), added: Vec::new(), keeps_shape: true }
+    }
 }
 
 impl<'a> Edit<'a> {
-    pub(super) fn new(json: &'a Json) -> Self {
-        Self { json, splices: Vec::new(), added: Vec::new() }
-    }
-
     /// Puts the JSON text `raw` in the place of `node`.
     pub fn replace(&mut self, node: Node<'a>, raw: impl Into<String>) -> &mut Self {
-        self.splices.push((node.range(), raw.into()));
+        let raw = raw.into();
+        self.keeps_shape &= !matches!(node.kind(), Kind::Array | Kind::Object)
+            && node.document().is_same(self.json)
+            && !node.is_key()
+            && !raw.starts_with(['[', '{'])
+            && raw.trim_ascii().len() == raw.len();
+        self.splices.push((node.range(), raw));
         self
     }
 
@@ -35,6 +49,7 @@ impl<'a> Edit<'a> {
             return self;
         }
         let first = object.members().next().is_none() && beside().next().is_none();
+        self.keeps_shape = false;
         self.added.push((brace, key.to_owned()));
         self.splices.push((brace..brace, format!("{}{}:{raw}", if first { "" } else { "," }, quote(key))));
         self
@@ -54,7 +69,9 @@ impl<'a> Edit<'a> {
     pub fn finish_text(&mut self) -> String {
         let old = self.json.as_str();
         self.splices.sort_by_key(|(range, _)| range.start);
-        let mut new = String::with_capacity(old.len() + 64);
+        let added: usize =
+            self.splices.iter().map(|(range, raw)| raw.len().saturating_sub(range.len())).sum();
+        let mut new = String::with_capacity(old.len() + added);
         let mut copied = 0;
         for (range, raw) in &self.splices {
             let Some(unchanged) = old.get(copied..range.start) else { continue };
@@ -65,11 +82,20 @@ impl<'a> Edit<'a> {
         new
     }
 
-    /// The changed value, checked again.
+    /// The changed value. If only scalars changed, only they are checked; otherwise all of it is parsed again.
     pub fn finish(&mut self) -> Result<Json, JsonError> {
         if self.splices.is_empty() {
             return Ok(self.json.clone());
         }
-        Json::parse(self.finish_text(), Limits::NONE)
+        let text = self.finish_text();
+        if !self.keeps_shape
+            || text.len() > Limits::NONE.bytes
+            || self.splices.iter().any(|(_, raw)| validate(raw).is_err())
+        {
+            return Json::parse(text, Limits::NONE);
+        }
+        self.splices.dedup_by_key(|(range, _)| range.start);
+        let index = self.json.index().shifted(self.splices.iter().map(|(range, raw)| (range, raw.len())));
+        Ok(Json::from_parts(text, index))
     }
 }

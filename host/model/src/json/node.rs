@@ -3,10 +3,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use serde::Deserializer;
-
-use super::Json;
+use super::document::Json;
 use super::index::Slot;
+use super::string::{decode, unquoted};
 
 /// The type of a JSON value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,17 +26,49 @@ pub struct Node<'a> {
     position: u32,
 }
 
-impl<'a> Node<'a> {
-    pub(crate) fn new(json: &'a Json, position: u32) -> Self {
-        Self { json, position }
+/// The place of a [`Node`] in its [`Json`], for keeping without a borrow. It outlasts an edit that only replaces scalars.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position(u32);
+
+impl Position {
+    /// The place of the key whose value is here.
+    pub(crate) fn of_key(self) -> Self {
+        Self(self.0 - 1)
+    }
+}
+
+impl Json {
+    /// The outermost value.
+    pub fn root(&self) -> Node<'_> {
+        self.node(Position(0))
     }
 
-    pub(crate) fn position(self) -> u32 {
-        self.position
+    /// The value or key at `position`.
+    pub fn node(&self, position: Position) -> Node<'_> {
+        Node { json: self, position: position.0 }
+    }
+}
+
+impl<'a> Node<'a> {
+    /// Its place, by which [`Json::node`] finds it again.
+    pub fn position(self) -> Position {
+        Position(self.position)
+    }
+
+    /// How many string values it has at any depth, itself included.
+    pub(crate) fn string_count(self) -> usize {
+        let nodes = (self.position..self.slot().next).map(|position| Self { position, ..self });
+        nodes.filter(|node| node.kind() == Kind::String && !node.is_key()).count()
+    }
+
+    /// Whether this is an object's key.
+    pub(super) fn is_key(self) -> bool {
+        let after = self.json.as_str().as_bytes().get(self.slot().end as usize..).unwrap_or_default();
+        after.trim_ascii_start().starts_with(b":")
     }
 
     fn slot(self) -> Slot {
-        self.json.0.slots.get(self.position as usize).copied().unwrap_or_default()
+        self.json.index().slots.get(self.position as usize).copied().unwrap_or_default()
     }
 
     /// The whole text that this is part of.
@@ -63,7 +94,7 @@ impl<'a> Node<'a> {
 
     /// This value's type.
     pub fn kind(self) -> Kind {
-        match self.raw().as_bytes().first() {
+        match self.json.as_str().as_bytes().get(self.slot().start as usize) {
             Some(b'{') => Kind::Object,
             Some(b'[') => Kind::Array,
             Some(b'"') => Kind::String,
@@ -80,7 +111,12 @@ impl<'a> Node<'a> {
 
     /// The member called `key`, if this is an object that has one.
     pub fn get(self, key: &str) -> Option<Self> {
-        self.members().find(|(name, _)| decode(name.raw()) == key).map(|(_, value)| value)
+        let is_escaped = self.json.index().has_escaped_keys;
+        let is_wanted = |name: Self| match is_escaped {
+            true => decode(name.raw()) == key,
+            false => name.range().len() == key.len() + 2 && unquoted(name.raw()) == key,
+        };
+        self.members().find(|(name, _)| is_wanted(*name)).map(|(_, value)| value)
     }
 
     /// The value reached through objects by these keys.
@@ -101,7 +137,7 @@ impl<'a> Node<'a> {
 
     fn children(self, of: Kind) -> impl Iterator<Item = Self> {
         let end = if self.kind() == of { self.slot().next } else { 0 };
-        let within = move |position| (position < end).then(|| Self::new(self.json, position));
+        let within = move |position| (position < end).then(|| Self { position, ..self });
         std::iter::successors(within(self.position + 1), move |child| within(child.slot().next))
     }
 }
@@ -110,29 +146,4 @@ impl std::fmt::Debug for Node<'_> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.write_str(self.raw())
     }
-}
-
-/// The text of a valid JSON string. Half a surrogate pair, which JavaScript leaves when it cuts a string,
-/// becomes U+FFFD and so does not cost the whole message.
-pub(super) fn decode(quoted: &str) -> Cow<'_, str> {
-    struct Lossy;
-    impl serde::de::Visitor<'_> for Lossy {
-        type Value = String;
-
-        fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-            formatter.write_str("a string")
-        }
-
-        fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
-            Ok(str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into(), str::to_owned))
-        }
-    }
-
-    let body = quoted.get(1..quoted.len().saturating_sub(1)).unwrap_or_default();
-    if memchr::memchr(b'\\', body.as_bytes()).is_none() {
-        return Cow::Borrowed(body);
-    }
-    serde_json::Deserializer::from_str(quoted)
-        .deserialize_bytes(Lossy)
-        .map_or(Cow::Borrowed(body), Cow::Owned)
 }

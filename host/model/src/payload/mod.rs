@@ -1,8 +1,9 @@
 //! The part of a message that is judged: one JSON value, its strings, and their redaction.
 
+mod pointer;
+mod strings;
 mod walk;
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -10,12 +11,11 @@ use std::sync::LazyLock;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use crate::json::{Json, JsonError, Limits, Node, quote};
-pub use walk::Reading;
-use walk::{Found, Role, Walk};
-
-/// Shorter texts are cheap to scan again, and the field that each stands in may matter to a guard.
-const SHARED_FROM_BYTES: usize = 128;
+pub use self::pointer::{Pointer, PointerBuffer};
+use self::strings::{Entry, Role, Strings};
+pub use self::walk::Reading;
+use self::walk::Walk;
+use crate::json::{Json, JsonError, Limits, Node, Position, quote};
 
 /// Stands for absent arguments.
 static EMPTY: LazyLock<Json> = LazyLock::new(|| Json::from_value(&serde_json::json!({})));
@@ -25,30 +25,15 @@ static EMPTY: LazyLock<Json> = LazyLock::new(|| Json::from_value(&serde_json::js
 pub struct Payload {
     message: Json,
     /// None for a call that has no arguments.
-    root: Option<u32>,
-    /// Every leaf's path, end to end.
-    paths: String,
-    strings: Vec<Located>,
-    /// The first of `strings` that has each text that guards are given.
-    texts: Vec<usize>,
+    root: Option<Position>,
+    strings: Strings,
 }
 
-#[derive(Debug)]
-struct Located {
-    position: u32,
-    path: Range<usize>,
-    /// Only for a string with escapes or in base64; any other is read from the message.
-    decoded: Option<Box<str>>,
-    role: Role,
-    /// An index into `texts`.
-    text: usize,
-}
-
-/// A decoded string, and where it is as a JSON Pointer from the payload's root.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A decoded string, and where it is in its payload.
+#[derive(Clone, Copy, Debug)]
 pub struct Leaf<'a> {
     /// For example `/content/0/text`.
-    pub path: &'a str,
+    pub path: Pointer<'a>,
     /// The string without its escapes.
     pub text: &'a str,
 }
@@ -77,7 +62,7 @@ impl Payload {
         read: impl Fn(&str, Node<'_>, Node<'_>) -> Reading,
     ) -> Result<Self, JsonError> {
         let mut walk = Walk::new(limits);
-        walk.visit(root, root, &read)?;
+        walk.visit_root(root, &read)?;
         Ok(Self::of(root.document(), Some(root), walk))
     }
 
@@ -93,33 +78,16 @@ impl Payload {
     ) -> Result<Self, JsonError> {
         let mut walk = Walk::new(limits);
         if let Some(arguments) = arguments {
-            walk.visit(arguments, arguments, &read)?;
+            walk.visit_root(arguments, &read)?;
         }
-        for (key, value) in extras {
-            walk.visit_member(message.root(), key, value, &read_extra)?;
+        for member in extras {
+            walk.visit_extra(message.root(), member, &read_extra)?;
         }
         Ok(Self::of(message, arguments, walk))
     }
 
     fn of(message: &Json, root: Option<Node<'_>>, walk: Walk<'_>) -> Self {
-        let mut texts = Vec::new();
-        let mut seen: HashMap<(&str, Role), usize> = HashMap::new();
-        let mut strings = Vec::with_capacity(walk.found.len());
-        for Found { node, path, role, decoded } in walk.found {
-            let known = (role == Role::Key || node.raw().len() >= SHARED_FROM_BYTES)
-                .then(|| *seen.entry((node.raw(), role)).or_insert(texts.len()))
-                .filter(|&text| text < texts.len());
-            let text = known.unwrap_or(texts.len());
-            let decoded = match known.is_none().then(|| decoded.map(Cow::Owned).or_else(|| node.as_str())) {
-                Some(Some(Cow::Owned(decoded))) => Some(decoded.into_boxed_str()),
-                _ => None,
-            };
-            if known.is_none() {
-                texts.push(strings.len());
-            }
-            strings.push(Located { position: node.position(), path, decoded, role, text });
-        }
-        Self { message: message.clone(), root: root.map(Node::position), paths: walk.paths, strings, texts }
+        Self { message: message.clone(), root: root.map(Node::position), strings: walk.strings }
     }
 
     /// A payload with no strings that stands for absent arguments: `{}`.
@@ -139,42 +107,44 @@ impl Payload {
 
     /// The same place in `message`, which [`Payload::redact`] made from this payload.
     pub fn root_in<'a>(&self, message: &'a Json) -> Node<'a> {
-        self.root.map_or_else(|| EMPTY.root(), |root| Node::new(message, root))
+        self.root.map_or_else(|| EMPTY.root(), |root| message.node(root))
     }
 
     /// Every string value, in order.
     pub fn leaves(&self) -> impl Iterator<Item = Leaf<'_>> {
-        let is_value = |string: &&Located| matches!(string.role, Role::Value | Role::Base64);
-        self.strings.iter().filter(is_value).map(|string| self.leaf(string))
+        let values = self.entries().filter(|(_, entry)| matches!(entry.role, Role::Value | Role::Base64));
+        values.map(|(index, _)| self.leaf(index))
     }
 
     /// Every key that is not a short plain word, with the path of its object.
     pub fn unusual_keys(&self) -> impl Iterator<Item = Leaf<'_>> {
-        self.strings.iter().filter(|string| string.role == Role::Key).map(|string| self.leaf(string))
+        self.entries().filter(|(_, entry)| entry.role == Role::Key).map(|(index, _)| self.leaf(index))
     }
 
     /// What guards scan: string values, identifiers and unusual keys, with a repeated long text given once.
     pub fn texts(&self) -> impl ExactSizeIterator<Item = Leaf<'_>> {
-        self.texts.iter().map(|&string| self.leaf(&self.strings[string]))
+        (0..self.strings.text_count()).map(|index| self.leaf(self.strings.entry_of(index)))
     }
 
     /// One of [`Payload::texts`].
     pub fn text(&self, index: usize) -> Option<Leaf<'_>> {
-        self.texts.get(index).map(|&string| self.leaf(&self.strings[string]))
+        (index < self.strings.text_count()).then(|| self.leaf(self.strings.entry_of(index)))
     }
 
     /// Whether one of [`Payload::texts`] is in base64 in the message.
     pub fn is_encoded(&self, index: usize) -> bool {
-        self.texts.get(index).is_some_and(|&string| self.strings[string].role == Role::Base64)
+        index < self.strings.text_count()
+            && self.strings.entries[self.strings.entry_of(index)].role == Role::Base64
     }
 
-    fn leaf<'a>(&'a self, string: &Located) -> Leaf<'a> {
-        let first = &self.strings[self.texts[string.text]];
-        let raw = Node::new(&self.message, first.position).raw();
-        Leaf {
-            path: self.paths.get(string.path.clone()).unwrap_or_default(),
-            text: first.decoded.as_deref().or(raw.get(1..raw.len() - 1)).unwrap_or_default(),
-        }
+    fn entries(&self) -> impl Iterator<Item = (usize, &Entry)> {
+        self.strings.entries.iter().enumerate()
+    }
+
+    fn leaf(&self, entry: usize) -> Leaf<'_> {
+        let Self { message, strings, .. } = self;
+        let path = Pointer { message, containers: &strings.containers, last: strings.entries[entry].step };
+        Leaf { path, text: strings.read(message, entry) }
     }
 
     /// The whole message with each string value as `change` gives it, unless that refuses one.
@@ -183,11 +153,11 @@ impl Payload {
         mut change: impl FnMut(Leaf<'_>) -> Result<String, E>,
     ) -> Result<Result<Json, JsonError>, E> {
         let mut edit = self.message.edit();
-        for string in self.strings.iter().filter(|string| string.role == Role::Value) {
-            let leaf = self.leaf(string);
+        for (index, entry) in self.entries().filter(|(_, entry)| entry.role == Role::Value) {
+            let leaf = self.leaf(index);
             let text = change(leaf)?;
             if text != leaf.text {
-                edit.replace(Node::new(&self.message, string.position), quote(&text));
+                edit.replace(self.message.node(entry.step.position), quote(&text));
             }
         }
         Ok(edit.finish())
@@ -204,15 +174,16 @@ impl Payload {
             .collect();
 
         let mut edit = self.message.edit();
-        for string in &self.strings {
-            let Some(text) = cleaned.get(&string.text) else { continue };
-            let raw = match string.role {
+        for (index, entry) in self.entries() {
+            let index = self.strings.text_of(index);
+            let Some(text) = cleaned.get(&index) else { continue };
+            let raw = match entry.role {
                 // Two keys of one object must not become the same.
-                Role::Key => quote(&format!("{text} #{}", string.text)),
+                Role::Key => quote(&format!("{text} #{index}")),
                 Role::Base64 => quote(&BASE64_STANDARD.encode(text)),
                 Role::Value | Role::Identifier => quote(text),
             };
-            edit.replace(Node::new(&self.message, string.position), raw);
+            edit.replace(self.message.node(entry.step.position), raw);
         }
         edit.finish()
     }

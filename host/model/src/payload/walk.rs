@@ -1,12 +1,17 @@
-//! Collects the strings of a JSON value, with their paths.
+//! Collects the strings of a JSON value.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::ops::Range;
 
-use crate::json::{JsonError, Kind, Limits, Node};
+use super::pointer::{Step, write_key};
+use super::strings::{Entry, Repeat, Role, Storage, Strings};
+use crate::json::{JsonError, Kind, Limits, Node, decode_into};
 
 /// A plain word shorter than this can carry neither an instruction nor a secret.
 const UNUSUAL_KEY_BYTES: usize = 20;
+
+/// Shorter texts are cheap to scan again, and the field that each stands in may matter to a guard.
+const SHARED_FROM_BYTES: usize = 128;
 
 /// These are in every call of MCP 2026-07-28, and are not worth scanning each time.
 const PROTOCOL_KEYS: [&str; 3] = [
@@ -28,121 +33,153 @@ pub enum Reading {
     Skipped,
 }
 
-/// What a collected string is in its message.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Role {
-    Value,
-    Base64,
-    Identifier,
-    Key,
-}
-
-pub(super) struct Found<'a> {
-    pub(super) node: Node<'a>,
-    /// A part of [`Walk::paths`].
-    pub(super) path: Range<usize>,
-    pub(super) role: Role,
-    /// The text of a string in base64.
-    pub(super) decoded: Option<String>,
-}
-
 /// A walk over JSON values. It recurses no deeper than the nesting limit that the message passed.
 ///
-/// A long key over many strings would make their paths grow with the square of the message, so the paths
-/// together, skipped ones too, may be at most four times the size limit.
+/// Plugins are given each string with its whole pointer, so a long key over many strings takes time that grows with
+/// the square of the message. The pointers together, skipped ones too, may therefore be at most four times the size limit.
 pub(super) struct Walk<'a> {
     limits: Limits,
+    /// The pointer of the value being visited.
     path: String,
-    pub(super) paths: String,
-    /// The length of the paths that were made and not kept.
-    skipped_bytes: usize,
-    pub(super) found: Vec<Found<'a>>,
+    /// The length of all pointers so far.
+    path_bytes: usize,
+    /// The first entry of each text that is shared. With the length first, texts are seldom compared.
+    originals: BTreeMap<(usize, Role, &'a str), u32>,
+    pub(super) strings: Strings,
 }
 
 impl<'a> Walk<'a> {
     pub(super) fn new(limits: Limits) -> Self {
-        Self { limits, path: String::new(), paths: String::new(), skipped_bytes: 0, found: Vec::new() }
+        Self {
+            limits,
+            path: String::new(),
+            path_bytes: 0,
+            originals: BTreeMap::new(),
+            strings: Strings::default(),
+        }
     }
 
-    pub(super) fn visit(
+    /// Visits the value whose pointer is empty.
+    pub(super) fn visit_root(
+        &mut self,
+        root: Node<'a>,
+        read: &impl Fn(&str, Node<'_>, Node<'_>) -> Reading,
+    ) -> Result<(), JsonError> {
+        // Sized once, since a table that doubles leaves as much again behind as garbage.
+        self.strings.entries.reserve(root.string_count() + 1);
+        self.path.reserve(64);
+        self.visit(root, root, Step::root(root.position()), read)
+    }
+
+    /// Visits one member of `object`, as if the root had it.
+    pub(super) fn visit_extra(
+        &mut self,
+        object: Node<'a>,
+        member: (Node<'a>, Node<'a>),
+        read: &impl Fn(&str, Node<'_>, Node<'_>) -> Reading,
+    ) -> Result<(), JsonError> {
+        self.visit_member(object, Step::NO_PARENT, member, read)
+    }
+
+    fn visit(
         &mut self,
         parent: Node<'a>,
         node: Node<'a>,
+        step: Step,
         read: &impl Fn(&str, Node<'_>, Node<'_>) -> Reading,
     ) -> Result<(), JsonError> {
+        match node.kind() {
+            Kind::String => return self.visit_string(node, step, read(&self.path, parent, node)),
+            Kind::Array | Kind::Object => {}
+            Kind::Null | Kind::Bool | Kind::Number => return Ok(()),
+        }
+        let (container, entries) = (self.strings.containers.len() as u32, self.strings.entries.len());
         let length = self.path.len();
-        if node.kind() == Kind::String {
-            return self.take_string(node, read(&self.path, parent, node));
-        }
-        for (index, item) in node.items().enumerate() {
+        self.strings.containers.push(step);
+        for (item, index) in node.items().zip(0..).filter(|(item, _)| may_hold_strings(*item)) {
             let _ = write!(self.path, "/{index}");
-            self.visit(node, item, read)?;
+            self.visit(node, item, Step { position: item.position(), parent: container, index }, read)?;
             self.path.truncate(length);
         }
-        for (key, value) in node.members() {
-            self.enter(key)?;
-            self.visit(node, value, read)?;
-            self.path.truncate(length);
+        for member in node.members() {
+            self.visit_member(node, container, member, read)?;
+        }
+        if self.strings.entries.len() == entries {
+            self.strings.containers.pop();
         }
         Ok(())
     }
 
-    /// Visits one member of `object`, as if the walk's root had it.
-    pub(super) fn visit_member(
+    fn visit_member(
         &mut self,
         object: Node<'a>,
-        key: Node<'a>,
-        value: Node<'a>,
+        container: u32,
+        (key, value): (Node<'a>, Node<'a>),
         read: &impl Fn(&str, Node<'_>, Node<'_>) -> Reading,
     ) -> Result<(), JsonError> {
-        self.enter(key)?;
-        self.visit(object, value, read)?;
-        self.path.clear();
+        let (name, length) = (key.as_str().unwrap_or_default(), self.path.len());
+        let is_plain = name.len() < UNUSUAL_KEY_BYTES
+            && name.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_');
+        if !is_plain && !PROTOCOL_KEYS.contains(&&*name) {
+            // The key is itself suspect, so its path is that of its object.
+            self.count_path()?;
+            self.add(
+                key,
+                Step { position: key.position(), parent: container, index: Step::EMPTY },
+                Role::Key,
+                None,
+            );
+        }
+        if may_hold_strings(value) {
+            let _ = write_key(&mut self.path, &name);
+            let step = Step { position: value.position(), parent: container, index: Step::MEMBER };
+            self.visit(object, value, step, read)?;
+            self.path.truncate(length);
+        }
         Ok(())
     }
 
-    fn take_string(&mut self, node: Node<'a>, reading: Reading) -> Result<(), JsonError> {
-        self.check_room()?;
+    fn visit_string(&mut self, node: Node<'a>, step: Step, reading: Reading) -> Result<(), JsonError> {
+        self.count_path()?;
         match reading {
-            Reading::Text => self.keep(node, Role::Value, None),
-            Reading::Base64(text) => self.keep(node, Role::Base64, Some(text)),
-            Reading::Identifier => {
-                self.skipped_bytes += self.path.len();
-                self.found.push(Found { node, path: 0..0, role: Role::Identifier, decoded: None });
-            }
-            Reading::Skipped => self.skipped_bytes += self.path.len(),
+            Reading::Text => self.add(node, step, Role::Value, None),
+            Reading::Base64(text) => self.add(node, step, Role::Base64, Some(&text)),
+            Reading::Identifier => self.add(node, Step::root(step.position), Role::Identifier, None),
+            Reading::Skipped => {}
         }
         Ok(())
     }
 
-    /// Adds `key` to the path.
-    fn enter(&mut self, key: Node<'a>) -> Result<(), JsonError> {
-        let name = key.as_str().unwrap_or_default();
-        if name.len() < UNUSUAL_KEY_BYTES
-            && name.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_')
-        {
-            self.path.extend(["/", &name]);
-            return Ok(());
-        }
-        // The key is itself suspect, so its path is that of its object.
-        if !PROTOCOL_KEYS.contains(&&*name) {
-            self.check_room()?;
-            self.keep(key, Role::Key, None);
-        }
-        self.path.extend(["/", &name.replace('~', "~0").replace('/', "~1")]);
-        Ok(())
-    }
-
-    fn check_room(&self) -> Result<(), JsonError> {
-        if self.paths.len() + self.skipped_bytes + self.path.len() > self.limits.bytes.saturating_mul(4) {
+    fn count_path(&mut self) -> Result<(), JsonError> {
+        self.path_bytes += self.path.len();
+        if self.path_bytes > self.limits.bytes.saturating_mul(4) {
             return Err(JsonError::TooLarge(self.limits.bytes));
         }
         Ok(())
     }
 
-    fn keep(&mut self, node: Node<'a>, role: Role, decoded: Option<String>) {
-        let start = self.paths.len();
-        self.paths.push_str(&self.path);
-        self.found.push(Found { node, path: start..self.paths.len(), role, decoded });
+    /// Adds an entry for the string `node`, whose text is `decoded` if that is given.
+    fn add(&mut self, node: Node<'a>, step: Step, role: Role, decoded: Option<&str>) {
+        let (strings, quoted) = (&mut self.strings, node.raw());
+        let (entry, start) = (strings.entries.len() as u32, strings.decoded.len());
+        let original = match role == Role::Key || quoted.len() >= SHARED_FROM_BYTES {
+            true => *self.originals.entry((quoted.len(), role, quoted)).or_insert(entry),
+            false => entry,
+        };
+        let storage = if original != entry {
+            strings.repeats.push(Repeat { entry, original, texts_before: strings.text_count() as u32 });
+            Storage::Repeated
+        } else if decoded.is_some() || decode_into(quoted, &mut strings.decoded) {
+            strings.decoded.push_str(decoded.unwrap_or_default());
+            strings.decoded_ranges.push((entry, start..strings.decoded.len()));
+            Storage::Decoded
+        } else {
+            Storage::InPlace
+        };
+        strings.entries.push(Entry { step, role, storage });
     }
+}
+
+fn may_hold_strings(node: Node<'_>) -> bool {
+    matches!(node.kind(), Kind::String | Kind::Array | Kind::Object)
 }

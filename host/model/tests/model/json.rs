@@ -86,7 +86,10 @@ proptest! {
                 *place = index.into();
             }
         }
-        prop_assert_eq!(value_of(&edit.finish_text()), expected);
+        prop_assert_eq!(&value_of(&edit.finish_text()), &expected);
+        let edited = edit.finish().unwrap();
+        let ranges = |json: &Json| self::nodes(json.root()).into_iter().map(Node::range).collect::<Vec<_>>();
+        prop_assert_eq!(ranges(&edited), ranges(&parse(edited.as_str())));
     }
 
     #[test]
@@ -124,6 +127,26 @@ fn duplicate_keys_are_refused_however_they_are_spelled() {
         assert_eq!(Json::parse(text, Limits::default()).unwrap_err(), JsonError::DuplicateKey("a".into()));
     }
     assert_eq!(rebuilt(parse(r#"{"a":{"a":"a"},"A":"a"}"#).root()), json!({"a": {"a": "a"}, "A": "a"}));
+}
+
+#[test]
+fn a_duplicate_is_found_among_any_number_of_keys() {
+    for count in 1..20 {
+        let members: String = (0..count).map(|key| format!(r#""{key}":{{"a":[]}},"#)).collect();
+        assert!(Json::parse(format!(r#"{{{members}"x":0}}"#), Limits::default()).is_ok());
+        let error = Json::parse(format!(r#"{{{members}"0":0}}"#), Limits::default()).unwrap_err();
+        assert_eq!(error, JsonError::DuplicateKey("0".into()));
+    }
+}
+
+#[test]
+fn an_edit_cannot_bring_in_what_parsing_would_refuse() {
+    let json = parse(r#"{"a":1,"b" :2}"#);
+    let (key, value) = json.root().members().last().unwrap();
+    for (node, raw) in [(key, r#""a""#), (value, r#"2,"a":3"#), (value, r#" {"c":1,"c":2}"#)] {
+        assert!(matches!(json.edit().replace(node, raw).finish(), Err(JsonError::DuplicateKey(_))), "{raw}");
+    }
+    assert!(matches!(json.edit().replace(value, "\"").finish(), Err(JsonError::Malformed(_))));
 }
 
 #[test]

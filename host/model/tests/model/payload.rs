@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::{Value, json};
 use wardpost_model::json::{Json, JsonError, Limits};
-use wardpost_model::{Payload, Reading, Redaction};
+use wardpost_model::{Payload, PointerBuffer, Reading, Redaction};
 
 use crate::documents::{document, parse, places, seeded, value_of};
 
@@ -29,8 +29,19 @@ proptest! {
     #[test]
     fn leaves_are_the_string_values_with_their_pointers((value, text) in document()) {
         let payload = payload(&text);
-        let leaves: Vec<_> = payload.leaves().map(|leaf| (leaf.path.to_owned(), leaf.text)).collect();
+        let leaves: Vec<_> = payload.leaves().map(|leaf| (leaf.path.to_string(), leaf.text)).collect();
         prop_assert_eq!(leaves, strings(&value));
+    }
+
+    #[test]
+    fn a_pointer_buffer_has_each_pointer_in_any_order((_, text) in document()) {
+        let (payload, mut buffer) = (payload(&text), PointerBuffer::default());
+        for leaf in payload.texts().chain(payload.leaves().step_by(2)) {
+            let (previous, expected) = (buffer.as_str().to_owned(), leaf.path.to_string());
+            let kept = buffer.move_to(leaf.path);
+            prop_assert_eq!(buffer.as_str(), &expected);
+            prop_assert_eq!(previous.get(..kept).unwrap(), expected.get(..kept).unwrap());
+        }
     }
 
     #[test]
@@ -94,6 +105,17 @@ fn a_long_text_is_scanned_once_and_redacted_everywhere() {
 }
 
 #[test]
+fn texts_are_numbered_around_their_repeats() {
+    let [one, two] = ["1\n", "2"].map(|text| text.repeat(200));
+    let payload = payload(&json!([one, one, "a", two, one, {"k-1": two}, {"k-1": "b\n"}]).to_string());
+    let texts: Vec<_> = payload.texts().map(|leaf| (leaf.path.to_string(), leaf.text)).collect();
+    let expected = [("/0", &*one), ("/2", "a"), ("/3", &two), ("/5", "k-1"), ("/6/k-1", "b\n")];
+    assert_eq!(texts, expected.map(|(path, text)| (path.to_owned(), text)));
+    let cleaned = payload.redact(&[redaction(2, 0..200, "X"), redaction(4, 0..1, "Y")]).unwrap();
+    assert_eq!(value_of(cleaned.as_str()), json!([one, one, "a", "X", one, {"k-1": "X"}, {"k-1": "Y\n"}]));
+}
+
+#[test]
 fn only_the_payloads_own_unskipped_strings_are_judged_and_changed() {
     let message = parse(r#"{"id": "bad", "result": {"data": "bad", "n": 1.0, "text": "b\u0061d"} }"#);
     let root = message.root().get("result").unwrap();
@@ -101,7 +123,8 @@ fn only_the_payloads_own_unskipped_strings_are_judged_and_changed() {
         if path == "/data" { Reading::Skipped } else { Reading::Text }
     })
     .unwrap();
-    assert_eq!(payload.texts().map(|leaf| (leaf.path, leaf.text)).collect::<Vec<_>>(), [("/text", "bad")]);
+    let texts: Vec<_> = payload.texts().map(|leaf| (leaf.path.to_string(), leaf.text)).collect();
+    assert_eq!(texts, [("/text".to_owned(), "bad")]);
     let cleaned = payload.redact(&[redaction(0, 0..3, "\"")]).unwrap();
     assert_eq!(cleaned.as_str(), r#"{"id": "bad", "result": {"data": "bad", "n": 1.0, "text": "\""} }"#);
     assert_eq!(payload.root_in(&cleaned).raw(), r#"{"data": "bad", "n": 1.0, "text": "\""}"#);
@@ -121,5 +144,5 @@ fn the_deepest_configurable_message_fits_a_threads_stack() {
     let text = format!("{}\"x\"{}", "{\"a\":".repeat(1000), "}".repeat(1000));
     let limits = Limits { depth: 1000, ..Limits::default() };
     let payload = Payload::new(Json::parse(text, limits).unwrap().root(), limits).unwrap();
-    assert_eq!(payload.text(0).unwrap().path, "/a".repeat(1000));
+    assert_eq!(payload.text(0).unwrap().path.to_string(), "/a".repeat(1000));
 }
