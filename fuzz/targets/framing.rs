@@ -7,15 +7,17 @@
 #[allow(dead_code, unfulfilled_lint_expectations, unused_imports, reason = "only part of the crate is here")]
 mod included {
     pub mod framing;
+    pub mod id;
+    pub mod id_scanner;
     pub mod message;
     pub mod protocol;
     pub mod refusal;
 }
 
 use futures_util::{FutureExt, stream};
-use included::message::{self, Message};
+use included::message::Message;
 use included::refusal::Refusal;
-use included::{framing, protocol};
+use included::{framing, id, id_scanner, message, protocol, refusal};
 use tokio_util::io::StreamReader;
 use wardpost_model::json::Limits;
 

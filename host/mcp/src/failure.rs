@@ -1,10 +1,13 @@
-//! Why an upstream gave no answer.
+//! The error of a request to an upstream.
 
 use std::time::Duration;
 
 use ::http::StatusCode;
 use wardpost_http_client::RequestError;
 use wardpost_model::credentials::Unresolvable;
+use wardpost_model::json::JsonError;
+
+use crate::refusal::Refusal;
 
 /// Why an upstream gave no answer. Each reads as the rest of a sentence that starts with the upstream's name,
 /// and none quotes the upstream, whose words would reach a model unguarded.
@@ -64,14 +67,14 @@ impl From<RequestError> for Failure {
     }
 }
 
-impl From<wardpost_model::json::JsonError> for Failure {
-    fn from(error: wardpost_model::json::JsonError) -> Self {
-        crate::Refusal::unreadable(error, Default::default()).into()
+impl From<JsonError> for Failure {
+    fn from(error: JsonError) -> Self {
+        Refusal::unreadable(error, Default::default()).into()
     }
 }
 
-impl From<crate::Refusal> for Failure {
-    fn from(refusal: crate::Refusal) -> Self {
+impl From<Refusal> for Failure {
+    fn from(refusal: Refusal) -> Self {
         Self::BadAnswer(refusal.without_quotes().to_owned())
     }
 }

@@ -7,16 +7,16 @@ use ::http::{HeaderMap, HeaderName, HeaderValue};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use wardpost_model::json::{Kind, Node};
 
-use crate::protocol::meta;
-use crate::{Message, Tool};
+use crate::catalog::Tool;
+use crate::message::Message;
+use crate::protocol::{PARAMETER_PREFIX, meta};
 
-/// Names a legacy session.
+/// The header that names a legacy session.
 pub const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
-/// Names the protocol's revision.
+/// The header that names the protocol version.
 pub const VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
 const METHOD: HeaderName = HeaderName::from_static("mcp-method");
 const NAME: HeaderName = HeaderName::from_static("mcp-name");
-pub(crate) const PARAMETER_PREFIX: &str = "mcp-param-";
 
 /// Adds the headers that every modern request has.
 pub(crate) fn mirror_request(request: &Message, headers: &mut HeaderMap) {
@@ -30,7 +30,7 @@ pub(crate) fn mirror_request(request: &Message, headers: &mut HeaderMap) {
 /// Adds the headers that `tool` asks for, from the arguments as they will be sent.
 pub fn mirror_arguments(tool: &Tool, call: &Message, headers: &mut HeaderMap) {
     for (header, path) in &tool.mirrored {
-        headers.extend(argument(call, path).map(|value| (header.clone(), encode(&spelled(value)))));
+        headers.extend(argument(call, path).map(|value| (header.clone(), encode(&header_text(value)))));
     }
 }
 
@@ -64,7 +64,7 @@ pub fn check_arguments(tool: &Tool, call: &Message, headers: &HeaderMap) -> Resu
         Some(number) if number.kind() == Kind::Number => {
             check(headers, header, |value| value.parse::<f64>().ok() == number.raw().parse().ok())
         }
-        Some(other) => check(headers, header, |value| value == spelled(other)),
+        Some(other) => check(headers, header, |value| value == header_text(other)),
     })
 }
 
@@ -92,7 +92,7 @@ fn argument<'a>(call: &'a Message, path: &[Arc<str>]) -> Option<Node<'a>> {
     matches!(value.kind(), Kind::String | Kind::Number | Kind::Bool).then_some(value)
 }
 
-fn spelled(value: Node<'_>) -> Cow<'_, str> {
+fn header_text(value: Node<'_>) -> Cow<'_, str> {
     value.as_str().unwrap_or(Cow::Borrowed(value.raw()))
 }
 

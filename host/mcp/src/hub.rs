@@ -1,4 +1,4 @@
-//! What a connection learns apart from any request: unasked messages, and that its tools have changed.
+//! Routes a connection's server-initiated messages, and keeps its tool list current.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -6,47 +6,45 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use parking_lot::Mutex;
 use wardpost_model::json::JsonError;
 
-use crate::inbox::Owner;
+use crate::catalog::Catalog;
+use crate::credentials::Credentials;
+use crate::inbox::{Caller, Owner, Unasked};
+use crate::message::{Message, Role};
 use crate::protocol::{code, meta};
-use crate::{Catalog, Credentials, Message, Role};
 
-/// One client of a shared connection.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Caller(u64);
-
-impl Caller {
-    /// One that differs from all before it.
-    pub fn unique() -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self(NEXT.fetch_add(1, Ordering::Relaxed))
-    }
-}
-
-/// A request or notification that belongs to no request in flight.
-#[derive(Clone, Debug)]
-pub struct Unasked {
-    /// What the server sent.
-    pub message: Message,
-    /// The only client that may see it, if it is not for all who listen.
-    pub only_for: Option<Caller>,
-}
-
+/// The part of a connection that its channels share, and that outlives each of them.
 pub(crate) struct Hub {
     /// Whether clients that must be kept apart use this connection.
     pub(crate) is_shared: bool,
     pub(crate) owner: Owner,
     pub(crate) catalog: Mutex<Option<Arc<Catalog>>>,
     pub(crate) credentials: Credentials,
+    last_id: AtomicU64,
 }
 
 impl Hub {
-    /// Returns whether any client listens.
+    pub(crate) fn new(is_shared: bool, owner: Owner, credentials: Credentials) -> Arc<Self> {
+        Arc::new(Self {
+            is_shared,
+            owner,
+            catalog: Mutex::default(),
+            credentials,
+            last_id: AtomicU64::new(0),
+        })
+    }
+
+    /// The id for the next request on a shared connection.
+    pub(crate) fn next_id(&self) -> u64 {
+        self.last_id.fetch_add(1, Ordering::Relaxed) + 1
+    }
+
+    /// Puts a message in the inbox, and returns whether any client listens.
     pub(crate) fn send(&self, unasked: Unasked) -> bool {
         self.owner.get().is_some_and(|inbox| inbox.send(unasked))
     }
 
-    /// Must see every request and notification from the server before a client does.
-    pub(crate) fn notice(&self, message: &Message) {
+    /// Drops the tool list if `message` says that it has changed. Call this before any client sees a message.
+    pub(crate) fn observe(&self, message: &Message) {
         if message.method() == "notifications/tools/list_changed" {
             *self.catalog.lock() = None;
         }
@@ -62,11 +60,15 @@ impl Hub {
     }
 
     /// `message` with a placeholder for each credential that it echoes. Nothing leaves this crate otherwise.
-    pub(crate) fn scrubbed(&self, message: &Message) -> Result<Message, JsonError> {
+    pub(crate) fn scrubbed(&self, message: Message) -> Result<Message, JsonError> {
+        let Some(vault) =
+            Some(self.credentials.borrow()).filter(|vault| vault.has_values()).as_deref().cloned()
+        else {
+            return Ok(message);
+        };
         let body =
             if message.role() == Role::Response { Some(message.body()) } else { message.at(&["params"]) };
-        let Some(body) = body else { return Ok(message.clone()) };
-        let vault = self.credentials.borrow().clone();
+        let Some(body) = body else { return Ok(message) };
         Ok(message.rewritten(vault.scrub_json(body)?))
     }
 
@@ -77,13 +79,13 @@ impl Hub {
         let deliverable =
             !self.is_shared || self.is_for_everyone(&message) || (only_for.is_some() && !is_request);
         let send = |message| self.send(Unasked { message, only_for });
-        let delivered = deliverable && self.scrubbed(&message).is_ok_and(send);
-        (is_request && !delivered).then(|| answer_alone(&message))
+        let delivered = deliverable && self.scrubbed(message.clone()).is_ok_and(send);
+        (is_request && !delivered).then(|| default_answer(&message))
     }
 }
 
-/// Wardpost's own answer to a server's request.
-pub(crate) fn answer_alone(request: &Message) -> Message {
+/// Wardpost's own answer to a server's request that no client can be given.
+pub(crate) fn default_answer(request: &Message) -> Message {
     if request.method() == "ping" {
         return Message::result(request.id(), "{}");
     }

@@ -1,14 +1,37 @@
-//! Where a connection puts what it learns apart from any request, so that only its owner sees it.
+//! The queue of server-initiated messages of one agent or client, which no other sees.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use tokio::sync::broadcast;
 
-use crate::{Catalog, Unasked};
+use crate::catalog::Catalog;
+use crate::message::Message;
 
 /// A listener that falls this far behind loses the oldest, so that it stalls nobody.
-const UNASKED_MESSAGES: usize = 256;
+const QUEUED_MESSAGES: usize = 256;
+
+/// Identifies one client of a shared connection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Caller(u64);
+
+impl Caller {
+    /// A new one, which differs from all before it.
+    pub fn unique() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+/// A request or notification that belongs to no request in flight.
+#[derive(Clone, Debug)]
+pub struct Unasked {
+    /// What the server sent.
+    pub message: Message,
+    /// The only client that may see it, if it is not for all who listen.
+    pub only_for: Option<Caller>,
+}
 
 /// The inbox of a connection's owner. It is unset while a spare process waits for its first agent.
 pub(crate) type Owner = Arc<OnceLock<Arc<Inbox>>>;
@@ -17,31 +40,36 @@ pub(crate) fn owned_by(inbox: Inbox) -> Owner {
     Arc::new(Arc::new(inbox).into())
 }
 
-/// The unasked messages and the last tool list of one agent, or of one of its clients.
+/// The server-initiated messages and the last tool list of one agent, or of one of its clients.
 #[derive(Default)]
 pub(crate) struct Inbox {
     /// Made for the first listener, because there is an inbox for each agent at each upstream.
-    unasked: OnceLock<broadcast::Sender<Unasked>>,
+    sender: OnceLock<broadcast::Sender<Unasked>>,
     pub(crate) last_listed: Arc<Mutex<Option<Arc<Catalog>>>>,
 }
 
 impl Inbox {
     /// An inbox with the same tool list and messages of its own, whose listeners are those of `earlier`.
     pub(crate) fn for_one_client(&self, earlier: Option<&Self>) -> Self {
-        let unasked = earlier.map(|earlier| earlier.unasked.clone()).unwrap_or_default();
-        Self { unasked, last_listed: self.last_listed.clone() }
+        let sender = earlier.map(|earlier| earlier.sender.clone()).unwrap_or_default();
+        Self { sender, last_listed: self.last_listed.clone() }
     }
 
     pub(crate) fn subscribe(&self) -> broadcast::Receiver<Unasked> {
-        self.unasked.get_or_init(|| broadcast::Sender::new(UNASKED_MESSAGES)).subscribe()
+        self.sender.get_or_init(|| broadcast::Sender::new(QUEUED_MESSAGES)).subscribe()
     }
 
     pub(crate) fn has_listeners(&self) -> bool {
-        self.unasked.get().is_some_and(|sender| sender.receiver_count() > 0)
+        self.sender.get().is_some_and(|sender| sender.receiver_count() > 0)
     }
 
-    /// Returns whether anyone listens.
+    /// Queues a message, and returns whether anyone listens.
     pub(crate) fn send(&self, unasked: Unasked) -> bool {
-        self.unasked.get().is_some_and(|sender| sender.send(unasked).is_ok())
+        self.sender.get().is_some_and(|sender| sender.send(unasked).is_ok())
     }
+}
+
+/// The notification that tells clients to list the tools again.
+pub(crate) fn tools_changed() -> Unasked {
+    Unasked { message: Message::notification("notifications/tools/list_changed", "{}"), only_for: None }
 }

@@ -7,11 +7,13 @@ use serde_json::json;
 use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::connection::{initialized, own_id};
-use crate::inbox::Owner;
+use crate::connection::{Connection, initialized, own_id};
+use crate::failure::Failure;
+use crate::in_flight::Sending;
+use crate::inbox::{Owner, tools_changed};
+use crate::message::{Message, Role};
 use crate::protocol::{Era, LEGACY_VERSION, MODERN_VERSION, implementation, own_meta};
-use crate::upstream::Server;
-use crate::{Connection, Failure, Message, Role, Sending, Unasked};
+use crate::server::Server;
 
 /// Some legacy servers never answer a method that they do not know. A running server answers well within this.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(3);
@@ -22,7 +24,7 @@ const START_TIMEOUT: Duration = Duration::from_secs(30);
 /// Resubscribing restarts a dead child, so one that keeps dying is started no oftener than this.
 const RESUBSCRIBE_PAUSE: Duration = Duration::from_secs(5);
 
-/// It connects when first used, and closes when dropped.
+/// One tenant's shared connections to a server, one for each era. Each opens when first used.
 pub(crate) struct Instance {
     server: Arc<Server>,
     pub(crate) owner: Owner,
@@ -55,8 +57,8 @@ impl Instance {
             return Ok(shared.clone());
         }
         let limit = self.server.spec.timeout;
-        let patience = if wanted == Era::Modern { limit.saturating_add(PROBE_TIMEOUT) } else { limit };
-        timeout(patience, Box::pin(self.open(wanted))).await.unwrap_or(Err(Failure::TimedOut(limit)))
+        let deadline = if wanted == Era::Modern { limit.saturating_add(PROBE_TIMEOUT) } else { limit };
+        timeout(deadline, Box::pin(self.open(wanted))).await.unwrap_or(Err(Failure::TimedOut(limit)))
     }
 
     fn slot(&self, era: Era) -> &OnceLock<Arc<Shared>> {
@@ -64,18 +66,18 @@ impl Instance {
     }
 
     async fn open(&self, wanted: Era) -> Result<Arc<Shared>, Failure> {
-        let _alone = self.opening.lock().await;
+        let _opening = self.opening.lock().await;
         if let Some(shared) = self.slot(wanted).get() {
             return Ok(shared.clone());
         }
         // A server of both eras may keep to the one that a process began in, so each era gets its own.
         let connection = Connection::new(self.server.clone(), true, self.owner.clone());
         let other = if wanted == Era::Modern { Era::Legacy } else { Era::Modern };
-        let shared = match (greet(&connection, wanted).await?, self.slot(other).get()) {
+        let shared = match (handshake(&connection, wanted).await?, self.slot(other).get()) {
             (Some(shared), _) => shared,
             (None, Some(shared)) => shared.clone(),
             (None, None) => {
-                let shared = greet(&connection, other).await?;
+                let shared = handshake(&connection, other).await?;
                 let shared = shared.ok_or(Failure::Refused("both initialize and server/discover"))?;
                 self.slot(other).get_or_init(|| shared).clone()
             }
@@ -85,13 +87,13 @@ impl Instance {
 }
 
 /// Opens `connection` in `era`. None if the server does not speak it.
-async fn greet(connection: &Arc<Connection>, era: Era) -> Result<Option<Arc<Shared>>, Failure> {
+async fn handshake(connection: &Arc<Connection>, era: Era) -> Result<Option<Arc<Shared>>, Failure> {
     let answer = match era {
         Era::Legacy => {
             // No roots: one client's would replace the server's folders for all.
             let capabilities = json!({"sampling": {}, "elicitation": {}});
             let params = json!({"protocolVersion": LEGACY_VERSION, "capabilities": capabilities, "clientInfo": implementation()});
-            connection.ask("initialize", &params).await
+            connection.call("initialize", &params).await
         }
         Era::Modern => probe(connection).await,
     };
@@ -128,17 +130,17 @@ async fn greet(connection: &Arc<Connection>, era: Era) -> Result<Option<Arc<Shar
 async fn probe(connection: &Arc<Connection>) -> Result<Message, Failure> {
     let ignored = async {
         sleep(PROBE_TIMEOUT).await;
-        let _ = timeout(START_TIMEOUT, connection.ask("ping", &json!({}))).await;
+        let _ = timeout(START_TIMEOUT, connection.call("ping", &json!({}))).await;
         sleep(PROBE_TIMEOUT).await;
     };
     let params = json!({"_meta": own_meta()});
     tokio::select! {
-        answer = connection.ask("server/discover", &params) => answer,
+        answer = connection.call("server/discover", &params) => answer,
         () = ignored => Err(Failure::TimedOut(PROBE_TIMEOUT)),
     }
 }
 
-/// A modern server says that its tools changed only to those who ask.
+/// Subscribes to changes of the tool list, which a modern server reports only on request.
 async fn watch_tools(connection: Arc<Connection>) {
     let params = json!({"_meta": own_meta(), "notifications": {"toolsListChanged": true}});
     loop {
@@ -159,14 +161,10 @@ async fn watch_tools(connection: Arc<Connection>) {
     }
 }
 
-pub(crate) fn tools_changed() -> Unasked {
-    Unasked { message: Message::notification("notifications/tools/list_changed", "{}"), only_for: None }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Transport, UpstreamSpec};
+    use crate::spec::{Transport, UpstreamSpec};
 
     /// The era found for a server that answers the requests with these ids once it has read this many more lines.
     async fn era_found(turns: &[(usize, u64)]) -> Era {

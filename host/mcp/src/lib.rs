@@ -1,39 +1,53 @@
 //! MCP framing, transports and upstream connections for Wardpost. It knows no policy.
 //!
+//! From the outside in: an [`Upstream`] has a [`Tenant`] for each agent, whose [`Connection`]s each hold one open
+//! process or HTTP session at a time. A request on one is an [`Exchange`], which yields [`Message`]s.
+//!
 //! This crate is internal to Wardpost and makes no promise of stability.
 
 mod catalog;
+mod channel;
 mod connection;
 mod credentials;
+mod environment;
 mod exchange;
 mod failure;
 pub mod framing;
 pub mod headers;
 mod http;
 mod hub;
+mod id;
+mod id_scanner;
+mod in_flight;
 mod inbox;
 mod instance;
+mod listing;
 mod message;
 pub mod outgoing;
 mod pool;
 pub mod protocol;
 pub mod readable;
 mod refusal;
+mod server;
 mod settings;
 mod spec;
 mod stdio;
+mod tenant;
 mod upstream;
 
 pub use catalog::{Catalog, Tool};
 pub use connection::Connection;
 pub use credentials::Credentials;
-pub use exchange::{Exchange, Sending};
+pub use environment::Inheritance;
+pub use exchange::Exchange;
 pub use failure::Failure;
-pub use hub::{Caller, Unasked};
+pub use id::id_key;
+pub use in_flight::Sending;
+pub use inbox::{Caller, Unasked};
 pub use instance::Shared;
-pub use message::{Message, Role, id_key};
+pub use message::{Message, Role, StoredMessage};
 pub use pool::{KeepAlive, Lease, PoolLimits};
 pub use refusal::Refusal;
 pub use spec::{SpecError, Transport, UpstreamSpec};
-pub use stdio::Inheritance;
-pub use upstream::{Tenant, Upstream};
+pub use tenant::Tenant;
+pub use upstream::Upstream;

@@ -1,22 +1,22 @@
 //! One JSON-RPC message, kept as the bytes that it arrived in.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
+use bytes::Bytes;
 use serde_json::{Value, json};
-use wardpost_model::json::{Edit, Json, JsonError, Kind, Limits, Node, quote};
+use wardpost_model::json::{Edit, Json, JsonError, Kind, Limits, Node, Position, quote};
 
-use crate::Refusal;
-use crate::framing::Skim;
+use crate::id::MAX_ID_BYTES;
+use crate::id_scanner::IdScanner;
 use crate::protocol::{code, meta};
+use crate::refusal::Refusal;
 
 const ENVELOPE_KEYS: [&str; 6] = ["jsonrpc", "id", "method", "params", "result", "error"];
 const PARAMS_KEYS: [&str; 8] =
     ["name", "arguments", "uri", "_meta", "taskId", "requestId", "requestState", "inputResponses"];
 
-/// An id is copied into tables and error responses. No client needs more than a few UUIDs' worth.
-pub(crate) const MAX_ID_BYTES: usize = 1024;
-
-/// What a message is for.
+/// The kind of a JSON-RPC message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// It has a method and an id.
@@ -32,27 +32,48 @@ pub enum Role {
 pub struct Message {
     json: Json,
     role: Role,
+    id: Option<Position>,
+    method: Option<Position>,
+}
+
+/// A message's text alone, for keeping a long time: the index of a [`Message`] can take six times as much memory.
+#[derive(Clone, Debug)]
+pub struct StoredMessage(Arc<str>);
+
+impl StoredMessage {
+    /// The message again.
+    pub fn parse(&self) -> Result<Message, Refusal> {
+        Message::parse(self.0.as_bytes(), Limits::NONE)
+    }
+}
+
+impl Refusal {
+    /// The error response that tells the sender.
+    pub fn to_response(&self) -> Message {
+        Message::error(self.id.as_deref().unwrap_or("null"), self.code, &self.reason, None)
+    }
 }
 
 impl Message {
-    /// What a response says: its result or its error, and failing both, all of it.
-    pub fn body(&self) -> Node<'_> {
-        self.at(&["result"]).or(self.at(&["error"])).unwrap_or(self.json().root())
+    /// Checks bytes from a peer, without copying them if they are a `Vec`.
+    pub fn parse(bytes: impl Into<Vec<u8>>, limits: Limits) -> Result<Self, Refusal> {
+        let json = Json::parse_or_return(bytes.into(), limits)
+            .map_err(|(error, bytes)| Refusal::unreadable(error, IdScanner::of(&bytes)))?;
+        match role_of(json.root()) {
+            Ok(role) => Ok(Self::new(json, role)),
+            Err(reason) => Err(Refusal::invalid(reason, IdScanner::of(json.as_ref()))),
+        }
     }
 
-    /// Checks bytes from a peer.
-    pub fn parse(bytes: &[u8], limits: Limits) -> Result<Self, Refusal> {
-        let json = Json::parse(bytes, limits).map_err(|error| Refusal::unreadable(error, Skim::of(bytes)))?;
-        match role_of(json.root()) {
-            Ok(role) => Ok(Self { json, role }),
-            Err(reason) => Err(Refusal::invalid(reason, Skim::of(bytes))),
-        }
+    fn new(json: Json, role: Role) -> Self {
+        let [id, method] = ["id", "method"].map(|key| json.root().get(key).map(Node::position));
+        Self { json, role, id, method }
     }
 
     /// A request of Wardpost's own.
     pub fn request(id: &str, method: &str, params: &Value) -> Self {
         let value = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
-        Self { json: Json::from_value(&value), role: Role::Request }
+        Self::new(Json::from_value(&value), Role::Request)
     }
 
     /// A notification of Wardpost's own. `params` is JSON text.
@@ -76,14 +97,14 @@ impl Message {
 
     fn own(role: Role, members: &str) -> Self {
         match Json::parse(format!(r#"{{"jsonrpc":"2.0",{members}}}"#), Limits::NONE) {
-            Ok(json) => Self { json, role },
+            Ok(json) => Self::new(json, role),
             Err(error) => Self::error("null", code::INTERNAL_ERROR, &error.to_string(), None),
         }
     }
 
     /// This message as `json` has it, which must be an edit that left the envelope's keys alone.
     pub fn rewritten(&self, json: Json) -> Self {
-        Self { json, role: self.role }
+        if json.is_same(&self.json) { Self { json, ..*self } } else { Self::new(json, self.role) }
     }
 
     /// This message after `change`, which is given the root.
@@ -118,7 +139,31 @@ impl Message {
         &self.json
     }
 
-    /// What it is for.
+    /// A copy of the text, for keeping.
+    pub fn to_stored(&self) -> StoredMessage {
+        StoredMessage(self.json.as_str().into())
+    }
+
+    /// The text on one line. In valid JSON a line break can only be white space, and left there it would let a
+    /// reader of lines find a second message inside the one that was judged.
+    pub(crate) fn to_line(&self) -> Bytes {
+        let bytes = self.json.as_str().as_bytes();
+        if memchr::memchr2(b'\n', b'\r', bytes).is_none() {
+            return self.json.to_bytes();
+        }
+        bytes
+            .trim_ascii()
+            .iter()
+            .map(|&byte| if matches!(byte, b'\n' | b'\r') { b' ' } else { byte })
+            .collect()
+    }
+
+    /// A response's result or its error, and failing both, the whole message.
+    pub fn body(&self) -> Node<'_> {
+        self.at(&["result"]).or_else(|| self.at(&["error"])).unwrap_or(self.json.root())
+    }
+
+    /// Whether it is a request, a notification or a response.
     pub fn role(&self) -> Role {
         self.role
     }
@@ -135,12 +180,12 @@ impl Message {
 
     /// The JSON text of the id: `null` if there is none.
     pub fn id(&self) -> &str {
-        self.at(&["id"]).map_or("null", Node::raw)
+        self.id.map_or("null", |id| self.json.node(id).raw())
     }
 
     /// The method: empty for a response.
     pub fn method(&self) -> Cow<'_, str> {
-        self.text(&["method"]).unwrap_or_default()
+        self.method.and_then(|method| self.json.node(method).as_str()).unwrap_or_default()
     }
 
     /// One entry of `params._meta`.
@@ -159,24 +204,13 @@ impl Message {
     }
 }
 
-/// The JSON text of an id or token in one spelling, so that `"\u0061"` finds `"a"`, and `0` does not find `"0"`.
-pub fn id_key(raw: &str) -> String {
-    if raw.contains('\\')
-        && let Ok(decoded) = serde_json::from_str::<String>(raw)
-    {
-        return quote(&decoded);
-    }
-    raw.to_owned()
-}
-
 fn role_of(root: Node<'_>) -> Result<Role, String> {
     match root.kind() {
         Kind::Object => {}
         Kind::Array => return Err("a JSON-RPC batch is not accepted; send each message by itself".into()),
         _ => return Err("a JSON-RPC message must be an object".into()),
     }
-    refuse_lookalikes(root, &ENVELOPE_KEYS)?;
-    let [version, id, method, params, result, error] = ENVELOPE_KEYS.map(|key| root.get(key));
+    let [version, id, method, params, result, error] = reserved_members(root, &ENVELOPE_KEYS)?;
     if version.and_then(Node::as_str).as_deref() != Some("2.0") {
         return Err("the message's jsonrpc member must be the string 2.0".into());
     }
@@ -189,7 +223,7 @@ fn role_of(root: Node<'_>) -> Result<Role, String> {
                 if !matches!(params.kind(), Kind::Object | Kind::Null) {
                     return Err("the message's params must be an object".into());
                 }
-                refuse_lookalikes(params, &PARAMS_KEYS)?;
+                reserved_members(params, &PARAMS_KEYS)?;
             }
             match id {
                 None => Ok(Role::Notification),
@@ -201,25 +235,32 @@ fn role_of(root: Node<'_>) -> Result<Role, String> {
     }
 }
 
+/// The values of the `reserved` keys of `object`. A key that differs from one only by letter case is refused:
 /// Go's JSON decoder matches keys without regard to case, so it could act on a member that was never judged.
-fn refuse_lookalikes(object: Node<'_>, reserved: &[&str]) -> Result<(), String> {
+fn reserved_members<'a, const N: usize>(
+    object: Node<'a>,
+    reserved: &[&str; N],
+) -> Result<[Option<Node<'a>>; N], String> {
     let fold = |letter: char| match letter {
         '\u{17f}' => 's',
         '\u{212a}' => 'k',
         '\u{130}' | '\u{131}' => 'i',
         _ => letter.to_ascii_lowercase(),
     };
-    for (key, _) in object.members() {
+    let mut values = [None; N];
+    for (key, value) in object.members() {
         let key = key.as_str().unwrap_or_default();
-        if !reserved.contains(&&*key)
-            && let Some(name) = reserved.iter().find(|name| key.chars().map(fold).eq(name.chars().map(fold)))
+        if let Some(index) = reserved.iter().position(|name| *name == key) {
+            values[index] = Some(value);
+        } else if let Some(name) =
+            reserved.iter().find(|name| key.chars().map(fold).eq(name.chars().map(fold)))
         {
             return Err(format!(
                 "the message has a key that differs from {name} only by letter case: {key:?}"
             ));
         }
     }
-    Ok(())
+    Ok(values)
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use wardpost_model::json::{JsonError, Limits, Node};
 use wardpost_model::{Payload, Reading};
 
-use crate::Message;
+use crate::message::Message;
 use crate::readable::is_media;
 
 /// How the paths of the client's own bookkeeping start. Rules about what an agent asks for must not trip over it.

@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use crate::instance::Instance;
+use crate::failure::Failure;
+use crate::instance::{Instance, Shared};
 use crate::protocol::Era;
-use crate::upstream::Server;
-use crate::{Failure, Shared, Tenant};
+use crate::server::Server;
+use crate::tenant::Tenant;
 
 /// In a full pool, an instance that has served calls gives way only after this long without one. A model's turn is
 /// shorter, so an agent does not lose its state in the middle of its work.
@@ -25,18 +26,19 @@ pub struct PoolLimits {
     pub idle: Duration,
 }
 
+/// The instances of one server, by tenant.
 #[derive(Default)]
 pub(crate) struct Pool(Mutex<Running>);
 
 #[derive(Default)]
 struct Running {
     /// By the number of their tenant.
-    assigned: HashMap<u64, Entry>,
+    assigned: HashMap<u64, PoolEntry>,
     /// One that has served no agent yet.
-    spare: Option<Entry>,
+    spare: Option<PoolEntry>,
 }
 
-struct Entry {
+struct PoolEntry {
     instance: Arc<Instance>,
     usage: Arc<Usage>,
 }
@@ -47,14 +49,14 @@ struct Usage {
     has_state: AtomicBool,
 }
 
-/// The use of a tenant's process or session, which does not end while this lives.
+/// A handle on a tenant's process or session, which keeps it from being ended.
 #[derive(Clone)]
 pub struct Lease {
     instance: Arc<Instance>,
     keep_alive: KeepAlive,
 }
 
-/// Keeps a process or session from counting as idle. It still ends with its agent or its upstream.
+/// A guard that keeps a process or session from counting as idle. It still ends with its agent or its upstream.
 #[derive(Clone)]
 pub struct KeepAlive(Arc<Usage>);
 
@@ -74,7 +76,7 @@ impl Pool {
                 return Err(Failure::Full(limits.max_agents));
             }
         }
-        let entry = running.spare.take().unwrap_or_else(|| Entry::new(server));
+        let entry = running.spare.take().unwrap_or_else(|| PoolEntry::new(server));
         entry.instance.owner.get_or_init(|| tenant.inbox.clone());
         let lease = entry.lease();
         running.assigned.insert(tenant.number, entry);
@@ -83,12 +85,12 @@ impl Pool {
 
     pub(crate) fn lease_spare(&self, server: &Arc<Server>) -> Option<Lease> {
         let Running { assigned, spare } = &mut *self.0.lock();
-        assigned.is_empty().then(|| spare.get_or_insert_with(|| Entry::new(server)).lease())
+        assigned.is_empty().then(|| spare.get_or_insert_with(|| PoolEntry::new(server)).lease())
     }
 
     /// A removed tenant's instance still answers the requests that hold a lease on it.
     pub(crate) fn end_unused(&self, idle: Duration, is_removed: impl Fn(u64) -> bool) {
-        let is_idle = |entry: &Entry| entry.unused_for().is_some_and(|unused| unused >= idle);
+        let is_idle = |entry: &PoolEntry| entry.unused_for().is_some_and(|unused| unused >= idle);
         let mut running = self.0.lock();
         running.assigned.retain(|&tenant, entry| !is_removed(tenant) && !is_idle(entry));
         running.spare.take_if(|spare| is_idle(spare));
@@ -114,7 +116,7 @@ impl Running {
     }
 }
 
-impl Entry {
+impl PoolEntry {
     fn new(server: &Arc<Server>) -> Self {
         let usage = Usage { last: Instant::now().into(), has_state: AtomicBool::new(false) };
         Self { instance: Instance::new(server.clone()).into(), usage: usage.into() }

@@ -2,12 +2,15 @@
 
 use serde_json::{Value, json};
 
-/// The revision without a handshake that Wardpost speaks.
+/// The protocol version without a handshake that Wardpost speaks.
 pub const MODERN_VERSION: &str = "2026-07-28";
-/// The last revision with a handshake.
+/// The last protocol version with a handshake.
 pub const LEGACY_VERSION: &str = "2025-11-25";
-/// Every revision with a handshake.
+/// Every protocol version with a handshake.
 pub const LEGACY_VERSIONS: [&str; 4] = [LEGACY_VERSION, "2025-06-18", "2025-03-26", "2024-11-05"];
+
+/// The start of the name of each header that mirrors an argument.
+pub(crate) const PARAMETER_PREFIX: &str = "mcp-param-";
 
 /// Whether the ends start with `initialize`, or each request describes itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

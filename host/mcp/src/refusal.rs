@@ -1,12 +1,11 @@
-//! Why some bytes are not a message, and whose they were.
+//! The error of parsing a message.
 
 use wardpost_model::json::JsonError;
 
-use crate::Message;
-use crate::framing::Skim;
+use crate::id_scanner::IdScanner;
 use crate::protocol::code;
 
-/// Bytes that are not an acceptable message.
+/// Why some bytes are not an acceptable message, with what could be learnt of the message that they were meant as.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{reason}")]
 pub struct Refusal {
@@ -25,8 +24,8 @@ pub struct Refusal {
 }
 
 impl Refusal {
-    pub(crate) fn unreadable(error: JsonError, skim: Skim) -> Self {
-        let mut refusal = Self::invalid(error.to_string(), skim);
+    pub(crate) fn unreadable(error: JsonError, scanner: IdScanner) -> Self {
+        let mut refusal = Self::invalid(error.to_string(), scanner);
         match error {
             JsonError::NotUtf8(_) | JsonError::Malformed(_) => refusal.code = code::PARSE_ERROR,
             JsonError::TooLarge(_) => refusal.too_large = true,
@@ -35,24 +34,19 @@ impl Refusal {
         refusal
     }
 
-    pub(crate) fn invalid(reason: String, skim: Skim) -> Self {
+    pub(crate) fn invalid(reason: String, scanner: IdScanner) -> Self {
         Self {
             code: code::INVALID_REQUEST,
             reason,
             too_large: false,
-            id: skim.id(),
-            is_response: skim.is_response(),
-            has_method: skim.has_method(),
+            id: scanner.id(),
+            is_response: scanner.is_response(),
+            has_method: scanner.has_method(),
         }
     }
 
     /// The reason up to where it starts to quote the sender.
     pub(crate) fn without_quotes(&self) -> &str {
         self.reason.split('"').next().unwrap_or_default().trim_end()
-    }
-
-    /// The error response that tells the sender.
-    pub fn to_response(&self) -> Message {
-        Message::error(self.id.as_deref().unwrap_or("null"), self.code, &self.reason, None)
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use wardpost_http_client::EndpointError;
 use wardpost_model::json::Limits;
 
-use crate::Inheritance;
+use crate::environment::Inheritance;
 
 /// Everything that a connection depends on: while this is equal, a connection can be kept.
 #[derive(Clone, PartialEq, Eq)]

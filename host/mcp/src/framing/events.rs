@@ -6,15 +6,16 @@ use std::time::Duration;
 use bytes::Bytes;
 use wardpost_model::json::{JsonError, Limits};
 
-use super::Skim;
-use crate::{Message, Refusal};
+use crate::id_scanner::IdScanner;
+use crate::message::Message;
+use crate::refusal::Refusal;
 
 /// Room for a field's name, and for an `id` line after data that fills the limit.
 const FIELD_BYTES: usize = 1024;
 
-/// `message` as one event.
+/// Encodes `message` as one event.
 pub fn to_event(message: &Message) -> Bytes {
-    [b"event: message\ndata: ", &super::one_line(message)[..], b"\n\n"].concat().into()
+    [b"event: message\ndata: ", &message.to_line()[..], b"\n\n"].concat().into()
 }
 
 /// Decodes an event stream that arrives in pieces.
@@ -23,7 +24,8 @@ pub(crate) struct Events {
     line: Vec<u8>,
     line_is_blank: bool,
     after_return: bool,
-    data: Vec<u8>,
+    /// None until the event has a `data` line.
+    data: Option<Vec<u8>>,
     oversize: bool,
     id: Option<Vec<u8>>,
     ready: VecDeque<Result<Message, Refusal>>,
@@ -40,7 +42,7 @@ impl Events {
             line: Vec::new(),
             line_is_blank: true,
             after_return: false,
-            data: Vec::new(),
+            data: None,
             oversize: false,
             id: None,
             ready: VecDeque::new(),
@@ -77,29 +79,37 @@ impl Events {
         if self.oversize {
             return;
         }
-        if self.data.len() + self.line.len() + part.len() <= self.limits.bytes.saturating_add(FIELD_BYTES) {
+        if self.data.as_ref().map_or(0, Vec::len) + self.line.len() + part.len()
+            <= self.limits.bytes.saturating_add(FIELD_BYTES)
+        {
             return self.line.extend_from_slice(part);
         }
         // Said at once, because the line may never end.
         let error = JsonError::TooLarge(self.limits.bytes);
-        self.ready.push_back(Err(Refusal::unreadable(error, Skim::default())));
-        (self.oversize, self.line, self.data) = (true, Vec::new(), Vec::new());
+        self.ready.push_back(Err(Refusal::unreadable(error, IdScanner::default())));
+        (self.oversize, self.line, self.data) = (true, Vec::new(), None);
     }
 
     fn end_line(&mut self) {
         if std::mem::replace(&mut self.line_is_blank, true) {
             return self.end_event();
         }
-        let whole = std::mem::take(&mut self.line);
+        let mut whole = std::mem::take(&mut self.line);
         let line = whole.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&whole);
         let (field, value) = line.split_at(memchr::memchr(b':', line).unwrap_or(line.len()));
         let value = value.strip_prefix(b": ").or(value.strip_prefix(b":")).unwrap_or(value);
         match field {
-            b"data" => {
-                self.data.reserve(value.len() + 1);
-                self.data.extend_from_slice(value);
-                self.data.push(b'\n');
-            }
+            b"data" => match &mut self.data {
+                Some(data) => {
+                    data.push(b'\n');
+                    data.extend_from_slice(value);
+                }
+                None => {
+                    let field_bytes = whole.len() - value.len();
+                    whole.drain(..field_bytes);
+                    self.data = Some(whole);
+                }
+            },
             b"id" if value.len() <= FIELD_BYTES => self.id = Some(value.to_vec()),
             b"retry" => self.retry = String::from_utf8_lossy(value).parse().ok().map(Duration::from_millis),
             _ => {}
@@ -109,10 +119,8 @@ impl Events {
     fn end_event(&mut self) {
         self.oversize = false;
         self.last_id = self.id.take().or(self.last_id.take());
-        let mut data = std::mem::take(&mut self.data);
-        data.pop();
-        if !data.trim_ascii().is_empty() {
-            self.ready.push_back(Message::parse(&data, self.limits));
+        if let Some(data) = self.data.take().filter(|data| !data.trim_ascii().is_empty()) {
+            self.ready.push_back(Message::parse(data, self.limits));
         }
     }
 }

@@ -6,8 +6,9 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader
 use tokio::sync::mpsc;
 use wardpost_model::json::Limits;
 
-use super::gather::Gather;
-use crate::{Message, Refusal};
+use super::buffer::MessageBuffer;
+use crate::message::Message;
+use crate::refusal::Refusal;
 
 /// What a Linux pipe holds, so that one read or write can empty or fill it.
 const BUFFER_BYTES: usize = 64 << 10;
@@ -15,7 +16,7 @@ const BUFFER_BYTES: usize = 64 << 10;
 /// Reads one message from each line that is not blank.
 pub struct Lines<R> {
     reader: BufReader<R>,
-    gather: Gather,
+    line: MessageBuffer,
 }
 
 impl<R: AsyncRead + Unpin> Lines<R> {
@@ -23,7 +24,7 @@ impl<R: AsyncRead + Unpin> Lines<R> {
     pub fn new(reader: R) -> Self {
         Self {
             reader: BufReader::with_capacity(BUFFER_BYTES, reader),
-            gather: Gather::new(Limits::default()),
+            line: MessageBuffer::new(Limits::default(), 0),
         }
     }
 
@@ -31,28 +32,33 @@ impl<R: AsyncRead + Unpin> Lines<R> {
     /// because a reload may change them during the wait.
     pub async fn next(&mut self, limits: impl Fn() -> Limits) -> Option<Result<Message, Refusal>> {
         loop {
-            let buffer = self.reader.fill_buf().await.ok()?;
-            self.gather.limits = limits();
-            if buffer.is_empty() {
-                return self.gather.finish(&[], parse_line).and_then(Option::transpose).transpose();
-            }
-            let Some(end) = memchr::memchr(b'\n', buffer) else {
-                let length = buffer.len();
-                self.gather.push(buffer);
-                self.reader.consume(length);
-                continue;
-            };
-            let line = self.gather.finish(&buffer[..end], parse_line);
-            self.reader.consume(end + 1);
-            if let Some(line) = line.and_then(Option::transpose).transpose() {
-                return Some(line);
+            let read = self.reader.fill_buf().await.ok()?;
+            let (end, is_closed) = (memchr::memchr(b'\n', read), read.is_empty());
+            let piece = &read[..end.unwrap_or(read.len())];
+            self.line.limits = limits();
+            self.line.push(piece);
+            let length = piece.len() + usize::from(end.is_some());
+            self.reader.consume(length);
+            if end.is_some() || is_closed {
+                let message = self.finish_line();
+                if message.is_some() || is_closed {
+                    return message;
+                }
             }
         }
     }
-}
 
-fn parse_line(line: &[u8], limits: Limits) -> Option<Result<Message, Refusal>> {
-    (!line.trim_ascii().is_empty()).then(|| Message::parse(line.strip_suffix(b"\r").unwrap_or(line), limits))
+    /// The message on the line that has just ended. None if it is blank.
+    fn finish_line(&mut self) -> Option<Result<Message, Refusal>> {
+        match self.line.finish() {
+            Ok(line) if line.trim_ascii().is_empty() => None,
+            Ok(mut line) => {
+                line.pop_if(|last| *last == b'\r');
+                Some(Message::parse(line, self.line.limits))
+            }
+            Err(refusal) => Some(Err(refusal)),
+        }
+    }
 }
 
 /// Writes each message as a line, until the last sender is gone.
@@ -62,7 +68,7 @@ pub async fn write_lines(
 ) -> io::Result<()> {
     let mut writer = BufWriter::with_capacity(BUFFER_BYTES, writer);
     while let Some(message) = messages.recv().await {
-        writer.write_all(&super::one_line(&message.into())).await?;
+        writer.write_all(&message.into().to_line()).await?;
         writer.write_all(b"\n").await?;
         if messages.is_empty() {
             writer.flush().await?;

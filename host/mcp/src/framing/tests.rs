@@ -8,7 +8,8 @@ use tokio_util::io::StreamReader;
 use wardpost_model::json::Limits;
 
 use super::*;
-use crate::Refusal;
+use crate::message::Message;
+use crate::refusal::Refusal;
 
 const LIMITS: Limits = Limits { bytes: 200, depth: 8 };
 
@@ -87,7 +88,7 @@ fn the_limit_is_exact() {
 fn a_message_cannot_hide_another_between_line_breaks() {
     let text = "{\"jsonrpc\":\"2.0\",\"method\":\"a\",\"x\":\r{\"jsonrpc\":\"2.0\",\"method\":\"b\"}\n}";
     let message = Message::parse(text.as_bytes(), LIMITS).unwrap();
-    assert_eq!(one_line(&message), text.replace(['\r', '\n'], " "));
+    assert_eq!(message.to_line(), text.replace(['\r', '\n'], " "));
 }
 
 #[test]

@@ -7,8 +7,8 @@ use bytes::Bytes;
 use wardpost_http_client::{Body, Endpoint, EndpointError, insert_sensitive};
 use wardpost_model::credentials::OPENING;
 
-use crate::credentials::filled;
-use crate::{Credentials, Failure};
+use crate::credentials::{Credentials, filled};
+use crate::failure::Failure;
 
 /// An [`Endpoint`] whose headers may name credentials.
 pub(crate) struct HttpClient {

@@ -8,17 +8,21 @@ use http_body_util::BodyExt;
 use wardpost_http_client::Body;
 use wardpost_model::json::Limits;
 
-use super::Session;
-use crate::framing::{Events, read_body};
-use crate::{Failure, Message, Refusal, Role};
+use super::background::in_background;
+use crate::framing::Events;
+use crate::message::Message;
+use crate::refusal::Refusal;
 
 /// The wait before reopening a stream, unless the server names one; and the least, so that it cannot make us spin.
 const DEFAULT_PAUSE: Duration = Duration::from_secs(1);
-const LEAST_PAUSE: Duration = Duration::from_millis(50);
+const MIN_PAUSE: Duration = Duration::from_millis(50);
 
+/// The body of the response to a POST.
 pub(crate) enum Reply {
+    /// One JSON message.
     Whole(Body),
     Streamed(Box<EventStream>),
+    /// A JSON-RPC error under a failing status.
     Rejected(StatusCode, Message),
 }
 
@@ -33,47 +37,18 @@ impl Reply {
         }))
     }
 
-    pub(crate) async fn next(&mut self, session: &Session) -> Result<Message, Failure> {
-        let stream = match self {
-            Self::Rejected(_, error) => return Ok(error.clone()),
-            Self::Streamed(stream) => stream,
-            Self::Whole(body) => {
-                let message = read_body(body, session.limits).await.map_err(|_| Failure::Disconnected)??;
-                return match message.role() {
-                    Role::Response => Ok(message),
-                    _ => Err(Failure::BadAnswer("the message is not a response".into())),
-                };
-            }
-        };
-        loop {
-            match stream.next().await {
-                Some(Ok(message)) => return Ok(message),
-                Some(Err(refusal)) if refusal.too_large || refusal.is_response => return Err(refusal.into()),
-                Some(Err(_)) => {}
-                // Resuming asks only for the rest of the answer, so nothing runs twice.
-                None if stream.last_id().is_some() => {
-                    stream.pause().await;
-                    let resumed = session.get(stream.last_id()).await;
-                    if !resumed.is_ok_and(|response| stream.resume(response)) {
-                        return Err(Failure::Disconnected);
-                    }
-                }
-                None => return Err(Failure::Disconnected),
-            }
-        }
-    }
-
     /// Reads an answered stream to its end, without which its connection could not be used again.
     pub(crate) fn release(&mut self) {
         if let Self::Streamed(stream) = self
             && let Some(mut body) = stream.body.take()
             && !body.try_finish()
         {
-            super::in_background(async move { while let Some(Ok(_)) = body.frame().await {} });
+            in_background(async move { while let Some(Ok(_)) = body.frame().await {} });
         }
     }
 }
 
+/// A stream of server-sent events, which can be resumed on a new response.
 pub(crate) struct EventStream {
     body: Option<Body>,
     events: Events,
@@ -97,7 +72,7 @@ impl EventStream {
     }
 
     pub(super) fn pause(&self) -> tokio::time::Sleep {
-        tokio::time::sleep(self.events.retry.unwrap_or(DEFAULT_PAUSE).max(LEAST_PAUSE))
+        tokio::time::sleep(self.events.retry.unwrap_or(DEFAULT_PAUSE).max(MIN_PAUSE))
     }
 
     pub(super) async fn next(&mut self) -> Option<Result<Message, Refusal>> {

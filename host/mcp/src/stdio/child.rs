@@ -7,21 +7,21 @@ use std::process::Stdio;
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::process::{Child, Command};
 
-use crate::Transport;
+use crate::spec::Transport;
 
-/// Leads the group and waits on a pipe that only the gateway holds. However the gateway ends, SIGKILL included,
+/// A script that leads the group and waits on a pipe that only the gateway holds. However the gateway ends, SIGKILL included,
 /// the pipe closes and the whole group dies: a parent-death signal would miss the server that `npx` starts.
-const WARDEN: &str = "trap '' TERM; read -r _; kill -KILL 0";
+const WATCHDOG: &str = "trap '' TERM; read -r _; kill -KILL 0";
 
 /// A process group, killed when dropped.
 pub(super) struct Group {
     /// Not reaped while this lives, so the group's id cannot pass to a stranger.
-    warden: Child,
+    watchdog: Child,
 }
 
 impl Group {
     pub(super) fn signal(&self, signal: Signal) {
-        if let Some(leader) = self.warden.id().and_then(|id| Pid::from_raw(id.cast_signed())) {
+        if let Some(leader) = self.watchdog.id().and_then(|id| Pid::from_raw(id.cast_signed())) {
             let _ = kill_process_group(leader, signal);
         }
     }
@@ -42,10 +42,10 @@ pub(super) fn spawn(transport: &Transport, env: &BTreeMap<String, String>) -> io
     let naming =
         |program: &str, error: io::Error| io::Error::new(error.kind(), format!("{program:?}: {error}"));
 
-    let mut warden = Command::new("/bin/sh");
-    warden.args(["-c", WARDEN]).env_clear().process_group(0);
-    warden.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-    let group = Group { warden: warden.spawn().map_err(|error| naming("/bin/sh", error))? };
+    let mut watchdog = Command::new("/bin/sh");
+    watchdog.args(["-c", WATCHDOG]).env_clear().process_group(0);
+    watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    let group = Group { watchdog: watchdog.spawn().map_err(|error| naming("/bin/sh", error))? };
 
     let mut server = Command::new(program);
     server.env_clear();
@@ -55,6 +55,6 @@ pub(super) fn spawn(transport: &Transport, env: &BTreeMap<String, String>) -> io
     }
     server.args(arguments).envs(env).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     server.kill_on_drop(true);
-    server.process_group(group.warden.id().unwrap_or_default().cast_signed());
+    server.process_group(group.watchdog.id().unwrap_or_default().cast_signed());
     Ok((server.spawn().map_err(|error| naming(program, error))?, group))
 }

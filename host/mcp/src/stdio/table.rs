@@ -1,12 +1,14 @@
-//! Which request in flight each line from a child belongs to.
+//! Matches each line from a child to the request in flight that it belongs to.
 
 use std::collections::HashMap;
 
 use tokio::sync::mpsc::{self, OwnedPermit};
 
-use crate::exchange::is_same_id;
+use crate::failure::Failure;
+use crate::id::{id_key, is_same_id};
+use crate::inbox::Caller;
+use crate::message::{Message, Role};
 use crate::protocol::meta;
-use crate::{Caller, Failure, Message, Role, id_key};
 
 /// Room for a burst of progress; past it, a client that does not read loses notifications and never its answer.
 const QUEUED_PER_REQUEST: usize = 4096;
@@ -23,6 +25,7 @@ struct Pending {
     answer: OwnedPermit<Delivery>,
 }
 
+/// A child's requests in flight, by id.
 #[derive(Default)]
 pub(super) struct Table {
     pending: HashMap<String, Pending>,
@@ -30,7 +33,7 @@ pub(super) struct Table {
     first_caller: Option<Caller>,
     has_had_others: bool,
     pub(super) has_answered: bool,
-    pub(super) death: Option<Failure>,
+    pub(super) exit: Option<Failure>,
 }
 
 impl Table {
@@ -40,8 +43,8 @@ impl Table {
         request: &Message,
         caller: Option<Caller>,
     ) -> Result<(u64, mpsc::Receiver<Delivery>), Failure> {
-        if let Some(death) = &self.death {
-            return Err(death.clone());
+        if let Some(exit) = &self.exit {
+            return Err(exit.clone());
         }
         let key = id_key(request.id());
         if self.pending.contains_key(&key) {
@@ -83,17 +86,17 @@ impl Table {
         }
     }
 
-    pub(super) fn fail_all(&mut self, death: Failure) {
+    pub(super) fn fail_all(&mut self, exit: Failure) {
         for (_, pending) in self.pending.drain() {
-            pending.answer.send(Err(death.clone()));
+            pending.answer.send(Err(exit.clone()));
         }
-        self.death = Some(death);
+        self.exit = Some(exit);
     }
 
     /// The request that a server's request or notification belongs to. Most name none, and then they are taken
     /// for a client's only if no other client has a request in flight.
-    pub(super) fn cause_of(&self, message: &Message) -> Option<mpsc::Sender<Delivery>> {
-        let cause = if let Some(subscription) = message.meta(meta::SUBSCRIPTION) {
+    pub(super) fn request_for(&self, message: &Message) -> Option<mpsc::Sender<Delivery>> {
+        let request = if let Some(subscription) = message.meta(meta::SUBSCRIPTION) {
             self.pending.get(&id_key(subscription.raw()))
         } else if let Some(token) = message.at(&["params", "progressToken"])
             && message.role() == Role::Notification
@@ -103,12 +106,12 @@ impl Table {
         } else {
             let calls =
                 || self.pending.values().filter(|call| call.caller.is_some() && !call.is_subscription);
-            let is_task_news = message.method().starts_with("notifications/tasks") && self.has_had_others;
+            let is_about_task = message.method().starts_with("notifications/tasks") && self.has_had_others;
             calls()
                 .max_by_key(|call| call.order)
-                .filter(|newest| !is_task_news && calls().all(|call| call.caller == newest.caller))
+                .filter(|newest| !is_about_task && calls().all(|call| call.caller == newest.caller))
         };
-        cause.map(|pending| pending.related.clone())
+        request.map(|pending| pending.related.clone())
     }
 
     /// Whether any request but a subscription, which never ends, is unanswered.

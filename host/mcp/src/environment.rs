@@ -84,7 +84,7 @@ impl Inheritance {
         Self { passed, withheld }
     }
 
-    pub(super) fn passed(&self) -> &[String] {
+    pub(crate) fn passed(&self) -> &[String] {
         &self.passed
     }
 

@@ -3,7 +3,7 @@
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::ChildStderr;
 
-use crate::Credentials;
+use crate::credentials::Credentials;
 
 /// A line is searched whole, because a cut could fall inside a value. This is room for any stack trace.
 const LINE_BYTES: u64 = 1 << 20;

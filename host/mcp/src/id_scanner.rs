@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use crate::message::MAX_ID_BYTES;
+use crate::id::MAX_ID_BYTES;
 
-/// Reads the outermost object's members from any bytes, in constant memory.
+/// A streaming scanner that reads the outermost object's members from any bytes, in constant memory.
 #[derive(Default)]
-pub(crate) struct Skim {
+pub(crate) struct IdScanner {
     depth: usize,
     in_string: bool,
     escaped: bool,
@@ -19,11 +19,11 @@ pub(crate) struct Skim {
     is_rpc: bool,
 }
 
-impl Skim {
+impl IdScanner {
     pub(crate) fn of(bytes: &[u8]) -> Self {
-        let mut skim = Self::default();
-        skim.push(bytes);
-        skim
+        let mut scanner = Self::default();
+        scanner.push(bytes);
+        scanner
     }
 
     pub(crate) fn push(&mut self, mut bytes: &[u8]) {

@@ -1,0 +1,160 @@
+//! One run of a server that speaks on its standard input and output.
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::sync::mpsc;
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+use wardpost_model::credentials::OPENING;
+
+use super::child;
+use super::supervisor::Supervisor;
+use super::table::{Delivery, Table};
+use crate::credentials::{Credentials, filled};
+use crate::failure::Failure;
+use crate::hub::Hub;
+use crate::inbox::Caller;
+use crate::message::Message;
+use crate::spec::{Transport, UpstreamSpec};
+
+/// Lines waiting for a child that is slow to read. Past this, senders wait, each under its own timeout.
+const QUEUED_LINES: usize = 256;
+
+/// How often a draining child is checked for having finished its work.
+const DRAIN_POLL: Duration = Duration::from_millis(50);
+
+/// A running child. Dropping this stops it.
+pub(crate) struct Process {
+    input: mpsc::Sender<Message>,
+    table: Arc<Mutex<Table>>,
+    stop: CancellationToken,
+    stopped: CancellationToken,
+    /// None if its environment names no credential.
+    environment: Option<Environment>,
+}
+
+struct Environment {
+    templates: BTreeMap<String, String>,
+    credentials: Credentials,
+    /// What the child was given.
+    given: BTreeMap<String, String>,
+}
+
+/// A request that has been written to a child, and the receiver of the messages that belong to it.
+pub(crate) struct StdioRequest {
+    pub(crate) process: Arc<Process>,
+    request: Message,
+    order: u64,
+    messages: mpsc::Receiver<Delivery>,
+}
+
+impl Process {
+    pub(crate) fn start(spec: &UpstreamSpec, hub: Arc<Hub>) -> Result<Self, Failure> {
+        let Transport::Stdio { env, .. } = &spec.transport else { return Err(Failure::Disconnected) };
+        let given = filled(env, &hub.credentials)?;
+        let (child, group) = child::spawn(&spec.transport, &given).map_err(|error| match error.kind() {
+            ErrorKind::NotFound | ErrorKind::PermissionDenied => Failure::NoProgram(error.to_string()),
+            _ => Failure::Start(error.to_string()),
+        })?;
+        let environment = env.values().any(|text| text.contains(OPENING)).then(|| Environment {
+            templates: env.clone(),
+            credentials: hub.credentials.clone(),
+            given,
+        });
+        let (input, lines) = mpsc::channel(QUEUED_LINES);
+        let process = Self {
+            input,
+            table: Arc::default(),
+            stop: Default::default(),
+            stopped: Default::default(),
+            environment,
+        };
+        let supervisor = Supervisor {
+            spec: spec.clone(),
+            hub,
+            table: process.table.clone(),
+            input: process.input.clone(),
+            stop: process.stop.clone(),
+        };
+        let stopped = process.stopped.clone().drop_guard();
+        tokio::spawn(async move {
+            supervisor.run(child, group, lines).await;
+            drop(stopped);
+        });
+        Ok(process)
+    }
+
+    pub(crate) fn is_alive(&self) -> bool {
+        !self.stop.is_cancelled() && !self.is_outdated()
+    }
+
+    /// Whether a credential in its environment has been rotated, been revoked or expired.
+    pub(crate) fn is_outdated(&self) -> bool {
+        self.environment.as_ref().is_some_and(|Environment { templates, credentials, given }| {
+            !filled(templates, credentials).is_ok_and(|now| now == *given)
+        })
+    }
+
+    pub(crate) fn stopped(&self) -> CancellationToken {
+        self.stopped.clone()
+    }
+
+    /// Stops it once it has answered what it was asked.
+    pub(crate) async fn drain(self: Arc<Self>) {
+        loop {
+            // The pause comes first, for a request that has chosen this child and is about to be written.
+            sleep(DRAIN_POLL).await;
+            if !self.table.lock().has_work() {
+                return self.stop.cancel();
+            }
+        }
+    }
+
+    pub(crate) async fn request(
+        self: &Arc<Self>,
+        request: &Message,
+        caller: Option<Caller>,
+    ) -> Result<StdioRequest, Failure> {
+        let (order, messages) = self.table.lock().add(request, caller)?;
+        let pending = StdioRequest { process: self.clone(), request: request.clone(), order, messages };
+        self.send(request.clone()).await?;
+        Ok(pending)
+    }
+
+    pub(crate) async fn send(&self, message: Message) -> Result<(), Failure> {
+        let sent = self.input.send(message).await;
+        sent.map_err(|_| self.table.lock().exit.clone().unwrap_or(Failure::Disconnected))
+    }
+
+    /// Sends without waiting. A child whose queue is full is not reading, and would not see it in time anyway.
+    pub(crate) fn send_detached(&self, message: Message) {
+        let _ = self.input.try_send(message);
+    }
+
+    pub(crate) async fn close(&self) {
+        self.stop.cancel();
+        self.stopped.cancelled().await;
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.stop.cancel();
+    }
+}
+
+impl StdioRequest {
+    pub(crate) async fn next(&mut self) -> Delivery {
+        self.messages.recv().await.unwrap_or(Err(Failure::Disconnected))
+    }
+}
+
+impl Drop for StdioRequest {
+    fn drop(&mut self) {
+        self.process.table.lock().remove(self.request.id(), self.order);
+    }
+}
