@@ -12,7 +12,7 @@ use crate::report::Report;
 /// In KB. The larger is many of the guard's windows.
 const SIZES: [usize; 2] = [16, 1024];
 
-/// What is repeated to make a text of each kind. None has a finding. The last three are the dearest that we know.
+/// What is repeated to make a text of each kind. None has a finding. The last three are the slowest that we know.
 const KINDS: [(&str, &str); 7] = [
     ("docs", include_str!("../docs/architecture.md")),
     ("code", include_str!("feed.rs")),

@@ -34,7 +34,7 @@ fn indicator(number: usize) -> String {
 }
 
 /// One of each kind that no feed lists. They differ for each call, so that lookups do not stay in the CPU's cache.
-fn innocent(call: usize) -> Value {
+fn unlisted(call: usize) -> Value {
     json!({
         "url": format!("https://docs.site-{call}.example/guide/{call}?page=2"),
         "command": format!("curl -s http://203.0.113.{}/status > /workspace/status-{call}.txt", call % 256),
@@ -42,14 +42,15 @@ fn innocent(call: usize) -> Value {
     })
 }
 
-struct Side {
+/// One of the two gateways, and the times of its calls.
+struct Contender {
     project: Project,
     gateway: Gateway,
     client: reqwest::Client,
     times: Vec<Duration>,
 }
 
-impl Side {
+impl Contender {
     async fn start(upstream: &str) -> Self {
         let project = Project::new();
         project.save("feed.txt", "placeholder.example\n");
@@ -59,11 +60,11 @@ impl Side {
     }
 
     /// Times `count` indicators from the save until they are live, and checks each kind at both ends of the file.
-    async fn load(&mut self, count: usize, edition: usize) -> Duration {
+    async fn load(&mut self, count: usize, version: usize) -> Duration {
         let lines: String = (0..count).map(|number| indicator(number) + "\n").collect();
-        self.project.save("feed.txt", format!("# Edition {edition}\n{lines}"));
+        self.project.save("feed.txt", format!("# Edition {version}\n{lines}"));
         let saved = Instant::now();
-        self.gateway.says("is live").await;
+        self.gateway.wait_for_log("is live").await;
         let time = saved.elapsed();
         for number in (0..8).chain(count - 8..count) {
             let result = self.call(number, json!({"target": indicator(number)})).await;
@@ -87,7 +88,7 @@ impl Side {
     async fn round(&mut self, round: usize) {
         let expected = load::text();
         for id in round * ROUND..(round + 1) * ROUND {
-            let (arguments, started) = (innocent(id), Instant::now());
+            let (arguments, started) = (unlisted(id), Instant::now());
             let result = self.call(id, arguments).await;
             self.times.push(started.elapsed());
             assert_eq!(result["content"][0]["text"], expected, "{result}");
@@ -108,11 +109,11 @@ impl Side {
 
 pub(crate) async fn run() -> Report {
     let upstream = load::upstream().await;
-    let mut sides = [Side::start(&upstream).await, Side::start(&upstream).await];
+    let mut sides = [Contender::start(&upstream).await, Contender::start(&upstream).await];
     sides[0].load(FEW, 0).await;
     let mut loads = Vec::new();
-    for edition in 0..LOADS {
-        loads.push(sides[1].load(MANY, edition).await);
+    for version in 0..LOADS {
+        loads.push(sides[1].load(MANY, version).await);
     }
     for round in 0..ROUNDS {
         for turn in 0..2 {

@@ -31,22 +31,23 @@ pub(crate) async fn upstream() -> String {
 }
 
 #[derive(Default)]
-pub(crate) struct Tally {
+pub(crate) struct Samples {
     pub(crate) times: Vec<Duration>,
     pub(crate) failed: u32,
 }
 
 /// Ends when it is dropped.
 pub(crate) struct Load {
-    tally: Arc<Mutex<Tally>>,
+    samples: Arc<Mutex<Samples>>,
     _connections: JoinSet<()>,
 }
 
 impl Load {
     pub(crate) fn start(gateway_url: &str, connections: u64, arguments: &Value) -> Self {
-        let (tally, mut tasks) = (Arc::<Mutex<Tally>>::default(), JoinSet::new());
+        let (samples, mut tasks) = (Arc::<Mutex<Samples>>::default(), JoinSet::new());
         for first in 0..connections {
-            let (tally, url, arguments) = (tally.clone(), format!("{gateway_url}/mcp/up"), arguments.clone());
+            let (samples, url, arguments) =
+                (samples.clone(), format!("{gateway_url}/mcp/up"), arguments.clone());
             tasks.spawn(async move {
                 let (client, expected) = (reqwest::Client::new(), text());
                 for id in (first..).step_by(connections as usize) {
@@ -59,22 +60,22 @@ impl Load {
                     let right = reply.is_ok_and(|reply| {
                         reply["id"] == id && reply["result"]["content"][0]["text"] == expected
                     });
-                    let mut tally = tally.lock();
-                    tally.times.push(started.elapsed());
-                    tally.failed += u32::from(!right);
+                    let mut samples = samples.lock();
+                    samples.times.push(started.elapsed());
+                    samples.failed += u32::from(!right);
                 }
             });
         }
-        Self { tally, _connections: tasks }
+        Self { samples, _connections: tasks }
     }
 
     /// The calls since it was last asked.
-    pub(crate) fn take(&self) -> Tally {
-        std::mem::take(&mut self.tally.lock())
+    pub(crate) fn take(&self) -> Samples {
+        std::mem::take(&mut self.samples.lock())
     }
 }
 
-impl Tally {
+impl Samples {
     pub(crate) fn add(&mut self, other: Self) {
         self.times.extend(other.times);
         self.failed += other.failed;

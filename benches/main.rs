@@ -12,6 +12,7 @@ mod detect;
 mod feed;
 mod gateway;
 mod load;
+mod memory;
 mod process;
 mod project;
 mod report;
@@ -25,19 +26,24 @@ use std::process::ExitCode;
 async fn main() -> ExitCode {
     let names: Vec<String> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
+    let are_among = |parts: &[&str], known: &[&str]| parts.iter().all(|part| known.contains(part));
     let report = match names.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["crisis"] => crisis::run().await,
         ["dashboard"] => dashboard::run().await,
         ["detect"] => detect::run().await,
         ["feed"] => feed::run().await,
         ["gateway"] => gateway::run(&gateway::PARTS).await,
-        ["gateway", part] if gateway::PARTS.contains(&part) => gateway::run(&[part]).await,
+        ["gateway", ref parts @ ..] if are_among(parts, &gateway::PARTS) => gateway::run(parts).await,
+        ["memory"] => memory::run(&memory::PARTS).await,
+        ["memory", ref parts @ ..] if are_among(parts, &memory::PARTS) => memory::run(parts).await,
         ["soak"] => soak::run().await,
         ["swap"] => swap::run().await,
         [wire::upstream::ON_STDIO] => return wire::upstream::serve_stdio(),
         _ => {
-            let parts = gateway::PARTS.join("|");
-            eprintln!("benchmarks: crisis, dashboard, detect, feed, gateway [{parts}], soak, swap");
+            let (gateway, memory) = (gateway::PARTS.join("|"), memory::PARTS.join("|"));
+            eprintln!(
+                "benchmarks: crisis, dashboard, detect, feed, gateway [{gateway}]..., memory [{memory}]..., soak, swap"
+            );
             return if names.is_empty() { ExitCode::SUCCESS } else { ExitCode::from(2) };
         }
     };

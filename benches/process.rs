@@ -1,4 +1,4 @@
-//! What Linux says that a process uses.
+//! Reads a process's use of resources from `/proc`.
 
 use std::fs;
 use std::time::Duration;
@@ -26,14 +26,27 @@ impl Process {
         self.mebibytes("VmHWM:")
     }
 
-    fn mebibytes(self, field: &str) -> Option<f64> {
+    fn mebibytes(self, name: &str) -> Option<f64> {
         let status = fs::read_to_string(format!("/proc/{}/status", self.0)).ok()?;
-        let line = status.lines().find(|line| line.starts_with(field))?;
-        Some(line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0)
+        Some(field(&status, name)? / 1024.0)
     }
 
-    /// In user mode and in the kernel, over all its threads.
-    pub(crate) fn processor_time(self) -> Duration {
+    /// How many system calls of the `read` family it has made, and how many of the `write` family.
+    pub(crate) fn reads_and_writes(self) -> [f64; 2] {
+        let io = fs::read_to_string(format!("/proc/{}/io", self.0)).unwrap();
+        ["syscr:", "syscw:"].map(|name| field(&io, name).unwrap())
+    }
+
+    /// Its context switches, voluntary or not, over all the threads that it has now.
+    pub(crate) fn context_switches(self) -> f64 {
+        let threads = fs::read_dir(format!("/proc/{}/task", self.0)).unwrap().flatten();
+        let statuses = threads.filter_map(|thread| fs::read_to_string(thread.path().join("status")).ok());
+        let kinds = ["voluntary_ctxt_switches:", "nonvoluntary_ctxt_switches:"];
+        statuses.flat_map(|status| kinds.map(|name| field(&status, name).unwrap())).sum()
+    }
+
+    /// Its CPU time in user mode and in the kernel, over all its threads.
+    pub(crate) fn cpu_time(self) -> Duration {
         let stat = fs::read_to_string(format!("/proc/{}/stat", self.0)).unwrap();
         let fields = stat.rsplit_once(") ").unwrap().1.split(' ');
         TICK * fields.skip(11).take(2).map(|ticks| ticks.parse::<u32>().unwrap()).sum()
@@ -53,4 +66,10 @@ impl Process {
     pub(crate) fn kill(self) {
         kill_process(Pid::from_raw(self.0.cast_signed()).unwrap(), Signal::KILL).unwrap();
     }
+}
+
+/// The number on the line of `text` that starts with `name`.
+fn field(text: &str, name: &str) -> Option<f64> {
+    let line = text.lines().find_map(|line| line.strip_prefix(name))?;
+    Some(line.split_whitespace().next().unwrap().parse().unwrap())
 }

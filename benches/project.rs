@@ -16,6 +16,8 @@ use tokio::sync::mpsc;
 use crate::process::Process;
 
 pub(crate) const AGENT_KEY: &str = "bench-agent";
+/// For a second agent, which a configuration may add.
+pub(crate) const OTHER_KEY: &str = "bench-other";
 const ADMIN_KEY: &str = "bench-admin";
 const MASTER_KEY: &str = "00000000000000000000000000000000000000000000000000000000000000be";
 
@@ -25,6 +27,7 @@ pub(crate) const GUARDS: &str = include_str!("guards.toml");
 /// The kernel keeps each peak, so only what a process gains in its last interval is missed.
 const SAMPLE_INTERVAL: Duration = Duration::from_millis(10);
 
+/// A temporary folder with a configuration, in which the binary is run.
 pub(crate) struct Project(TempDir);
 
 impl Project {
@@ -61,6 +64,7 @@ impl Project {
         ]);
         command.envs([
             ("AGENT_KEY", AGENT_KEY),
+            ("OTHER_KEY", OTHER_KEY),
             ("ADMIN_KEY", ADMIN_KEY),
             ("WARDPOST_MASTER_KEY", MASTER_KEY),
         ]);
@@ -99,11 +103,12 @@ impl Project {
             }
         });
         let mut gateway = Gateway { child, lines, url: String::new() };
-        gateway.url = gateway.says("listening on ").await.rsplit(' ').next().unwrap().to_owned();
+        gateway.url = gateway.wait_for_log("listening on ").await.rsplit(' ').next().unwrap().to_owned();
         gateway
     }
 }
 
+/// A running `wardpost serve`, which is killed when dropped.
 pub(crate) struct Gateway {
     child: Child,
     lines: mpsc::UnboundedReceiver<String>,
@@ -111,7 +116,8 @@ pub(crate) struct Gateway {
 }
 
 impl Gateway {
-    pub(crate) async fn says(&mut self, text: &str) -> String {
+    /// Waits for a line of its log that contains `text`.
+    pub(crate) async fn wait_for_log(&mut self, text: &str) -> String {
         loop {
             let line = self.lines.recv().await.expect("the gateway has ended");
             assert!(!line.contains("error"), "{line}");
@@ -121,8 +127,8 @@ impl Gateway {
         }
     }
 
-    /// The next line that it has written and nobody has read.
-    pub(crate) fn said(&mut self) -> Option<String> {
+    /// The next unread line of its log, if there is one.
+    pub(crate) fn next_log_line(&mut self) -> Option<String> {
         self.lines.try_recv().ok()
     }
 

@@ -1,8 +1,9 @@
-//! Figures beside their targets.
+//! Prints figures beside their targets.
 
 use std::process::ExitCode;
 use std::time::Duration;
 
+/// The output of one benchmark, which remembers whether a target was missed.
 #[derive(Default)]
 pub(crate) struct Report {
     missed: bool,
@@ -19,6 +20,11 @@ impl Report {
 
     pub(crate) fn at_least(&mut self, what: &str, value: f64, unit: &str, least: f64) {
         self.against(what, value, unit, least, value >= least);
+    }
+
+    pub(crate) fn fail(&mut self, what: &str) {
+        self.missed = true;
+        println!("{what}: MISSED");
     }
 
     fn against(&mut self, what: &str, value: f64, unit: &str, target: f64, met: bool) {

@@ -25,13 +25,13 @@ const SLOW_READERS: usize = 2;
 const SLOW_READERS_PAUSE: Duration = Duration::from_secs(5);
 
 /// A call with no answer by then is lost.
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 struct Counts {
     right: Cell<u32>,
-    /// Told that the upstream had ended.
-    told: Cell<u32>,
+    /// Refused, because the upstream had exited.
+    upstream_exited: Cell<u32>,
     wrong: Cell<u32>,
     lost: Cell<u32>,
 }
@@ -51,11 +51,11 @@ impl Counts {
             if let Some(pause) = pause {
                 sleep(pause).await;
             }
-            let count = match timeout(PATIENCE, client.reply()).await {
+            let count = match timeout(TIMEOUT, client.reply()).await {
                 Ok(reply) if call.is_answered_by(reply) => &self.right,
                 Ok(reply) if call.is_refused_by(reply, "Upstream `child` exited") => {
                     sleep(STEP / 10).await;
-                    &self.told
+                    &self.upstream_exited
                 }
                 Ok(reply) => {
                     eprintln!("wrong: {reply:.500}");
@@ -68,8 +68,8 @@ impl Counts {
     }
 }
 
-/// Each step's resident memory and descriptors, and how many swaps went live.
-async fn disturb(project: &Project, gateway: &mut Gateway, end: Instant) -> (Vec<[f64; 2]>, u32) {
+/// Swaps a plugin and kills the child until `end`. Returns each step's resident memory and descriptors, and how many swaps went live.
+async fn inject_faults(project: &Project, gateway: &mut Gateway, end: Instant) -> (Vec<[f64; 2]>, u32) {
     let (mut samples, mut swaps) = (Vec::new(), 0);
     while Instant::now() + STEP < end {
         samples.push([gateway.resident_mebibytes(), gateway.process().descriptors() as f64]);
@@ -78,7 +78,9 @@ async fn disturb(project: &Project, gateway: &mut Gateway, end: Instant) -> (Vec
             gateway.process().children().into_iter().for_each(|child| child.kill());
         }
         sleep(STEP).await;
-        swaps += std::iter::from_fn(|| gateway.said()).filter(|line| line.contains("is live")).count() as u32;
+        swaps += std::iter::from_fn(|| gateway.next_log_line())
+            .filter(|line| line.contains("is live"))
+            .count() as u32;
     }
     (samples, swaps)
 }
@@ -110,12 +112,12 @@ pub(crate) async fn run() -> Report {
     let clients = clients.into_iter().flat_map(|client| std::iter::repeat_n(client, client.0));
     let calling =
         join_all(clients.map(|(_, endpoint, size, pause)| counts.keep_calling(endpoint, size, pause, end)));
-    let (_, (samples, swaps)) = tokio::join!(calling, disturb(&project, &mut gateway, end));
+    let (_, (samples, swaps)) = tokio::join!(calling, inject_faults(&project, &mut gateway, end));
 
     let mut report = Report::default();
     report.figure("right answers", counts.right.get().into(), "");
     report.figure("swaps", swaps.into(), "");
-    report.at_least("calls told that their upstream had ended", counts.told.get().into(), "", 1.0);
+    report.at_least("calls told that their upstream had ended", counts.upstream_exited.get().into(), "", 1.0);
     report.at_most("wrong answers", counts.wrong.get().into(), "", 0.0);
     report.at_most("lost answers", counts.lost.get().into(), "", 0.0);
     let quarters: Vec<_> = samples.chunks(samples.len().div_ceil(4)).collect();

@@ -6,7 +6,7 @@ use serde_json::json;
 use tokio::time::sleep;
 use wardpost_model::sha256_hex;
 
-use crate::load::{self, Load, Tally};
+use crate::load::{self, Load, Samples};
 use crate::project::{Gateway, Project};
 use crate::report::{Report, quantile};
 
@@ -33,7 +33,7 @@ fn tables(upstream: &str, rule: usize) -> String {
 async fn until_live(gateway: &mut Gateway, save: impl FnOnce()) -> Duration {
     save();
     let saved = Instant::now();
-    gateway.says("is live").await;
+    gateway.wait_for_log("is live").await;
     saved.elapsed()
 }
 
@@ -69,7 +69,7 @@ pub(crate) async fn run() -> Report {
     let load = Load::start(&gateway.url, CONNECTIONS, &json!({"path": "/workspace/notes.md"}));
     sleep(CALM).await;
 
-    let (mut swapping, mut calm, mut rest) = (Tally::default(), Tally::default(), load.take());
+    let (mut swapping, mut calm, mut rest) = (Samples::default(), Samples::default(), load.take());
     let (mut cached, mut memory) = (Vec::new(), Vec::new());
     for round in 0..SWAPS / ROUND {
         for turn in 0..ROUND {
@@ -101,8 +101,8 @@ pub(crate) async fn run() -> Report {
 
     let mut report = Report::default();
     let tallies = [&swapping, &calm, &rest];
-    report.figure("calls", tallies.iter().map(|tally| tally.times.len()).sum::<usize>() as f64, "");
-    report.at_most("failed calls", tallies.iter().map(|tally| tally.failed).sum::<u32>().into(), "", 0.0);
+    report.figure("calls", tallies.iter().map(|samples| samples.times.len()).sum::<usize>() as f64, "");
+    report.at_most("failed calls", tallies.iter().map(|samples| samples.failed).sum::<u32>().into(), "", 0.0);
     let (early, last) = (memory[0], memory[memory.len() - 1]);
     report.figure("memory after swap 50", early, "MiB");
     report.at_most("memory after swap 500, over that", last / early, "x", 1.15);

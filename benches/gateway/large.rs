@@ -3,14 +3,16 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use super::{ROUNDS, TURN, guarded, peers};
+use super::peers;
+use super::projects::guarded;
+use super::rounds::{ROUNDS, TURN};
 use crate::report::{Report, median, quantile};
 use crate::wire::client::Endpoint;
 use crate::wire::results::SIZES;
 
 pub(super) async fn measure(report: &mut Report, upstream: SocketAddr) {
     let [_, middle, largest] = SIZES;
-    let project = guarded(upstream, "");
+    let project = guarded(upstream);
     // Compiling would set a peak of its own.
     project.run(&["check"]).await;
     let gateway = project.serve().await;
@@ -20,20 +22,20 @@ pub(super) async fn measure(report: &mut Report, upstream: SocketAddr) {
     ours.load(1, largest, Duration::ZERO).await;
     let gained = (gateway.process().peak_mebibytes().unwrap() - resting) * f64::from(1 << 20);
 
-    let peers = [peers::nginx(upstream).await, peers::fastmcp(upstream).await];
-    let endpoints = [Endpoint::new(upstream, "/mcp"), peers[0].endpoint, peers[1].endpoint, ours];
-    println!("{:<24}{:>12}{:>12}{:>12}{:>12}", "HTTP, median ms", "direct", "nginx", "FastMCP", "Wardpost");
+    let nginx = peers::nginx(upstream).await;
+    let endpoints = [Endpoint::new(upstream, "/mcp"), nginx.endpoint, ours];
+    println!("{:<24}{:>12}{:>12}{:>12}", "HTTP, median ms", "direct", "nginx", "Wardpost");
     let mut times = Vec::new();
     for kilobytes in [middle, largest] {
-        let mut rounds = [[0.0; 4]; ROUNDS];
+        let mut rounds = [[0.0; 3]; ROUNDS];
         for turns in &mut rounds {
             for (endpoint, time) in endpoints.iter().zip(turns) {
                 *time = quantile(&mut endpoint.load(1, kilobytes, TURN / 2).await, 0.5);
             }
         }
-        let row = [0, 1, 2, 3].map(|index| median(rounds.map(|turns| turns[index])));
+        let row = [0, 1, 2].map(|index| median(rounds.map(|turns| turns[index])));
         println!("{:<24}{}", format!("{kilobytes} KB"), row.map(|time| format!("{time:>12.2}")).concat());
-        times.push((kilobytes as f64, row[3]));
+        times.push((kilobytes as f64, row[2]));
     }
     for (kilobytes, time) in &times {
         report.at_most(

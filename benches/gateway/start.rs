@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use super::{TURN, guarded, wrap, wrapping};
+use super::projects::{guarded, wrap, wrapping};
+use super::rounds::TURN;
 use crate::project::Project;
 use crate::report::{Report, quantile};
 use crate::wire::client::{Endpoint, StdioClient};
@@ -13,7 +14,7 @@ use crate::wire::client::{Endpoint, StdioClient};
 const STARTS: usize = 21;
 
 /// Claude Code gives a server 30 seconds to answer `initialize`, and the TypeScript SDK 60.
-const CLIENTS_PATIENCE: f64 = 30.0;
+const CLIENT_TIMEOUT_SECONDS: f64 = 30.0;
 
 async fn median_time(mut work: impl AsyncFnMut()) -> f64 {
     let mut times = Vec::new();
@@ -32,13 +33,13 @@ pub(super) async fn measure(report: &mut Report, upstream: SocketAddr) {
         "wrap, cold, to the answer to initialize",
         started.elapsed().as_secs_f64(),
         "s",
-        CLIENTS_PATIENCE,
+        CLIENT_TIMEOUT_SECONDS,
     );
     let first_call =
         async || drop(StdioClient::start(&mut wrap(&project)).await.load(1, Duration::ZERO).await);
     report.at_most("wrap, warm, to the first call's result", median_time(first_call).await, "ms", 150.0);
 
-    let project = guarded(upstream, "");
+    let project = guarded(upstream);
     let first_call = async || {
         let gateway = project.serve().await;
         Endpoint::new(gateway.address(), "/mcp/up").load(1, 1, Duration::ZERO).await;

@@ -2,7 +2,9 @@
 
 use tokio::process::Command;
 
-use super::{ROUNDS, TURN, peers, wrap, wrapping};
+use super::peers;
+use super::projects::{wrap, wrapping};
+use super::rounds::{ROUNDS, TURN};
 use crate::report::{Report, median, quantile};
 use crate::wire::client::StdioClient;
 use crate::wire::results::SIZES;

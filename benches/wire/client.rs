@@ -19,6 +19,7 @@ static CALLS: AtomicUsize = AtomicUsize::new(1);
 const INITIALIZE: &str = r#"{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}"#;
 const INITIALIZED: &str = r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#;
 
+/// A `tools/call` of `read`, which asks for a result of some size.
 pub(crate) struct Call {
     id: usize,
     kilobytes: usize,
@@ -38,6 +39,18 @@ impl Call {
         Self { id, kilobytes, text }
     }
 
+    /// A call for 1 KB with one more argument, whose value is the JSON text `value`.
+    pub(crate) fn with_argument(key: &str, value: &str) -> Self {
+        let call = Self::new(1);
+        Self { text: call.text.replace(r#""page":"#, &format!(r#""{key}":{value},"page":"#)), ..call }
+    }
+
+    /// A call for 1 KB that first asks for this many progress notifications.
+    pub(crate) fn with_progress(notes: usize) -> Self {
+        let call = Self::with_argument("notes", &notes.to_string());
+        Self { text: call.text.replace(r#""name":"#, r#""_meta":{"progressToken":1},"name":"#), ..call }
+    }
+
     pub(crate) fn is_answered_by(&self, reply: &str) -> bool {
         results::is_reply(reply, self.id, results::wanted(self.kilobytes, self.id))
     }
@@ -49,23 +62,24 @@ impl Call {
     }
 }
 
-/// Where calls are posted, and how the right reply is known.
+/// The URL that calls are posted to, the key that they carry, and the check of a reply.
 #[derive(Clone, Copy)]
 pub(crate) struct Endpoint {
     pub(crate) address: SocketAddr,
     pub(crate) path: &'static str,
+    pub(crate) key: &'static str,
     pub(crate) is_right: fn(&Call, &str) -> bool,
 }
 
 impl Endpoint {
     pub(crate) fn new(address: SocketAddr, path: &'static str) -> Self {
-        Self { address, path, is_right: Call::is_answered_by }
+        Self { address, path, key: AGENT_KEY, is_right: Call::is_answered_by }
     }
 
     pub(crate) async fn connect(self) -> HttpClient {
-        let Self { address, path, is_right } = self;
+        let Self { address, path, key, is_right } = self;
         let head = format!(
-            "POST {path} HTTP/1.1\r\nhost: {address}\r\nauthorization: Bearer {AGENT_KEY}\r\n\
+            "POST {path} HTTP/1.1\r\nhost: {address}\r\nauthorization: Bearer {key}\r\n\
              accept: application/json, text/event-stream\r\nmcp-protocol-version: 2025-11-25"
         );
         HttpClient { connection: Connection::new(TcpStream::connect(address).await.unwrap()), head, is_right }
@@ -100,12 +114,24 @@ impl HttpClient {
         self.connection.read().await.unwrap().1
     }
 
+    /// Sends any message, and returns the body of the reply.
+    pub(crate) async fn exchange(&mut self, message: &str) -> std::io::Result<&str> {
+        self.connection.write(&self.head, &[message]).await?;
+        Ok(self.connection.read().await?.1)
+    }
+
+    /// The first bytes of the next reply, with its head.
+    pub(crate) async fn start_of_reply(&mut self) -> String {
+        self.connection.read_start().await.unwrap()
+    }
+
+    /// Makes a call, checks its reply, and returns how long it took.
     pub(crate) async fn call(&mut self, call: &Call) -> Duration {
         let (started, is_right) = (Instant::now(), self.is_right);
         self.send(call).await;
         let reply = self.reply().await;
         let time = started.elapsed();
-        assert!(is_right(call, reply), "{} got {reply:.2000}", call.text);
+        assert!(is_right(call, reply), "{:.500} got {reply:.2000}", call.text);
         time
     }
 }

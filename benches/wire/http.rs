@@ -49,6 +49,13 @@ impl Connection {
         Ok(text(&self.buffer).split_at(start))
     }
 
+    /// The first bytes that arrive, however long the message is.
+    pub(super) async fn read_start(&mut self) -> io::Result<String> {
+        self.buffer.clear();
+        self.fill().await?;
+        Ok(String::from_utf8_lossy(&self.buffer).chars().take(500).collect())
+    }
+
     async fn fill(&mut self) -> io::Result<()> {
         match self.stream.read_buf(&mut self.buffer).await? {
             0 => Err(io::ErrorKind::UnexpectedEof.into()),

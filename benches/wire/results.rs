@@ -7,6 +7,9 @@ use serde_json::{Value, json};
 /// In KB.
 pub(crate) const SIZES: [usize; 3] = [1, 100, 10_000];
 
+/// The size of the results that the memory benchmark leaves unread.
+pub(crate) const UNREAD_KILOBYTES: usize = 5000;
+
 /// The guards must find nothing in these, or a reply would not be the one that is wanted.
 const SOURCES: [&str; 10] = [
     include_str!("../../docs/architecture.md"),
@@ -24,10 +27,11 @@ const SOURCES: [&str; 10] = [
 static CORPUS: LazyLock<String> = LazyLock::new(|| SOURCES.concat());
 
 /// For each size, the JSON of its results. The small ones are each kilobyte of the corpus in turn.
-static RESULTS: [LazyLock<Vec<String>>; 3] = [
+static RESULTS: [LazyLock<Vec<String>>; 4] = [
     LazyLock::new(|| (0..CORPUS.len() / 1000).map(|from| result(from, SIZES[0])).collect()),
     LazyLock::new(|| vec![result(0, SIZES[1])]),
     LazyLock::new(|| vec![result(0, SIZES[2])]),
+    LazyLock::new(|| vec![result(0, UNREAD_KILOBYTES)]),
 ];
 
 fn result(from: usize, kilobytes: usize) -> String {
@@ -38,8 +42,16 @@ fn result(from: usize, kilobytes: usize) -> String {
 
 /// The result that a call with these arguments must get.
 pub(super) fn wanted(kilobytes: usize, page: usize) -> &'static str {
-    let results = &RESULTS[SIZES.iter().position(|&size| size == kilobytes).unwrap()];
+    let results =
+        &RESULTS[SIZES.iter().chain([&UNREAD_KILOBYTES]).position(|&size| size == kilobytes).unwrap()];
     &results[page % results.len()]
+}
+
+/// A progress notification of 1 MB.
+pub(super) fn progress(token: &Value) -> String {
+    let text = CORPUS.repeat(1 + 1_000_000 / CORPUS.len());
+    let params = json!({"progressToken": token, "progress": 1, "message": text.get(..text.floor_char_boundary(1_000_000))});
+    json!({"jsonrpc": "2.0", "method": "notifications/progress", "params": params}).to_string()
 }
 
 /// The pieces of a reply, in order.
