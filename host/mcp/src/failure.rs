@@ -52,6 +52,11 @@ pub enum Failure {
     /// It answered a request of Wardpost's own with an error.
     #[error("refused {0}")]
     Refused(&'static str),
+    /// Its answer did not fit the agent's quota, and could not wait because other agents share the process.
+    #[error(
+        "answered, but the answer was dropped: the agent has as much unread as limits.requests_per_agent allows"
+    )]
+    QuotaExceeded,
     /// Two answers could not be told apart.
     #[error("is still working on another request with this id")]
     IdInUse,

@@ -6,6 +6,7 @@ use std::time::Duration;
 use ::http::{HeaderMap, StatusCode};
 use tokio::time::{Instant, timeout_at};
 use wardpost_model::json::{JsonError, Kind};
+use wardpost_quota::Quota;
 
 use crate::channel::Channel;
 use crate::failure::Failure;
@@ -24,6 +25,8 @@ pub struct Sending {
     pub caller: Option<Caller>,
     /// Headers for an HTTP server, besides those that mirror the method and name.
     pub headers: HeaderMap,
+    /// The quota that large answers count against. None for Wardpost's own requests.
+    pub quota: Option<Quota>,
 }
 
 /// Where a request's messages come from.
@@ -33,6 +36,7 @@ enum Source {
     Http {
         session: Arc<Session>,
         headers: HeaderMap,
+        quota: Option<Quota>,
         reply: Option<Reply>,
     },
 }
@@ -64,8 +68,12 @@ impl InFlight {
     ) -> Result<Self, Failure> {
         let sent = if hub.is_shared { renumbered(&original, hub.next_id())? } else { original.clone() };
         let source = match channel {
-            Channel::Stdio(process) => Source::Stdio(process.request(&sent, sending.caller).await?),
-            Channel::Http(session) => Source::Http { session, headers: sending.headers, reply: None },
+            Channel::Stdio(process) => {
+                Source::Stdio(process.request(&sent, sending.caller, sending.quota).await?)
+            }
+            Channel::Http(session) => {
+                Source::Http { session, headers: sending.headers, quota: sending.quota, reply: None }
+            }
         };
         let deadline =
             Instant::now().checked_add(timeout).filter(|_| original.method() != "subscriptions/listen");
@@ -120,18 +128,22 @@ impl InFlight {
     }
 
     async fn receive(&mut self) -> Result<Message, Failure> {
-        let (session, headers, reply) = match &mut self.source {
+        let (session, headers, quota, reply) = match &mut self.source {
             Source::Stdio(request) => return request.next().await,
-            Source::Http { session, headers, reply } => (session, headers, reply),
+            Source::Http { session, headers, quota, reply } => (session, headers, quota, reply),
         };
         let reply = match reply {
             Some(reply) => reply,
             None => reply.insert(session.post(&self.sent, headers).await?),
         };
         loop {
-            let message = session.next_message(reply).await?;
+            let mut permit = quota.as_ref().map(Quota::permit);
+            let message = session.next_message(reply, permit.as_mut()).await?;
             self.hub.observe(&message);
             if !self.hub.is_for_everyone(&message) {
+                if let Some(permit) = permit {
+                    permit.attach_to(message.json());
+                }
                 return Ok(message);
             }
             self.hub.publish(message, None);

@@ -8,9 +8,16 @@ use tokio::sync::broadcast;
 
 use crate::catalog::Catalog;
 use crate::message::Message;
+use crate::queue_limit::QueueLimit;
 
 /// A listener that falls this far behind loses the oldest, so that it stalls nobody.
 const QUEUED_MESSAGES: usize = 256;
+
+/// The bytes that may wait in all of one tenant's inboxes. Past this, a message longer than [`SMALL_BYTES`] is lost.
+const QUEUED_BYTES: u32 = 64 << 20;
+
+/// Enough for the notification that a list or a resource has changed.
+const SMALL_BYTES: usize = 512;
 
 /// Identifies one client of a shared connection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +52,7 @@ pub(crate) fn owned_by(inbox: Inbox) -> Owner {
 pub(crate) struct Inbox {
     /// Made for the first listener, because there is an inbox for each agent at each upstream.
     sender: OnceLock<broadcast::Sender<Unasked>>,
+    limit: OnceLock<QueueLimit>,
     pub(crate) last_listed: Arc<Mutex<Option<Arc<Catalog>>>>,
 }
 
@@ -52,7 +60,7 @@ impl Inbox {
     /// An inbox with the same tool list and messages of its own, whose listeners are those of `earlier`.
     pub(crate) fn for_one_client(&self, earlier: Option<&Self>) -> Self {
         let sender = earlier.map(|earlier| earlier.sender.clone()).unwrap_or_default();
-        Self { sender, last_listed: self.last_listed.clone() }
+        Self { sender, limit: self.limit().clone().into(), last_listed: self.last_listed.clone() }
     }
 
     pub(crate) fn subscribe(&self) -> broadcast::Receiver<Unasked> {
@@ -63,9 +71,18 @@ impl Inbox {
         self.sender.get().is_some_and(|sender| sender.receiver_count() > 0)
     }
 
-    /// Queues a message, and returns whether anyone listens.
+    /// Queues a message, and returns whether it fits and anyone listens.
     pub(crate) fn send(&self, unasked: Unasked) -> bool {
-        self.sender.get().is_some_and(|sender| sender.send(unasked).is_ok())
+        let Some(sender) = self.sender.get() else { return false };
+        if unasked.message.json().as_str().len() > SMALL_BYTES {
+            let Some(room) = self.limit().try_acquire(&unasked.message) else { return false };
+            unasked.message.json().attach(Arc::new(room));
+        }
+        sender.send(unasked).is_ok()
+    }
+
+    fn limit(&self) -> &QueueLimit {
+        self.limit.get_or_init(|| QueueLimit::new(QUEUED_BYTES))
     }
 }
 

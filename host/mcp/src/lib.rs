@@ -26,6 +26,7 @@ mod message;
 pub mod outgoing;
 mod pool;
 pub mod protocol;
+mod queue_limit;
 pub mod readable;
 mod refusal;
 mod server;

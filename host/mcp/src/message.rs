@@ -151,11 +151,8 @@ impl Message {
         if memchr::memchr2(b'\n', b'\r', bytes).is_none() {
             return self.json.to_bytes();
         }
-        bytes
-            .trim_ascii()
-            .iter()
-            .map(|&byte| if matches!(byte, b'\n' | b'\r') { b' ' } else { byte })
-            .collect()
+        let on_one_line = |&byte| if matches!(byte, b'\n' | b'\r') { b' ' } else { byte };
+        self.json.guarded(bytes.trim_ascii().iter().map(on_one_line).collect())
     }
 
     /// A response's result or its error, and failing both, the whole message.

@@ -83,7 +83,7 @@ fn options(context: &RequestContext, connection: &Connection) -> Sending {
     {
         headers.insert(VERSION, version.clone());
     }
-    Sending { caller: Some(context.client.id), headers }
+    Sending { caller: Some(context.client.id), headers, quota: None }
 }
 
 /// Meanwhile the client gets what else the server sends on `exchange`, judged as text of `target`.

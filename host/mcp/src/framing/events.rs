@@ -15,7 +15,7 @@ const FIELD_BYTES: usize = 1024;
 
 /// Encodes `message` as one event.
 pub fn to_event(message: &Message) -> Bytes {
-    [b"event: message\ndata: ", &message.to_line()[..], b"\n\n"].concat().into()
+    message.json().guarded([b"event: message\ndata: ", &message.to_line()[..], b"\n\n"].concat())
 }
 
 /// Decodes an event stream that arrives in pieces.
@@ -56,6 +56,11 @@ impl Events {
         *self = Self { last_id: self.last_id.take(), retry: self.retry, ..Self::new(self.limits) };
     }
 
+    /// The size of the event that is being read.
+    pub(crate) fn buffered_bytes(&self) -> usize {
+        self.data.as_ref().map_or(0, Vec::len) + self.line.len()
+    }
+
     pub(crate) fn pop(&mut self) -> Option<Result<Message, Refusal>> {
         self.ready.pop_front()
     }
@@ -79,9 +84,7 @@ impl Events {
         if self.oversize {
             return;
         }
-        if self.data.as_ref().map_or(0, Vec::len) + self.line.len() + part.len()
-            <= self.limits.bytes.saturating_add(FIELD_BYTES)
-        {
+        if self.buffered_bytes() + part.len() <= self.limits.bytes.saturating_add(FIELD_BYTES) {
             return self.line.extend_from_slice(part);
         }
         // Said at once, because the line may never end.

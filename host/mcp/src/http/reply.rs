@@ -5,10 +5,13 @@ use std::time::Duration;
 use ::http::header::CONTENT_TYPE;
 use ::http::{Response, StatusCode};
 use http_body_util::BodyExt;
+use hyper::body::Body as _;
 use wardpost_http_client::Body;
-use wardpost_model::json::Limits;
+use wardpost_model::json::{JsonError, Limits};
+use wardpost_quota::{LARGE_BYTES, Permit};
 
 use super::background::in_background;
+use crate::failure::Failure;
 use crate::framing::Events;
 use crate::message::Message;
 use crate::refusal::Refusal;
@@ -75,16 +78,47 @@ impl EventStream {
         tokio::time::sleep(self.events.retry.unwrap_or(DEFAULT_PAUSE).max(MIN_PAUSE))
     }
 
-    pub(super) async fn next(&mut self) -> Option<Result<Message, Refusal>> {
+    /// The next event, or `None` once the stream has ended. It is read as fast as `permit` can grow.
+    pub(super) async fn next(&mut self, mut permit: Option<&mut Permit>) -> Option<Result<Message, Refusal>> {
         loop {
             if let Some(event) = self.events.pop() {
                 return Some(event);
             }
+            reserve(&mut permit, self.events.buffered_bytes()).await;
             match self.body.as_mut()?.frame().await {
                 Some(Ok(frame)) => self.events.push(frame.data_ref().map_or(&[], |piece| piece)),
                 _ => self.body = None,
             }
         }
+    }
+}
+
+/// Reads the one message in `body`, as fast as `permit` can grow. Until then the rest waits at the server.
+pub(super) async fn read_message(
+    body: &mut Body,
+    limits: Limits,
+    mut permit: Option<&mut Permit>,
+) -> Result<Message, Failure> {
+    let mut bytes = Vec::new();
+    loop {
+        let unread = body.size_hint().lower().try_into().unwrap_or(usize::MAX);
+        let expected = bytes.len().saturating_add(unread);
+        if expected > limits.bytes {
+            return Err(JsonError::TooLarge(limits.bytes).into());
+        }
+        reserve(&mut permit, expected).await;
+        bytes.reserve(unread);
+        match body.frame().await {
+            Some(frame) => bytes.extend_from_slice(&frame?.into_data().unwrap_or_default()),
+            None => return Ok(Message::parse(bytes, limits)?),
+        }
+    }
+}
+
+/// Waits for room for a message of `bytes`, and for the decoded copy that judging it takes.
+async fn reserve(permit: &mut Option<&mut Permit>, bytes: usize) {
+    if let Some(permit) = permit.as_mut().filter(|_| bytes >= LARGE_BYTES) {
+        permit.reserve(bytes.saturating_mul(2)).await;
     }
 }
 

@@ -9,12 +9,12 @@ use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 use wardpost_http_client::Body;
 use wardpost_model::json::Limits;
+use wardpost_quota::Permit;
 
 use super::background::{BEST_EFFORT_TIMEOUT, in_background};
 use super::client::HttpClient;
-use super::reply::{EventStream, Reply};
+use super::reply::{EventStream, Reply, read_message};
 use crate::failure::Failure;
-use crate::framing::read_body;
 use crate::headers::{SESSION, VERSION, mirror_request};
 use crate::hub::Hub;
 use crate::message::{Message, Role};
@@ -80,7 +80,7 @@ impl Session {
         if !matches!(status, StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND) {
             return Err(Failure::Status(status));
         }
-        let body = Box::pin(read_body(response.into_body(), self.limits)).await.ok().and_then(Result::ok);
+        let body = Box::pin(read_message(&mut response.into_body(), self.limits, None)).await.ok();
         let error = body.filter(|body| body.error_code().is_some());
         if self.id.get().is_some() && says_session_is_unknown(status, error.as_ref(), message) {
             self.is_over.store(true, Ordering::Relaxed);
@@ -90,13 +90,17 @@ impl Session {
     }
 
     /// The next message of the `reply` to a POST.
-    pub(crate) async fn next_message(&self, reply: &mut Reply) -> Result<Message, Failure> {
+    pub(crate) async fn next_message(
+        &self,
+        reply: &mut Reply,
+        permit: Option<&mut Permit>,
+    ) -> Result<Message, Failure> {
         match reply {
             Reply::Rejected(_, error) => Ok(error.clone()),
             // Boxed, so that the future of a plain call has no room for resuming a stream.
-            Reply::Streamed(stream) => Box::pin(self.next_event(stream)).await,
+            Reply::Streamed(stream) => Box::pin(self.next_event(stream, permit)).await,
             Reply::Whole(body) => {
-                let message = read_body(body, self.limits).await.map_err(|_| Failure::Disconnected)??;
+                let message = read_message(body, self.limits, permit).await?;
                 match message.role() {
                     Role::Response => Ok(message),
                     _ => Err(Failure::BadAnswer("the message is not a response".into())),
@@ -105,9 +109,13 @@ impl Session {
         }
     }
 
-    async fn next_event(&self, stream: &mut EventStream) -> Result<Message, Failure> {
+    async fn next_event(
+        &self,
+        stream: &mut EventStream,
+        mut permit: Option<&mut Permit>,
+    ) -> Result<Message, Failure> {
         loop {
-            match stream.next().await {
+            match stream.next(permit.as_deref_mut()).await {
                 Some(Ok(message)) => return Ok(message),
                 Some(Err(refusal)) if refusal.too_large || refusal.is_response => return Err(refusal.into()),
                 Some(Err(_)) => {}
@@ -197,7 +205,7 @@ async fn listen(session: Weak<Session>) {
         {
             return;
         }
-        while let Some(event) = stream.next().await {
+        while let Some(event) = stream.next(None).await {
             if let (Ok(message), Some(session)) = (event, session.upgrade())
                 && message.role() != Role::Response
             {

@@ -10,6 +10,7 @@ use tokio::sync::mpsc;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use wardpost_model::credentials::OPENING;
+use wardpost_quota::Quota;
 
 use super::child;
 use super::supervisor::Supervisor;
@@ -19,10 +20,14 @@ use crate::failure::Failure;
 use crate::hub::Hub;
 use crate::inbox::Caller;
 use crate::message::Message;
+use crate::queue_limit::QueueLimit;
 use crate::spec::{Transport, UpstreamSpec};
 
 /// Lines waiting for a child that is slow to read. Past this, senders wait, each under its own timeout.
 const QUEUED_LINES: usize = 256;
+
+/// The bytes of a child's notifications and requests that may wait for all of its clients together.
+const QUEUED_BYTES: u32 = 128 << 20;
 
 /// How often a draining child is checked for having finished its work.
 const DRAIN_POLL: Duration = Duration::from_millis(50);
@@ -79,6 +84,7 @@ impl Process {
             table: process.table.clone(),
             input: process.input.clone(),
             stop: process.stop.clone(),
+            queued: QueueLimit::new(QUEUED_BYTES),
         };
         let stopped = process.stopped.clone().drop_guard();
         tokio::spawn(async move {
@@ -118,8 +124,9 @@ impl Process {
         self: &Arc<Self>,
         request: &Message,
         caller: Option<Caller>,
+        quota: Option<Quota>,
     ) -> Result<StdioRequest, Failure> {
-        let (order, messages) = self.table.lock().add(request, caller)?;
+        let (order, messages) = self.table.lock().add(request, caller, quota)?;
         let pending = StdioRequest { process: self.clone(), request: request.clone(), order, messages };
         self.send(request.clone()).await?;
         Ok(pending)

@@ -4,20 +4,23 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use parking_lot::Mutex;
 use rustix::process::Signal;
 use tokio::process::{Child, ChildStdout};
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
+use wardpost_quota::{LARGE_BYTES, footprint};
 
 use super::child::Group;
 use super::stderr;
-use super::table::Table;
+use super::table::{Delivery, Table};
 use crate::failure::Failure;
 use crate::framing::{Lines, write_lines};
 use crate::hub::{Hub, default_answer};
 use crate::message::{Message, Role};
+use crate::queue_limit::QueueLimit;
 use crate::refusal::Refusal;
 use crate::spec::{Transport, UpstreamSpec};
 
@@ -32,6 +35,8 @@ pub(super) struct Supervisor {
     pub(super) table: Arc<Mutex<Table>>,
     pub(super) input: mpsc::Sender<Message>,
     pub(super) stop: CancellationToken,
+    /// Bounds the queues of all its requests together.
+    pub(super) queued: QueueLimit,
 }
 
 impl Supervisor {
@@ -99,7 +104,8 @@ impl Supervisor {
         while let Some(line) = lines.next(|| self.spec.limits).await {
             match line {
                 Ok(message) if message.role() == Role::Response => {
-                    self.table.lock().answer(message.id(), Ok(message.clone()));
+                    let response = self.within_quota(message.clone()).await;
+                    self.table.lock().answer(message.id(), response);
                 }
                 Ok(message) => self.route(message).await,
                 Err(ref refusal @ Refusal { id: Some(ref id), is_response: true, .. }) => {
@@ -116,6 +122,45 @@ impl Supervisor {
         }
     }
 
+    /// Charges a large response to its agent. While that waits for room, the child's later output waits in the pipe.
+    async fn within_quota(&self, response: Message) -> Delivery {
+        let is_large = response.json().as_str().len() >= LARGE_BYTES;
+        let Some((quota, request)) = is_large.then(|| self.table.lock().quota_for(response.id())).flatten()
+        else {
+            return Ok(response);
+        };
+        let mut permit = quota.permit();
+        let reserving = permit.reserve(footprint(response.json()));
+        if self.spec.is_shared {
+            // One agent must not hold up the others.
+            tokio::task::coop::unconstrained(reserving).now_or_never().ok_or(Failure::QuotaExceeded)?;
+        } else {
+            tokio::select! {
+                () = reserving => {}
+                () = request.closed() => return Err(Failure::Disconnected),
+            }
+        }
+        permit.attach_to(response.json());
+        Ok(response)
+    }
+
+    /// Queues `message` for its request, and returns whether it did. One client of many must not hold up the rest, so
+    /// it loses what does not fit; the only client may hold up its own server.
+    async fn enqueue(&self, message: &Message, queue: &mpsc::Sender<Delivery>, limit: &QueueLimit) -> bool {
+        if self.hub.is_shared {
+            let Some(room) = limit.try_acquire(message).zip(self.queued.try_acquire(message)) else {
+                return false;
+            };
+            message.json().attach(Arc::new(room));
+            return queue.try_send(Ok(message.clone())).is_ok();
+        }
+        let room = async { (limit.acquire(message).await, self.queued.acquire(message).await) };
+        let (room, Ok(place)) = (room.await, queue.reserve().await) else { return false };
+        message.json().attach(Arc::new(room));
+        place.send(Ok(message.clone()));
+        true
+    }
+
     async fn route(&self, message: Message) {
         self.hub.observe(&message);
         let (request, only_caller) = match self.hub.is_for_everyone(&message) {
@@ -126,12 +171,10 @@ impl Supervisor {
             }
         };
         let answer = match request {
-            // One client of many must not hold up the rest; the only client may hold up its own server.
-            Some(request) if self.hub.is_shared => {
-                let lost = request.try_send(Ok(message.clone())).is_err();
-                (lost && message.role() == Role::Request).then(|| default_answer(&message))
+            Some((queue, limit)) if self.enqueue(&message, &queue, &limit).await => None,
+            Some(_) if self.hub.is_shared => {
+                (message.role() == Role::Request).then(|| default_answer(&message))
             }
-            Some(request) if request.send(Ok(message.clone())).await.is_ok() => None,
             _ if self.hub.is_shared && message.method() == "notifications/progress" => None,
             _ => self.hub.publish(message, only_caller),
         };

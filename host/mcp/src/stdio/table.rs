@@ -1,17 +1,21 @@
 //! Matches each line from a child to the request in flight that it belongs to.
 
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
 use tokio::sync::mpsc::{self, OwnedPermit};
+use wardpost_quota::Quota;
 
 use crate::failure::Failure;
 use crate::id::{id_key, is_same_id};
 use crate::inbox::Caller;
 use crate::message::{Message, Role};
 use crate::protocol::meta;
+use crate::queue_limit::QueueLimit;
 
 /// Room for a burst of progress; past it, a client that does not read loses notifications and never its answer.
 const QUEUED_PER_REQUEST: usize = 4096;
+const QUEUED_BYTES_PER_REQUEST: u32 = 32 << 20;
 
 pub(crate) type Delivery = Result<Message, Failure>;
 
@@ -21,7 +25,10 @@ struct Pending {
     caller: Option<Caller>,
     token: Option<String>,
     is_subscription: bool,
+    quota: Option<Quota>,
     related: mpsc::Sender<Delivery>,
+    /// Made for the first message before the response, which most requests never have.
+    queued: OnceLock<QueueLimit>,
     answer: OwnedPermit<Delivery>,
 }
 
@@ -42,6 +49,7 @@ impl Table {
         &mut self,
         request: &Message,
         caller: Option<Caller>,
+        quota: Option<Quota>,
     ) -> Result<(u64, mpsc::Receiver<Delivery>), Failure> {
         if let Some(exit) = &self.exit {
             return Err(exit.clone());
@@ -61,6 +69,8 @@ impl Table {
             is_subscription: request.method() == "subscriptions/listen",
             answer: related.clone().try_reserve_owned().map_err(|_| Failure::Disconnected)?,
             related,
+            quota,
+            queued: OnceLock::new(),
         };
         self.pending.insert(key, pending);
         Ok((self.requests, receiver))
@@ -75,15 +85,23 @@ impl Table {
 
     pub(super) fn answer(&mut self, id: &str, answer: Delivery) {
         self.has_answered = true;
-        let rounded = |pending: &HashMap<String, Pending>| {
-            let mut near = pending.keys().filter(|key| is_same_id(key, id));
-            near.next().filter(|_| near.next().is_none()).cloned()
-        };
-        let pending =
-            self.pending.remove(&id_key(id)).or_else(|| self.pending.remove(&rounded(&self.pending)?));
-        if let Some(pending) = pending {
+        if let Some(pending) = self.key_of(id).and_then(|key| self.pending.remove(&key)) {
             pending.answer.send(answer);
         }
+    }
+
+    /// The quota that the response with this `id` counts against, and a sender that closes if nobody waits for it.
+    pub(super) fn quota_for(&self, id: &str) -> Option<(Quota, mpsc::Sender<Delivery>)> {
+        let pending = self.pending.get(&self.key_of(id)?)?;
+        Some((pending.quota.clone()?, pending.related.clone()))
+    }
+
+    /// The key of the request that a response with this `id` answers: its own, or the only one that rounds to it.
+    fn key_of(&self, id: &str) -> Option<String> {
+        Some(id_key(id)).filter(|key| self.pending.contains_key(key)).or_else(|| {
+            let mut near = self.pending.keys().filter(|key| is_same_id(key, id));
+            near.next().filter(|_| near.next().is_none()).cloned()
+        })
     }
 
     pub(super) fn fail_all(&mut self, exit: Failure) {
@@ -93,9 +111,9 @@ impl Table {
         self.exit = Some(exit);
     }
 
-    /// The request that a server's request or notification belongs to. Most name none, and then they are taken
+    /// The queue of the request that a server's request or notification belongs to. Most name none, and then they are taken
     /// for a client's only if no other client has a request in flight.
-    pub(super) fn request_for(&self, message: &Message) -> Option<mpsc::Sender<Delivery>> {
+    pub(super) fn request_for(&self, message: &Message) -> Option<(mpsc::Sender<Delivery>, QueueLimit)> {
         let request = if let Some(subscription) = message.meta(meta::SUBSCRIPTION) {
             self.pending.get(&id_key(subscription.raw()))
         } else if let Some(token) = message.at(&["params", "progressToken"])
@@ -111,7 +129,10 @@ impl Table {
                 .max_by_key(|call| call.order)
                 .filter(|newest| !is_about_task && calls().all(|call| call.caller == newest.caller))
         };
-        request.map(|pending| pending.related.clone())
+        let limit = |pending: &Pending| {
+            pending.queued.get_or_init(|| QueueLimit::new(QUEUED_BYTES_PER_REQUEST)).clone()
+        };
+        request.map(|pending| (pending.related.clone(), limit(pending)))
     }
 
     /// Whether any request but a subscription, which never ends, is unanswered.

@@ -1,6 +1,7 @@
 //! A JSON text together with its index.
 
-use std::sync::Arc;
+use std::any::Any;
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 
@@ -14,7 +15,11 @@ pub struct Json(Arc<Document>);
 struct Document {
     text: String,
     index: Index,
+    guard: OnceLock<Guard>,
 }
+
+/// A value that is kept for as long as a [`Json`] is in memory, such as a permit for that memory.
+pub type Guard = Arc<dyn Any + Send + Sync>;
 
 impl Json {
     /// Checks and indexes `bytes`, without copying them if they are a `Vec` or a `String`.
@@ -44,7 +49,7 @@ impl Json {
     }
 
     pub(super) fn from_parts(text: String, index: Index) -> Self {
-        Self(Arc::new(Document { text, index }))
+        Self(Arc::new(Document { text, index, guard: OnceLock::new() }))
     }
 
     pub(super) fn index(&self) -> &Index {
@@ -61,6 +66,24 @@ impl Json {
         Bytes::from_owner(self.clone())
     }
 
+    /// Keeps `guard` until this value, and every edit and buffer made from it, has been dropped. It takes only one.
+    pub fn attach(&self, guard: Guard) {
+        let _ = self.0.guard.set(guard);
+    }
+
+    /// The guard that is attached to it, if any.
+    pub fn guard(&self) -> Option<&Guard> {
+        self.0.guard.get()
+    }
+
+    /// Turns `copy`, which was made from this value, into a buffer that keeps this value's guard.
+    pub fn guarded(&self, copy: Vec<u8>) -> Bytes {
+        match self.guard() {
+            Some(guard) => Bytes::from_owner(Guarded { copy, _guard: guard.clone() }),
+            None => copy.into(),
+        }
+    }
+
     /// How many values and keys it has, at any depth.
     pub fn node_count(&self) -> usize {
         self.0.index.slots.len()
@@ -69,6 +92,17 @@ impl Json {
     /// Whether the two are clones of one another.
     pub fn is_same(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+struct Guarded {
+    copy: Vec<u8>,
+    _guard: Guard,
+}
+
+impl AsRef<[u8]> for Guarded {
+    fn as_ref(&self) -> &[u8] {
+        &self.copy
     }
 }
 

@@ -87,6 +87,14 @@ impl<'a> Edit<'a> {
         if self.splices.is_empty() {
             return Ok(self.json.clone());
         }
+        let edited = self.build()?;
+        if let Some(guard) = self.json.guard() {
+            edited.attach(guard.clone());
+        }
+        Ok(edited)
+    }
+
+    fn build(&mut self) -> Result<Json, JsonError> {
         let text = self.finish_text();
         if !self.keeps_shape
             || text.len() > Limits::NONE.bytes

@@ -11,7 +11,7 @@ mod limits;
 mod node;
 mod string;
 
-pub use document::Json;
+pub use document::{Guard, Json};
 pub use edit::Edit;
 pub use limits::{JsonError, Limits};
 pub use node::{Kind, Node, Position};
