@@ -90,6 +90,7 @@ impl Catalog {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
     use wardpost_model::json::Json;
 
     use super::*;

@@ -137,7 +137,7 @@ impl<'a> Node<'a> {
 
     fn children(self, of: Kind) -> impl Iterator<Item = Self> {
         let end = if self.kind() == of { self.slot().next } else { 0 };
-        let within = move |position| (position < end).then(|| Self { position, ..self });
+        let within = move |position| (position < end).then_some(Self { position, ..self });
         std::iter::successors(within(self.position + 1), move |child| within(child.slot().next))
     }
 }
