@@ -11,20 +11,20 @@ mod included {
     pub mod id_scanner;
     pub mod message;
     pub mod protocol;
-    pub mod refusal;
+    pub mod invalid_message;
 }
 
 use futures_util::{FutureExt, stream};
 use included::message::Message;
-use included::refusal::Refusal;
-use included::{framing, id, id_scanner, message, protocol, refusal};
+use included::invalid_message::InvalidMessage;
+use included::{framing, id, id_scanner, message, protocol, invalid_message};
 use tokio_util::io::StreamReader;
 use wardpost_model::json::Limits;
 
 /// Small, so that inputs pass them often.
 const LIMITS: Limits = Limits { bytes: 200, depth: 6 };
 
-type Read = Vec<Result<Message, Refusal>>;
+type Read = Vec<Result<Message, InvalidMessage>>;
 
 fn lines(bytes: &[u8], piece: usize, limits: Limits) -> Read {
     let pieces = stream::iter(bytes.chunks(piece).map(Ok::<_, std::io::Error>));
@@ -58,7 +58,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
         // Had it been too large, no other request than its own would have failed.
         let refused = lines(text(sent_on).as_bytes(), 7, Limits { bytes: 8, ..LIMITS });
-        let [Err(Refusal { id, too_large: true, .. })] = &refused[..] else { panic!("{refused:?}") };
+        let [Err(InvalidMessage { id, too_large: true, .. })] = &refused[..] else { panic!("{refused:?}") };
         assert!(id.is_none() || id.as_deref() == message.at(&["id"]).map(|id| id.raw()), "{id:?}");
     }
 });

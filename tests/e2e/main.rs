@@ -36,6 +36,7 @@ mod listening;
 mod peers;
 mod pinning;
 mod protected;
+mod quotas;
 mod reload;
 mod replay;
 mod rollback;

@@ -37,7 +37,7 @@ pub(crate) async fn delegate(
     headers: HeaderMap,
     body: Body,
 ) -> Result<Json<DelegationResponse>, HttpError> {
-    let (Authenticated { caller, generation }, message, _permit) = api.receive(&headers, body).await?;
+    let (Authenticated { caller, generation }, message, _permits) = api.receive(&headers, body).await?;
     let malformed = |fault: &str| HttpError(StatusCode::BAD_REQUEST, fault.into());
     let asked = Task::read(message.root()).map_err(malformed)?;
     let arguments = Payload::new(message.root(), generation.config().limits)?;

@@ -9,7 +9,7 @@ use http::{HeaderMap, StatusCode};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use wardpost_http_server::{Authenticated, HttpError};
+use wardpost_http_server::{Authenticated, HttpError, counted};
 use wardpost_model::json::{Json, Node};
 use wardpost_model::{Decision, Operation, Payload};
 use wardpost_policy::CallRequest;
@@ -44,7 +44,7 @@ pub(crate) async fn evaluate(
     headers: HeaderMap,
     body: Body,
 ) -> Result<Response, HttpError> {
-    let (Authenticated { caller, generation }, message, permit) = api.receive(&headers, body).await?;
+    let (Authenticated { caller, generation }, message, permits) = api.receive(&headers, body).await?;
     let limits = generation.config().limits;
     let asked: EvaluateRequest = serde_json::from_str(message.as_str()).map_err(|error| {
         HttpError(StatusCode::BAD_REQUEST, format!("the request is not a question: {error}"))
@@ -79,7 +79,7 @@ pub(crate) async fn evaluate(
             Err(refusal) => respond(refusal.decision(), None, None),
         },
     };
-    Ok(response.map(|body| permit.another().send(body)))
+    Ok(response.map(|body| counted(body, permits.quota.clone())))
 }
 
 fn member<'a>(message: &'a Json, key: &str) -> Option<&'a RawValue> {

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use axum::body::Body;
 use http::HeaderMap;
 use wardpost_control::Gateway;
-use wardpost_http_server::{Authenticated, HttpError, Permit, Quotas};
+use wardpost_http_server::{Authenticated, HttpError, RequestBody};
 use wardpost_mcp::framing::read_bytes;
 use wardpost_model::json::Json;
+use wardpost_quota::{JudgingPermit, Permit, Quota, Quotas};
 
 /// What the routes of this crate share.
 pub(crate) struct Api {
@@ -15,19 +16,33 @@ pub(crate) struct Api {
     pub(crate) quotas: Arc<Quotas>,
 }
 
+/// What a request holds of its agent's quota until it is answered.
+pub(crate) struct Permits {
+    pub(crate) quota: Quota,
+    _slot: Permit,
+    _judging: Option<JudgingPermit>,
+}
+
 impl Api {
-    /// Who asks, what, and the permit that it takes. The caller is looked up again once the body is in, or it could keep
+    /// Who asks, what, and the permits that it takes. The caller is looked up again once the body is in, or it could keep
     /// an old policy and a revoked key by sending slowly.
     pub(crate) async fn receive(
         &self,
         headers: &HeaderMap,
         body: Body,
-    ) -> Result<(Authenticated, Json, Permit), HttpError> {
+    ) -> Result<(Authenticated, Json, Permits), HttpError> {
         let first = Authenticated::new(&self.gateway, headers)?;
-        let (limits, mut permit) = (first.generation.config().limits, self.quotas.permit(&first));
+        let (limits, quota) = (first.generation.config().limits, first.quota(&self.quotas));
         drop(first);
-        permit.admit()?;
-        let message = Json::parse(read_bytes(permit.receive(body, limits.bytes), limits).await??, limits)?;
-        Ok((Authenticated::new(&self.gateway, headers)?, message, permit))
+        let (slot, mut permit) = (quota.admit()?, quota.permit());
+        let bytes = read_bytes(RequestBody::new(body, &mut permit, limits.bytes), limits).await??;
+        let judging = quota.start_judging(bytes.len()).await;
+        let message = Json::parse(bytes, limits)?;
+        permit.try_attach_to(&message)?;
+        Ok((
+            Authenticated::new(&self.gateway, headers)?,
+            message,
+            Permits { quota, _slot: slot, _judging: judging },
+        ))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::Router;
 use axum::routing::{get, post};
 use wardpost_control::Gateway;
-use wardpost_http_server::Quotas;
+use wardpost_quota::Quotas;
 
 use crate::receive::Api;
 use crate::{delegations, evaluate};

@@ -31,14 +31,14 @@ struct Choice {
 }
 
 #[derive(Deserialize)]
-struct Said {
+struct AssistantMessage {
     content: Option<Value>,
     refusal: Option<String>,
-    tool_calls: Option<Vec<Call>>,
+    tool_calls: Option<Vec<ToolCall>>,
 }
 
 #[derive(Deserialize)]
-struct Call {
+struct ToolCall {
     id: String,
     function: Function,
 }
@@ -50,9 +50,10 @@ struct Function {
 }
 
 impl Model {
-    /// The model's last words on `task`. `run` gets a tool's name and arguments, and gives what the model is told.
+    /// Lets the model work on `task`, and returns its final text.
+    /// `run` gets a tool's name and arguments, and gives what the model is told.
     /// A call that cannot be run is explained to the model, which may try again.
-    pub async fn work<Running: Future<Output = String>>(
+    pub async fn run_task<Running: Future<Output = String>>(
         &self,
         instructions: &str,
         task: &str,
@@ -66,10 +67,10 @@ impl Model {
         let turns = async {
             let mut mistake = None;
             for _ in 0..self.limits.turns {
-                let (message, said) = self.complete(&messages, tools).await?;
-                let Some(calls) = said.tool_calls.filter(|calls| !calls.is_empty()) else {
-                    let text = said.content.as_ref().and_then(Value::as_str).map(String::from);
-                    return (text.or(said.refusal))
+                let (message, reply) = self.complete(&messages, tools).await?;
+                let Some(calls) = reply.tool_calls.filter(|calls| !calls.is_empty()) else {
+                    let text = reply.content.as_ref().and_then(Value::as_str).map(String::from);
+                    return (text.or(reply.refusal))
                         .ok_or_else(|| Error::Malformed("it has neither text nor tool calls".into()));
                 };
                 if calls.len() > self.limits.calls_per_turn {
@@ -77,10 +78,10 @@ impl Model {
                 }
                 // It goes back whole, because some endpoints sign fields of their own and demand them again.
                 messages.push(message);
-                for Call { id, function } in calls {
+                for ToolCall { id, function } in calls {
                     let content = match function.checked_arguments(tools) {
                         Ok(arguments) => run(function.name, arguments).await,
-                        Err(fault) => format!("Not run: {}.", mistake.insert(self.quote(&fault))),
+                        Err(fault) => format!("Not run: {}.", mistake.insert(self.sanitize(&fault))),
                     };
                     messages.push(json!({"role": "tool", "tool_call_id": id, "content": content}));
                 }
@@ -90,8 +91,8 @@ impl Model {
         timeout(self.limits.time, turns).await.map_err(|_| Error::TimedOut(self.limits.time))?
     }
 
-    /// The model's next message, as it came and as it reads.
-    async fn complete(&self, messages: &[Value], tools: &[Tool]) -> Result<(Value, Said), Error> {
+    /// Requests the model's next message, and returns it both as JSON and parsed.
+    async fn complete(&self, messages: &[Value], tools: &[Tool]) -> Result<(Value, AssistantMessage), Error> {
         let mut request = json!({"model": self.name, "messages": messages});
         // An empty list is an error to some endpoints.
         if !tools.is_empty() {
@@ -100,16 +101,16 @@ impl Model {
         }
         let body = self.post(&request).await?;
 
-        let malformed = |error: serde_json::Error| Error::Malformed(self.quote(&error.to_string()));
+        let malformed = |error: serde_json::Error| Error::Malformed(self.sanitize(&error.to_string()));
         let Completion { choices } = serde_json::from_slice(&body).map_err(malformed)?;
         let Choice { message, finish_reason } =
             choices.into_iter().next().ok_or_else(|| Error::Malformed("it has no choices".into()))?;
         if let Some(reason) = finish_reason.filter(|reason| reason == "length" || reason == "content_filter")
         {
-            return Err(Error::CutShort(reason));
+            return Err(Error::Truncated(reason));
         }
-        let said = Said::deserialize(&message).map_err(malformed)?;
-        Ok((message, said))
+        let reply = AssistantMessage::deserialize(&message).map_err(malformed)?;
+        Ok((message, reply))
     }
 }
 

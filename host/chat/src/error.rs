@@ -24,7 +24,7 @@ pub enum Error {
         status: StatusCode,
         /// Counts from 1.
         attempt: u32,
-        /// What the endpoint said.
+        /// What the endpoint reply.
         message: String,
     },
     /// The body breaks the protocol.
@@ -32,7 +32,7 @@ pub enum Error {
     Malformed(String),
     /// The reply is only a part of what the model meant.
     #[error("the model's reply was cut short (finish_reason is {0})")]
-    CutShort(String),
+    Truncated(String),
     /// A request or reply is past [`Limits::bytes`](crate::Limits::bytes).
     #[error("{0} is larger than {1} bytes")]
     TooLarge(&'static str, usize),

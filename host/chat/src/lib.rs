@@ -12,7 +12,7 @@ pub use conversation::Tool;
 pub use error::Error;
 pub use model::Model;
 
-/// What one task may cost.
+/// The limits on one task.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     /// Replies of the model.

@@ -16,9 +16,9 @@ use wardpost_model::printable;
 use crate::{Error, Limits};
 
 /// The wait when the endpoint names none. It doubles, so four attempts span three and a half seconds.
-const FIRST_WAIT: Duration = Duration::from_millis(500);
+const INITIAL_BACKOFF: Duration = Duration::from_millis(500);
 /// Rate limits count by the minute. A longer wait means a spent quota, which is better reported than sat out.
-const LONGEST_WAIT: Duration = Duration::from_secs(60);
+const MAX_RETRY_AFTER: Duration = Duration::from_secs(60);
 /// Enough for an explanation, and not for a proxy's whole error page.
 const QUOTED_CHARACTERS: usize = 300;
 
@@ -43,61 +43,61 @@ impl Model {
             }
             _ => Error::Setup("the model's URL is not an http:// or https:// URL"),
         })?;
-        if key.is_some() && !url.parse().is_ok_and(|uri| keeps_secrets(&uri)) {
+        if key.is_some() && !url.parse().is_ok_and(|uri| is_confidential(&uri)) {
             return Err(Error::Setup("the model's key would cross the network unencrypted; use https://"));
         }
         Ok(Self { endpoint, key, name: name.into(), limits })
     }
 
-    /// The body of a successful answer.
+    /// Posts `request`, with retries, and returns the body of the successful response.
     pub(crate) async fn post(&self, request: &Value) -> Result<Vec<u8>, Error> {
-        let (request, most) = (Bytes::from(request.to_string()), self.limits.bytes);
-        if request.len() > most {
-            return Err(Error::TooLarge("the conversation with the model", most));
+        let (request, limit) = (Bytes::from(request.to_string()), self.limits.bytes);
+        if request.len() > limit {
+            return Err(Error::TooLarge("the conversation with the model", limit));
         }
-        let (mut attempt, mut backoff) = (1, FIRST_WAIT);
+        let (mut attempt, mut backoff) = (1, INITIAL_BACKOFF);
         loop {
             let response = self.endpoint.send(Method::POST, HeaderMap::new(), request.clone()).await?;
             let (status, wait) = (response.status(), retry_after(response.headers()).unwrap_or(backoff));
-            let body = response.into_body().read(most).await?;
-            let body = body.ok_or(Error::TooLarge("the model's reply", most))?;
+            let body = response.into_body().read(limit).await?;
+            let body = body.ok_or(Error::TooLarge("the model's reply", limit))?;
             if status.is_success() {
                 return Ok(body);
             }
             if status == StatusCode::UNAUTHORIZED {
                 return Err(Error::Unauthorized);
             }
-            let may_pass = status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error();
-            if !may_pass || attempt >= self.limits.attempts || wait > LONGEST_WAIT {
-                return Err(Error::Status { status, attempt, message: self.complaint(&body) });
+            let is_retryable = status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error();
+            if !is_retryable || attempt >= self.limits.attempts || wait > MAX_RETRY_AFTER {
+                return Err(Error::Status { status, attempt, message: self.error_message(&body) });
             }
             tokio::time::sleep(wait).await;
             (attempt, backoff) = (attempt + 1, backoff * 2);
         }
     }
 
-    /// The endpoint's words, made fit for an error.
-    pub(crate) fn quote(&self, text: &str) -> String {
+    /// Makes text from the endpoint safe to put in an error: short, printable and without the key.
+    pub(crate) fn sanitize(&self, text: &str) -> String {
         let text = self.key.as_ref().map_or_else(|| text.to_owned(), |key| text.replace(key, "[key]"));
         printable(&text.chars().take(QUOTED_CHARACTERS).collect::<String>())
     }
 
-    fn complaint(&self, body: &[u8]) -> String {
+    fn error_message(&self, body: &[u8]) -> String {
         let json: Value = serde_json::from_slice(body).unwrap_or_default();
         // Gemini puts its error in a list.
         let message = json.get(0).unwrap_or(&json)["error"]["message"].as_str();
-        self.quote(message.unwrap_or(&String::from_utf8_lossy(body)))
+        self.sanitize(message.unwrap_or(&String::from_utf8_lossy(body)))
     }
 }
 
-fn keeps_secrets(uri: &Uri) -> bool {
+fn is_confidential(uri: &Uri) -> bool {
     let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
     uri.scheme_str() == Some("https")
         || host == "localhost"
         || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }
 
-/// The header holds seconds or a date.
+/// Reads the `Retry-After` header, which holds seconds or a date.
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let text = headers.get(RETRY_AFTER)?.to_str().ok()?;
     text.parse().map(Duration::from_secs).ok().or_else(|| {

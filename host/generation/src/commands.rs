@@ -8,7 +8,7 @@ use futures_util::future::try_join_all;
 use rustix::fs::{Access, access};
 use tokio::time::timeout;
 use wardpost_mcp::protocol::Era;
-use wardpost_mcp::{Failure, Upstream};
+use wardpost_mcp::{Upstream, UpstreamError};
 use wardpost_model::config::{self, Config, ConfigError, nearest, pointer};
 use wardpost_model::credentials::OPENING;
 
@@ -66,8 +66,8 @@ pub(crate) async fn vet_commands(
 async fn try_out(config: &Config, name: &str, upstream: &Upstream) -> Result<(), ConfigError> {
     let Some(spare) = upstream.lease_spare() else { return Ok(()) };
     let cause = match timeout(TRIAL, spare.shared(Era::Legacy)).await {
-        Ok(Err(Failure::Exited(status))) => format!("exited before it answered ({status})"),
-        Ok(Err(failure @ Failure::NoProgram(_))) => failure.to_string(),
+        Ok(Err(UpstreamError::Exited(status))) => format!("exited before it answered ({status})"),
+        Ok(Err(failure @ UpstreamError::NoProgram(_))) => failure.to_string(),
         _ => return Ok(()),
     };
     Err(config

@@ -6,6 +6,7 @@ use http::{HeaderMap, StatusCode, header};
 use wardpost_control::Gateway;
 use wardpost_engine::Caller;
 use wardpost_generation::Generation;
+use wardpost_quota::{Quota, Quotas};
 
 use crate::error::HttpError;
 
@@ -51,5 +52,10 @@ impl Authenticated {
             run_name: text("wardpost-run"),
         };
         Ok(Self { caller, generation })
+    }
+
+    /// The agent's quota among `quotas`, under this generation's limit.
+    pub fn quota(&self, quotas: &Quotas) -> Quota {
+        quotas.of(self.caller.principal.id(), self.generation.config().requests_per_agent)
     }
 }

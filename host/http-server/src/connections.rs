@@ -26,10 +26,14 @@ use crate::tls::Tls;
 
 /// Once a connection has shown a key, the wait for its next request's head. A load balancer must let go of an idle one
 /// first, and the common ones do after 60 seconds.
-const IDLE: Duration = Duration::from_secs(120);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
+
+/// The most that a connection buffers, and so the largest request head: three times the longest chain token. hyper's
+/// default of 400 KB is kept by every connection that has carried one large request.
+const BUFFER_BYTES: usize = 64 << 10;
 
 /// Out of descriptors, accepting again at once would only spin.
-const PAUSE: Duration = Duration::from_millis(100);
+const ACCEPT_BACKOFF: Duration = Duration::from_millis(100);
 
 /// Answers the requests of every connection.
 pub trait Routes: Send + Sync + 'static {
@@ -55,7 +59,7 @@ pub async fn accept(
             Ok(accepted) => accepted,
             Err(error) => {
                 tracing::warn!("cannot accept a connection: {error}");
-                sleep(PAUSE).await;
+                sleep(ACCEPT_BACKOFF).await;
                 continue;
             }
         };
@@ -120,7 +124,7 @@ impl<R: Routes> Connection<R> {
             })
         });
         let mut builder = http1::Builder::new();
-        builder.timer(TokioTimer::new()).header_read_timeout(IDLE);
+        builder.timer(TokioTimer::new()).header_read_timeout(IDLE_TIMEOUT).max_buf_size(BUFFER_BYTES);
         let mut connection = std::pin::pin!(builder.serve_connection(TokioIo::new(stream), service));
         if self.closing.run_until_cancelled(connection.as_mut()).await.is_none() {
             connection.as_mut().graceful_shutdown();

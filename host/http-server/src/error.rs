@@ -6,6 +6,7 @@ use http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
 use http::{HeaderName, StatusCode};
 use serde_json::json;
 use wardpost_model::json::JsonError;
+use wardpost_quota::Overloaded;
 
 /// An HTTP status, and a sentence that says what is wrong.
 pub struct HttpError(pub StatusCode, pub String);
@@ -34,6 +35,12 @@ impl From<JsonError> for HttpError {
             if too_large { StatusCode::PAYLOAD_TOO_LARGE } else { StatusCode::BAD_REQUEST },
             error.to_string(),
         )
+    }
+}
+
+impl From<Overloaded> for HttpError {
+    fn from(error: Overloaded) -> Self {
+        Self(StatusCode::TOO_MANY_REQUESTS, error.to_string())
     }
 }
 

@@ -1,4 +1,4 @@
-//! What the HTTP frontends share: connections and TLS, authentication, each agent's quota, and errors.
+//! What the HTTP frontends share: connections and TLS, authentication, bodies within their agent's quota, and errors.
 //!
 //! This crate is internal to Wardpost and makes no promise of stability.
 
@@ -8,14 +8,12 @@ mod connections;
 mod error;
 mod host_check;
 mod keyless;
-mod quota;
 mod tls;
 
 pub use access::{Authenticated, bearer, unauthorized};
-pub use bodies::RequestBody;
+pub use bodies::{RequestBody, counted};
 pub use connections::{Routes, accept};
 pub use error::HttpError;
 pub use host_check::refuse_foreign;
 pub use keyless::mark_authenticated;
-pub use quota::{Permit, Quotas};
 pub use tls::Tls;

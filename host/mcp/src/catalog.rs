@@ -13,18 +13,18 @@ use crate::protocol::PARAMETER_PREFIX;
 /// Far more than a model can be given; it ends a listing whose cursors never do.
 pub(crate) const MAX_TOOLS: usize = 10_000;
 
-/// What a tool's definition says about calling it.
+/// A tool's definition, with the parts of it that affect a call.
 #[derive(Clone, Debug)]
 pub struct Tool {
     /// Its `readOnlyHint`.
     pub read_only: bool,
-    /// All of it, as JSON.
+    /// The whole definition, as JSON.
     pub definition: Arc<str>,
     /// Each header that mirrors an argument, and the keys that lead to that argument.
     pub(crate) mirrored: Vec<(HeaderName, Keys)>,
 }
 
-/// Shared, because one long key may lead to every mirrored argument, and a [`Tool`] is cloned for each call.
+/// The keys that lead to an argument. They are shared, because one long key may lead to every mirrored argument, and a [`Tool`] is cloned for each call.
 type Keys = Vec<Arc<str>>;
 
 impl Tool {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::failure::Failure;
+use crate::error::UpstreamError;
 use crate::http::Session;
 use crate::message::Message;
 use crate::stdio::Process;
@@ -23,7 +23,7 @@ impl Channel {
     }
 
     /// Sends a notification or a response.
-    pub(crate) async fn send(&self, message: &Message) -> Result<(), Failure> {
+    pub(crate) async fn send(&self, message: &Message) -> Result<(), UpstreamError> {
         match self {
             Self::Stdio(process) => process.send(message.clone()).await,
             Self::Http(session) => session.send(message).await,

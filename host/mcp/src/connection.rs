@@ -12,11 +12,11 @@ use wardpost_model::json::quote;
 
 use crate::channel::Channel;
 use crate::credentials::Credentials;
-use crate::failure::Failure;
+use crate::error::UpstreamError;
 use crate::http::Session;
 use crate::hub::Hub;
-use crate::in_flight::{InFlight, Sending};
-use crate::inbox::{Owner, Unasked};
+use crate::in_flight::{InFlight, RequestOptions};
+use crate::inbox::{Owner, ServerInitiated};
 use crate::message::Message;
 use crate::server::Server;
 use crate::settings::SessionSettings;
@@ -53,17 +53,17 @@ impl Connection {
     }
 
     /// Subscribes to the server-initiated messages of a client's own connection.
-    pub fn unasked(&self) -> broadcast::Receiver<Unasked> {
+    pub fn subscribe(&self) -> broadcast::Receiver<ServerInitiated> {
         self.hub.owner.get_or_init(Arc::default).subscribe()
     }
 
     /// Starts the process now, so that a wrong command is noticed before any request.
-    pub async fn open(self: &Arc<Self>) -> Result<(), Failure> {
+    pub async fn open(self: &Arc<Self>) -> Result<(), UpstreamError> {
         self.with_timeout(self.channel()).await.map(drop)
     }
 
     /// Sends a notification, or the response to a server's request.
-    pub async fn send(self: &Arc<Self>, message: &Message) -> Result<(), Failure> {
+    pub async fn send(self: &Arc<Self>, message: &Message) -> Result<(), UpstreamError> {
         // Boxed, so that the future of a call has no room for this.
         Box::pin(self.with_timeout(async { self.channel().await?.send(message).await })).await
     }
@@ -84,12 +84,12 @@ impl Connection {
     /// Runs `work` under the upstream's timeout. Work that does not have to wait sets no timer.
     pub(crate) async fn with_timeout<T>(
         &self,
-        work: impl Future<Output = Result<T, Failure>>,
-    ) -> Result<T, Failure> {
+        work: impl Future<Output = Result<T, UpstreamError>>,
+    ) -> Result<T, UpstreamError> {
         let (mut work, limit) = (pin!(work), self.spec().timeout);
         match poll_immediate(&mut work).await {
             Some(outcome) => outcome,
-            None => timeout(limit, work).await.unwrap_or(Err(Failure::TimedOut(limit))),
+            None => timeout(limit, work).await.unwrap_or(Err(UpstreamError::TimedOut(limit))),
         }
     }
 
@@ -97,9 +97,9 @@ impl Connection {
         &self,
         channel: Channel,
         request: Message,
-        sending: Sending,
-    ) -> impl Future<Output = Result<InFlight, Failure>> {
-        InFlight::start(self.hub.clone(), channel, request, sending, self.spec().timeout)
+        options: RequestOptions,
+    ) -> impl Future<Output = Result<InFlight, UpstreamError>> {
+        InFlight::start(self.hub.clone(), channel, request, options, self.spec().timeout)
     }
 
     /// Records what `request` has set in the session, if `response` accepts it.
@@ -110,7 +110,7 @@ impl Connection {
     }
 
     /// The open channel, or a new one.
-    pub(crate) async fn channel(self: &Arc<Self>) -> Result<Channel, Failure> {
+    pub(crate) async fn channel(self: &Arc<Self>) -> Result<Channel, UpstreamError> {
         match self.live_channel() {
             Some(channel) => Ok(channel),
             None => Box::pin(self.reopen()).await,
@@ -121,7 +121,7 @@ impl Connection {
         self.channel.lock().clone().filter(Channel::is_alive)
     }
 
-    async fn reopen(self: &Arc<Self>) -> Result<Channel, Failure> {
+    async fn reopen(self: &Arc<Self>) -> Result<Channel, UpstreamError> {
         let _opening = self.opening.lock().await;
         if let Some(channel) = self.live_channel() {
             return Ok(channel);
@@ -148,11 +148,11 @@ impl Connection {
     }
 
     /// Repeats on a new channel the `initialize` that the server accepted, and what was set after it.
-    async fn replay_settings(&self, channel: &Channel) -> Result<(), Failure> {
+    async fn replay_settings(&self, channel: &Channel) -> Result<(), UpstreamError> {
         let Some(initialize) = self.settings.lock().initialize.clone() else { return Ok(()) };
         let response =
             self.call_on(channel, initialize.parse()?.replacing(&["id"], &quote(&own_id()))?).await?;
-        response.at(&["result"]).ok_or(Failure::Refused("to start again"))?;
+        response.at(&["result"]).ok_or(UpstreamError::Refused("to start again"))?;
         channel.send(&initialized()).await?;
         // Each is recorded again once it is accepted, so one that the server refuses or never answers is dropped.
         let requests = self.settings.lock().take_requests();
@@ -163,11 +163,11 @@ impl Connection {
         Ok(())
     }
 
-    async fn call_on(&self, channel: &Channel, request: Message) -> Result<Message, Failure> {
-        self.start_request(channel.clone(), request, Sending::default()).await?.response().await
+    async fn call_on(&self, channel: &Channel, request: Message) -> Result<Message, UpstreamError> {
+        self.start_request(channel.clone(), request, RequestOptions::default()).await?.response().await
     }
 
-    fn start_process(self: &Arc<Self>) -> Result<Arc<Process>, Failure> {
+    fn start_process(self: &Arc<Self>) -> Result<Arc<Process>, UpstreamError> {
         let mut changes = self.server.credentials.clone();
         changes.mark_unchanged();
         let process = Arc::new(Process::start(self.spec(), self.hub.clone())?);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tokio::sync::watch;
 use wardpost_model::credentials::{Vault, fill};
 
-use crate::failure::Failure;
+use crate::error::UpstreamError;
 
 /// A handle on the current credentials, which also tells when they change.
 pub type Credentials = watch::Receiver<Arc<Vault>>;
@@ -15,7 +15,7 @@ pub type Credentials = watch::Receiver<Arc<Vault>>;
 pub(crate) fn filled(
     settings: &BTreeMap<String, String>,
     credentials: &Credentials,
-) -> Result<BTreeMap<String, String>, Failure> {
+) -> Result<BTreeMap<String, String>, UpstreamError> {
     let vault = credentials.borrow();
     let fill_one = |(name, text): (&String, &String)| Ok((name.clone(), fill(text, |id| vault.value(id))?));
     settings.iter().map(fill_one).collect()

@@ -1,6 +1,6 @@
 //! Which of the gateway's environment variables a child is given.
 
-/// What any program needs, and what says nothing of the gateway's secrets.
+/// The variables that every child inherits: those that any program needs, and that hold no secret.
 const BASIC: &[&str] = &[
     "PATH",
     // The user's home, and the user
@@ -105,7 +105,7 @@ impl Inheritance {
     }
 }
 
-/// What is withheld makes no difference to a child, and so is no reason to restart it.
+/// Only the inherited variables are compared: the others make no difference to a child, and are no reason to restart it.
 impl PartialEq for Inheritance {
     fn eq(&self, other: &Self) -> bool {
         self.passed == other.passed

@@ -6,9 +6,9 @@ use ::http::StatusCode;
 use serde_json::Value;
 
 use crate::connection::{Connection, own_id};
-use crate::failure::Failure;
+use crate::error::UpstreamError;
 use crate::http::Reply;
-use crate::in_flight::{InFlight, Sending};
+use crate::in_flight::{InFlight, RequestOptions};
 use crate::message::{Message, Role};
 
 /// A request in flight on a connection. Dropping it unanswered cancels it at the server.
@@ -21,20 +21,31 @@ pub struct Exchange {
 
 impl Connection {
     /// Sends a request. To a child it is written in the order of these calls.
-    pub async fn request(self: &Arc<Self>, request: Message, sending: Sending) -> Result<Exchange, Failure> {
-        let starting = async { self.start_request(self.channel().await?, request, sending).await };
+    pub async fn request(
+        self: &Arc<Self>,
+        request: Message,
+        options: RequestOptions,
+    ) -> Result<Exchange, UpstreamError> {
+        let starting = async { self.start_request(self.channel().await?, request, options).await };
         Ok(Exchange { request: self.with_timeout(starting).await?, connection: self.clone() })
     }
 
     /// Sends a request of Wardpost's own, and waits for the response.
-    pub(crate) async fn call(self: &Arc<Self>, method: &str, params: &Value) -> Result<Message, Failure> {
-        self.request(Message::request(&own_id(), method, params), Sending::default()).await?.response().await
+    pub(crate) async fn call(
+        self: &Arc<Self>,
+        method: &str,
+        params: &Value,
+    ) -> Result<Message, UpstreamError> {
+        self.request(Message::request(&own_id(), method, params), RequestOptions::default())
+            .await?
+            .response()
+            .await
     }
 
     /// Calls a tool on Wardpost's own behalf. Credentials' values stay in the response, so no agent may see it.
-    pub async fn call_unscrubbed(self: &Arc<Self>, params: &Value) -> Result<Message, Failure> {
+    pub async fn call_unscrubbed(self: &Arc<Self>, params: &Value) -> Result<Message, UpstreamError> {
         let request = Message::request(&own_id(), "tools/call", params);
-        let mut exchange = self.request(request, Sending::default()).await?;
+        let mut exchange = self.request(request, RequestOptions::default()).await?;
         exchange.request.is_unscrubbed = true;
         exchange.response().await
     }
@@ -43,9 +54,9 @@ impl Connection {
 impl Exchange {
     /// The next request or notification that belongs to this request, and at last its response, all under the
     /// client's own id and progress token. Not to be called again after being cancelled or giving the response.
-    pub async fn next(&mut self) -> Result<Message, Failure> {
+    pub async fn next(&mut self) -> Result<Message, UpstreamError> {
         let message = match self.request.next().await {
-            Err(Failure::SessionLost) => {
+            Err(UpstreamError::SessionLost) => {
                 self.request.move_to(self.connection.channel().await?);
                 self.request.next().await?
             }
@@ -58,9 +69,9 @@ impl Exchange {
     }
 
     /// Waits for the response, for a request that no client made.
-    async fn response(mut self) -> Result<Message, Failure> {
+    async fn response(mut self) -> Result<Message, UpstreamError> {
         let response = match self.request.response().await {
-            Err(Failure::SessionLost) => {
+            Err(UpstreamError::SessionLost) => {
                 self.request.move_to(self.connection.channel().await?);
                 self.request.response().await?
             }

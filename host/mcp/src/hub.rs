@@ -8,7 +8,7 @@ use wardpost_model::json::JsonError;
 
 use crate::catalog::Catalog;
 use crate::credentials::Credentials;
-use crate::inbox::{Caller, Owner, Unasked};
+use crate::inbox::{ClientId, Owner, ServerInitiated};
 use crate::message::{Message, Role};
 use crate::protocol::{code, meta};
 
@@ -39,8 +39,8 @@ impl Hub {
     }
 
     /// Puts a message in the inbox, and returns whether any client listens.
-    pub(crate) fn send(&self, unasked: Unasked) -> bool {
-        self.owner.get().is_some_and(|inbox| inbox.send(unasked))
+    pub(crate) fn send(&self, initiated: ServerInitiated) -> bool {
+        self.owner.get().is_some_and(|inbox| inbox.send(initiated))
     }
 
     /// Drops the tool list if `message` says that it has changed. Call this before any client sees a message.
@@ -74,11 +74,11 @@ impl Hub {
 
     /// Passes on a message that belongs to no request. Returns the answer that the server is owed at once,
     /// if it is a request that no client may be given.
-    pub(crate) fn publish(&self, message: Message, only_for: Option<Caller>) -> Option<Message> {
+    pub(crate) fn publish(&self, message: Message, only_for: Option<ClientId>) -> Option<Message> {
         let is_request = message.role() == Role::Request;
         let deliverable =
             !self.is_shared || self.is_for_everyone(&message) || (only_for.is_some() && !is_request);
-        let send = |message| self.send(Unasked { message, only_for });
+        let send = |message| self.send(ServerInitiated { message, only_for });
         let delivered = deliverable && self.scrubbed(message.clone()).is_ok_and(send);
         (is_request && !delivered).then(|| default_answer(&message))
     }

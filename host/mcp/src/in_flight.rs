@@ -9,20 +9,20 @@ use wardpost_model::json::{JsonError, Kind};
 use wardpost_quota::Quota;
 
 use crate::channel::Channel;
-use crate::failure::Failure;
+use crate::error::UpstreamError;
 use crate::http::{Reply, Session};
 use crate::hub::{Hub, default_answer};
 use crate::id::is_same_id;
-use crate::inbox::Caller;
+use crate::inbox::ClientId;
 use crate::message::{Message, Role};
 use crate::protocol::meta;
 use crate::stdio::StdioRequest;
 
 /// The options of one request.
 #[derive(Default)]
-pub struct Sending {
+pub struct RequestOptions {
     /// The client that made it. None for Wardpost's own.
-    pub caller: Option<Caller>,
+    pub client: Option<ClientId>,
     /// Headers for an HTTP server, besides those that mirror the method and name.
     pub headers: HeaderMap,
     /// The quota that large answers count against. None for Wardpost's own requests.
@@ -63,16 +63,16 @@ impl InFlight {
         hub: Arc<Hub>,
         channel: Channel,
         original: Message,
-        sending: Sending,
+        options: RequestOptions,
         timeout: Duration,
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self, UpstreamError> {
         let sent = if hub.is_shared { renumbered(&original, hub.next_id())? } else { original.clone() };
         let source = match channel {
             Channel::Stdio(process) => {
-                Source::Stdio(process.request(&sent, sending.caller, sending.quota).await?)
+                Source::Stdio(process.request(&sent, options.client, options.quota).await?)
             }
             Channel::Http(session) => {
-                Source::Http { session, headers: sending.headers, quota: sending.quota, reply: None }
+                Source::Http { session, headers: options.headers, quota: options.quota, reply: None }
             }
         };
         let deadline =
@@ -88,17 +88,17 @@ impl InFlight {
     }
 
     /// The next request or notification that belongs to this request, and at last its response.
-    pub(crate) async fn next(&mut self) -> Result<Message, Failure> {
+    pub(crate) async fn next(&mut self) -> Result<Message, UpstreamError> {
         let timeout = self.timeout;
         let message = match self.deadline {
             Some(deadline) => {
-                timeout_at(deadline, self.receive()).await.map_err(|_| Failure::TimedOut(timeout))?
+                timeout_at(deadline, self.receive()).await.map_err(|_| UpstreamError::TimedOut(timeout))?
             }
             None => self.receive().await,
         };
         // A stream that broke may have left the server working; after any other failure there is nothing to cancel.
         let message =
-            message.inspect_err(|failure| self.is_over = !matches!(failure, Failure::Disconnected))?;
+            message.inspect_err(|failure| self.is_over = !matches!(failure, UpstreamError::Disconnected))?;
         if message.role() == Role::Response {
             self.finish(&message)?;
         } else if message.role() == Role::Request || message.method() == "notifications/progress" {
@@ -109,7 +109,7 @@ impl InFlight {
     }
 
     /// Waits for the response, for a request that no client made.
-    pub(crate) async fn response(&mut self) -> Result<Message, Failure> {
+    pub(crate) async fn response(&mut self) -> Result<Message, UpstreamError> {
         loop {
             let message = self.next().await?;
             match message.role() {
@@ -127,7 +127,7 @@ impl InFlight {
         }
     }
 
-    async fn receive(&mut self) -> Result<Message, Failure> {
+    async fn receive(&mut self) -> Result<Message, UpstreamError> {
         let (session, headers, quota, reply) = match &mut self.source {
             Source::Stdio(request) => return request.next().await,
             Source::Http { session, headers, quota, reply } => (session, headers, quota, reply),
@@ -150,13 +150,15 @@ impl InFlight {
         }
     }
 
-    fn finish(&mut self, response: &Message) -> Result<(), Failure> {
+    fn finish(&mut self, response: &Message) -> Result<(), UpstreamError> {
         self.is_over = true;
         let Source::Http { session, reply: Some(reply), .. } = &mut self.source else { return Ok(()) };
         reply.release();
         if response.at(&["result"]).is_some() {
             if !is_same_id(response.id(), self.sent.id()) {
-                return Err(Failure::BadAnswer("the response has the id of another request".into()));
+                return Err(UpstreamError::InvalidResponse(
+                    "the response has the id of another request".into(),
+                ));
             }
             if self.sent.method() == "initialize" {
                 session.set_version(response);

@@ -21,9 +21,9 @@ const SMALL_BYTES: usize = 512;
 
 /// Identifies one client of a shared connection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Caller(u64);
+pub struct ClientId(u64);
 
-impl Caller {
+impl ClientId {
     /// A new one, which differs from all before it.
     pub fn unique() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
@@ -33,11 +33,11 @@ impl Caller {
 
 /// A request or notification that belongs to no request in flight.
 #[derive(Clone, Debug)]
-pub struct Unasked {
+pub struct ServerInitiated {
     /// What the server sent.
     pub message: Message,
     /// The only client that may see it, if it is not for all who listen.
-    pub only_for: Option<Caller>,
+    pub only_for: Option<ClientId>,
 }
 
 /// The inbox of a connection's owner. It is unset while a spare process waits for its first agent.
@@ -51,7 +51,7 @@ pub(crate) fn owned_by(inbox: Inbox) -> Owner {
 #[derive(Default)]
 pub(crate) struct Inbox {
     /// Made for the first listener, because there is an inbox for each agent at each upstream.
-    sender: OnceLock<broadcast::Sender<Unasked>>,
+    sender: OnceLock<broadcast::Sender<ServerInitiated>>,
     limit: OnceLock<QueueLimit>,
     pub(crate) last_listed: Arc<Mutex<Option<Arc<Catalog>>>>,
 }
@@ -63,7 +63,7 @@ impl Inbox {
         Self { sender, limit: self.limit().clone().into(), last_listed: self.last_listed.clone() }
     }
 
-    pub(crate) fn subscribe(&self) -> broadcast::Receiver<Unasked> {
+    pub(crate) fn subscribe(&self) -> broadcast::Receiver<ServerInitiated> {
         self.sender.get_or_init(|| broadcast::Sender::new(QUEUED_MESSAGES)).subscribe()
     }
 
@@ -72,13 +72,13 @@ impl Inbox {
     }
 
     /// Queues a message, and returns whether it fits and anyone listens.
-    pub(crate) fn send(&self, unasked: Unasked) -> bool {
+    pub(crate) fn send(&self, initiated: ServerInitiated) -> bool {
         let Some(sender) = self.sender.get() else { return false };
-        if unasked.message.json().as_str().len() > SMALL_BYTES {
-            let Some(room) = self.limit().try_acquire(&unasked.message) else { return false };
-            unasked.message.json().attach(Arc::new(room));
+        if initiated.message.json().as_str().len() > SMALL_BYTES {
+            let Some(room) = self.limit().try_acquire(&initiated.message) else { return false };
+            initiated.message.json().attach(Arc::new(room));
         }
-        sender.send(unasked).is_ok()
+        sender.send(initiated).is_ok()
     }
 
     fn limit(&self) -> &QueueLimit {
@@ -87,6 +87,9 @@ impl Inbox {
 }
 
 /// The notification that tells clients to list the tools again.
-pub(crate) fn tools_changed() -> Unasked {
-    Unasked { message: Message::notification("notifications/tools/list_changed", "{}"), only_for: None }
+pub(crate) fn tools_changed() -> ServerInitiated {
+    ServerInitiated {
+        message: Message::notification("notifications/tools/list_changed", "{}"),
+        only_for: None,
+    }
 }

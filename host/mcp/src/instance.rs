@@ -8,8 +8,8 @@ use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::connection::{Connection, initialized, own_id};
-use crate::failure::Failure;
-use crate::in_flight::Sending;
+use crate::error::UpstreamError;
+use crate::in_flight::RequestOptions;
 use crate::inbox::{Owner, tools_changed};
 use crate::message::{Message, Role};
 use crate::protocol::{Era, LEGACY_VERSION, MODERN_VERSION, implementation, own_meta};
@@ -29,19 +29,19 @@ pub(crate) struct Instance {
     server: Arc<Server>,
     pub(crate) owner: Owner,
     /// What serves the clients of each era. A server of one era has the same in both.
-    for_legacy: OnceLock<Arc<Shared>>,
-    for_modern: OnceLock<Arc<Shared>>,
+    for_legacy: OnceLock<Arc<SharedConnection>>,
+    for_modern: OnceLock<Arc<SharedConnection>>,
     opening: tokio::sync::Mutex<()>,
 }
 
 /// A connection that Wardpost opened in its own name, for any client of one tenant to use.
-pub struct Shared {
+pub struct SharedConnection {
     /// The connection.
     pub connection: Arc<Connection>,
     /// The era that it speaks.
     pub era: Era,
     /// The server's response to `initialize` or `server/discover`.
-    pub greeting: Message,
+    pub handshake_response: Message,
     _subscription: Option<AbortOnDropHandle<()>>,
 }
 
@@ -52,20 +52,20 @@ impl Instance {
     }
 
     /// The shared connection in the `wanted` era, or in the other if the server speaks only that.
-    pub(crate) async fn shared(&self, wanted: Era) -> Result<Arc<Shared>, Failure> {
+    pub(crate) async fn shared(&self, wanted: Era) -> Result<Arc<SharedConnection>, UpstreamError> {
         if let Some(shared) = self.slot(wanted).get() {
             return Ok(shared.clone());
         }
         let limit = self.server.spec.timeout;
         let deadline = if wanted == Era::Modern { limit.saturating_add(PROBE_TIMEOUT) } else { limit };
-        timeout(deadline, Box::pin(self.open(wanted))).await.unwrap_or(Err(Failure::TimedOut(limit)))
+        timeout(deadline, Box::pin(self.open(wanted))).await.unwrap_or(Err(UpstreamError::TimedOut(limit)))
     }
 
-    fn slot(&self, era: Era) -> &OnceLock<Arc<Shared>> {
+    fn slot(&self, era: Era) -> &OnceLock<Arc<SharedConnection>> {
         if era == Era::Modern { &self.for_modern } else { &self.for_legacy }
     }
 
-    async fn open(&self, wanted: Era) -> Result<Arc<Shared>, Failure> {
+    async fn open(&self, wanted: Era) -> Result<Arc<SharedConnection>, UpstreamError> {
         let _opening = self.opening.lock().await;
         if let Some(shared) = self.slot(wanted).get() {
             return Ok(shared.clone());
@@ -78,7 +78,7 @@ impl Instance {
             (None, Some(shared)) => shared.clone(),
             (None, None) => {
                 let shared = handshake(&connection, other).await?;
-                let shared = shared.ok_or(Failure::Refused("both initialize and server/discover"))?;
+                let shared = shared.ok_or(UpstreamError::Refused("both initialize and server/discover"))?;
                 self.slot(other).get_or_init(|| shared).clone()
             }
         };
@@ -87,7 +87,10 @@ impl Instance {
 }
 
 /// Opens `connection` in `era`. None if the server does not speak it.
-async fn handshake(connection: &Arc<Connection>, era: Era) -> Result<Option<Arc<Shared>>, Failure> {
+async fn handshake(
+    connection: &Arc<Connection>,
+    era: Era,
+) -> Result<Option<Arc<SharedConnection>>, UpstreamError> {
     let answer = match era {
         Era::Legacy => {
             // No roots: one client's would replace the server's folders for all.
@@ -97,11 +100,15 @@ async fn handshake(connection: &Arc<Connection>, era: Era) -> Result<Option<Arc<
         }
         Era::Modern => probe(connection).await,
     };
-    let greeting = match answer {
-        Ok(greeting) if greeting.at(&["result"]).is_some() => greeting,
+    let handshake_response = match answer {
+        Ok(handshake_response) if handshake_response.at(&["result"]).is_some() => handshake_response,
         Ok(_) => return Ok(None),
-        Err(Failure::Status(status)) if matches!(status.as_u16(), 400 | 404 | 405 | 422) => return Ok(None),
-        Err(Failure::TimedOut(_) | Failure::Exited(_) | Failure::BadAnswer(_)) if era == Era::Modern => {
+        Err(UpstreamError::Status(status)) if matches!(status.as_u16(), 400 | 404 | 405 | 422) => {
+            return Ok(None);
+        }
+        Err(UpstreamError::TimedOut(_) | UpstreamError::Exited(_) | UpstreamError::InvalidResponse(_))
+            if era == Era::Modern =>
+        {
             return Ok(None);
         }
         Err(failure) => return Err(failure),
@@ -111,23 +118,28 @@ async fn handshake(connection: &Arc<Connection>, era: Era) -> Result<Option<Arc<
         connection.send(&initialized()).await?;
     } else {
         let mut versions =
-            greeting.at(&["result", "supportedVersions"]).into_iter().flat_map(|list| list.items());
+            handshake_response.at(&["result", "supportedVersions"]).into_iter().flat_map(|list| list.items());
         if !versions.any(|version| version.as_str().as_deref() == Some(MODERN_VERSION)) {
             return Ok(None);
         }
-        if greeting
+        if handshake_response
             .at(&["result", "capabilities", "tools", "listChanged"])
             .is_some_and(|flag| flag.raw() == "true")
         {
             subscription = Some(AbortOnDropHandle::new(tokio::spawn(watch_tools(connection.clone()))));
         }
     }
-    Ok(Some(Arc::new(Shared { connection: connection.clone(), era, greeting, _subscription: subscription })))
+    Ok(Some(Arc::new(SharedConnection {
+        connection: connection.clone(),
+        era,
+        handshake_response,
+        _subscription: subscription,
+    })))
 }
 
 /// Asks `server/discover`. The era is settled for good, so silence counts only from a server that has started,
 /// which it shows by any answer to a later `ping`.
-async fn probe(connection: &Arc<Connection>) -> Result<Message, Failure> {
+async fn probe(connection: &Arc<Connection>) -> Result<Message, UpstreamError> {
     let ignored = async {
         sleep(PROBE_TIMEOUT).await;
         let _ = timeout(START_TIMEOUT, connection.call("ping", &json!({}))).await;
@@ -136,7 +148,7 @@ async fn probe(connection: &Arc<Connection>) -> Result<Message, Failure> {
     let params = json!({"_meta": own_meta()});
     tokio::select! {
         answer = connection.call("server/discover", &params) => answer,
-        () = ignored => Err(Failure::TimedOut(PROBE_TIMEOUT)),
+        () = ignored => Err(UpstreamError::TimedOut(PROBE_TIMEOUT)),
     }
 }
 
@@ -145,7 +157,7 @@ async fn watch_tools(connection: Arc<Connection>) {
     let params = json!({"_meta": own_meta(), "notifications": {"toolsListChanged": true}});
     loop {
         let request = Message::request(&own_id(), "subscriptions/listen", &params);
-        if let Ok(mut exchange) = connection.request(request, Sending::default()).await {
+        if let Ok(mut exchange) = connection.request(request, RequestOptions::default()).await {
             while let Ok(message) = exchange.next().await {
                 match message.role() {
                     Role::Response if message.error_code().is_some() => return,

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::catalog::{Catalog, MAX_TOOLS};
 use crate::connection::Connection;
-use crate::failure::Failure;
+use crate::error::UpstreamError;
 use crate::message::Message;
 use crate::protocol::{Era, own_meta};
 
@@ -24,21 +24,21 @@ impl Connection {
         self.hub.catalog.lock().clone().filter(|catalog| catalog.since.elapsed() < FRESH_FOR)
     }
 
-    /// What `find` finds among the tools, which are listed again if it finds nothing in those already known.
+    /// Runs `find` on the cached tool list, and on a new listing if it finds nothing there.
     pub async fn find_tool<T>(
         self: &Arc<Self>,
         era: Era,
         find: impl Fn(&Catalog) -> Option<T>,
-    ) -> Result<Option<T>, Failure> {
+    ) -> Result<Option<T>, UpstreamError> {
         self.find_tool_in(era, |_| true, find).await
     }
 
-    /// The same, in a listing that starts after now. Those who wait together share one.
+    /// Runs `find` on a listing that starts after now. Concurrent callers share one listing.
     pub async fn find_tool_anew<T>(
         self: &Arc<Self>,
         era: Era,
         find: impl Fn(&Catalog) -> Option<T>,
-    ) -> Result<Option<T>, Failure> {
+    ) -> Result<Option<T>, UpstreamError> {
         let now = Instant::now();
         self.find_tool_in(era, |catalog| catalog.since > now, find).await
     }
@@ -48,7 +48,7 @@ impl Connection {
         era: Era,
         is_usable: impl Fn(&Catalog) -> bool,
         find: impl Fn(&Catalog) -> Option<T>,
-    ) -> Result<Option<T>, Failure> {
+    ) -> Result<Option<T>, UpstreamError> {
         let known = || self.catalog().filter(|catalog| is_usable(catalog)).and_then(|catalog| find(&catalog));
         if let Some(found) = known() {
             return Ok(Some(found));
@@ -72,13 +72,16 @@ impl Connection {
     }
 
     /// Asks for every page of `tools/list`. The pages together may be as large as one message.
-    pub async fn list_tools(self: &Arc<Self>, era: Era) -> Result<(Arc<Catalog>, Vec<Message>), Failure> {
+    pub async fn list_tools(
+        self: &Arc<Self>,
+        era: Era,
+    ) -> Result<(Arc<Catalog>, Vec<Message>), UpstreamError> {
         let mut params = if era == Era::Modern { json!({"_meta": own_meta()}) } else { json!({}) };
         let (mut catalog, mut pages, mut cursors) = (Catalog::empty(), Vec::new(), HashSet::new());
         let mut bytes = 0;
         loop {
             let page = self.call("tools/list", &params).await?;
-            page.at(&["result"]).ok_or(Failure::Refused("to list its tools"))?;
+            page.at(&["result"]).ok_or(UpstreamError::Refused("to list its tools"))?;
             catalog.add(&page);
             bytes += page.json().as_str().len();
             let cursor = page.text(&["result", "nextCursor"]).map(String::from);

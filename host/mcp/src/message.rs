@@ -9,8 +9,8 @@ use wardpost_model::json::{Edit, Json, JsonError, Kind, Limits, Node, Position, 
 
 use crate::id::MAX_ID_BYTES;
 use crate::id_scanner::IdScanner;
+use crate::invalid_message::InvalidMessage;
 use crate::protocol::{code, meta};
-use crate::refusal::Refusal;
 
 const ENVELOPE_KEYS: [&str; 6] = ["jsonrpc", "id", "method", "params", "result", "error"];
 const PARAMS_KEYS: [&str; 8] =
@@ -42,12 +42,12 @@ pub struct StoredMessage(Arc<str>);
 
 impl StoredMessage {
     /// The message again.
-    pub fn parse(&self) -> Result<Message, Refusal> {
+    pub fn parse(&self) -> Result<Message, InvalidMessage> {
         Message::parse(self.0.as_bytes(), Limits::NONE)
     }
 }
 
-impl Refusal {
+impl InvalidMessage {
     /// The error response that tells the sender.
     pub fn to_response(&self) -> Message {
         Message::error(self.id.as_deref().unwrap_or("null"), self.code, &self.reason, None)
@@ -56,12 +56,12 @@ impl Refusal {
 
 impl Message {
     /// Checks bytes from a peer, without copying them if they are a `Vec`.
-    pub fn parse(bytes: impl Into<Vec<u8>>, limits: Limits) -> Result<Self, Refusal> {
+    pub fn parse(bytes: impl Into<Vec<u8>>, limits: Limits) -> Result<Self, InvalidMessage> {
         let json = Json::parse_or_return(bytes.into(), limits)
-            .map_err(|(error, bytes)| Refusal::unreadable(error, IdScanner::of(&bytes)))?;
+            .map_err(|(error, bytes)| InvalidMessage::unreadable(error, IdScanner::of(&bytes)))?;
         match role_of(json.root()) {
             Ok(role) => Ok(Self::new(json, role)),
-            Err(reason) => Err(Refusal::invalid(reason, IdScanner::of(json.as_ref()))),
+            Err(reason) => Err(InvalidMessage::invalid(reason, IdScanner::of(json.as_ref()))),
         }
     }
 
@@ -264,7 +264,7 @@ fn reserved_members<'a, const N: usize>(
 mod tests {
     use super::*;
 
-    fn parse(text: &str) -> Result<Message, Refusal> {
+    fn parse(text: &str) -> Result<Message, InvalidMessage> {
         Message::parse(text.as_bytes(), Limits::default())
     }
 
@@ -278,9 +278,9 @@ mod tests {
             (r#""method":"tools/call","params":["a",{}]"#, "params must be an object"),
             (r#""method":"tools/call","result":{}"#, "exactly one"),
         ] {
-            let refusal = parse(&format!(r#"{{"jsonrpc":"2.0",{members},"id":"7"}}"#)).unwrap_err();
-            assert!(refusal.reason.contains(cause), "{members}: {refusal}");
-            assert_eq!((refusal.code, refusal.id.as_deref()), (code::INVALID_REQUEST, Some(r#""7""#)));
+            let invalid = parse(&format!(r#"{{"jsonrpc":"2.0",{members},"id":"7"}}"#)).unwrap_err();
+            assert!(invalid.reason.contains(cause), "{members}: {invalid}");
+            assert_eq!((invalid.code, invalid.id.as_deref()), (code::INVALID_REQUEST, Some(r#""7""#)));
         }
         assert!(parse(r#"[{"jsonrpc":"2.0","method":"ping","id":1}]"#).unwrap_err().reason.contains("batch"));
         assert_eq!(parse("{nope").unwrap_err().code, code::PARSE_ERROR);
@@ -295,8 +295,8 @@ mod tests {
 
     #[test]
     fn a_failure_does_not_quote_the_upstream() {
-        let refusal = parse(r#"{"jsonrpc":"2.0","id":1,"result":{"obey me":1,"obey me":2}}"#).unwrap_err();
-        let sentence = crate::Failure::from(refusal).to_string();
+        let invalid = parse(r#"{"jsonrpc":"2.0","id":1,"result":{"obey me":1,"obey me":2}}"#).unwrap_err();
+        let sentence = crate::UpstreamError::from(invalid).to_string();
         assert!(sentence.contains("duplicate key") && !sentence.contains("obey"), "{sentence}");
     }
 }

@@ -1,4 +1,4 @@
-//! Which strings of a client's message are judged on their way to a server: all that the client chose.
+//! Builds the payload of a client's message: every string that the client chose is judged on its way to a server.
 
 use wardpost_model::json::{JsonError, Limits, Node};
 use wardpost_model::{Payload, Reading};
@@ -6,8 +6,8 @@ use wardpost_model::{Payload, Reading};
 use crate::message::Message;
 use crate::readable::is_media;
 
-/// How the paths of the client's own bookkeeping start. Rules about what an agent asks for must not trip over it.
-const BOOKKEEPING: [&str; 9] = [
+/// The pointer prefixes of the client's own metadata. Rules about what an agent asks for must not trip over it.
+const METADATA: [&str; 9] = [
     "/id",
     "/requestState",
     "/_meta/progressToken",
@@ -22,7 +22,7 @@ const BOOKKEEPING: [&str; 9] = [
 /// A protocol version is this long, and the shortest secret that has a form, a social security number, is longer.
 const HARMLESS_BYTES: usize = 10;
 
-/// A call's arguments, and every other string that it sends. For a `resources/read` or `prompts/get` the params
+/// The payload of a call: its arguments, and every other string that it sends. For a `resources/read` or `prompts/get` the params
 /// are the arguments. `is_state_known` says that its `requestState` is the server's own, coming back.
 pub fn call(request: &Message, is_state_known: bool, limits: Limits) -> Result<Payload, JsonError> {
     let (root, params) = (request.json().root(), request.at(&["params"]));
@@ -39,7 +39,7 @@ pub fn call(request: &Message, is_state_known: bool, limits: Limits) -> Result<P
     Payload::with_extras(request.json(), arguments, limits, |_, _, _| Reading::Text, extras, read_extra)
 }
 
-/// The params of a message that is no call, or a client's answer to a server's request.
+/// The payload of any other message: its params, or a client's answer to a server's request.
 pub fn other(message: &Message, limits: Limits) -> Result<Payload, JsonError> {
     let Some(body) = ["params", "result", "error"].into_iter().find_map(|key| message.at(&[key])) else {
         return Ok(Payload::empty());
@@ -54,9 +54,9 @@ pub fn other(message: &Message, limits: Limits) -> Result<Payload, JsonError> {
 }
 
 fn reading(path: &str, string: Node<'_>) -> Reading {
-    let is_bookkeeping =
+    let is_metadata =
         |start: &&str| if start.starts_with("/_meta/") { path.starts_with(start) } else { path == *start };
-    match BOOKKEEPING.iter().any(is_bookkeeping) {
+    match METADATA.iter().any(is_metadata) {
         true if string.raw().len() <= HARMLESS_BYTES + 2 => Reading::Skipped,
         true => Reading::Identifier,
         false => Reading::Text,

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use crate::failure::Failure;
-use crate::instance::{Instance, Shared};
+use crate::error::UpstreamError;
+use crate::instance::{Instance, SharedConnection};
 use crate::protocol::Era;
 use crate::server::Server;
 use crate::tenant::Tenant;
@@ -45,7 +45,7 @@ struct PoolEntry {
 
 struct Usage {
     last: Mutex<Instant>,
-    /// False while it has only been greeted and listed, so that ending it loses nothing.
+    /// False while it has only been initialized and listed, so that ending it loses nothing.
     has_state: AtomicBool,
 }
 
@@ -66,14 +66,14 @@ impl Pool {
         server: &Arc<Server>,
         tenant: &Tenant,
         limits: PoolLimits,
-    ) -> Result<Lease, Failure> {
+    ) -> Result<Lease, UpstreamError> {
         let mut running = self.0.lock();
         if let Some(entry) = running.assigned.get(&tenant.number) {
             return Ok(entry.lease());
         }
         while running.assigned.len() >= limits.max_agents {
             if !running.evict(&server.spec.name) {
-                return Err(Failure::Full(limits.max_agents));
+                return Err(UpstreamError::TooManyAgents(limits.max_agents));
             }
         }
         let entry = running.spare.take().unwrap_or_else(|| PoolEntry::new(server));
@@ -101,11 +101,12 @@ impl Running {
     /// Ends the instance whose agent loses least by that. Returns false if every one is in use.
     fn evict(&mut self, upstream: &str) -> bool {
         let candidates = self.assigned.iter().filter_map(|(&tenant, entry)| {
-            let (unused, is_blank) = (entry.unused_for()?, !entry.usage.has_state.load(Ordering::Relaxed));
-            (is_blank || unused >= EVICTABLE_AFTER).then_some((is_blank, unused, tenant))
+            let (unused, is_stateless) =
+                (entry.unused_for()?, !entry.usage.has_state.load(Ordering::Relaxed));
+            (is_stateless || unused >= EVICTABLE_AFTER).then_some((is_stateless, unused, tenant))
         });
-        let Some((is_blank, unused, tenant)) = candidates.max() else { return false };
-        if !is_blank {
+        let Some((is_stateless, unused, tenant)) = candidates.max() else { return false };
+        if !is_stateless {
             tracing::warn!(
                 "upstream {upstream} has reached max_agents, so a process or session that was unused for {} \
                  seconds is ended",
@@ -126,7 +127,7 @@ impl PoolEntry {
         Lease { instance: self.instance.clone(), keep_alive: KeepAlive(self.usage.clone()) }
     }
 
-    /// None while it is in use.
+    /// How long it has been idle. None while it is in use.
     fn unused_for(&self) -> Option<Duration> {
         (Arc::strong_count(&self.usage) == 1).then(|| self.usage.last.lock().elapsed())
     }
@@ -134,7 +135,7 @@ impl PoolEntry {
 
 impl Lease {
     /// The connection in the `wanted` era, or in the other if the server speaks only that.
-    pub async fn shared(&self, wanted: Era) -> Result<Arc<Shared>, Failure> {
+    pub async fn shared(&self, wanted: Era) -> Result<Arc<SharedConnection>, UpstreamError> {
         self.instance.shared(wanted).await
     }
 
@@ -143,7 +144,7 @@ impl Lease {
         self.keep_alive.0.has_state.store(true, Ordering::Relaxed);
     }
 
-    /// For a client that waits for the server's notifications between its requests.
+    /// Returns a guard for a client that waits for the server's notifications between its requests.
     pub fn keep_alive(&self) -> KeepAlive {
         self.keep_alive.clone()
     }

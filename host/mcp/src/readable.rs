@@ -1,9 +1,9 @@
-//! Which strings of a message a model can read: all but binary media and the protocol's own opaque values.
+//! Builds the payload of a server's message: every string but binary media and the protocol's own opaque values.
 
 use wardpost_model::json::{JsonError, Limits, Node};
 use wardpost_model::{Payload, Reading, text_in_base64};
 
-/// The strings of a result, an error, a tool's definition, or the params of a request or notification.
+/// The payload of a result, an error, a tool's definition, or the params of a request or notification.
 ///
 /// A string is left out for where it is and never for its name alone, or a tool could hide text under `data`.
 pub fn payload(root: Node<'_>, limits: Limits) -> Result<Payload, JsonError> {

@@ -1,4 +1,4 @@
-//! How to reach one upstream server.
+//! The settings of one upstream server.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -9,7 +9,7 @@ use wardpost_model::json::Limits;
 
 use crate::environment::Inheritance;
 
-/// Everything that a connection depends on: while this is equal, a connection can be kept.
+/// The settings that a connection depends on. A reload that leaves them equal keeps the connection.
 #[derive(Clone, PartialEq, Eq)]
 pub struct UpstreamSpec {
     /// The configured name.
@@ -20,11 +20,11 @@ pub struct UpstreamSpec {
     pub is_shared: bool,
     /// How long a request may go with neither answer nor progress.
     pub timeout: Duration,
-    /// What the server may send.
+    /// The limits on the server's messages.
     pub limits: Limits,
 }
 
-/// Where a server is. It has no `Debug`, because headers and variables hold secrets.
+/// The transport to a server. It has no `Debug`, because headers and variables hold secrets.
 #[derive(Clone, PartialEq, Eq)]
 pub enum Transport {
     /// A child process.
@@ -49,7 +49,7 @@ pub enum Transport {
     },
 }
 
-/// Why no server could ever be reached with an [`UpstreamSpec`].
+/// The error for an invalid [`UpstreamSpec`].
 #[derive(Debug, thiserror::Error)]
 pub enum SpecError {
     /// There is nothing to run.

@@ -7,13 +7,13 @@ use tokio::sync::broadcast;
 
 use crate::catalog::Catalog;
 use crate::connection::Connection;
-use crate::inbox::{self, Inbox, Unasked, tools_changed};
+use crate::inbox::{self, Inbox, ServerInitiated, tools_changed};
 use crate::server::Server;
 
 /// Tenants are numbered in the order in which they are made.
 static NEXT_TENANT: AtomicU64 = AtomicU64::new(0);
 
-/// What an upstream keeps for one agent, or for all if it is shared. It outlasts an idle process or session.
+/// The state that an upstream keeps for one agent, or for all if it is shared. It outlasts an idle process or session.
 pub struct Tenant {
     pub(crate) number: u64,
     pub(crate) inbox: Arc<Inbox>,
@@ -34,7 +34,7 @@ impl Tenant {
         Arc::new(Self { number, inbox, server, sessionless, is_awaiting_tools })
     }
 
-    /// A process or session for one client alone, on which that client's ids and handshake go unchanged.
+    /// Makes a connection for one client alone, on which that client's ids and handshake go unchanged.
     pub fn connect(&self) -> Arc<Connection> {
         Connection::new(self.server.clone(), false, inbox::owned_by(self.inbox.for_one_client(None)))
     }
@@ -56,7 +56,7 @@ impl Tenant {
     }
 
     /// Subscribes to the server-initiated messages of its leased connections.
-    pub fn unasked(&self) -> broadcast::Receiver<Unasked> {
+    pub fn subscribe(&self) -> broadcast::Receiver<ServerInitiated> {
         self.inbox.subscribe()
     }
 

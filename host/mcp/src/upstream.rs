@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::catalog::Catalog;
 use crate::credentials::Credentials;
-use crate::failure::Failure;
+use crate::error::UpstreamError;
 use crate::pool::{Lease, Pool, PoolLimits};
 use crate::server::Server;
 use crate::spec::{SpecError, UpstreamSpec};
@@ -78,20 +78,20 @@ impl Upstream {
     }
 
     /// The tenant of `agent`.
-    pub fn tenant(&self, agent: &str) -> Result<&Arc<Tenant>, Failure> {
+    pub fn tenant(&self, agent: &str) -> Result<&Arc<Tenant>, UpstreamError> {
         match &self.tenants {
             Tenants::Shared(tenant) => Ok(tenant),
-            Tenants::PerAgent(tenants) => tenants.get(agent).ok_or(Failure::UnknownAgent),
+            Tenants::PerAgent(tenants) => tenants.get(agent).ok_or(UpstreamError::UnknownAgent),
         }
     }
 
-    /// The process or session that the clients of `agent` share.
-    pub fn lease(&self, agent: &str) -> Result<Lease, Failure> {
+    /// Leases the process or session that the clients of `agent` share.
+    pub fn lease(&self, agent: &str) -> Result<Lease, UpstreamError> {
         self.pool.lease(&self.server, self.tenant(agent)?, self.limits)
     }
 
-    /// A process or session for Wardpost's own look at the server, unless an agent has one already. The first agent
-    /// to come inherits it, so it must be sent nothing but greetings and listings.
+    /// Leases a process or session for Wardpost's own checks of the server, unless an agent has one already. The first agent
+    /// to come inherits it, so it must be sent nothing but handshakes and listings.
     pub fn lease_spare(&self) -> Option<Lease> {
         self.pool.lease_spare(&self.server)
     }

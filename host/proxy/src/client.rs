@@ -8,7 +8,9 @@ use tokio::sync::{SetOnce, broadcast};
 use tokio_util::sync::CancellationToken;
 use wardpost_engine::Caller;
 use wardpost_mcp::protocol::code;
-use wardpost_mcp::{Connection, Failure, KeepAlive, Lease, Message, Role, Unasked, Upstream, id_key};
+use wardpost_mcp::{
+    Connection, KeepAlive, Lease, Message, Role, ServerInitiated, Upstream, UpstreamError, id_key,
+};
 use wardpost_model::{Principal, sha256_hex};
 use wardpost_policy::Roots;
 
@@ -34,6 +36,19 @@ pub(crate) enum Route {
 /// Is given the client's `notifications/cancelled` for one request.
 pub(crate) type Cancel = Arc<SetOnce<Message>>;
 
+/// The server requests that a client said at `initialize` that it can answer.
+pub(crate) struct Capabilities {
+    pub(crate) sampling: bool,
+    pub(crate) elicitation: bool,
+}
+
+impl Capabilities {
+    pub(crate) fn of(initialize: &Message) -> Self {
+        let has = |name| initialize.at(&["params", "capabilities", name]).is_some();
+        Self { sampling: has("sampling"), elicitation: has("elicitation") }
+    }
+}
+
 /// One MCP client, and what it has told the gateway so far.
 pub(crate) struct Client {
     pub(crate) frontend: Arc<Frontend>,
@@ -41,10 +56,10 @@ pub(crate) struct Client {
     pub(crate) caller: Caller,
     pub(crate) route: Route,
     /// Tells its requests from those of other clients on a shared connection.
-    pub(crate) id: wardpost_mcp::Caller,
+    pub(crate) id: wardpost_mcp::ClientId,
     /// Whether later messages can be known to come from this client, so that it can be asked things.
     pub(crate) has_session: bool,
-    pub(crate) initialize: OnceLock<Message>,
+    pub(crate) capabilities: OnceLock<Capabilities>,
     pub(crate) roots: OnceLock<Arc<Roots>>,
     pub(crate) closed: CancellationToken,
     pub(crate) state: Mutex<ClientState>,
@@ -54,7 +69,7 @@ pub(crate) struct Client {
 pub(crate) struct ClientState {
     own: Option<Arc<Connection>>,
     /// Holds what the own connection is sent before the client starts to listen.
-    pub(crate) backlog: Option<broadcast::Receiver<Unasked>>,
+    pub(crate) backlog: Option<broadcast::Receiver<ServerInitiated>>,
     /// Ends the stream on which the client listens.
     pub(crate) listening: Option<CancellationToken>,
     in_flight: HashMap<String, Cancel>,
@@ -68,14 +83,14 @@ pub(crate) struct ClientState {
 
 impl Client {
     pub(crate) fn new(frontend: Arc<Frontend>, caller: Caller, route: Route, has_session: bool) -> Arc<Self> {
-        let (initialize, roots, closed, state) = Default::default();
+        let (capabilities, roots, closed, state) = Default::default();
         Arc::new(Self {
             frontend,
             caller,
             route,
-            id: wardpost_mcp::Caller::unique(),
+            id: wardpost_mcp::ClientId::unique(),
             has_session,
-            initialize,
+            capabilities,
             roots,
             closed,
             state,
@@ -87,10 +102,10 @@ impl Client {
     }
 
     /// Gives this client a process or session of `upstream` to itself.
-    pub(crate) fn connect_alone(&self, upstream: &Upstream) -> Result<Arc<Connection>, Failure> {
+    pub(crate) fn connect_alone(&self, upstream: &Upstream) -> Result<Arc<Connection>, UpstreamError> {
         let connection = upstream.tenant(self.principal().id())?.connect();
         let mut state = self.state.lock();
-        state.backlog = Some(connection.unasked());
+        state.backlog = Some(connection.subscribe());
         Ok(state.own.insert(connection).clone())
     }
 

@@ -7,10 +7,10 @@ use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 use wardpost_engine::{Caller, Engine};
 use wardpost_generation::Generation;
-use wardpost_http_server::Permit;
 use wardpost_mcp::protocol::{Era, code};
-use wardpost_mcp::{Connection, Failure, Lease, Message, Upstream};
+use wardpost_mcp::{Connection, Lease, Message, Upstream, UpstreamError};
 use wardpost_policy::{Policy, Target};
+use wardpost_quota::{JudgingPermit, Permit, Quota};
 use wardpost_store::Approval;
 
 use crate::client::{Cancel, Client};
@@ -25,8 +25,12 @@ pub(crate) struct RequestContext {
     pub(crate) request: Message,
     /// None under `wrap`.
     pub(crate) headers: Option<HeaderMap>,
-    /// What it and its body take of the agent's quota over HTTP.
-    pub(crate) permit: Option<Permit>,
+    /// What its large replies count against. None for an agent inside the process.
+    pub(crate) quota: Option<Quota>,
+    /// Its place among the agent's HTTP requests in flight.
+    pub(crate) slot: Option<Permit>,
+    /// Dropped with `turn`, so that the agent's next large request can be judged.
+    pub(crate) judging: Mutex<Option<JudgingPermit>>,
     pub(crate) caller: Caller,
     /// Takes what the client is to get before the reply.
     pub(crate) outbox: mpsc::Sender<ClientBound>,
@@ -55,7 +59,9 @@ impl RequestContext {
             generation,
             request,
             headers: None,
-            permit: None,
+            quota: None,
+            slot: None,
+            judging: Mutex::default(),
             outbox,
             turn: Mutex::default(),
             cancel,
@@ -84,6 +90,7 @@ impl RequestContext {
     /// Lets the client's next message follow this one.
     pub(crate) fn end_turn(&self) {
         self.turn.lock().take();
+        self.judging.lock().take();
     }
 
     /// Whether the client has cancelled the request or gone away.
@@ -102,7 +109,7 @@ impl RequestContext {
     }
 
     /// The agent's process or session of `upstream`, which is kept until the request has been answered.
-    pub(crate) fn lease(&self, upstream: &Upstream) -> Result<Lease, Failure> {
+    pub(crate) fn lease(&self, upstream: &Upstream) -> Result<Lease, UpstreamError> {
         let lease = upstream.lease(self.caller.principal.id())?;
         *self.lease.lock() = Some(lease.clone());
         Ok(lease)

@@ -1,11 +1,11 @@
 //! Takes a client's message from its arrival to its reply, whichever frontend it came by.
 
-use wardpost_mcp::{Failure, Role};
+use wardpost_mcp::{Role, UpstreamError};
 
 use crate::call::handle::handle_call;
 use crate::call::request::deny_unresolvable;
 use crate::classify::{CallMethod, ClientMessage};
-use crate::client::Route;
+use crate::client::{Capabilities, Route};
 use crate::context::RequestContext;
 use crate::error::ProxyError;
 use crate::hold::ApprovalWait;
@@ -36,7 +36,12 @@ pub(crate) async fn respond(mut context: RequestContext) -> Option<Reply> {
             ..reply
         })
     });
-    private.map_or_else(|error| error.reply_to(request), Some)
+    let reply = private.map_or_else(|error| error.reply_to(request), Some)?;
+    // An upstream's reply has a permit already, but not one that Wardpost made, such as a merged list of tools.
+    if let Some(quota) = &context.quota {
+        quota.permit().attach_to(reply.response.message().json());
+    }
+    Some(reply)
 }
 
 /// Moves a chain token from the message's `_meta` to its caller.
@@ -63,7 +68,7 @@ async fn dispatch(context: &mut RequestContext) -> Result<Reply, ProxyError> {
         (ClientMessage::Call(method), _) => handle_call(context, method).await,
         (ClientMessage::Request(request), route) => {
             if request.message().method() == "initialize" {
-                let _ = context.client.initialize.set(request.message().clone());
+                let _ = context.client.capabilities.set(Capabilities::of(request.message()));
             }
             match route.clone() {
                 Route::Transparent(upstream) => Box::pin(relay::request(context, &upstream, request)).await,
@@ -91,7 +96,7 @@ async fn recover(
     mut outcome: Result<Reply, ProxyError>,
 ) -> Result<Reply, ProxyError> {
     // Nothing has been sent, and the credential may have been set since the broker last looked.
-    if matches!(outcome, Err(ProxyError::Upstream(_, Failure::Credential(_))))
+    if matches!(outcome, Err(ProxyError::Upstream(_, UpstreamError::Credential(_))))
         && context.engine().broker().current().await.is_ok()
     {
         outcome = dispatch(context).await;
@@ -104,7 +109,7 @@ async fn recover(
         outcome = dispatch(context).await;
     }
     match &outcome {
-        Err(ProxyError::Upstream(upstream, Failure::Credential(cause)))
+        Err(ProxyError::Upstream(upstream, UpstreamError::Credential(cause)))
             if context.request.method() == "tools/call" =>
         {
             Err(deny_unresolvable(context, upstream, cause).await)

@@ -4,7 +4,7 @@ use http::StatusCode;
 use serde_json::{Value, json};
 use wardpost_engine::Refusal;
 use wardpost_mcp::protocol::code;
-use wardpost_mcp::{Failure, Message};
+use wardpost_mcp::{Message, UpstreamError};
 use wardpost_model::json::JsonError;
 
 use crate::reply::{ClientBound, Framing, Reply};
@@ -17,7 +17,7 @@ pub(crate) enum ProxyError {
     /// Policy refused the call or its result, or holds the call.
     Refused(Refusal),
     /// The upstream of this name failed.
-    Upstream(String, Failure),
+    Upstream(String, UpstreamError),
     /// The request cannot be served as it stands.
     Invalid { code: i32, reason: String, data: Option<Value>, status: Option<StatusCode> },
     /// The client no longer wants an answer.
@@ -33,7 +33,7 @@ impl ProxyError {
         Self::Invalid { code, reason: reason.into(), data: None, status: Some(StatusCode::BAD_REQUEST) }
     }
 
-    pub(crate) fn by<E: Into<Failure>>(upstream: &str) -> impl Fn(E) -> Self {
+    pub(crate) fn by<E: Into<UpstreamError>>(upstream: &str) -> impl Fn(E) -> Self {
         move |failure| Self::Upstream(upstream.to_owned(), failure.into())
     }
 
@@ -61,8 +61,7 @@ impl ProxyError {
             }
             Self::Upstream(upstream, failure) => {
                 // A client that is probing for the server's era falls back on a 400.
-                let was_turned_away =
-                    matches!(failure, Failure::Status(status) if matches!(status.as_u16(), 400 | 404 | 405));
+                let was_turned_away = matches!(failure, UpstreamError::Status(status) if matches!(status.as_u16(), 400 | 404 | 405));
                 let status = was_turned_away.then_some(StatusCode::BAD_REQUEST);
                 (format!("Upstream `{upstream}` {failure}."), None, status)
             }

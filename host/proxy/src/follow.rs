@@ -1,4 +1,4 @@
-//! What a listening client is sent: upstreams' unasked messages, and word that a reload changed its tools.
+//! What a listening client is sent: upstreams' server-initiated messages, and word that a reload changed its tools.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::future::pending;
@@ -9,7 +9,7 @@ use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::watch;
 use wardpost_generation::Generation;
-use wardpost_mcp::{Message, Unasked};
+use wardpost_mcp::{Message, ServerInitiated};
 use wardpost_model::Principal;
 use wardpost_policy::{Policy, Target};
 
@@ -84,7 +84,7 @@ impl Reloads {
 /// Everything for a client that belongs to none of its requests.
 pub(crate) struct Follower {
     reloads: Reloads,
-    sources: BTreeMap<String, Receiver<Unasked>>,
+    sources: BTreeMap<String, Receiver<ServerInitiated>>,
 }
 
 impl Follower {
@@ -102,7 +102,7 @@ impl Follower {
             let Some(upstream) = current.upstream(name) else { continue };
             let Ok(tenant) = upstream.tenant(client.principal().id()) else { continue };
             let own = client.own_connection(upstream);
-            let fresh = own.map_or_else(|| tenant.unasked(), |own| own.unasked());
+            let fresh = own.map_or_else(|| tenant.subscribe(), |own| own.subscribe());
             let kept = self.sources.remove(name).or_else(|| client.state.lock().backlog.take());
             sources.insert(name.clone(), kept.filter(|kept| kept.same_channel(&fresh)).unwrap_or(fresh));
         }
@@ -118,8 +118,8 @@ impl Follower {
                         return ClientBound::notification(TOOLS_CHANGED, "{}");
                     }
                 }
-                (name, unasked) = receive(&mut self.sources) => {
-                    if let Some(message) = self.admit(&name, unasked).await {
+                (name, initiated) = receive(&mut self.sources) => {
+                    if let Some(message) = self.admit(&name, initiated).await {
                         return message;
                     }
                 }
@@ -127,7 +127,11 @@ impl Follower {
         }
     }
 
-    async fn admit(&self, upstream: &str, Unasked { message, only_for }: Unasked) -> Option<ClientBound> {
+    async fn admit(
+        &self,
+        upstream: &str,
+        ServerInitiated { message, only_for }: ServerInitiated,
+    ) -> Option<ClientBound> {
         let Reloads { client, current, .. } = &self.reloads;
         let own = client.own_connection(current.upstream(upstream)?);
         let is_for_another = own.is_none() && only_for.is_some_and(|caller| caller != client.id);
@@ -143,7 +147,7 @@ impl Follower {
     }
 }
 
-/// What an unasked message is judged as. None if it tells of resources that the agent may not read.
+/// What a server-initiated message is judged as. None if it tells of resources that the agent may not read.
 pub(crate) fn subject_of(
     policy: &Policy,
     principal: &Principal,
@@ -161,13 +165,13 @@ pub(crate) fn subject_of(
     }
 }
 
-async fn receive(sources: &mut BTreeMap<String, Receiver<Unasked>>) -> (String, Unasked) {
+async fn receive(sources: &mut BTreeMap<String, Receiver<ServerInitiated>>) -> (String, ServerInitiated) {
     let mut waits = Vec::new();
     for (name, source) in sources {
         waits.push(Box::pin(async move {
             loop {
                 match source.recv().await {
-                    Ok(unasked) => return (name.clone(), unasked),
+                    Ok(initiated) => return (name.clone(), initiated),
                     Err(RecvError::Lagged(lost)) => {
                         tracing::warn!("a slow client missed {lost} messages from {name}")
                     }

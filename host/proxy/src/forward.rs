@@ -5,7 +5,7 @@ use std::sync::Arc;
 use http::HeaderMap;
 use wardpost_engine::{PendingResult, Permitted};
 use wardpost_mcp::headers::{VERSION, mirror_arguments};
-use wardpost_mcp::{Connection, Exchange, Message, Role, Sending, Tool};
+use wardpost_mcp::{Connection, Exchange, Message, RequestOptions, Role, Tool};
 use wardpost_policy::Target;
 
 use crate::client::Route;
@@ -75,7 +75,7 @@ pub(crate) async fn open(
     Ok(exchange)
 }
 
-fn options(context: &RequestContext, connection: &Connection) -> Sending {
+fn options(context: &RequestContext, connection: &Connection) -> RequestOptions {
     let mut headers = HeaderMap::new();
     // No other header of the client's goes on: it has not been judged, and one is the agent's key.
     if !connection.is_shared()
@@ -83,7 +83,7 @@ fn options(context: &RequestContext, connection: &Connection) -> Sending {
     {
         headers.insert(VERSION, version.clone());
     }
-    Sending { caller: Some(context.client.id), headers, quota: None }
+    RequestOptions { client: Some(context.client.id), headers, quota: context.quota.clone() }
 }
 
 /// Meanwhile the client gets what else the server sends on `exchange`, judged as text of `target`.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use wardpost_mcp::protocol::Era;
-use wardpost_mcp::{Catalog, Connection, Failure, Tool};
+use wardpost_mcp::{Catalog, Connection, Tool, UpstreamError};
 use wardpost_model::json::{Json, Limits, Node};
 use wardpost_policy::Target;
 use wardpost_store::{Offered, Pin};
@@ -22,7 +22,7 @@ pub(crate) async fn find_tool<T>(
     connection: &Arc<Connection>,
     era: Era,
     find: impl Fn(&Catalog) -> Option<T>,
-) -> Result<Option<T>, Failure> {
+) -> Result<Option<T>, UpstreamError> {
     if is_pinned(context, &connection.spec().name) {
         return Box::pin(connection.find_tool_anew(era, find)).await;
     }

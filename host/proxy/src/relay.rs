@@ -208,7 +208,7 @@ async fn forward_on_shared(
 async fn repeat_greeting(context: &RequestContext, upstream: &str) -> Result<Message, ProxyError> {
     let lease = context.lease(context.upstream(upstream)?).map_err(ProxyError::by(upstream))?;
     let shared = lease.shared(Era::Legacy).await.map_err(ProxyError::by(upstream))?;
-    let greeting = shared.greeting.replacing(&["id"], context.request.id())?;
+    let greeting = shared.handshake_response.replacing(&["id"], context.request.id())?;
     let path = ["result", "protocolVersion"];
     let wanted = context.request.text(&["params", "protocolVersion"]).unwrap_or_default();
     if LEGACY_VERSIONS.contains(&&*wanted) && greeting.text(&path).is_some_and(|agreed| wanted < agreed) {

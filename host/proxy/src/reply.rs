@@ -37,7 +37,7 @@ impl ClientBound {
     }
 
     /// The answer to bytes that are no usable message.
-    pub(crate) fn unreadable(refusal: &wardpost_mcp::Refusal) -> Self {
+    pub(crate) fn unreadable(refusal: &wardpost_mcp::InvalidMessage) -> Self {
         Self(refusal.to_response())
     }
 

@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use wardpost_engine::{PendingResult, Permitted};
-use wardpost_mcp::{Connection, Exchange, Failure, Message, Role, Sending};
+use wardpost_mcp::{Connection, Exchange, Message, RequestOptions, Role, UpstreamError};
 
 use crate::screen::UpstreamBound;
 
@@ -15,8 +15,8 @@ pub(crate) async fn call<'a>(
     connection: &Arc<Connection>,
     original: &Message,
     permitted: Permitted<'a>,
-    options: impl FnOnce(&Message) -> Sending,
-) -> Result<(Option<Exchange>, PendingResult<'a>), Failure> {
+    options: impl FnOnce(&Message) -> RequestOptions,
+) -> Result<(Option<Exchange>, PendingResult<'a>), UpstreamError> {
     let (allowed, result) = permitted.into_parts();
     let call = original.rewritten(allowed.message().clone());
     if call.role() == Role::Notification {
@@ -31,12 +31,15 @@ pub(crate) async fn call<'a>(
 pub(crate) async fn request(
     connection: &Arc<Connection>,
     request: &UpstreamBound,
-    options: Sending,
-) -> Result<Exchange, Failure> {
+    options: RequestOptions,
+) -> Result<Exchange, UpstreamError> {
     connection.request(request.message().clone(), options).await
 }
 
 /// Sends a notification or a response.
-pub(crate) async fn one_way(connection: &Arc<Connection>, message: &UpstreamBound) -> Result<(), Failure> {
+pub(crate) async fn one_way(
+    connection: &Arc<Connection>,
+    message: &UpstreamBound,
+) -> Result<(), UpstreamError> {
     connection.send(message.message()).await
 }

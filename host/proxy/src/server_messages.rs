@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use wardpost_mcp::protocol::code;
-use wardpost_mcp::{Connection, Failure, Message, Role, id_key};
+use wardpost_mcp::{Connection, Message, Role, UpstreamError, id_key};
 use wardpost_model::sha256_hex;
 use wardpost_policy::Target;
 
@@ -51,7 +51,7 @@ pub(crate) async fn answer(
     client: &Client,
     screener: Screener<'_>,
     response: &NonCall,
-) -> Result<(), Failure> {
+) -> Result<(), UpstreamError> {
     let (id, key) = (response.message().id(), id_key(response.message().id()));
     let request = client.state.lock().open_requests.take(|request| id_key(&request.client_id) == key);
     let Some((connection, request)) =
@@ -72,15 +72,11 @@ pub(crate) async fn answer(
 
 /// Whether the client said at `initialize` that it can answer requests of this method.
 fn supports(client: &Client, method: &str) -> bool {
-    let capability = match method {
-        "sampling/createMessage" => "sampling",
-        "elicitation/create" => "elicitation",
-        _ => return false,
-    };
-    client
-        .initialize
-        .get()
-        .is_some_and(|request| request.at(&["params", "capabilities", capability]).is_some())
+    client.capabilities.get().is_some_and(|capabilities| match method {
+        "sampling/createMessage" => capabilities.sampling,
+        "elicitation/create" => capabilities.elicitation,
+        _ => false,
+    })
 }
 
 /// Remembers where the answer to `request` must go, and returns it under the id that the client is to use.

@@ -11,8 +11,9 @@ use wardpost_control::Gateway;
 use wardpost_engine::Caller;
 use wardpost_mcp::framing::{Lines, write_lines};
 use wardpost_mcp::protocol::code;
-use wardpost_mcp::{Failure, Role, Transport};
+use wardpost_mcp::{Role, Transport, UpstreamError};
 use wardpost_model::Principal;
+use wardpost_quota::Quotas;
 
 use crate::client::{Client, Route};
 use crate::context::RequestContext;
@@ -35,7 +36,7 @@ const LAST_ANSWERS: Duration = Duration::from_secs(10);
 #[error("upstream `{upstream}` {failure}")]
 pub struct WrapError {
     upstream: String,
-    failure: Failure,
+    failure: UpstreamError,
 }
 
 /// Stands between standard input and output and `upstream`, as `principal`, until the client closes either.
@@ -51,7 +52,7 @@ pub async fn wrap(gateway: Gateway, principal: Principal, upstream: String) -> R
     let opened = match connection {
         Some(Ok(connection)) => connection.open().await,
         Some(Err(failure)) => Err(failure),
-        None => Err(Failure::Start("it has no command".into())),
+        None => Err(UpstreamError::Start("it has no command".into())),
     };
     opened.map_err(|failure| WrapError { upstream, failure })?;
 
@@ -89,6 +90,7 @@ async fn follow(mut follower: Follower, outbox: mpsc::Sender<ClientBound>) {
 async fn read(client: &Arc<Client>, outbox: mpsc::Sender<ClientBound>) {
     let gateway = &client.frontend.gateway;
     let is_awaited = |id: &str| client.state.lock().open_requests.has(id);
+    let quotas = Quotas::default();
     let mut lines = Lines::new(tokio::io::stdin());
     let (awaited, subscriptions) = (TaskTracker::new(), TaskTracker::new());
     let (_, mut previous) = oneshot::channel::<()>();
@@ -120,9 +122,13 @@ async fn read(client: &Arc<Client>, outbox: mpsc::Sender<ClientBound>) {
             Box::pin(dispatch::respond(context(message))).await;
             continue;
         }
-        if awaited.len() + subscriptions.len() >= IN_FLIGHT {
+        let quota = quotas.of(client.principal().id(), gateway.generation().config().requests_per_agent);
+        let admitted = match awaited.len() + subscriptions.len() < IN_FLIGHT {
+            true => quota.permit().try_attach_to(message.json()).map_err(|overload| overload.to_string()),
+            false => Err(format!("more than {IN_FLIGHT} requests are in flight")),
+        };
+        if let Err(reason) = admitted {
             if message.role() == Role::Request {
-                let reason = format!("more than {IN_FLIGHT} requests are in flight");
                 let _ =
                     outbox.send(ClientBound::error(message.id(), code::INTERNAL_ERROR, &reason, None)).await;
             }
@@ -131,7 +137,7 @@ async fn read(client: &Arc<Client>, outbox: mpsc::Sender<ClientBound>) {
 
         let tracker = if message.method() == "subscriptions/listen" { &subscriptions } else { &awaited };
         let (mut context, (turn, next)) = (context(message), oneshot::channel());
-        context.turn = Some(turn).into();
+        (context.turn, context.quota) = (Some(turn).into(), Some(quota));
         let (before, outbox) = (std::mem::replace(&mut previous, next), outbox.clone());
         tracker.spawn(async move {
             // The server gets messages in the order in which the client sent them.

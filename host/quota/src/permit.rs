@@ -42,7 +42,7 @@ impl Permit {
         if more > 0 {
             self.quota.check_slots(more)?;
         }
-        self.quota.check_total(self.bytes, bytes)?;
+        self.quota.check_bytes(self.bytes, bytes)?;
         self.grow(bytes);
         Ok(())
     }
@@ -68,15 +68,25 @@ impl Permit {
     }
 
     /// Grows to the footprint of `json`, and stays with it until the last of its clones, edits and buffers is dropped.
+    /// A message that is small, or has a permit already, needs none.
     pub fn attach_to(mut self, json: &Json) {
-        if json.as_str().len() >= LARGE_BYTES {
+        if json.as_str().len() >= LARGE_BYTES && json.guard().is_none() {
             self.grow(footprint(json));
             json.attach(Arc::new(self));
         }
     }
 
+    /// The same for a request, unless its footprint does not fit.
+    pub fn try_attach_to(mut self, json: &Json) -> Result<(), Overloaded> {
+        if json.as_str().len() >= LARGE_BYTES {
+            self.try_grow(footprint(json))?;
+            self.attach_to(json);
+        }
+        Ok(())
+    }
+
     fn has_room_for(&self, bytes: usize) -> bool {
-        self.quota.check_slots(self.slots_for(bytes)).and(self.quota.check_total(self.bytes, bytes)).is_ok()
+        self.quota.check_slots(self.slots_for(bytes)).and(self.quota.check_bytes(self.bytes, bytes)).is_ok()
     }
 
     async fn wait_for_room(&mut self, bytes: usize) {

@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
 use parking_lot::RwLock;
-use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{Notify, Semaphore, oneshot};
+use tokio::time::timeout;
 use wardpost_model::json::Json;
 
 /// A quota is counted in slots. A request takes one, which also covers its messages up to this size, and a larger
@@ -22,6 +24,9 @@ pub(crate) const TOTAL_BYTES: usize = 1 << 30;
 /// How many bytes of one agent's large requests are parsed and judged at once. Indexing and walking a message does not
 /// yield to other tasks, and takes up to eight times its size, so the rest wait as plain bytes.
 const JUDGING_BYTES: u32 = 2 << 20;
+
+/// A request that is judged for longer is waiting for something, such as a server's list of tools, and lets the next begin.
+const JUDGING_TIME: Duration = Duration::from_secs(5);
 
 /// The memory that `json` takes while it is judged: its text, a decoded copy, its index and its table of strings.
 pub fn footprint(json: &Json) -> usize {
@@ -60,7 +65,7 @@ pub(crate) struct Usage {
 
 /// Permission to parse and judge one large request. Drop it once the request is forwarded or held.
 pub struct JudgingPermit {
-    _bytes: OwnedSemaphorePermit,
+    _end: oneshot::Sender<()>,
 }
 
 /// The error for a request that does not fit.
@@ -117,22 +122,40 @@ impl Quota {
             return None;
         }
         let permits = u32::try_from(bytes).unwrap_or(u32::MAX).min(JUDGING_BYTES);
-        Some(JudgingPermit { _bytes: self.usage.judging.clone().acquire_many_owned(permits).await.ok()? })
+        let turn = self.usage.judging.clone().acquire_many_owned(permits).await.ok()?;
+        let (end, ended) = oneshot::channel();
+        tokio::spawn(async move {
+            let _ = timeout(JUDGING_TIME, ended).await;
+            drop(turn);
+        });
+        Some(JudgingPermit { _end: end })
     }
 
     /// Checks that the agent is within its limit with `slots` more.
     pub(crate) fn check_slots(&self, slots: usize) -> Result<(), Overloaded> {
-        match self.usage.slots.load(Ordering::SeqCst) + slots <= self.limit {
-            true => Ok(()),
-            false => Err(Overloaded::Agent { agent: self.usage.agent.clone(), limit: self.limit }),
+        if self.usage.slots.load(Ordering::SeqCst) + slots <= self.limit {
+            Ok(())
+        } else {
+            Err(self.used_up())
         }
     }
 
-    /// Checks that the total has room for a message to grow from `held` to `wanted` bytes, or that it is the agent's only one.
-    pub(crate) fn check_total(&self, held: usize, wanted: usize) -> Result<(), Overloaded> {
-        let Usage { bytes, total_bytes, .. } = &*self.usage;
-        let total = (total_bytes.load(Ordering::SeqCst) - held).saturating_add(wanted);
-        let fits = total <= TOTAL_BYTES.max(self.limit.saturating_mul(SLOT_BYTES));
-        if fits || bytes.load(Ordering::SeqCst) == held { Ok(()) } else { Err(Overloaded::Gateway) }
+    /// Checks that a message may grow from `held` to `wanted` bytes, within the agent's limit and the total. The
+    /// agent's only large message always may.
+    pub(crate) fn check_bytes(&self, held: usize, wanted: usize) -> Result<(), Overloaded> {
+        let [own, total] =
+            [&self.usage.bytes, &*self.usage.total_bytes].map(|it| it.load(Ordering::SeqCst) - held);
+        let limit = self.limit.saturating_mul(SLOT_BYTES);
+        if own > 0 && own.saturating_add(wanted) > limit {
+            return Err(self.used_up());
+        }
+        if own > 0 && total.saturating_add(wanted) > TOTAL_BYTES.max(limit) {
+            return Err(Overloaded::Gateway);
+        }
+        Ok(())
+    }
+
+    fn used_up(&self) -> Overloaded {
+        Overloaded::Agent { agent: self.usage.agent.clone(), limit: self.limit }
     }
 }

@@ -6,7 +6,7 @@ use futures_util::FutureExt;
 use wardpost_model::json::Json;
 
 use crate::quota::{SLOT_BYTES, TOTAL_BYTES};
-use crate::{Overloaded, Quotas};
+use crate::{LARGE_BYTES, Overloaded, Quotas};
 
 #[test]
 fn the_largest_request_fits_alone_and_a_small_one_always() {
@@ -15,7 +15,7 @@ fn the_largest_request_fits_alone_and_a_small_one_always() {
     body.try_grow(100 * SLOT_BYTES).unwrap();
     assert!(matches!(quota.admit(), Err(Overloaded::Agent { limit: 4, .. })));
     assert!(quota.permit().try_grow(SLOT_BYTES).is_err());
-    quota.permit().try_grow(SLOT_BYTES - 1).unwrap();
+    quota.permit().try_grow(LARGE_BYTES - 1).unwrap();
     drop((body, request));
     quota.permit().try_grow(3 * SLOT_BYTES).unwrap();
 }
@@ -62,15 +62,22 @@ fn a_permit_stays_with_the_edits_and_buffers_of_its_message() {
 }
 
 #[test]
-fn large_requests_are_judged_a_few_at_a_time() {
+fn bodies_that_take_no_slot_are_still_bounded_in_bytes() {
+    let quota = Quotas::default().of("a", 2);
+    let body =
+        || Some(quota.permit()).and_then(|mut permit| permit.try_grow(SLOT_BYTES / 2).ok().map(|()| permit));
+    assert_eq!(std::iter::from_fn(body).take(100).collect::<Vec<_>>().len(), 4);
+}
+
+#[tokio::test]
+async fn large_requests_are_judged_a_few_at_a_time() {
     let quotas = Quotas::default();
-    let start = |agent, bytes| {
-        let quota = quotas.of(agent, 512);
-        quota.start_judging(bytes).now_or_never()
-    };
-    let first = start("a", 32 << 20).unwrap();
-    assert!(start("a", 1 << 20).is_none());
-    assert!(start("a", 1000).is_some() && start("b", 32 << 20).is_some());
+    let (quota, other) = (quotas.of("a", 512), quotas.of("b", 512));
+    let first = quota.start_judging(32 << 20).await;
+    let mut second = pin!(quota.start_judging(1 << 20));
+    assert!(second.as_mut().now_or_never().is_none());
+    assert!(quota.start_judging(1000).now_or_never().is_some());
+    assert!(other.start_judging(32 << 20).now_or_never().is_some());
     drop(first);
-    assert!(start("a", 1 << 20).is_some());
+    assert!(second.await.is_some());
 }

@@ -12,8 +12,9 @@ use hyper::service::Service;
 use hyper_util::service::TowerToHyperService;
 use tokio_util::sync::CancellationToken;
 use wardpost_control::Gateway;
-use wardpost_http_server::{HttpError, Quotas, Routes, refuse_foreign};
+use wardpost_http_server::{HttpError, Routes, refuse_foreign};
 use wardpost_proxy::McpEndpoint;
+use wardpost_quota::Quotas;
 
 use crate::probes;
 

@@ -16,8 +16,9 @@ async fn work(url: &str, limits: Limits) -> String {
     let tools =
         [Tool { name: "echo".into(), description: String::new(), parameters: json!({"type": "object"}) }];
     let model = Model::new(url, "local", Some(MODEL_KEY.into()), limits).unwrap();
-    let work = model
-        .work("Be brief.", "Echo.", &tools, |_, arguments| async { Value::Object(arguments).to_string() });
+    let work = model.run_task("Be brief.", "Echo.", &tools, |_, arguments| async {
+        Value::Object(arguments).to_string()
+    });
     with_timeout("the model", work).await.unwrap_or_else(|error| error.to_string())
 }
 

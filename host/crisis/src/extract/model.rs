@@ -47,7 +47,7 @@ impl Extractor {
         report: &Report,
     ) -> Result<Option<Vec<Claim>>, wardpost_chat::Error> {
         let no_tool = |_, _| std::future::ready(String::new());
-        let answer = model.work(INSTRUCTIONS, &report.text, &[], no_tool).await?;
+        let answer = model.run_task(INSTRUCTIONS, &report.text, &[], no_tool).await?;
         Ok(self.validated(&answer, report))
     }
 

@@ -57,7 +57,7 @@ impl Agent {
             gateway.call(&tool, serde_json::Value::Object(arguments)).await.to_string()
         };
         model
-            .work(&instructions, task, &gateway.tools().await?, call)
+            .run_task(&instructions, task, &gateway.tools().await?, call)
             .await
             .map_err(|error| error.to_string())
     }

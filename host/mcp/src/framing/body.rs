@@ -6,8 +6,8 @@ use hyper::body::Body;
 use wardpost_model::json::{JsonError, Limits};
 
 use super::buffer::MessageBuffer;
+use crate::invalid_message::InvalidMessage;
 use crate::message::Message;
-use crate::refusal::Refusal;
 
 /// A sender that is cut off in mid-body often never reads the refusal, so this much more is read and dropped.
 const DRAINED_BYTES: usize = 64 << 20;
@@ -16,7 +16,7 @@ const DRAINED_BYTES: usize = 64 << 20;
 pub async fn read_body<B: Body<Data = Bytes> + Unpin>(
     body: B,
     limits: Limits,
-) -> Result<Result<Message, Refusal>, B::Error> {
+) -> Result<Result<Message, InvalidMessage>, B::Error> {
     Ok(collect_body(body, limits).await?.and_then(|bytes| Message::parse(bytes, limits)))
 }
 
@@ -33,7 +33,7 @@ pub async fn read_bytes<B: Body<Data = Bytes> + Unpin>(
 pub async fn collect_body<B: Body<Data = Bytes> + Unpin>(
     mut body: B,
     limits: Limits,
-) -> Result<Result<Vec<u8>, Refusal>, B::Error> {
+) -> Result<Result<Vec<u8>, InvalidMessage>, B::Error> {
     let mut buffer = MessageBuffer::new(limits, body.size_hint().lower().try_into().unwrap_or(usize::MAX));
     let mut allowance = limits.bytes.saturating_add(DRAINED_BYTES);
     while allowance > 0

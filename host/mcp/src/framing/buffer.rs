@@ -3,7 +3,7 @@
 use wardpost_model::json::{JsonError, Limits};
 
 use crate::id_scanner::IdScanner;
-use crate::refusal::Refusal;
+use crate::invalid_message::InvalidMessage;
 
 /// The bytes of one message as they arrive. Past the size limit it only looks for the message's id.
 pub(super) struct MessageBuffer {
@@ -31,9 +31,9 @@ impl MessageBuffer {
     }
 
     /// Ends the message and takes its bytes.
-    pub(super) fn finish(&mut self) -> Result<Vec<u8>, Refusal> {
+    pub(super) fn finish(&mut self) -> Result<Vec<u8>, InvalidMessage> {
         match self.oversize.take() {
-            Some(scanner) => Err(Refusal::unreadable(JsonError::TooLarge(self.limits.bytes), scanner)),
+            Some(scanner) => Err(InvalidMessage::unreadable(JsonError::TooLarge(self.limits.bytes), scanner)),
             None => Ok(std::mem::take(&mut self.bytes)),
         }
     }

@@ -7,8 +7,8 @@ use bytes::Bytes;
 use wardpost_model::json::{JsonError, Limits};
 
 use crate::id_scanner::IdScanner;
+use crate::invalid_message::InvalidMessage;
 use crate::message::Message;
-use crate::refusal::Refusal;
 
 /// Room for a field's name, and for an `id` line after data that fills the limit.
 const FIELD_BYTES: usize = 1024;
@@ -28,7 +28,7 @@ pub(crate) struct Events {
     data: Option<Vec<u8>>,
     oversize: bool,
     id: Option<Vec<u8>>,
-    ready: VecDeque<Result<Message, Refusal>>,
+    ready: VecDeque<Result<Message, InvalidMessage>>,
     /// The id of the last whole event, from which a broken stream can be resumed.
     pub(crate) last_id: Option<Vec<u8>>,
     /// How long the server wants us to wait before resuming.
@@ -61,7 +61,7 @@ impl Events {
         self.data.as_ref().map_or(0, Vec::len) + self.line.len()
     }
 
-    pub(crate) fn pop(&mut self) -> Option<Result<Message, Refusal>> {
+    pub(crate) fn pop(&mut self) -> Option<Result<Message, InvalidMessage>> {
         self.ready.pop_front()
     }
 
@@ -89,7 +89,7 @@ impl Events {
         }
         // Said at once, because the line may never end.
         let error = JsonError::TooLarge(self.limits.bytes);
-        self.ready.push_back(Err(Refusal::unreadable(error, IdScanner::default())));
+        self.ready.push_back(Err(InvalidMessage::unreadable(error, IdScanner::default())));
         (self.oversize, self.line, self.data) = (true, Vec::new(), None);
     }
 

@@ -7,8 +7,8 @@ use tokio::sync::mpsc;
 use wardpost_model::json::Limits;
 
 use super::buffer::MessageBuffer;
+use crate::invalid_message::InvalidMessage;
 use crate::message::Message;
-use crate::refusal::Refusal;
 
 /// What a Linux pipe holds, so that one read or write can empty or fill it.
 const BUFFER_BYTES: usize = 64 << 10;
@@ -30,7 +30,7 @@ impl<R: AsyncRead + Unpin> Lines<R> {
 
     /// The next line, or nothing once the stream has ended or broken. `limits` is asked as bytes arrive,
     /// because a reload may change them during the wait.
-    pub async fn next(&mut self, limits: impl Fn() -> Limits) -> Option<Result<Message, Refusal>> {
+    pub async fn next(&mut self, limits: impl Fn() -> Limits) -> Option<Result<Message, InvalidMessage>> {
         loop {
             let read = self.reader.fill_buf().await.ok()?;
             let (end, is_closed) = (memchr::memchr(b'\n', read), read.is_empty());
@@ -49,14 +49,14 @@ impl<R: AsyncRead + Unpin> Lines<R> {
     }
 
     /// The message on the line that has just ended. None if it is blank.
-    fn finish_line(&mut self) -> Option<Result<Message, Refusal>> {
+    fn finish_line(&mut self) -> Option<Result<Message, InvalidMessage>> {
         match self.line.finish() {
             Ok(line) if line.trim_ascii().is_empty() => None,
             Ok(mut line) => {
                 line.pop_if(|last| *last == b'\r');
                 Some(Message::parse(line, self.line.limits))
             }
-            Err(refusal) => Some(Err(refusal)),
+            Err(invalid) => Some(Err(invalid)),
         }
     }
 }

@@ -8,8 +8,8 @@ use tokio_util::io::StreamReader;
 use wardpost_model::json::Limits;
 
 use super::*;
+use crate::invalid_message::InvalidMessage;
 use crate::message::Message;
-use crate::refusal::Refusal;
 
 const LIMITS: Limits = Limits { bytes: 200, depth: 8 };
 
@@ -24,24 +24,24 @@ fn texts() -> impl Strategy<Value = Vec<String>> {
     prop::collection::vec(text, 1..6)
 }
 
-fn read_lines(bytes: &[u8], piece: usize) -> Vec<Result<Message, Refusal>> {
+fn read_lines(bytes: &[u8], piece: usize) -> Vec<Result<Message, InvalidMessage>> {
     let pieces = stream::iter(bytes.chunks(piece).map(Ok::<_, std::io::Error>));
     let mut lines = Lines::new(StreamReader::new(pieces));
     std::iter::from_fn(|| lines.next(|| LIMITS).now_or_never().unwrap()).collect()
 }
 
-fn read_events(bytes: &[u8], piece: usize) -> Vec<Result<Message, Refusal>> {
+fn read_events(bytes: &[u8], piece: usize) -> Vec<Result<Message, InvalidMessage>> {
     let mut events = Events::new(LIMITS);
     bytes.chunks(piece).for_each(|piece| events.push(piece));
     std::iter::from_fn(|| events.pop()).collect()
 }
 
-fn assert_only_oversize_failed(sent: &[String], read: &[Result<Message, Refusal>]) {
+fn assert_only_oversize_failed(sent: &[String], read: &[Result<Message, InvalidMessage>]) {
     assert_eq!(sent.len(), read.len());
     for (sent, read) in sent.iter().zip(read) {
         match read {
             Ok(message) => assert!(message.json().as_str() == sent && sent.len() <= LIMITS.bytes),
-            Err(refusal) => assert!(refusal.too_large && sent.len() > LIMITS.bytes, "{refusal}"),
+            Err(invalid) => assert!(invalid.too_large && sent.len() > LIMITS.bytes, "{invalid}"),
         }
     }
 }
@@ -54,8 +54,8 @@ proptest! {
         let sent: Vec<String> = texts.iter().enumerate().map(|(id, text)| response(id, text)).collect();
         let read = read_lines(sent.join(&end).as_bytes(), piece);
         assert_only_oversize_failed(&sent, &read);
-        for (id, refusal) in read.iter().enumerate().filter_map(|(id, read)| Some((id, read.as_ref().err()?))) {
-            prop_assert_eq!((refusal.id.clone(), refusal.is_response), (Some(id.to_string()), true));
+        for (id, invalid) in read.iter().enumerate().filter_map(|(id, read)| Some((id, read.as_ref().err()?))) {
+            prop_assert_eq!((invalid.id.clone(), invalid.is_response), (Some(id.to_string()), true));
         }
     }
 

@@ -8,7 +8,7 @@ use wardpost_http_client::{Body, Endpoint, EndpointError, insert_sensitive};
 use wardpost_model::credentials::OPENING;
 
 use crate::credentials::{Credentials, filled};
-use crate::failure::Failure;
+use crate::error::UpstreamError;
 
 /// An [`Endpoint`] whose headers may name credentials.
 pub(crate) struct HttpClient {
@@ -38,10 +38,11 @@ impl HttpClient {
         method: Method,
         mut headers: HeaderMap,
         body: Bytes,
-    ) -> Result<Response<Body>, Failure> {
+    ) -> Result<Response<Body>, UpstreamError> {
         if !self.templates.is_empty() {
-            insert_sensitive(&mut headers, &filled(&self.templates, &self.credentials)?)
-                .map_err(|error| Failure::Unreachable(format!("with its credential filled in, {error}")))?;
+            insert_sensitive(&mut headers, &filled(&self.templates, &self.credentials)?).map_err(
+                |error| UpstreamError::Unreachable(format!("with its credential filled in, {error}")),
+            )?;
         }
         Ok(self.endpoint.send(method, headers, body).await?)
     }

@@ -11,10 +11,10 @@ use wardpost_model::json::{JsonError, Limits};
 use wardpost_quota::{LARGE_BYTES, Permit};
 
 use super::background::in_background;
-use crate::failure::Failure;
+use crate::error::UpstreamError;
 use crate::framing::Events;
+use crate::invalid_message::InvalidMessage;
 use crate::message::Message;
-use crate::refusal::Refusal;
 
 /// The wait before reopening a stream, unless the server names one; and the least, so that it cannot make us spin.
 const DEFAULT_PAUSE: Duration = Duration::from_secs(1);
@@ -79,7 +79,10 @@ impl EventStream {
     }
 
     /// The next event, or `None` once the stream has ended. It is read as fast as `permit` can grow.
-    pub(super) async fn next(&mut self, mut permit: Option<&mut Permit>) -> Option<Result<Message, Refusal>> {
+    pub(super) async fn next(
+        &mut self,
+        mut permit: Option<&mut Permit>,
+    ) -> Option<Result<Message, InvalidMessage>> {
         loop {
             if let Some(event) = self.events.pop() {
                 return Some(event);
@@ -98,7 +101,7 @@ pub(super) async fn read_message(
     body: &mut Body,
     limits: Limits,
     mut permit: Option<&mut Permit>,
-) -> Result<Message, Failure> {
+) -> Result<Message, UpstreamError> {
     let mut bytes = Vec::new();
     loop {
         let unread = body.size_hint().lower().try_into().unwrap_or(usize::MAX);

@@ -14,7 +14,7 @@ use wardpost_quota::Permit;
 use super::background::{BEST_EFFORT_TIMEOUT, in_background};
 use super::client::HttpClient;
 use super::reply::{EventStream, Reply, read_message};
-use crate::failure::Failure;
+use crate::error::UpstreamError;
 use crate::headers::{SESSION, VERSION, mirror_request};
 use crate::hub::Hub;
 use crate::message::{Message, Role};
@@ -63,7 +63,7 @@ impl Session {
         headers
     }
 
-    pub(crate) async fn post(&self, message: &Message, headers: &HeaderMap) -> Result<Reply, Failure> {
+    pub(crate) async fn post(&self, message: &Message, headers: &HeaderMap) -> Result<Reply, UpstreamError> {
         let mut headers = self.session_headers(headers);
         mirror_request(message, &mut headers);
         let response = self.client.send(Method::POST, headers, message.json().to_bytes()).await?;
@@ -71,22 +71,24 @@ impl Session {
         if status.is_success() {
             if let Some(id) = response.headers().get(SESSION)
                 && message.method() == "initialize"
+                // Copied, because a clone would keep the connection's whole read buffer.
+                && let Ok(id) = HeaderValue::from_bytes(id.as_bytes())
             {
-                let _ = self.id.set(id.clone());
+                let _ = self.id.set(id);
             }
             return Ok(Reply::new(response, self.limits));
         }
         // Any other status is between the gateway and the server, and not for the client to act on.
         if !matches!(status, StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND) {
-            return Err(Failure::Status(status));
+            return Err(UpstreamError::Status(status));
         }
         let body = Box::pin(read_message(&mut response.into_body(), self.limits, None)).await.ok();
         let error = body.filter(|body| body.error_code().is_some());
         if self.id.get().is_some() && says_session_is_unknown(status, error.as_ref(), message) {
             self.is_over.store(true, Ordering::Relaxed);
-            return Err(Failure::SessionLost);
+            return Err(UpstreamError::SessionLost);
         }
-        error.map(|error| Reply::Rejected(status, error)).ok_or(Failure::Status(status))
+        error.map(|error| Reply::Rejected(status, error)).ok_or(UpstreamError::Status(status))
     }
 
     /// The next message of the `reply` to a POST.
@@ -94,7 +96,7 @@ impl Session {
         &self,
         reply: &mut Reply,
         permit: Option<&mut Permit>,
-    ) -> Result<Message, Failure> {
+    ) -> Result<Message, UpstreamError> {
         match reply {
             Reply::Rejected(_, error) => Ok(error.clone()),
             // Boxed, so that the future of a plain call has no room for resuming a stream.
@@ -103,7 +105,7 @@ impl Session {
                 let message = read_message(body, self.limits, permit).await?;
                 match message.role() {
                     Role::Response => Ok(message),
-                    _ => Err(Failure::BadAnswer("the message is not a response".into())),
+                    _ => Err(UpstreamError::InvalidResponse("the message is not a response".into())),
                 }
             }
         }
@@ -113,29 +115,29 @@ impl Session {
         &self,
         stream: &mut EventStream,
         mut permit: Option<&mut Permit>,
-    ) -> Result<Message, Failure> {
+    ) -> Result<Message, UpstreamError> {
         loop {
             match stream.next(permit.as_deref_mut()).await {
                 Some(Ok(message)) => return Ok(message),
-                Some(Err(refusal)) if refusal.too_large || refusal.is_response => return Err(refusal.into()),
+                Some(Err(invalid)) if invalid.too_large || invalid.is_response => return Err(invalid.into()),
                 Some(Err(_)) => {}
                 // Resuming asks only for the rest of the answer, so nothing runs twice.
                 None if stream.last_id().is_some() => {
                     stream.pause().await;
                     let resumed = self.get(stream.last_id()).await;
                     if !resumed.is_ok_and(|response| stream.resume(response)) {
-                        return Err(Failure::Disconnected);
+                        return Err(UpstreamError::Disconnected);
                     }
                 }
-                None => return Err(Failure::Disconnected),
+                None => return Err(UpstreamError::Disconnected),
             }
         }
     }
 
     /// Sends a notification or a response.
-    pub(crate) async fn send(self: &Arc<Self>, message: &Message) -> Result<(), Failure> {
+    pub(crate) async fn send(self: &Arc<Self>, message: &Message) -> Result<(), UpstreamError> {
         if let Reply::Rejected(status, _) = self.post(message, &HeaderMap::new()).await? {
-            return Err(Failure::Status(status));
+            return Err(UpstreamError::Status(status));
         }
         if self.id.get().is_some() && message.method() == "notifications/initialized" {
             self.listener.get_or_init(|| AbortOnDropHandle::new(tokio::spawn(listen(Arc::downgrade(self)))));
@@ -148,7 +150,10 @@ impl Session {
     }
 
     /// Opens the stream of server-initiated messages, or resumes the one that had the event `after`.
-    fn get(&self, after: Option<&[u8]>) -> impl Future<Output = Result<Response<Body>, Failure>> + use<> {
+    fn get(
+        &self,
+        after: Option<&[u8]>,
+    ) -> impl Future<Output = Result<Response<Body>, UpstreamError>> + use<> {
         let mut headers = self.session_headers(&HeaderMap::new());
         if let Some(id) = after.and_then(|id| HeaderValue::from_bytes(id).ok()) {
             headers.insert("last-event-id", id);

@@ -16,9 +16,9 @@ use super::child;
 use super::supervisor::Supervisor;
 use super::table::{Delivery, Table};
 use crate::credentials::{Credentials, filled};
-use crate::failure::Failure;
+use crate::error::UpstreamError;
 use crate::hub::Hub;
-use crate::inbox::Caller;
+use crate::inbox::ClientId;
 use crate::message::Message;
 use crate::queue_limit::QueueLimit;
 use crate::spec::{Transport, UpstreamSpec};
@@ -58,12 +58,12 @@ pub(crate) struct StdioRequest {
 }
 
 impl Process {
-    pub(crate) fn start(spec: &UpstreamSpec, hub: Arc<Hub>) -> Result<Self, Failure> {
-        let Transport::Stdio { env, .. } = &spec.transport else { return Err(Failure::Disconnected) };
+    pub(crate) fn start(spec: &UpstreamSpec, hub: Arc<Hub>) -> Result<Self, UpstreamError> {
+        let Transport::Stdio { env, .. } = &spec.transport else { return Err(UpstreamError::Disconnected) };
         let given = filled(env, &hub.credentials)?;
         let (child, group) = child::spawn(&spec.transport, &given).map_err(|error| match error.kind() {
-            ErrorKind::NotFound | ErrorKind::PermissionDenied => Failure::NoProgram(error.to_string()),
-            _ => Failure::Start(error.to_string()),
+            ErrorKind::NotFound | ErrorKind::PermissionDenied => UpstreamError::NoProgram(error.to_string()),
+            _ => UpstreamError::Start(error.to_string()),
         })?;
         let environment = env.values().any(|text| text.contains(OPENING)).then(|| Environment {
             templates: env.clone(),
@@ -123,18 +123,18 @@ impl Process {
     pub(crate) async fn request(
         self: &Arc<Self>,
         request: &Message,
-        caller: Option<Caller>,
+        client: Option<ClientId>,
         quota: Option<Quota>,
-    ) -> Result<StdioRequest, Failure> {
-        let (order, messages) = self.table.lock().add(request, caller, quota)?;
+    ) -> Result<StdioRequest, UpstreamError> {
+        let (order, messages) = self.table.lock().add(request, client, quota)?;
         let pending = StdioRequest { process: self.clone(), request: request.clone(), order, messages };
         self.send(request.clone()).await?;
         Ok(pending)
     }
 
-    pub(crate) async fn send(&self, message: Message) -> Result<(), Failure> {
+    pub(crate) async fn send(&self, message: Message) -> Result<(), UpstreamError> {
         let sent = self.input.send(message).await;
-        sent.map_err(|_| self.table.lock().exit.clone().unwrap_or(Failure::Disconnected))
+        sent.map_err(|_| self.table.lock().exit.clone().unwrap_or(UpstreamError::Disconnected))
     }
 
     /// Sends without waiting. A child whose queue is full is not reading, and would not see it in time anyway.
@@ -156,7 +156,7 @@ impl Drop for Process {
 
 impl StdioRequest {
     pub(crate) async fn next(&mut self) -> Delivery {
-        self.messages.recv().await.unwrap_or(Err(Failure::Disconnected))
+        self.messages.recv().await.unwrap_or(Err(UpstreamError::Disconnected))
     }
 }
 

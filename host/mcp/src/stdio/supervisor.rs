@@ -16,12 +16,12 @@ use wardpost_quota::{LARGE_BYTES, footprint};
 use super::child::Group;
 use super::stderr;
 use super::table::{Delivery, Table};
-use crate::failure::Failure;
+use crate::error::UpstreamError;
 use crate::framing::{Lines, write_lines};
 use crate::hub::{Hub, default_answer};
+use crate::invalid_message::InvalidMessage;
 use crate::message::{Message, Role};
 use crate::queue_limit::QueueLimit;
-use crate::refusal::Refusal;
 use crate::spec::{Transport, UpstreamSpec};
 
 /// How long a child has to leave after its input closes, and again after SIGTERM. Clients wait about two seconds
@@ -95,7 +95,7 @@ impl Supervisor {
                 }
             }
         }
-        self.table.lock().fail_all(Failure::Exited(status));
+        self.table.lock().fail_all(UpstreamError::Exited(status));
     }
 
     async fn read(&self, stdout: ChildStdout) {
@@ -108,14 +108,14 @@ impl Supervisor {
                     self.table.lock().answer(message.id(), response);
                 }
                 Ok(message) => self.route(message).await,
-                Err(ref refusal @ Refusal { id: Some(ref id), is_response: true, .. }) => {
-                    self.table.lock().answer(id, Err(refusal.clone().into()));
+                Err(ref invalid @ InvalidMessage { id: Some(ref id), is_response: true, .. }) => {
+                    self.table.lock().answer(id, Err(invalid.clone().into()));
                 }
-                Err(refusal @ Refusal { id: Some(_), has_method: true, .. }) if refusal.too_large => {
-                    let _ = self.input.try_send(refusal.to_response());
+                Err(invalid @ InvalidMessage { id: Some(_), has_method: true, .. }) if invalid.too_large => {
+                    let _ = self.input.try_send(invalid.to_response());
                 }
-                Err(refusal) if !std::mem::replace(&mut has_warned, true) => {
-                    tracing::warn!("upstream {} prints lines that are ignored: {refusal}", self.spec.name);
+                Err(invalid) if !std::mem::replace(&mut has_warned, true) => {
+                    tracing::warn!("upstream {} prints lines that are ignored: {invalid}", self.spec.name);
                 }
                 Err(_) => {}
             }
@@ -131,13 +131,13 @@ impl Supervisor {
         };
         let mut permit = quota.permit();
         let reserving = permit.reserve(footprint(response.json()));
-        if self.spec.is_shared {
+        if self.spec.is_shared && self.hub.is_shared {
             // One agent must not hold up the others.
-            tokio::task::coop::unconstrained(reserving).now_or_never().ok_or(Failure::QuotaExceeded)?;
+            tokio::task::coop::unconstrained(reserving).now_or_never().ok_or(UpstreamError::QuotaExceeded)?;
         } else {
             tokio::select! {
                 () = reserving => {}
-                () = request.closed() => return Err(Failure::Disconnected),
+                () = request.closed() => return Err(UpstreamError::Disconnected),
             }
         }
         permit.attach_to(response.json());
@@ -163,11 +163,11 @@ impl Supervisor {
 
     async fn route(&self, message: Message) {
         self.hub.observe(&message);
-        let (request, only_caller) = match self.hub.is_for_everyone(&message) {
+        let (request, only_client) = match self.hub.is_for_everyone(&message) {
             true => (None, None),
             false => {
                 let table = self.table.lock();
-                (table.request_for(&message), table.only_caller())
+                (table.request_for(&message), table.only_client())
             }
         };
         let answer = match request {
@@ -176,7 +176,7 @@ impl Supervisor {
                 (message.role() == Role::Request).then(|| default_answer(&message))
             }
             _ if self.hub.is_shared && message.method() == "notifications/progress" => None,
-            _ => self.hub.publish(message, only_caller),
+            _ => self.hub.publish(message, only_client),
         };
         if let Some(answer) = answer {
             let _ = self.input.try_send(answer);

@@ -6,9 +6,9 @@ use std::sync::OnceLock;
 use tokio::sync::mpsc::{self, OwnedPermit};
 use wardpost_quota::Quota;
 
-use crate::failure::Failure;
+use crate::error::UpstreamError;
 use crate::id::{id_key, is_same_id};
-use crate::inbox::Caller;
+use crate::inbox::ClientId;
 use crate::message::{Message, Role};
 use crate::protocol::meta;
 use crate::queue_limit::QueueLimit;
@@ -17,12 +17,12 @@ use crate::queue_limit::QueueLimit;
 const QUEUED_PER_REQUEST: usize = 4096;
 const QUEUED_BYTES_PER_REQUEST: u32 = 32 << 20;
 
-pub(crate) type Delivery = Result<Message, Failure>;
+pub(crate) type Delivery = Result<Message, UpstreamError>;
 
 struct Pending {
     order: u64,
     /// None for Wardpost's own requests.
-    caller: Option<Caller>,
+    client: Option<ClientId>,
     token: Option<String>,
     is_subscription: bool,
     quota: Option<Quota>,
@@ -37,10 +37,10 @@ struct Pending {
 pub(super) struct Table {
     pending: HashMap<String, Pending>,
     requests: u64,
-    first_caller: Option<Caller>,
+    first_client: Option<ClientId>,
     has_had_others: bool,
     pub(super) has_answered: bool,
-    pub(super) exit: Option<Failure>,
+    pub(super) exit: Option<UpstreamError>,
 }
 
 impl Table {
@@ -48,26 +48,26 @@ impl Table {
     pub(super) fn add(
         &mut self,
         request: &Message,
-        caller: Option<Caller>,
+        client: Option<ClientId>,
         quota: Option<Quota>,
-    ) -> Result<(u64, mpsc::Receiver<Delivery>), Failure> {
+    ) -> Result<(u64, mpsc::Receiver<Delivery>), UpstreamError> {
         if let Some(exit) = &self.exit {
             return Err(exit.clone());
         }
         let key = id_key(request.id());
         if self.pending.contains_key(&key) {
-            return Err(Failure::IdInUse);
+            return Err(UpstreamError::IdInUse);
         }
-        self.first_caller = self.first_caller.or(caller);
-        self.has_had_others |= caller.is_some() && caller != self.first_caller;
+        self.first_client = self.first_client.or(client);
+        self.has_had_others |= client.is_some() && client != self.first_client;
         self.requests += 1;
         let (related, receiver) = mpsc::channel(QUEUED_PER_REQUEST);
         let pending = Pending {
             order: self.requests,
-            caller,
+            client,
             token: request.meta("progressToken").map(|token| id_key(token.raw())),
             is_subscription: request.method() == "subscriptions/listen",
-            answer: related.clone().try_reserve_owned().map_err(|_| Failure::Disconnected)?,
+            answer: related.clone().try_reserve_owned().map_err(|_| UpstreamError::Disconnected)?,
             related,
             quota,
             queued: OnceLock::new(),
@@ -104,7 +104,7 @@ impl Table {
         })
     }
 
-    pub(super) fn fail_all(&mut self, exit: Failure) {
+    pub(super) fn fail_all(&mut self, exit: UpstreamError) {
         for (_, pending) in self.pending.drain() {
             pending.answer.send(Err(exit.clone()));
         }
@@ -123,11 +123,11 @@ impl Table {
             self.pending.values().find(|pending| pending.token == token)
         } else {
             let calls =
-                || self.pending.values().filter(|call| call.caller.is_some() && !call.is_subscription);
+                || self.pending.values().filter(|call| call.client.is_some() && !call.is_subscription);
             let is_about_task = message.method().starts_with("notifications/tasks") && self.has_had_others;
             calls()
                 .max_by_key(|call| call.order)
-                .filter(|newest| !is_about_task && calls().all(|call| call.caller == newest.caller))
+                .filter(|newest| !is_about_task && calls().all(|call| call.client == newest.client))
         };
         let limit = |pending: &Pending| {
             pending.queued.get_or_init(|| QueueLimit::new(QUEUED_BYTES_PER_REQUEST)).clone()
@@ -141,7 +141,7 @@ impl Table {
     }
 
     /// The client that has had this process to itself so far.
-    pub(super) fn only_caller(&self) -> Option<Caller> {
-        self.first_caller.filter(|_| !self.has_had_others)
+    pub(super) fn only_client(&self) -> Option<ClientId> {
+        self.first_client.filter(|_| !self.has_had_others)
     }
 }

@@ -78,7 +78,7 @@ impl<'a> Node<'a> {
 
     /// The value at the same place in `edited`, which must differ from this one's document only inside this value.
     pub fn in_edited(self, edited: &Json) -> Node<'_> {
-        Node::new(edited, self.position)
+        edited.node(self.position())
     }
 
     /// Where this is in that text.

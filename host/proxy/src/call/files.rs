@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value, json};
 use wardpost_engine::{FileContents, FileRead, FileWrite};
 use wardpost_mcp::protocol::{Era, own_meta};
-use wardpost_mcp::{Catalog, Connection, Failure, Message, Tool};
+use wardpost_mcp::{Catalog, Connection, Message, Tool, UpstreamError};
 use wardpost_model::ToolName;
 use wardpost_model::credentials::OPENING;
 use wardpost_model::json::{Json, Node};
@@ -83,7 +83,7 @@ pub(crate) async fn file_write(
     let (call, reader) = match connection.find_tool(era, plan).await {
         Ok(Some(Some(planned))) => planned,
         Ok(Some(None)) => return Ok(None),
-        Ok(None) | Err(Failure::Refused(_)) => {
+        Ok(None) | Err(UpstreamError::Refused(_)) => {
             return Ok(
                 FileCall::recognize(&name, arguments, |_| true).map(|call| FileWrite { call, read: None })
             );

@@ -13,17 +13,18 @@ use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 use wardpost_control::Gateway;
 use wardpost_engine::Caller;
-use wardpost_http_server::{Authenticated, HttpError, Quotas};
+use wardpost_http_server::Authenticated;
 use wardpost_mcp::Role;
-use wardpost_mcp::framing::read_body;
 use wardpost_mcp::headers::SESSION;
 use wardpost_mcp::protocol::code;
+use wardpost_quota::Quotas;
 
 use crate::client::{Client, Route};
 use crate::context::RequestContext;
 use crate::dispatch;
 use crate::follow::Follower;
 use crate::frontend::Frontend;
+use crate::http::admission::{Admitted, admit};
 use crate::http::respond::{self, Running};
 use crate::http::sessions::Sessions;
 use crate::http::{checks, expiry};
@@ -40,12 +41,6 @@ pub struct McpEndpoint {
 
 fn refusal(status: StatusCode, id: &str, reason: &str) -> Response {
     respond::json(status, &ClientBound::error(id, code::INVALID_REQUEST, reason, None))
-}
-
-fn turned_away(refusal @ HttpError(status, cause): &HttpError, id: &str) -> Response {
-    let is_overload = *status == StatusCode::TOO_MANY_REQUESTS;
-    let code = if is_overload { code::INTERNAL_ERROR } else { code::INVALID_REQUEST };
-    (refusal.advice(), respond::json(*status, &ClientBound::error(id, code, cause, None))).into_response()
 }
 
 fn unknown_session(id: &str) -> Response {
@@ -109,21 +104,12 @@ impl McpEndpoint {
     }
 
     async fn post(&self, sender: Authenticated, route: Route, headers: HeaderMap, body: Body) -> Response {
-        let (limits, mut permit) = (sender.generation.config().limits, self.quotas.permit(&sender));
-        let message = match read_body(permit.receive(body, limits.bytes), limits).await {
-            Ok(Ok(message)) => message,
-            Ok(Err(refusal)) => {
-                let status =
-                    if refusal.too_large { StatusCode::PAYLOAD_TOO_LARGE } else { StatusCode::BAD_REQUEST };
-                return respond::json(status, &ClientBound::unreadable(&refusal));
-            }
-            Err(refusal) => return turned_away(&refusal, "null"),
-        };
-        // A cancellation or an answer may be what makes room.
-        let makes_room = message.role() == Role::Response || message.method() == "notifications/cancelled";
-        if !makes_room && let Err(overload) = permit.admit() {
-            return turned_away(&overload, message.id());
-        }
+        let quota = sender.quota(&self.quotas);
+        let Admitted { message, slot, judging } =
+            match admit(body, &quota, sender.generation.config().limits).await {
+                Ok(admitted) => admitted,
+                Err(refusal) => return *refusal,
+            };
         // Taken anew, or a client could keep an old policy and a revoked key by sending its body slowly.
         let Authenticated { caller, generation } = match self.frontend.gateway.generation() {
             current if Arc::ptr_eq(&current, &sender.generation) => sender,
@@ -162,6 +148,8 @@ impl McpEndpoint {
         {
             return refusal(StatusCode::FORBIDDEN, message.id(), &format!("the upstream {failure}"));
         }
+        // A session with an HTTP server keeps its `initialize`, to repeat it if the server forgets.
+        let kept_bytes = over_http.map_or(0, |_| message.json().as_str().len());
         let accepts_events = headers
             .get_all(ACCEPT)
             .iter()
@@ -172,8 +160,8 @@ impl McpEndpoint {
         // One at a time: the queue that absorbs a slow client is the upstream connection's.
         let (to_client, outbox) = mpsc::channel(1);
         let mut context = RequestContext::new(client.clone(), generation, caller, message, to_client);
-        let reply_permit = permit.another();
-        (context.headers, context.permit) = (Some(headers), Some(permit));
+        (context.headers, context.quota, context.slot) = (Some(headers), Some(quota), slot);
+        context.judging = judging.into();
         let outlives_connection = !is_modern && !is_subscription;
         let mut running = Running {
             work: Some(Box::pin(dispatch::respond(context))),
@@ -201,12 +189,12 @@ impl McpEndpoint {
         if starts_session && !is_refused {
             let id = Uuid::new_v4().simple().to_string();
             response.headers_mut().extend(HeaderValue::from_str(&id).map(|id| (SESSION, id)));
-            self.sessions.add(id, client);
+            self.sessions.add(id, client, kept_bytes);
         }
-        response.map(|body| reply_permit.send(body))
+        response
     }
 
-    /// The session's stream of unasked messages. A second one ends the first, so that nothing arrives twice.
+    /// The session's stream of server-initiated messages. A second one ends the first, so that nothing arrives twice.
     fn listen(&self, client: Arc<Client>, headers: HeaderMap) -> Response {
         let ended = client.closed.child_token();
         if let Some(earlier) = client.state.lock().listening.replace(ended.clone()) {

@@ -1,5 +1,6 @@
 //! The Streamable HTTP transport.
 
+mod admission;
 pub(crate) mod checks;
 pub(crate) mod endpoint;
 pub(crate) mod expiry;

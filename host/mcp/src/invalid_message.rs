@@ -8,7 +8,7 @@ use crate::protocol::code;
 /// Why some bytes are not an acceptable message, with what could be learnt of the message that they were meant as.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{reason}")]
-pub struct Refusal {
+pub struct InvalidMessage {
     /// The JSON-RPC error code.
     pub code: i32,
     /// The cause.
@@ -23,15 +23,15 @@ pub struct Refusal {
     pub has_method: bool,
 }
 
-impl Refusal {
+impl InvalidMessage {
     pub(crate) fn unreadable(error: JsonError, scanner: IdScanner) -> Self {
-        let mut refusal = Self::invalid(error.to_string(), scanner);
+        let mut invalid = Self::invalid(error.to_string(), scanner);
         match error {
-            JsonError::NotUtf8(_) | JsonError::Malformed(_) => refusal.code = code::PARSE_ERROR,
-            JsonError::TooLarge(_) => refusal.too_large = true,
+            JsonError::NotUtf8(_) | JsonError::Malformed(_) => invalid.code = code::PARSE_ERROR,
+            JsonError::TooLarge(_) => invalid.too_large = true,
             JsonError::TooDeep(_) | JsonError::DuplicateKey(_) => {}
         }
-        refusal
+        invalid
     }
 
     pub(crate) fn invalid(reason: String, scanner: IdScanner) -> Self {

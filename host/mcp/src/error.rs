@@ -7,12 +7,12 @@ use wardpost_http_client::RequestError;
 use wardpost_model::credentials::Unresolvable;
 use wardpost_model::json::JsonError;
 
-use crate::refusal::Refusal;
+use crate::invalid_message::InvalidMessage;
 
 /// Why an upstream gave no answer. Each reads as the rest of a sentence that starts with the upstream's name,
 /// and none quotes the upstream, whose words would reach a model unguarded.
 #[derive(Clone, Debug, thiserror::Error)]
-pub enum Failure {
+pub enum UpstreamError {
     /// The command did not start.
     #[error("could not be started: {0}")]
     Start(String),
@@ -21,7 +21,7 @@ pub enum Failure {
     NoProgram(String),
     /// Other agents are using all the processes or sessions that it may have, so nothing ran.
     #[error("was not contacted: as many agents are using it as its max_agents ({0}) allows; try again later")]
-    Full(usize),
+    TooManyAgents(usize),
     /// The agent has been removed from the configuration, so nothing ran.
     #[error("was not contacted: the agent is not in the configuration")]
     UnknownAgent,
@@ -48,7 +48,7 @@ pub enum Failure {
     SessionLost,
     /// Its answer cannot be passed on.
     #[error("gave an unusable answer: {0}")]
-    BadAnswer(String),
+    InvalidResponse(String),
     /// It answered a request of Wardpost's own with an error.
     #[error("refused {0}")]
     Refused(&'static str),
@@ -62,7 +62,7 @@ pub enum Failure {
     IdInUse,
 }
 
-impl From<RequestError> for Failure {
+impl From<RequestError> for UpstreamError {
     fn from(error: RequestError) -> Self {
         match error {
             RequestError::Unreachable(cause) => Self::Unreachable(cause),
@@ -72,14 +72,14 @@ impl From<RequestError> for Failure {
     }
 }
 
-impl From<JsonError> for Failure {
+impl From<JsonError> for UpstreamError {
     fn from(error: JsonError) -> Self {
-        Refusal::unreadable(error, Default::default()).into()
+        InvalidMessage::unreadable(error, Default::default()).into()
     }
 }
 
-impl From<Refusal> for Failure {
-    fn from(refusal: Refusal) -> Self {
-        Self::BadAnswer(refusal.without_quotes().to_owned())
+impl From<InvalidMessage> for UpstreamError {
+    fn from(invalid: InvalidMessage) -> Self {
+        Self::InvalidResponse(invalid.without_quotes().to_owned())
     }
 }
