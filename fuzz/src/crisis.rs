@@ -37,6 +37,6 @@ impl Model {
 }
 
 /// A key that depends on the path alone, so that no file is made.
-fn kept_key(path: &std::path::Path) -> std::io::Result<String> {
+fn load_or_create_key(path: &std::path::Path) -> std::io::Result<String> {
     Ok(wardpost_model::sha256_hex(path.as_os_str().as_encoded_bytes()))
 }

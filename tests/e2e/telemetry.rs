@@ -63,6 +63,24 @@ async fn the_bundled_guards_are_entered_only_through_the_hooks_that_they_use() {
 }
 
 #[tokio::test]
+async fn metrics_count_the_work_of_the_store() {
+    let project = Project::with("");
+    let gateway = project.serve().await;
+    let counts = async || {
+        let metrics = assert_metrics(&gateway, &[]).await;
+        ["wardpost_store_statements_total ", "wardpost_store_commits_total "].map(|name| {
+            metrics.lines().find_map(|line| line.strip_prefix(name)).unwrap().parse::<u64>().unwrap()
+        })
+    };
+    let before = counts().await;
+    for _ in 0..10 {
+        gateway.evaluate(json!({"tool": "a__b", "arguments": {}})).await;
+    }
+    let after = counts().await;
+    assert!(after[0] >= before[0] + 30 && after[1] >= before[1] + 10, "{before:?} {after:?}");
+}
+
+#[tokio::test]
 async fn metrics_follow_reloads() {
     let project = Project::with("");
     let gateway = project.serve().await;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use tokio_util::task::AbortOnDropHandle;
 use utoipa::{IntoParams, ToSchema};
-use wardpost_store::{Digest, Error, Period, Store, Tally, Topic};
+use wardpost_store::{Aggregate, Error, Metric, Period, Rollup, Store};
 
 /// How long a record may wait to be rolled up. A request also rolls up one batch itself.
 const ROLLUP_INTERVAL: Duration = Duration::from_secs(1);
@@ -19,7 +19,7 @@ const MAX_NAMES: u32 = 1000;
 /// Statistics and search over the audit log, which a background task keeps up to date.
 pub(crate) struct Activity {
     store: Store,
-    digest: Digest,
+    rollup: Rollup,
     /// How many records were not yet rolled up at the last check.
     backlog: Arc<AtomicI64>,
     _task: AbortOnDropHandle<()>,
@@ -27,8 +27,8 @@ pub(crate) struct Activity {
 
 impl Activity {
     pub(crate) async fn start(store: &Store) -> Result<Self, Error> {
-        let (digest, backlog) = (Digest::open(store).await?, Arc::<AtomicI64>::default());
-        let (followed, left) = (digest.clone(), backlog.clone());
+        let (rollup, backlog) = (Rollup::open(store).await?, Arc::<AtomicI64>::default());
+        let (followed, left) = (rollup.clone(), backlog.clone());
         let task = tokio::spawn(async move {
             loop {
                 // The writer reports a store that is down.
@@ -38,30 +38,30 @@ impl Activity {
                 }
             }
         });
-        Ok(Self { store: store.clone(), digest, backlog, _task: AbortOnDropHandle::new(task) })
+        Ok(Self { store: store.clone(), rollup, backlog, _task: AbortOnDropHandle::new(task) })
     }
 
     /// The rollup, with all that has been recorded unless there is a [backlog](Self::backlog).
-    pub(crate) async fn current(&self) -> &Digest {
+    pub(crate) async fn current(&self) -> &Rollup {
         // A full disk must not hide the log, so a failure only leaves it a little behind.
         if self.backlog() == 0 {
             self.store.flush().await;
-            self.backlog.store(self.digest.advance().await.unwrap_or(0), Ordering::Relaxed);
+            self.backlog.store(self.rollup.advance().await.unwrap_or(0), Ordering::Relaxed);
         }
-        &self.digest
+        &self.rollup
     }
 
     pub(crate) fn backlog(&self) -> i64 {
         self.backlog.load(Ordering::Relaxed)
     }
 
-    /// The totals of `topic` in `period`, by name.
+    /// The totals of `metric` in `period`, by name.
     pub(crate) async fn by_name(
         &self,
-        topic: Topic,
+        metric: Metric,
         period: Period,
-    ) -> Result<HashMap<String, Tally>, Error> {
-        Ok(self.current().await.totals(topic, period, MAX_NAMES).await?.into_iter().collect())
+    ) -> Result<HashMap<String, Aggregate>, Error> {
+        Ok(self.current().await.totals(metric, period, MAX_NAMES).await?.into_iter().collect())
     }
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use wardpost_model::config;
 use wardpost_operations::{KnownAgents, NewAgent};
-use wardpost_store::Topic;
+use wardpost_store::Metric;
 
 use crate::activity::{PeriodLength, PeriodQuery};
 use crate::edits::Edited;
@@ -43,11 +43,11 @@ pub(crate) struct Agent {
 pub(crate) async fn list(state: State, Parameters(query): Parameters<PeriodQuery>) -> ApiResult<List<Agent>> {
     let generation = state.gateway.generation();
     let (configured, unconfigured) = (&generation.config().agents, config::Agent::default());
-    let activity = state.activity.by_name(Topic::Agent, query.period()).await?;
+    let activity = state.activity.by_name(Metric::Agent, query.period()).await?;
     let suspensions = state.store().suspensions().await?;
     let ids: BTreeSet<_> = configured.keys().chain(activity.keys()).chain(suspensions.keys()).collect();
     let describe = |id: &String| {
-        let (agent, tally) = (configured.get(id).unwrap_or(&unconfigured), activity.get(id));
+        let (agent, aggregate) = (configured.get(id).unwrap_or(&unconfigured), activity.get(id));
         Agent {
             id: id.clone(),
             configured: configured.contains_key(id),
@@ -58,9 +58,9 @@ pub(crate) async fn list(state: State, Parameters(query): Parameters<PeriodQuery
             key_env: agent.key_env.clone(),
             has_key: agent.key_env.is_some() || agent.key_sha256.is_some(),
             suspended_since: suspensions.get(id).copied(),
-            calls: tally.map_or(0, |tally| tally.count),
-            denied: tally.map_or(0, |tally| tally.total),
-            last_call: tally.map(|tally| tally.last),
+            calls: aggregate.map_or(0, |aggregate| aggregate.count),
+            denied: aggregate.map_or(0, |aggregate| aggregate.total),
+            last_call: aggregate.map(|aggregate| aggregate.last),
         }
     };
     Ok(Json(ids.into_iter().map(describe).collect()))
@@ -109,7 +109,9 @@ pub(crate) async fn known_agents(state: &AdminState, wanted: &str) -> Result<Kno
     let mut ids: BTreeSet<String> = state.gateway.generation().config().agents.keys().cloned().collect();
     if !ids.contains(wanted) {
         ids.extend(state.store().suspensions().await?.into_keys());
-        ids.extend(state.activity.by_name(Topic::Agent, PeriodLength::Month.ending_now()).await?.into_keys());
+        ids.extend(
+            state.activity.by_name(Metric::Agent, PeriodLength::Month.ending_now()).await?.into_keys(),
+        );
     }
     Ok(KnownAgents::Only(ids))
 }

@@ -3,13 +3,12 @@
 use std::collections::HashMap;
 
 use axum::Json;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use utoipa::openapi::Object;
 use utoipa::{IntoParams, ToSchema};
-use wardpost_model::{DELEGATE_TO, cut};
+use wardpost_model::{AuditRecord, DELEGATE_TO, Decision, Event, Judged, Operation, Outcome, cut};
 use wardpost_store::Search;
 
 use crate::error::{ApiError, ApiResult};
@@ -73,14 +72,14 @@ struct Step {
     #[schema(format = DateTime)]
     time: String,
     #[schema(schema_with = step_kind)]
-    kind: String,
+    kind: &'static str,
     call_id: String,
     agent: String,
     tool: String,
     #[schema(schema_with = schemas::operation)]
-    operation: String,
+    operation: Operation,
     #[schema(schema_with = schemas::verdict)]
-    verdict: String,
+    verdict: Outcome,
     #[schema(required)]
     reason: Option<String>,
     #[schema(required)]
@@ -119,64 +118,61 @@ pub(crate) async fn list(
 
 /// Reads one chain, or returns None if its records have been pruned.
 async fn chain(state: &AdminState, id: String) -> Result<Option<Chain>, ApiError> {
-    let digest = state.activity.current().await;
+    let rollup = state.activity.current().await;
     let latest = Search { chain: Some(id.clone()), limit: RECORDS, ..Search::default() };
-    let mut found = digest.search(latest.clone()).await?;
+    let mut found = rollup.search(latest.clone()).await?;
     // Or a worker could push its blocked call off the graph with harmless ones.
     if found.next.is_some() {
         let denials =
             Search { verdict: Some("deny".into()), before: found.next, limit: OLDER_DENIALS, ..latest };
-        found.records.extend(digest.search(denials).await?.records);
+        found.records.extend(rollup.search(denials).await?.records);
     }
-    let records = found.records.iter().rev().filter_map(|record| Members::parse(record));
-    let (steps, runs): (Vec<Step>, Vec<Option<String>>) = records
-        .map(|record| (Step::from(&record), record.get::<Option<String>>("run")))
-        .filter(|(step, _)| step.kind == "call" || step.verdict != "allow")
-        .unzip();
-    let Some(run) = runs.into_iter().next().flatten() else { return Ok(None) };
+    let records = found.records.iter().rev().filter_map(|record| serde_json::from_str(record.get()).ok());
+    let (steps, runs): (Vec<Step>, Vec<String>) = records.filter_map(step_and_run).unzip();
+    let Some(run) = runs.into_iter().next() else { return Ok(None) };
     let labels = state.store().run_by_id(&run).await?.run.labels;
-    let budgets = digest.budgets(run.clone()).await?.into_iter();
+    let budgets = rollup.budgets(run.clone()).await?.into_iter();
     let budgets =
         budgets.map(|it| Budget { plugin: it.plugin, name: it.name, taken: it.taken, limit: it.limit });
     Ok(Some(Chain { id, run, labels, budgets: budgets.collect(), steps, is_cut: found.next.is_some() }))
 }
 
-/// A JSON object whose members are parsed one at a time. If a record were parsed whole, an agent could keep its call off the
-/// graph with arguments that `Value` cannot hold.
-struct Members<'a>(HashMap<String, &'a RawValue>);
-
-impl<'a> Members<'a> {
-    fn parse(object: &'a RawValue) -> Option<Self> {
-        serde_json::from_str(object.get()).ok().map(Self)
-    }
-
-    /// The member `name`, or the default if it is missing or is not a `T`.
-    fn get<T: DeserializeOwned + Default>(&self, name: &str) -> T {
-        self.0.get(name).and_then(|value| serde_json::from_str(value.get()).ok()).unwrap_or_default()
-    }
+/// The step that `record` is, and the id of its run. None for a result that was allowed.
+fn step_and_run(AuditRecord { time, event, .. }: AuditRecord) -> Option<(Step, String)> {
+    let kind = event.kind();
+    let judged = match event {
+        Event::Call(judged) => judged,
+        Event::Result(judged) if judged.decision.verdict != Outcome::Allow => judged,
+        _ => return None,
+    };
+    let (delegate, task) = (delegation_argument(&judged, "agent"), delegation_argument(&judged, "task"));
+    let Judged { call_id, agent, tool, operation, delegated_by, labels_added, run, decision, .. } = *judged;
+    let Decision { verdict, reason, message, rule, detail, .. } = decision;
+    let (time, call_id, detail) = (time.to_string(), call_id.to_string(), detail.into());
+    let step = Step {
+        time,
+        kind,
+        call_id,
+        agent,
+        tool,
+        operation,
+        verdict,
+        reason,
+        message,
+        rule,
+        detail,
+        delegate,
+        task,
+        delegated_by,
+        labels_added,
+    };
+    Some((step, run))
 }
 
-impl From<&Members<'_>> for Step {
-    fn from(record: &Members<'_>) -> Self {
-        let tool: String = record.get("tool");
-        let hop = record.0.get("arguments").filter(|_| tool == DELEGATE_TO).and_then(|it| Members::parse(it));
-        let argument = |name| Some(cut(&hop.as_ref()?.get::<Option<String>>(name)?, TASK_BYTES).to_owned());
-        Self {
-            time: record.get("time"),
-            kind: record.get("kind"),
-            call_id: record.get("call_id"),
-            agent: record.get("agent"),
-            tool,
-            operation: record.get("operation"),
-            verdict: record.get("verdict"),
-            reason: record.get("reason"),
-            message: record.get("message"),
-            rule: record.get("rule"),
-            detail: record.get("detail"),
-            delegate: argument("agent"),
-            task: argument("task"),
-            delegated_by: record.get("delegated_by"),
-            labels_added: record.get("labels_added"),
-        }
-    }
+/// The argument `name` of a delegation. It is read alone, since the agent may have sent others that no `Value` can hold.
+fn delegation_argument(judged: &Judged, name: &str) -> Option<String> {
+    let arguments = judged.arguments.as_ref().filter(|_| judged.tool == DELEGATE_TO)?;
+    let members: HashMap<String, &RawValue> = serde_json::from_str(arguments.get()).ok()?;
+    let text: String = serde_json::from_str(members.get(name)?.get()).ok()?;
+    Some(cut(&text, TASK_BYTES).to_owned())
 }

@@ -10,7 +10,7 @@ use utoipa::openapi::{Object, RefOr, Schema};
 use utoipa::{IntoParams, PartialSchema, ToSchema};
 use wardpost_model::credentials;
 use wardpost_operations::{CheckedGrant, NewValue};
-use wardpost_store::{CredentialFacts, Expiry, SetMode};
+use wardpost_store::{CredentialMetadata, Expiry, SetMode};
 
 use crate::agents::known_agents;
 use crate::error::{ApiResult, bad_request};
@@ -44,8 +44,10 @@ pub(crate) struct Grant {
     arg: String,
 }
 
-impl From<CredentialFacts> for Credential {
-    fn from(CredentialFacts { id, version, set_at, expires, last_used, grants }: CredentialFacts) -> Self {
+impl From<CredentialMetadata> for Credential {
+    fn from(
+        CredentialMetadata { id, version, set_at, expires, last_used, grants }: CredentialMetadata,
+    ) -> Self {
         let grants =
             grants.into_iter().map(|credentials::Grant { agent, tool, arg }| Grant { agent, tool, arg });
         Self { id, version, set_at, expires, last_used, grants: grants.collect() }

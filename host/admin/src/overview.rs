@@ -6,7 +6,7 @@ use axum::Json;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 use utoipa::ToSchema;
-use wardpost_store::{Period, Topic};
+use wardpost_store::{Metric, Period};
 
 use crate::activity::PeriodQuery;
 use crate::error::{ApiError, ApiResult};
@@ -76,34 +76,34 @@ pub(crate) async fn overview(
     state: State,
     Parameters(query): Parameters<PeriodQuery>,
 ) -> ApiResult<Overview> {
-    let (digest, period) = (state.activity.current().await, query.period());
-    let counted = digest
-        .series(Topic::Verdict, period)
+    let (rollup, period) = (state.activity.current().await, query.period());
+    let counted = rollup
+        .series(Metric::Verdict, period)
         .await?
         .into_iter()
-        .chain(digest.series(Topic::Latency, period).await?);
-    let counted: HashMap<_, _> = counted.map(|(step, name, tally)| ((step, name), tally)).collect();
+        .chain(rollup.series(Metric::Latency, period).await?);
+    let counted: HashMap<_, _> = counted.map(|(step, name, aggregate)| ((step, name), aggregate)).collect();
     let step = |index: i64| {
-        let tally = |name: &str| counted.get(&(index, name.to_owned())).copied().unwrap_or_default();
+        let aggregate = |name: &str| counted.get(&(index, name.to_owned())).copied().unwrap_or_default();
         TrafficStep {
             time: Timestamp::from_second(period.start + index * period.step).unwrap_or_default(),
-            allowed: tally("allow").count,
-            held: tally("hold").count,
-            denied: tally("deny").count,
-            judging_micros: tally("judging").mean(),
-            call_micros: tally("call").mean(),
+            allowed: aggregate("allow").count,
+            held: aggregate("hold").count,
+            denied: aggregate("deny").count,
+            judging_micros: aggregate("judging").mean(),
+            call_micros: aggregate("call").mean(),
         }
     };
-    let latency = state.activity.by_name(Topic::Latency, period).await?;
-    let reasons = digest.totals(Topic::Reason, period, TOP_REASONS).await?;
+    let latency = state.activity.by_name(Metric::Latency, period).await?;
+    let reasons = rollup.totals(Metric::Reason, period, TOP_REASONS).await?;
     Ok(Json(Overview {
         step_seconds: period.step,
         steps: (0..period.steps).map(step).collect(),
-        judging_micros: latency.get("judging").and_then(|tally| tally.mean()),
-        call_micros: latency.get("call").and_then(|tally| tally.mean()),
+        judging_micros: latency.get("judging").and_then(|aggregate| aggregate.mean()),
+        call_micros: latency.get("call").and_then(|aggregate| aggregate.mean()),
         reasons: reasons
             .into_iter()
-            .map(|(reason, tally)| ReasonCount { reason, count: tally.count })
+            .map(|(reason, aggregate)| ReasonCount { reason, count: aggregate.count })
             .collect(),
         attention: attention(&state, period).await?,
         backlog: state.activity.backlog(),
@@ -114,13 +114,13 @@ async fn attention(state: &AdminState, period: Period) -> Result<Attention, ApiE
     let (store, generation) = (state.store(), state.gateway.generation());
     let soon = Timestamp::now().checked_add(EXPIRY_NOTICE).unwrap_or_default();
     let (credentials, gateways) = (store.credentials().await?, fleet(state).await?);
-    let failures = state.activity.by_name(Topic::Failure, period).await?;
+    let failures = state.activity.by_name(Metric::Failure, period).await?;
     Ok(Attention {
         pending_approvals: store.count_pending_approvals().await?,
         changed_tools: store.tool_changes().await?.len(),
         refused_reloads: usize::from(state.gateway.reload_error().is_some()),
         stale_feeds: feeds(&generation).filter(|feed| feed.stale).count(),
-        plugin_failures: failures.values().map(|tally| tally.count).sum(),
+        plugin_failures: failures.values().map(|aggregate| aggregate.count).sum(),
         expiring_credentials: credentials
             .iter()
             .filter(|it| it.expires.is_some_and(|end| end < soon))

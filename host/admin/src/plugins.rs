@@ -9,7 +9,7 @@ use wardpost_control::RollbackPlan;
 use wardpost_generation::Generation;
 use wardpost_model::config::Mode;
 use wardpost_runtime::Plugin;
-use wardpost_store::{Tally, Topic};
+use wardpost_store::{Aggregate, Metric};
 
 use crate::activity::PeriodQuery;
 use crate::error::ApiResult;
@@ -105,11 +105,11 @@ pub(crate) async fn pipeline(
     Parameters(query): Parameters<PeriodQuery>,
 ) -> ApiResult<Pipeline> {
     let (generation, period) = (state.gateway.generation(), query.period());
-    let times = state.activity.by_name(Topic::Plugin, period).await?;
-    let failures = state.activity.by_name(Topic::Failure, period).await?;
-    let disagreements = state.activity.by_name(Topic::Disagreement, period).await?;
+    let times = state.activity.by_name(Metric::Plugin, period).await?;
+    let failures = state.activity.by_name(Metric::Failure, period).await?;
+    let disagreements = state.activity.by_name(Metric::Disagreement, period).await?;
     let describe = |(mode, plugin): (Mode, &Plugin)| {
-        let [time, failed, disagreed]: [Tally; 3] = [&times, &failures, &disagreements]
+        let [time, failed, disagreed]: [Aggregate; 3] = [&times, &failures, &disagreements]
             .map(|tallies| tallies.get(&plugin.setup().name).copied().unwrap_or_default());
         PluginActivity {
             name: plugin.setup().name.clone(),

@@ -8,7 +8,7 @@ use utoipa::openapi::schema::{AdditionalProperties, SchemaType};
 use utoipa::openapi::{Object, ObjectBuilder, RefOr, Schema, Type};
 use utoipa::{IntoParams, PartialSchema, ToSchema};
 use wardpost_model::config::ToolGlob;
-use wardpost_store::{Found, Search};
+use wardpost_store::{Search, SearchPage};
 
 use crate::error::{ApiResult, bad_request, not_found};
 use crate::extract::{Parameters, Path};
@@ -110,7 +110,7 @@ pub(crate) async fn search(
         return Err(bad_request(format!("`limit` is 1 to {MAX_LIMIT}")));
     }
     let search = Search { kind, agent, tool, verdict, reason, chain, disagreed, until, before, limit };
-    let Found { records, next, searched_to } = state.activity.current().await.search(search).await?;
+    let SearchPage { records, next, searched_to } = state.activity.current().await.search(search).await?;
     let records = records.into_iter().map(Record).collect();
     Ok(Json(RecordPage { records, next, searched_to, backlog: state.activity.backlog() }))
 }

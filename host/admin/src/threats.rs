@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use wardpost_generation::Generation;
 use wardpost_operations::NewFeed;
 use wardpost_runtime::Interface;
-use wardpost_store::Topic;
+use wardpost_store::Metric;
 
 use crate::activity::PeriodQuery;
 use crate::edits::Edited;
@@ -93,16 +93,16 @@ pub(crate) async fn overview(state: State, Parameters(query): Parameters<PeriodQ
         })
         .collect();
     let totals =
-        state.activity.current().await.totals(Topic::Indicator, query.period(), TOP_INDICATORS).await?;
-    let indicators = totals.into_iter().map(|(name, tally)| {
+        state.activity.current().await.totals(Metric::Indicator, query.period(), TOP_INDICATORS).await?;
+    let indicators = totals.into_iter().map(|(name, aggregate)| {
         let parts: Value = serde_json::from_str(&name).unwrap_or_default();
         IndicatorMatches {
             indicator: member(parts.get(0)),
             feed: parts[1].clone(),
             severity: parts[2].clone(),
             plugin: member(parts.get(3)),
-            count: tally.count,
-            last: tally.last,
+            count: aggregate.count,
+            last: aggregate.last,
         }
     });
     Ok(Json(Threats { plugins, indicators: indicators.collect() }))

@@ -9,7 +9,7 @@ use wardpost_model::config::ToolGlob;
 use wardpost_model::credentials::{Grant, VALUE_BYTES, check_id, check_value};
 use wardpost_model::printable;
 use wardpost_operations::{CheckedGrant, NewValue};
-use wardpost_store::{CredentialFacts, Expiry, Store};
+use wardpost_store::{CredentialMetadata, Expiry, Store};
 
 use crate::config_file::ConfigFile;
 use crate::failure::Failure;
@@ -160,7 +160,7 @@ async fn list(store: &Store, json: bool) -> Result<(), Failure> {
     Ok(())
 }
 
-fn describe(facts: &CredentialFacts) -> String {
+fn describe(facts: &CredentialMetadata) -> String {
     let local = |time| TimeZone::system().to_datetime(time).strftime("%F %T").to_string();
     let used = facts.last_used.map_or("never used".into(), |time| format!("last used {}", local(time)));
     let ends = facts.expires.map_or(String::new(), |end| {

@@ -5,11 +5,10 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use serde::Deserialize;
 use serde_json::json;
 use wardpost_generation::{Configuration, Generation, Options, Purpose};
-use wardpost_model::{Decision, printable};
-use wardpost_policy::{Recorded, Replay, Replayed, describe};
+use wardpost_model::{AuditRecord, Decision, Judged, RecordHeader, printable};
+use wardpost_policy::{Replay, Replayed, describe};
 use wardpost_store::{AuditLog, Filter};
 
 use crate::audit::unreadable;
@@ -32,11 +31,6 @@ pub(crate) struct Arguments {
     json: bool,
 }
 
-#[derive(Deserialize)]
-struct Kind {
-    kind: String,
-}
-
 #[derive(Default)]
 struct Tally {
     same: u64,
@@ -55,30 +49,34 @@ pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
     let (mut replay, mut tally) = (Replay::new(candidate.policy()), Tally::default());
     while let Some(page) = records.next_page().await? {
         for line in page {
-            if !matches!(
-                serde_json::from_str::<Kind>(&line).map_err(unreadable)?.kind.as_str(),
-                "call" | "result"
-            ) {
-                continue;
-            }
-            let record: Recorded = match serde_json::from_str(&line) {
+            let AuditRecord { time, event, .. } = match serde_json::from_str(&line) {
                 Ok(record) => record,
                 Err(error) => {
-                    tracing::warn!("a record cannot be judged, because this release cannot read it: {error}");
-                    tally.unjudged += 1;
+                    let RecordHeader { kind, .. } = serde_json::from_str(&line).map_err(unreadable)?;
+                    if matches!(kind.as_str(), "call" | "result") {
+                        tracing::warn!(
+                            "a record cannot be judged, because this release cannot read it: {error}"
+                        );
+                        tally.unjudged += 1;
+                    }
                     continue;
                 }
             };
-            let replayed = replay.next(&record).await;
+            let Some(record) = event.judged() else { continue };
+            let replayed = replay.next(time, record).await;
             let (count, outcome) = match &replayed {
                 Replayed::Result => (&mut tally.results, None),
-                Replayed::Judged(now) if now.verdict == record.verdict => (&mut tally.same, None),
+                Replayed::Judged(now) if now.verdict == record.decision.verdict => (&mut tally.same, None),
                 Replayed::Judged(now) => (&mut tally.changed, Some(Ok(&**now))),
                 Replayed::Unjudged(why) => (&mut tally.unjudged, Some(Err(why.as_str()))),
             };
             *count += 1;
             if let Some(outcome) = outcome {
-                let line = if arguments.json { as_json(&record, outcome) } else { as_text(&record, outcome) };
+                let line = if arguments.json {
+                    as_json(time, record, outcome)
+                } else {
+                    as_text(time, record, outcome)
+                };
                 writeln!(io::stdout(), "{line}").map_err(Failure::output)?;
             }
         }
@@ -91,9 +89,9 @@ pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
     Ok(())
 }
 
-fn as_text(record: &Recorded, outcome: Result<&Decision, &str>) -> String {
-    let was =
-        describe(record.verdict, record.reason.as_deref(), record.plugin.as_deref(), record.rule.as_deref());
+fn as_text(time: Timestamp, record: &Judged, outcome: Result<&Decision, &str>) -> String {
+    let Decision { verdict, reason, plugin, rule, .. } = &record.decision;
+    let was = describe(*verdict, reason.as_deref(), plugin.as_deref(), rule.as_deref());
     let change = match outcome {
         Ok(now) => {
             format!(
@@ -103,12 +101,13 @@ fn as_text(record: &Recorded, outcome: Result<&Decision, &str>) -> String {
         }
         Err(why) => format!("cannot be judged: {why}"),
     };
-    let time = TimeZone::system().to_datetime(record.time).strftime("%F %T");
+    let time = TimeZone::system().to_datetime(time).strftime("%F %T");
     printable(&format!("{time}  {}  {}  {}  {change}", record.call_id, record.agent, record.tool))
 }
 
-fn as_json(record: &Recorded, outcome: Result<&Decision, &str>) -> String {
-    let Recorded { call_id, time, agent, tool, verdict, reason, plugin, rule, .. } = record;
+fn as_json(time: Timestamp, record: &Judged, outcome: Result<&Decision, &str>) -> String {
+    let Judged { call_id, agent, tool, decision: Decision { verdict, reason, plugin, rule, .. }, .. } =
+        record;
     let candidate = outcome.ok().map(
         |now| json!({ "verdict": now.verdict, "reason": now.reason, "plugin": now.plugin, "rule": now.rule }),
     );

@@ -145,7 +145,7 @@ impl Gateway {
         let mut pulse = state.pulse.lock().await;
         if std::mem::replace(&mut *pulse, Pulse::Stopped) == Pulse::Beating {
             // If this fails it is shown as quiet, which is true.
-            let _ = store.beat(None).await;
+            let _ = store.write_heartbeat(None).await;
         }
         state.announcements.close();
         let _ = tokio::time::timeout(LAST_POSTS, state.announcements.wait()).await;

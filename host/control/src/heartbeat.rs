@@ -44,7 +44,7 @@ pub(crate) async fn beat(state: &GatewayState, purpose: &Purpose) {
             }
             *pulse = Pulse::Beating;
             // The writer reports a store that is down.
-            let _ = state.store().beat(Some(facts)).await;
+            let _ = state.store().write_heartbeat(Some(facts)).await;
         }
         let _ = tokio::time::timeout(INTERVAL, generations.changed()).await;
     }

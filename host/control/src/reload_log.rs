@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use tokio::sync::Mutex;
 use wardpost_model::{Event, Reload};
-use wardpost_store::{Entry, Store};
+use wardpost_store::{AuditEntry, Store};
 
 /// A reload a minute through an outage of most of a day.
 const MOST_WAITING: usize = 1000;
@@ -38,7 +38,7 @@ impl ReloadLog {
 
 async fn write(store: &Store, waiting: &mut VecDeque<Reload>) -> Result<(), wardpost_store::Error> {
     while let Some(reload) = waiting.front().cloned() {
-        store.commit(Entry { event: Event::Reload(reload), run: None }).await?;
+        store.commit(AuditEntry { event: Event::Reload(reload), run: None }).await?;
         waiting.pop_front();
     }
     Ok(())

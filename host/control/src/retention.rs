@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use wardpost_store::{Prune, Result};
+use wardpost_store::{PruneRequest, Result};
 
 use crate::state::GatewayState;
 
@@ -36,7 +36,7 @@ async fn prune(state: &GatewayState, overdue: Duration, limit: Option<usize>) ->
     if oldest.is_none_or(|oldest| oldest >= before.checked_sub(overdue).unwrap_or(before)) {
         return Ok(());
     }
-    let request = Prune { before, by: Some("retain_days".into()), force: false, limit };
+    let request = PruneRequest { before, by: Some("retain_days".into()), force: false, limit };
     let pruned = request.run(state.store().location()).await?;
     if pruned.records > 0 {
         tracing::info!("pruned {} records from before {before:.0}", pruned.records);

@@ -15,7 +15,7 @@ use tempfile::NamedTempFile;
 use wardpost_generation::state_folder;
 use wardpost_model::config::Config;
 use wardpost_model::{Admin, Event, sha256_hex};
-use wardpost_store::{Entry, Error, Location, Store};
+use wardpost_store::{AuditEntry, Error, Location, Store};
 
 const FILE_PREFIX: &str = "agents-";
 
@@ -138,8 +138,8 @@ pub async fn forget_agent(store: &Store, id: &str, by: Option<&str>) -> Result<(
             .map(|(id, grant)| json!({"id": id, "tool": grant.tool, "arg": grant.arg}))
             .collect();
         let detail = json!({"agent": id, "grants": grants});
-        let event = Event::Admin(Admin { action: "agent forget", by: by.map(Into::into), detail });
-        store.commit(Entry { event, run: None }).await?;
+        let event = Event::Admin(Admin { action: "agent forget".into(), by: by.map(Into::into), detail });
+        store.commit(AuditEntry { event, run: None }).await?;
         tracing::warn!("agent `{id}` was removed, so its credential grants end; the audit log lists them");
     }
     store.forget_agent(id).await

@@ -145,7 +145,7 @@ impl Engine {
         Attempt { state, awaited, file }: Attempt<'_>,
     ) -> Result<Decided<'a>, Refusal> {
         // Load. A person's no stands even if the policy or the run has changed while they thought about it.
-        let CallState { context, objection, may_have_ruling, .. } =
+        let CallState { context, objection, may_have_approval_decision, .. } =
             CallState::load(&self.store, policy, caller).await?;
         let objection = objection.or_else(|| request.target.objection()).or_else(|| holds::denial(awaited?));
         let call = policy.call(request, context);
@@ -167,7 +167,7 @@ impl Engine {
 
         // Commit. A person's answer is used up or stands, even if nothing holds the call any more.
         let trail = AuditTrail::new(self, policy, call, &evaluation);
-        let decision = if evaluation.is_held() || (may_have_ruling && !evaluation.is_denied()) {
+        let decision = if evaluation.is_held() || (may_have_approval_decision && !evaluation.is_denied()) {
             Box::pin(holds::commit_with_approval(&trail, evaluation, state)).await?
         } else {
             trail.commit_call(evaluation).await?

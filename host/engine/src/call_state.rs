@@ -2,7 +2,7 @@
 
 use wardpost_model::{Grounds, reason};
 use wardpost_policy::{CallContext, Policy};
-use wardpost_store::{Error, Situation, Store};
+use wardpost_store::{Error, RunState, Store};
 
 use crate::caller::Caller;
 use crate::chain::token;
@@ -17,7 +17,7 @@ pub(crate) struct CallState {
     /// Why the token or run name was rejected, in which case the context is the agent's own run; or its suspension.
     pub(crate) objection: Option<Grounds>,
     /// False if no approval or denial by a person is in force at all.
-    pub(crate) may_have_ruling: bool,
+    pub(crate) may_have_approval_decision: bool,
     may_be_suspended: bool,
 }
 
@@ -40,11 +40,11 @@ impl CallState {
 
     async fn verify(store: &Store, policy: &Policy, caller: &Caller) -> Result<Self, Error> {
         let agent = caller.principal.id();
-        let in_run = |Situation { run, may_be_suspended, may_have_ruling }| Self {
+        let in_run = |RunState { run, may_be_suspended, may_have_approval_decision }| Self {
             context: CallContext::new(caller.principal.clone(), run),
             objection: None,
             may_be_suspended,
-            may_have_ruling,
+            may_have_approval_decision,
         };
         let may_name_runs = || policy.config().agents.get(agent).is_some_and(|agent| agent.names_runs);
         let (reason, message) = match (&caller.chain_token, &caller.run_name) {

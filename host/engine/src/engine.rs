@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use prometheus_client::metrics::counter::ConstCounter;
 use prometheus_client::registry::Registry;
 use wardpost_policy::MemoryCounters;
 use wardpost_store::{Approval, Store};
@@ -56,9 +57,20 @@ impl Engine {
         &self.broker
     }
 
-    /// Adds its counts of decisions and its plugins' times to `registry`.
+    /// Adds its counts of decisions, its plugins' times and its store's work, as they are now, to `registry`.
     pub fn register_metrics(&self, registry: &mut Registry) {
         self.metrics.register(registry);
+        let store = self.store.counters();
+        registry.register(
+            "store_statements",
+            "SQL statements run on the store",
+            ConstCounter::new(store.statements()),
+        );
+        registry.register(
+            "store_commits",
+            "Transactions committed to the store",
+            ConstCounter::new(store.commits()),
+        );
     }
 
     /// The request for approval `id`, once it is no longer pending. None if waiting is stopped first, or the store fails.

@@ -3,7 +3,7 @@
 use serde_json::json;
 use wardpost_model::{Grounds, ToolName, reason, sha256_hex};
 use wardpost_policy::Policy;
-use wardpost_store::{Offered, Pin};
+use wardpost_store::{OfferedTool, PinStatus};
 
 use crate::engine::Engine;
 use crate::refusal::Refusal;
@@ -16,8 +16,8 @@ impl Engine {
         &self,
         policy: &Policy,
         upstream: &str,
-        offered: Option<Offered>,
-        all_offered: impl FnOnce() -> Vec<Offered>,
+        offered: Option<OfferedTool>,
+        all_offered: impl FnOnce() -> Vec<OfferedTool>,
     ) -> Result<Option<Grounds>, Refusal> {
         let objection = |why: &str| Grounds::of_host(reason::TOOL_CHANGED, why.to_owned());
         let Some(offered) = offered else {
@@ -25,18 +25,18 @@ impl Engine {
         };
         let changed_sha256 = sha256_hex(&offered.definition);
         Ok(match self.review_pins(policy, upstream, vec![offered]).await?.pop() {
-            Some(Pin::Kept) => None,
-            Some(Pin::New) => {
+            Some(PinStatus::Kept) => None,
+            Some(PinStatus::New) => {
                 self.review_pins(policy, upstream, all_offered()).await?;
                 None
             }
-            Some(Pin::Changed(pinned)) => {
+            Some(PinStatus::Changed(pinned)) => {
                 let hashes = [("pinned_sha256", sha256_hex(pinned)), ("changed_sha256", changed_sha256)];
                 let why = "its definition has changed, and a person must first review that with `wardpost tools accept`";
                 let detail = hashes.into_iter().map(|(key, hash)| (key.to_owned(), json!(hash))).collect();
                 Some(Grounds { detail, ..objection(why) })
             }
-            Some(Pin::NoRoom) | None => {
+            Some(PinStatus::NoRoom) | None => {
                 Some(objection("its definition is too large to pin, or its upstream has had too many tools"))
             }
         })
@@ -47,18 +47,18 @@ impl Engine {
         &self,
         policy: &Policy,
         upstream: &str,
-        offered: Vec<Offered>,
-    ) -> Result<Vec<Pin>, Refusal> {
+        offered: Vec<OfferedTool>,
+    ) -> Result<Vec<PinStatus>, Refusal> {
         let names: Vec<_> = offered.iter().map(|one| ToolName::new(upstream, &one.tool)).collect();
         let pins = self.store.review_tools(upstream, offered).await;
         let pins = pins.map_err(|error| Refusal::unrecorded(policy, &error, false))?;
         for (name, pin) in names.iter().map(ToolName::as_str).zip(&pins) {
             match pin {
-                Pin::New => tracing::info!("tool {name:?} is new, and is pinned as it is"),
-                Pin::Changed(_) => {
+                PinStatus::New => tracing::info!("tool {name:?} is new, and is pinned as it is"),
+                PinStatus::Changed(_) => {
                     tracing::warn!("tool {name:?} has changed; review it with `wardpost tools accept`")
                 }
-                Pin::Kept | Pin::NoRoom => {}
+                PinStatus::Kept | PinStatus::NoRoom => {}
             }
         }
         Ok(pins)

@@ -150,7 +150,7 @@ async fn screen(
     let findings = finding_records(&evaluation, &text, TOLD_FINDINGS, &engine.broker.vault());
     // Every listing of tools passes through here; only one in which something was found is worth a record.
     if origin == Origin::Result || evaluation.is_notable() {
-        let recorded = trail.record_text(&decision, evaluation, &text).await;
+        let recorded = trail.record(&decision, evaluation, &text).await;
         engine.metrics.results.count(recorded.as_ref().err().map_or(&decision, Refusal::decision), started);
         recorded?;
     }

@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 use wardpost_model::Principal;
 use wardpost_model::config::{Config, pointer};
-use wardpost_store::kept_key;
+use wardpost_store::load_or_create_key;
 
 use crate::error::LoadError;
 use crate::options::Purpose;
@@ -59,7 +59,7 @@ impl Authenticator {
             keys.admin = from_environment("/gateway/admin_key_env", variable)?;
         } else if serving {
             let path = state_folder.join("admin.key");
-            let key = kept_key(&path).map_err(|cause| LoadError::AdminKey { path, cause })?;
+            let key = load_or_create_key(&path).map_err(|cause| LoadError::AdminKey { path, cause })?;
             keys.admin = Some(hash(&key));
         }
 

@@ -76,7 +76,7 @@ pub enum OperationHint {
 }
 
 /// Where judged text comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Origin {
     /// What the agent sends.

@@ -27,7 +27,8 @@ pub use planned::{PlanCounts, Planned, PlannedIncident, PlannedItem};
 pub use principal::Principal;
 pub use printable::{abridged, inert_cell, printable, visible};
 pub use record::{
-    Admin, BudgetTrace, Event, FindingRecord, Judged, PluginTrace, RECORD_VERSION, Record, Reload,
+    Admin, Alteration, AuditRecord, BudgetTrace, Event, FindingRecord, Judged, PluginAnswer, PluginTrace,
+    RECORD_VERSION, RecordHeader, Reload,
 };
 pub use text::{cut, is_label, text_in_base64};
 pub use tool_name::{DELEGATE_TO, HOOK_UPSTREAM, ToolName};

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::logistics::Urgency;
 
 /// A summary whose size does not grow with the plan's.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Planned {
     pub batch: String,
     pub allocator: String,
@@ -36,7 +36,7 @@ pub struct PlanCounts {
     pub alerts: usize,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PlannedItem {
     pub item: String,
     pub unit: Option<String>,
@@ -46,7 +46,7 @@ pub struct PlannedItem {
     pub coverage: Option<f64>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PlannedIncident {
     pub id: String,
     pub place: String,

@@ -1,6 +1,6 @@
 //! Approves and denies held calls.
 
-use wardpost_store::{Approval, Ruling, RulingError, Store};
+use wardpost_store::{Approval, ApprovalDecision, ApprovalError, Store};
 
 use crate::error::OperationError;
 use crate::operator::Operator;
@@ -19,18 +19,18 @@ impl Operator {
         approves: bool,
         note: Option<String>,
     ) -> Result<Approval, OperationError> {
-        let ruling = Ruling { approves, by: self.name.clone(), note };
-        self.store.decide_approval(prefix, ruling).await.map_err(|error| classify(error, &self.store))
+        let decision = ApprovalDecision { approves, by: self.name.clone(), note };
+        self.store.decide_approval(prefix, decision).await.map_err(|error| classify(error, &self.store))
     }
 }
 
-fn classify(error: RulingError, store: &Store) -> OperationError {
+fn classify(error: ApprovalError, store: &Store) -> OperationError {
     match error {
-        RulingError::Unknown(id) => {
+        ApprovalError::Unknown(id) => {
             OperationError::UnknownApproval { id, store: store.location().to_string() }
         }
-        RulingError::Ambiguous(_) | RulingError::LongNote => OperationError::invalid(error),
-        RulingError::NotPending { .. } => OperationError::Conflict(error.to_string()),
-        RulingError::Store(error) => error.into(),
+        ApprovalError::Ambiguous(_) | ApprovalError::LongNote => OperationError::invalid(error),
+        ApprovalError::NotPending { .. } => OperationError::Conflict(error.to_string()),
+        ApprovalError::Store(error) => error.into(),
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use wardpost_model::{Admin, Event};
-use wardpost_store::{Entry, Store};
+use wardpost_store::{AuditEntry, Store};
 
 /// A named operator with a store. Its methods are the operations on that store.
 #[derive(Clone)]
@@ -24,7 +24,7 @@ impl Operator {
 
     /// Commits the audit record of an `action` that is about to be done.
     pub async fn record(&self, action: &'static str, detail: Value) -> Result<(), wardpost_store::Error> {
-        let event = Event::Admin(Admin { action, by: Some(self.name.clone()), detail });
-        self.store.commit(Entry { event, run: None }).await
+        let event = Event::Admin(Admin { action: action.into(), by: Some(self.name.clone()), detail });
+        self.store.commit(AuditEntry { event, run: None }).await
     }
 }

@@ -8,7 +8,7 @@ use crate::operator::Operator;
 impl Operator {
     /// Pins the definition that `change` offers, unless the tool has changed again since `change` was read.
     pub async fn accept_tool_change(&self, change: ToolChange) -> Result<(), OperationError> {
-        self.record("tools accept", change.for_the_log()).await?;
+        self.record("tools accept", change.audit_detail()).await?;
         self.store.accept_tool_change(change).await?.then_some(()).ok_or(OperationError::StaleToolChange)
     }
 }

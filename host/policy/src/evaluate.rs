@@ -37,6 +37,7 @@ impl Policy {
         if let Some(grounds) = host_checks::unknown_delegate(self, call) {
             evaluation.weigh(None, Remedy::Deny, grounds);
         }
+        evaluation.check_label_limit(&call.run);
         evaluation
     }
 
@@ -52,6 +53,7 @@ impl Policy {
         let mut evaluation = Evaluation::new(origin, objection);
         plugin_chain::ask_plugins(self, &mut evaluation, call, Some(text), budgets, &LinkCache::default())
             .await;
+        evaluation.check_label_limit(&call.run);
         evaluation
     }
 

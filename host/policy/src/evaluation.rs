@@ -4,8 +4,8 @@ use serde_json::json;
 use uuid::Uuid;
 use wardpost_model::json::Json;
 use wardpost_model::{
-    Alert, Call, Decision, Finding, Grounds, Hold, Origin, Outcome, Payload, PluginTrace, Redaction, Remedy,
-    Run, cut, reason,
+    Alert, Call, Decision, Finding, Grounds, Hold, MAX_RUN_LABELS, Origin, Outcome, Payload, PluginAnswer,
+    PluginTrace, Redaction, Remedy, Run, cut, reason,
 };
 use wardpost_redaction::is_search;
 
@@ -13,9 +13,6 @@ use crate::field::{FIELD_BYTES, at_field};
 
 /// Alerts travel in every decision and record; a page full of matches needs no more than these to be noticed.
 const ALERTS: usize = 32;
-
-/// Each is a row to write, and every finding of a guard may bring its own.
-const LABELS_PER_JUDGEMENT: usize = 256;
 
 /// An approval waives only what a person was shown, and nobody reads more reasons than these.
 const HOLDS: usize = 32;
@@ -172,10 +169,33 @@ impl Evaluation {
 
     pub(crate) fn add_labels(&mut self, labels: &[String]) {
         for label in labels {
-            if self.labels.len() < LABELS_PER_JUDGEMENT && !self.labels.contains(label) {
+            // One more than a run may have is enough to deny it.
+            if self.labels.len() <= MAX_RUN_LABELS && !self.labels.contains(label) {
                 self.labels.push(label.clone());
             }
         }
+    }
+
+    /// Denies it if its labels do not fit in `run`. A held call is denied too, before anyone is asked to approve it.
+    pub(crate) fn check_label_limit(&mut self, run: &Run) {
+        let new = self.labels.iter().filter(|label| !run.labels.contains(label)).count();
+        let fits =
+            self.labels.len() <= MAX_RUN_LABELS && (new == 0 || run.labels.len() + new <= MAX_RUN_LABELS);
+        let gives_none = self.origin == Origin::Arguments && self.is_denied();
+        if !fits && !gives_none {
+            self.deny_for_labels();
+        }
+    }
+
+    /// Denies it because its run has no room for its labels. The agent gets nothing that they would have marked, so no
+    /// rule misses them. Text that is withheld already keeps its reason, and gains an alert.
+    pub fn deny_for_labels(&mut self) {
+        let message = format!(
+            "its run would have more than {MAX_RUN_LABELS} labels; the operator can start a new one with `wardpost run reset`"
+        );
+        let remedy = if self.is_denied() { Remedy::Alert } else { Remedy::Deny };
+        self.weigh(None, remedy, Grounds::of_host(reason::TOO_LARGE, message));
+        self.labels.clear();
     }
 
     /// Whether the host or an enforcing plugin denies it.
@@ -196,7 +216,7 @@ impl Evaluation {
     pub fn is_notable(&self) -> bool {
         self.objection.is_some()
             || !self.labels.is_empty()
-            || self.traces.iter().any(|trace| trace.answer != "allow")
+            || self.traces.iter().any(|trace| trace.answer != PluginAnswer::Allow)
     }
 
     /// What stands in for each part that is redacted. A held call counts, since it may be approved.

@@ -35,7 +35,7 @@ pub use field::at_field;
 pub use findings::finding_records;
 pub use policy::{Policy, PolicyVersion};
 pub use protected_paths::ProtectedPaths;
-pub use replay::{Recorded, Replay, Replayed};
+pub use replay::{Replay, Replayed};
 pub use request::{CallContext, CallRequest};
 pub use server_folders::{ServerFolders, folder_named};
 pub use target::{FOLDER_BYTES, Target};

@@ -7,7 +7,9 @@ use std::time::Instant;
 use serde_json::json;
 use wardpost_model::config::{self, Mode, OnError};
 use wardpost_model::json::Node;
-use wardpost_model::{Action, Call, Finding, Grounds, Origin, Payload, PluginTrace, Remedy, Verdict, reason};
+use wardpost_model::{
+    Action, Call, Finding, Grounds, Origin, Payload, PluginAnswer, PluginTrace, Remedy, Verdict, reason,
+};
 use wardpost_runtime::{Failure, Interface, LinkCache, Plugin, Subject};
 
 use crate::budgets::sources::Budgets;
@@ -61,7 +63,7 @@ pub(crate) async fn ask_plugins(
         let answers = ask(plugin, asked.collect(), &subject, evaluation.origin).await;
         let mut trace = PluginTrace {
             name: entry.name.clone(),
-            answer: "allow",
+            answer: PluginAnswer::Allow,
             reason: None,
             rule: None,
             error: None,
@@ -175,7 +177,7 @@ fn apply_answers(
         }
     }
     if let Some((remedy, grounds)) = strictest {
-        trace.answer = remedy.map_or("allow", Remedy::as_str);
+        trace.answer = remedy.map_or(PluginAnswer::Allow, Into::into);
         trace.reason = remedy.map(|_| grounds.reason.clone());
         trace.rule.clone_from(&grounds.rule);
     }
@@ -191,7 +193,7 @@ fn apply_failure(
 ) {
     let message = format!("plugin `{}` failed: {failure}", entry.name);
     tracing::warn!("{}", wardpost_model::printable(&message));
-    (trace.answer, trace.error) = ("failed", Some(failure.to_string()));
+    (trace.answer, trace.error) = (PluginAnswer::Failed, Some(failure.to_string()));
     if !trace.shadow && !evaluation.is_denied() {
         let remedy = if entry.on_error == OnError::Allow { Remedy::Alert } else { Remedy::Deny };
         let grounds = Grounds::of_host(reason::PLUGIN_FAILURE, message);

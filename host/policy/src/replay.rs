@@ -5,61 +5,16 @@ use std::collections::{HashMap, HashSet};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use uuid::Uuid;
 use wardpost_model::json::{Json, Limits};
 use wardpost_model::{
-    BudgetTrace, Decision, Hold, Operation, OperationHint, OperationSource, Outcome, Payload, Principal, Run,
-    ToolName, reason,
+    BudgetTrace, Decision, Hold, Judged, OperationHint, OperationSource, Origin, Outcome, Payload, Principal,
+    Run, ToolName, reason,
 };
 
 use crate::dry_run::{DryRun, DryRunOutcome};
 use crate::policy::Policy;
 use crate::request::{CallContext, CallRequest};
 use crate::target::Target;
-
-/// What replay reads of a call's or a result's record.
-#[derive(Deserialize)]
-pub struct Recorded {
-    kind: String,
-    /// When it was decided.
-    pub time: Timestamp,
-    /// The call's id.
-    pub call_id: Uuid,
-    /// Who called.
-    pub agent: String,
-    /// What they called.
-    pub tool: String,
-    /// What was decided.
-    pub verdict: Outcome,
-    /// Why.
-    pub reason: Option<String>,
-    /// By which plugin.
-    pub plugin: Option<String>,
-    /// By which of its rules.
-    pub rule: Option<String>,
-    #[serde(default)]
-    detail: serde_json::Value,
-    operation: Operation,
-    operation_from: OperationSource,
-    operation_hint: Option<OperationHint>,
-    working_folder: Option<String>,
-    arguments: Box<RawValue>,
-    arguments_altered: Option<String>,
-    run: String,
-    #[serde(default)]
-    delegated_by: Vec<String>,
-    labels: Vec<String>,
-    #[serde(default)]
-    labels_added: Vec<String>,
-    #[serde(default)]
-    plugins: Vec<RecordedPlugin>,
-}
-
-#[derive(Deserialize)]
-struct RecordedPlugin {
-    #[serde(default)]
-    budgets: Vec<BudgetTrace>,
-}
 
 /// What the candidate makes of one record.
 pub enum Replayed {
@@ -90,12 +45,12 @@ impl<'a> Replay<'a> {
         Self { candidate, dry_run: DryRun::new(candidate), runs, recorded_labels, diverged }
     }
 
-    /// Judges the next record. What cannot be judged again is taken to have had its recorded effect on its run.
-    pub async fn next(&mut self, record: &Recorded) -> Replayed {
+    /// Judges the next record, made at `time`. What cannot be judged again is taken to have had its recorded effect on its run.
+    pub async fn next(&mut self, time: Timestamp, record: &Judged) -> Replayed {
         let first_seen = || Run { id: record.run.clone(), labels: record.labels.clone() };
         let run = self.runs.entry(record.run.clone()).or_insert_with(first_seen);
 
-        let (replayed, labels) = if record.kind == "result" {
+        let (replayed, labels) = if record.origin != Origin::Arguments {
             (Replayed::Result, record.labels_added.clone())
         } else {
             let mut run = run.clone();
@@ -104,7 +59,7 @@ impl<'a> Replay<'a> {
             run.labels.retain(|label| {
                 record.labels.contains(label) || added.is_none_or(|added| !added.contains(label))
             });
-            match self.judge(record, &run).await {
+            match self.judge(time, record, &run).await {
                 Err(why) => (Replayed::Unjudged(why), record.labels_added.clone()),
                 Ok(outcome) => (Replayed::Judged(Box::new(outcome.decision)), outcome.labels_added),
             }
@@ -121,7 +76,7 @@ impl<'a> Replay<'a> {
     }
 
     /// The error says why the call cannot be judged.
-    async fn judge(&mut self, record: &Recorded, run: &Run) -> Result<DryRunOutcome, String> {
+    async fn judge(&mut self, time: Timestamp, record: &Judged, run: &Run) -> Result<DryRunOutcome, String> {
         let recorded = || record.plugins.iter().flat_map(|plugin| &plugin.budgets);
         let budgets: Vec<_> =
             recorded().filter(|budget| !self.diverged.contains(&budget.id)).cloned().collect();
@@ -135,7 +90,7 @@ impl<'a> Replay<'a> {
                 run: run.clone(),
                 delegators,
                 chain_id: None,
-                time: Some(record.time),
+                time: Some(time),
             };
             Ok(dry_run.recorded_call(request, context, &waived, &budgets).await)
         };
@@ -152,7 +107,7 @@ impl<'a> Replay<'a> {
         }
         let outcome = tentative.commit();
 
-        let then = spent(record.verdict, recorded());
+        let then = spent(record.decision.verdict, recorded());
         let now = spent(outcome.decision.verdict, outcome.plugins.iter().flat_map(|plugin| &plugin.budgets));
         self.diverged.extend(then.symmetric_difference(&now).cloned());
         Ok(outcome)
@@ -168,14 +123,14 @@ fn spent<'a>(verdict: Outcome, budgets: impl Iterator<Item = &'a BudgetTrace>) -
 }
 
 /// The holds that a person waived for this call. The detail of a refusal may be a plugin's own words.
-fn waived(record: &Recorded) -> Vec<Hold> {
-    let waived = record.detail.get("waived").filter(|_| record.verdict == Outcome::Allow);
+fn waived(record: &Judged) -> Vec<Hold> {
+    let waived = record.decision.detail.get("waived").filter(|_| record.decision.verdict == Outcome::Allow);
     waived.and_then(|waived| Vec::deserialize(waived).ok()).unwrap_or_default()
 }
 
-fn arguments(record: &Recorded) -> Result<Payload, String> {
+fn arguments(record: &Judged) -> Result<Payload, String> {
     // These come of state that no configuration holds. A plugin may give the same reasons for its own.
-    let circumstance = match record.reason.as_deref().filter(|_| record.plugin.is_none()) {
+    let circumstance = match record.decision.reason.as_deref().filter(|_| record.decision.plugin.is_none()) {
         Some(reason::APPROVAL_DENIED) => Some("a person denied it"),
         Some(reason::CHAIN_INVALID) => Some("its chain token was invalid, and tokens are not recorded"),
         Some(reason::AGENT_SUSPENDED) => Some("its agent was suspended"),
@@ -191,17 +146,17 @@ fn arguments(record: &Recorded) -> Result<Payload, String> {
         return Err(why.into());
     }
     if let Some(altered) = &record.arguments_altered {
-        return Err(format!("its arguments were {altered}"));
+        return Err(format!("its arguments were {}", altered.as_str()));
     }
     // No gateway accepts more nesting than this, so deeper arguments can only come from an altered log.
     let limits = Limits { depth: 1000, ..Limits::default() };
-    let arguments =
-        Json::parse(record.arguments.get(), limits).and_then(|json| Payload::new(json.root(), limits));
+    let arguments = Json::parse(record.arguments.as_deref().map_or("null", RawValue::get), limits)
+        .and_then(|json| Payload::new(json.root(), limits));
     arguments.map_err(|error| format!("its arguments cannot be read: {error}"))
 }
 
 /// What the candidate takes the tool for; and what else it might, if that depends on a hint that was not recorded.
-fn targets(candidate: &Policy, record: &Recorded) -> (Target, Option<Target>) {
+fn targets(candidate: &Policy, record: &Judged) -> (Target, Option<Target>) {
     let tool = ToolName::from(record.tool.as_str());
     let hint = match (record.operation_from, tool.parts()) {
         (OperationSource::Method, Some((upstream, method))) => {

@@ -1,6 +1,6 @@
 //! Finds where a plugin in shadow mode disagreed with those that enforce.
 
-use wardpost_model::PluginTrace;
+use wardpost_model::{PluginAnswer, PluginTrace};
 use wardpost_runtime::Interface;
 
 use crate::policy::Policy;
@@ -8,10 +8,10 @@ use crate::policy::Policy;
 /// What an answer does to a call. Alerts do nothing to it, and a failure would deny it.
 fn force(trace: &PluginTrace) -> u8 {
     match trace.answer {
-        "allow" | "alert" => 0,
-        "redact" => 1,
-        "hold" => 2,
-        _ => 3,
+        PluginAnswer::Allow | PluginAnswer::Alert => 0,
+        PluginAnswer::Redact => 1,
+        PluginAnswer::Hold => 2,
+        PluginAnswer::Deny | PluginAnswer::Failed => 3,
     }
 }
 

@@ -6,7 +6,7 @@ use wardpost_mcp::protocol::Era;
 use wardpost_mcp::{Catalog, Connection, Tool, UpstreamError};
 use wardpost_model::json::{Json, Limits, Node};
 use wardpost_policy::Target;
-use wardpost_store::{Offered, Pin};
+use wardpost_store::{OfferedTool, PinStatus};
 
 use crate::context::RequestContext;
 use crate::error::ProxyError;
@@ -76,17 +76,17 @@ pub(crate) async fn as_pinned(
     let pins = context.engine().review_pins(context.policy(), upstream, offered).await;
     let pins = pins.map_err(|refusal| context.client.frontend.note_refusal(refusal))?;
     let shown = definitions.into_iter().zip(pins).filter_map(|(definition, pin)| match pin {
-        Pin::New | Pin::Kept => alone(definition.raw()),
-        Pin::Changed(pinned) => alone(&pinned),
-        Pin::NoRoom => None,
+        PinStatus::New | PinStatus::Kept => alone(definition.raw()),
+        PinStatus::Changed(pinned) => alone(&pinned),
+        PinStatus::NoRoom => None,
     });
     Ok(shown.collect())
 }
 
-fn offer(name: &str, definition: Node<'_>) -> Offered {
-    Offered { tool: name.to_owned(), definition: definition.canonical() }
+fn offer(name: &str, definition: Node<'_>) -> OfferedTool {
+    OfferedTool { tool: name.to_owned(), definition: definition.canonical() }
 }
 
-fn listed(name: &str, tool: &Tool) -> Option<Offered> {
+fn listed(name: &str, tool: &Tool) -> Option<OfferedTool> {
     Some(offer(name, Json::parse(&*tool.definition, Limits::NONE).ok()?.root()))
 }

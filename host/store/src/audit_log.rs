@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use crate::engine::{self, Database, Location, Role};
 use crate::error::{Error, Result};
 use crate::json_line::plain_line;
-use crate::log::{Direction, Fault, Head, Row, Snapshot, StoredRow, Verified, Verifier};
+use crate::log::{ChainHead, Direction, Fault, Row, Snapshot, StoredRow, Verified, Verifier};
 use crate::types::Filter;
 
 /// Read access to an existing store.
@@ -29,7 +29,7 @@ impl AuditLog {
     }
 
     /// The same, with the head of every chain at that moment.
-    pub async fn export(&self, filter: Filter) -> Result<(Vec<Head>, Records)> {
+    pub async fn export(&self, filter: Filter) -> Result<(Vec<ChainHead>, Records)> {
         let Snapshot { chains, last_id, .. } = self.read(Database::snapshot).await?;
         Ok((chains.into_iter().map(|chain| chain.head).collect(), self.list_to(last_id, filter).await?))
     }
@@ -47,7 +47,7 @@ impl AuditLog {
 
     /// Checks every chain, and that each still passes through the `exported` heads. The outer error says that the log
     /// could not be read; the inner is its first fault.
-    pub async fn verify(&self, exported: &[Head]) -> Result<Result<Verified, Fault>> {
+    pub async fn verify(&self, exported: &[ChainHead]) -> Result<Result<Verified, Fault>> {
         loop {
             let snapshot = self.read(Database::snapshot).await?;
             let mut records =

@@ -7,7 +7,7 @@ use std::path::Path;
 
 /// The 64 hexadecimal digits in `path`, which is made if it is missing. Processes that start together all get
 /// the same ones.
-pub fn kept_key(path: &Path) -> io::Result<String> {
+pub fn load_or_create_key(path: &Path) -> io::Result<String> {
     if let Some(folder) = path.parent().filter(|_| !path.exists()) {
         DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
         let mut secret = [0; 32];

@@ -23,16 +23,16 @@ mod writer;
 pub use audit_log::{AuditLog, Records};
 pub use engine::{Location, Server, StoreCounters};
 pub use error::{Error, Result};
-pub use key_file::kept_key;
-pub use log::{Fault, Head, Verified};
-pub use prune::{Prune, Pruned};
-pub use rollup::Digest;
-pub use store::{Changes, History, RulingError, Store};
+pub use key_file::load_or_create_key;
+pub use log::{ChainHead, Fault, Verified};
+pub use prune::{PruneReport, PruneRequest};
+pub use rollup::Rollup;
+pub use store::{ApprovalError, ChangeListener, History, Store};
 pub use types::{
-    Approval, ApprovalState, Budget, Contents, Counter, CredentialChange, CredentialFacts, Entry, Expiry,
-    Filter, Found, Heartbeat, HeldCall, Manifest, NewGeneration, Offered, Period, Pin, Remembered,
-    Reservation, Rollback, Ruling, RunUpdate, Search, SetMode, SigningKey, Situation, Step, Stepped, Tally,
-    ToolChange, Topic,
+    Aggregate, Approval, ApprovalChange, ApprovalDecision, ApprovalOutcome, ApprovalState, AuditEntry,
+    BudgetUsage, Contents, Counter, CredentialChange, CredentialMetadata, Expiry, Filter, Heartbeat,
+    HeldCall, Manifest, Metric, NewGeneration, OfferedTool, Period, PinStatus, Reservation, Rollback,
+    RunState, RunUpdate, SavedGeneration, Search, SearchPage, SetMode, SigningKey, ToolChange,
 };
 
 #[cfg(test)]

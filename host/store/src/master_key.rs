@@ -6,7 +6,7 @@ use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundK
 
 use crate::engine::Location;
 use crate::error::{Error, Result};
-use crate::key_file::kept_key;
+use crate::key_file::load_or_create_key;
 
 const VARIABLE: &str = "WARDPOST_MASTER_KEY";
 const FILE: &str = "master.key";
@@ -24,7 +24,7 @@ impl MasterKey {
             (Err(VarError::NotPresent), Location::Folder(folder)) => {
                 let file = folder.join(FILE);
                 let unusable = |cause| Error::MasterKey(format!("{}: {cause}", file.display()));
-                Self::new(&file.display().to_string(), &kept_key(&file).map_err(unusable)?)
+                Self::new(&file.display().to_string(), &load_or_create_key(&file).map_err(unusable)?)
             }
             (key, _) => Self::new(VARIABLE, &key.unwrap_or_default()),
         }

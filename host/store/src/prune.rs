@@ -19,7 +19,7 @@ const SMALL_BATCH_ROWS: usize = 16;
 
 /// A request to prune the log.
 #[derive(Debug)]
-pub struct Prune {
+pub struct PruneRequest {
     /// Records from before this are removed.
     pub before: Timestamp,
     /// Who asks, for the record of it.
@@ -30,21 +30,22 @@ pub struct Prune {
     pub limit: Option<usize>,
 }
 
-/// How far pruning got.
+/// The report on a run of pruning.
 #[derive(Debug, Default, PartialEq, Eq)]
-pub struct Pruned {
+pub struct PruneReport {
     /// How many records it removed.
     pub records: usize,
-    /// What it stopped at, because removing that would destroy the evidence.
+    /// The fault that it stopped at, because removing that would destroy the evidence.
     pub fault: Option<Fault>,
 }
 
-impl Prune {
+impl PruneRequest {
     /// Records that it is pruning, and then removes a few records at a time. The store must exist.
-    pub async fn run(self, location: &Location) -> Result<Pruned> {
+    pub async fn run(self, location: &Location) -> Result<PruneReport> {
         // The record of this is then never among those removed, so SQLite does not start its ids again.
         let request = Self { before: self.before.min(Timestamp::now()), ..self };
-        let mut pruner = Pruner { request, pruned: Pruned::default(), is_recorded: false, batch: BATCH_ROWS };
+        let mut pruner =
+            Pruner { request, pruned: PruneReport::default(), is_recorded: false, batch: BATCH_ROWS };
         let location = location.clone();
         engine::blocking(move || {
             let reserve = match &location {
@@ -71,10 +72,10 @@ impl Prune {
     }
 }
 
-/// A [`Prune`] in progress.
+/// A [`PruneRequest`] in progress.
 struct Pruner {
-    request: Prune,
-    pruned: Pruned,
+    request: PruneRequest,
+    pruned: PruneReport,
     is_recorded: bool,
     batch: usize,
 }
@@ -160,7 +161,7 @@ impl Pruner {
             }
             verifier.note_pruned(&starts);
         }
-        self.pruned = Pruned { records: self.pruned.records + taken, fault };
+        self.pruned = PruneReport { records: self.pruned.records + taken, fault };
         Ok(self.pruned.fault.is_none())
     }
 
@@ -169,10 +170,13 @@ impl Pruner {
         if self.is_recorded {
             return Ok(());
         }
-        let Prune { before, by, force, .. } = &self.request;
+        let PruneRequest { before, by, force, .. } = &self.request;
         let detail = json!({"before": before, "forced": force});
-        let event =
-            SerializedEvent::new(Event::Admin(Admin { action: "audit prune", by: by.clone(), detail }))?;
+        let event = SerializedEvent::new(Event::Admin(Admin {
+            action: "audit prune".into(),
+            by: by.clone(),
+            detail,
+        }))?;
         let (transaction, gateway) = (database.begin()?, Uuid::new_v4().simple().to_string());
         let mut head = transaction.start_chain(&gateway)?;
         transaction.insert(&[Row::append(&mut head, &gateway, Timestamp::now(), &event)?])?;

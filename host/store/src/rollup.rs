@@ -10,16 +10,16 @@ use crate::engine::{self, Database, Role};
 use crate::error::Result;
 use crate::log::RecentRecords;
 use crate::store::Store;
-use crate::types::{Budget, Found, Period, Search, Tally, Topic};
+use crate::types::{Aggregate, BudgetUsage, Metric, Period, Search, SearchPage};
 
 /// Access to the rollup, on a connection that no call waits for.
 #[derive(Clone)]
-pub struct Digest {
+pub struct Rollup {
     database: Arc<Mutex<Database>>,
     recent: Arc<RecentRecords>,
 }
 
-impl Digest {
+impl Rollup {
     /// Opens the rollup of `store`.
     pub async fn open(store: &Store) -> Result<Self> {
         let (store, recent) = (store.clone(), Arc::clone(store.recent_records()));
@@ -37,18 +37,23 @@ impl Digest {
         self.query(move |database| database.advance_rollup(&recent)).await
     }
 
-    /// A tally for each name in each step of `period` in which it came up, after that step's index.
-    pub async fn series(&self, topic: Topic, period: Period) -> Result<Vec<(i64, String, Tally)>> {
-        self.query(move |database| database.series(topic, period)).await
+    /// The step's index, the name and its aggregate, for each name in each step of `period`.
+    pub async fn series(&self, metric: Metric, period: Period) -> Result<Vec<(i64, String, Aggregate)>> {
+        self.query(move |database| database.series(metric, period)).await
     }
 
     /// The `limit` most frequent names over all of `period`.
-    pub async fn totals(&self, topic: Topic, period: Period, limit: u32) -> Result<Vec<(String, Tally)>> {
-        self.query(move |database| database.totals(topic, period, limit)).await
+    pub async fn totals(
+        &self,
+        metric: Metric,
+        period: Period,
+        limit: u32,
+    ) -> Result<Vec<(String, Aggregate)>> {
+        self.query(move |database| database.totals(metric, period, limit)).await
     }
 
     /// The newest records that match.
-    pub async fn search(&self, search: Search) -> Result<Found> {
+    pub async fn search(&self, search: Search) -> Result<SearchPage> {
         self.query(move |database| database.search(&search)).await
     }
 
@@ -68,7 +73,7 @@ impl Digest {
     }
 
     /// What `run` has spent.
-    pub async fn budgets(&self, run: String) -> Result<Vec<Budget>> {
+    pub async fn budgets(&self, run: String) -> Result<Vec<BudgetUsage>> {
         self.query(move |database| database.budgets(&run)).await
     }
 

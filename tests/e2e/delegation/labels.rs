@@ -91,3 +91,36 @@ async fn what_a_worker_reads_after_a_reset_marks_its_delegators_next_run() {
 
     assert_eq!(boss.tries("mail__send").await, "rule_denied");
 }
+
+#[tokio::test]
+async fn a_call_whose_labels_do_not_fit_in_its_run_is_denied_and_recorded() {
+    // Any two of these fit in a run, and no three.
+    let table = |name| {
+        let labels = Vec::from_iter((0..100).map(|number| format!("{name}{number}")));
+        format!("[upstreams.{name}]\nlabels = {{ \"*\" = {labels:?} }}\n")
+    };
+    let names = ["a", "b", "c", "d", "e", "f"];
+    let project = Project::with(&(agents(&["reader"]) + &names.map(table).concat()));
+    let gateway = project.serve().await;
+    let (reader, tools) = (Actor::new(&gateway, "reader"), names.map(|name| format!("{name}__get")));
+    assert_eq!(reader.tries("plain__get").await, "allow");
+
+    // Together, some find the run full only when they are committed. In turn, they find it full when they are judged.
+    let together = futures_util::future::join_all(tools.iter().map(|tool| reader.tries(tool))).await;
+    for (tool, outcome) in tools.iter().zip(&together) {
+        assert_eq!(&reader.tries(tool).await, outcome);
+    }
+    let count = |outcome| together.iter().filter(|it| *it == outcome).count();
+    assert_eq!((count("allow"), count("too_large")), (2, 4));
+    let records = project.audit("call").await;
+    let denials = Vec::from_iter(records.iter().filter(|record| record["verdict"] == "deny"));
+    assert_eq!(denials.len(), 8);
+    for denial in denials {
+        assert!(denial["message"].as_str().unwrap().contains("more than 256 labels"), "{denial}");
+        assert!(denial["labels_added"].is_null(), "{denial}");
+    }
+
+    project.run(&["run", "reset", "reader"]).await.exits(0);
+    let denied = together.iter().position(|outcome| outcome == "too_large").unwrap();
+    assert_eq!(reader.tries(&tools[denied]).await, "allow");
+}

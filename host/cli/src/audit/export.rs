@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde_json::json;
 use serde_json::value::RawValue;
 use wardpost_model::{RECORD_VERSION, inert_cell};
-use wardpost_store::{AuditLog, Head, Location};
+use wardpost_store::{AuditLog, ChainHead, Location};
 
 use super::conditions::Conditions;
 use super::messages::unreadable;
@@ -82,7 +82,7 @@ pub(super) async fn run(
 
 async fn write(log: &AuditLog, conditions: Conditions, is_csv: bool, out: impl Write) -> Result<(), Failure> {
     let ((heads, mut records), mut out) = (log.export(conditions.into()).await?, BufWriter::new(out));
-    let head = |Head { number, gateway, seq, hash }| {
+    let head = |ChainHead { number, gateway, seq, hash }| {
         json!({"version": RECORD_VERSION, "kind": "head", "gateway": gateway, "seq": seq, "hash": hash, "chain_number": number})
             .to_string()
     };

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use jiff::{SignedDuration, Timestamp};
-use wardpost_store::{Prune, Pruned};
+use wardpost_store::{PruneReport, PruneRequest};
 
 use super::messages::count;
 use crate::config_file::ConfigFile;
@@ -24,8 +24,8 @@ pub(super) async fn run(config: &ConfigFile, Arguments { before, force }: Argume
     let kept = config.settings()?.retain_days.map(|days| SignedDuration::from_hours(24 * i64::from(days)));
     let before = before.or_else(|| Timestamp::now().checked_sub(kept?).ok());
     let before = before.ok_or_else(|| Failure::input("give --before TIME, or set gateway.retain_days"))?;
-    let request = Prune { before, by: Some(crate::user::name()), force, limit: None };
-    let Pruned { records, fault } = request.run(&config.store()?).await?;
+    let request = PruneRequest { before, by: Some(crate::user::name()), force, limit: None };
+    let PruneReport { records, fault } = request.run(&config.store()?).await?;
     writeln!(io::stdout(), "pruned {} from before {before:.0}", count(records as u64, "record"))
         .map_err(Failure::output)?;
     fault.map_or(Ok(()), |fault| {

@@ -2,8 +2,7 @@
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use serde::Deserialize;
-use wardpost_model::{PlanCounts, abridged};
+use wardpost_model::{Alert, AuditRecord, Event, Judged, PlanCounts, RecordHeader, Reload, abridged};
 
 use crate::failure::Failure;
 
@@ -13,70 +12,40 @@ const NAME_CHARACTERS: usize = 48;
 /// Enough for a reload's error. `--json` has the rest.
 const WHY_CHARACTERS: usize = 200;
 
-/// The fields that the table shows, of a record of any kind.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Summary {
-    time: Timestamp,
-    kind: String,
-    verdict: String,
-    agent: String,
-    tool: String,
-    reason: Option<String>,
-    plugin: Option<String>,
-    rule: Option<String>,
-    alerts: Vec<Alert>,
-    accepted: Option<bool>,
-    generation: u64,
-    error: Option<String>,
-    rollback: bool,
-    action: Option<String>,
-    plugins: Vec<Answer>,
-    allocator: String,
-    optimal: bool,
-    counts: Option<PlanCounts>,
-}
-
-#[derive(Deserialize)]
-struct Answer {
-    name: String,
-    answer: String,
-    rule: Option<String>,
-    #[serde(default)]
-    disagrees: bool,
-}
-
-#[derive(Deserialize)]
-struct Alert {
-    reason: String,
-    plugin: String,
-    rule: Option<String>,
-}
-
-impl Summary {
-    fn why(&self) -> String {
-        if let Some(PlanCounts { served, incidents, hard_stops, .. }) = self.counts {
-            let optimal = if self.optimal { "optimal" } else { "not optimal" };
-            let stops = if hard_stops > 0 { format!("; hard stops: {hard_stops}") } else { String::new() };
-            return format!("{served} of {incidents} supplied ({}: {optimal}){stops}", self.allocator);
+/// The last column: what came of an event, or why.
+fn why(event: &Event) -> String {
+    match event {
+        Event::Call(judged) | Event::Result(judged) => causes(judged),
+        Event::Reload(Reload { accepted: false, error, .. }) => {
+            format!("refused: {}", error.as_deref().unwrap_or_default())
         }
-        let alert = |alert: &Alert| {
-            format!("alert: {}", cause(&alert.reason, Some(&alert.plugin), alert.rule.as_deref()))
-        };
-        let causes = match (&self.reason, self.accepted) {
-            (Some(reason), _) => vec![cause(reason, self.plugin.as_deref(), self.rule.as_deref())],
-            (None, Some(true)) if self.rollback => {
-                vec![format!("generation {} is live, by rollback", self.generation)]
-            }
-            (None, Some(true)) => vec![format!("generation {} is live", self.generation)],
-            (None, Some(false)) => vec![format!("refused: {}", self.error.as_deref().unwrap_or_default())],
-            (None, None) => self.action.iter().cloned().chain(self.alerts.iter().map(alert)).collect(),
-        };
-        let shadows = self.plugins.iter().filter(|plugin| plugin.disagrees);
-        let shadows =
-            shadows.map(|it| format!("shadow: {}", cause(&it.answer, Some(&it.name), it.rule.as_deref())));
-        shadows.chain(causes).collect::<Vec<_>>().join("; ")
+        Event::Reload(Reload { generation, rollback: true, .. }) => {
+            format!("generation {generation} is live, by rollback")
+        }
+        Event::Reload(Reload { generation, .. }) => format!("generation {generation} is live"),
+        Event::Admin(admin) => admin.action.clone(),
+        Event::Plan(plan) => {
+            let PlanCounts { served, incidents, hard_stops, .. } = plan.counts;
+            let optimal = if plan.optimal { "optimal" } else { "not optimal" };
+            let stops = if hard_stops > 0 { format!("; hard stops: {hard_stops}") } else { String::new() };
+            format!("{served} of {incidents} supplied ({}: {optimal}){stops}", plan.allocator)
+        }
     }
+}
+
+/// The disagreements of plugins in shadow mode, and then the decision's reason or else its alerts.
+fn causes(Judged { decision, plugins, .. }: &Judged) -> String {
+    let alert = |alert: &Alert| {
+        format!("alert: {}", cause(&alert.reason, Some(&alert.plugin), alert.rule.as_deref()))
+    };
+    let causes = match &decision.reason {
+        Some(reason) => vec![cause(reason, decision.plugin.as_deref(), decision.rule.as_deref())],
+        None => decision.alerts.iter().map(alert).collect(),
+    };
+    let shadows = plugins.iter().filter(|plugin| plugin.disagrees);
+    let shadows = shadows
+        .map(|it| format!("shadow: {}", cause(it.answer.as_str(), Some(&it.name), it.rule.as_deref())));
+    shadows.chain(causes).collect::<Vec<_>>().join("; ")
 }
 
 fn cause(reason: &str, plugin: Option<&str>, rule: Option<&str>) -> String {
@@ -103,8 +72,16 @@ impl Table {
     pub(super) fn render(&mut self, records: &[String]) -> Result<String, Failure> {
         let mut rows = Vec::from_iter(self.headings.take());
         for record in records {
-            let summary = serde_json::from_str(record).map_err(super::messages::unreadable)?;
-            rows.push(self.cells(&summary));
+            rows.push(match serde_json::from_str(record) {
+                Ok(AuditRecord { time, event, .. }) => {
+                    self.cells(time, event.kind(), event.judged(), &why(&event))
+                }
+                Err(_) => {
+                    let RecordHeader { time, kind } =
+                        serde_json::from_str(record).map_err(super::messages::unreadable)?;
+                    self.cells(time, &kind, None, "this release cannot read it; --json shows it")
+                }
+            });
         }
         for row in &rows {
             for (width, cell) in self.widths.iter_mut().zip(row) {
@@ -119,14 +96,21 @@ impl Table {
         Ok(rows.iter().map(line).collect())
     }
 
-    fn cells(&self, summary: &Summary) -> [String; HEADINGS.len()] {
+    fn cells(
+        &self,
+        time: Timestamp,
+        kind: &str,
+        judged: Option<&Judged>,
+        why: &str,
+    ) -> [String; HEADINGS.len()] {
+        let name = |field: fn(&Judged) -> &str| abridged(judged.map_or("", field), NAME_CHARACTERS);
         [
-            self.zone.to_datetime(summary.time).strftime("%F %T").to_string(),
-            abridged(&summary.kind, NAME_CHARACTERS),
-            abridged(&summary.verdict, NAME_CHARACTERS),
-            abridged(&summary.agent, NAME_CHARACTERS),
-            abridged(&summary.tool, NAME_CHARACTERS),
-            abridged(&summary.why(), WHY_CHARACTERS),
+            self.zone.to_datetime(time).strftime("%F %T").to_string(),
+            abridged(kind, NAME_CHARACTERS),
+            name(|judged| judged.decision.verdict.as_str()),
+            name(|judged| &judged.agent),
+            name(|judged| &judged.tool),
+            abridged(why, WHY_CHARACTERS),
         ]
     }
 }

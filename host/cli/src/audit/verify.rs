@@ -6,7 +6,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use wardpost_store::{AuditLog, Head, Location, Verified};
+use wardpost_store::{AuditLog, ChainHead, Location, Verified};
 
 use super::messages::count;
 use crate::failure::Failure;
@@ -57,7 +57,7 @@ pub(super) async fn run(store: &Location, Arguments { against }: Arguments) -> R
     writeln!(io::stdout(), "{said}").map_err(Failure::output)
 }
 
-fn heads(path: &Path) -> io::Result<Vec<Head>> {
+fn heads(path: &Path) -> io::Result<Vec<ChainHead>> {
     let (mut file, mut first) = (BufReader::new(File::open(path)?), String::new());
     file.read_line(&mut first)?;
     let first = first.trim_start_matches('\u{feff}');
@@ -68,7 +68,7 @@ fn heads(path: &Path) -> io::Result<Vec<Head>> {
             // An export without the numbers has every chain, in their order.
             let next = places.len() as i64 + 1;
             let number = chain_number.unwrap_or(*places.entry(gateway.clone()).or_insert(next));
-            heads.push(Head { number, gateway, seq, hash });
+            heads.push(ChainHead { number, gateway, seq, hash });
         }
     };
     match first

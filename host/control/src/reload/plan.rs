@@ -7,7 +7,7 @@ use serde::Serialize;
 use toml::{Table, Value};
 use wardpost_generation::Keyring;
 use wardpost_model::printable;
-use wardpost_store::{Error, History, Remembered};
+use wardpost_store::{Error, History, SavedGeneration};
 
 /// As many as a person reads in a dialog.
 const MOST_CHANGES: usize = 20;
@@ -37,8 +37,8 @@ impl RollbackPlan {
     pub(crate) async fn new(
         history: &History,
         path: &str,
-        from: &Remembered,
-        to: &Remembered,
+        from: &SavedGeneration,
+        to: &SavedGeneration,
         is_refused: bool,
     ) -> Self {
         let mut changes = Vec::new();
@@ -65,7 +65,7 @@ impl RollbackPlan {
 }
 
 /// The generation's configuration, without fetching its plugins and feeds.
-pub(crate) async fn config(history: &History, path: &str, generation: &Remembered) -> Option<Table> {
+pub(crate) async fn config(history: &History, path: &str, generation: &SavedGeneration) -> Option<Table> {
     let sha256 = generation.files.get(path)?.clone()?;
     toml::from_slice(&history.file(sha256).await.ok()??).ok()
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tokio::time::sleep;
 use wardpost_generation::{Configuration, Inputs, Keyring, LoadError, Loader, Options, Purpose};
 use wardpost_model::{Admin, Event};
-use wardpost_store::{Entry, Store};
+use wardpost_store::{AuditEntry, Store};
 use wardpost_watch::Saves;
 
 use crate::reload::plan::{self, RollbackPlan};
@@ -114,8 +114,8 @@ async fn order(
 }
 
 async fn record(store: &Store, by: &str, action: &'static str, detail: Value) -> Result<(), RollbackError> {
-    let event = Event::Admin(Admin { action, by: Some(by.into()), detail });
-    Ok(store.commit(Entry { event, run: None }).await?)
+    let event = Event::Admin(Admin { action: action.into(), by: Some(by.into()), detail });
+    Ok(store.commit(AuditEntry { event, run: None }).await?)
 }
 
 /// Makes sure that the history knows of the files as they are, or the rollback would go one too far. A gateway may still

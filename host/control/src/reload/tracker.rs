@@ -123,7 +123,7 @@ impl Tracker {
             self.withdrawn = None;
         }
         while let Some(generation) = self.generations.front().cloned() {
-            let remembered = self.history.remember(generation, self.replica.generation).await?;
+            let remembered = self.history.save_generation(generation, self.replica.generation).await?;
             self.replica.generation = remembered.or(self.replica.generation);
             self.generations.pop_front();
         }

@@ -5,18 +5,18 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use tokio::signal::unix::{Signal, SignalKind, signal};
-use wardpost_store::Changes;
+use wardpost_store::ChangeListener;
 use wardpost_watch::{FileWatcher, POLL_INTERVAL, Saves};
 
 /// The sources of events that make the reload task check its files and the store's rollbacks.
 pub(crate) struct ReloadTrigger {
     files: FileWatcher,
     hang_up: Option<Signal>,
-    rollbacks: Changes,
+    rollbacks: ChangeListener,
 }
 
 impl ReloadTrigger {
-    pub(crate) fn new(rollbacks: Changes, saves: Arc<Saves>) -> Self {
+    pub(crate) fn new(rollbacks: ChangeListener, saves: Arc<Saves>) -> Self {
         Self { files: FileWatcher::new(saves), hang_up: signal(SignalKind::hangup()).ok(), rollbacks }
     }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 use wardpost_model::{Event, Planned, sha256_hex};
-use wardpost_store::{Entry, Store};
+use wardpost_store::{AuditEntry, Store};
 
 use super::{DispatchPlan, geojson, page, record, sheet};
 
@@ -82,7 +82,7 @@ impl StagedFiles {
     /// Records the plan in the audit log, and then renames its files into place. In that order, nothing can ship on a
     /// plan that the log does not know.
     pub async fn publish(self, store: &Store) -> Result<(), PublishError> {
-        store.commit(Entry { event: Event::Plan(Box::new(self.summary)), run: None }).await?;
+        store.commit(AuditEntry { event: Event::Plan(Box::new(self.summary)), run: None }).await?;
         for (draft, path) in self.drafts {
             draft.persist(&path).map_err(io::Error::from).map_err(at(&path))?;
         }

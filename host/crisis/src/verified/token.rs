@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 use wardpost_model::cut;
 use wardpost_model::json::{Json, Limits};
-use wardpost_store::kept_key;
+use wardpost_store::load_or_create_key;
 
 use super::{Alert, Findings, Incident, Rejected, VERSION};
 
@@ -90,7 +90,8 @@ impl Signer {
     pub fn open(state_folder: &Path) -> io::Result<Self> {
         let path = state_folder.join(KEY_FILE);
         let unusable = |cause: &dyn fmt::Display| io::Error::other(format!("{}: {cause}", path.display()));
-        let seed = hex::decode(kept_key(&path).map_err(|error| unusable(&error))?.trim()).unwrap_or_default();
+        let seed = hex::decode(load_or_create_key(&path).map_err(|error| unusable(&error))?.trim())
+            .unwrap_or_default();
         Ed25519KeyPair::from_seed_unchecked(&seed)
             .map(Self)
             .map_err(|_| unusable(&"it must hold 64 hexadecimal digits"))

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Map, json};
 use wardpost_model::{Decision, Grounds, Remedy, printable, reason};
 use wardpost_policy::{APPROVAL_ID, ApprovalRef, Evaluation};
-use wardpost_store::{Approval, ApprovalState, Step, Stepped};
+use wardpost_store::{Approval, ApprovalChange, ApprovalOutcome, ApprovalState, Error};
 
 use crate::audit::trail::AuditTrail;
 use crate::fingerprint::fingerprint;
@@ -35,23 +35,28 @@ pub(crate) async fn commit_with_approval(
     loop {
         let mut evaluation = held.clone();
         let known = store.approval_for(&binding).await.map_err(failed)?;
-        let Some(step) = apply(trail, known, &binding, &mut evaluation) else {
+        let Some(change) = apply(trail, known, &binding, &mut evaluation) else {
             return trail.commit_call(evaluation).await;
         };
         let decision = trail.decision(&evaluation);
-        let asked = if let Step::Ask { request, .. } = &step { Some(request.clone()) } else { None };
+        let asked =
+            if let ApprovalChange::Request { request, .. } = &change { Some(request.clone()) } else { None };
         let entry = trail.entry(&decision, evaluation, &trail.call.arguments);
-        match store.commit_with(entry, step).await.map_err(failed)? {
-            Stepped::Taken => {
+        let outcome = store.commit_with_approval(entry, change).await;
+        if matches!(outcome, Err(Error::TooManyLabels)) {
+            return Err(trail.deny_for_labels(decision.id, held, &trail.call.arguments).await);
+        }
+        match outcome.map_err(failed)? {
+            ApprovalOutcome::Applied => {
                 asked.inspect(|request| announce(trail, request));
                 return Ok(decision);
             }
-            Stepped::Overtaken => {}
-            Stepped::TooMany => {
+            ApprovalOutcome::Conflict => {}
+            ApprovalOutcome::TooMany => {
                 let message = format!(
                     "it needs a person's approval, and this agent has {} calls waiting for one already, or {} MiB of them",
-                    Approval::MOST_PENDING,
-                    Approval::MOST_PENDING_BYTES >> 20
+                    Approval::MAX_PENDING,
+                    Approval::MAX_PENDING_BYTES >> 20
                 );
                 held.weigh(None, Remedy::Deny, Grounds::of_host(reason::RATE_LIMITED, message));
                 return trail.commit_call(held).await;
@@ -66,11 +71,11 @@ fn apply(
     known: Option<Approval>,
     binding: &str,
     evaluation: &mut Evaluation,
-) -> Option<Step> {
+) -> Option<ApprovalChange> {
     if let Some(request) = &known {
         if request.state == ApprovalState::Approved && evaluation.waive(&request.call.holds) {
             evaluation.approval = Some(reference(request));
-            return Some(Step::Spend(request.id.clone()));
+            return Some(ApprovalChange::Spend(request.id.clone()));
         }
         if let Some(grounds) = denial(request) {
             evaluation.weigh(None, Remedy::Deny, grounds);
@@ -88,7 +93,7 @@ fn apply(
     let expires = now.checked_add(lifetime).unwrap_or(now);
     let request = Box::new(Approval::new(trail.held_call(evaluation), now, expires));
     evaluation.approval = Some(reference(&request));
-    Some(Step::Ask { binding: binding.into(), request, replaces: known.map(|old| old.id) })
+    Some(ApprovalChange::Request { binding: binding.into(), request, replaces: known.map(|old| old.id) })
 }
 
 fn announce(trail: &AuditTrail<'_>, request: &Approval) {

@@ -2,7 +2,7 @@
 
 use serde_json::value::RawValue;
 use wardpost_model::credentials::Vault;
-use wardpost_model::{Payload, sha256_hex};
+use wardpost_model::{Alteration, Payload, sha256_hex};
 use wardpost_policy::Evaluation;
 use wardpost_store::Approval;
 
@@ -19,7 +19,7 @@ pub(crate) struct RecordedArguments {
 /// Arguments as JSON, and why they are not what the agent sent.
 pub(crate) struct Shown {
     pub(crate) value: Option<Box<RawValue>>,
-    pub(crate) altered: Option<&'static str>,
+    pub(crate) altered: Option<Alteration>,
 }
 
 impl RecordedArguments {
@@ -31,7 +31,7 @@ impl RecordedArguments {
         // The agent may have a credential's value from elsewhere.
         let masked = masked.and_then(|masked| vault.scrub_json(arguments.root_in(&masked)));
         let Some(masked) = masked.ok().filter(|_| !evaluation.secrets_unknown) else {
-            let logged = Shown { value: None, altered: Some("withheld") };
+            let logged = Shown { value: None, altered: Some(Alteration::Withheld) };
             return Self { logged, sha256: Some(sha256_hex(sent)), held: None };
         };
         let masked = arguments.root_in(&masked);
@@ -39,8 +39,8 @@ impl RecordedArguments {
         // A record is one line, and in JSON a line break can only be white space between values.
         let line = |json: &str| RawValue::from_string(json.replace(['\n', '\r'], " ")).ok();
         let show = |short: Option<String>| match short {
-            Some(short) => Shown { value: line(&short), altered: Some("cut") },
-            None => Shown { value: line(text), altered: (text != sent).then_some("masked") },
+            Some(short) => Shown { value: line(&short), altered: Some(Alteration::Cut) },
+            None => Shown { value: line(text), altered: (text != sent).then_some(Alteration::Masked) },
         };
         let short = shortened(masked);
         let sha256 = short.is_some().then(|| sha256_hex(text));

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use uuid::Uuid;
 use wardpost_model::{Call, Decision, Event, Judged, Origin, Payload, cut};
 use wardpost_policy::{Evaluation, Policy, finding_records};
-use wardpost_store::{Entry, HeldCall, RunUpdate};
+use wardpost_store::{AuditEntry, Error, HeldCall, RunUpdate};
 
 use crate::audit::arguments::RecordedArguments;
 use crate::engine::Engine;
@@ -45,37 +46,54 @@ impl<'a> AuditTrail<'a> {
     /// Decides on the call, and waits until the store has committed that.
     pub(crate) async fn commit_call(&self, evaluation: Evaluation) -> Result<Decision, Refusal> {
         let decision = self.decision(&evaluation);
-        let entry = self.entry(&decision, evaluation, &self.call.arguments);
-        self.engine
-            .store
-            .commit(entry)
-            .await
-            .map_err(|error| Refusal::unrecorded(self.policy, &error, false))?;
+        self.record(&decision, evaluation, &self.call.arguments).await?;
         Ok(decision)
     }
 
-    /// Records a decision on `text`. It waits for the commit only if something was found or the run changes.
-    pub(crate) async fn record_text(
+    /// Records a decision on `payload`. For text that comes back, it waits for the commit only if something was found
+    /// or the run changes.
+    pub(crate) async fn record(
         &self,
         decision: &Decision,
         evaluation: Evaluation,
-        text: &Payload,
+        payload: &Payload,
     ) -> Result<(), Refusal> {
-        let (is_result, is_notable) = (evaluation.origin == Origin::Result, evaluation.is_notable());
-        let entry = self.entry(decision, evaluation, text);
-        if !is_notable && entry.run.as_ref().is_none_or(|run| run.markers.is_empty()) {
-            self.engine.store.enqueue(entry).await;
+        let (store, origin) = (&self.engine.store, evaluation.origin);
+        let is_awaited = origin == Origin::Arguments || evaluation.is_notable();
+        // Other calls may have filled the run with labels since it was read.
+        let if_refused = (!evaluation.labels_given().is_empty()).then(|| Box::new(evaluation.clone()));
+        let entry = self.entry(decision, evaluation, payload);
+        if !is_awaited && entry.run.as_ref().is_none_or(|run| run.markers.is_empty()) {
+            store.enqueue(entry).await;
             return Ok(());
         }
-        self.engine
-            .store
-            .commit(entry)
-            .await
-            .map_err(|error| Refusal::unrecorded(self.policy, &error, is_result))
+        match (store.commit(entry).await, if_refused) {
+            (Ok(()), _) => Ok(()),
+            (Err(Error::TooManyLabels), Some(evaluation)) => {
+                Err(Box::pin(self.deny_for_labels(decision.id, *evaluation, payload)).await)
+            }
+            (Err(error), _) => Err(Refusal::unrecorded(self.policy, &error, origin == Origin::Result)),
+        }
+    }
+
+    /// Records a denial in place of the decision `id`, whose labels the store has refused.
+    pub(crate) async fn deny_for_labels(
+        &self,
+        id: Uuid,
+        mut evaluation: Evaluation,
+        payload: &Payload,
+    ) -> Refusal {
+        evaluation.deny_for_labels();
+        let is_result = evaluation.origin == Origin::Result;
+        let decision = evaluation.decision(id, &self.call, self.policy.generation());
+        match self.engine.store.commit(self.entry(&decision, evaluation, payload)).await {
+            Ok(()) => Refusal::new(decision),
+            Err(error) => Refusal::unrecorded(self.policy, &error, is_result),
+        }
     }
 
     /// The record of a decision on `payload`, with the changes to the run that are committed with it.
-    pub(crate) fn entry(&self, decision: &Decision, evaluation: Evaluation, payload: &Payload) -> Entry {
+    pub(crate) fn entry(&self, decision: &Decision, evaluation: Evaluation, payload: &Payload) -> AuditEntry {
         let (Self { call, arguments, .. }, origin, vault) =
             (self, evaluation.origin, self.engine.broker.vault());
         // Those that this run has already go too, because its agent may have moved on to another.
@@ -109,7 +127,7 @@ impl<'a> AuditTrail<'a> {
             plugins: evaluation.traces,
         });
         let event = if origin == Origin::Arguments { Event::Call(judged) } else { Event::Result(judged) };
-        Entry { event, run }
+        AuditEntry { event, run }
     }
 
     /// What a person is shown of the call: masked as in the audit log, but with more of a large one.
@@ -121,7 +139,7 @@ impl<'a> AuditTrail<'a> {
             tool: cut(&call.tool, TOOL_BYTES).to_owned(),
             operation: call.operation,
             arguments: arguments.value.clone(),
-            arguments_altered: arguments.altered.map(Into::into),
+            arguments_altered: arguments.altered.map(|altered| altered.as_str().into()),
             run: call.run.id.clone(),
             labels: call.run.labels.clone(),
             delegated_by: delegators(call),

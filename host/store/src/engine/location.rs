@@ -8,7 +8,7 @@ use super::postgres::Server;
 use super::sqlite::FILE;
 use crate::error::{Error, Result};
 
-/// A store's place, and so its engine.
+/// Where a store is kept, which also decides its database engine.
 #[derive(Clone)]
 pub enum Location {
     /// A SQLite file in this folder.

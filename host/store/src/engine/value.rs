@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use crate::error::{Error, Result};
 
+/// A parameter of a statement, or a cell of its result.
 #[derive(Debug)]
 pub(crate) enum Value<'a> {
     Null,
@@ -15,6 +16,7 @@ pub(crate) enum Value<'a> {
     Bytes(&'a [u8]),
 }
 
+/// A type that can be bound to a statement.
 pub(crate) trait Parameter {
     fn value(&self) -> Value<'_>;
 }
@@ -63,6 +65,7 @@ impl<T: Parameter> Parameter for Option<T> {
     }
 }
 
+/// A type that can be read from a result.
 pub(crate) trait Column: Sized {
     fn from_value(value: Value<'_>) -> Option<Self>;
 }
@@ -100,6 +103,7 @@ pub(super) trait Cells {
     fn cell(&self, index: usize) -> Option<Value<'_>>;
 }
 
+/// One row of a result.
 #[derive(Clone, Copy)]
 pub(crate) struct Row<'a>(pub(super) &'a dyn Cells);
 
@@ -109,7 +113,7 @@ impl<'a> Row<'a> {
         value.ok_or_else(|| Error::unavailable("a column holds what Wardpost never writes there"))
     }
 
-    /// Without a copy. None if it is null or no text.
+    /// A text cell, without a copy. None if it is null or no text.
     pub(crate) fn text(self, index: usize) -> Option<Cow<'a, str>> {
         match self.0.cell(index) {
             Some(Value::Text(text)) => Some(text),

@@ -3,10 +3,10 @@
 use sha2::{Digest, Sha256};
 use wardpost_model::sha256_hex;
 
-/// How far a chain has come.
+/// The last record of one process's hash chain.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Head {
-    /// Chains are numbered as they start.
+pub struct ChainHead {
+    /// The chain's number. Chains are numbered as they start.
     pub number: i64,
     /// The process that writes it.
     pub gateway: String,
@@ -16,7 +16,7 @@ pub struct Head {
     pub hash: String,
 }
 
-impl Head {
+impl ChainHead {
     /// An empty chain. Its hash covers its number, so chains cannot be renumbered to close a gap.
     pub(crate) fn start(number: i64, gateway: &str) -> Self {
         Self { number, gateway: gateway.to_owned(), seq: 0, hash: sha256_hex(format!("{number} {gateway}")) }

@@ -7,7 +7,7 @@ mod snapshot;
 mod summary;
 mod verify;
 
-pub use chain::Head;
+pub use chain::ChainHead;
 pub(crate) use recent::RecentRecords;
 pub(crate) use row::{Columns, Direction, Row, SerializedEvent, StoredRow};
 pub(crate) use snapshot::{Chain, PrunedChains, Snapshot};

@@ -5,9 +5,9 @@ use std::fmt::Write;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
-use wardpost_model::{Event, RECORD_VERSION};
+use wardpost_model::{AuditRecord, Event, RECORD_VERSION};
 
-use super::chain::Head;
+use super::chain::ChainHead;
 use crate::error::{Error, Result};
 use crate::json_line::plain_line;
 
@@ -71,12 +71,12 @@ pub(crate) struct Row<'a> {
 impl<'a> Row<'a> {
     /// Makes `event` the next record of the chain, and moves `head` on to it.
     pub(crate) fn append(
-        head: &mut Head,
+        head: &mut ChainHead,
         gateway: &'a str,
         time: Timestamp,
         SerializedEvent { event, json }: &'a SerializedEvent,
     ) -> Result<Self> {
-        // A gateway's id is hexadecimal, so nothing here needs escaping.
+        // A gateway's id is hexadecimal, so nothing here needs escaping. The whole is an `AuditRecord`.
         let (mut body, seq) = (String::with_capacity(HEADER_BYTES + json.len()), head.seq + 1);
         write!(body, r#"{{"version":{RECORD_VERSION},"time":"{time}","gateway":"{gateway}","seq":{seq},"#)
             .map_err(Error::unavailable)?;
@@ -100,10 +100,8 @@ impl<'a> Row<'a> {
     }
 
     pub(crate) fn has_disagreement(&self) -> bool {
-        let disagrees = |record: serde_json::Value| {
-            record["plugins"]
-                .as_array()
-                .is_some_and(|plugins| plugins.iter().any(|plugin| plugin["disagrees"] == true))
+        let disagrees = |record: AuditRecord| {
+            record.event.judged().is_some_and(|judged| judged.plugins.iter().any(|plugin| plugin.disagrees))
         };
         self.body.contains("\"disagrees\"") && serde_json::from_str(&self.body).is_ok_and(disagrees)
     }

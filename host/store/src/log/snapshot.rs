@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::chain::Head;
+use super::chain::ChainHead;
 
 /// The chains' heads, and the last record that they cover, at one moment.
 pub(crate) struct Snapshot {
@@ -12,10 +12,11 @@ pub(crate) struct Snapshot {
     pub(crate) last_id: i64,
 }
 
+/// The two ends of one hash chain.
 pub(crate) struct Chain {
     /// How far it has been pruned.
-    pub(crate) start: Head,
-    pub(crate) head: Head,
+    pub(crate) start: ChainHead,
+    pub(crate) head: ChainHead,
 }
 
 /// The chains that were pruned whole, of which only the numbers are kept.

@@ -3,11 +3,11 @@
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashMap};
 
-use super::chain::Head;
+use super::chain::ChainHead;
 use super::row::{Columns, StoredRow};
 use super::snapshot::Snapshot;
 
-/// A log in which nothing is amiss.
+/// The report on a log that is intact.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Verified {
     /// How many records were checked.
@@ -16,7 +16,7 @@ pub struct Verified {
     pub chains: u64,
     /// How many earlier ones have been pruned.
     pub pruned: u64,
-    /// How many of the heads to hold it against are among those, and so say nothing.
+    /// How many exported heads could not be compared, because their records have been pruned.
     pub heads_pruned: u64,
 }
 
@@ -46,10 +46,11 @@ pub enum Fault {
     Rewritten { gateway: String, seq: i64 },
 }
 
+/// Checks records against their hash chains, one at a time.
 pub(crate) struct Verifier {
     snapshot: Snapshot,
     /// Each gateway's chain as recomputed so far, and the number of its last record.
-    chains: HashMap<String, (Head, i64)>,
+    chains: HashMap<String, (ChainHead, i64)>,
     /// The hashes that an export saw and that are still to be met, by gateway and record.
     awaited: BTreeMap<String, BTreeMap<i64, String>>,
     /// How many of the export's heads are of chains that have since been pruned whole.
@@ -67,12 +68,12 @@ fn pruned(snapshot: &Snapshot) -> i64 {
 }
 
 impl Verifier {
-    pub(crate) fn new(snapshot: Snapshot, exported: &[Head]) -> Self {
+    pub(crate) fn new(snapshot: Snapshot, exported: &[ChainHead]) -> Self {
         let mut awaited: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
         let chains =
             snapshot.chains.iter().map(|it| (it.head.gateway.clone(), (it.start.clone(), it.head.seq)));
         let (chains, mut heads_pruned) = (chains.collect::<HashMap<_, _>>(), 0);
-        for Head { number, gateway, seq, hash } in exported.iter().cloned() {
+        for ChainHead { number, gateway, seq, hash } in exported.iter().cloned() {
             if snapshot.pruned_chains.contains(number) && !chains.contains_key(&gateway) {
                 heads_pruned += 1;
             } else {
@@ -122,12 +123,12 @@ impl Verifier {
     }
 
     /// How far the chain of `gateway` has been checked.
-    pub(crate) fn reached(&self, gateway: &str) -> Option<Head> {
+    pub(crate) fn reached(&self, gateway: &str) -> Option<ChainHead> {
         self.chains.get(gateway).map(|(head, _)| head.clone())
     }
 
     /// Tells it of pruning that it need not take for another's.
-    pub(crate) fn note_pruned(&mut self, starts: &[Head]) {
+    pub(crate) fn note_pruned(&mut self, starts: &[ChainHead]) {
         for start in starts {
             let chains = &mut self.snapshot.chains;
             if let Ok(index) = chains.binary_search_by_key(&start.number, |chain| chain.head.number) {

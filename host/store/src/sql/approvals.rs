@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use crate::engine::{Database, Parameters, Row, Transaction, params};
 use crate::error::{Error, Result};
-use crate::types::{Approval, ApprovalState, Step, Stepped};
+use crate::types::{Approval, ApprovalChange, ApprovalOutcome, ApprovalState};
 
 /// For a day, someone who comes late is told that a request has ended, and not that there never was one.
 const KEPT_MICROSECONDS: i64 = 24 * 60 * 60 * 1_000_000;
@@ -66,13 +66,13 @@ fn read(row: Row<'_>, now: Timestamp) -> Result<Approval> {
 }
 
 impl Transaction<'_> {
-    pub(crate) fn step(&self, step: &Step, now: Timestamp) -> Result<Stepped> {
+    pub(crate) fn change_approval(&self, change: &ApprovalChange, now: Timestamp) -> Result<ApprovalOutcome> {
         let now = now.as_microsecond();
-        let changed = match step {
-            Step::Ask { request, .. } if self.has_most_pending(&request.call.agent, now)? => {
-                return Ok(Stepped::TooMany);
+        let changed = match change {
+            ApprovalChange::Request { request, .. } if self.has_max_pending(&request.call.agent, now)? => {
+                return Ok(ApprovalOutcome::TooMany);
             }
-            Step::Ask { binding, request, replaces } => {
+            ApprovalChange::Request { binding, request, replaces } => {
                 self.execute(
                     "UPDATE approvals SET binding = NULL, ends = $1 WHERE binding = $2 AND (ends <= $1 OR id = $3)",
                     params![now, binding, replaces],
@@ -86,17 +86,17 @@ impl Transaction<'_> {
                 )?
             }
             // A decision lasts as long as its request would have, so that one made at the last moment is of use.
-            Step::Decide(id, ruling) => self.announce().and_then(|()| self.execute(
+            ApprovalChange::Decide(id, decision) => self.announce().and_then(|()| self.execute(
                 "UPDATE approvals SET state = $1, decided_by = $2, note = $3, ends = $4 + (ends - asked)
                  WHERE id = $5 AND state = 'pending' AND ends > $4",
-                params![ruling.state().as_str(), ruling.by, ruling.note, now, id],
+                params![decision.state().as_str(), decision.by, decision.note, now, id],
             ))?,
-            Step::Spend(id) => self.execute(
+            ApprovalChange::Spend(id) => self.execute(
                 "UPDATE approvals SET state = 'spent', binding = NULL WHERE id = $1 AND state = 'approved' AND ends > $2",
                 params![id, now],
             )?,
         };
-        Ok(if changed == 0 { Stepped::Overtaken } else { Stepped::Taken })
+        Ok(if changed == 0 { ApprovalOutcome::Conflict } else { ApprovalOutcome::Applied })
     }
 
     pub(super) fn carry_approval(&self, id: &str, binding: &str, ends: Timestamp, now: i64) -> Result<()> {
@@ -115,10 +115,10 @@ impl Transaction<'_> {
         self.execute("DELETE FROM approvals WHERE ends < $1", params![now - KEPT_MICROSECONDS]).map(drop)
     }
 
-    fn has_most_pending(&self, agent: &str, now: i64) -> Result<bool> {
+    fn has_max_pending(&self, agent: &str, now: i64) -> Result<bool> {
         let select = "SELECT COUNT(*) >= $1 OR COALESCE(SUM(octet_length(call)), 0) >= $2
                       FROM approvals WHERE state = 'pending' AND agent = $3 AND ends > $4";
-        let (requests, bytes) = (i64::from(Approval::MOST_PENDING), i64::from(Approval::MOST_PENDING_BYTES));
+        let (requests, bytes) = (i64::from(Approval::MAX_PENDING), i64::from(Approval::MAX_PENDING_BYTES));
         self.one(select, params![requests, bytes, agent, now])
     }
 }

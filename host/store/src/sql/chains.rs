@@ -3,7 +3,7 @@
 use super::records::NEWEST;
 use crate::engine::{Access, Database, Transaction, params};
 use crate::error::Result;
-use crate::log::{Chain, Head, PrunedChains, Snapshot};
+use crate::log::{Chain, ChainHead, PrunedChains, Snapshot};
 
 /// The first format of the store that has `pruned_chains`. A reader does not migrate, so it may meet an earlier one.
 const PRUNED_CHAINS_FORMAT: i64 = 2;
@@ -12,13 +12,13 @@ const ADD_RANGE: &str = "INSERT INTO pruned_chains (first_number, last_number) V
 const COUNT_PRUNED: &str = "UPDATE chain_counter SET pruned_records = pruned_records + $1";
 
 impl Transaction<'_> {
-    pub(crate) fn start_chain(&self, gateway: &str) -> Result<Head> {
+    pub(crate) fn start_chain(&self, gateway: &str) -> Result<ChainHead> {
         let sql = "UPDATE chain_counter SET started = started + 1 RETURNING started";
-        Ok(Head::start(self.one(sql, params![])?, gateway))
+        Ok(ChainHead::start(self.one(sql, params![])?, gateway))
     }
 
     /// `previous` is the chain's head before this transaction, unless the chain starts in it.
-    pub(crate) fn save_head(&self, head: &Head, previous: Option<&Head>) -> Result<()> {
+    pub(crate) fn save_head(&self, head: &ChainHead, previous: Option<&ChainHead>) -> Result<()> {
         let update = "UPDATE chains SET seq = $1, hash = $2 WHERE number = $3";
         if previous.is_some() && self.execute(update, params![head.seq, head.hash, head.number])? > 0 {
             return Ok(());
@@ -35,7 +35,7 @@ impl Transaction<'_> {
         self.execute(insert, params![head.number, head.gateway, head.seq, head.hash, seq, hash]).map(drop)
     }
 
-    pub(crate) fn has_head(&self, head: &Head) -> Result<bool> {
+    pub(crate) fn has_head(&self, head: &ChainHead) -> Result<bool> {
         self.one(
             "SELECT COUNT(*) > 0 FROM chains WHERE number = $1 AND hash = $2",
             params![head.number, head.hash],
@@ -52,7 +52,7 @@ impl Transaction<'_> {
     }
 
     /// Takes a chain out of those that were pruned whole, and says whether it was among them.
-    fn unmark_pruned(&self, &Head { number, seq, .. }: &Head) -> Result<bool> {
+    fn unmark_pruned(&self, &ChainHead { number, seq, .. }: &ChainHead) -> Result<bool> {
         // Locking this row keeps two gateways from splitting one range at once.
         self.execute(COUNT_PRUNED, params![0_i64])?;
         let take = "DELETE FROM pruned_chains WHERE first_number <= $1 AND last_number >= $1
@@ -75,10 +75,10 @@ impl Database {
         let select = "SELECT number, gateway, seq, hash, pruned_seq, pruned_hash FROM chains ORDER BY number";
         let chains = transaction.all(select, params![], |row| {
             let head =
-                Head { number: row.get(0)?, gateway: row.get(1)?, seq: row.get(2)?, hash: row.get(3)? };
+                ChainHead { number: row.get(0)?, gateway: row.get(1)?, seq: row.get(2)?, hash: row.get(3)? };
             let start = match row.get::<Option<i64>>(4)?.zip(row.get::<Option<String>>(5)?) {
-                Some((seq, hash)) => Head { seq, hash, ..head.clone() },
-                None => Head::start(head.number, &head.gateway),
+                Some((seq, hash)) => ChainHead { seq, hash, ..head.clone() },
+                None => ChainHead::start(head.number, &head.gateway),
             };
             Ok(Chain { start, head })
         })?;

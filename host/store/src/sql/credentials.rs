@@ -5,7 +5,7 @@ use wardpost_model::credentials::Grant;
 
 use crate::engine::{Database, Transaction, params};
 use crate::error::Result;
-use crate::types::{CredentialChange, CredentialFacts};
+use crate::types::{CredentialChange, CredentialMetadata};
 
 impl Database {
     pub(crate) fn credential_revision(&self) -> Result<i64> {
@@ -13,17 +13,17 @@ impl Database {
     }
 
     /// Each with its sealed value. One statement, so that no value is seen with the grants of another moment.
-    pub(crate) fn credentials(&self) -> Result<Vec<(CredentialFacts, Vec<u8>)>> {
+    pub(crate) fn credentials(&self) -> Result<Vec<(CredentialMetadata, Vec<u8>)>> {
         let select = "SELECT id, sealed, version, set_at, expires, last_used, agent, tool, arg
                       FROM credentials LEFT JOIN credential_grants ON credential = id ORDER BY id, agent, tool, arg";
-        let mut all = Vec::<(CredentialFacts, _)>::new();
+        let mut all = Vec::<(CredentialMetadata, _)>::new();
         self.all(select, params![], |row| {
             let id: String = row.get(0)?;
             if all.last().is_none_or(|(last, _)| last.id != id) {
                 let (version, set_at, expires, last_used) =
                     (row.get(2)?, row.get(3)?, row.get(4)?, row.get(5)?);
                 all.push((
-                    CredentialFacts { id, version, set_at, expires, last_used, grants: Vec::new() },
+                    CredentialMetadata { id, version, set_at, expires, last_used, grants: Vec::new() },
                     row.get(1)?,
                 ));
             }

@@ -10,7 +10,7 @@ use wardpost_model::sha256_hex;
 
 use crate::engine::{Database, Parameters, Transaction, params};
 use crate::error::{Error, Result};
-use crate::types::{Contents, Manifest, NewGeneration, Remembered, Rollback};
+use crate::types::{Contents, Manifest, NewGeneration, Rollback, SavedGeneration};
 
 /// How far back `rollback` can go. Each may hold a large feed.
 const KEPT_GENERATIONS: i64 = 5;
@@ -36,8 +36,12 @@ fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
 }
 
 /// The generation of `files` that a gateway reaches by going forward from `after`. Without `after`, the newest.
-fn caught_up(generations: &[Remembered], files: &Manifest, after: Option<Timestamp>) -> Option<Timestamp> {
-    let has_files = |generation: &&Remembered| generation.files == *files;
+fn caught_up(
+    generations: &[SavedGeneration],
+    files: &Manifest,
+    after: Option<Timestamp>,
+) -> Option<Timestamp> {
+    let has_files = |generation: &&SavedGeneration| generation.files == *files;
     let found = match generations.iter().position(|generation| Some(generation.time) == after) {
         Some(position) => generations.iter().take(position + 1).rfind(has_files),
         None => generations.iter().find(has_files),
@@ -46,7 +50,7 @@ fn caught_up(generations: &[Remembered], files: &Manifest, after: Option<Timesta
 }
 
 impl Database {
-    pub(crate) fn remember(
+    pub(crate) fn save_generation(
         &mut self,
         configuration: &str,
         NewGeneration { files, contents, rollback: known, reinstated }: &NewGeneration,
@@ -130,10 +134,10 @@ impl Database {
         transaction.commit()
     }
 
-    pub(crate) fn generations(&self, configuration: &str) -> Result<Vec<Remembered>> {
+    pub(crate) fn generations(&self, configuration: &str) -> Result<Vec<SavedGeneration>> {
         let select = "SELECT time, files FROM generations WHERE configuration = $1 ORDER BY id DESC";
         self.all(select, params![configuration], |row| {
-            Ok(Remembered { time: row.get(0)?, files: parse(&row.get::<String>(1)?)? })
+            Ok(SavedGeneration { time: row.get(0)?, files: parse(&row.get::<String>(1)?)? })
         })
     }
 
@@ -176,7 +180,7 @@ impl Database {
         let select =
             "SELECT time, target_time, target_files, withdrawn FROM rollbacks WHERE configuration = $1";
         let mut found = self.all(select, params![configuration], |row| {
-            let to = Remembered { time: row.get(1)?, files: parse(&row.get::<String>(2)?)? };
+            let to = SavedGeneration { time: row.get(1)?, files: parse(&row.get::<String>(2)?)? };
             Ok(Rollback { time: row.get(0)?, to, withdrawn: parse(&row.get::<String>(3)?)? })
         })?;
         Ok(found.pop())

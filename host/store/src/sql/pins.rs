@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::multi_row::{ROWS_PER_TRIP, tuples};
 use crate::engine::{Database, Parameter, params};
 use crate::error::Result;
-use crate::types::{Offered, Pin, ToolChange};
+use crate::types::{OfferedTool, PinStatus, ToolChange};
 
 /// As many tools as one listing may have. A server that keeps inventing names must not fill the store.
 const MOST_PINS: i64 = 10_000;
@@ -19,19 +19,19 @@ const DEFINITION_BYTES: usize = 256 << 10;
 type StoredRow = HashMap<String, (String, Option<String>)>;
 
 /// How the tool stands, and whether the store says so already.
-fn compare(stored: &StoredRow, offered: &Offered) -> (Pin, bool) {
+fn compare(stored: &StoredRow, offered: &OfferedTool) -> (PinStatus, bool) {
     match stored.get(&offered.tool) {
-        _ if offered.definition.len() > DEFINITION_BYTES => (Pin::NoRoom, true),
-        None => (Pin::New, false),
-        Some((pinned, changed)) if *pinned == offered.definition => (Pin::Kept, changed.is_none()),
+        _ if offered.definition.len() > DEFINITION_BYTES => (PinStatus::NoRoom, true),
+        None => (PinStatus::New, false),
+        Some((pinned, changed)) if *pinned == offered.definition => (PinStatus::Kept, changed.is_none()),
         Some((pinned, changed)) => {
-            (Pin::Changed(pinned.clone()), changed.as_ref() == Some(&offered.definition))
+            (PinStatus::Changed(pinned.clone()), changed.as_ref() == Some(&offered.definition))
         }
     }
 }
 
 impl Database {
-    fn stored_pins(&self, upstream: &str, offered: &[Offered]) -> Result<StoredRow> {
+    fn stored_pins(&self, upstream: &str, offered: &[OfferedTool]) -> Result<StoredRow> {
         let mut stored = StoredRow::new();
         for offered in offered.chunks(ROWS_PER_TRIP) {
             let (names, last) = (tuples(1, offered.len()), offered.len() + 1);
@@ -47,7 +47,11 @@ impl Database {
     }
 
     /// None if anything would have to be written.
-    pub(crate) fn known_pins(&self, upstream: &str, offered: &[Offered]) -> Result<Option<Vec<Pin>>> {
+    pub(crate) fn known_pins(
+        &self,
+        upstream: &str,
+        offered: &[OfferedTool],
+    ) -> Result<Option<Vec<PinStatus>>> {
         let stored = self.stored_pins(upstream, offered)?;
         Ok(offered
             .iter()
@@ -56,18 +60,18 @@ impl Database {
             .collect())
     }
 
-    pub(crate) fn review_tools(&mut self, upstream: &str, offered: &[Offered]) -> Result<Vec<Pin>> {
+    pub(crate) fn review_tools(&mut self, upstream: &str, offered: &[OfferedTool]) -> Result<Vec<PinStatus>> {
         let transaction = self.begin()?;
         let count = "SELECT COUNT(*) FROM tool_pins WHERE upstream = $1";
         let mut count: i64 = transaction.one(count, params![upstream])?;
         let mut stored = transaction.stored_pins(upstream, offered)?;
         let (mut pins, mut written) = (Vec::new(), BTreeMap::new());
-        for one @ Offered { tool, definition } in offered {
+        for one @ OfferedTool { tool, definition } in offered {
             pins.push(match compare(&stored, one) {
                 (pin, true) => pin,
-                (Pin::New, _) if count >= MOST_PINS => Pin::NoRoom,
+                (PinStatus::New, _) if count >= MOST_PINS => PinStatus::NoRoom,
                 (pin, false) => {
-                    count += i64::from(pin == Pin::New);
+                    count += i64::from(pin == PinStatus::New);
                     let (pinned, changed) =
                         stored.entry(tool.clone()).or_insert_with(|| (definition.clone(), None));
                     *changed = (pinned != definition).then(|| definition.clone());

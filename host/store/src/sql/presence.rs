@@ -12,7 +12,7 @@ use crate::types::Heartbeat;
 const KEPT_MICROSECONDS: i64 = 24 * 60 * 60 * 1_000_000;
 
 impl Database {
-    pub(crate) fn beat(&mut self, gateway: &str, facts: Option<&str>) -> Result<()> {
+    pub(crate) fn write_heartbeat(&mut self, gateway: &str, facts: Option<&str>) -> Result<()> {
         let (transaction, now) = (self.begin_with(Access::Unlocked)?, Timestamp::now().as_microsecond());
         transaction.execute(
             "DELETE FROM heartbeats WHERE gateway = $1 OR seen < $2",

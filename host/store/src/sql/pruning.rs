@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use crate::engine::{Database, params};
 use crate::error::Result;
-use crate::log::{Head, StoredRow, Summary};
+use crate::log::{ChainHead, StoredRow, Summary};
 
 impl Database {
     pub(crate) fn oldest_time(&self) -> Result<Option<Timestamp>> {
@@ -13,7 +13,7 @@ impl Database {
 
     /// Removes `records`, which are the oldest, and makes their chains start at `starts`. False if another
     /// process has got there first.
-    pub(crate) fn remove(&mut self, records: &[StoredRow], starts: &[Head]) -> Result<bool> {
+    pub(crate) fn remove(&mut self, records: &[StoredRow], starts: &[ChainHead]) -> Result<bool> {
         let (Some(first), Some(last)) = (records.first(), records.last()) else { return Ok(true) };
         let mut summary = Summary::default();
         for (id, row) in records.iter().filter_map(|stored| Some((stored.id, stored.row.as_ref()?))) {
@@ -24,7 +24,7 @@ impl Database {
         if transaction.execute(delete, params![first.id, last.id])? != records.len() {
             return Ok(false);
         }
-        for Head { number, seq, hash, .. } in starts {
+        for ChainHead { number, seq, hash, .. } in starts {
             let update = "UPDATE chains SET pruned_seq = $1, pruned_hash = $2 WHERE number = $3";
             transaction.execute(update, params![seq, hash, number])?;
         }

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use crate::engine::{Access, Database, Row, params};
 use crate::error::Result;
 use crate::log::{RecentRecords, Summary};
-use crate::types::{Budget, Period, SPANS, Tally, Topic};
+use crate::types::{Aggregate, BudgetUsage, Metric, Period, SPANS};
 
 /// Read in some tens of milliseconds with no lock held, and written in a few.
 const BATCH_RECORDS: i64 = 2048;
@@ -16,8 +16,8 @@ const BATCH_RECORDS: i64 = 2048;
 /// PostgreSQL's sums are decimals.
 const SUMS: &str = "CAST(SUM(count) AS BIGINT), CAST(SUM(total) AS BIGINT), MAX(most), MAX(last)";
 
-fn tally(row: Row<'_>, first: usize) -> Result<Tally> {
-    Ok(Tally {
+fn aggregate(row: Row<'_>, first: usize) -> Result<Aggregate> {
+    Ok(Aggregate {
         count: row.get(first)?,
         total: row.get(first + 1)?,
         most: row.get(first + 2)?,
@@ -63,21 +63,22 @@ impl Database {
             // Another process has taken these in meanwhile.
             return Ok((newest - last).max(0));
         }
-        let tallies = summary.tallies();
-        for ((topic, span, start, name), Tally { count, total, most, last }) in &tallies {
+        let aggregates = summary.aggregates();
+        for ((metric, span, start, name), Aggregate { count, total, most, last }) in &aggregates {
             transaction.execute(
                 "INSERT INTO tallies (topic, span, start, name, count, total, most, last) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
                  ON CONFLICT (topic, span, start, name) DO UPDATE SET count = tallies.count + $5, total = tallies.total + $6,
                      most = CASE WHEN tallies.most > $7 THEN tallies.most ELSE $7 END, last = $8",
-                params![topic.as_str(), span, start, name, count, total, most, last.as_microsecond()],
+                params![metric.as_str(), span, start, name, count, total, most, last.as_microsecond()],
             )?;
         }
-        let topics: BTreeSet<_> = tallies.keys().map(|(topic, ..)| topic).collect();
-        for (topic, (span, kept)) in topics.into_iter().flat_map(|topic| SPANS.map(|span| (topic, span))) {
+        let metrics: BTreeSet<_> = aggregates.keys().map(|(metric, ..)| metric).collect();
+        for (metric, (span, kept)) in metrics.into_iter().flat_map(|metric| SPANS.map(|span| (metric, span)))
+        {
             let oldest = Timestamp::now().as_second() - kept.as_secs();
             transaction.execute(
                 "DELETE FROM tallies WHERE topic = $1 AND span = $2 AND start < $3",
-                params![topic.as_str(), span, oldest],
+                params![metric.as_str(), span, oldest],
             )?;
         }
         for (tag, record) in &summary.tags {
@@ -96,22 +97,27 @@ impl Database {
         transaction.commit().map(|()| (newest - last).max(0))
     }
 
-    pub(crate) fn series(&self, topic: Topic, period: Period) -> Result<Vec<(i64, String, Tally)>> {
+    pub(crate) fn series(&self, metric: Metric, period: Period) -> Result<Vec<(i64, String, Aggregate)>> {
         let select = format!(
             "SELECT (start - $1) / $2 AS step, name, {SUMS} FROM tallies
              WHERE topic = $3 AND span = $4 AND start >= $1 GROUP BY step, name"
         );
-        let parameters = params![period.start, period.step, topic.as_str(), period.span()];
-        self.all(&select, parameters, |row| Ok((row.get(0)?, row.get(1)?, tally(row, 2)?)))
+        let parameters = params![period.start, period.step, metric.as_str(), period.span()];
+        self.all(&select, parameters, |row| Ok((row.get(0)?, row.get(1)?, aggregate(row, 2)?)))
     }
 
-    pub(crate) fn totals(&self, topic: Topic, period: Period, limit: u32) -> Result<Vec<(String, Tally)>> {
+    pub(crate) fn totals(
+        &self,
+        metric: Metric,
+        period: Period,
+        limit: u32,
+    ) -> Result<Vec<(String, Aggregate)>> {
         let select = format!(
             "SELECT name, {SUMS} FROM tallies WHERE topic = $1 AND span = $2 AND start >= $3
              GROUP BY name ORDER BY 2 DESC, name LIMIT $4"
         );
-        let parameters = params![topic.as_str(), period.span(), period.start, limit];
-        self.all(&select, parameters, |row| Ok((row.get(0)?, tally(row, 1)?)))
+        let parameters = params![metric.as_str(), period.span(), period.start, limit];
+        self.all(&select, parameters, |row| Ok((row.get(0)?, aggregate(row, 1)?)))
     }
 
     pub(crate) fn chains(&self, only_stopped: bool, before: i64, limit: u32) -> Result<Vec<(String, i64)>> {
@@ -122,11 +128,11 @@ impl Database {
         self.all(&select, params![before, limit], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
-    pub(crate) fn budgets(&self, run: &str) -> Result<Vec<Budget>> {
+    pub(crate) fn budgets(&self, run: &str) -> Result<Vec<BudgetUsage>> {
         let select =
             "SELECT plugin, name, taken, most FROM counters WHERE run = $1 ORDER BY plugin, name LIMIT 64";
         self.all(select, params![run], |row| {
-            Ok(Budget { plugin: row.get(0)?, name: row.get(1)?, taken: row.get(2)?, limit: row.get(3)? })
+            Ok(BudgetUsage { plugin: row.get(0)?, name: row.get(1)?, taken: row.get(2)?, limit: row.get(3)? })
         })
     }
 }

@@ -6,7 +6,7 @@ use wardpost_model::Run;
 
 use crate::engine::{Database, Row, Transaction, params};
 use crate::error::Result;
-use crate::types::{CLOCK_STEP_MICROSECONDS, IDLE_MICROSECONDS, RunKey, Situation, StoredRun};
+use crate::types::{CLOCK_STEP_MICROSECONDS, IDLE_MICROSECONDS, RunKey, RunState, StoredRun};
 
 /// Selects one row for each label of the run that meets the condition.
 macro_rules! select_run {
@@ -30,10 +30,10 @@ impl Database {
                 None => found.insert(StoredRun {
                     last_active: row.get(2)?,
                     is_latest: row.get(3)?,
-                    state: Situation {
+                    state: RunState {
                         run: Run { id: row.get(0)?, labels: Vec::new() },
                         may_be_suspended: row.get(4)?,
-                        may_have_ruling: row.get(5)?,
+                        may_have_approval_decision: row.get(5)?,
                     },
                 }),
             };

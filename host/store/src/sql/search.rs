@@ -1,4 +1,4 @@
-//! Statements that find records in a bounded time: by the digest's tags, or else by reading a stretch of the log.
+//! Statements that find records in a bounded time: by the rollup's tags, or else by reading a stretch of the log.
 
 use std::ops::ControlFlow;
 
@@ -10,7 +10,7 @@ use super::records::NEWEST;
 use crate::engine::{Database, Parameter, params};
 use crate::error::{Error, Result};
 use crate::log::{Fault, call_time};
-use crate::types::{Found, Search};
+use crate::types::{Search, SearchPage};
 
 /// How many records one search looks at: some tens of milliseconds' worth, in order or by their tags.
 const READ_IN_ORDER: i64 = 30_000;
@@ -48,10 +48,10 @@ fn statement(tags: usize) -> String {
 }
 
 impl Database {
-    pub(crate) fn search(&self, search: &Search) -> Result<Found> {
+    pub(crate) fn search(&self, search: &Search) -> Result<SearchPage> {
         let until = search.until.map(|until| self.first_since(until)).transpose()?;
         let mut before = search.before.unwrap_or(i64::MAX).min(until.unwrap_or(i64::MAX));
-        let (tags, mut found, mut read) = (search.tags(), Found::default(), 0);
+        let (tags, mut found, mut read) = (search.tags(), SearchPage::default(), 0);
         let (select, most) =
             (statement(tags.len()), if tags.is_empty() { READ_IN_ORDER } else { READ_BY_TAG });
         let mut rows = i64::try_from(search.limit).unwrap_or(MOST_PAGE_ROWS) + 1;

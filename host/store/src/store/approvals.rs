@@ -6,22 +6,24 @@ use wardpost_model::{Admin, Event, cut};
 
 use super::handle::Store;
 use crate::error::{Error, Result};
-use crate::types::{Approval, ApprovalState, Entry, Ruling, Step, Stepped, TicketChange};
+use crate::types::{
+    Approval, ApprovalChange, ApprovalDecision, ApprovalOutcome, ApprovalState, AuditEntry, TicketChange,
+};
 use crate::writer::{Job, PendingRecord};
 
-/// A few sentences. A denial's note goes to the model with every repeat of the call.
+/// The longest note: a few sentences. A denial's note goes to the model with every repeat of the call.
 const NOTE_BYTES: usize = 1024;
 
 /// Enough of a wrong id to recognise it.
 const SHOWN_ID_BYTES: usize = 64;
 
-/// Why a ruling changed nothing.
+/// Why a request for approval could not be found or decided.
 #[derive(Debug, thiserror::Error)]
-pub enum RulingError {
-    /// No id starts so.
+pub enum ApprovalError {
+    /// No id starts with this prefix.
     #[error("there is no request {0:?}")]
     Unknown(String),
-    /// Several do.
+    /// Several ids start with this prefix.
     #[error("the ids of several requests start with {0:?}; give more of it")]
     Ambiguous(String),
     /// It has been decided, or has expired.
@@ -29,7 +31,7 @@ pub enum RulingError {
     NotPending {
         /// The whole id.
         id: String,
-        /// Where it stands.
+        /// Its state.
         state: ApprovalState,
     },
     /// The note is past its limit.
@@ -41,10 +43,14 @@ pub enum RulingError {
 }
 
 impl Store {
-    /// Takes `step` and records `entry`, both or neither.
-    pub async fn commit_with(&self, entry: Entry, step: Step) -> Result<Stepped> {
+    /// Makes `change` and records `entry`, both or neither.
+    pub async fn commit_with_approval(
+        &self,
+        entry: AuditEntry,
+        change: ApprovalChange,
+    ) -> Result<ApprovalOutcome> {
         let record = PendingRecord::new(entry)?;
-        self.submit(|reply| Job::CommitWithApproval(record, Box::new(step), reply)).await
+        self.submit(|reply| Job::CommitWithApproval(record, Box::new(change), reply)).await
     }
 
     /// The requests that wait for a person, oldest first.
@@ -81,32 +87,41 @@ impl Store {
     }
 
     /// Decides the pending request whose id starts with `prefix`, records that, and returns it as it then stands.
-    pub async fn decide_approval(&self, prefix: &str, ruling: Ruling) -> Result<Approval, RulingError> {
-        if ruling.note.as_ref().is_some_and(|note| note.len() > NOTE_BYTES) {
-            return Err(RulingError::LongNote);
+    pub async fn decide_approval(
+        &self,
+        prefix: &str,
+        decision: ApprovalDecision,
+    ) -> Result<Approval, ApprovalError> {
+        if decision.note.as_ref().is_some_and(|note| note.len() > NOTE_BYTES) {
+            return Err(ApprovalError::LongNote);
         }
         let Approval { id, call, .. } = self.find_approval(prefix).await?;
         let event = Event::Admin(Admin {
-            action: if ruling.approves { "approvals approve" } else { "approvals deny" },
-            by: Some(ruling.by.clone()),
+            action: if decision.approves { "approvals approve" } else { "approvals deny" }.into(),
+            by: Some(decision.by.clone()),
             detail: json!({
                 "approval_id": id, "call_id": call.call_id, "agent": call.agent, "tool": call.tool,
-                "note": ruling.note,
+                "note": decision.note,
             }),
         });
-        let stepped = self.commit_with(Entry { event, run: None }, Step::Decide(id.clone(), ruling)).await?;
+        let outcome = self
+            .commit_with_approval(
+                AuditEntry { event, run: None },
+                ApprovalChange::Decide(id.clone(), decision),
+            )
+            .await?;
         match self.find_approval(&id).await? {
-            approval if stepped == Stepped::Taken => Ok(approval),
-            Approval { state, .. } => Err(RulingError::NotPending { id, state }),
+            approval if outcome == ApprovalOutcome::Applied => Ok(approval),
+            Approval { state, .. } => Err(ApprovalError::NotPending { id, state }),
         }
     }
 
     /// The request whose id starts with `prefix`. Those that have ended count too, or a prefix that was meant for one
     /// could decide another.
-    pub async fn find_approval(&self, prefix: &str) -> Result<Approval, RulingError> {
+    pub async fn find_approval(&self, prefix: &str) -> Result<Approval, ApprovalError> {
         let start = cut(prefix, SHOWN_ID_BYTES).to_owned();
         if start.is_empty() {
-            return Err(RulingError::Unknown(start));
+            return Err(ApprovalError::Unknown(start));
         }
         let wanted = start.clone();
         let mut found = self
@@ -114,8 +129,8 @@ impl Store {
             .await?;
         match found.pop() {
             Some(approval) if found.is_empty() => Ok(approval),
-            Some(_) => Err(RulingError::Ambiguous(start)),
-            None => Err(RulingError::Unknown(start)),
+            Some(_) => Err(ApprovalError::Ambiguous(start)),
+            None => Err(ApprovalError::Unknown(start)),
         }
     }
 }

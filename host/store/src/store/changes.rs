@@ -4,17 +4,17 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 
-/// Where changes are announced, a look of one's own only covers for a lost connection.
+/// The shortest interval of polling on PostgreSQL, where it only covers for a lost notification.
 const BACKSTOP: Duration = Duration::from_secs(1);
 
-/// Hears of changed credentials, decided approvals and rollbacks.
-pub struct Changes {
+/// A subscription to changed credentials, decided approvals and rollbacks.
+pub struct ChangeListener {
     pub(crate) notifications: watch::Receiver<()>,
     pub(crate) are_announced: bool,
 }
 
-impl Changes {
-    /// Returns when it is worth looking again. A store that announces nothing is looked at every `poll`.
+impl ChangeListener {
+    /// Returns when it is worth looking again. SQLite sends no notifications, so there it returns after `poll`.
     pub async fn wait(&mut self, poll: Duration) {
         let poll = if self.are_announced { poll.max(BACKSTOP) } else { poll };
         tokio::select! {

@@ -6,7 +6,7 @@ use wardpost_model::credentials::Credential;
 
 use super::handle::Store;
 use crate::error::Result;
-use crate::types::{CredentialChange, CredentialFacts};
+use crate::types::{CredentialChange, CredentialMetadata};
 
 fn sealed_name(id: &str) -> String {
     format!("credential {id}")
@@ -41,12 +41,12 @@ impl Store {
     }
 
     /// The credential of this id, if there is one.
-    pub async fn credential(&self, id: &str) -> Result<Option<CredentialFacts>> {
+    pub async fn credential(&self, id: &str) -> Result<Option<CredentialMetadata>> {
         Ok(self.credentials().await?.into_iter().find(|known| known.id == id))
     }
 
     /// Every credential, by id.
-    pub async fn credentials(&self) -> Result<Vec<CredentialFacts>> {
+    pub async fn credentials(&self) -> Result<Vec<CredentialMetadata>> {
         Ok(self.read(|database| database.credentials()).await?.into_iter().map(|(facts, _)| facts).collect())
     }
 
@@ -58,7 +58,7 @@ impl Store {
     /// Every credential with its value, and a revision that they are at least as new as.
     pub async fn open_credentials(&self) -> Result<(i64, BTreeMap<String, Credential>)> {
         let revision = self.credential_revision().await?;
-        let open = |(CredentialFacts { id, expires, grants, .. }, sealed): (_, Vec<u8>)| {
+        let open = |(CredentialMetadata { id, expires, grants, .. }, sealed): (_, Vec<u8>)| {
             let value =
                 self.master_key().open(&sealed_name(&id), &sealed).and_then(|value| value.try_into().ok());
             (id, Credential { value, expires, grants })

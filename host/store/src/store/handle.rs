@@ -8,7 +8,7 @@ use tokio::sync::{Semaphore, watch};
 use tokio_util::task::AbortOnDropHandle;
 use uuid::Uuid;
 
-use super::changes::Changes;
+use super::changes::ChangeListener;
 use crate::engine::{self, Checkpointer, Database, Location, Role, StoreCounters, WalIndex};
 use crate::error::{Error, Result};
 use crate::log::RecentRecords;
@@ -120,12 +120,12 @@ impl Store {
     }
 
     /// Subscribes to the changes that other processes make from now on.
-    pub fn changes(&self) -> Changes {
+    pub fn changes(&self) -> ChangeListener {
         let (notifications, mut listener) = (self.0.notifications.subscribe(), self.0.listener.lock());
         if listener.is_none() {
             *listener = engine::listen(&self.0.location, self.0.notifications.clone()).ok().flatten();
         }
-        Changes { notifications, are_announced: listener.is_some() }
+        ChangeListener { notifications, are_announced: listener.is_some() }
     }
 
     pub(crate) fn recent_records(&self) -> &Arc<RecentRecords> {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::handle::Store;
 use crate::error::Result;
-use crate::types::{Contents, Manifest, NewGeneration, Remembered, Rollback};
+use crate::types::{Contents, Manifest, NewGeneration, Rollback, SavedGeneration};
 
 /// One configuration's history.
 #[derive(Clone)]
@@ -23,15 +23,19 @@ impl Store {
 }
 
 impl History {
-    /// Adds `new` for a gateway that served the generation `after` before it, and returns its name. Nothing is added
+    /// Adds `new` for a gateway that served the generation `after` before it, and returns its time. Nothing is added
     /// if the gateway only catches up with others, nor, with none returned, if a rollback has overtaken it.
-    pub async fn remember(&self, new: NewGeneration, after: Option<Timestamp>) -> Result<Option<Timestamp>> {
+    pub async fn save_generation(
+        &self,
+        new: NewGeneration,
+        after: Option<Timestamp>,
+    ) -> Result<Option<Timestamp>> {
         let configuration = Arc::clone(&self.configuration);
-        self.store.in_background(move |database| database.remember(&configuration, &new, after)).await
+        self.store.in_background(move |database| database.save_generation(&configuration, &new, after)).await
     }
 
-    /// The remembered generations, newest first.
-    pub async fn generations(&self) -> Result<Vec<Remembered>> {
+    /// The saved generations, newest first.
+    pub async fn generations(&self) -> Result<Vec<SavedGeneration>> {
         let configuration = Arc::clone(&self.configuration);
         self.store.in_background(move |database| database.generations(&configuration)).await
     }

@@ -26,17 +26,17 @@ impl Store {
         self.submit_budget(|reply| Job::Refund(reservations, reply)).await
     }
 
-    /// Makes `ticket` hold until it is taken, or until `ends`.
+    /// Makes `ticket` valid until it is taken, or until `ends`.
     pub async fn issue_ticket(&self, ticket: String, ends: Timestamp) -> Result<()> {
         self.change_ticket(TicketChange::Issue { ticket, ends }).await.map(drop)
     }
 
-    /// Ends `ticket`. Of all who try, one is told true, and only if it still held.
+    /// Ends `ticket`. Only one caller gets true, and only if it was still valid.
     pub async fn take_ticket(&self, ticket: String) -> Result<bool> {
         self.change_ticket(TicketChange::Take { ticket }).await
     }
 
-    /// Whether `ticket` holds.
+    /// Whether `ticket` is valid.
     pub async fn has_ticket(&self, ticket: &str) -> Result<bool> {
         let ticket = ticket.to_owned();
         self.read(move |database| database.has_ticket(&ticket, Timestamp::now())).await

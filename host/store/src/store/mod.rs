@@ -13,7 +13,7 @@ mod records;
 mod runs;
 mod signing_keys;
 
-pub use approvals::RulingError;
-pub use changes::Changes;
+pub use approvals::ApprovalError;
+pub use changes::ChangeListener;
 pub use handle::Store;
 pub use history::History;

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::handle::Store;
 use crate::error::Result;
-use crate::types::{Offered, Pin, ToolChange};
+use crate::types::{OfferedTool, PinStatus, ToolChange};
 
 impl Store {
     /// Compares each tool with its pin. It pins those that have none, notes changes, and forgets one that is undone.
-    pub async fn review_tools(&self, upstream: &str, offered: Vec<Offered>) -> Result<Vec<Pin>> {
+    pub async fn review_tools(&self, upstream: &str, offered: Vec<OfferedTool>) -> Result<Vec<PinStatus>> {
         let question = Arc::new((upstream.to_owned(), offered));
         let asked = Arc::clone(&question);
         match self.read(move |database| database.known_pins(&asked.0, &asked.1)).await? {

@@ -10,13 +10,13 @@ use crate::error::Result;
 use crate::types::Heartbeat;
 
 impl Store {
-    /// Says that this process is running, or with none, that it has stopped in good order.
-    pub async fn beat(&self, facts: Option<Value>) -> Result<()> {
+    /// Publishes this process's status, or with none, removes it because the process is stopping.
+    pub async fn write_heartbeat(&self, facts: Option<Value>) -> Result<()> {
         let (gateway, facts) = (self.gateway_id().to_owned(), facts.map(|facts| facts.to_string()));
-        self.in_background(move |database| database.beat(&gateway, facts.as_deref())).await
+        self.in_background(move |database| database.write_heartbeat(&gateway, facts.as_deref())).await
     }
 
-    /// Those of the last day, newest first.
+    /// The heartbeats of the last day, newest first.
     pub async fn heartbeats(&self) -> Result<Vec<Heartbeat>> {
         self.read(|database| database.heartbeats()).await
     }

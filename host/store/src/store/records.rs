@@ -4,19 +4,19 @@ use jiff::Timestamp;
 
 use super::handle::Store;
 use crate::error::Result;
-use crate::types::Entry;
+use crate::types::AuditEntry;
 use crate::writer::{Job, PendingRecord};
 
 impl Store {
     /// Records `entry`, and returns once it would survive this process being killed. Nothing is written if its labels
     /// do not fit in its run, which is `Error::TooManyLabels`.
-    pub async fn commit(&self, entry: Entry) -> Result<()> {
+    pub async fn commit(&self, entry: AuditEntry) -> Result<()> {
         let record = PendingRecord::new(entry)?;
         self.submit(|reply| Job::Commit(record, reply)).await
     }
 
     /// Records `entry` with the next commit, and waits only for room in the queue. A failure is logged.
-    pub async fn enqueue(&self, entry: Entry) {
+    pub async fn enqueue(&self, entry: AuditEntry) {
         let pushed = async { self.push(Job::Append(PendingRecord::new(entry)?)).await };
         if let Err(error) = pushed.await {
             tracing::error!("an audit record is lost: {error}");

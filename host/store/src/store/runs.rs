@@ -7,26 +7,26 @@ use jiff::Timestamp;
 use super::handle::Store;
 use crate::error::{Error, Result};
 use crate::run_cache::RunCache;
-use crate::types::{RunKey, Situation};
+use crate::types::{RunKey, RunState};
 use crate::writer::Job;
 
 impl Store {
     /// The agent's own current run. A new one starts if there is none, or if it has been idle for 30 minutes.
-    pub async fn run(&self, agent: &str) -> Result<Situation> {
+    pub async fn run(&self, agent: &str) -> Result<RunState> {
         if let Some(state) = self.find_run(RunKey::Owner(agent)).await? {
             return Ok(state);
         }
         let run = Box::pin(self.submit(|reply| Job::StartRun(agent.to_owned(), reply))).await?;
-        Ok(Situation { run, may_be_suspended: true, may_have_ruling: true })
+        Ok(RunState { run, may_be_suspended: true, may_have_approval_decision: true })
     }
 
     /// The current one of the runs that `agent` calls `name`. No agent's id has a `/`, so the name is its alone.
-    pub async fn named_run(&self, agent: &str, name: &str) -> Result<Situation> {
+    pub async fn named_run(&self, agent: &str, name: &str) -> Result<RunState> {
         self.run(&format!("{agent}/{name}")).await
     }
 
     /// The run that a chain token names, whether or not it is still its agent's current one.
-    pub async fn run_by_id(&self, id: &str) -> Result<Situation> {
+    pub async fn run_by_id(&self, id: &str) -> Result<RunState> {
         self.find_run(RunKey::Id(id))
             .await?
             .ok_or_else(|| Error::unavailable("a chain's run is missing from it"))
@@ -38,14 +38,14 @@ impl Store {
         self.in_background(move |database| database.reset_runs(&agent)).await
     }
 
-    async fn find_run(&self, key: RunKey<'_>) -> Result<Option<Situation>> {
+    async fn find_run(&self, key: RunKey<'_>) -> Result<Option<RunState>> {
         match self.run_cache().and_then(|cache| cache.get(key, Timestamp::now())) {
             Some(stored) => Ok(Some(stored.state.clone())),
             None => Box::pin(self.read_run(key)).await,
         }
     }
 
-    async fn read_run(&self, key: RunKey<'_>) -> Result<Option<Situation>> {
+    async fn read_run(&self, key: RunKey<'_>) -> Result<Option<RunState>> {
         let version = self.run_cache().map(RunCache::version);
         let (name, is_id) = match key {
             RunKey::Owner(owner) => (owner.to_owned(), false),

@@ -5,7 +5,7 @@ use tokio::task::JoinSet;
 
 use super::*;
 use crate::engine::Access;
-use crate::{Counter, Digest};
+use crate::{Counter, Rollup};
 
 fn counter(name: usize) -> Counter {
     Counter { plugin: "rules".into(), run: "run".into(), name: name.to_string() }
@@ -45,7 +45,7 @@ async fn race(site: Site) {
     let callers = callers.join_all().await;
     let kept = [0, 1, 2].map(|name| callers.iter().map(|kept| kept[name]).sum::<i64>());
     let store = site.store().await;
-    let budgets = Digest::open(&store).await.unwrap().budgets("run".into()).await.unwrap();
+    let budgets = Rollup::open(&store).await.unwrap().budgets("run".into()).await.unwrap();
     assert_eq!(Vec::from_iter(budgets.iter().map(|budget| budget.taken)), kept);
     // A late refund may have left a few units. They and those that were kept make exactly the limit.
     for name in [0, 1] {

@@ -30,7 +30,7 @@ async fn a_failed_commit_changes_nothing_and_queued_records_outlast_it(site: Sit
 
     store.enqueue(call("queued")).await;
     let update = RunUpdate { id: run.id.clone(), labels: vec!["private".into()], markers: Vec::new() };
-    assert!(store.commit(Entry { run: Some(update), ..call("refused") }).await.is_err());
+    assert!(store.commit(AuditEntry { run: Some(update), ..call("refused") }).await.is_err());
     assert!(store.check().await.unwrap_err().to_string().contains("no room"));
     assert_eq!(store.run("coder").await.unwrap().run, run);
 

@@ -19,17 +19,17 @@ fn generation(bytes: &[u8], rollback: Option<Timestamp>) -> NewGeneration {
 async fn a_rollback_keeps_its_target_and_its_files(site: Site) {
     let (one, other) = (site.store().await.history("/etc/a.toml"), site.store().await.history("/etc/a.toml"));
     let large = vec![0; 600_000];
-    let to = one.remember(generation(&large, None), None).await.unwrap().unwrap();
-    let from = one.remember(generation(b"bad", None), Some(to)).await.unwrap().unwrap();
+    let to = one.save_generation(generation(&large, None), None).await.unwrap().unwrap();
+    let from = one.save_generation(generation(b"bad", None), Some(to)).await.unwrap().unwrap();
     assert!(other.roll_back(from, to).await.unwrap());
     assert!(!one.roll_back(from, to).await.unwrap(), "it was rolled back already");
-    assert_eq!(one.remember(generation(b"overtaken", None), Some(from)).await.unwrap(), None);
+    assert_eq!(one.save_generation(generation(b"overtaken", None), Some(from)).await.unwrap(), None);
 
     let ordered = one.rollback().await.unwrap().unwrap();
     let mut latest = Some(to);
     for number in 0..6 {
         site.run("UPDATE file_pieces SET time = 0").await;
-        latest = one.remember(generation(&[number], Some(ordered.time)), latest).await.unwrap();
+        latest = one.save_generation(generation(&[number], Some(ordered.time)), latest).await.unwrap();
     }
     assert_eq!(other.generations().await.unwrap().len(), 5);
     assert_eq!(other.rollback().await.unwrap().unwrap().withdrawn, [generation(b"bad", None).files]);
@@ -37,18 +37,18 @@ async fn a_rollback_keeps_its_target_and_its_files(site: Site) {
     assert_eq!(other.file(sha256_hex(b"bad")).await.unwrap().as_deref(), Some(&b"bad"[..]));
     assert_eq!(other.file(sha256_hex([0])).await.unwrap(), None);
 
-    one.remember(generation(b"bad", Some(ordered.time)), latest).await.unwrap();
+    one.save_generation(generation(b"bad", Some(ordered.time)), latest).await.unwrap();
     assert!(other.rollback().await.unwrap().unwrap().withdrawn.is_empty());
 }
 
 async fn catching_up_adds_no_generation_and_going_back_adds_one(site: Site) {
     let history = site.store().await.history("/etc/a.toml");
-    let remember =
-        async |bytes: &[u8], after| history.remember(generation(bytes, None), after).await.unwrap();
-    let first = remember(b"1", None).await;
-    let second = remember(b"2", first).await;
-    assert_eq!([remember(b"1", None).await, remember(b"2", first).await], [first, second]);
-    assert_ne!(remember(b"1", second).await, first);
+    let save_generation =
+        async |bytes: &[u8], after| history.save_generation(generation(bytes, None), after).await.unwrap();
+    let first = save_generation(b"1", None).await;
+    let second = save_generation(b"2", first).await;
+    assert_eq!([save_generation(b"1", None).await, save_generation(b"2", first).await], [first, second]);
+    assert_ne!(save_generation(b"1", second).await, first);
     assert_eq!(history.generations().await.unwrap().len(), 3);
 }
 

@@ -27,7 +27,7 @@ async fn each_filter_selects_by_its_field(site: Site) {
         Event::Reload(reload),
     ];
     for event in events {
-        store.commit(Entry { event, run: None }).await.unwrap();
+        store.commit(AuditEntry { event, run: None }).await.unwrap();
     }
     assert_eq!(site.verify().await, intact(4, 1));
 

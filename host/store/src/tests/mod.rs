@@ -13,6 +13,7 @@ mod listing;
 mod pins;
 mod pruning;
 mod queueing;
+mod records;
 mod rollup;
 mod runs;
 mod shared_state;
@@ -24,7 +25,7 @@ use uuid::Uuid;
 use wardpost_model::{Decision, Event, Judged, Operation, Origin, Outcome};
 
 use self::site::Site;
-use crate::{AuditLog, Entry, Filter, RunUpdate, Store, Verified};
+use crate::{AuditEntry, AuditLog, Filter, RunUpdate, Store, Verified};
 
 fn intact<E>(records: u64, chains: u64) -> Result<Verified, E> {
     Ok(Verified { records, chains, ..Verified::default() })
@@ -68,15 +69,15 @@ fn judged(tool: &str, arguments: &str) -> Box<Judged> {
     })
 }
 
-fn call(tool: &str) -> Entry {
+fn call(tool: &str) -> AuditEntry {
     call_with(tool, "{}")
 }
 
-fn call_with(tool: &str, arguments: &str) -> Entry {
-    Entry { event: Event::Call(judged(tool, arguments)), run: None }
+fn call_with(tool: &str, arguments: &str) -> AuditEntry {
+    AuditEntry { event: Event::Call(judged(tool, arguments)), run: None }
 }
 
-fn call_in(run: &str, labels: &[&str]) -> Entry {
+fn call_in(run: &str, labels: &[&str]) -> AuditEntry {
     let labels = labels.iter().map(|label| (*label).to_owned()).collect();
-    Entry { run: Some(RunUpdate { id: run.into(), labels, markers: Vec::new() }), ..call("fs__read") }
+    AuditEntry { run: Some(RunUpdate { id: run.into(), labels, markers: Vec::new() }), ..call("fs__read") }
 }

@@ -3,10 +3,10 @@
 use jiff::Timestamp;
 
 use super::*;
-use crate::{Fault, Prune, Pruned};
+use crate::{Fault, PruneReport, PruneRequest};
 
-async fn prune(site: &Site, before: Timestamp, force: bool) -> crate::Result<Pruned> {
-    Prune { before, by: None, force, limit: None }.run(&site.location).await
+async fn prune(site: &Site, before: Timestamp, force: bool) -> crate::Result<PruneReport> {
+    PruneRequest { before, by: None, force, limit: None }.run(&site.location).await
 }
 
 /// Two interleaved chains of several pages, and a moment before the last record of one.
@@ -27,12 +27,12 @@ async fn old_and_new(site: &Site) -> Timestamp {
 
 async fn what_is_left_verifies_and_still_shows_a_loss(site: Site) {
     let moment = old_and_new(&site).await;
-    assert_eq!(prune(&site, moment, false).await.unwrap(), Pruned { records: 600, fault: None });
+    assert_eq!(prune(&site, moment, false).await.unwrap(), PruneReport { records: 600, fault: None });
     assert_eq!(site.tools(Filter::default()).await, ["new"]);
     assert_eq!(site.verify().await, Ok(Verified { records: 2, chains: 2, pruned: 600, heads_pruned: 0 }));
     assert_eq!(site.records(Filter::default()).await[1]["action"], "audit prune");
 
-    assert_eq!(prune(&site, moment, false).await.unwrap(), Pruned::default());
+    assert_eq!(prune(&site, moment, false).await.unwrap(), PruneReport::default());
     site.run("DELETE FROM records WHERE tool = 'new'").await;
     assert!(matches!(site.verify().await, Err(Fault::Missing { seq: 301, .. })));
 }
@@ -50,10 +50,13 @@ async fn evidence_of_tampering_goes_only_by_force(site: Site) {
     let moment = old_and_new(&site).await;
     site.run("UPDATE records SET body = replace(body, 'allow', 'deny') WHERE id = 301").await;
     let stopped = prune(&site, moment, false).await.unwrap();
-    assert!(matches!(stopped, Pruned { records: 300, fault: Some(Fault::Altered { .. }) }), "{stopped:?}");
+    assert!(
+        matches!(stopped, PruneReport { records: 300, fault: Some(Fault::Altered { .. }) }),
+        "{stopped:?}"
+    );
     assert_eq!(site.verify().await.err(), stopped.fault);
 
-    assert_eq!(prune(&site, moment, true).await.unwrap(), Pruned { records: 300, fault: None });
+    assert_eq!(prune(&site, moment, true).await.unwrap(), PruneReport { records: 300, fault: None });
     assert_eq!(site.verify().await.unwrap().pruned, 600);
 }
 

@@ -55,7 +55,7 @@ async fn a_marker_is_remembered_beyond_its_run_and_process(site: Site) {
     let (store, other) = (site.store().await, site.store().await);
     let id = store.run("coder").await.unwrap().run.id;
     let run = Some(RunUpdate { id, labels: Vec::new(), markers: vec!["[REDACTED — jwt]".into()] });
-    store.commit(Entry { run, ..call("fs__read") }).await.unwrap();
+    store.commit(AuditEntry { run, ..call("fs__read") }).await.unwrap();
     store.reset_runs("coder").await.unwrap();
     assert!(other.is_issued_marker("[REDACTED — jwt]").await.unwrap());
     assert!(!other.is_issued_marker("[REDACTED]").await.unwrap());
@@ -72,12 +72,12 @@ async fn a_gateway_in_steady_use_sees_each_change_by_another_process(site: Site)
         (state, by_id.run.labels)
     };
     let (state, labels) = next_call(&run.id).await;
-    assert!(!state.may_be_suspended && !state.may_have_ruling && labels.is_empty());
+    assert!(!state.may_be_suspended && !state.may_have_approval_decision && labels.is_empty());
 
     other.set_suspended("coder", true).await.unwrap();
     assert!(next_call(&run.id).await.0.may_be_suspended);
     super::approvals::ask_and_approve(&other).await;
-    assert!(next_call(&run.id).await.0.may_have_ruling);
+    assert!(next_call(&run.id).await.0.may_have_approval_decision);
     mark(&other, &run, &["private"]).await;
     let (state, labels) = next_call(&run.id).await;
     assert_eq!([state.run.labels, labels], [["private"]; 2]);
@@ -93,11 +93,11 @@ async fn a_gateway_sees_its_own_changes(site: Site) {
     let store = site.store().await;
     let run = store.run("coder").await.unwrap().run;
     mark(&store, &run, &[]).await;
-    assert!(!store.run("coder").await.unwrap().may_have_ruling);
+    assert!(!store.run("coder").await.unwrap().may_have_approval_decision);
     mark(&store, &run, &["private"]).await;
     assert_eq!(store.run("coder").await.unwrap().run.labels, ["private"]);
     super::approvals::ask_and_approve(&store).await;
-    assert!(store.run("coder").await.unwrap().may_have_ruling);
+    assert!(store.run("coder").await.unwrap().may_have_approval_decision);
 }
 
 #[tokio::test]

@@ -8,7 +8,7 @@ use serde_json::json;
 use wardpost_model::credentials::Grant;
 
 use super::*;
-use crate::{Counter, CredentialChange, Digest, SigningKey};
+use crate::{Counter, CredentialChange, Rollup, SigningKey};
 
 async fn a_budget_is_exact_and_a_ticket_is_taken_once(site: Site) {
     let stores = [site.store().await, site.store().await, site.store().await];
@@ -27,7 +27,7 @@ async fn a_budget_is_exact_and_a_ticket_is_taken_once(site: Site) {
     assert_eq!((reserved.len(), taken.iter().filter(|taken| **taken).count()), (7, 1));
 
     stores[0].refund(reserved.split_off(5)).await.unwrap();
-    let budgets = Digest::open(&stores[1]).await.unwrap().budgets("run".into()).await.unwrap();
+    let budgets = Rollup::open(&stores[1]).await.unwrap().budgets("run".into()).await.unwrap();
     assert_eq!((budgets[0].taken, budgets[0].limit), (5, 7));
 }
 
@@ -87,11 +87,11 @@ async fn one_key_signs_until_it_is_rotated(site: Site) {
 
 async fn heartbeats_suspensions_and_resets_reach_the_others(site: Site) {
     let (one, other) = (site.store().await, site.store().await);
-    one.beat(Some(json!({"generation": 4}))).await.unwrap();
+    one.write_heartbeat(Some(json!({"generation": 4}))).await.unwrap();
     one.set_suspended("coder", true).await.unwrap();
     assert_eq!(other.heartbeats().await.unwrap()[0].facts["generation"], 4);
     assert!(other.suspensions().await.unwrap().contains_key("coder"));
-    one.beat(None).await.unwrap();
+    one.write_heartbeat(None).await.unwrap();
     one.set_suspended("coder", false).await.unwrap();
     assert!(other.heartbeats().await.unwrap().is_empty() && other.suspensions().await.unwrap().is_empty());
 

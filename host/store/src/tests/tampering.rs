@@ -1,7 +1,7 @@
 //! What `verify` says about each way of editing the database.
 
 use super::*;
-use crate::Head;
+use crate::ChainHead;
 
 /// Three chains of three records, interleaved: the second chain has rows 2, 5 and 8.
 async fn verify_after(site: &Site, sql: &str) -> String {
@@ -60,8 +60,9 @@ async fn an_export_shows_a_log_that_was_cut_short_or_rewritten(site: Site) {
     let (early, _) = log().await.export(Filter::default()).await.unwrap();
     store.commit(call("second")).await.unwrap();
     let (late, _) = log().await.export(Filter::default()).await.unwrap();
-    let against =
-        async |heads: &[Head]| log().await.verify(heads).await.unwrap().map_err(|fault| fault.to_string());
+    let against = async |heads: &[ChainHead]| {
+        log().await.verify(heads).await.unwrap().map_err(|fault| fault.to_string())
+    };
     assert_eq!((against(&early).await, against(&late).await), (intact(2, 1), intact(2, 1)));
 
     let rewind =
@@ -71,9 +72,9 @@ async fn an_export_shows_a_log_that_was_cut_short_or_rewritten(site: Site) {
     assert!(
         against(&late).await.unwrap_err().ends_with("had written 2 records at the export, and has 1 now")
     );
-    assert!(against(&[Head { seq: 1, ..late[0].clone() }]).await.unwrap_err().contains("rewritten"));
+    assert!(against(&[ChainHead { seq: 1, ..late[0].clone() }]).await.unwrap_err().contains("rewritten"));
     assert!(
-        against(&[Head { gateway: "gone".into(), ..late[0].clone() }])
+        against(&[ChainHead { gateway: "gone".into(), ..late[0].clone() }])
             .await
             .unwrap_err()
             .contains("has 0 now")

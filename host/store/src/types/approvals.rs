@@ -8,12 +8,12 @@ use wardpost_model::{Hold, Operation};
 
 use crate::json_line::plain_line;
 
-/// A request, and what has become of it.
+/// A request for a person's approval, with its state.
 #[derive(Clone, Debug, Serialize)]
 pub struct Approval {
-    /// Random, so that a short prefix tells it from the others.
+    /// A random id, so that a short prefix tells it from the others.
     pub id: String,
-    /// Where it stands.
+    /// Its state.
     pub state: ApprovalState,
     /// When the call was first held.
     pub asked: Timestamp,
@@ -21,14 +21,14 @@ pub struct Approval {
     pub expires: Timestamp,
     /// Who approved or denied it.
     pub decided_by: Option<String>,
-    /// What they said.
+    /// The note that they gave.
     pub note: Option<String>,
-    /// What they are shown.
+    /// The call, as the person is shown it.
     #[serde(flatten)]
     pub call: HeldCall,
 }
 
-/// Where a request stands.
+/// The state of a request for approval.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ApprovalState {
@@ -65,48 +65,48 @@ pub struct HeldCall {
     pub labels: Vec<String>,
     /// The agents that handed the work down to the caller, first to last.
     pub delegated_by: Vec<String>,
-    /// All that an approval waives.
+    /// The holds that an approval waives.
     pub holds: Vec<Hold>,
 }
 
-/// A change to a request, which another process may have got in ahead of.
+/// A change to a request for approval. It conflicts if another process has changed that request first.
 #[derive(Debug)]
-pub enum Step {
+pub enum ApprovalChange {
     /// Makes `request`, unless there is one for this binding already.
-    Ask {
+    Request {
         /// The hash of the call that it is for.
         binding: String,
-        /// A pending one.
+        /// The new request, which is pending.
         request: Box<Approval>,
         /// The id of an approval of this call that no longer covers all of its holds.
         replaces: Option<String>,
     },
     /// Decides the request with this id, if it is pending.
-    Decide(String, Ruling),
+    Decide(String, ApprovalDecision),
     /// Uses up the approval with this id, if it still holds.
     Spend(String),
 }
 
-/// What came of a [`Step`].
+/// The result of an [`ApprovalChange`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stepped {
-    /// It is taken, and its record is written.
-    Taken,
-    /// The request is not as the step supposed.
-    Overtaken,
-    /// The agent has [`Approval::MOST_PENDING`] requests already, or [`Approval::MOST_PENDING_BYTES`] of them.
+pub enum ApprovalOutcome {
+    /// The change is made, and its record is written.
+    Applied,
+    /// The request was not in the state that the change expects, so nothing is written.
+    Conflict,
+    /// The agent has [`Approval::MAX_PENDING`] requests already, or [`Approval::MAX_PENDING_BYTES`] of them.
     TooMany,
 }
 
 impl Approval {
-    /// For each agent: more than a person will read.
-    pub const MOST_PENDING: u32 = 256;
+    /// The most pending requests that an agent may have: more than a person will read.
+    pub const MAX_PENDING: u32 = 256;
 
     /// How much of a call's arguments a request keeps: more than a model writes in one answer.
     pub const ARGUMENT_BYTES: usize = 1 << 20;
 
-    /// For each agent's pending requests together, which are read into memory to be listed.
-    pub const MOST_PENDING_BYTES: u32 = 32 << 20;
+    /// The most bytes in an agent's pending requests together, since they are read into memory to be listed.
+    pub const MAX_PENDING_BYTES: u32 = 32 << 20;
 
     /// A pending request that is not yet in the store.
     pub fn new(call: HeldCall, asked: Timestamp, expires: Timestamp) -> Self {
@@ -135,34 +135,34 @@ impl ApprovalState {
     }
 }
 
-/// What a person says to a request.
+/// A person's decision on a request for approval.
 #[derive(Clone, Debug)]
-pub struct Ruling {
+pub struct ApprovalDecision {
     /// Whether the call may run.
     pub approves: bool,
-    /// Who they are.
+    /// Who decided.
     pub by: String,
-    /// For the audit log, and with a denial for the agent too.
+    /// A note for the audit log, and with a denial for the agent too.
     pub note: Option<String>,
 }
 
-impl Ruling {
+impl ApprovalDecision {
     pub(crate) fn state(&self) -> ApprovalState {
         if self.approves { ApprovalState::Approved } else { ApprovalState::Denied }
     }
 }
 
-impl Step {
+impl ApprovalChange {
     /// Roughly how much memory it holds. Only a new request's arguments and a note can be large.
     pub(crate) fn bytes(&self) -> usize {
         match self {
-            Self::Ask { request, .. } => {
+            Self::Request { request, .. } => {
                 let HeldCall { arguments, holds, labels, .. } = &request.call;
                 let messages = holds.iter().filter_map(|hold| hold.message.as_ref());
                 arguments.as_ref().map_or(0, |arguments| arguments.get().len())
                     + messages.chain(labels).map(String::len).sum::<usize>()
             }
-            Self::Decide(_, ruling) => ruling.by.len() + ruling.note.as_ref().map_or(0, String::len),
+            Self::Decide(_, decision) => decision.by.len() + decision.note.as_ref().map_or(0, String::len),
             Self::Spend(_) => 0,
         }
     }

@@ -6,8 +6,8 @@ use wardpost_model::credentials::Grant;
 
 /// All that is known of a credential but its value.
 #[derive(Clone, Debug, Serialize)]
-pub struct CredentialFacts {
-    /// What placeholders call it.
+pub struct CredentialMetadata {
+    /// The name by which placeholders refer to it.
     pub id: String,
     /// 1 when first set, and one more with each rotation.
     pub version: i64,
@@ -24,10 +24,10 @@ pub struct CredentialFacts {
 /// When a credential's new value stops being filled in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Expiry {
-    /// When its old value would have; never, if it had none.
+    /// When the old value would have expired; never, if there was none.
     #[default]
     Unchanged,
-    /// At no time.
+    /// It never expires.
     Never,
     /// At this time.
     At(Timestamp),
@@ -48,9 +48,9 @@ impl Expiry {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum SetMode {
-    /// Only if it does not, so that no value is overwritten.
+    /// Sets it only if it does not exist, so that no value is overwritten.
     Add,
-    /// Only if it does, so that a revoked one does not come back.
+    /// Sets it only if it exists, so that a revoked one does not come back.
     Rotate,
 }
 

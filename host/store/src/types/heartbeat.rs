@@ -4,14 +4,14 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-/// What a gateway last said of itself.
+/// The latest status that a gateway has published.
 #[derive(Clone, Debug, Serialize)]
 pub struct Heartbeat {
     /// The `gateway` of its records.
     pub gateway: String,
-    /// When it said so.
+    /// When it was published.
     pub seen: Timestamp,
-    /// What it said.
+    /// The status, whose members the gateway chooses.
     #[serde(flatten)]
     pub facts: Map<String, Value>,
 }

@@ -8,39 +8,39 @@ use jiff::Timestamp;
 /// Files by path, each with the hash of its contents; none for one that was missing.
 pub type Manifest = BTreeMap<String, Option<String>>;
 
-/// Contents by hash.
+/// The contents of files, by their hashes.
 pub type Contents = BTreeMap<String, Arc<[u8]>>;
 
-/// A generation that was accepted.
+/// An accepted generation, as the store has saved it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Remembered {
-    /// When. This is also its name.
+pub struct SavedGeneration {
+    /// When it was accepted, which also identifies it.
     pub time: Timestamp,
-    /// What it was made from.
+    /// The files that it was made from.
     pub files: Manifest,
 }
 
-/// An order to serve a remembered generation instead of the files. It is kept until the next one.
+/// An order to serve a saved generation instead of the files. It is kept until the next one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rollback {
-    /// When it was given. This is also its name.
+    /// When it was ordered, which also identifies it.
     pub time: Timestamp,
-    /// What to serve.
-    pub to: Remembered,
+    /// The generation to serve.
+    pub to: SavedGeneration,
     /// The files that it and earlier ones went back from, newest first, less those that were accepted again. Of each,
     /// the store keeps the configuration's contents. Last come those that `History::withdraw` added, without any.
     pub withdrawn: Vec<Manifest>,
 }
 
-/// Files that a gateway has accepted, and what it knew then.
+/// A generation that a gateway has accepted and asks the store to save.
 #[derive(Clone, Debug)]
 pub struct NewGeneration {
-    /// What it was made from.
+    /// The files that it was made from.
     pub files: Manifest,
     /// The contents of those files.
     pub contents: Contents,
     /// The latest rollback that the gateway knew of.
     pub rollback: Option<Timestamp>,
-    /// Withdrawn files that say the same, and so are accepted again with these.
+    /// Withdrawn files with the same meaning, and so are accepted again with these.
     pub reinstated: Vec<Manifest>,
 }

@@ -6,27 +6,27 @@ use wardpost_model::sha256_hex;
 
 /// A tool as its upstream offers it now.
 #[derive(Clone, Debug)]
-pub struct Offered {
+pub struct OfferedTool {
     /// The upstream's own name for it.
     pub tool: String,
-    /// In canonical JSON.
+    /// Its definition, in canonical JSON.
     pub definition: String,
 }
 
-/// How an offered tool stands to its pin.
+/// The result of comparing an offered tool with its pinned definition.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Pin {
-    /// It had none, and has one now.
+pub enum PinStatus {
+    /// It had no pin, and has been pinned now.
     New,
-    /// It is as it was pinned.
+    /// It matches its pin.
     Kept,
-    /// It is not, and this is the pinned definition.
+    /// It differs from its pin, which is this definition.
     Changed(String),
     /// It is too large to pin, or its upstream may have no more pins.
     NoRoom,
 }
 
-/// A definition that waits to be accepted.
+/// A changed tool definition that waits for a person to accept it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ToolChange {
     /// The upstream.
@@ -35,7 +35,7 @@ pub struct ToolChange {
     pub tool: String,
     /// The definition in force, in canonical JSON.
     pub pinned: String,
-    /// The one that was last offered instead.
+    /// The definition that was last offered instead.
     pub changed: String,
     /// When that was first seen.
     pub since: Timestamp,
@@ -47,8 +47,8 @@ impl ToolChange {
         wardpost_model::ToolName::new(&self.upstream, &self.tool).to_string()
     }
 
-    /// What the audit log says of its acceptance.
-    pub fn for_the_log(&self) -> Value {
+    /// The `detail` of the audit record of its acceptance.
+    pub fn audit_detail(&self) -> Value {
         json!({"tool": self.full_name(), "pinned_sha256": sha256_hex(&self.pinned), "changed_sha256": sha256_hex(&self.changed)})
     }
 }

@@ -9,9 +9,9 @@ use wardpost_model::config::ToolGlob;
 pub(crate) const SPANS: [(i64, SignedDuration); 2] =
     [(60, SignedDuration::from_hours(3)), (3600, SignedDuration::from_hours(31 * 24))];
 
-/// What is counted, and by which name.
+/// A quantity that the rollup counts, by name and over time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Topic {
+pub enum Metric {
     /// Calls by verdict.
     Verdict,
     /// Holds, denials and alerts by reason.
@@ -30,8 +30,8 @@ pub enum Topic {
     Indicator,
 }
 
-impl Topic {
-    /// A stored format.
+impl Metric {
+    /// Its name in the store, which must not change.
     pub(crate) fn as_str(self) -> &'static str {
         match self {
             Self::Verdict => "verdict",
@@ -46,20 +46,20 @@ impl Topic {
     }
 }
 
-/// How often something came up, and the values that it had.
+/// The count, sum and maximum of the occurrences of one name in a metric.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
-pub struct Tally {
-    /// How often.
+pub struct Aggregate {
+    /// The number of occurrences.
     pub count: i64,
-    /// The sum of its values.
+    /// The sum of their values.
     pub total: i64,
-    /// The largest.
+    /// The largest value.
     pub most: i64,
-    /// When it last did.
+    /// The time of the latest.
     pub last: Timestamp,
 }
 
-impl Tally {
+impl Aggregate {
     pub(crate) fn add(&mut self, other: Self) {
         *self = Self {
             count: self.count + other.count,
@@ -69,13 +69,13 @@ impl Tally {
         };
     }
 
-    /// None if it never came up.
+    /// The mean value. None if there was no occurrence.
     pub fn mean(&self) -> Option<i64> {
         self.total.checked_div(self.count)
     }
 }
 
-/// The time up to now, in steps.
+/// A span of time that ends now, divided into equal steps.
 #[derive(Clone, Copy, Debug)]
 pub struct Period {
     /// When the first step starts, in seconds since 1970.
@@ -87,7 +87,7 @@ pub struct Period {
 }
 
 impl Period {
-    /// The last step is the one that is under way.
+    /// The period whose last step is under way now.
     pub fn ending_now(step: i64, steps: i64) -> Self {
         Self { start: (Timestamp::now().as_second() / step - steps + 1) * step, step, steps }
     }
@@ -137,10 +137,10 @@ impl Search {
     }
 }
 
-/// Some matches, newest first.
+/// One page of the results of a search, newest first.
 #[derive(Debug, Default, Serialize)]
-pub struct Found {
-    /// As they are stored.
+pub struct SearchPage {
+    /// The matching records, as they are stored.
     pub records: Vec<Box<RawValue>>,
     /// The `before` that goes on from here; none at the start of the log.
     pub next: Option<i64>,
@@ -148,15 +148,15 @@ pub struct Found {
     pub searched_to: Option<Timestamp>,
 }
 
-/// One of a run's budgets.
+/// How much of one budget a run has used.
 #[derive(Debug, Serialize)]
-pub struct Budget {
+pub struct BudgetUsage {
     /// The plugin that keeps it.
     pub plugin: String,
     /// The plugin's name for it.
     pub name: String,
     /// How much is used.
     pub taken: i64,
-    /// Of how much.
+    /// How much may be used.
     pub limit: i64,
 }

@@ -12,7 +12,7 @@ pub(crate) const CLOCK_STEP_MICROSECONDS: i64 = 1_000_000;
 
 /// An event to record, with the changes to its run that are committed in the same transaction.
 #[derive(Debug)]
-pub struct Entry {
+pub struct AuditEntry {
     /// What to record.
     pub event: Event,
     /// The run that it belongs to, whose idle clock starts again.
@@ -32,13 +32,13 @@ pub struct RunUpdate {
 
 /// Everything that an ordinary call needs from the store before it is judged.
 #[derive(Clone, Debug)]
-pub struct Situation {
+pub struct RunState {
     /// Its run.
     pub run: Run,
     /// False if no agent at all is suspended.
     pub may_be_suspended: bool,
     /// False if no approval or denial by a person is in force at all.
-    pub may_have_ruling: bool,
+    pub may_have_approval_decision: bool,
 }
 
 /// How a run is looked up.
@@ -52,7 +52,7 @@ pub(crate) enum RunKey<'a> {
 
 /// A run as the database has it.
 pub(crate) struct StoredRun {
-    pub(crate) state: Situation,
+    pub(crate) state: RunState,
     /// In microseconds since 1970.
     pub(crate) last_active: i64,
     /// False once it has been reset, or another run has taken its place.

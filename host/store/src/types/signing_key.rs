@@ -5,9 +5,9 @@
 pub struct SigningKey {
     /// Its `kid`.
     pub id: String,
-    /// 32 bytes.
+    /// The public key, of 32 bytes.
     pub public: Vec<u8>,
-    /// A PKCS #8 document.
+    /// The private key, as a PKCS #8 document.
     pub private: Vec<u8>,
 }
 

@@ -12,7 +12,7 @@ use super::runs::KnownRuns;
 use super::transaction;
 use crate::engine::{Access, Checkpointer, Database};
 use crate::error::Result;
-use crate::log::{Head, RecentRecords};
+use crate::log::{ChainHead, RecentRecords};
 use crate::run_cache::RunCache;
 
 /// How often ended budgets and tickets are deleted. Nothing depends on that but the size of the file.
@@ -37,7 +37,7 @@ enum Attempt {
 
 /// A commit whose answer never came, so that it may have been made.
 struct InDoubtCommit {
-    head: Head,
+    head: ChainHead,
     /// How many of its records nobody waited for. They are the first such records of the next batch.
     unawaited: usize,
 }
@@ -60,7 +60,7 @@ pub(crate) struct Committer {
     batch: Batch,
     /// None until the first record, so that a process which records nothing leaves no chain. It is never
     /// read back, so a head that someone rewinds in the database cannot make this process hide the cut.
-    head: Option<Head>,
+    head: Option<ChainHead>,
     in_doubt: Option<InDoubtCommit>,
     is_failing: bool,
     last_sweep: Timestamp,

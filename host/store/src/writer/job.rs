@@ -8,16 +8,18 @@ use wardpost_model::Run;
 use crate::engine::Access;
 use crate::error::{Error, Result};
 use crate::log::SerializedEvent;
-use crate::types::{Allowance, Counter, Entry, Reservation, RunUpdate, Step, Stepped, TicketChange};
+use crate::types::{
+    Allowance, ApprovalChange, ApprovalOutcome, AuditEntry, Counter, Reservation, RunUpdate, TicketChange,
+};
 
-/// An [`Entry`] that is ready to be appended to the log.
+/// An [`AuditEntry`] that is ready to be appended to the log.
 pub(crate) struct PendingRecord {
     pub(super) event: SerializedEvent,
     pub(super) run: Option<RunUpdate>,
 }
 
 impl PendingRecord {
-    pub(crate) fn new(Entry { event, run }: Entry) -> Result<Self> {
+    pub(crate) fn new(AuditEntry { event, run }: AuditEntry) -> Result<Self> {
         Ok(Self { event: SerializedEvent::new(event)?, run })
     }
 
@@ -58,7 +60,7 @@ pub(crate) enum Job {
     /// Appends a record that nobody waits for. It is kept for the next transaction if this one fails.
     Append(PendingRecord),
     /// Changes an approval and appends a record, both or neither.
-    CommitWithApproval(PendingRecord, Box<Step>, Reply<Stepped>),
+    CommitWithApproval(PendingRecord, Box<ApprovalChange>, Reply<ApprovalOutcome>),
     /// Starts a run for this owner, unless it has a current one.
     StartRun(String, Reply<Run>),
     /// Takes one unit from a budget, and answers with the end of its window if there was one to take.

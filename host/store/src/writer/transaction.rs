@@ -9,12 +9,12 @@ use super::job::{Job, PendingRecord};
 use super::runs::{KnownRuns, NewLabels};
 use crate::engine::Transaction;
 use crate::error::{Error, Result};
-use crate::log::{Head, Row};
-use crate::types::Stepped;
+use crate::log::{ChainHead, Row};
+use crate::types::ApprovalOutcome;
 
 /// What [`append`] wrote.
 pub(super) struct Appended {
-    pub(super) head: Head,
+    pub(super) head: ChainHead,
     /// The id of the last row, if the engine tells it.
     pub(super) last_id: Option<i64>,
     pub(super) bytes: usize,
@@ -47,8 +47,8 @@ pub(super) fn apply<'a>(
             // Nobody could be told of a refusal, and a label is never dropped.
             Job::Append(record) => accept(record)?,
             Job::CommitWithApproval(record, change, reply) => {
-                let outcome = transaction.step(change, now)?;
-                if outcome == Stepped::Taken {
+                let outcome = transaction.change_approval(change, now)?;
+                if outcome == ApprovalOutcome::Applied {
                     accept(record)?;
                 }
                 reply.set(Ok(outcome));
@@ -66,7 +66,7 @@ pub(super) fn apply<'a>(
 pub(super) fn append(
     transaction: &Transaction<'_>,
     gateway: &str,
-    previous: Option<&Head>,
+    previous: Option<&ChainHead>,
     records: &[&PendingRecord],
     now: Timestamp,
 ) -> Result<Appended> {

@@ -25,8 +25,8 @@ pub(in crate::engine) const ANNOUNCE: &str = "NOTIFY wardpost";
 /// The key of the one advisory lock: `wardpost` in ASCII.
 const LOCK: i64 = i64::from_be_bytes(*b"wardpost");
 
-/// A gateway that hangs in a transaction loses it before the others tire of waiting for its lock. A stricter
-/// isolation would read from before the wait for that lock.
+/// The settings of every session. A gateway that hangs in a transaction loses it before the others time out
+/// waiting for its lock. A stricter isolation would read from before the wait for that lock.
 const SETTINGS: &str = "SET idle_in_transaction_session_timeout = '3s'; SET lock_timeout = '5s';
     SET default_transaction_isolation = 'read committed'; SET client_min_messages = error";
 
@@ -37,7 +37,7 @@ const STATEMENT_TIMEOUT: Duration = Duration::from_secs(7);
 /// After a wait for a silent server, those who queued behind it fail at once for this long.
 const RETRY_DELAY: Duration = Duration::from_secs(1);
 
-/// Drives every connection, apart from the threads that serve calls.
+/// The runtime that drives every connection, apart from the threads that serve calls.
 fn driver() -> Result<&'static Runtime> {
     static DRIVER: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
         Builder::new_multi_thread().worker_threads(1).thread_name("store-driver").enable_all().build()
@@ -45,7 +45,7 @@ fn driver() -> Result<&'static Runtime> {
     DRIVER.as_ref().map_err(Error::unavailable)
 }
 
-/// It connects when it is first used, and again whenever it finds itself cut off between transactions.
+/// A blocking connection. It connects when it is first used, and again whenever it finds itself cut off between transactions.
 pub(in crate::engine) struct Connection {
     server: Arc<Server>,
     counters: Arc<StoreCounters>,
@@ -55,6 +55,7 @@ pub(in crate::engine) struct Connection {
     timed_out: Cell<Option<Instant>>,
 }
 
+/// One live session, with its prepared statements.
 struct Session {
     client: Client,
     statements: HashMap<String, Statement>,

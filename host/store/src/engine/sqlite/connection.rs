@@ -28,6 +28,7 @@ const TRUNCATE_ATTEMPTS: usize = 40;
 /// `VACUUM` makes a copy of what is left, here in memory, and keeps writers out meanwhile.
 const LARGEST_VACUUM_BYTES: i64 = 64 << 20;
 
+/// One connection to the database file.
 pub(in crate::engine) struct Connection {
     /// None for a connection that only reads. It shares the handle's files, and so is dropped first.
     writing: Option<WriteChecks>,

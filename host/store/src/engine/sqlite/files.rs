@@ -18,7 +18,7 @@ const SHORTEST_BYTES: u64 = 512;
 /// Every page of a store up to this size is checked in a few milliseconds.
 const QUICKLY_CHECKED_BYTES: u64 = 4 << 20;
 
-/// Enough records to reach past the last page, which the write-ahead log may have a copy of.
+/// How many records are sampled: enough to reach past the last page, which the write-ahead log may have a copy of.
 const SAMPLE_RECORDS: usize = 32;
 
 /// The size and modification time of the database file. In normal use only a checkpoint changes them.

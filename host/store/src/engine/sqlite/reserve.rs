@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 
 const RESERVE_FILE: &str = "wardpost.reserve";
 
-/// Half of it is enough to open the store and to remove a few records at a time.
+/// The least size of the reserve. Half of it is enough to open the store and to remove a few records at a time.
 const WORKING_BYTES: u64 = 384 << 10;
 
 /// The file grows by this much at once, which takes a fraction of a millisecond.
@@ -23,7 +23,7 @@ const STEP_BYTES: usize = 64 << 10;
 /// The file of padding in a store's folder.
 pub(crate) struct Reserve(PathBuf);
 
-/// The reserve's space is free until this is dropped. Meanwhile nobody else can commit, and so use it up.
+/// A guard that keeps the reserve's space free until this is dropped. Meanwhile nobody else can commit, and so use it up.
 pub(crate) struct Released {
     _lock: File,
 }

@@ -14,7 +14,7 @@ use crate::error::Result;
 pub(super) struct WalClaim(File);
 
 impl WalClaim {
-    /// Not yet held. None if the folder cannot be opened.
+    /// A claim that is not yet held. None if the folder cannot be opened.
     pub(super) fn new(wal: &Path) -> Option<Self> {
         File::open(wal.parent()?).ok().map(Self)
     }
