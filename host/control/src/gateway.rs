@@ -16,7 +16,7 @@ use wardpost_store::{Approval, Store};
 
 use crate::reload::reloader::Reloader;
 use crate::reload_log::ReloadLog;
-use crate::state::{GatewayState, Pulse, warn_of_missing_credentials};
+use crate::state::{GatewayState, HeartbeatState, warn_of_missing_credentials};
 use crate::{heartbeat, retention, roster};
 
 /// A request is in the store whether or not it is announced, so a slow webhook does not hold up the end for long.
@@ -72,7 +72,7 @@ impl Gateway {
             reload_log: ReloadLog::default(),
             reloads: Default::default(),
             rollback: Mutex::new(reloader.rollback_status()),
-            pulse: Default::default(),
+            heartbeat: Default::default(),
             announcements,
         });
         let stop = CancellationToken::new();
@@ -142,8 +142,8 @@ impl Gateway {
         state.engine.broker().report_use().await;
         state.reload_log.flush(store).await;
         store.flush().await;
-        let mut pulse = state.pulse.lock().await;
-        if std::mem::replace(&mut *pulse, Pulse::Stopped) == Pulse::Beating {
+        let mut heartbeat = state.heartbeat.lock().await;
+        if std::mem::replace(&mut *heartbeat, HeartbeatState::Stopped) == HeartbeatState::Beating {
             // If this fails it is shown as quiet, which is true.
             let _ = store.write_heartbeat(None).await;
         }

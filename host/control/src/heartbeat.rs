@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde_json::json;
 use wardpost_generation::Purpose;
 
-use crate::state::{GatewayState, Pulse};
+use crate::state::{GatewayState, HeartbeatState};
 
 const INTERVAL: Duration = Duration::from_secs(10);
 
@@ -38,11 +38,11 @@ pub(crate) async fn beat(state: &GatewayState, purpose: &Purpose) {
         // An old generation is freed when its last call ends, and this is no call.
         drop(generation);
         {
-            let mut pulse = state.pulse.lock().await;
-            if *pulse == Pulse::Stopped {
+            let mut heartbeat = state.heartbeat.lock().await;
+            if *heartbeat == HeartbeatState::Stopped {
                 return;
             }
-            *pulse = Pulse::Beating;
+            *heartbeat = HeartbeatState::Beating;
             // The writer reports a store that is down.
             let _ = state.store().write_heartbeat(Some(facts)).await;
         }

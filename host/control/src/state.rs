@@ -28,7 +28,7 @@ pub(crate) struct RollbackStatus {
 
 /// How far a gateway's heartbeats have got.
 #[derive(Default, PartialEq, Eq)]
-pub(crate) enum Pulse {
+pub(crate) enum HeartbeatState {
     #[default]
     NotYet,
     Beating,
@@ -48,7 +48,7 @@ pub(crate) struct GatewayState {
     pub(crate) reloads: Family<[(&'static str, &'static str); 1], Counter>,
     pub(crate) rollback: Mutex<RollbackStatus>,
     /// Locked during a heartbeat, so that none follows the one that signs off.
-    pub(crate) pulse: tokio::sync::Mutex<Pulse>,
+    pub(crate) heartbeat: tokio::sync::Mutex<HeartbeatState>,
     /// Posts to the webhook that are on their way.
     pub(crate) announcements: TaskTracker,
 }

@@ -45,14 +45,14 @@ type VerdictAndReason = [(&'static str, &'static str); 2];
 type PluginName = [(&'static str, String); 1];
 
 pub(crate) struct Metrics {
-    pub(crate) calls: Decisions,
-    pub(crate) results: Decisions,
+    pub(crate) calls: DecisionMetrics,
+    pub(crate) results: DecisionMetrics,
     plugin_seconds: Family<PluginName, Histogram>,
     plugin_failures: Family<PluginName, Counter>,
 }
 
 /// The counts and times of the decisions on calls, or of those on results.
-pub(crate) struct Decisions {
+pub(crate) struct DecisionMetrics {
     counts: Family<VerdictAndReason, Counter>,
     seconds: Histogram,
 }
@@ -61,7 +61,7 @@ fn histogram() -> Histogram {
     Histogram::new(BUCKETS)
 }
 
-impl Decisions {
+impl DecisionMetrics {
     fn new() -> Self {
         Self { counts: Family::default(), seconds: histogram() }
     }
@@ -83,8 +83,8 @@ impl Decisions {
 impl Metrics {
     pub(crate) fn new() -> Self {
         Self {
-            calls: Decisions::new(),
-            results: Decisions::new(),
+            calls: DecisionMetrics::new(),
+            results: DecisionMetrics::new(),
             plugin_seconds: Family::new_with_constructor(histogram as fn() -> Histogram),
             plugin_failures: Family::default(),
         }

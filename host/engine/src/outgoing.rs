@@ -6,7 +6,7 @@ use wardpost_model::{Call, Grounds, HOOK_UPSTREAM, Operation, Payload, Remedy, r
 use wardpost_policy::{Evaluation, Policy};
 use wardpost_redaction::{FileCall, MarkerKind};
 
-use crate::credentials::fill::{Document, Filler};
+use crate::credentials::fill::{CredentialFiller, Document};
 use crate::engine::Engine;
 use crate::markers;
 use crate::restore::{FileWrite, OpenFile, PendingWrite};
@@ -53,9 +53,9 @@ impl Preparation<'_> {
             Some(file) => Box::pin(self.prepare_write(evaluation, file, &mut outgoing)).await,
             None => self.prepare_other(&mut outgoing).await,
         };
-        evaluation.weigh_deferred();
+        evaluation.apply_deferred();
         if let Err(grounds) = prepared {
-            evaluation.weigh(None, Remedy::Deny, grounds);
+            evaluation.add_answer(None, Remedy::Deny, grounds);
         }
         outgoing
     }
@@ -92,12 +92,12 @@ impl Preparation<'_> {
             return markers::refuse_issued(store, leaves, &MarkerKind::ALL).await;
         };
         if evaluation.has_deferred() && file.has_searches(arguments, policy.config().limits.bytes) {
-            evaluation.excuse_deferred();
+            evaluation.downgrade_deferred();
         }
         let restored = file.restore(policy, store, &vault, arguments).await?;
         if restored.removed > 0 {
             let message = format!("The change removes {} of the file's hidden texts.", restored.removed);
-            evaluation.weigh(None, Remedy::Alert, Grounds::of_host(reason::REDACTED_CONTENT, message));
+            evaluation.add_answer(None, Remedy::Alert, Grounds::of_host(reason::REDACTED_CONTENT, message));
         }
         (outgoing.message, outgoing.pending_write) = (restored.message, restored.pending.map(Box::new));
         Ok(())
@@ -112,7 +112,7 @@ impl Preparation<'_> {
     ) -> Result<(), Grounds> {
         if self.delivery == Delivery::Gateway
             && let Some(filler) =
-                Filler::for_call(&self.engine.broker, self.policy.config(), self.call).await?
+                CredentialFiller::for_call(&self.engine.broker, self.policy.config(), self.call).await?
         {
             let document = file.map(|(call, view)| Document { call, lines: view.lines().collect() });
             let filled = filler.fill(self.call, &outgoing.message, document.as_ref());

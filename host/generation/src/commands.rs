@@ -33,7 +33,7 @@ pub fn check_commands(config: &Config) -> Result<(), ConfigError> {
 
 /// Refuses a reload that brings a command which cannot work. Any other missing program is only warned of, so that
 /// it holds up neither the other upstreams nor a change such as the removal of a key.
-pub(crate) async fn vet_commands(
+pub(crate) async fn check_new_commands(
     config: &Config,
     upstreams: &Upstreams,
     purpose: &Purpose,

@@ -20,16 +20,16 @@ const FILE_BYTES: u64 = 512 << 20;
 /// Every file that a load asked for, whether or not it could be read: a missing one may yet appear.
 #[derive(Default)]
 pub struct Inputs {
-    files: BTreeMap<PathBuf, Seen>,
+    files: BTreeMap<PathBuf, InputFile>,
     /// Read already, and part of the inputs only if the load asks for them.
-    at_hand: BTreeMap<PathBuf, Seen>,
-    origin: Origin,
+    prefetched: BTreeMap<PathBuf, InputFile>,
+    source: InputSource,
     /// The agents and keys that replace those of the configuration, after a rollback.
     pub(crate) keyring: Option<Keyring>,
 }
 
 #[derive(Default)]
-enum Origin {
+enum InputSource {
     /// The disk as it is, for a command that judges no traffic.
     #[default]
     Disk,
@@ -40,12 +40,12 @@ enum Origin {
 }
 
 #[derive(Clone)]
-struct Seen {
+struct InputFile {
     stamp: Stamp,
     file: Result<HashedFile, Arc<io::Error>>,
 }
 
-impl Seen {
+impl InputFile {
     fn unfinished(&self) -> Option<Unfinished> {
         Unfinished::behind(self.file.as_ref().err()?)
     }
@@ -87,44 +87,44 @@ fn missing() -> Arc<io::Error> {
 impl Inputs {
     /// Files from the disk, each only once `saves` finds it finished.
     pub fn saved(saves: &Arc<Saves>) -> Self {
-        Self { origin: Origin::Saved(Arc::clone(saves)), ..Self::default() }
+        Self { source: InputSource::Saved(Arc::clone(saves)), ..Self::default() }
     }
 
     /// The files of a generation that the store remembers, with today's agents and keys.
     pub fn remembered(files: &Manifest, contents: &Contents, keyring: Keyring) -> Self {
-        let seen = |(path, sha256): (&String, &Option<String>)| {
+        let input = |(path, sha256): (&String, &Option<String>)| {
             let file = sha256
                 .clone()
                 .and_then(|sha256| Some(HashedFile { contents: contents.get(&sha256)?.clone(), sha256 }));
-            (path.into(), Seen { stamp: None, file: file.ok_or_else(missing) })
+            (path.into(), InputFile { stamp: None, file: file.ok_or_else(missing) })
         };
-        let files = files.iter().map(seen).collect();
-        Self { files, origin: Origin::Memory, keyring: Some(keyring), ..Self::default() }
+        let files = files.iter().map(input).collect();
+        Self { files, source: InputSource::Memory, keyring: Some(keyring), ..Self::default() }
     }
 
     /// These files as they were read, whatever happens on the disk.
     pub(crate) fn frozen(&self) -> Self {
         let (files, keyring) = (self.files.clone(), self.keyring.clone());
-        Self { files, origin: Origin::Memory, keyring, ..Self::default() }
+        Self { files, source: InputSource::Memory, keyring, ..Self::default() }
     }
 
     /// A file is read once. Asking again gives the same contents, or the same error.
     pub async fn read(&mut self, path: &Path) -> io::Result<HashedFile> {
-        let known = self.at_hand.remove(path).or_else(|| self.files.get(path).cloned());
-        let seen = match (known, &self.origin) {
-            (Some(seen), _) => seen,
-            (None, Origin::Memory) => Seen { stamp: None, file: Err(missing()) },
-            (None, Origin::Disk | Origin::Saved(_)) => {
+        let known = self.prefetched.remove(path).or_else(|| self.files.get(path).cloned());
+        let input = match (known, &self.source) {
+            (Some(input), _) => input,
+            (None, InputSource::Memory) => InputFile { stamp: None, file: Err(missing()) },
+            (None, InputSource::Disk | InputSource::Saved(_)) => {
                 let (path, saves) = (path.to_owned(), self.saves().cloned());
-                let look = move || Seen {
+                let look = move || InputFile {
                     stamp: stamp(&path),
                     file: read(&path, saves.as_deref()).map_err(Arc::new),
                 };
                 tokio::task::spawn_blocking(look).await?
             }
         };
-        self.files.insert(path.to_owned(), seen.clone());
-        seen.file.map_err(|error| io::Error::new(error.kind(), error))
+        self.files.insert(path.to_owned(), input.clone());
+        input.file.map_err(|error| io::Error::new(error.kind(), error))
     }
 
     /// Whether the files that `manifest` lists are as it says. One that cannot be read is neither the same nor changed.
@@ -146,23 +146,23 @@ impl Inputs {
     }
 
     fn saves(&self) -> Option<&Arc<Saves>> {
-        if let Origin::Saved(saves) = &self.origin { Some(saves) } else { None }
+        if let InputSource::Saved(saves) = &self.source { Some(saves) } else { None }
     }
 
     /// Starts a load, which may no longer need every file that the last one did.
     pub(crate) fn begin(&mut self) {
-        self.at_hand = std::mem::take(&mut self.files);
+        self.prefetched = std::mem::take(&mut self.files);
     }
 
     /// Ends a load, and lets go of the files that it did not ask for.
     pub(crate) fn end(&mut self) {
-        self.at_hand.clear();
+        self.prefetched.clear();
     }
 
     /// The hash of each file, or none for one that could not be read.
     pub fn manifest(&self) -> Manifest {
-        let entry = |(path, seen): (&PathBuf, &Seen)| {
-            (path.to_string_lossy().into_owned(), seen.file.as_ref().ok().map(|file| file.sha256.clone()))
+        let entry = |(path, input): (&PathBuf, &InputFile)| {
+            (path.to_string_lossy().into_owned(), input.file.as_ref().ok().map(|file| file.sha256.clone()))
         };
         self.files.iter().map(entry).collect()
     }
@@ -178,7 +178,7 @@ impl Inputs {
     }
 
     fn present(&self) -> impl Iterator<Item = &HashedFile> {
-        self.files.values().filter_map(|seen| seen.file.as_ref().ok())
+        self.files.values().filter_map(|input| input.file.as_ref().ok())
     }
 
     /// The path of each file.
@@ -193,18 +193,18 @@ impl Inputs {
 
     /// Fails if a file could not be read because it was still being written.
     pub fn check_finished(&self) -> Result<(), LoadError> {
-        let unfinished = self.files.iter().find_map(|(path, seen)| Some((path, seen.unfinished()?)));
+        let unfinished = self.files.iter().find_map(|(path, input)| Some((path, input.unfinished()?)));
         unfinished.map_or(Ok(()), |(path, cause)| Err(LoadError::Unfinished { path: path.clone(), cause }))
     }
 
     /// Whether reading again may give something else: a file has changed, or its save has got further.
     pub fn touched(&self) -> bool {
-        self.files.iter().any(|(path, seen)| match seen.unfinished() {
+        self.files.iter().any(|(path, input)| match input.unfinished() {
             Some(cause) => {
                 let error = open(path, self.saves().map(Arc::as_ref)).err();
                 error.as_ref().and_then(Unfinished::behind) != Some(cause)
             }
-            None => stamp(path) != seen.stamp,
+            None => stamp(path) != input.stamp,
         })
     }
 

@@ -17,7 +17,7 @@ use wardpost_store::Store;
 
 use crate::allocator::load_configured;
 use crate::authenticator::Authenticator;
-use crate::commands::vet_commands;
+use crate::commands::check_new_commands;
 use crate::error::LoadError;
 use crate::folders::store_location;
 use crate::folders::{cache_folder, state_folder};
@@ -63,7 +63,7 @@ impl Loader {
     /// The path by which the store knows this configuration.
     pub fn path(&self) -> Option<PathBuf> {
         let Configuration::File(file) = &self.options.configuration else { return None };
-        settled(file).ok()
+        stable_path(file).ok()
     }
 
     /// Opens the store that the configuration names.
@@ -161,7 +161,7 @@ impl Loader {
                 return Err(LoadError::Cases(failures));
             }
         }
-        vet_commands(policy.config(), &upstreams, purpose, previous_config, &mut warnings).await?;
+        check_new_commands(policy.config(), &upstreams, purpose, previous_config, &mut warnings).await?;
         Ok(Generation {
             policy,
             authenticator,
@@ -203,7 +203,7 @@ impl Loader {
             }
         };
         let unreadable = |cause| LoadError::Unreadable { path: file.clone(), cause };
-        let path = settled(file).map_err(unreadable)?;
+        let path = stable_path(file).map_err(unreadable)?;
         let read = inputs.read(&path).await.map_err(unreadable)?;
         let config = Config::parse(&path, text(&path, &read.contents)?)?;
         let Some(keyring) = &inputs.keyring else { return Ok(config) };
@@ -270,15 +270,15 @@ fn identify<'a>(
 }
 
 /// One spelling for the paths by which gateways and commands name a file. Links are kept, since they may be swapped.
-fn settled(file: &Path) -> io::Result<PathBuf> {
-    let mut settled = PathBuf::new();
+fn stable_path(file: &Path) -> io::Result<PathBuf> {
+    let mut stable_path = PathBuf::new();
     for component in path::absolute(file)?.components() {
-        settled.push(component);
+        stable_path.push(component);
         if component == path::Component::ParentDir {
-            settled = settled.canonicalize()?;
+            stable_path = stable_path.canonicalize()?;
         }
     }
-    Ok(settled)
+    Ok(stable_path)
 }
 
 fn table(config: &Config) -> Result<Table, LoadError> {

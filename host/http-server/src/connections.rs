@@ -21,8 +21,8 @@ use tokio_util::task::TaskTracker;
 use wardpost_control::Gateway;
 
 use crate::access::has_valid_key;
-use crate::keyless::{Admission, Keyless};
 use crate::tls::Tls;
+use crate::unauthenticated::{Admission, UnauthenticatedConnections};
 
 /// Once a connection has shown a key, the wait for its next request's head. A load balancer must let go of an idle one
 /// first, and the common ones do after 60 seconds.
@@ -53,7 +53,7 @@ pub async fn accept(
     closing: CancellationToken,
 ) {
     let open = TaskTracker::new();
-    let keyless = Arc::<Keyless>::default();
+    let unauthenticated = Arc::<UnauthenticatedConnections>::default();
     while let Some(accepted) = closing.run_until_cancelled(listener.accept()).await {
         let (stream, peer) = match accepted {
             Ok(accepted) => accepted,
@@ -67,13 +67,13 @@ pub async fn accept(
         let connection = Connection {
             routes: routes.clone(),
             gateway: gateway.clone(),
-            admission: keyless.admit(peer.ip()),
+            admission: unauthenticated.admit(peer.ip()),
             // A token of its own, because every poll of the connection locks it.
             closing: closing.child_token(),
         };
         let acceptor = tls.as_mut().map(Tls::acceptor);
         open.spawn(async move { connection.admission.supervise(connection.serve(stream, acceptor)).await });
-        closing.run_until_cancelled(keyless.make_room()).await;
+        closing.run_until_cancelled(unauthenticated.make_room()).await;
     }
     drop(listener);
     open.close();

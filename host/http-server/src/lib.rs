@@ -7,13 +7,13 @@ mod bodies;
 mod connections;
 mod error;
 mod host_check;
-mod keyless;
 mod tls;
+mod unauthenticated;
 
 pub use access::{Authenticated, bearer, unauthorized};
 pub use bodies::{RequestBody, counted};
 pub use connections::{Routes, accept};
 pub use error::HttpError;
 pub use host_check::refuse_foreign;
-pub use keyless::mark_authenticated;
 pub use tls::Tls;
+pub use unauthenticated::mark_authenticated;

@@ -37,12 +37,12 @@ pub struct DryRunOutcome {
 }
 
 /// What would have happened, with the reservations still open. Dropping it gives them back.
-pub(crate) struct Tentative {
+pub(crate) struct UncommittedOutcome {
     pub(crate) outcome: DryRunOutcome,
     reservations: [Arc<MemoryReservations>; 2],
 }
 
-impl Tentative {
+impl UncommittedOutcome {
     /// Spends the budgets if the call would go ahead.
     pub(crate) fn commit(self) -> DryRunOutcome {
         if self.outcome.decision.verdict == Outcome::Allow {
@@ -70,7 +70,7 @@ impl<'a> DryRun<'a> {
         context: CallContext,
         waived: &[Hold],
         recorded: &[BudgetTrace],
-    ) -> Tentative {
+    ) -> UncommittedOutcome {
         let objection = request.target.objection();
         let call = self.policy.call(request, context);
         let (budgets, opened) = self.open_budgets(&call, recorded);
@@ -103,7 +103,7 @@ impl<'a> DryRun<'a> {
         call: &Call,
         payload: &Payload,
         reservations: [Arc<MemoryReservations>; 2],
-    ) -> Tentative {
+    ) -> UncommittedOutcome {
         let message = evaluation.redact(payload);
         let decision = evaluation.decision(Uuid::now_v7(), call, self.policy.generation());
         let allowed = decision.verdict == Outcome::Allow;
@@ -114,6 +114,6 @@ impl<'a> DryRun<'a> {
             labels_added: evaluation.new_labels(&call.run),
             plugins: evaluation.traces,
         };
-        Tentative { outcome, reservations }
+        UncommittedOutcome { outcome, reservations }
     }
 }

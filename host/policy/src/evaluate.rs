@@ -35,7 +35,7 @@ impl Policy {
         }
         plugin_chain::ask_plugins(self, &mut evaluation, call, None, budgets, &links).await;
         if let Some(grounds) = host_checks::unknown_delegate(self, call) {
-            evaluation.weigh(None, Remedy::Deny, grounds);
+            evaluation.add_answer(None, Remedy::Deny, grounds);
         }
         evaluation.check_label_limit(&call.run);
         evaluation

@@ -32,7 +32,7 @@ pub struct Evaluation {
     pub approval: Option<ApprovalRef>,
     alerts: Vec<Alert>,
     pub(crate) labels: Vec<String>,
-    pub(crate) findings: Vec<Found>,
+    pub(crate) findings: Vec<GuardFinding>,
     /// Each plugin's answer, in the order in which they were asked.
     pub traces: Vec<PluginTrace>,
     /// A plugin that masks has failed, so any of the text may be a secret.
@@ -60,14 +60,14 @@ struct Objection {
 
 /// A guard's finding, with the plugin that made it.
 #[derive(Clone)]
-pub(crate) struct Found {
+pub(crate) struct GuardFinding {
     pub(crate) plugin: String,
     pub(crate) finding: Finding,
     pub(crate) shadow: bool,
     pub(crate) secret: bool,
 }
 
-impl Found {
+impl GuardFinding {
     pub(crate) fn redaction(&self) -> Redaction {
         let Finding { text, span, replacement, .. } = &self.finding;
         Redaction { text: *text, span: span.clone(), replacement: replacement.clone() }
@@ -101,11 +101,11 @@ impl Evaluation {
     }
 
     /// Takes a guard's answer about the string at the JSON Pointer `field` into account.
-    pub(crate) fn weigh_finding(&mut self, plugin: &str, remedy: Remedy, field: &str, grounds: Grounds) {
+    pub(crate) fn add_finding(&mut self, plugin: &str, remedy: Remedy, field: &str, grounds: Grounds) {
         let grounds = at_field(grounds, field);
         match self.deferred.as_mut().filter(|_| remedy >= Remedy::Hold && is_search(field)) {
             Some(deferred) => deferred.push(Objection { remedy, plugin: Some(plugin.to_owned()), grounds }),
-            None => self.weigh(Some(plugin), remedy, grounds),
+            None => self.add_answer(Some(plugin), remedy, grounds),
         }
     }
 
@@ -115,19 +115,19 @@ impl Evaluation {
     }
 
     /// The file has the search text already, so the objections to sending it become alerts.
-    pub fn excuse_deferred(&mut self) {
+    pub fn downgrade_deferred(&mut self) {
         self.deferred.iter_mut().flatten().for_each(|objection| objection.remedy = Remedy::Alert);
     }
 
     /// Counts the objections that waited for the file to be read.
-    pub fn weigh_deferred(&mut self) {
+    pub fn apply_deferred(&mut self) {
         for Objection { remedy, plugin, grounds } in self.deferred.take().into_iter().flatten() {
-            self.weigh(plugin.as_deref(), remedy, grounds);
+            self.add_answer(plugin.as_deref(), remedy, grounds);
         }
     }
 
     /// Takes one answer into account. `plugin` is none for the host's own.
-    pub fn weigh(&mut self, plugin: Option<&str>, remedy: Remedy, grounds: Grounds) {
+    pub fn add_answer(&mut self, plugin: Option<&str>, remedy: Remedy, grounds: Grounds) {
         if remedy >= Remedy::Hold {
             // There is nobody to ask about text that has already come back.
             let remedy = if self.origin == Origin::Arguments { remedy } else { Remedy::Deny };
@@ -155,7 +155,7 @@ impl Evaluation {
             self.holds.push(hold);
         } else {
             let message = format!("more than {HOLDS} rules hold it, which is too many to put to a person");
-            self.weigh(None, Remedy::Deny, Grounds::of_host(reason::TOO_LARGE, message));
+            self.add_answer(None, Remedy::Deny, Grounds::of_host(reason::TOO_LARGE, message));
         }
     }
 
@@ -232,7 +232,7 @@ impl Evaluation {
 
     /// Where the secrets are that must stay out of the audit log, whether or not they are redacted for the tool.
     pub fn secrets(&self) -> Vec<Redaction> {
-        self.findings.iter().filter(|found| found.secret).map(Found::redaction).collect()
+        self.findings.iter().filter(|found| found.secret).map(GuardFinding::redaction).collect()
     }
 
     /// How many findings the guards made.
@@ -252,11 +252,11 @@ impl Evaluation {
             return payload.message().clone();
         }
         let redactions: Vec<_> =
-            self.findings.iter().filter(|found| found.redacts()).map(Found::redaction).collect();
+            self.findings.iter().filter(|found| found.redacts()).map(GuardFinding::redaction).collect();
         payload.redact(&redactions).unwrap_or_else(|error| {
             let grounds =
                 Grounds::of_host(reason::PLUGIN_FAILURE, format!("it could not be redacted: {error}"));
-            self.weigh(None, Remedy::Deny, grounds);
+            self.add_answer(None, Remedy::Deny, grounds);
             payload.message().clone()
         })
     }
@@ -279,7 +279,7 @@ impl Evaluation {
                 true => (Outcome::Hold, Some(reason::APPROVAL_PENDING.into())),
                 false => (Outcome::Deny, Some(grounds.reason.clone())),
             };
-            decision.message = Some(self.sentence(objection, cut(&call.tool, FIELD_BYTES)));
+            decision.message = Some(self.message_for(objection, cut(&call.tool, FIELD_BYTES)));
             (decision.plugin, decision.rule) = (plugin.clone(), grounds.rule.clone());
             decision.detail = grounds.detail.clone();
             if self.origin == Origin::Result {
@@ -297,7 +297,7 @@ impl Evaluation {
         decision
     }
 
-    fn sentence(&self, objection: &Objection, tool: &str) -> String {
+    fn message_for(&self, objection: &Objection, tool: &str) -> String {
         let what = match (self.origin, objection.remedy) {
             (Origin::Arguments, Remedy::Hold) => {
                 let request = self.approval.as_ref().map(|request| format!(" request {}", request.id));

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use wardpost_model::credentials::Vault;
 use wardpost_model::{FindingRecord, Payload, cut, sha256_hex};
 
-use crate::evaluation::{Evaluation, Found};
+use crate::evaluation::{Evaluation, GuardFinding};
 use crate::field::shown_field;
 
 /// Enough of an injection to see what it was after.
@@ -23,7 +23,7 @@ pub fn finding_records(
         secrets.entry(found.finding.text).or_default().push(&found.finding.span);
     }
     let mut hashes: HashMap<usize, Option<String>> = HashMap::new();
-    let record = |Found { plugin, finding, shadow, secret }: &Found| {
+    let record = |GuardFinding { plugin, finding, shadow, secret }: &GuardFinding| {
         let (leaf, span) = (payload.text(finding.text)?, &finding.span);
         let nearby = secrets.get(&finding.text).map_or(&[][..], Vec::as_slice);
         let hidden = *secret || evaluation.secrets_unknown;

@@ -7,7 +7,7 @@ use wardpost_runtime::LinkCache;
 
 use crate::field::at_field;
 use crate::policy::Policy;
-use crate::protected_paths::Named;
+use crate::protected_paths::ProtectedMatch;
 
 fn grounds(reason: &str, message: String, field: Option<&str>) -> Option<Grounds> {
     let grounds = Grounds::of_host(reason, message);
@@ -38,11 +38,11 @@ pub(crate) fn objection(policy: &Policy, call: &Call, links: &LinkCache) -> Opti
     }
     let roots = policy.server_folders().roots.of(&call.principal, &call.tool);
     let (message, field) = match policy.protected_paths().named_in(call, &roots, links)? {
-        Named::In(field) => (
+        ProtectedMatch::In(field) => (
             "it names Wardpost's own configuration, plugins or state, which no tool may touch",
             Some(field.to_string()),
         ),
-        Named::Perhaps => (
+        ProtectedMatch::Perhaps => (
             "it names too many paths, or one whose symbolic links cannot be followed, so it might reach \
              Wardpost's own files; name fewer, by their real paths",
             None,

@@ -13,13 +13,13 @@ use wardpost_model::{
 use wardpost_runtime::{Failure, Interface, LinkCache, Plugin, Subject};
 
 use crate::budgets::sources::Budgets;
-use crate::evaluation::{Evaluation, Found};
+use crate::evaluation::{Evaluation, GuardFinding};
 use crate::policy::Policy;
 use crate::shadow;
 
 /// All that one plugin said about one call or text.
 #[derive(Default)]
-struct Answers {
+struct PluginAnswers {
     verdicts: Vec<Verdict>,
     findings: Vec<Finding>,
 }
@@ -101,8 +101,8 @@ async fn ask(
     interfaces: Vec<Interface>,
     subject: &Subject,
     origin: Origin,
-) -> Result<Answers, Failure> {
-    let mut answers = Answers::default();
+) -> Result<PluginAnswers, Failure> {
+    let mut answers = PluginAnswers::default();
     for interface in interfaces {
         match interface {
             Interface::Policy => answers.verdicts.extend(plugin.judge(subject).await?),
@@ -138,7 +138,7 @@ fn apply_answers(
     evaluation: &mut Evaluation,
     entry: &config::Plugin,
     masks: bool,
-    mut answers: Answers,
+    mut answers: PluginAnswers,
     payload: &Payload,
     trace: &mut PluginTrace,
 ) {
@@ -170,9 +170,9 @@ fn apply_answers(
         evaluation.add_labels(&grounds.labels);
         match (remedy, text.and_then(|text| payload.text(text))) {
             (Some(remedy), Some(leaf)) => {
-                evaluation.weigh_finding(&entry.name, remedy, &leaf.path.to_string(), grounds.clone())
+                evaluation.add_finding(&entry.name, remedy, &leaf.path.to_string(), grounds.clone())
             }
-            (Some(remedy), None) => evaluation.weigh(Some(&entry.name), remedy, grounds.clone()),
+            (Some(remedy), None) => evaluation.add_answer(Some(&entry.name), remedy, grounds.clone()),
             (None, _) => {}
         }
     }
@@ -181,7 +181,7 @@ fn apply_answers(
         trace.reason = remedy.map(|_| grounds.reason.clone());
         trace.rule.clone_from(&grounds.rule);
     }
-    let found = |finding| Found { plugin: entry.name.clone(), finding, shadow, secret: masks };
+    let found = |finding| GuardFinding { plugin: entry.name.clone(), finding, shadow, secret: masks };
     evaluation.findings.extend(answers.findings.into_iter().map(found));
 }
 
@@ -197,6 +197,6 @@ fn apply_failure(
     if !trace.shadow && !evaluation.is_denied() {
         let remedy = if entry.on_error == OnError::Allow { Remedy::Alert } else { Remedy::Deny };
         let grounds = Grounds::of_host(reason::PLUGIN_FAILURE, message);
-        evaluation.weigh(Some(&entry.name), remedy, grounds);
+        evaluation.add_answer(Some(&entry.name), remedy, grounds);
     }
 }

@@ -14,21 +14,21 @@ const PATH_BYTES: usize = 3 * 4096;
 /// Wardpost's own files and folders. Paths are compared without regard to letter case, as some file systems do.
 pub struct ProtectedPaths {
     /// Each as it was configured and with its links resolved.
-    places: Vec<Place>,
+    places: Vec<ProtectedPath>,
     /// Folders that a server may take a relative path to start from.
     bases: Vec<PathBuf>,
     home: Option<PathBuf>,
 }
 
 /// How a call names one of our files.
-pub(crate) enum Named<'a> {
+pub(crate) enum ProtectedMatch<'a> {
     /// In the argument at this JSON Pointer.
     In(Pointer<'a>),
     /// It has a path whose links cannot be followed.
     Perhaps,
 }
 
-struct Place {
+struct ProtectedPath {
     path: PathBuf,
     folded: PathBuf,
 }
@@ -64,7 +64,7 @@ impl ProtectedPaths {
         let mut links = LinkCache::default().resolver();
         for path in paths.flat_map(|path| [normal(path)].into_iter().chain(links.follow(path).paths)) {
             if self.places.iter().all(|place| place.path != path) {
-                self.places.push(Place { folded: fold(&path), path });
+                self.places.push(ProtectedPath { folded: fold(&path), path });
             }
         }
     }
@@ -84,7 +84,7 @@ impl ProtectedPaths {
         call: &'a Call,
         roots: &BTreeSet<PathBuf>,
         cache: &LinkCache,
-    ) -> Option<Named<'a>> {
+    ) -> Option<ProtectedMatch<'a>> {
         let working = call.working_folder.as_deref().map(Path::new);
         let known: Vec<&Path> = working.into_iter().chain(roots.iter().map(PathBuf::as_path)).collect();
         // Kept apart, so that other strings cannot use up the lookups that the paths need.
@@ -107,7 +107,7 @@ impl ProtectedPaths {
         let is_in_doubt = links[1].was_uncertain();
         let named =
             named.or_else(|| commands().find(|leaf| self.is_operand(leaf.text, &known, &mut links[1])));
-        named.map(|leaf| Named::In(leaf.path)).or(is_in_doubt.then_some(Named::Perhaps))
+        named.map(|leaf| ProtectedMatch::In(leaf.path)).or(is_in_doubt.then_some(ProtectedMatch::Perhaps))
     }
 
     /// Whether `command` gives a program one of ours, or has it move, copy or delete a folder above one. A bare word is
@@ -179,7 +179,7 @@ impl ProtectedPaths {
         // One that shares only our last name, such as `wardpost/notes.txt`, counts only if it exists there.
         let relative = normal(path);
         let first = relative.iter().next();
-        let reaches = |place: &Place| {
+        let reaches = |place: &ProtectedPath| {
             let mut starts =
                 place.path.ancestors().filter(|part| part.file_name().is_some() && part.file_name() == first);
             starts.any(|start| {

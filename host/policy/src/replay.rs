@@ -99,13 +99,13 @@ impl<'a> Replay<'a> {
         if let Some(alternative) = alternative {
             other_verdict = Some(attempt(alternative).await?.outcome.decision.verdict);
         }
-        let tentative = attempt(target).await?;
-        if other_verdict.is_some_and(|other| other != tentative.outcome.decision.verdict) {
+        let uncommitted = attempt(target).await?;
+        if other_verdict.is_some_and(|other| other != uncommitted.outcome.decision.verdict) {
             return Err(
                 "it depends on whether its server marks the tool as read-only, which was not recorded".into(),
             );
         }
-        let outcome = tentative.commit();
+        let outcome = uncommitted.commit();
 
         let then = spent(record.decision.verdict, recorded());
         let now = spent(outcome.decision.verdict, outcome.plugins.iter().flat_map(|plugin| &plugin.budgets));

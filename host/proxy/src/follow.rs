@@ -20,15 +20,15 @@ use crate::server_messages;
 
 pub(crate) const TOOLS_CHANGED: &str = "notifications/tools/list_changed";
 
-/// Follows reloads on behalf of one client.
-pub(crate) struct Reloads {
+/// Tells one client of the reloads that change its tools.
+pub(crate) struct ReloadEvents {
     client: Arc<Client>,
     numbers: watch::Receiver<u64>,
     recoveries: watch::Receiver<()>,
     pub(crate) current: Arc<Generation>,
 }
 
-impl Reloads {
+impl ReloadEvents {
     pub(crate) fn new(client: Arc<Client>) -> Self {
         let numbers = client.frontend.gateway.generations();
         let recoveries = client.frontend.outage.recoveries();
@@ -81,22 +81,22 @@ impl Reloads {
     }
 }
 
-/// Everything for a client that belongs to none of its requests.
-pub(crate) struct Follower {
-    reloads: Reloads,
+/// The stream of messages for one client that belong to none of its requests.
+pub(crate) struct ServerEvents {
+    reloads: ReloadEvents,
     sources: BTreeMap<String, Receiver<ServerInitiated>>,
 }
 
-impl Follower {
+impl ServerEvents {
     /// Misses nothing from the moment that it is made.
     pub(crate) fn new(client: Arc<Client>) -> Self {
-        let mut follower = Self { reloads: Reloads::new(client), sources: BTreeMap::new() };
-        follower.subscribe();
-        follower
+        let mut events = Self { reloads: ReloadEvents::new(client), sources: BTreeMap::new() };
+        events.subscribe();
+        events
     }
 
     fn subscribe(&mut self) {
-        let Reloads { client, current, .. } = &self.reloads;
+        let ReloadEvents { client, current, .. } = &self.reloads;
         let mut sources = BTreeMap::new();
         for name in self.reloads.names(current) {
             let Some(upstream) = current.upstream(name) else { continue };
@@ -132,7 +132,7 @@ impl Follower {
         upstream: &str,
         ServerInitiated { message, only_for }: ServerInitiated,
     ) -> Option<ClientBound> {
-        let Reloads { client, current, .. } = &self.reloads;
+        let ReloadEvents { client, current, .. } = &self.reloads;
         let own = client.own_connection(current.upstream(upstream)?);
         let is_for_another = own.is_none() && only_for.is_some_and(|caller| caller != client.id);
         let is_offered =
@@ -140,7 +140,7 @@ impl Follower {
         if is_for_another || !is_offered {
             return None;
         }
-        let target = subject_of(current.policy(), client.principal(), upstream, &message)?;
+        let target = target_of(current.policy(), client.principal(), upstream, &message)?;
         let screener =
             Screener { frontend: &client.frontend, policy: current.policy(), caller: &client.caller };
         server_messages::admit(client, screener, &target, own.as_ref(), message).await
@@ -148,7 +148,7 @@ impl Follower {
 }
 
 /// What a server-initiated message is judged as. None if it tells of resources that the agent may not read.
-pub(crate) fn subject_of(
+pub(crate) fn target_of(
     policy: &Policy,
     principal: &Principal,
     upstream: &str,

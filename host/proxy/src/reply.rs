@@ -24,11 +24,8 @@ impl ClientBound {
     }
 
     /// Wardpost's own `result` for `request`, in that request's protocol version.
-    pub(crate) fn result_for(request: &Message, mut result: Value) -> Self {
-        if request.is_modern() {
-            result["resultType"] = "complete".into();
-        }
-        Self::result(request.id(), &result.to_string())
+    pub(crate) fn result_for(request: &Message, result: Value) -> Self {
+        Self(result_message(request, result))
     }
 
     /// Wardpost's own error response.
@@ -102,4 +99,12 @@ impl From<ClientBound> for Message {
     fn from(message: ClientBound) -> Self {
         message.0
     }
+}
+
+/// The response to `request` that has `result`, in that request's protocol version. It is not yet fit for a client.
+pub(crate) fn result_message(request: &Message, mut result: Value) -> Message {
+    if request.is_modern() {
+        result["resultType"] = "complete".into();
+    }
+    Message::result(request.id(), &result.to_string())
 }

@@ -12,7 +12,7 @@ use wardpost_policy::Target;
 
 use crate::context::RequestContext;
 use crate::error::ProxyError;
-use crate::follow::{Follower, Reloads, TOOLS_CHANGED, subject_of};
+use crate::follow::{ReloadEvents, ServerEvents, TOOLS_CHANGED, target_of};
 use crate::reply::{ClientBound, Framing, Reply};
 use crate::screen::UpstreamBound;
 use crate::{forward, server_messages};
@@ -24,7 +24,7 @@ pub(crate) async fn relay(
     connection: &Arc<Connection>,
     request: &UpstreamBound,
 ) -> Result<Reply, ProxyError> {
-    let mut reloads = Reloads::new(context.client.clone());
+    let mut reloads = ReloadEvents::new(context.client.clone());
     let server = context.upstream(upstream)?.clone();
     // As a stream, a half-read message survives losing the race below.
     let mut messages =
@@ -53,7 +53,7 @@ pub(crate) async fn relay(
             let response = context.screener().response(&target, Origin::Result, &message).await?;
             return Ok(Reply::framed(response, Framing { status, is_streamed: false }));
         }
-        if let Some(target) = subject_of(context.policy(), &context.caller.principal, upstream, &message)
+        if let Some(target) = target_of(context.policy(), &context.caller.principal, upstream, &message)
             && let Some(message) = server_messages::admit(
                 &context.client,
                 context.screener(),
@@ -70,13 +70,13 @@ pub(crate) async fn relay(
 
 /// `/mcp` has only its tool list to notify of.
 pub(crate) async fn combined(context: &mut RequestContext) -> Result<Reply, ProxyError> {
-    let mut follower = Follower::new(context.client.clone());
-    let mut reloads = Reloads::new(context.client.clone());
+    let mut events = ServerEvents::new(context.client.clone());
+    let mut reloads = ReloadEvents::new(context.client.clone());
     let honoured = if wants_tool_changes(context) { json!({"toolsListChanged": true}) } else { json!({}) };
     notify(context, "notifications/subscriptions/acknowledged", &format!(r#","notifications":{honoured}"#))
         .await?;
     loop {
-        let mut next = pin!(follower.next());
+        let mut next = pin!(events.next());
         let message = loop {
             tokio::select! {
                 message = &mut next => break message,

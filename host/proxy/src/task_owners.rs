@@ -11,10 +11,10 @@ const REMEMBERED: usize = 50_000;
 
 /// The owners of the tasks that this frontend has seen started.
 #[derive(Default)]
-pub(crate) struct TaskOwners(Mutex<Started>);
+pub(crate) struct TaskOwners(Mutex<OwnersByTask>);
 
 #[derive(Default)]
-struct Started {
+struct OwnersByTask {
     /// Each agent that was handed the id, with what it called, the latest last. Two processes or sessions of one
     /// server may well hand out the same.
     by_key: HashMap<String, Vec<(Principal, Target)>>,
@@ -30,7 +30,7 @@ impl TaskOwners {
     /// Notes that `agent` was handed the id `task` by a call of `target`.
     pub(crate) fn note(&self, upstream: &str, task: &str, agent: &Principal, target: &Target) {
         let key = task_key(upstream, task);
-        let Started { by_key, order } = &mut *self.0.lock();
+        let OwnersByTask { by_key, order } = &mut *self.0.lock();
         let owners = by_key.entry(key.clone()).or_default();
         if owners.is_empty() {
             order.push_back(key);

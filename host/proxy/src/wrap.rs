@@ -18,7 +18,7 @@ use wardpost_quota::Quotas;
 use crate::client::{Client, Route};
 use crate::context::RequestContext;
 use crate::dispatch;
-use crate::follow::Follower;
+use crate::follow::ServerEvents;
 use crate::frontend::Frontend;
 use crate::reply::ClientBound;
 
@@ -59,7 +59,7 @@ pub async fn wrap(gateway: Gateway, principal: Principal, upstream: String) -> R
     let (outbox, lines) = mpsc::channel(QUEUED_LINES);
     let mut writing = pin!(write_lines(lines, tokio::io::stdout()));
     let following =
-        AbortOnDropHandle::new(tokio::spawn(follow(Follower::new(client.clone()), outbox.clone())));
+        AbortOnDropHandle::new(tokio::spawn(follow(ServerEvents::new(client.clone()), outbox.clone())));
     let can_write = tokio::select! {
         () = read(&client, outbox) => true,
         _ = &mut writing => false,
@@ -83,8 +83,8 @@ fn name_withheld_variables(gateway: &Gateway, upstream: &str) {
     }
 }
 
-async fn follow(mut follower: Follower, outbox: mpsc::Sender<ClientBound>) {
-    while outbox.send(follower.next().await).await.is_ok() {}
+async fn follow(mut events: ServerEvents, outbox: mpsc::Sender<ClientBound>) {
+    while outbox.send(events.next().await).await.is_ok() {}
 }
 
 async fn read(client: &Arc<Client>, outbox: mpsc::Sender<ClientBound>) {

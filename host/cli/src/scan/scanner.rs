@@ -1,4 +1,4 @@
-//! Puts one text through the pipeline as a tool's result, and says what came of it.
+//! Puts one text through the policy as a tool's result, and says what came of it.
 
 use std::fmt;
 

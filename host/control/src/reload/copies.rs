@@ -9,16 +9,17 @@ use tokio::sync::OnceCell;
 use toml::Table;
 use wardpost_store::{Contents, Error, History, Manifest, Rollback};
 
-use crate::reload::replica::Accepted;
+use crate::reload::replica::AcceptedFiles;
 
+/// The files of one rollback that have been read from the store so far.
 #[derive(Default)]
-pub(crate) struct Copies {
+pub(crate) struct RollbackFiles {
     target: OnceCell<Contents>,
     /// By hash: the target's, and one for each withdrawn version. None for one that the store does not have.
     configurations: Mutex<HashMap<String, Option<Table>>>,
 }
 
-impl Copies {
+impl RollbackFiles {
     pub(crate) async fn target(&self, history: &History, rollback: &Rollback) -> Result<&Contents, Error> {
         self.target.get_or_try_init(|| history.contents(rollback.to.files.clone())).await
     }
@@ -29,7 +30,7 @@ impl Copies {
         history: &History,
         path: &Path,
         files: &Manifest,
-    ) -> Result<Option<Accepted>, Error> {
+    ) -> Result<Option<AcceptedFiles>, Error> {
         let Some(Some(sha256)) = files.get(&*path.to_string_lossy()) else { return Ok(None) };
         let known = self.configurations.lock().get(sha256).cloned();
         let config = match known {
@@ -41,7 +42,7 @@ impl Copies {
                 config
             }
         };
-        Ok(config.map(|config| Accepted::new(files.clone(), config)))
+        Ok(config.map(|config| AcceptedFiles::new(files.clone(), config)))
     }
 
     /// Reads all that has not been needed yet.

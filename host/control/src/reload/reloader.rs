@@ -9,10 +9,10 @@ use wardpost_generation::{Generation, Inputs, LoadError, Loader, Purpose};
 use wardpost_store::Store;
 use wardpost_watch::Saves;
 
-use crate::reload::replica::Hold;
+use crate::reload::replica::RollbackHold;
 use crate::reload::retry::Retry;
 use crate::reload::selection::{Selection, select};
-use crate::reload::tracker::Tracker;
+use crate::reload::tracker::HistoryTracker;
 use crate::reload::trigger::ReloadTrigger;
 use crate::reload::wait;
 use crate::state::{GatewayState, RollbackStatus};
@@ -28,7 +28,7 @@ pub(crate) struct Reloader {
     loader: Loader,
     saves: Arc<Saves>,
     /// None if the configuration is no file, and so has nothing to reload.
-    tracker: Option<Tracker>,
+    tracker: Option<HistoryTracker>,
     /// The files as they were at the last attempt, whatever came of it.
     seen: Inputs,
     /// Since when a file has been unfinished, until that has been reported.
@@ -49,13 +49,17 @@ impl Reloader {
         let mut reloader =
             Self { loader, saves, tracker: None, seen: Inputs::default(), waiting_since: None, retry: None };
         let first = match reloader.loader.path() {
-            Some(path) => reloader.load_first(Tracker::open(&store, path).await?, deadline).await?,
+            Some(path) => reloader.load_first(HistoryTracker::open(&store, path).await?, deadline).await?,
             None => reloader.loader.load(&mut reloader.seen, None).await?,
         };
         Ok((reloader, store, first))
     }
 
-    async fn load_first(&mut self, mut tracker: Tracker, deadline: Instant) -> Result<Generation, LoadError> {
+    async fn load_first(
+        &mut self,
+        mut tracker: HistoryTracker,
+        deadline: Instant,
+    ) -> Result<Generation, LoadError> {
         tracker.recall_files(&self.saves).await?;
         let Selection { next, refusal, replica, entry } = loop {
             self.seen = Inputs::saved(&self.saves);
@@ -74,7 +78,7 @@ impl Reloader {
             tracing::error!("the files were refused: {refusal}");
             self.retry = Some(Retry::at_once());
         }
-        explain_rollback(&tracker);
+        log_rollback_state(&tracker);
         self.tracker = Some(tracker);
         Ok(first)
     }
@@ -116,7 +120,7 @@ impl Reloader {
                     tokio::select! {
                         is_hang_up = trigger.wait() => hung_up = is_hang_up,
                         () = sleep(wait::LOOK), if self.waiting_since.is_some() => {}
-                        Some(update) = refresher.updates.recv() => self.consider(&state, update).await,
+                        Some(update) = refresher.updates.recv() => self.try_feed_update(&state, update).await,
                     }
                 }
                 if hung_up {
@@ -175,7 +179,7 @@ impl Reloader {
         let is_news = is_new_rollback || entry.is_some() || is_held != tracker.replica.is_held();
         tracker.update(replica, entry).await;
         if is_news {
-            explain_rollback(tracker);
+            log_rollback_state(tracker);
         }
 
         let (next, mut error) = next.map_or_else(|error| (None, Some(error)), |next| (Some(next), refusal));
@@ -212,7 +216,7 @@ impl Reloader {
     }
 
     /// Tries the serving generation with a new copy of a feed. The history is of files, and never hears of it.
-    async fn consider(&self, state: &GatewayState, update: FeedUpdate) {
+    async fn try_feed_update(&self, state: &GatewayState, update: FeedUpdate) {
         let current = state.generation();
         // Its subscription may have ended while it waited.
         if !current.subscriptions().iter().any(|feed| Arc::ptr_eq(feed, &update.subscription)) {
@@ -233,13 +237,13 @@ impl Reloader {
     }
 }
 
-fn explain_rollback(Tracker { replica, rollback, .. }: &Tracker) {
+fn log_rollback_state(HistoryTracker { replica, rollback, .. }: &HistoryTracker) {
     if replica.is_held() {
         tracing::warn!(
             "this configuration was rolled back; an earlier generation serves, with today's agents and keys, until \
              something else in its files changes"
         );
-    } else if rollback.is_some() && replica.hold == Hold::Spared {
+    } else if rollback.is_some() && replica.hold == RollbackHold::Spared {
         tracing::info!("the fleet was rolled back to the files that this gateway has; it serves its own");
     }
 }

@@ -13,6 +13,7 @@ use wardpost_generation::Keyring;
 use wardpost_model::sha256_hex;
 use wardpost_store::{Manifest, Rollback};
 
+/// The state of one machine's copy of a configuration. This is a stored format.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Replica {
@@ -21,18 +22,18 @@ pub(crate) struct Replica {
     /// Why those files were refused.
     pub(crate) refusal: Option<String>,
     /// The last files that were not.
-    pub(crate) accepted: Option<Accepted>,
+    pub(crate) accepted: Option<AcceptedFiles>,
     /// The remembered generation that it last served.
     pub(crate) generation: Option<Timestamp>,
     /// The rollback that `hold` is about.
     pub(crate) rollback: Option<Timestamp>,
-    pub(crate) hold: Hold,
+    pub(crate) hold: RollbackHold,
 }
 
 /// Whether a rollback keeps a replica's files from serving.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Hold {
+pub(crate) enum RollbackHold {
     /// No, but it will if files arrive that it has withdrawn.
     #[default]
     Spared,
@@ -46,14 +47,14 @@ pub(crate) enum Hold {
 
 /// Enough of a configuration to keep its keys through a rollback, and to know an edit that changes only those.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Accepted {
+pub(crate) struct AcceptedFiles {
     pub(crate) files: Manifest,
     pub(crate) keyring: Keyring,
     /// Of all else that the configuration says.
     pub(crate) rest_sha256: String,
 }
 
-impl Accepted {
+impl AcceptedFiles {
     pub(crate) fn new(files: Manifest, config: Table) -> Self {
         let keyring = Keyring::of(&config);
         Self {
@@ -66,9 +67,9 @@ impl Accepted {
 
 impl Replica {
     /// One whose `files` the rollback holds.
-    pub(crate) fn held(rollback: &Rollback, files: Manifest, accepted: Option<Accepted>) -> Self {
+    pub(crate) fn held(rollback: &Rollback, files: Manifest, accepted: Option<AcceptedFiles>) -> Self {
         let (generation, rollback) = (Some(rollback.to.time), Some(rollback.time));
-        Self { files, refusal: None, accepted, generation, rollback, hold: Hold::Held }
+        Self { files, refusal: None, accepted, generation, rollback, hold: RollbackHold::Held }
     }
 
     pub(crate) fn is_new(&self) -> bool {
@@ -76,23 +77,23 @@ impl Replica {
     }
 
     pub(crate) fn is_held(&self) -> bool {
-        matches!(self.hold, Hold::Held | Hold::Edited)
+        matches!(self.hold, RollbackHold::Held | RollbackHold::Edited)
     }
 
     /// Whether the files that `rollback` withdrew may yet be on their way here.
     pub(crate) fn is_behind(&self, rollback: &Rollback) -> bool {
         let never_had_them =
             self.accepted.as_ref().is_none_or(|last| !rollback.withdrawn.contains(&last.files));
-        self.hold == Hold::Spared || (self.is_held() && never_had_them)
+        self.hold == RollbackHold::Spared || (self.is_held() && never_had_them)
     }
 
     /// A rollback holds whatever files a replica had when it was given, unless they are its target.
-    pub(crate) fn hear_of(&mut self, rollback: &Rollback) {
+    pub(crate) fn note_rollback(&mut self, rollback: &Rollback) {
         if self.rollback.replace(rollback.time) == Some(rollback.time) {
             return;
         }
         let has_target = self.files == rollback.to.files && self.refusal.is_none();
-        self.hold = if self.is_new() || has_target { Hold::Spared } else { Hold::Held };
+        self.hold = if self.is_new() || has_target { RollbackHold::Spared } else { RollbackHold::Held };
         if !self.is_new() {
             self.generation = Some(rollback.to.time);
         }

@@ -13,6 +13,7 @@ const LONGEST: Duration = Duration::from_secs(3600);
 /// Attempts that are slow, as with a large feed, take no more than a fifth of the time.
 const PAUSE_PER_WORK: u32 = 4;
 
+/// The time of the next attempt at a refused reload.
 #[derive(Clone, Copy)]
 pub(crate) struct Retry {
     failed: Instant,

@@ -14,7 +14,7 @@ use wardpost_watch::Saves;
 
 use crate::reload::plan::{self, RollbackPlan};
 use crate::reload::selection::select;
-use crate::reload::tracker::Tracker;
+use crate::reload::tracker::HistoryTracker;
 use crate::reload::wait;
 
 /// For whoever is given lines to add by hand while a rollback holds.
@@ -125,10 +125,10 @@ async fn catch_up(
     saves: &Arc<Saves>,
     store: &Store,
     path: &Path,
-) -> Result<Tracker, LoadError> {
+) -> Result<HistoryTracker, LoadError> {
     let deadline = Instant::now() + wait::SAVE_TIME;
     loop {
-        let mut tracker = Tracker::open(store, path.to_owned()).await?;
+        let mut tracker = HistoryTracker::open(store, path.to_owned()).await?;
         if Inputs::default().matches(&tracker.replica.files).await.unwrap_or(true) {
             return Ok(tracker);
         }

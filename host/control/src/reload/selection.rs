@@ -5,8 +5,8 @@ use std::path::Path;
 use wardpost_generation::{Generation, Inputs, Keyring, LoadError, Loader};
 use wardpost_store::{Manifest, NewGeneration, Rollback};
 
-use crate::reload::replica::{Accepted, Hold, Replica};
-use crate::reload::tracker::{HistoryEntry, Tracker};
+use crate::reload::replica::{AcceptedFiles, Replica, RollbackHold};
+use crate::reload::tracker::{HistoryEntry, HistoryTracker};
 
 /// The outcome of one look at the files.
 pub(crate) struct Selection {
@@ -22,7 +22,7 @@ pub(crate) struct Selection {
 /// Reads the files through `disk`, and takes from `current` what has not changed.
 pub(crate) async fn select(
     loader: &Loader,
-    tracker: &Tracker,
+    tracker: &HistoryTracker,
     disk: &mut Inputs,
     current: Option<&Generation>,
 ) -> Selection {
@@ -37,7 +37,7 @@ pub(crate) async fn select(
 
 struct Selector<'a> {
     loader: &'a Loader,
-    tracker: &'a Tracker,
+    tracker: &'a HistoryTracker,
     disk: &'a mut Inputs,
     current: Option<&'a Generation>,
     replica: Replica,
@@ -47,7 +47,7 @@ struct Selector<'a> {
 impl Selector<'_> {
     /// What should serve, and why the files do not if they were refused.
     async fn follow(&mut self, rollback: &Rollback) -> (Result<Generation, LoadError>, Option<LoadError>) {
-        self.replica.hear_of(rollback);
+        self.replica.note_rollback(rollback);
         match self.try_files(rollback).await {
             Ok(Some(generation)) => (Ok(generation), None),
             Ok(None) => (self.load_held(rollback).await, None),
@@ -63,17 +63,17 @@ impl Selector<'_> {
         if self.replica.is_behind(rollback) {
             self.hold_if_withdrawn(rollback).await?;
         }
-        if self.replica.hold == Hold::Held && self.disk.matches(&self.replica.files).await? {
+        if self.replica.hold == RollbackHold::Held && self.disk.matches(&self.replica.files).await? {
             return Ok(None);
         }
-        if self.replica.hold != Hold::Ended
+        if self.replica.hold != RollbackHold::Ended
             && let Some(last) = self.replica.accepted.clone()
             && let Some(now) = self.same_policy_as(&last).await?
         {
             if self.replica.is_held() {
                 if now.files == rollback.to.files && now.files == last.files {
                     // Only a refused edit had kept this machine from being spared.
-                    self.replica.hold = Hold::Spared;
+                    self.replica.hold = RollbackHold::Spared;
                 } else if now.files == last.files || now.keyring != last.keyring {
                     // A refused edit was undone, or keys were changed. A comment alone is how a rollback is ended.
                     let is_withdrawn = now.files != last.files && rollback.withdrawn.contains(&last.files);
@@ -92,7 +92,7 @@ impl Selector<'_> {
     }
 
     /// Holds the files, which are `now`, and serves the rollback's target with their agents and keys.
-    async fn hold(&mut self, rollback: &Rollback, now: Accepted) -> Result<Generation, LoadError> {
+    async fn hold(&mut self, rollback: &Rollback, now: AcceptedFiles) -> Result<Generation, LoadError> {
         let generation = self.load_target(rollback, now.keyring.clone()).await?;
         self.replica = Replica::held(rollback, now.files.clone(), Some(now));
         Ok(generation)
@@ -113,7 +113,7 @@ impl Selector<'_> {
     async fn withdrawn_with_other_keys(
         &mut self,
         rollback: &Rollback,
-    ) -> Result<Option<Accepted>, LoadError> {
+    ) -> Result<Option<AcceptedFiles>, LoadError> {
         if self.has_policy_of(&rollback.to.files).await? {
             return Ok(None);
         }
@@ -128,8 +128,8 @@ impl Selector<'_> {
         Ok(None)
     }
 
-    async fn version(&self, files: &Manifest) -> Result<Option<Accepted>, LoadError> {
-        let Tracker { copies, history, path, .. } = self.tracker;
+    async fn version(&self, files: &Manifest) -> Result<Option<AcceptedFiles>, LoadError> {
+        let HistoryTracker { copies, history, path, .. } = self.tracker;
         Ok(copies.version(history, path, files).await?)
     }
 
@@ -140,13 +140,13 @@ impl Selector<'_> {
     }
 
     /// The files, if they differ from `last` at most in agents, keys and the configuration's comments and layout.
-    async fn same_policy_as(&mut self, last: &Accepted) -> Result<Option<Accepted>, LoadError> {
+    async fn same_policy_as(&mut self, last: &AcceptedFiles) -> Result<Option<AcceptedFiles>, LoadError> {
         let Ok(config) = self.loader.table(self.disk).await else { return Ok(None) };
         let mut files = last.files.clone();
         files.extend(
             self.disk.manifest().into_iter().filter(|(path, _)| Path::new(path) == self.tracker.path),
         );
-        let now = Accepted::new(files, config);
+        let now = AcceptedFiles::new(files, config);
         let is_so = now.rest_sha256 == last.rest_sha256
             && (last.keyring == now.keyring || last.keyring.differs_only_in_keys(&now.keyring))
             && self.disk.matches(&now.files).await?;
@@ -161,7 +161,7 @@ impl Selector<'_> {
         replica.refusal = loaded.as_ref().err().map(ToString::to_string);
         if loaded.is_err() {
             if replica.is_held() {
-                replica.hold = Hold::Edited;
+                replica.hold = RollbackHold::Edited;
             }
             return loaded;
         }
@@ -172,7 +172,7 @@ impl Selector<'_> {
         }
 
         if was_held {
-            replica.hold = Hold::Ended;
+            replica.hold = RollbackHold::Ended;
         }
         let (contents, mut reinstated) = (self.disk.contents(), Vec::new());
         // The files serve also if the store is down. Then nothing is reinstated, and a spared machine stays so.
@@ -180,7 +180,7 @@ impl Selector<'_> {
             let is_target =
                 rollback.to.files == files || self.has_policy_of(&rollback.to.files).await.unwrap_or(true);
             if !is_target {
-                self.replica.hold = Hold::Ended;
+                self.replica.hold = RollbackHold::Ended;
             }
             for withdrawn in rollback.withdrawn.iter().filter(|_| !is_target) {
                 if self.has_policy_of(withdrawn).await.unwrap_or(false) {
@@ -188,7 +188,7 @@ impl Selector<'_> {
                 }
             }
         }
-        self.replica.accepted = Some(Accepted::new(files.clone(), self.loader.table(self.disk).await?));
+        self.replica.accepted = Some(AcceptedFiles::new(files.clone(), self.loader.table(self.disk).await?));
         let rollback = self.replica.rollback;
         self.entry = Some(HistoryEntry::Accepted(NewGeneration { files, contents, rollback, reinstated }));
         loaded
@@ -198,7 +198,7 @@ impl Selector<'_> {
     async fn load_held(&mut self, rollback: &Rollback) -> Result<Generation, LoadError> {
         let accepted = match self.replica.accepted.take() {
             Some(accepted) => accepted,
-            None => Accepted::new(self.replica.files.clone(), self.loader.table(self.disk).await?),
+            None => AcceptedFiles::new(self.replica.files.clone(), self.loader.table(self.disk).await?),
         };
         let keyring = self.replica.accepted.insert(accepted).keyring.clone();
         self.load_target(rollback, keyring).await

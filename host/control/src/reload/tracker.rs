@@ -7,13 +7,14 @@ use wardpost_store::{Error, History, Manifest, NewGeneration, Rollback, Store};
 use wardpost_watch::Saves;
 use wardpost_watch::is_recent;
 
-use crate::reload::copies::Copies;
-use crate::reload::replica::{self, Hold, Replica};
+use crate::reload::copies::RollbackFiles;
+use crate::reload::replica::{self, Replica, RollbackHold};
 
 /// As many as the store keeps.
 const MOST_WAITING: usize = 5;
 
-pub(crate) struct Tracker {
+/// What this machine knows of its configuration's history, and what the store has yet to be told.
+pub(crate) struct HistoryTracker {
     pub(crate) history: History,
     /// The configuration's file.
     pub(crate) path: PathBuf,
@@ -22,7 +23,7 @@ pub(crate) struct Tracker {
     /// The latest that the store was seen to have.
     pub(crate) rollback: Option<Rollback>,
     /// Of `rollback`.
-    pub(crate) copies: Copies,
+    pub(crate) copies: RollbackFiles,
     /// What the store has of `replica`.
     saved: Replica,
     /// Accepted, and not in the store yet; oldest first.
@@ -37,7 +38,7 @@ pub(crate) enum HistoryEntry {
     Withdrawn(Manifest),
 }
 
-impl Tracker {
+impl HistoryTracker {
     pub(crate) async fn open(store: &Store, path: PathBuf) -> Result<Self, Error> {
         let (history, id) = (store.history(&path.to_string_lossy()), replica::id(&path));
         // State that cannot be read is as good as none: the files are then known by their contents.
@@ -55,7 +56,7 @@ impl Tracker {
             id,
             replica,
             rollback,
-            copies: Copies::default(),
+            copies: RollbackFiles::default(),
             saved,
             generations: VecDeque::new(),
             withdrawn: None,
@@ -66,7 +67,7 @@ impl Tracker {
     pub(crate) async fn poll(&mut self) -> bool {
         if let Ok(Some(rollback)) = self.history.rollback().await {
             if self.rollback.as_ref().is_none_or(|known| known.time != rollback.time) {
-                self.copies = Copies::default();
+                self.copies = RollbackFiles::default();
             }
             self.rollback = Some(rollback);
         }
@@ -77,10 +78,10 @@ impl Tracker {
     pub(crate) async fn keep_copies(&mut self) {
         match &self.rollback {
             // What fails now is read, and reported, when it is needed.
-            Some(rollback) if self.replica.hold != Hold::Ended => {
+            Some(rollback) if self.replica.hold != RollbackHold::Ended => {
                 let _ = self.copies.fill(&self.history, &self.path, rollback).await;
             }
-            _ => self.copies = Copies::default(),
+            _ => self.copies = RollbackFiles::default(),
         }
     }
 

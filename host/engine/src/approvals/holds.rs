@@ -58,7 +58,7 @@ pub(crate) async fn commit_with_approval(
                     Approval::MAX_PENDING,
                     Approval::MAX_PENDING_BYTES >> 20
                 );
-                held.weigh(None, Remedy::Deny, Grounds::of_host(reason::RATE_LIMITED, message));
+                held.add_answer(None, Remedy::Deny, Grounds::of_host(reason::RATE_LIMITED, message));
                 return trail.commit_call(held).await;
             }
         }
@@ -78,7 +78,7 @@ fn apply(
             return Some(ApprovalChange::Spend(request.id.clone()));
         }
         if let Some(grounds) = denial(request) {
-            evaluation.weigh(None, Remedy::Deny, grounds);
+            evaluation.add_answer(None, Remedy::Deny, grounds);
         }
     }
     if !evaluation.is_held() {

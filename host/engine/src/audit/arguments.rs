@@ -10,14 +10,14 @@ use crate::audit::shorten::{shortened, shortened_to};
 
 /// A call's arguments as each of its records shows them.
 pub(crate) struct RecordedArguments {
-    pub(crate) logged: Shown,
+    pub(crate) logged: ArgumentsView,
     pub(crate) sha256: Option<String>,
     /// What a person is shown of a held call, where the log has less.
-    pub(crate) held: Option<Shown>,
+    pub(crate) held: Option<ArgumentsView>,
 }
 
 /// Arguments as JSON, and why they are not what the agent sent.
-pub(crate) struct Shown {
+pub(crate) struct ArgumentsView {
     pub(crate) value: Option<Box<RawValue>>,
     pub(crate) altered: Option<Alteration>,
 }
@@ -31,7 +31,7 @@ impl RecordedArguments {
         // The agent may have a credential's value from elsewhere.
         let masked = masked.and_then(|masked| vault.scrub_json(arguments.root_in(&masked)));
         let Some(masked) = masked.ok().filter(|_| !evaluation.secrets_unknown) else {
-            let logged = Shown { value: None, altered: Some(Alteration::Withheld) };
+            let logged = ArgumentsView { value: None, altered: Some(Alteration::Withheld) };
             return Self { logged, sha256: Some(sha256_hex(sent)), held: None };
         };
         let masked = arguments.root_in(&masked);
@@ -39,8 +39,8 @@ impl RecordedArguments {
         // A record is one line, and in JSON a line break can only be white space between values.
         let line = |json: &str| RawValue::from_string(json.replace(['\n', '\r'], " ")).ok();
         let show = |short: Option<String>| match short {
-            Some(short) => Shown { value: line(&short), altered: Some(Alteration::Cut) },
-            None => Shown { value: line(text), altered: (text != sent).then_some(Alteration::Masked) },
+            Some(short) => ArgumentsView { value: line(&short), altered: Some(Alteration::Cut) },
+            None => ArgumentsView { value: line(text), altered: (text != sent).then_some(Alteration::Masked) },
         };
         let short = shortened(masked);
         let sha256 = short.is_some().then(|| sha256_hex(text));

@@ -18,7 +18,7 @@ use crate::engine::Engine;
 /// fails once it has waited for two seconds.
 const REFUND_WAIT: Duration = Duration::from_millis(750);
 
-/// What one live evaluation has reserved.
+/// What one live evaluation has reserved from budgets. Unless the call goes ahead, all of it is refunded.
 pub(crate) struct Reservations {
     stored: Arc<StoredReservations>,
     shadow: Arc<MemoryReservations>,

@@ -9,17 +9,17 @@ use ring::signature::{ED25519, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
 use wardpost_model::{cut, sha256_hex};
 use wardpost_store::SigningKey;
 
-struct Private(Ed25519KeyPair);
-struct Public(UnparsedPublicKey<Vec<u8>>);
+struct Ed25519Signer(Ed25519KeyPair);
+struct Ed25519Verifier(UnparsedPublicKey<Vec<u8>>);
 
 static PROVIDER: CryptoProvider = CryptoProvider {
     signer_factory: |_, key| {
-        Ok(Box::new(Private(
+        Ok(Box::new(Ed25519Signer(
             Ed25519KeyPair::from_pkcs8(key.as_bytes()).map_err(|_| ErrorKind::InvalidEddsaKey)?,
         )))
     },
     verifier_factory: |_, key| {
-        Ok(Box::new(Public(UnparsedPublicKey::new(&ED25519, key.try_get_as_bytes()?.to_vec()))))
+        Ok(Box::new(Ed25519Verifier(UnparsedPublicKey::new(&ED25519, key.try_get_as_bytes()?.to_vec()))))
     },
     key_utils: KeyUtils::new_unimplemented(),
 };
@@ -36,25 +36,25 @@ pub(crate) fn generate() -> Option<SigningKey> {
     Some(SigningKey { id: cut(&sha256_hex(&public), 16).to_owned(), public, private })
 }
 
-impl Signer<Vec<u8>> for Private {
+impl Signer<Vec<u8>> for Ed25519Signer {
     fn try_sign(&self, message: &[u8]) -> Result<Vec<u8>, Error> {
         Ok(self.0.sign(message).as_ref().to_vec())
     }
 }
 
-impl Verifier<Vec<u8>> for Public {
+impl Verifier<Vec<u8>> for Ed25519Verifier {
     fn verify(&self, message: &[u8], signature: &Vec<u8>) -> Result<(), Error> {
         self.0.verify(message, signature).map_err(|_| Error::new())
     }
 }
 
-impl JwtSigner for Private {
+impl JwtSigner for Ed25519Signer {
     fn algorithm(&self) -> Algorithm {
         Algorithm::EdDSA
     }
 }
 
-impl JwtVerifier for Public {
+impl JwtVerifier for Ed25519Verifier {
     fn algorithm(&self) -> Algorithm {
         Algorithm::EdDSA
     }

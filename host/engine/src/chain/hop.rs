@@ -6,7 +6,7 @@ use wardpost_store::{Error, Store};
 
 use crate::authorize::Allowed;
 use crate::chain::task::Task;
-use crate::chain::token::{self, Issued};
+use crate::chain::token::{self, IssuedToken};
 use crate::engine::Engine;
 
 /// An allowed hop whose token is valid. Dropping it ends the hop, so a delegator that goes away leaves no valid token.
@@ -24,7 +24,7 @@ impl Engine {
     /// Issues the token for an allowed call of `delegate_to`, whose arguments are `task`.
     pub async fn open_hop(&self, policy: &Policy, allowed: &Allowed, task: &Task) -> Result<OpenHop, Error> {
         let lifetime = SignedDuration::from_secs(policy.config().delegation.token_seconds.into());
-        let Issued { token, ticket } = token::issue(&self.store, allowed.call(), task, lifetime).await?;
+        let IssuedToken { token, ticket } = token::issue(&self.store, allowed.call(), task, lifetime).await?;
         let chain_id = allowed.call().chain_id.clone().unwrap_or_default();
         Ok(OpenHop { chain_id, token, store: self.store.clone(), ticket: Some(ticket) })
     }

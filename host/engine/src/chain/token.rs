@@ -57,7 +57,7 @@ pub async fn rotate_signing_key(store: &Store, revoke: bool) -> Result<String, E
 }
 
 /// A signed token, and the ticket that keeps it valid.
-pub(crate) struct Issued {
+pub(crate) struct IssuedToken {
     pub(crate) token: String,
     /// The token is valid only while the store has this.
     pub(crate) ticket: String,
@@ -69,7 +69,7 @@ pub(crate) async fn issue(
     call: &Call,
     task: &Task,
     lifetime: SignedDuration,
-) -> Result<Issued, Error> {
+) -> Result<IssuedToken, Error> {
     let now = Timestamp::now();
     let ends = now.checked_add(lifetime).unwrap_or(now);
     let claims = Claims {
@@ -92,7 +92,7 @@ pub(crate) async fn issue(
     let token = jsonwebtoken::encode(&header, &claims, &EncodingKey::from_ed_der(&key.private))
         .map_err(|error| Error::Unavailable(format!("its signing key is unusable: {error}")))?;
     store.issue_ticket(ticket(&claims.jti), ends).await?;
-    Ok(Issued { token, ticket: ticket(&claims.jti) })
+    Ok(IssuedToken { token, ticket: ticket(&claims.jti) })
 }
 
 /// What `token` says if `agent` may present it now, or else what is wrong with it.

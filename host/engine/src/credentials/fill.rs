@@ -22,7 +22,7 @@ pub fn upstream_lacks(cause: &Unresolvable) -> Grounds {
 }
 
 /// The credentials as they are now, for one call that needs some.
-pub(crate) struct Filler {
+pub(crate) struct CredentialFiller {
     vault: Arc<Vault>,
     /// Those that the upstream's own settings name.
     upstreams: Vec<String>,
@@ -37,7 +37,7 @@ pub(crate) struct Document<'a> {
     pub(crate) lines: HashSet<&'a str>,
 }
 
-impl Filler {
+impl CredentialFiller {
     /// None if `call` needs no credential. It fails if its upstream lacks one.
     pub(crate) async fn for_call(
         broker: &Broker,

@@ -2,8 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Agent, Config, ConfigError, PluginSource, Source, ToolGlob};
-use crate::Operation;
+use super::{ConfigError, PluginSource, Source};
 
 /// Where the planner finds its tools, and what the executor allocates with.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -51,27 +50,6 @@ impl Crisis {
                     )
                     .with_help("write <upstream>__<tool>, and add an [upstreams.NAME] table for it"));
             }
-        }
-        Ok(())
-    }
-}
-
-impl Config {
-    /// Adds what the planner needs and the file leaves out: its agent, and the `command` of Wardpost's own tools.
-    pub fn admit_planner(&mut self, command: &[String]) -> Result<(), ConfigError> {
-        let unnamable = |cause| self.source.error("/crisis", cause);
-        let upstream = self.upstreams.entry(Crisis::UPSTREAM.into()).or_default();
-        if upstream.command.is_none() && upstream.url.is_none() {
-            upstream.command = Some(command.to_vec());
-            upstream.pass_env.push("BRAVE_API_KEY".into());
-            upstream
-                .operations
-                .push((ToolGlob::try_from("*".to_owned()).map_err(unnamable)?, Operation::Read));
-        }
-        if !self.agents.contains_key(Crisis::AGENT) {
-            let grants = serde_json::json!({"may_call": [self.crisis.search(), self.crisis.registry()]});
-            let agent = Agent::deserialize(grants).map_err(|error| unnamable(error.to_string()))?;
-            self.agents.insert(Crisis::AGENT.into(), agent);
         }
         Ok(())
     }

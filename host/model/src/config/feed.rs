@@ -6,7 +6,7 @@ use http::{HeaderName, HeaderValue};
 use serde::Deserialize;
 
 use super::upstream::is_http_url;
-use super::{ConfigError, ConfiguredPath, Source, names};
+use super::{ConfigError, Source, names};
 
 /// Public lists ask not to be fetched much more often than this.
 const DEFAULT_REFRESH_SECONDS: u64 = 60 * 60;
@@ -64,13 +64,13 @@ impl Feed {
 }
 
 /// Checks the feeds of the plugin at `plugin`, which also has `files`.
-pub(super) fn check(
-    feeds: &[Feed],
-    files: &[ConfiguredPath],
+pub(super) fn check<'a>(
+    feeds: &'a [Feed],
+    files: impl Iterator<Item = &'a str>,
     plugin: &str,
     source: &Source,
 ) -> Result<(), ConfigError> {
-    let mut names: HashSet<&str> = files.iter().map(|file| file.spelled.as_str()).collect();
+    let mut names: HashSet<&str> = files.collect();
     for (index, feed) in feeds.iter().enumerate() {
         let at = format!("{plugin}/feeds/{index}");
         feed.check(&at, source)?;

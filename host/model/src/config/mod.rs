@@ -169,3 +169,24 @@ fn check_plugins_placement(source: &Source) -> Result<(), ConfigError> {
         .error(&format!("{table}/plugins"), format!("`plugins` has landed in the table [{name}]"))
         .with_help("move `plugins = []` to the top of the file, above the first [table]"))
 }
+
+impl Config {
+    /// Adds what the planner needs and the file leaves out: its agent, and the `command` of Wardpost's own tools.
+    pub fn admit_planner(&mut self, command: &[String]) -> Result<(), ConfigError> {
+        let unnamable = |cause| self.source.error("/crisis", cause);
+        let upstream = self.upstreams.entry(Crisis::UPSTREAM.into()).or_default();
+        if upstream.command.is_none() && upstream.url.is_none() {
+            upstream.command = Some(command.to_vec());
+            upstream.pass_env.push("BRAVE_API_KEY".into());
+            upstream
+                .operations
+                .push((ToolGlob::try_from("*".to_owned()).map_err(unnamable)?, crate::Operation::Read));
+        }
+        if !self.agents.contains_key(Crisis::AGENT) {
+            let grants = serde_json::json!({"may_call": [self.crisis.search(), self.crisis.registry()]});
+            let agent = Agent::deserialize(grants).map_err(|error| unnamable(error.to_string()))?;
+            self.agents.insert(Crisis::AGENT.into(), agent);
+        }
+        Ok(())
+    }
+}

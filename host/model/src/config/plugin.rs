@@ -136,7 +136,7 @@ impl Plugin {
         for (index, file) in self.files.iter_mut().enumerate() {
             file.resolved = source.resolve(&format!("{at}/files/{index}"), &file.resolved)?;
         }
-        feed::check(&self.feeds, &self.files, at, source)?;
+        feed::check(&self.feeds, self.files.iter().map(|file| file.spelled.as_str()), at, source)?;
         if self.tools.as_ref().is_some_and(|tools| tools.iter().len() == 0) {
             return Err(source
                 .error(&format!("{at}/tools"), "with `tools = []` this plugin would judge nothing")

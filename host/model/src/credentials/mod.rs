@@ -1,6 +1,7 @@
 //! Credentials as a gateway knows them at one moment: who may use which, and how to recognise an echo of one.
 
 mod echoes;
+mod error;
 mod placeholder;
 
 use std::borrow::Cow;
@@ -16,6 +17,7 @@ use crate::config::ToolGlob;
 use crate::json::{Edit, Json, JsonError, Kind, Node, quote};
 use crate::text_in_base64;
 use echoes::Echoes;
+pub use error::Unresolvable;
 pub use placeholder::{OPENING, check_id, fill, fill_known, named_in};
 
 /// Room for a private key or a service account's file; the pattern of its echoes grows with a value's length.
@@ -59,33 +61,6 @@ pub struct Credential {
     pub expires: Option<Timestamp>,
     /// Where agents may use it.
     pub grants: Vec<Grant>,
-}
-
-/// Why a placeholder cannot be filled in. An agent that has no grant learns nothing of what exists.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Unresolvable {
-    /// What follows `${credential:` is no id and brace.
-    #[error(
-        "a placeholder is not of the form ${{credential:ID}}; write $${{credential: to send that as text"
-    )]
-    Malformed,
-    /// It does not exist, or not for this use.
-    #[error(
-        "the credential `{0}` does not exist, or is not granted to this agent for this tool and argument"
-    )]
-    Ungranted(String),
-    /// It was never set, or it was revoked.
-    #[error("the credential `{0}` is not set")]
-    Unknown(String),
-    /// Its time is over.
-    #[error("the credential `{0}` has expired")]
-    Expired(String),
-    /// The values would make the call too large.
-    #[error("the call has too many placeholders")]
-    TooMany,
-    /// It was encrypted under another master key.
-    #[error("the credential `{0}` cannot be decrypted with this gateway's master key")]
-    Unreadable(String),
 }
 
 /// All credentials at one moment.

@@ -13,7 +13,7 @@ use crate::budgets::key::BudgetKey;
 /// 64 bits tell a log's budgets apart.
 const ID_DIGITS: usize = 16;
 
-/// The counters of one evaluation, and what was asked of them.
+/// Wraps the counters of one evaluation, and notes each reservation with its answer.
 pub(crate) struct BudgetLog {
     counters: Arc<dyn Counters>,
     call: Arc<Call>,

@@ -12,7 +12,7 @@ use crate::call::request::{ask_permission, call_request};
 use crate::call::worker;
 use crate::context::RequestContext;
 use crate::error::ProxyError;
-use crate::reply::{ClientBound, Reply};
+use crate::reply::{ClientBound, Reply, result_message};
 
 /// The tool's definition, if this agent is offered it.
 pub(crate) fn delegation_tool(context: &RequestContext) -> Option<String> {
@@ -67,8 +67,8 @@ pub(crate) async fn delegate(context: &RequestContext) -> Result<Reply, ProxyErr
         Err(sentence) => (sentence, true),
     };
     let text = context.engine().broker().vault().scrub(&text).into_owned();
-    let answer = json!({"content": [{"type": "text", "text": text}], "isError": is_error});
-    let answer = ClientBound::result_for(message, answer).into_message();
+    let answer =
+        result_message(message, json!({"content": [{"type": "text", "text": text}], "isError": is_error}));
     let screened = result.screen(readable::payload(answer.body(), Limits::NONE)?).await?;
     Ok(ClientBound::screened(&answer, screened).0.into())
 }

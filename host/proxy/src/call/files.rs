@@ -136,6 +136,10 @@ fn plan(
 }
 
 /// Calls the reader that `params` name, for the file at `path`.
+#[expect(
+    clippy::disallowed_methods,
+    reason = "the engine asks for this read once the policy has allowed the write"
+)]
 async fn read(connection: Arc<Connection>, params: Value, path: String) -> FileContents {
     match connection.call_unscrubbed(&params).await {
         Ok(answer) => contents(&answer, &path),

@@ -22,10 +22,10 @@ use wardpost_quota::Quotas;
 use crate::client::{Client, Route};
 use crate::context::RequestContext;
 use crate::dispatch;
-use crate::follow::Follower;
+use crate::follow::ServerEvents;
 use crate::frontend::Frontend;
 use crate::http::admission::{Admitted, admit};
-use crate::http::respond::{self, Running};
+use crate::http::respond::{self, InFlightRequest};
 use crate::http::sessions::Sessions;
 use crate::http::{checks, expiry};
 use crate::listing::compare::compare_each_generation;
@@ -163,7 +163,7 @@ impl McpEndpoint {
         (context.headers, context.quota, context.slot) = (Some(headers), Some(quota), slot);
         context.judging = judging.into();
         let outlives_connection = !is_modern && !is_subscription;
-        let mut running = Running {
+        let mut running = InFlightRequest {
             work: Some(Box::pin(dispatch::respond(context))),
             outbox,
             outlives_connection,
@@ -200,8 +200,8 @@ impl McpEndpoint {
         if let Some(earlier) = client.state.lock().listening.replace(ended.clone()) {
             earlier.cancel();
         }
-        let messages = stream::unfold(Follower::new(client), |mut follower| async move {
-            Some((follower.next().await, follower))
+        let messages = stream::unfold(ServerEvents::new(client), |mut events| async move {
+            Some((events.next().await, events))
         });
         respond::events(messages.take_until(ended.cancelled_owned()).take_until(self.revocation(headers)))
     }

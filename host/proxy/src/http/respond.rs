@@ -21,7 +21,7 @@ use crate::reply::{ClientBound, Reply};
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
 
 /// The work on one message, which the connection's own task drives, so that a plain call spawns nothing.
-pub(crate) struct Running {
+pub(crate) struct InFlightRequest {
     pub(crate) work: Option<BoxFuture<'static, Option<Reply>>>,
     pub(crate) outbox: mpsc::Receiver<ClientBound>,
     /// In the older era, losing the connection does not cancel the request.
@@ -29,7 +29,7 @@ pub(crate) struct Running {
     pub(crate) reply: Option<Reply>,
 }
 
-impl Running {
+impl InFlightRequest {
     /// The next message before the reply. None once only the reply is left.
     pub(crate) async fn next(&mut self) -> Option<ClientBound> {
         if let Some(work) = &mut self.work {
@@ -54,7 +54,7 @@ impl Running {
     }
 }
 
-impl Drop for Running {
+impl Drop for InFlightRequest {
     fn drop(&mut self) {
         if let Some(work) = self.work.take().filter(|_| self.outlives_connection)
             && let Ok(runtime) = tokio::runtime::Handle::try_current()

@@ -17,14 +17,14 @@ const FIRST_PAUSE: Duration = Duration::from_secs(2);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
 /// Keeps trying an upstream that `/mcp` left out of an agent's list, for as long as a client of the agent listens.
-pub(crate) struct Relisting {
+pub(crate) struct ListingRetry {
     frontend: Weak<Frontend>,
     principal: Principal,
     upstream: String,
     era: Era,
 }
 
-impl Relisting {
+impl ListingRetry {
     pub(crate) fn new(client: &Client, upstream: &str, era: Era) -> Self {
         Self {
             frontend: Arc::downgrade(&client.frontend),

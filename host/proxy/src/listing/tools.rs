@@ -17,7 +17,7 @@ use crate::call::delegate::delegation_tool;
 use crate::context::RequestContext;
 use crate::error::ProxyError;
 use crate::listing::fetch::list;
-use crate::listing::retry::Relisting;
+use crate::listing::retry::ListingRetry;
 use crate::reply::{ClientBound, Reply};
 use crate::{caching, names, pins};
 
@@ -119,7 +119,7 @@ async fn offered_by(
     let (sender, listing) = oneshot::channel();
     let (lease, era) = (upstream.lease(context.caller.principal.id()), context.era());
     let tenant = upstream.tenant(context.caller.principal.id()).map_err(ProxyError::by(name))?.clone();
-    let retry = Relisting::new(&context.client, name, era);
+    let retry = ListingRetry::new(&context.client, name, era);
     tokio::spawn(async move {
         let was_known = tenant.last_listed().is_some();
         let listed = async { list(&lease?, era).await }.await;

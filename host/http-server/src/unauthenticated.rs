@@ -35,7 +35,7 @@ const WARNING_INTERVAL: Duration = Duration::from_secs(60);
 
 /// The open connections that have shown no key.
 #[derive(Default)]
-pub(crate) struct Keyless {
+pub(crate) struct UnauthenticatedConnections {
     state: Mutex<State>,
     /// Notified when one closes or shows a key.
     left: Notify,
@@ -58,7 +58,7 @@ struct Entry {
 
 /// One connection's place among the keyless, which it gives up by showing a key or by being dropped.
 pub(crate) struct Admission {
-    keyless: Arc<Keyless>,
+    unauthenticated: Arc<UnauthenticatedConnections>,
     arrival: u64,
     accepted: Instant,
     evicted: CancellationToken,
@@ -72,7 +72,7 @@ pub fn mark_authenticated<B>(request: &Request<B>) {
     }
 }
 
-impl Keyless {
+impl UnauthenticatedConnections {
     pub(crate) fn admit(self: &Arc<Self>, peer: IpAddr) -> Arc<Admission> {
         let (source, accepted, evicted) = (source_of(peer), Instant::now(), CancellationToken::new());
         let mut state = self.state.lock();
@@ -81,7 +81,7 @@ impl Keyless {
         state.connections.insert(arrival, Entry { source, accepted, evicted: evicted.clone() });
         *state.per_source.entry(source).or_default() += 1;
         Arc::new(Admission {
-            keyless: self.clone(),
+            unauthenticated: self.clone(),
             arrival,
             accepted,
             evicted,
@@ -146,7 +146,7 @@ impl Admission {
 
     pub(crate) fn authenticate(&self) {
         self.is_authenticated.store(true, Ordering::Relaxed);
-        self.keyless.remove(self.arrival);
+        self.unauthenticated.remove(self.arrival);
     }
 
     /// Runs `connection` to its end, or drops it if it is evicted or out of time before it has shown a key.
@@ -163,13 +163,13 @@ impl Admission {
             return connection.await;
         }
         // The listener may be waiting for this, so it does not depend on who else holds the admission.
-        self.keyless.remove(self.arrival);
+        self.unauthenticated.remove(self.arrival);
     }
 }
 
 impl Drop for Admission {
     fn drop(&mut self) {
-        self.keyless.remove(self.arrival);
+        self.unauthenticated.remove(self.arrival);
     }
 }
 
@@ -187,15 +187,15 @@ mod tests {
 
     #[test]
     fn the_oldest_of_the_busiest_source_gives_way() {
-        let keyless = Arc::<Keyless>::default();
-        let admitted =
-            ["192.0.2.1", "2001:db8::1", "2001:db8::2"].map(|peer| keyless.admit(peer.parse().unwrap()));
-        assert!(keyless.next_to_go(3).is_none());
+        let unauthenticated = Arc::<UnauthenticatedConnections>::default();
+        let admitted = ["192.0.2.1", "2001:db8::1", "2001:db8::2"]
+            .map(|peer| unauthenticated.admit(peer.parse().unwrap()));
+        assert!(unauthenticated.next_to_go(3).is_none());
 
-        keyless.next_to_go(2).unwrap().1.cancel();
+        unauthenticated.next_to_go(2).unwrap().1.cancel();
 
         assert_eq!(admitted.each_ref().map(|one| one.evicted.is_cancelled()), [false, true, false]);
         admitted[2].authenticate();
-        assert!(keyless.next_to_go(2).is_none());
+        assert!(unauthenticated.next_to_go(2).is_none());
     }
 }
