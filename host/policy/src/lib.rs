@@ -8,6 +8,7 @@
 mod budgets;
 mod cases;
 mod client_roots;
+mod cohort;
 mod dry_run;
 mod evaluate;
 mod evaluation;
@@ -29,6 +30,7 @@ pub use budgets::memory::{MemoryCounters, MemoryReservations};
 pub use budgets::sources::Budgets;
 pub use cases::describe;
 pub use client_roots::{ClientRoots, Roots};
+pub use cohort::{CohortMember, next_stage};
 pub use dry_run::{DryRun, DryRunOutcome};
 pub use evaluation::{APPROVAL_ID, ApprovalRef, Evaluation};
 pub use field::at_field;

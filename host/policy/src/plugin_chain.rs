@@ -13,6 +13,7 @@ use wardpost_model::{
 use wardpost_runtime::{Failure, Interface, LinkCache, Plugin, Subject};
 
 use crate::budgets::sources::Budgets;
+use crate::cohort::next_stage;
 use crate::evaluation::{Evaluation, GuardFinding};
 use crate::policy::Policy;
 use crate::shadow;
@@ -48,6 +49,7 @@ pub(crate) async fn ask_plugins(
         if asked.peek().is_none() {
             continue;
         }
+        next_stage().await;
         let subject = Subject {
             call: Arc::clone(call),
             result: text.cloned(),
@@ -80,6 +82,9 @@ pub(crate) async fn ask_plugins(
             }
         }
         evaluation.traces.push(trace);
+    }
+    if !evaluation.traces.is_empty() {
+        next_stage().await;
     }
     shadow::mark_disagreements(policy, &mut evaluation.traces);
 }

@@ -40,7 +40,9 @@ impl RecordedArguments {
         let line = |json: &str| RawValue::from_string(json.replace(['\n', '\r'], " ")).ok();
         let show = |short: Option<String>| match short {
             Some(short) => ArgumentsView { value: line(&short), altered: Some(Alteration::Cut) },
-            None => ArgumentsView { value: line(text), altered: (text != sent).then_some(Alteration::Masked) },
+            None => {
+                ArgumentsView { value: line(text), altered: (text != sent).then_some(Alteration::Masked) }
+            }
         };
         let short = shortened(masked);
         let sha256 = short.is_some().then(|| sha256_hex(text));

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use wardpost_engine::PendingResult;
 use wardpost_mcp::readable;
 use wardpost_model::{DELEGATE_TO, Grounds, reason};
+use wardpost_policy::{CohortMember, next_stage};
 
 use crate::call::resolve::{self, ResolvedCall};
 use crate::call::{authorize, delegate, translate};
@@ -19,6 +20,7 @@ use crate::tasks;
 
 /// Answers a `tools/call`, `resources/read` or `prompts/get`.
 pub(crate) async fn handle_call(context: &RequestContext, method: CallMethod) -> Result<Reply, ProxyError> {
+    let _member = CohortMember::join();
     let call = match &context.client.route {
         Route::Transparent(upstream) => resolve::transparent(context, upstream, method).await?,
         Route::Combined => match context.required("name")? {
@@ -28,6 +30,7 @@ pub(crate) async fn handle_call(context: &RequestContext, method: CallMethod) ->
     };
     let ResolvedCall { message, upstream, target, tool, .. } = &call;
 
+    next_stage().await;
     let permitted = authorize::authorize(context, &call).await?;
 
     // A denial did not have to wait for the upstream, if resolving the call did not.
@@ -41,6 +44,7 @@ pub(crate) async fn handle_call(context: &RequestContext, method: CallMethod) ->
         Box::pin(tasks::record_owner(context, upstream, &task, target)).await?;
     }
 
+    next_stage().await;
     let mut reply = screen_result(context, upstream, response, &result).await?;
     if has_masked_structure(&reply.response) {
         reply.response =
@@ -53,6 +57,7 @@ pub(crate) async fn handle_call(context: &RequestContext, method: CallMethod) ->
     if context.era() != era_of(message) {
         reply.response = translate::response(&context.request, upstream, &reply.response)?;
     }
+    next_stage().await;
     Ok(reply)
 }
 
