@@ -7,7 +7,7 @@ use wardpost_model::{Event, Reload};
 use wardpost_store::{AuditEntry, Store};
 
 /// A reload a minute through an outage of most of a day.
-const MOST_WAITING: usize = 1000;
+const MAX_WAITING: usize = 1000;
 
 /// The records that the store has not taken yet, oldest first.
 #[derive(Default)]
@@ -16,10 +16,10 @@ pub(crate) struct ReloadLog(Mutex<VecDeque<Reload>>);
 impl ReloadLog {
     pub(crate) async fn record(&self, store: &Store, reload: Reload) {
         let mut waiting = self.0.lock().await;
-        if waiting.len() == MOST_WAITING {
+        if waiting.len() == MAX_WAITING {
             waiting.pop_front();
             tracing::error!(
-                "the record of an earlier reload is lost, since {MOST_WAITING} wait for the store"
+                "the record of an earlier reload is lost, since {MAX_WAITING} wait for the store"
             );
         }
         waiting.push_back(reload);

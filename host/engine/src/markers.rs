@@ -9,7 +9,7 @@ use wardpost_redaction::{MarkerKind, STAND_IN_HOST, has_marker, markers_in};
 use wardpost_store::Store;
 
 /// Each different marker is a row to write or to look up. The bundled guards have about sixty.
-const MOST_MARKERS: usize = 256;
+const MAX_MARKERS: usize = 256;
 
 /// The markers that an agent gets with `text`, once `evaluation` has been applied to it.
 pub(crate) fn issued_with(text: &Payload, evaluation: &Evaluation, vault: &Vault) -> Vec<String> {
@@ -23,7 +23,7 @@ pub(crate) fn issued_with(text: &Payload, evaluation: &Evaluation, vault: &Vault
         .chain(echoes)
         .collect::<BTreeSet<_>>()
         .into_iter()
-        .take(MOST_MARKERS)
+        .take(MAX_MARKERS)
         .map(String::from)
         .collect()
 }
@@ -52,7 +52,7 @@ pub(crate) async fn refuse_issued(
         let mut markers: Vec<&str> = stand_in.into_iter().chain(markers_in(leaf.text, kinds)).collect();
         markers.retain(|marker| seen.insert(*marker));
         for marker in markers {
-            if marker == STAND_IN_HOST || seen.len() > MOST_MARKERS || is_issued(store, marker).await? {
+            if marker == STAND_IN_HOST || seen.len() > MAX_MARKERS || is_issued(store, marker).await? {
                 let message = "it has a marker that stands for text which Wardpost hid, and this tool could store the \
                                marker in that text's place. Leave the marker out; to change a file, use a tool that \
                                writes or edits files. The operator can list this tool in gateway.allow_redacted";

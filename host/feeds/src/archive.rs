@@ -7,10 +7,10 @@ use flate2::read::MultiGzDecoder;
 use wardpost_runtime::{Component, DataFile, Interface, Setup};
 use zip::ZipArchive;
 
-use crate::error::MOST_BYTES;
+use crate::error::MAX_BYTES;
 
 /// A MISP feed has a file for each event, and the largest public ones have a few thousand.
-const MOST_MEMBERS: usize = 20_000;
+const MAX_MEMBERS: usize = 20_000;
 
 /// What archives hold beside a feed, by the start of a file's or folder's name in lower case.
 const NO_FEEDS: [&str; 6] = [".", "__macosx", "readme", "license", "licence", "copying"];
@@ -33,7 +33,7 @@ pub async fn unpack(component: &Component, mut setup: Setup) -> Result<Setup, St
                 setup.files.push(file);
                 continue;
             }
-            let members = members(&file.contents, MOST_BYTES)
+            let members = members(&file.contents, MAX_BYTES)
                 .map_err(|cause| format!("feed `{}` cannot be unpacked: {cause}", file.name))?;
             let named = |contents: Vec<u8>| DataFile { name: file.name.clone(), contents: contents.into() };
             setup.files.extend(members.into_iter().map(named));
@@ -58,8 +58,8 @@ fn members(archive: &[u8], most_bytes: usize) -> Result<Vec<Vec<u8>>, Box<dyn Er
         return Ok(vec![read(&mut MultiGzDecoder::new(archive))?]);
     }
     let (mut zip, mut members) = (ZipArchive::new(Cursor::new(archive))?, Vec::new());
-    if zip.len() > MOST_MEMBERS {
-        return Err(format!("it holds more than {MOST_MEMBERS} files").into());
+    if zip.len() > MAX_MEMBERS {
+        return Err(format!("it holds more than {MAX_MEMBERS} files").into());
     }
     for index in 0..zip.len() {
         let mut member = zip.by_index(index)?;
@@ -96,7 +96,7 @@ mod tests {
         for archive in [zip.finish().unwrap().into_inner(), gzip.finish().unwrap()] {
             assert_eq!(members(&archive, 3 << 19).unwrap().concat().len(), 3 << 19);
             assert_eq!(members(&archive, 1 << 20).unwrap_err().to_string(), "it holds more than 1 MiB");
-            assert!(members(&archive[..archive.len() / 2], MOST_BYTES).is_err());
+            assert!(members(&archive[..archive.len() / 2], MAX_BYTES).is_err());
         }
     }
 }

@@ -14,7 +14,7 @@ use wardpost_http_client::{Endpoint, EndpointError, RequestError};
 use wardpost_model::HashedFile;
 use wardpost_model::config::Feed;
 
-use crate::error::{DownloadError, MOST_BYTES, MOST_REDIRECTS, MOST_TIME};
+use crate::error::{DownloadError, MAX_BYTES, MAX_REDIRECTS, MAX_TIME};
 use crate::taxii::{Pages, Step};
 use crate::version::FeedVersion;
 
@@ -23,7 +23,7 @@ static ADDED_LAST: HeaderName = HeaderName::from_static("x-taxii-date-added-last
 
 /// What the server has now, which is `held` with a new time if that has not changed.
 pub(crate) async fn download(feed: &Feed, held: Option<&FeedVersion>) -> Result<FeedVersion, DownloadError> {
-    tokio::time::timeout(MOST_TIME, follow_pages(feed, held)).await.map_err(|_| DownloadError::Slow)?
+    tokio::time::timeout(MAX_TIME, follow_pages(feed, held)).await.map_err(|_| DownloadError::Slow)?
 }
 
 /// A whole answer with status 200.
@@ -61,7 +61,7 @@ async fn follow_pages(feed: &Feed, held: Option<&FeedVersion>) -> Result<FeedVer
 async fn get(feed: &Feed, mut url: Url, etag: Option<&str>) -> Result<Option<Page>, DownloadError> {
     let mut secrets = Some(&feed.headers);
     let condition = etag.and_then(|etag| Some((IF_NONE_MATCH, etag.parse().ok()?)));
-    for redirects in 0..=MOST_REDIRECTS {
+    for redirects in 0..=MAX_REDIRECTS {
         let endpoint = Endpoint::new(url.as_str(), &headers(secrets), None)?;
         let response =
             endpoint.send(Method::GET, condition.clone().into_iter().collect(), Bytes::new()).await;
@@ -74,7 +74,7 @@ async fn get(feed: &Feed, mut url: Url, etag: Option<&str>) -> Result<Option<Pag
         match (head.status, text(&head.headers, &LOCATION)) {
             (StatusCode::OK, _) => {
                 check_length(&url, &head.headers)?;
-                let read = body.read(MOST_BYTES).await;
+                let read = body.read(MAX_BYTES).await;
                 let body = read.map_err(|_| DownloadError::Cut)?.ok_or(DownloadError::Large)?;
                 if body.trim_ascii().is_empty() {
                     return Err(DownloadError::Empty);
@@ -135,7 +135,7 @@ fn redirect(from: &Url, location: &str) -> Result<Url, DownloadError> {
 /// TLS marks the end of a body itself.
 fn check_length(url: &Url, headers: &HeaderMap) -> Result<(), DownloadError> {
     match text(headers, &CONTENT_LENGTH).and_then(|length| length.parse::<usize>().ok()) {
-        Some(length) if length > MOST_BYTES => Err(DownloadError::Large),
+        Some(length) if length > MAX_BYTES => Err(DownloadError::Large),
         None if url.scheme() == "http" && !headers.contains_key(TRANSFER_ENCODING) => {
             Err(DownloadError::Unframed)
         }

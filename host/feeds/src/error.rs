@@ -6,13 +6,13 @@ use http::StatusCode;
 use wardpost_http_client::{EndpointError, RequestError};
 
 /// Several million indicators, and half of a plugin's default memory.
-pub(crate) const MOST_BYTES: usize = 128 << 20;
+pub(crate) const MAX_BYTES: usize = 128 << 20;
 
 /// Enough for the largest feed at 4 Mbit/s.
-pub(crate) const MOST_TIME: Duration = Duration::from_secs(300);
+pub(crate) const MAX_TIME: Duration = Duration::from_secs(300);
 
 /// A short link to a release page to a mirror takes three.
-pub(crate) const MOST_REDIRECTS: usize = 5;
+pub(crate) const MAX_REDIRECTS: usize = 5;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum DownloadError {
@@ -27,15 +27,15 @@ pub(crate) enum DownloadError {
     Deferred { status: StatusCode, wait: Duration },
     #[error("page {0} is no TAXII envelope")]
     Page(usize),
-    #[error("its server redirected more than {MOST_REDIRECTS} times")]
+    #[error("its server redirected more than {MAX_REDIRECTS} times")]
     Redirects,
     #[error("its server redirected to something that is not a URL")]
     Location,
     #[error("its server redirected from https to a URL that is not https")]
     Downgrade,
-    #[error("the download took more than {} seconds", MOST_TIME.as_secs())]
+    #[error("the download took more than {} seconds", MAX_TIME.as_secs())]
     Slow,
-    #[error("the download is larger than {} MiB", MOST_BYTES >> 20)]
+    #[error("the download is larger than {} MiB", MAX_BYTES >> 20)]
     Large,
     #[error("the download was cut short")]
     Cut,

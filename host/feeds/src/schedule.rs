@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 use wardpost_model::config::Feed;
 
-use crate::error::{DownloadError, MOST_TIME};
+use crate::error::{DownloadError, MAX_TIME};
 
 /// Soon enough for a network that comes up after the gateway. It doubles, up to [`LONGEST_RECONNECT`].
 const FIRST_RECONNECT: Duration = Duration::from_secs(5);
@@ -106,7 +106,7 @@ impl Schedule {
 
     /// Whether some process may be downloading the feed now.
     pub(crate) fn is_downloading(&self, now: Timestamp) -> bool {
-        self.unfinished && self.age(now).is_some_and(|age| age < MOST_TIME)
+        self.unfinished && self.age(now).is_some_and(|age| age < MAX_TIME)
     }
 
     fn age(&self, now: Timestamp) -> Option<Duration> {
@@ -115,7 +115,7 @@ impl Schedule {
 
     /// Counts an attempt as failed until it ends. One that never does is made again, once, when its time would be up.
     pub(crate) fn begin(&mut self, now: Timestamp) {
-        self.early_retry = (self.failures == 0).then_some(MOST_TIME.as_secs());
+        self.early_retry = (self.failures == 0).then_some(MAX_TIME.as_secs());
         (self.attempted, self.unfinished, self.retry_after) = (now, true, 0);
         (self.failures, self.requests) = (self.failures.saturating_add(1), self.requests.saturating_add(1));
     }

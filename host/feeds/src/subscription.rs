@@ -13,7 +13,7 @@ use wardpost_model::config::{Config, Feed};
 use wardpost_model::printable;
 
 use crate::cache::{self, FeedCache};
-use crate::error::MOST_TIME;
+use crate::error::MAX_TIME;
 use crate::schedule::RefreshRate;
 use crate::taxii::{self, TOO_MANY_PAGES};
 use crate::version::FeedVersion;
@@ -129,7 +129,7 @@ impl Subscription {
     fn staleness(&self) -> Option<String> {
         let state = self.state.lock();
         let age = state.version.as_ref().and_then(age);
-        let overdue = age.is_some_and(|age| age > self.rate.interval + MOST_TIME);
+        let overdue = age.is_some_and(|age| age > self.rate.interval + MAX_TIME);
         let is_incomplete = state.version.as_ref().is_some_and(|it| taxii::is_incomplete(&it.file.contents));
         let cause = overdue
             .then_some("its copy is older than `refresh_seconds`")

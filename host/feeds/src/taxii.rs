@@ -6,13 +6,13 @@ use serde_json::value::RawValue;
 use url::Url;
 use wardpost_model::sha256_hex;
 
-use crate::error::{DownloadError, MOST_BYTES};
+use crate::error::{DownloadError, MAX_BYTES};
 
 /// Why a feed is stale if [`is_incomplete`] holds for it.
 pub(crate) const TOO_MANY_PAGES: &str = "its TAXII server has more pages than could be followed";
 
 /// Servers give 100 to 1,000 objects a page, so this is about as much as fits in a download.
-const MOST_PAGES: usize = 1000;
+const MAX_PAGES: usize = 1000;
 
 /// How an envelope starts if not all of its pages could be had.
 const INCOMPLETE: &str = r#"{"more":true,"objects":["#;
@@ -92,11 +92,11 @@ impl Pages {
             self.objects.push_str(if self.objects.is_empty() { "\n" } else { ",\n" });
             self.objects.push_str(object.get());
         }
-        if self.objects.len() > MOST_BYTES {
+        if self.objects.len() > MAX_BYTES {
             return Err(DownloadError::Large);
         }
         let cursor = page.next.map(|next| ("next", next)).or(added_last.map(|time| ("added_after", time)));
-        Ok(match cursor.filter(|_| self.seen.len() < MOST_PAGES) {
+        Ok(match cursor.filter(|_| self.seen.len() < MAX_PAGES) {
             _ if !page.more => self.join(r#"{"objects":["#),
             Some((name, value)) => Step::Next(self.url_with(name, &value)),
             None => self.join(INCOMPLETE),
@@ -130,11 +130,11 @@ mod tests {
             pages.add(page.into(), None).unwrap()
         };
         assert!(
-            (1..MOST_PAGES)
+            (1..MAX_PAGES)
                 .all(|number| matches!(add(number), Step::Next(url) if url.query() == Some("next=same")))
         );
-        let Step::Joined(joined) = add(MOST_PAGES) else { panic!("it goes on") };
+        let Step::Joined(joined) = add(MAX_PAGES) else { panic!("it goes on") };
         assert!(is_incomplete(&joined));
-        assert_eq!(Envelope::parse(&joined).unwrap().objects.len(), MOST_PAGES);
+        assert_eq!(Envelope::parse(&joined).unwrap().objects.len(), MAX_PAGES);
     }
 }

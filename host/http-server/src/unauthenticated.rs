@@ -21,7 +21,7 @@ const TIME_TO_SHOW_KEY: Duration = Duration::from_secs(10);
 
 /// An honest connection is keyless for a round trip or two, so this allows thousands of new ones a second. Each may
 /// buffer 400 KiB of headers.
-const MOST: usize = 512;
+const MAX_CONNECTIONS: usize = 512;
 
 /// They get at most one descriptor in this many. The rest are for agents, upstreams, the store and reloads.
 const DESCRIPTOR_SHARE: u64 = 4;
@@ -92,7 +92,9 @@ impl UnauthenticatedConnections {
     /// Closes connections until no more are open than the limit allows.
     pub(crate) async fn make_room(&self) {
         let descriptors = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);
-        let limit = usize::try_from(descriptors / DESCRIPTOR_SHARE).unwrap_or(MOST).clamp(1, MOST);
+        let limit = usize::try_from(descriptors / DESCRIPTOR_SHARE)
+            .unwrap_or(MAX_CONNECTIONS)
+            .clamp(1, MAX_CONNECTIONS);
         let grace = GRACE_PER_PLACE * u32::try_from(limit).unwrap_or_default();
         loop {
             // Made first, so that no departure is missed.

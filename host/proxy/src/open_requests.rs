@@ -7,7 +7,7 @@ use wardpost_mcp::{Connection, id_key};
 use wardpost_policy::Target;
 
 /// A person or model answers each of these, so many more are never open at once. The oldest gives way.
-const MOST_OPEN: usize = 256;
+const MAX_OPEN: usize = 256;
 
 /// A server's request that the client has not answered.
 pub(crate) struct OpenRequest {
@@ -35,7 +35,7 @@ impl OpenRequests {
     }
 
     pub(crate) fn add(&mut self, request: OpenRequest) {
-        if self.open.len() >= MOST_OPEN {
+        if self.open.len() >= MAX_OPEN {
             self.open.pop_front();
         }
         self.open.push_back(request);

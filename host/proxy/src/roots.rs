@@ -11,7 +11,7 @@ use crate::client::{Client, Route};
 use crate::error::ProxyError;
 
 /// Far more folders than an editor has open, and few enough to look a call's paths up in each.
-const MOST_ROOTS: usize = 256;
+const MAX_ROOTS: usize = 256;
 
 /// Notes the roots in `answer`, if it has any. After an error the server must not get them, since rules would not
 /// know where its paths lead. Earlier roots still count: a server keeps them if it cannot use the new ones.
@@ -30,8 +30,8 @@ pub(crate) fn note_roots(client: &Client, policy: &Policy, answer: Node<'_>) -> 
     let mut all: BTreeSet<PathBuf> = known.clone();
     for folder in given.filter(|folder| folder.as_os_str().len() <= FOLDER_BYTES) {
         all.insert(folder);
-        if all.len() > MOST_ROOTS {
-            let fault = format!("a client may give at most {MOST_ROOTS} roots in a session");
+        if all.len() > MAX_ROOTS {
+            let fault = format!("a client may give at most {MAX_ROOTS} roots in a session");
             tracing::warn!("withholding the roots of agent {}: {fault}", client.principal());
             return Err(ProxyError::invalid(code::INVALID_PARAMS, fault));
         }

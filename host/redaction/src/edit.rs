@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use crate::error::{MOST_EDITS, WriteError};
+use crate::error::{MAX_EDITS, WriteError};
 use crate::markers::MarkerKind;
 use crate::masked::{Masked, part};
 use crate::pairing::{essence, pair};
@@ -24,7 +24,7 @@ pub fn apply_edits(
     edits: &[Edit],
     most_bytes: usize,
 ) -> Result<(Masked, Option<Edit>), WriteError> {
-    if edits.len() > MOST_EDITS {
+    if edits.len() > MAX_EDITS {
         return Err(WriteError::Unclear);
     }
     let mut new = old.clone();

@@ -3,7 +3,7 @@
 use wardpost_model::{Grounds, reason};
 
 /// Each edit copies the file. A model makes a few dozen at most in one call.
-pub(crate) const MOST_EDITS: usize = 256;
+pub(crate) const MAX_EDITS: usize = 256;
 
 /// Why a change of a file is refused. Each ends a sentence for the agent, and none quotes the file.
 #[expect(missing_docs, reason = "each variant has its message")]
@@ -38,7 +38,7 @@ pub enum WriteError {
     #[error(
         "the file has text that Wardpost hides, so it takes a list of at most {} edits, each with one search \
          text and one replacement",
-        MOST_EDITS
+        MAX_EDITS
     )]
     Unclear,
     #[error(

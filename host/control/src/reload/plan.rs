@@ -10,7 +10,7 @@ use wardpost_model::printable;
 use wardpost_store::{Error, History, SavedGeneration};
 
 /// As many as a person reads in a dialog.
-const MOST_CHANGES: usize = 20;
+const MAX_CHANGES: usize = 20;
 
 const REFUSED_FILES: &str = "the last change to the files was refused and never served, so a rollback does not undo it: \
                              it undoes the change before it, which was accepted";
@@ -55,8 +55,8 @@ impl RollbackPlan {
                     .push(format!("{} `{file}`", if sha256.is_some() { "restores" } else { "leaves out" }));
             }
         }
-        if changes.len() > MOST_CHANGES {
-            let more = changes.split_off(MOST_CHANGES - 1).len();
+        if changes.len() > MAX_CHANGES {
+            let more = changes.split_off(MAX_CHANGES - 1).len();
             changes.push(format!("makes {more} more changes"));
         }
         let changes = changes.iter().map(|change| printable(change)).collect();

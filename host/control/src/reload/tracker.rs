@@ -11,7 +11,7 @@ use crate::reload::copies::RollbackFiles;
 use crate::reload::replica::{self, Replica, RollbackHold};
 
 /// As many as the store keeps.
-const MOST_WAITING: usize = 5;
+const MAX_WAITING: usize = 5;
 
 /// What this machine knows of its configuration's history, and what the store has yet to be told.
 pub(crate) struct HistoryTracker {
@@ -102,7 +102,7 @@ impl HistoryTracker {
         self.replica = replica;
         match entry {
             Some(HistoryEntry::Accepted(generation)) => {
-                if self.generations.len() == MOST_WAITING {
+                if self.generations.len() == MAX_WAITING {
                     self.generations.pop_front();
                 }
                 self.generations.push_back(generation);

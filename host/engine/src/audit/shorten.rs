@@ -17,7 +17,7 @@ const VALUE_BYTES: usize = 256;
 /// ...up to this much in all, which names about a thousand.
 const SHARED_BYTES: usize = 48 << 10;
 /// A larger outline gets the room that it needs up to this much, which holds the paths of about two thousand files.
-const MOST_BYTES: usize = 256 << 10;
+const MAX_BYTES: usize = 256 << 10;
 
 /// The least room for a member's value. It holds a marker with any number that a message can give rise to.
 const MARKER_BYTES: usize = 32;
@@ -44,15 +44,15 @@ const TARGET_WORDS: [&str; 12] = [
 /// The longest value of such a member that is favoured: the longest path on Linux.
 const TARGET_BYTES: usize = 4096;
 
-/// `value` as JSON of at most [`MOST_BYTES`], or None if it is short enough as it is.
+/// `value` as JSON of at most [`MAX_BYTES`], or None if it is short enough as it is.
 pub(crate) fn shortened(value: Node<'_>) -> Option<String> {
     if value.raw().len() <= USUAL_BYTES {
         return None;
     }
     let shared =
         (count_values(value, SHARED_BYTES / VALUE_BYTES) * VALUE_BYTES).clamp(USUAL_BYTES, SHARED_BYTES);
-    let outlined = outline_bytes(None, value, VALUE_BYTES, MOST_BYTES) + USUAL_BYTES / 2;
-    shortened_to(value, shared.max(outlined).min(MOST_BYTES))
+    let outlined = outline_bytes(None, value, VALUE_BYTES, MAX_BYTES) + USUAL_BYTES / 2;
+    shortened_to(value, shared.max(outlined).min(MAX_BYTES))
 }
 
 /// `value` as JSON of at most `room` bytes, or None if it is no longer than that. Markers say what is cut.

@@ -6,7 +6,7 @@ use super::upstream::is_http_url;
 use super::{ConfigError, Source, names};
 
 /// A day: no client keeps a call open longer, and an approval should not outlive the giver's memory of it.
-const MOST_SECONDS: u32 = 24 * 60 * 60;
+const MAX_SECONDS: u32 = 24 * 60 * 60;
 
 /// How held calls wait for a person.
 #[derive(Clone, PartialEq, Deserialize)]
@@ -38,13 +38,13 @@ impl std::fmt::Debug for Approvals {
 
 impl Approvals {
     pub(super) fn check(&self, source: &Source) -> Result<(), ConfigError> {
-        if self.wait_seconds > MOST_SECONDS {
+        if self.wait_seconds > MAX_SECONDS {
             return Err(source
                 .error("/approvals/wait_seconds", format!("`wait_seconds` cannot be {}", self.wait_seconds))
-                .with_help(format!("write a number from 0 to {MOST_SECONDS}")));
+                .with_help(format!("write a number from 0 to {MAX_SECONDS}")));
         }
         let expiry = self.expire_seconds.into();
-        names::check_count(source, "/approvals", "expire_seconds", expiry, MOST_SECONDS.into())?;
+        names::check_count(source, "/approvals", "expire_seconds", expiry, MAX_SECONDS.into())?;
         names::check_variable(source, "/approvals/webhook_url_env", self.webhook_url_env.as_deref())?;
         match &self.webhook_url {
             Some(_) if self.webhook_url_env.is_some() => Err(source

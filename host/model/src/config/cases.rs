@@ -10,7 +10,7 @@ use super::{ConfigError, Source, check_version, plugin};
 use crate::{Operation, Outcome, reason};
 
 /// Enough to use up any budget worth testing, and quick enough for every reload.
-const MOST_REPEATS: u32 = 10_000;
+const MAX_REPEATS: u32 = 10_000;
 
 /// The cases in one file.
 #[derive(Clone, Debug)]
@@ -125,9 +125,9 @@ impl Cases {
                 return Err(error("expect/result", "this case expects a result and gives none")
                     .with_help("add `result`, with what the tool answers"));
             }
-            if *after > MOST_REPEATS {
+            if *after > MAX_REPEATS {
                 return Err(error("after", "this case repeats too often for every reload to run it")
-                    .with_help(format!("write at most {MOST_REPEATS}")));
+                    .with_help(format!("write at most {MAX_REPEATS}")));
             }
         }
         Ok(Self { cases, source })

@@ -22,12 +22,12 @@ impl Default for Delegation {
 
 impl Delegation {
     /// A day. It bounds how long a retired signing key must be kept.
-    pub const MOST_SECONDS: u32 = 24 * 60 * 60;
+    pub const MAX_SECONDS: u32 = 24 * 60 * 60;
 
     pub(super) fn check(&self, source: &Source) -> Result<(), ConfigError> {
         for (key, value) in [("token_seconds", self.token_seconds), ("timeout_seconds", self.timeout_seconds)]
         {
-            names::check_count(source, "/delegation", key, value.into(), Self::MOST_SECONDS.into())?;
+            names::check_count(source, "/delegation", key, value.into(), Self::MAX_SECONDS.into())?;
         }
         Ok(())
     }

@@ -12,7 +12,7 @@ use super::{ConfigError, Source, names};
 const DEFAULT_REFRESH_SECONDS: u64 = 60 * 60;
 
 /// A year stands for "never", and keeps deadlines far from overflowing a clock.
-const MOST_REFRESH_SECONDS: u64 = 365 * 24 * 60 * 60;
+const MAX_REFRESH_SECONDS: u64 = 365 * 24 * 60 * 60;
 
 /// A subscription to a file.
 #[derive(Clone, PartialEq, Eq, Deserialize)]
@@ -51,7 +51,7 @@ impl Feed {
                     "write one such as \"https://example.com/list.txt\", and put any password in `headers`",
                 ));
         }
-        names::check_count(source, at, "refresh_seconds", self.refresh_seconds, MOST_REFRESH_SECONDS)?;
+        names::check_count(source, at, "refresh_seconds", self.refresh_seconds, MAX_REFRESH_SECONDS)?;
         for (name, value) in &self.headers {
             if HeaderName::try_from(name).is_err() || HeaderValue::try_from(value).is_err() {
                 return Err(source

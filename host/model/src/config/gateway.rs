@@ -11,14 +11,14 @@ use super::{ConfigError, Source, ToolGlobs, names};
 use crate::json::Limits;
 
 /// Messages are walked recursively, and this depth fits a 2 MiB thread stack.
-const MOST_NESTING: usize = 1000;
+const MAX_NESTING: usize = 1000;
 
 /// A century.
-const MOST_DAYS: u64 = 36_500;
+const MAX_DAYS: u64 = 36_500;
 
 /// Room for all of an agent's held calls, and as many again that are running.
 const REQUESTS_PER_AGENT: usize = 512;
-const MOST_REQUESTS_PER_AGENT: usize = 1_000_000;
+const MAX_REQUESTS_PER_AGENT: usize = 1_000_000;
 
 /// Settings of the gateway as a whole.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -81,7 +81,7 @@ impl Gateway {
             return Err(source.error(at, "TLS needs both `tls_cert` and `tls_key`"));
         }
         if let Some(days) = self.retain_days {
-            names::check_count(source, "/gateway", "retain_days", days.into(), MOST_DAYS)?;
+            names::check_count(source, "/gateway", "retain_days", days.into(), MAX_DAYS)?;
         }
         names::check_variable(source, "/gateway/store_url_env", self.store_url_env.as_deref())?;
         names::check_variable(source, "/gateway/admin_key_env", self.admin_key_env.as_deref())?;
@@ -135,9 +135,9 @@ impl WrittenLimits {
         let default = Limits::default();
         let limits = Limits {
             bytes: within("message_bytes", self.message_bytes.unwrap_or(default.bytes), Limits::NONE.bytes)?,
-            depth: within("nesting", self.nesting.unwrap_or(default.depth), MOST_NESTING)?,
+            depth: within("nesting", self.nesting.unwrap_or(default.depth), MAX_NESTING)?,
         };
         let requests = self.requests_per_agent.unwrap_or(REQUESTS_PER_AGENT);
-        Ok((limits, within("requests_per_agent", requests, MOST_REQUESTS_PER_AGENT)?))
+        Ok((limits, within("requests_per_agent", requests, MAX_REQUESTS_PER_AGENT)?))
     }
 }

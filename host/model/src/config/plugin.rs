@@ -9,10 +9,10 @@ use serde_json::{Map, Value};
 use super::{ConfigError, Feed, Source, ToolGlobs, feed, names};
 
 /// All that a 32-bit component can address.
-const MOST_MEMORY_MB: u64 = 4096;
+const MAX_MEMORY_MB: u64 = 4096;
 
 /// A day stands for "never", and keeps deadlines far from overflowing a clock.
-const MOST_TIMEOUT_MS: u64 = 24 * 60 * 60 * 1000;
+const MAX_TIMEOUT_MS: u64 = 24 * 60 * 60 * 1000;
 
 /// One judge and how it is run.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -143,7 +143,7 @@ impl Plugin {
                 .with_help("leave `tools` out to judge every tool"));
         }
         for (key, value, most) in
-            [("timeout_ms", self.timeout_ms, MOST_TIMEOUT_MS), ("memory_mb", self.memory_mb, MOST_MEMORY_MB)]
+            [("timeout_ms", self.timeout_ms, MAX_TIMEOUT_MS), ("memory_mb", self.memory_mb, MAX_MEMORY_MB)]
         {
             value.map_or(Ok(()), |value| names::check_count(source, at, key, value, most))?;
         }

@@ -14,7 +14,7 @@ use crate::{Operation, credentials};
 const DEFAULT_TIMEOUT_SECONDS: u64 = 300;
 
 /// A year stands for "never", and keeps deadlines far from overflowing a clock.
-const MOST_TIMEOUT_SECONDS: u64 = 365 * 24 * 60 * 60;
+const MAX_TIMEOUT_SECONDS: u64 = 365 * 24 * 60 * 60;
 
 /// Longer than a meeting, during which a person leaves an agent's browser page or shell waiting.
 const DEFAULT_IDLE_SECONDS: u64 = 60 * 60;
@@ -230,9 +230,9 @@ impl Upstream {
         }
         for (key, seconds) in [("timeout_seconds", self.timeout_seconds), ("idle_seconds", self.idle_seconds)]
         {
-            if !(1..=MOST_TIMEOUT_SECONDS).contains(&seconds) {
+            if !(1..=MAX_TIMEOUT_SECONDS).contains(&seconds) {
                 let cause = format!("`{key}` cannot be {seconds}");
-                return fault(&[key], cause, format!("write 1 to {MOST_TIMEOUT_SECONDS}"));
+                return fault(&[key], cause, format!("write 1 to {MAX_TIMEOUT_SECONDS}"));
             }
         }
         if self.max_agents == Some(0) {

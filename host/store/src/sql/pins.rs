@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::types::{OfferedTool, PinStatus, ToolChange};
 
 /// As many tools as one listing may have. A server that keeps inventing names must not fill the store.
-const MOST_PINS: i64 = 10_000;
+const MAX_PINS: i64 = 10_000;
 
 /// Far more than a model or a person would read of one tool.
 const DEFINITION_BYTES: usize = 256 << 10;
@@ -69,7 +69,7 @@ impl Database {
         for one @ OfferedTool { tool, definition } in offered {
             pins.push(match compare(&stored, one) {
                 (pin, true) => pin,
-                (PinStatus::New, _) if count >= MOST_PINS => PinStatus::NoRoom,
+                (PinStatus::New, _) if count >= MAX_PINS => PinStatus::NoRoom,
                 (pin, false) => {
                     count += i64::from(pin == PinStatus::New);
                     let (pinned, changed) =

@@ -17,7 +17,7 @@ const READ_IN_ORDER: i64 = 30_000;
 const READ_BY_TAG: i64 = 8_000;
 
 /// PostgreSQL sends a statement's rows whole, so a search asks for few at first, and then for up to this many.
-const MOST_PAGE_ROWS: i64 = 4096;
+const MAX_PAGE_ROWS: i64 = 4096;
 
 /// A fleet's records are in the order of their times only roughly, so a call is also sought this far before its place.
 const DISORDER: i64 = 4096;
@@ -54,7 +54,7 @@ impl Database {
         let (tags, mut found, mut read) = (search.tags(), SearchPage::default(), 0);
         let (select, most) =
             (statement(tags.len()), if tags.is_empty() { READ_IN_ORDER } else { READ_BY_TAG });
-        let mut rows = i64::try_from(search.limit).unwrap_or(MOST_PAGE_ROWS) + 1;
+        let mut rows = i64::try_from(search.limit).unwrap_or(MAX_PAGE_ROWS) + 1;
         loop {
             let (from, read_before) = (before, read);
             let mut parameters: Vec<&dyn Parameter> = vec![&search.kind, &search.agent, &search.verdict];
@@ -79,7 +79,7 @@ impl Database {
             if found.next.is_some() || read - read_before < rows {
                 return Ok(found);
             }
-            rows = (rows * 4).min(MOST_PAGE_ROWS);
+            rows = (rows * 4).min(MAX_PAGE_ROWS);
         }
     }
 

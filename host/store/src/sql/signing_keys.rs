@@ -9,7 +9,7 @@ use crate::types::SigningKey;
 
 /// A key that was retired before this has signed no token that is still valid.
 fn horizon() -> i64 {
-    Timestamp::now().as_microsecond() - i64::from(Delegation::MOST_SECONDS) * 1_000_000
+    Timestamp::now().as_microsecond() - i64::from(Delegation::MAX_SECONDS) * 1_000_000
 }
 
 impl Database {

@@ -17,7 +17,7 @@ use x509_cert::spki::AlgorithmIdentifierOwned;
 pub(super) type Algorithms<'a> = &'a [&'static dyn SignatureVerificationAlgorithm];
 
 /// As many intermediate authorities as rustls follows.
-const MOST_INTERMEDIATES: u8 = 6;
+const MAX_INTERMEDIATES: u8 = 6;
 
 /// Whether the key in `signer` made `signature`, by one of `algorithms`.
 pub(super) fn has_signed(
@@ -60,7 +60,7 @@ pub(super) fn verify_issuers(
     algorithms: Algorithms<'_>,
 ) -> Result<(), CertificateError> {
     let mut subject = shown;
-    for depth in 0..=MOST_INTERMEDIATES {
+    for depth in 0..=MAX_INTERMEDIATES {
         check_validity(subject, now)?;
         let is_issuer =
             |issuer: &&Certificate| may_issue(issuer, depth) && has_issued(issuer, subject, algorithms);
