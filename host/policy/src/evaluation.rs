@@ -194,7 +194,7 @@ impl Evaluation {
             "its run would have more than {MAX_RUN_LABELS} labels; the operator can start a new one with `wardpost run reset`"
         );
         let remedy = if self.is_denied() { Remedy::Alert } else { Remedy::Deny };
-        self.weigh(None, remedy, Grounds::of_host(reason::TOO_LARGE, message));
+        self.add_answer(None, remedy, Grounds::of_host(reason::TOO_LARGE, message));
         self.labels.clear();
     }
 
