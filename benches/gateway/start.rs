@@ -10,8 +10,12 @@ use super::rounds::TURN;
 use crate::project::Project;
 use crate::report::{Report, quantile};
 use crate::wire::client::{Endpoint, StdioClient};
+use crate::wire::results;
 
 const STARTS: usize = 21;
+
+/// A page of text, as a command prints it.
+const HOOK_OUTPUT_BYTES: usize = 4000;
 
 /// Claude Code gives a server 30 seconds to answer `initialize`, and the TypeScript SDK 60.
 const CLIENT_TIMEOUT_SECONDS: f64 = 30.0;
@@ -64,7 +68,7 @@ async fn hook(report: &mut Report) {
     for moment in ["PreToolUse", "PostToolUse"] {
         let event = json!({
             "hook_event_name": moment, "tool_name": "Bash", "tool_input": {"command": "cat docs/runs.md"},
-            "tool_response": {"stdout": include_str!("../../docs/runs.md"), "stderr": ""},
+            "tool_response": {"stdout": results::sample(HOOK_OUTPUT_BYTES), "stderr": ""},
         });
         project.save("event.json", event.to_string());
         let judge = async || {

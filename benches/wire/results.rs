@@ -10,21 +10,9 @@ pub(crate) const SIZES: [usize; 3] = [1, 100, 10_000];
 /// The size of the results that the memory benchmark leaves unread.
 pub(crate) const UNREAD_KILOBYTES: usize = 5000;
 
-/// The guards must find nothing in these, or a reply would not be the one that is wanted.
-const SOURCES: [&str; 10] = [
-    include_str!("../../docs/architecture.md"),
-    include_str!("../../host/store/src/writer/transaction.rs"),
-    include_str!("../../docs/mcp.md"),
-    include_str!("../../host/mcp/src/exchange.rs"),
-    include_str!("../../LICENSE"),
-    include_str!("../../host/model/src/payload/mod.rs"),
-    include_str!("../../docs/swapping.md"),
-    include_str!("../../host/admin/dashboard/main.js"),
-    include_str!("../../docs/crisis-allocators.md"),
-    include_str!("../../scripts/gazetteer/make.py"),
-];
-
-static CORPUS: LazyLock<String> = LazyLock::new(|| SOURCES.concat());
+/// A fixed sample of this project's prose and code, which is not kept up to date: figures can be compared only over the
+/// same text. The guards must find nothing in it, or a reply would not be the one that is wanted.
+const CORPUS: &str = include_str!("sample.txt");
 
 /// For each size, the JSON of its results. The small ones are each kilobyte of the corpus in turn.
 static RESULTS: [LazyLock<Vec<String>>; 4] = [
@@ -38,6 +26,11 @@ fn result(from: usize, kilobytes: usize) -> String {
     let text = CORPUS.repeat(1 + kilobytes * 1000 / CORPUS.len());
     let edge = |kilobyte: usize| text.floor_char_boundary(kilobyte * 1000);
     json!({"content": [{"type": "text", "text": text.get(edge(from)..edge(from + kilobytes))}]}).to_string()
+}
+
+/// The first `bytes` of the sample text.
+pub(crate) fn sample(bytes: usize) -> &'static str {
+    CORPUS.get(..CORPUS.floor_char_boundary(bytes)).unwrap()
 }
 
 /// The result that a call with these arguments must get.
