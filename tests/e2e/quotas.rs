@@ -65,6 +65,8 @@ async fn a_shared_child_is_not_held_up_by_a_result_that_does_not_fit() {
     let (id, _unread) = answer_behind_an_unread_result(&fixture, &"b ".repeat(50_000)).await;
     let answer = fixture.client.answer_to(id).await;
     assert!(answer.failure().contains("limits.requests_per_agent"), "{answer:?}");
+    let withheld = fixture.project.audit("result").await.pop().unwrap();
+    assert_eq!([&withheld["verdict"], &withheld["reason"]], ["deny", "too_large"]);
 
     let other = fixture.other_client().await;
     assert_eq!(

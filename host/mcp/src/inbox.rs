@@ -1,6 +1,6 @@
 //! The queue of server-initiated messages of one agent or client, which no other sees.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -15,6 +15,9 @@ const QUEUED_MESSAGES: usize = 256;
 
 /// The bytes that may wait in all of one tenant's inboxes. Past this, a message longer than [`SMALL_BYTES`] is lost.
 const QUEUED_BYTES: u32 = 64 << 20;
+
+/// The same for one inbox, so that a client which does not listen leaves room for its agent's other clients.
+const INBOX_BYTES: u32 = 8 << 20;
 
 /// Enough for the notification that a list or a resource has changed.
 const SMALL_BYTES: usize = 512;
@@ -52,7 +55,10 @@ pub(crate) fn owned_by(inbox: Inbox) -> Owner {
 pub(crate) struct Inbox {
     /// Made for the first listener, because there is an inbox for each agent at each upstream.
     sender: OnceLock<broadcast::Sender<ServerInitiated>>,
-    limit: OnceLock<QueueLimit>,
+    tenant_limit: OnceLock<QueueLimit>,
+    own_limit: OnceLock<QueueLimit>,
+    /// Whether the last large message was lost, which has been logged.
+    is_losing: AtomicBool,
     pub(crate) last_listed: Arc<Mutex<Option<Arc<Catalog>>>>,
 }
 
@@ -60,7 +66,12 @@ impl Inbox {
     /// An inbox with the same tool list and messages of its own, whose listeners are those of `earlier`.
     pub(crate) fn for_one_client(&self, earlier: Option<&Self>) -> Self {
         let sender = earlier.map(|earlier| earlier.sender.clone()).unwrap_or_default();
-        Self { sender, limit: self.limit().clone().into(), last_listed: self.last_listed.clone() }
+        Self {
+            sender,
+            tenant_limit: self.tenant_limit().clone().into(),
+            last_listed: self.last_listed.clone(),
+            ..Self::default()
+        }
     }
 
     pub(crate) fn subscribe(&self) -> broadcast::Receiver<ServerInitiated> {
@@ -75,14 +86,21 @@ impl Inbox {
     pub(crate) fn send(&self, initiated: ServerInitiated) -> bool {
         let Some(sender) = self.sender.get() else { return false };
         if initiated.message.json().as_str().len() > SMALL_BYTES {
-            let Some(room) = self.limit().try_acquire(&initiated.message) else { return false };
+            let own_limit = self.own_limit.get_or_init(|| QueueLimit::new(INBOX_BYTES));
+            let room = own_limit
+                .try_acquire(&initiated.message)
+                .zip(self.tenant_limit().try_acquire(&initiated.message));
+            if !self.is_losing.swap(room.is_none(), Ordering::Relaxed) && room.is_none() {
+                tracing::warn!("a client is not reading its server's messages, so large ones are dropped");
+            }
+            let Some(room) = room else { return false };
             initiated.message.json().attach(Arc::new(room));
         }
         sender.send(initiated).is_ok()
     }
 
-    fn limit(&self) -> &QueueLimit {
-        self.limit.get_or_init(|| QueueLimit::new(QUEUED_BYTES))
+    fn tenant_limit(&self) -> &QueueLimit {
+        self.tenant_limit.get_or_init(|| QueueLimit::new(QUEUED_BYTES))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 use parking_lot::Mutex;
 use tokio::sync::{SetOnce, broadcast};
@@ -14,6 +15,7 @@ use wardpost_mcp::{
 use wardpost_model::{Principal, sha256_hex};
 use wardpost_policy::Roots;
 
+use crate::early_cancels::EarlyCancels;
 use crate::error::ProxyError;
 use crate::frontend::Frontend;
 use crate::open_requests::OpenRequests;
@@ -73,6 +75,7 @@ pub(crate) struct ClientState {
     /// Ends the stream on which the client listens.
     pub(crate) listening: Option<CancellationToken>,
     in_flight: HashMap<String, Cancel>,
+    early_cancels: EarlyCancels,
     pub(crate) open_requests: OpenRequests,
     /// These two stand in for settings that would otherwise apply to every client of a shared connection.
     pub(crate) log_level: usize,
@@ -148,11 +151,19 @@ impl Client {
     }
 
     pub(crate) fn cancel(&self, notification: &Message) {
-        if let Some(id) = notification.at(&["params", "requestId"])
-            && let Some(cancel) = self.state.lock().in_flight.get(&id_key(id.raw()))
-        {
-            let _ = cancel.set(notification.clone());
+        let Some(id) = notification.at(&["params", "requestId"]) else { return };
+        let mut state = self.state.lock();
+        match state.in_flight.get(&id_key(id.raw())) {
+            Some(cancel) => drop(cancel.set(notification.clone())),
+            None => state.early_cancels.add(id.raw(), Instant::now()),
         }
+    }
+
+    /// Whether `request` was cancelled after it `arrived`, and before [`Self::begin`] knew of it.
+    pub(crate) fn was_cancelled_early(&self, request: &Message, arrived: Instant) -> bool {
+        self.has_session
+            && request.role() == Role::Request
+            && self.state.lock().early_cancels.has(request.id(), arrived)
     }
 
     pub(crate) fn set_log_level(&self, level: &str) -> Result<(), ProxyError> {

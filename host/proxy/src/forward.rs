@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use http::HeaderMap;
 use wardpost_engine::{PendingResult, Permitted};
+use wardpost_mcp::UpstreamError;
 use wardpost_mcp::headers::{VERSION, mirror_arguments};
 use wardpost_mcp::{Connection, Exchange, Message, RequestOptions, Role, Tool};
+use wardpost_model::{Grounds, reason};
 use wardpost_policy::Target;
 
 use crate::client::Route;
@@ -44,7 +46,12 @@ pub(crate) async fn call<'a>(
     let sent = send::call(connection, original, permitted, options).await;
     let (exchange, result) = sent.map_err(ProxyError::by(&connection.spec().name))?;
     context.end_turn();
-    Ok((await_response(context, exchange.ok_or(ProxyError::Cancelled)?, connection, target).await?, result))
+    let response = await_response(context, exchange.ok_or(ProxyError::Cancelled)?, connection, target).await;
+    if let Err(ProxyError::Upstream(_, error @ UpstreamError::QuotaExceeded)) = &response {
+        // The tool has run and answered, so the log must say what became of its result.
+        Box::pin(result.withhold(Grounds::of_host(reason::TOO_LARGE, format!("its upstream {error}")))).await;
+    }
+    Ok((response?, result))
 }
 
 /// Forwards a request that is not a call.

@@ -11,6 +11,7 @@ mod client;
 mod combined;
 mod context;
 mod dispatch;
+mod early_cancels;
 mod error;
 mod follow;
 mod forward;

@@ -131,6 +131,8 @@ async fn read(client: &Arc<Client>, outbox: mpsc::Sender<ClientBound>) {
             if message.role() == Role::Request {
                 let _ =
                     outbox.send(ClientBound::error(message.id(), code::INTERNAL_ERROR, &reason, None)).await;
+            } else {
+                tracing::warn!("a notification from the client is dropped: {reason}");
             }
             continue;
         }

@@ -1,6 +1,7 @@
 //! `/mcp` and `/mcp/<upstream>` as Streamable HTTP, in both eras.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use axum::body::Body;
 use axum::extract::Request;
@@ -104,7 +105,7 @@ impl McpEndpoint {
     }
 
     async fn post(&self, sender: Authenticated, route: Route, headers: HeaderMap, body: Body) -> Response {
-        let quota = sender.quota(&self.quotas);
+        let (arrived, quota) = (Instant::now(), sender.quota(&self.quotas));
         let Admitted { message, slot, judging } =
             match admit(body, &quota, sender.generation.config().limits).await {
                 Ok(admitted) => admitted,
@@ -162,6 +163,9 @@ impl McpEndpoint {
         let mut context = RequestContext::new(client.clone(), generation, caller, message, to_client);
         (context.headers, context.quota, context.slot) = (Some(headers), Some(quota), slot);
         context.judging = judging.into();
+        if client.was_cancelled_early(&context.request, arrived) {
+            return respond::events(stream::empty());
+        }
         let outlives_connection = !is_modern && !is_subscription;
         let mut running = InFlightRequest {
             work: Some(Box::pin(dispatch::respond(context))),
@@ -171,8 +175,8 @@ impl McpEndpoint {
         };
 
         let mut first = running.next().await;
-        // A client that takes only JSON gets only the reply.
-        while first.is_some() && !accepts_events && !is_subscription {
+        // A client that takes only JSON gets only the reply. Each message is dropped first, since the next may need its room.
+        while !accepts_events && !is_subscription && first.take().is_some() {
             first = running.next().await;
         }
         let is_refused =
