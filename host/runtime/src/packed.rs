@@ -5,9 +5,13 @@
 
 use wardpost_model::{Leaf, PointerBuffer};
 
+/// What a leaf usually takes beyond its JSON: three numbers, and the end of its path.
+const HEADER_BYTES: usize = 10;
+
 /// Packs `leaves`, which are those of a JSON value of about `json_bytes`.
 pub(crate) fn pack<'a>(leaves: impl Iterator<Item = Leaf<'a>>, json_bytes: usize) -> String {
-    let mut packed = String::with_capacity(json_bytes);
+    // Sized once, since a buffer that doubles leaves as much again behind as garbage.
+    let mut packed = String::with_capacity(json_bytes + HEADER_BYTES * leaves.size_hint().1.unwrap_or(0));
     let (mut pointer, mut digits) = (PointerBuffer::default(), itoa::Buffer::new());
     for Leaf { path, text } in leaves {
         let kept = pointer.move_to(path);
