@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::json;
 use wardpost_generation::{Configuration, Generation, Options, Purpose};
-use wardpost_model::{AuditRecord, Decision, Judged, RecordHeader, printable};
+use wardpost_model::{AuditRecord, Decision, Judged, Origin, RecordHeader, printable};
 use wardpost_policy::{Replay, Replayed, describe};
 use wardpost_store::{AuditLog, Filter};
 
@@ -37,6 +37,8 @@ struct Tally {
     changed: u64,
     unjudged: u64,
     results: u64,
+    /// Calls of agents that neither configuration has.
+    foreign: u64,
 }
 
 pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
@@ -45,6 +47,13 @@ pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
     let candidate = Generation::load(options).await?;
     let log = AuditLog::open(&arguments.config.store()?).await?;
     let mut records = log.list(Filter { since: arguments.since, ..Filter::default() }).await?;
+
+    // Configurations share a store by default, so the log may have calls that this one never governed.
+    let current = arguments.config.load_if_any()?;
+    let is_foreign = |agent: &String| {
+        current.as_ref().is_some_and(|current| !current.agents.contains_key(agent))
+            && !candidate.config().agents.contains_key(agent)
+    };
 
     let (mut replay, mut tally) = (Replay::new(candidate.policy()), Tally::default());
     while let Some(page) = records.next_page().await? {
@@ -63,6 +72,10 @@ pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
                 }
             };
             let Some(record) = event.judged() else { continue };
+            if is_foreign(&record.agent) {
+                tally.foreign += u64::from(record.origin == Origin::Arguments);
+                continue;
+            }
             let replayed = replay.next(time, record).await;
             let (count, outcome) = match &replayed {
                 Replayed::Result => (&mut tally.results, None),
@@ -81,10 +94,13 @@ pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
             }
         }
     }
-    let Tally { same, changed, unjudged, results } = tally;
+    let Tally { same, changed, unjudged, results, foreign } = tally;
     tracing::info!("calls: {changed} would change, {same} would not, {unjudged} cannot be judged");
     if results > 0 {
         tracing::info!("results: {results} cannot be judged, because their text is not recorded");
+    }
+    if foreign > 0 {
+        tracing::info!("other calls: {foreign} are left out, because neither configuration has their agent");
     }
     Ok(())
 }
