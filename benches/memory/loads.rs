@@ -1,6 +1,6 @@
 //! The loads, each with its target.
 
-use futures_util::future::join_all;
+use futures_util::future::{join_all, select_all};
 use serde_json::json;
 
 use super::monitor::Monitor;
@@ -97,8 +97,9 @@ async fn unread(report: &mut Report, monitor: &Monitor, upstream: &str, calls: &
     };
     let peak = monitor.watch(report, sending).await.peak;
     report.at_most("  peak memory above rest", peak, "MiB", NEAR_QUOTA_MEBIBYTES);
-    // Otherwise the memory would say nothing: the gateway may have refused the calls.
-    let reply = clients[0].start_of_reply().await;
+    // Otherwise the memory would say nothing: the gateway may have refused the calls. Most replies are still waiting
+    // for room, and any of them may be the first.
+    let (reply, ..) = select_all(clients.iter_mut().map(|client| Box::pin(client.start_of_reply()))).await;
     assert!(reply.starts_with("HTTP/1.1 200") && !reply.contains("isError"), "{reply}");
 }
 
