@@ -70,7 +70,7 @@ pub(crate) fn serve_stdio() -> ExitCode {
         if line.contains("progressToken") {
             let params = &serde_json::from_str::<Value>(&line).unwrap()["params"];
             let notification = results::progress(&params["_meta"]["progressToken"]);
-            for _ in 0..params["arguments"]["notes"].as_u64().unwrap() {
+            for _ in 0..params["arguments"]["notes"].as_u64().unwrap_or(0) {
                 writeln!(output, "{notification}").unwrap();
             }
         }
