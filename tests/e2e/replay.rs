@@ -113,7 +113,7 @@ async fn a_verdict_that_depends_on_an_annotation_follows_the_record_or_is_not_ju
 async fn calls_of_an_agent_that_neither_configuration_has_are_left_out() {
     let project = Project::with("");
     project.serve().await.evaluate(json!({"tool": "fs__read", "arguments": {}})).await;
-    project.write("other.toml", "[agents.stranger]\nmay_call = [\"*\"]\n");
+    project.write("other.toml", "plugins = []\n[agents.stranger]\nmay_call = [\"*\"]\n");
 
     let removal = project.run(&["replay", "--candidate", "other.toml"]).await.exits(0);
     assert!(removal.stdout.contains("allow -> deny (not_granted)"), "{}", removal.stdout);
