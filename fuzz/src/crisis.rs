@@ -31,7 +31,13 @@ pub struct Model(pub String);
 pub type Error = std::convert::Infallible;
 
 impl Model {
-    async fn work<F>(&self, _: &str, _: &str, _: &[()], _: impl Fn((), ()) -> F) -> Result<String, Error> {
+    async fn run_task<F>(
+        &self,
+        _: &str,
+        _: &str,
+        _: &[()],
+        _: impl Fn((), ()) -> F,
+    ) -> Result<String, Error> {
         Ok(self.0.clone())
     }
 }
