@@ -143,7 +143,7 @@ impl Payload {
 
     fn leaf(&self, entry: usize) -> Leaf<'_> {
         let Self { message, strings, .. } = self;
-        let path = Pointer { message, containers: &strings.containers, last: strings.entries[entry].step };
+        let path = Pointer { message, containers: &strings.containers, last: strings.step(entry) };
         Leaf { path, text: strings.read(message, entry) }
     }
 
@@ -157,7 +157,7 @@ impl Payload {
             let leaf = self.leaf(index);
             let text = change(leaf)?;
             if text != leaf.text {
-                edit.replace(self.message.node(entry.step.position), quote(&text));
+                edit.replace(self.message.node(entry.position), quote(&text));
             }
         }
         Ok(edit.finish())
@@ -183,7 +183,7 @@ impl Payload {
                 Role::Base64 => quote(&BASE64_STANDARD.encode(text)),
                 Role::Value | Role::Identifier => quote(text),
             };
-            edit.replace(self.message.node(entry.step.position), raw);
+            edit.replace(self.message.node(entry.position), raw);
         }
         edit.finish()
     }

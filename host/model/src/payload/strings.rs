@@ -1,9 +1,9 @@
-//! The table of a payload's strings, which takes 16 bytes for each beside the message itself.
+//! The table of a payload's strings, which takes 8 bytes for each, and 12 for each run of siblings.
 
 use std::ops::Range;
 
 use super::pointer::Step;
-use crate::json::Json;
+use crate::json::{Json, Position};
 
 /// What a string is in its message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,15 +27,37 @@ pub(super) enum Storage {
 
 #[derive(Debug)]
 pub(super) struct Entry {
-    pub(super) step: Step,
+    pub(super) position: Position,
     pub(super) role: Role,
     pub(super) storage: Storage,
+}
+
+/// Consecutive entries that are members of one object, or consecutive items of one array.
+#[derive(Debug)]
+struct Siblings {
+    first_entry: u32,
+    /// The [`Step::parent`] of them all.
+    parent: u32,
+    /// The [`Step::index`] of the first.
+    first_index: u32,
+}
+
+impl Siblings {
+    /// The [`Step::index`] that `entry` has if it is one of them.
+    fn index_of(&self, entry: u32) -> u32 {
+        match self.first_index {
+            Step::MEMBER | Step::EMPTY => self.first_index,
+            first => first + (entry - self.first_entry),
+        }
+    }
 }
 
 /// A payload's strings in order. Those that do not repeat an earlier one are its *texts*, which guards are given.
 #[derive(Debug, Default)]
 pub(super) struct Strings {
     pub(super) entries: Vec<Entry>,
+    /// Where the entries stand in their containers.
+    siblings: Vec<Siblings>,
     /// The arrays and objects that lead to the entries.
     pub(super) containers: Vec<Step>,
     /// The texts that cannot be read in place, end to end.
@@ -55,6 +77,23 @@ pub(super) struct Repeat {
 }
 
 impl Strings {
+    /// Adds an entry for the string at `step`.
+    pub(super) fn push(&mut self, Step { position, parent, index }: Step, role: Role, storage: Storage) {
+        let entry = self.entries.len() as u32;
+        if self.siblings.last().is_none_or(|last| (last.parent, last.index_of(entry)) != (parent, index)) {
+            self.siblings.push(Siblings { first_entry: entry, parent, first_index: index });
+        }
+        self.entries.push(Entry { position, role, storage });
+    }
+
+    /// The place of `entry` in its container.
+    pub(super) fn step(&self, entry: usize) -> Step {
+        let after = self.siblings.partition_point(|siblings| siblings.first_entry as usize <= entry);
+        let siblings = &self.siblings[after - 1];
+        let position = self.entries[entry].position;
+        Step { position, parent: siblings.parent, index: siblings.index_of(entry as u32) }
+    }
+
     pub(super) fn text_count(&self) -> usize {
         self.entries.len() - self.repeats.len()
     }
@@ -73,12 +112,12 @@ impl Strings {
     /// The decoded text of `entry`.
     pub(super) fn read<'a>(&'a self, message: &'a Json, entry: usize) -> &'a str {
         let original = self.original_of(entry);
-        let Entry { step, storage, .. } = self.entries[original];
+        let Entry { position, storage, .. } = self.entries[original];
         let text = if storage == Storage::Decoded {
             let found = self.decoded_ranges.partition_point(|(entry, _)| (*entry as usize) < original);
             self.decoded.get(self.decoded_ranges[found].1.clone())
         } else {
-            let quoted = message.node(step.position).raw();
+            let quoted = message.node(position).raw();
             quoted.get(1..quoted.len() - 1)
         };
         text.unwrap_or_default()

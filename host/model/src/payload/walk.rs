@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use super::pointer::{Step, write_key};
-use super::strings::{Entry, Repeat, Role, Storage, Strings};
+use super::strings::{Repeat, Role, Storage, Strings};
 use crate::json::{JsonError, Kind, Limits, Node, decode_into};
 
 /// A plain word shorter than this can carry neither an instruction nor a secret.
@@ -176,7 +176,7 @@ impl<'a> Walk<'a> {
         } else {
             Storage::InPlace
         };
-        strings.entries.push(Entry { step, role, storage });
+        strings.push(step, role, storage);
     }
 }
 
