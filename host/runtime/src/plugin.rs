@@ -120,6 +120,9 @@ impl Plugin {
             None => invoke!(leased, self.time_for(subject), policy.call_judge_call()),
             Some(_) => invoke!(leased, self.time_for(subject), policy.call_judge_result()),
         };
+        if leased.invocation().reservations > 0 {
+            self.pool.expect_reservations();
+        }
         let added = leased.invocation().added_verdicts.take().unwrap_or_default();
         leased.finish(answers::policy_verdicts(verdict, added))
     }

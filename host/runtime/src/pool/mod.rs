@@ -19,6 +19,10 @@ use crate::thread_index;
 /// While all instances of all plugins hold this much, no pool grows past two.
 const TOTAL_MEMORY: usize = 1 << 30;
 
+/// The capacity for a plugin that reserves from budgets. Its guests use no processor while they wait for the store, and
+/// the more of them wait at once, the more reservations share a commit.
+const MAX_CAPACITY: usize = 32;
+
 /// A keyed hash of an agent's id, which spares each lease a copy of the id. Two agents with one hash would only share
 /// a quota.
 type AgentKey = u64;
@@ -29,16 +33,14 @@ type Handover = Result<Box<Instance>, Failure>;
 /// The instances of one plugin, and the calls that wait for one.
 pub(crate) struct Pool {
     pub(crate) factory: InstanceFactory,
-    /// The most instances: twice the cores, so that guests which are waiting for the host leave enough for the rest.
-    capacity: usize,
     agent_hasher: RandomState,
     state: Mutex<State>,
 }
 
 /// While an instance is idle, every waiting agent has used up its quota. [`State::dispatch`] keeps that true.
 struct State {
-    /// The most instances that one agent may hold.
-    quota: usize,
+    /// The most instances: at first twice the cores, so that guests which are suspended leave enough for the rest.
+    capacity: usize,
     /// Each idle instance, after the index of the thread that last ran it.
     idle: Vec<(usize, Box<Instance>)>,
     /// The agent of each leased instance.
@@ -54,7 +56,7 @@ impl State {
     }
 
     fn is_under_quota(&self, agent: AgentKey) -> bool {
-        self.holders.iter().filter(|&&holder| holder == agent).count() < self.quota
+        self.holders.iter().filter(|&&holder| holder == agent).count() < self.capacity / 2
     }
 
     /// The position of the first queue whose agent may take another instance.
@@ -107,15 +109,15 @@ impl State {
 impl Pool {
     pub(crate) fn new(factory: InstanceFactory, first: Box<Instance>) -> Arc<Self> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let capacity = (cores * 2).clamp(8, 32);
+        let capacity = (cores * 2).clamp(8, MAX_CAPACITY);
         let state = State {
-            quota: capacity / 2,
+            capacity,
             idle: vec![(thread_index::current(), first)],
             holders: Vec::with_capacity(capacity),
             queues: VecDeque::new(),
             is_growing: false,
         };
-        Arc::new(Self { factory, capacity, agent_hasher: RandomState::new(), state: Mutex::new(state) })
+        Arc::new(Self { factory, agent_hasher: RandomState::new(), state: Mutex::new(state) })
     }
 
     /// Waits for an instance that `agent` may use.
@@ -133,6 +135,14 @@ impl Pool {
         let handover = (&mut waiter.receiver).await;
         let instance = handover.map_err(|_| Failure::GaveUp("it has no instance".into()))??;
         Ok((instance, Lease { pool: self, agent, returned: None }))
+    }
+
+    /// Lets the pool grow further, because its guests wait for the store.
+    pub(crate) fn expect_reservations(self: &Arc<Self>) {
+        let mut state = self.state.lock();
+        state.capacity = MAX_CAPACITY;
+        state.dispatch();
+        self.grow_if_needed(&mut state);
     }
 
     /// Ends one lease of `agent`. Without its `instance` the pool shrinks, and grows again if it must.
@@ -153,7 +163,7 @@ impl Pool {
             return;
         }
         let memory = self.factory.component.0.engine.memory.load(Ordering::Relaxed);
-        if live >= 2 && (live >= self.capacity || memory >= TOTAL_MEMORY) {
+        if live >= 2 && (live >= state.capacity || memory >= TOTAL_MEMORY) {
             return;
         }
         if let Ok(executor) = tokio::runtime::Handle::try_current() {

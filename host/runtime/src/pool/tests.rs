@@ -48,7 +48,8 @@ async fn agents_take_turns_within_their_quotas_and_leave_nothing_behind() {
     let mut held = vec![second_a.now_or_never().unwrap().unwrap()];
 
     // The pool grows for `a` up to its quota, and beyond that only for others.
-    while held.len() < pool.capacity / 2 {
+    let quota = pool.state.lock().capacity / 2;
+    while held.len() < quota {
         held.push(pool.lease("a").await.unwrap());
     }
     let mut over_quota = Box::pin(pool.lease("a"));
@@ -64,5 +65,18 @@ async fn agents_take_turns_within_their_quotas_and_leave_nothing_behind() {
     held.into_iter().for_each(|(instance, lease)| lease.give_back(instance));
     let state = pool.state.lock();
     assert!(state.holders.is_empty() && state.queues.is_empty());
-    assert_eq!(state.idle.len(), pool.capacity / 2);
+    assert_eq!(state.idle.len(), quota);
+}
+
+#[tokio::test]
+async fn a_plugin_that_reserves_gets_more_instances() {
+    let pool = pool().await;
+    pool.state.lock().capacity = 2;
+    let _held = pool.lease("a").await.unwrap();
+    let mut waiting = Box::pin(pool.lease("a"));
+    assert!(waiting.as_mut().now_or_never().is_none());
+    assert!(pool.state.lock().next_queue().is_none());
+
+    pool.expect_reservations();
+    assert!(waiting.await.is_ok());
 }
