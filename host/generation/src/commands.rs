@@ -67,8 +67,6 @@ async fn try_out(config: &Config, name: &str, upstream: &Upstream) -> Result<(),
     let Some(spare) = upstream.lease_spare() else { return Ok(()) };
     let cause = match timeout(TRIAL, spare.shared(Era::Legacy)).await {
         Ok(Err(UpstreamError::Exited(status))) => format!("exited before it answered ({status})"),
-        // It was gone so soon that the request could not be written, and its exit status is not known yet.
-        Ok(Err(UpstreamError::Disconnected)) => "exited before it answered".to_owned(),
         Ok(Err(failure @ UpstreamError::NoProgram(_))) => failure.to_string(),
         _ => return Ok(()),
     };

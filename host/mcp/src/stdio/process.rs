@@ -133,8 +133,12 @@ impl Process {
     }
 
     pub(crate) async fn send(&self, message: Message) -> Result<(), UpstreamError> {
-        let sent = self.input.send(message).await;
-        sent.map_err(|_| self.table.lock().exit.clone().unwrap_or(UpstreamError::Disconnected))
+        if self.input.send(message).await.is_ok() {
+            return Ok(());
+        }
+        // Its input closes a moment before its exit status is known.
+        self.stopped.cancelled().await;
+        Err(self.table.lock().exit.clone().unwrap_or(UpstreamError::Disconnected))
     }
 
     /// Sends without waiting. A child whose queue is full is not reading, and would not see it in time anyway.
