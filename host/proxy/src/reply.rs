@@ -5,7 +5,7 @@ use serde_json::Value;
 use wardpost_engine::Screened;
 use wardpost_mcp::{Message, Role};
 use wardpost_model::FindingRecord;
-use wardpost_model::json::JsonError;
+use wardpost_model::json::{JsonError, Node};
 
 /// A message for a client: Wardpost's own, or an upstream's that the guards have let through.
 #[derive(Clone)]
@@ -43,9 +43,12 @@ impl ClientBound {
         Self(Message::notification(method, params))
     }
 
-    /// An upstream's `message` that has no params, and so no text to judge. None if it has some.
-    pub(crate) fn without_params(message: &Message) -> Option<Self> {
-        (message.role() != Role::Response && message.at(&["params"]).is_none()).then(|| Self(message.clone()))
+    /// An upstream's `message` that has no params, and so no text to judge. The error is what must be judged first.
+    pub(crate) fn without_params(message: &Message) -> Result<Self, Node<'_>> {
+        match message.role() {
+            Role::Response => Err(message.body()),
+            _ => message.at(&["params"]).map_or_else(|| Ok(Self(message.clone())), Err),
+        }
     }
 
     /// This message after an edit of Wardpost's own, such as a new id.
@@ -58,11 +61,6 @@ impl ClientBound {
 
     pub(crate) fn message(&self) -> &Message {
         &self.0
-    }
-
-    /// For the transport that writes it.
-    pub(crate) fn into_message(self) -> Message {
-        self.0
     }
 }
 

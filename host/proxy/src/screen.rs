@@ -22,14 +22,9 @@ impl UpstreamBound {
         settings.pass_methods.iter().any(|passed| *passed == method).then(|| Self(message.message().clone()))
     }
 
-    /// Wardpost's own error, for a server whose request gets no answer from the client.
-    pub(crate) fn error(id: &str, code: i32, reason: &str) -> Self {
-        Self(Message::error(id, code, reason, None))
-    }
-
     /// A response that Wardpost has made itself, for a server.
     pub(crate) fn own(response: ClientBound) -> Self {
-        Self(response.into_message())
+        Self(response.into())
     }
 
     /// This message with Wardpost's own JSON text `raw` in the place of the value at `path`.
@@ -67,11 +62,10 @@ impl Screener<'_> {
         target: &Target,
         message: &Message,
     ) -> Result<ClientBound, ProxyError> {
-        if let Some(message) = ClientBound::without_params(message) {
-            return Ok(message);
+        match ClientBound::without_params(message) {
+            Ok(message) => Ok(message),
+            Err(text) => Ok(ClientBound::screened(message, self.readable(target, Origin::Request, text).await?).0),
         }
-        let params = message.at(&["params"]).unwrap_or(message.json().root());
-        Ok(ClientBound::screened(message, self.readable(target, Origin::Request, params).await?).0)
     }
 
     /// A client's message on its way to a server.

@@ -31,11 +31,8 @@ pub(crate) async fn admit(
     let answer = if message.method() == "ping" && (connection.is_shared() || !client.has_session) {
         UpstreamBound::own(ClientBound::result(id, "{}"))
     } else if !client.has_session || (connection.is_shared() && !supports(client, &message.method())) {
-        UpstreamBound::error(
-            id,
-            code::METHOD_NOT_FOUND,
-            "the client that made this call cannot be asked this",
-        )
+        let reason = "the client that made this call cannot be asked this";
+        UpstreamBound::own(ClientBound::error(id, code::METHOD_NOT_FOUND, reason, None))
     } else {
         match screener.server_message(target, &message).await {
             Ok(request) => return open_request(client, connection, target, &request),
@@ -64,8 +61,8 @@ pub(crate) async fn answer(
         result.map_or(Ok(()), |result| note_roots(client, screener.policy, result))?;
         Ok(response)
     });
-    let withheld =
-        |_| UpstreamBound::error(id, code::INTERNAL_ERROR, "Wardpost withheld the client's answer");
+    let reason = "Wardpost withheld the client's answer";
+    let withheld = |_| UpstreamBound::own(ClientBound::error(id, code::INTERNAL_ERROR, reason, None));
     send::one_way(&connection, &screened.unwrap_or_else(withheld).replacing(&["id"], &request.server_id)?)
         .await
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use wardpost_mcp::protocol::code;
 use wardpost_mcp::{Catalog, Connection, Message, Tool, headers};
+use wardpost_model::ToolName;
 use wardpost_policy::Target;
 
 use crate::call::request::deny;
@@ -78,7 +79,7 @@ pub(crate) async fn combined<'a>(
     };
     let mut upstreams = context.generation.upstreams().iter();
     let (name, upstream) = upstreams.find(|(name, _)| names::is_from(offered, name)).ok_or_else(unknown)?;
-    let spelled = offered.get(name.len() + 2..).unwrap_or_default();
+    let spelled = ToolName::parts_of(offered).map_or("", |(_, tool)| tool);
 
     let mut found = None;
     if names::is_shortened(offered) || may_be_granted(context, name, spelled) {
