@@ -15,10 +15,10 @@ const PAGE_BYTES: usize = 4096;
 const COMMIT_BYTES: usize = 3 * PAGE_BYTES;
 /// A checkpoint syncs twice, so it should have a good deal to move.
 const CHECKPOINT_BYTES: usize = 8 << 20;
-/// Past this size writers are held up for a moment so that the log can start again. Only steady writing gets this far.
-const RESTART_BYTES: usize = 8 * CHECKPOINT_BYTES;
-/// What is kept of the file when it starts again: its size under load, so that it need not grow each time.
-pub(super) const KEPT_WAL_BYTES: i64 = (RESTART_BYTES + 2 * CHECKPOINT_BYTES) as i64;
+/// Past this size writers are held up for a moment so that the log can start again.
+const RESTART_BYTES: usize = 2 * CHECKPOINT_BYTES;
+/// What is kept of the file when it starts again: its usual size, so that it need not grow each time.
+pub(super) const KEPT_WAL_BYTES: i64 = 2 * RESTART_BYTES as i64;
 
 /// Wakes the checkpoint thread once enough has been written. The thread ends when this is dropped.
 pub(crate) struct Checkpointer {
