@@ -46,6 +46,10 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// needs a bound.
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_millis(200);
 
+/// How many tasks a busy worker runs before it looks for new I/O. At Tokio's default of 61, new calls arrive in the
+/// middle of a cohort and break it up.
+const TASKS_BETWEEN_POLLS: u32 = 512;
+
 /// A gateway between AI agents and their tools, governed by WebAssembly plugins.
 #[derive(Parser)]
 #[command(
@@ -143,10 +147,13 @@ fn main() -> ExitCode {
     // These have one client, whose calls would spend more on passing between threads than they could gain.
     let is_sidecar = matches!(command, Command::Wrap(_) | Command::Hook(_));
     let mut builder = if is_sidecar { Builder::new_current_thread() } else { Builder::new_multi_thread() };
-    let outcome = builder.enable_all().build().map_err(Failure::job).and_then(|runtime| {
-        let outcome = runtime.block_on(command.run());
-        runtime.shutdown_timeout(SHUTDOWN_TIMEOUT);
-        outcome
-    });
+    let outcome =
+        builder.event_interval(TASKS_BETWEEN_POLLS).enable_all().build().map_err(Failure::job).and_then(
+            |runtime| {
+                let outcome = runtime.block_on(command.run());
+                runtime.shutdown_timeout(SHUTDOWN_TIMEOUT);
+                outcome
+            },
+        );
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }

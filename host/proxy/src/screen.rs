@@ -64,7 +64,9 @@ impl Screener<'_> {
     ) -> Result<ClientBound, ProxyError> {
         match ClientBound::without_params(message) {
             Ok(message) => Ok(message),
-            Err(text) => Ok(ClientBound::screened(message, self.readable(target, Origin::Request, text).await?).0),
+            Err(text) => {
+                Ok(ClientBound::screened(message, self.readable(target, Origin::Request, text).await?).0)
+            }
         }
     }
 
