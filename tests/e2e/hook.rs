@@ -52,7 +52,10 @@ async fn with_no_configuration_the_guards_judge_and_no_objection_is_empty() {
     let cleaned = json!({"stdout": format!("Built.\n\n{QUARANTINED}\n"), "interrupted": false});
     let expected =
         json!({"hookSpecificOutput": {"hookEventName": "PostToolUse", "updatedToolOutput": cleaned}});
-    assert_eq!(hook(after("Bash", output)).await, expected);
+    let mut answer = hook(after("Bash", output)).await;
+    let notice = answer.as_object_mut().unwrap().remove("systemMessage").unwrap();
+    assert_eq!(answer, expected);
+    assert!(notice.as_str().unwrap().contains(project.audit("result").await[1]["id"].as_str().unwrap()));
 
     let calls = project.audit("call").await;
     let summary = |call: &Value| json!([call["agent"], call["tool"], call["operation"]]);

@@ -7,6 +7,7 @@ mod support;
 
 mod access;
 mod admin;
+mod allow;
 mod approvals;
 mod audit;
 mod authoring;

@@ -1,6 +1,6 @@
 // Audit records: as rows of a table, and one call's trace.
 import { request, route } from "./api.js";
-import { show } from "./dialog.js";
+import { ask, show } from "./dialog.js";
 import { html } from "./dom.js";
 import { duration, hash, json, moment, prose, words } from "./format.js";
 import { badge, button, chips, facts, link, notice, table } from "./widgets.js";
@@ -13,6 +13,7 @@ function badges(record) {
     record.reason && badge(words(record.reason), record.verdict === "hold" ? "warn" : "bad"),
     [...alerts].map((reason) => badge(words(reason), "warn")),
     record.detail?.approved_by && badge("Approved", "good"),
+    record.verdict === "allow" && record.detail?.exceptions && badge("Exception", "good"),
     record.plugins?.some((plugin) => plugin.disagrees) && badge("Shadow Disagrees", "info"),
     record.chain_id && badge("Delegated", "info"),
     record.kind === "reload" && badge(record.accepted ? "Applied" : "Refused", record.accepted ? "good" : "bad"),
@@ -58,12 +59,29 @@ const finding = ({ plugin, rule, severity, action, shadow, field, start, end, fr
     payload_sha256 && html("small", "Hash of the whole text: ", hash(payload_sha256)),
   );
 
+/** Each plugin and rule among `alarms`, once. */
+export const alarmNames = (alarms) => chips([...new Set(alarms.map(({ plugin, rule }) => (rule ? `${plugin}: ${rule}` : plugin)))]);
+
+function allow(record, always) {
+  const calls = always && record.allowable.file ? "whenever it writes this file" : `${always ? "whenever" : "the next time that"} it makes this call`;
+  const verb = always ? "Always allow" : "Allow once";
+  ask({
+    title: `${verb}: ${record.tool}`,
+    about: `These alarms will not stop ${record.agent} ${calls}:`,
+    fields: [alarmNames(record.allowable.alarms), argumentsOf(record)],
+    verb,
+    send: () => request("POST", route`/decisions/${record.id}/allow`, { always }),
+  });
+}
+
 const judgement = (record) =>
   html(
     "section.judgement",
     html("h3", record.kind === "call" ? "The call " : `The ${record.origin} `, badge(record.verdict), " ", badges(record)),
     record.message && html("p", prose(record.message)),
+    record.allowable && html("div.controls", button("Allow once", () => allow(record, false)), button("Always allow", () => allow(record, true))),
     facts({
+      Decision: html("code", record.id),
       Recorded: [moment(record.time), " by gateway ", hash(record.gateway), `, number ${record.seq}`],
       Generation: [`${record.generation} `, hash(record.generation_sha256)],
       "Labels added": record.labels_added && chips(record.labels_added),

@@ -9,7 +9,9 @@ use wardpost_http_server::HttpError;
 use crate::error::not_found;
 use crate::openapi::{ApiRouter, DELETE, GET, POST, PUT};
 use crate::state::AdminState;
-use crate::{agents, approvals, chains, credentials, gateways, overview, plugins, records, threats, tools};
+use crate::{
+    agents, approvals, chains, credentials, exceptions, gateways, overview, plugins, records, threats, tools,
+};
 
 pub(crate) fn router() -> Router<Arc<AdminState>> {
     let wrong_method =
@@ -112,6 +114,15 @@ pub(crate) fn router() -> Router<Arc<AdminState>> {
             "deny",
             "Refuse a held call; the agent is told the note",
         )
+        .route(
+            POST,
+            "/decisions/{id}/allow",
+            exceptions::allow,
+            "allow",
+            "Let through what a plugin denied, held or redacted",
+        )
+        .route(GET, "/exceptions", exceptions::list, "listExceptions", "The exceptions in force")
+        .route(DELETE, "/exceptions/{id}", exceptions::withdraw, "withdrawException", "End an exception")
         .route(
             GET,
             "/tool-changes",

@@ -63,6 +63,7 @@ impl From<OperationError> for ApiError {
             OperationError::Invalid(_) => StatusCode::BAD_REQUEST,
             OperationError::NotFound(_)
             | OperationError::UnknownApproval { .. }
+            | OperationError::UnknownDecision { .. }
             | OperationError::StaleToolChange => StatusCode::NOT_FOUND,
             OperationError::Conflict(_) | OperationError::Load(_) => StatusCode::CONFLICT,
             OperationError::Random(_) | OperationError::Store(_) => StatusCode::SERVICE_UNAVAILABLE,

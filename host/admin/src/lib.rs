@@ -10,6 +10,7 @@ mod chains;
 mod credentials;
 mod edits;
 mod error;
+mod exceptions;
 mod extract;
 mod gateways;
 mod openapi;

@@ -3,9 +3,9 @@
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use utoipa::openapi::{KnownFormat, Object, ObjectBuilder, SchemaFormat, Type};
-use wardpost_model::Operation;
 use wardpost_model::config::Mode;
-use wardpost_store::ApprovalState;
+use wardpost_model::{Operation, Origin};
+use wardpost_store::{ApprovalState, ExceptionScope};
 
 /// Defines a function that returns the schema of a unit enum. It does not compile if a variant is left out.
 macro_rules! enum_schema {
@@ -18,8 +18,10 @@ macro_rules! enum_schema {
 }
 
 enum_schema!(approval_state, ApprovalState: Pending, Approved, Denied, Spent, Expired);
+enum_schema!(exception_scope, ExceptionScope: Call, File);
 enum_schema!(mode, Mode: Enforce, Shadow);
 enum_schema!(operation, Operation: Read, Write, Delete, Execute);
+enum_schema!(origin, Origin: Arguments, Result, Description, Request);
 
 pub(crate) fn verdict() -> Object {
     string_enum(["allow", "hold", "deny"])

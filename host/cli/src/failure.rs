@@ -111,6 +111,9 @@ impl From<OperationError> for Failure {
         match error {
             OperationError::Invalid(_) | OperationError::NotFound(_) => Self::input(error),
             OperationError::UnknownApproval { ref store, .. } => Self::input(format!("{error} in {store}")),
+            OperationError::UnknownDecision { ref store, .. } => {
+                Self::input(format!("{error} in {store}; give the same --config as the gateway has"))
+            }
             OperationError::StaleToolChange
             | OperationError::Conflict(_)
             | OperationError::ManualEdit(_)

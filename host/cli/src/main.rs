@@ -1,5 +1,7 @@
 //! The `wardpost` command: reads its arguments, runs one command and turns the outcome into an exit status.
 
+mod allow;
+mod ancestry;
 mod approvals;
 mod audit;
 mod check;
@@ -89,6 +91,8 @@ enum Command {
     Replay(replay::Arguments),
     /// Return every gateway on this configuration to its previous generation
     Rollback(rollback::Arguments),
+    /// Let through what a plugin denied or redacted, once or always
+    Allow(allow::Arguments),
     /// List held calls, and approve or deny them
     Approvals(approvals::Arguments),
     /// Clear an agent's labels and run budgets
@@ -114,8 +118,27 @@ enum Command {
 }
 
 impl Command {
+    /// Whether an agent could use it to loosen or cover up what governs it.
+    fn is_administrative(&self) -> bool {
+        matches!(
+            self,
+            Self::Allow(_)
+                | Self::Approvals(_)
+                | Self::Audit(_)
+                | Self::Credential(_)
+                | Self::Keys(_)
+                | Self::Rollback(_)
+                | Self::Run(_)
+                | Self::Tools(_)
+        )
+    }
+
     async fn run(self) -> Result<(), Failure> {
+        if self.is_administrative() {
+            ancestry::refuse_inside_tool()?;
+        }
         match self {
+            Self::Allow(arguments) => allow::run(arguments).await,
             Self::Approvals(arguments) => approvals::run(arguments).await,
             Self::Audit(arguments) => audit::run(arguments).await,
             Self::Credential(arguments) => credential::run(arguments).await,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use wardpost_model::json::{Json, Node};
-use wardpost_model::{Call, Decision, Grounds, Outcome, reason};
+use wardpost_model::{Call, Decision, Grounds, Origin, Outcome, reason};
 use wardpost_policy::{CallRequest, Policy};
 use wardpost_store::Approval;
 
@@ -14,6 +14,7 @@ use crate::budgets::reservations::Reservations;
 use crate::call_state::CallState;
 use crate::caller::Caller;
 use crate::engine::Engine;
+use crate::exceptions::ExceptionLookup;
 use crate::outgoing::{Delivery, Outgoing, Preparation};
 use crate::refusal::{Refusal, approval_id};
 use crate::restore::FileWrite;
@@ -156,9 +157,13 @@ impl Engine {
 
         // Evaluate.
         let reservations = Reservations::open(self, &call, is_prepaid);
-        let searches_file = file.as_ref().is_some_and(|file| file.call.is_edit());
-        let mut evaluation =
-            policy.evaluate_call(&call, objection, searches_file, &reservations.budgets()).await;
+        let file_call = file.as_ref().map(|file| file.call);
+        let searches_file = file_call.is_some_and(|call| call.is_edit());
+        let mut exceptions = ExceptionLookup::new(&self.store, &call, Origin::Arguments, file_call);
+        let mut evaluation = policy
+            .evaluate_call(&call, objection, searches_file, &reservations.budgets(), Some(&mut exceptions))
+            .await;
+        let spent_exceptions = exceptions.finish(&mut evaluation);
         self.metrics.count_plugins(&evaluation.traces);
 
         // Prepare the message, which can still deny the call.
@@ -181,6 +186,7 @@ impl Engine {
         if let Some(state) = state.filter(|_| is_prepaid && decision.verdict == Outcome::Hold) {
             Box::pin(retry::prepay(&self.store, &trail.call, state)).await;
         }
+        spent_exceptions.settle(&self.store, is_allowed).await;
         let is_paid = reservations.settle(is_allowed).await;
         Ok(Decided { trail, decision, outgoing, is_paid })
     }

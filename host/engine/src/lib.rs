@@ -5,6 +5,7 @@
 //!
 //! This crate is internal to Wardpost and makes no promise of stability.
 
+mod advice;
 mod approvals;
 mod audit;
 mod authorize;
@@ -14,6 +15,7 @@ mod caller;
 mod chain;
 mod credentials;
 mod engine;
+mod exceptions;
 mod fingerprint;
 mod markers;
 mod metrics;
@@ -35,4 +37,4 @@ pub use credentials::fill::upstream_lacks;
 pub use engine::{ApprovalNotifier, Engine};
 pub use refusal::Refusal;
 pub use restore::{FileContents, FileRead, FileWrite};
-pub use screen::{PendingResult, Screened};
+pub use screen::{PendingResult, RedactionNotice, Screened};

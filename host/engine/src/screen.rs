@@ -3,16 +3,19 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use serde::Serialize;
 use uuid::Uuid;
 use wardpost_model::json::{Json, JsonError, Node};
 use wardpost_model::{Decision, FindingRecord, Grounds, Origin, Outcome, Payload};
 use wardpost_policy::{CallRequest, Policy, Target, finding_records};
 
+use crate::advice;
 use crate::audit::trail::AuditTrail;
 use crate::budgets::reservations::Reservations;
 use crate::call_state::CallState;
 use crate::caller::Caller;
 use crate::engine::Engine;
+use crate::exceptions::ExceptionLookup;
 use crate::refusal::Refusal;
 use crate::restore::PendingWrite;
 use crate::retry;
@@ -24,9 +27,24 @@ const TOLD_FINDINGS: usize = 1024;
 pub struct Screened {
     message: Json,
     findings: Vec<FindingRecord>,
+    notice: Option<RedactionNotice>,
+}
+
+/// Tells a person that text was redacted, and what they can do about it.
+#[derive(Clone, Serialize)]
+pub struct RedactionNotice {
+    /// The id of the decision.
+    pub id: Uuid,
+    /// A sentence or two that name it.
+    pub message: String,
 }
 
 impl Screened {
+    /// Set if the guards redacted anything.
+    pub fn notice(&self) -> Option<&RedactionNotice> {
+        self.notice.as_ref()
+    }
+
     /// The whole message.
     pub fn message(&self) -> &Json {
         &self.message
@@ -92,7 +110,7 @@ impl Engine {
         text: Payload,
     ) -> Result<Screened, Refusal> {
         if text.texts().len() == 0 {
-            return Ok(Screened { message: text.message().clone(), findings: Vec::new() });
+            return Ok(Screened { message: text.message().clone(), findings: Vec::new(), notice: None });
         }
         let request = CallRequest::without_arguments(target.clone());
         Ok(self.screen_without_call(policy, caller, request, origin, text).await?.1)
@@ -142,11 +160,17 @@ async fn screen(
 ) -> Result<(Decision, Screened), Refusal> {
     let (AuditTrail { engine, policy, call, .. }, started) = (trail, Instant::now());
     let (text, reservations) = (Arc::new(text), Reservations::open(engine, call, false));
-    let mut evaluation = policy.evaluate_text(call, origin, &text, objection, &reservations.budgets()).await;
+    let mut exceptions = ExceptionLookup::new(&engine.store, call, origin, None);
+    let mut evaluation = policy
+        .evaluate_text(call, origin, &text, objection, &reservations.budgets(), Some(&mut exceptions))
+        .await;
+    let spent_exceptions = exceptions.finish(&mut evaluation);
     engine.metrics.count_plugins(&evaluation.traces);
 
     let message = evaluation.redact(&text);
-    let decision = evaluation.decision(Uuid::now_v7(), call, policy.generation());
+    let decision = trail.decision_with_id(Uuid::now_v7(), &evaluation);
+    let notice = advice::redaction_notice(call, &evaluation, &decision)
+        .map(|message| RedactionNotice { id: decision.id, message });
     let findings = finding_records(&evaluation, &text, TOLD_FINDINGS, &engine.broker.vault());
     // Every listing of tools passes through here; only one in which something was found is worth a record.
     if origin == Origin::Result || evaluation.is_notable() {
@@ -154,9 +178,10 @@ async fn screen(
         engine.metrics.results.count(recorded.as_ref().err().map_or(&decision, Refusal::decision), started);
         recorded?;
     }
+    spent_exceptions.settle(&engine.store, decision.verdict == Outcome::Allow).await;
     reservations.settle(decision.verdict == Outcome::Allow).await;
     if decision.verdict != Outcome::Allow {
         return Err(Refusal::new(decision));
     }
-    Ok((decision, Screened { message, findings }))
+    Ok((decision, Screened { message, findings, notice }))
 }

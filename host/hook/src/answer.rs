@@ -1,6 +1,7 @@
 //! What a hook prints, in Claude Code's words.
 
 use serde_json::json;
+use wardpost_model::Decision;
 use wardpost_model::json::{Kind, Node, quote};
 
 /// No objection. An `allow` would skip the user's own prompt.
@@ -21,19 +22,22 @@ pub(crate) fn deny(reason: &str) -> String {
 }
 
 /// Lets the call go on with other arguments, once the user has seen them.
-pub(crate) fn ask(arguments: Node<'_>, is_write: bool) -> String {
+pub(crate) fn ask(arguments: Node<'_>, is_write: bool, decision: &Decision) -> String {
+    let id = decision.id;
     let reason = match is_write {
         true => "Wardpost has adjusted this change, to keep secrets and quarantined text in their place.",
         false => "Wardpost has redacted these arguments.",
     };
     format!(
-        r#"{{"hookSpecificOutput":{{"hookEventName":"PreToolUse","permissionDecision":"ask","permissionDecisionReason":"{reason}","updatedInput":{}}}}}"#,
+        r#"{{"hookSpecificOutput":{{"hookEventName":"PreToolUse","permissionDecision":"ask","permissionDecisionReason":"{reason} The decision's id is {id}.","updatedInput":{}}}}}"#,
         arguments.raw()
     )
 }
 
-pub(crate) fn replace(output: Node<'_>) -> String {
-    format!("{{{}}}", replacing(&rewritten(output, "", false)))
+/// Gives the model other `output`, and shows the user `notice`.
+pub(crate) fn replace(output: Node<'_>, notice: Option<&str>) -> String {
+    let notice = notice.map(|notice| format!(r#""systemMessage":{},"#, quote(notice))).unwrap_or_default();
+    format!("{{{notice}{}}}", replacing(&rewritten(output, "", false)))
 }
 
 pub(crate) fn withhold(output: Option<Node<'_>>, reason: &str) -> String {

@@ -94,7 +94,7 @@ impl HookEvent {
                 let (is_write, file) = (file.is_some(), file.map(|file| file.into_write(limits.bytes)));
                 return Ok(match engine.advise(policy, &caller, request, file).await {
                     Ok(allowed) if allowed.message().as_str() == event.as_str() => answer::NONE.into(),
-                    Ok(allowed) => answer::ask(allowed.arguments(), is_write),
+                    Ok(allowed) => answer::ask(allowed.arguments(), is_write, allowed.decision()),
                     Err(refusal) => self.refusal(refusal.message()),
                 });
             }
@@ -110,7 +110,9 @@ impl HookEvent {
                 match screened.message().root().get(key).filter(|cleaned| Some(cleaned.raw()) != original) {
                     None => answer::NONE.into(),
                     Some(_) if self.phase == Phase::Failed => answer::warn(),
-                    Some(cleaned) => answer::replace(cleaned),
+                    Some(cleaned) => {
+                        answer::replace(cleaned, screened.notice().map(|notice| &*notice.message))
+                    }
                 }
             }
             Err(refusal) => self.refusal(refusal.message()),

@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to Wardpost and makes no promise of stability.
 
+mod alarm;
 mod answer;
 mod call;
 pub mod config;
@@ -18,6 +19,7 @@ mod record;
 mod text;
 mod tool_name;
 
+pub use alarm::{Alarm, Alarms, Allowable, MAX_ALARMS, RaisedAlarm};
 pub use answer::{Action, Finding, Grounds, Remedy, Severity, ThreatMatch, Verdict};
 pub use call::{Call, Hop, Operation, OperationHint, OperationSource, Origin, Run};
 pub use decision::{Alert, Decision, Hold, Outcome, reason};

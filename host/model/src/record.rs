@@ -9,7 +9,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 use uuid::Uuid;
 
-use crate::{Decision, Operation, OperationHint, OperationSource, Origin, Planned, Remedy, Severity};
+use crate::{
+    Allowable, Decision, Operation, OperationHint, OperationSource, Origin, Planned, Remedy, Severity,
+};
 
 /// The `version` of the records that this release writes.
 pub const RECORD_VERSION: u32 = 1;
@@ -196,6 +198,9 @@ pub struct Judged {
     /// How many more they found than a record holds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub findings_omitted: Option<usize>,
+    /// Set if a person can let through what was denied, held or redacted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub allowable: Option<Allowable>,
     /// Identifies the configuration and plugins that judged.
     pub generation_sha256: String,
     /// Each plugin that ran, in order.

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use uuid::Uuid;
 use wardpost_generation::LoadError;
 
 /// Why an operation was not carried out.
@@ -18,6 +19,14 @@ pub enum OperationError {
     UnknownApproval {
         /// The id that was given.
         id: String,
+        /// The store that was searched, in case the wrong configuration was named.
+        store: String,
+    },
+    /// No decision in the audit log has this id.
+    #[error("there is no decision {id}")]
+    UnknownDecision {
+        /// The id that was given.
+        id: Uuid,
         /// The store that was searched, in case the wrong configuration was named.
         store: String,
     },

@@ -74,7 +74,7 @@ impl<'a> DryRun<'a> {
         let objection = request.target.objection();
         let call = self.policy.call(request, context);
         let (budgets, opened) = self.open_budgets(&call, recorded);
-        let mut evaluation = self.policy.evaluate_call(&call, objection, false, &budgets).await;
+        let mut evaluation = self.policy.evaluate_call(&call, objection, false, &budgets, None).await;
         evaluation.waive(waived);
         self.conclude(evaluation, &call, &call.arguments, opened)
     }
@@ -83,7 +83,8 @@ impl<'a> DryRun<'a> {
     pub async fn result(&self, request: CallRequest, context: CallContext, result: Payload) -> DryRunOutcome {
         let (call, result) = (self.policy.call(request, context), Arc::new(result));
         let (budgets, opened) = self.open_budgets(&call, &[]);
-        let evaluation = self.policy.evaluate_text(&call, Origin::Result, &result, None, &budgets).await;
+        let evaluation =
+            self.policy.evaluate_text(&call, Origin::Result, &result, None, &budgets, None).await;
         self.conclude(evaluation, &call, &result, opened).commit()
     }
 

@@ -1,6 +1,6 @@
 //! The policy's two questions: what becomes of a call, and what becomes of text that comes back.
 //!
-//! Live calls and dry runs both come here, and differ only in the budgets that they bring.
+//! Live calls and dry runs both come here, and differ only in the budgets and exceptions that they bring.
 
 use std::sync::Arc;
 
@@ -9,6 +9,7 @@ use wardpost_runtime::LinkCache;
 
 use crate::budgets::sources::Budgets;
 use crate::evaluation::Evaluation;
+use crate::exceptions::Exceptions;
 use crate::policy::Policy;
 use crate::{host_checks, plugin_chain};
 
@@ -23,6 +24,7 @@ impl Policy {
         objection: Option<Grounds>,
         searches_file: bool,
         budgets: &Budgets,
+        exceptions: Option<&mut dyn Exceptions>,
     ) -> Evaluation {
         let links = LinkCache::default();
         let objection = objection.or_else(|| host_checks::objection(self, call, &links));
@@ -33,7 +35,7 @@ impl Policy {
         if let Some((upstream, tool)) = self.config().upstream_of(&call.tool) {
             evaluation.labels = upstream.labels_for(tool);
         }
-        plugin_chain::ask_plugins(self, &mut evaluation, call, None, budgets, &links).await;
+        plugin_chain::ask_plugins(self, &mut evaluation, call, None, budgets, &links, exceptions).await;
         if let Some(grounds) = host_checks::unknown_delegate(self, call) {
             evaluation.add_answer(None, Remedy::Deny, grounds);
         }
@@ -49,10 +51,11 @@ impl Policy {
         text: &Arc<Payload>,
         objection: Option<Grounds>,
         budgets: &Budgets,
+        exceptions: Option<&mut dyn Exceptions>,
     ) -> Evaluation {
         let mut evaluation = Evaluation::new(origin, objection);
-        plugin_chain::ask_plugins(self, &mut evaluation, call, Some(text), budgets, &LinkCache::default())
-            .await;
+        let links = LinkCache::default();
+        plugin_chain::ask_plugins(self, &mut evaluation, call, Some(text), budgets, &links, exceptions).await;
         evaluation.check_label_limit(&call.run);
         evaluation
     }
@@ -61,8 +64,16 @@ impl Policy {
     pub async fn find_secrets(&self, call: &Arc<Call>, budgets: &Budgets) -> Evaluation {
         let mut evaluation = Evaluation::new(Origin::Arguments, Some(Grounds::default()));
         if call.arguments.texts().len() > 0 {
-            plugin_chain::ask_plugins(self, &mut evaluation, call, None, budgets, &LinkCache::default())
-                .await;
+            plugin_chain::ask_plugins(
+                self,
+                &mut evaluation,
+                call,
+                None,
+                budgets,
+                &LinkCache::default(),
+                None,
+            )
+            .await;
         }
         evaluation
     }

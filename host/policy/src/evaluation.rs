@@ -4,8 +4,8 @@ use serde_json::json;
 use uuid::Uuid;
 use wardpost_model::json::Json;
 use wardpost_model::{
-    Alert, Call, Decision, Finding, Grounds, Hold, MAX_RUN_LABELS, Origin, Outcome, Payload, PluginAnswer,
-    PluginTrace, Redaction, Remedy, Run, cut, reason,
+    Alarms, Alert, Call, Decision, Finding, Grounds, Hold, MAX_RUN_LABELS, Origin, Outcome, Payload,
+    PluginAnswer, PluginTrace, Redaction, Remedy, Run, cut, reason,
 };
 use wardpost_redaction::is_search;
 
@@ -20,6 +20,9 @@ const HOLDS: usize = 32;
 /// The key in a decision's detail that names its request for approval.
 pub const APPROVAL_ID: &str = "approval_id";
 
+/// The key in an allowed decision's detail that lists the exceptions which let it through.
+pub(crate) const EXCEPTIONS: &str = "exceptions";
+
 /// Everything that the host and the plugins have said about one call or text. Nothing has been recorded yet.
 #[derive(Clone)]
 pub struct Evaluation {
@@ -30,6 +33,8 @@ pub struct Evaluation {
     pub holds: Vec<Hold>,
     /// The request that the call waits for, or the approval that lets it through.
     pub approval: Option<ApprovalRef>,
+    /// What plugins objected to, if the evaluation is a live one and any did.
+    pub alarms: Option<Box<Alarms>>,
     alerts: Vec<Alert>,
     pub(crate) labels: Vec<String>,
     pub(crate) findings: Vec<GuardFinding>,
@@ -86,6 +91,7 @@ impl Evaluation {
             objection: objection.map(|grounds| Objection { remedy: Remedy::Deny, plugin: None, grounds }),
             holds: Vec::new(),
             approval: None,
+            alarms: None,
             alerts: Vec::new(),
             labels: Vec::new(),
             findings: Vec::new(),
@@ -293,6 +299,11 @@ impl Evaluation {
                 detail.insert("approved_by".into(), json!(approval.decided_by));
                 detail.insert("waived".into(), json!(self.holds));
             }
+        }
+        if let Some(alarms) =
+            self.alarms.as_ref().filter(|it| self.objection.is_none() && !it.exceptions.is_empty())
+        {
+            decision.detail.insert(EXCEPTIONS.into(), json!(alarms.exceptions));
         }
         decision
     }

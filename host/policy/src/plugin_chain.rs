@@ -15,6 +15,7 @@ use wardpost_runtime::{Failure, Interface, LinkCache, Plugin, Subject};
 use crate::budgets::sources::Budgets;
 use crate::cohort::next_stage;
 use crate::evaluation::{Evaluation, GuardFinding};
+use crate::exceptions::{self, Exceptions};
 use crate::policy::Policy;
 use crate::shadow;
 
@@ -25,6 +26,20 @@ struct PluginAnswers {
     findings: Vec<Finding>,
 }
 
+impl PluginAnswers {
+    /// A blob is a file to save and no text to obey, so it loses only its secrets. Its run is still labelled.
+    fn spare_blobs(&mut self, payload: &Payload, masks: bool) {
+        for finding in self.findings.iter_mut().filter(|finding| !masks && payload.is_encoded(finding.text)) {
+            finding.remedy = Remedy::Alert;
+        }
+    }
+
+    fn has_objection(&self) -> bool {
+        self.verdicts.iter().any(|verdict| verdict.action >= Action::Hold)
+            || self.findings.iter().any(|finding| finding.remedy >= Remedy::Redact)
+    }
+}
+
 /// Asks each plugin that applies, in configured order, about `text` or else the call's arguments.
 pub(crate) async fn ask_plugins(
     policy: &Policy,
@@ -33,6 +48,7 @@ pub(crate) async fn ask_plugins(
     text: Option<&Arc<Payload>>,
     budgets: &Budgets,
     links: &LinkCache,
+    mut exceptions: Option<&mut dyn Exceptions>,
 ) {
     let server_folders = LazyCell::new(|| policy.server_folders().of(call));
     for (entry, plugin) in policy.plugins().filter(|(entry, _)| entry.applies_to(&call.tool)) {
@@ -75,7 +91,18 @@ pub(crate) async fn ask_plugins(
             micros: started.elapsed().as_micros().try_into().unwrap_or(u64::MAX),
         };
         match answers {
-            Ok(answers) => apply_answers(evaluation, entry, masks, answers, subject.payload(), &mut trace),
+            Ok(mut answers) => {
+                let payload = subject.payload();
+                answers.spare_blobs(payload, masks);
+                if let Some(exceptions) = exceptions.as_deref_mut()
+                    && answers.has_objection()
+                    && may_be_overruled(evaluation, entry, plugin)
+                {
+                    let PluginAnswers { verdicts, findings } = &mut answers;
+                    Box::pin(exceptions::apply(exceptions, &entry.name, payload, verdicts, findings)).await;
+                }
+                apply_answers(evaluation, entry, masks, answers, payload, &mut trace);
+            }
             Err(failure) => {
                 evaluation.secrets_unknown |= masks;
                 apply_failure(evaluation, entry, &failure, &mut trace);
@@ -87,6 +114,13 @@ pub(crate) async fn ask_plugins(
         next_stage().await;
     }
     shadow::mark_disagreements(policy, &mut evaluation.traces);
+}
+
+/// Whether an exception could make a difference. The rules of delegation are rights, like grants, and take none.
+fn may_be_overruled(evaluation: &Evaluation, entry: &config::Plugin, plugin: &Plugin) -> bool {
+    entry.mode != Mode::Shadow
+        && (!evaluation.is_denied() || evaluation.is_plugins_objection())
+        && !plugin.component().interfaces().contains(&Interface::DelegationRules)
 }
 
 /// Descriptions and a server's own requests are not the result of a call, so only guards see them.
@@ -143,15 +177,11 @@ fn apply_answers(
     evaluation: &mut Evaluation,
     entry: &config::Plugin,
     masks: bool,
-    mut answers: PluginAnswers,
+    answers: PluginAnswers,
     payload: &Payload,
     trace: &mut PluginTrace,
 ) {
     let (shadow, counts) = (trace.shadow, !trace.shadow && !evaluation.is_denied());
-    // A blob is a file to save and no text to obey, so it loses only its secrets. Its run is still labelled.
-    for finding in answers.findings.iter_mut().filter(|finding| !masks && payload.is_encoded(finding.text)) {
-        finding.remedy = Remedy::Alert;
-    }
     let verdicts = answers.verdicts.iter().map(|verdict| {
         let remedy = match verdict.action {
             Action::Allow => None,

@@ -12,6 +12,7 @@ use wardpost_model::{
 };
 
 use crate::dry_run::{DryRun, DryRunOutcome};
+use crate::evaluation::EXCEPTIONS;
 use crate::policy::Policy;
 use crate::request::{CallContext, CallRequest};
 use crate::target::Target;
@@ -140,6 +141,11 @@ fn arguments(record: &Judged) -> Result<Payload, String> {
             Some("it would have lost or shown hidden text, which is not recorded")
         }
         Some(reason::RATE_LIMITED) => Some("its agent had too many calls waiting for approval"),
+        None if record.decision.verdict == Outcome::Allow
+            && record.decision.detail.contains_key(EXCEPTIONS) =>
+        {
+            Some("a person made an exception for it")
+        }
         _ => None,
     };
     if let Some(why) = circumstance {

@@ -1,11 +1,14 @@
 //! What may be sent to a client. An upstream's words get into these types only as the engine's [`Screened`].
 
 use http::StatusCode;
-use serde_json::Value;
+use serde_json::{Value, json};
 use wardpost_engine::Screened;
 use wardpost_mcp::{Message, Role};
 use wardpost_model::FindingRecord;
-use wardpost_model::json::{JsonError, Node};
+use wardpost_model::json::{JsonError, Kind, Node};
+
+/// Where a redacted result names its decision. The content has no room for that, since programs parse it.
+pub(crate) const REDACTION_KEY: &str = "wardpost/redaction";
 
 /// A message for a client: Wardpost's own, or an upstream's that the guards have let through.
 #[derive(Clone)]
@@ -14,8 +17,10 @@ pub(crate) struct ClientBound(Message);
 impl ClientBound {
     /// `original` as the guards left it, and what they found in it.
     pub(crate) fn screened(original: &Message, screened: Screened) -> (Self, Vec<FindingRecord>) {
+        let notice = screened.notice().map(|notice| json!(notice).to_string());
         let (json, findings) = screened.into_parts();
-        (Self(original.rewritten(json)), findings)
+        let message = original.rewritten(json);
+        (Self(notice.and_then(|notice| with_notice(&message, &notice)).unwrap_or(message)), findings)
     }
 
     /// Wardpost's own successful response. `id` and `result` are JSON text.
@@ -62,6 +67,19 @@ impl ClientBound {
     pub(crate) fn message(&self) -> &Message {
         &self.0
     }
+}
+
+/// `response` with `notice`, which is JSON text, in the `_meta` of its result, if it has one.
+fn with_notice(response: &Message, notice: &str) -> Option<Message> {
+    let is_object = |node: &Node<'_>| node.kind() == Kind::Object;
+    let edited = response.edited(|edit, root| {
+        let Some(result) = root.get("result").filter(is_object) else { return };
+        match result.get("_meta").filter(is_object) {
+            Some(meta) => edit.set(meta, REDACTION_KEY, notice),
+            None => edit.set(result, "_meta", &format!(r#"{{"{REDACTION_KEY}":{notice}}}"#)),
+        };
+    });
+    edited.ok()
 }
 
 /// How an HTTP upstream sent its response, which a client of `/mcp/<upstream>` gets likewise.

@@ -30,9 +30,10 @@ pub use rollup::Rollup;
 pub use store::{ApprovalError, ChangeListener, History, Store};
 pub use types::{
     Aggregate, Approval, ApprovalChange, ApprovalDecision, ApprovalOutcome, ApprovalState, AuditEntry,
-    BudgetUsage, Contents, Counter, CredentialChange, CredentialMetadata, Expiry, Filter, Heartbeat,
-    HeldCall, Manifest, Metric, NewGeneration, OfferedTool, Period, PinStatus, Reservation, Rollback,
-    RunState, RunUpdate, SavedGeneration, Search, SearchPage, SetMode, SigningKey, ToolChange,
+    BudgetUsage, Contents, Counter, CredentialChange, CredentialMetadata, Exception, ExceptionScope, Expiry,
+    Filter, Heartbeat, HeldCall, Manifest, Metric, NewGeneration, OfferedTool, Period, PinStatus,
+    Reservation, Rollback, RunState, RunUpdate, SavedGeneration, Search, SearchPage, SetMode, SigningKey,
+    ToolChange,
 };
 
 #[cfg(test)]

@@ -1,8 +1,9 @@
-//! Encrypts the secrets in the store under a master key that is kept outside it.
+//! Encrypts and hashes the secrets in the store under a master key that is kept outside it.
 
 use std::env::{self, VarError};
 
 use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
+use ring::hmac::{self, HMAC_SHA256};
 
 use crate::engine::Location;
 use crate::error::{Error, Result};
@@ -14,8 +15,15 @@ const FILE: &str = "master.key";
 /// The first byte of what is stored. The nonce and the ciphertext follow.
 const FORMAT: u8 = 1;
 
-/// The key that secrets are encrypted with, by ChaCha20-Poly1305.
-pub(crate) struct MasterKey(LessSafeKey);
+/// Half of an HMAC-SHA256 is enough, and keeps records short.
+const HASH_BYTES: usize = 16;
+
+/// The key that secrets are encrypted and hashed with.
+pub(crate) struct MasterKey {
+    cipher: LessSafeKey,
+    /// Derived from the master key, so that no key serves two algorithms.
+    hasher: hmac::Key,
+}
 
 impl MasterKey {
     /// With the key in the environment, or else with that beside a SQLite file, which is made if it is missing.
@@ -31,19 +39,33 @@ impl MasterKey {
     }
 
     pub(crate) fn new(origin: &str, key: &str) -> Result<Self> {
-        let key = hex::decode(key.trim()).ok().and_then(|key| UnboundKey::new(&CHACHA20_POLY1305, &key).ok());
-        let key = key.ok_or_else(|| {
+        let key = hex::decode(key.trim()).unwrap_or_default();
+        let cipher = UnboundKey::new(&CHACHA20_POLY1305, &key).map_err(|_| {
             Error::Setting(format!("{origin} must hold 64 hexadecimal digits, the master key"))
         })?;
-        Ok(Self(LessSafeKey::new(key)))
+        let derived = hmac::sign(&hmac::Key::new(HMAC_SHA256, &key), b"wardpost keyed hash");
+        Ok(Self { cipher: LessSafeKey::new(cipher), hasher: hmac::Key::new(HMAC_SHA256, derived.as_ref()) })
+    }
+
+    /// A keyed hash of `parts`, in hex.
+    pub(crate) fn hash(&self, parts: &[&str]) -> String {
+        let mut context = hmac::Context::with_key(&self.hasher);
+        for part in parts {
+            context.update(&(part.len() as u64).to_be_bytes());
+            context.update(part.as_bytes());
+        }
+        hex::encode(&context.sign().as_ref()[..HASH_BYTES])
     }
 
     /// `name` says what the secret is, so that it opens in no other row.
     pub(crate) fn seal(&self, name: &str, secret: &[u8]) -> Result<Vec<u8>> {
         let (mut nonce, mut text) = ([0; NONCE_LEN], secret.to_vec());
         getrandom::fill(&mut nonce).map_err(Error::unavailable)?;
-        let sealing =
-            self.0.seal_in_place_append_tag(Nonce::assume_unique_for_key(nonce), Aad::from(name), &mut text);
+        let sealing = self.cipher.seal_in_place_append_tag(
+            Nonce::assume_unique_for_key(nonce),
+            Aad::from(name),
+            &mut text,
+        );
         sealing.map_err(Error::unavailable)?;
         Ok([&[FORMAT], &nonce[..], &text].concat())
     }
@@ -53,7 +75,7 @@ impl MasterKey {
         let (nonce, text) = sealed.strip_prefix(&[FORMAT])?.split_first_chunk()?;
         let mut text = text.to_vec();
         Some(
-            self.0
+            self.cipher
                 .open_in_place(Nonce::assume_unique_for_key(*nonce), Aad::from(name), &mut text)
                 .ok()?
                 .to_vec(),

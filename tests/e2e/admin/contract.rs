@@ -99,6 +99,7 @@ async fn every_operation_answers_as_described_and_every_action_is_audited() {
     decide_held_calls(&mut tour).await;
     keep_a_credential(&mut tour).await;
     follow_a_feed(&mut tour).await;
+    make_an_exception(&mut tour).await;
     manage_an_agent(&mut tour).await;
     read_the_log(&mut tour).await;
     tour.act("POST /api/rollback", NONE).await;
@@ -118,9 +119,9 @@ async fn every_operation_answers_as_described_and_every_action_is_audited() {
     let actions: Vec<_> = column(&records, "action").iter().map(text).collect();
     assert_eq!(
         actions.join(", "),
-        "tools accept, approvals approve, approvals deny, credential set, credential grant, credential revoke, \
-         credential revoke, feed subscribe, indicator suppress, indicator unsuppress, feed unsubscribe, \
-         agent create, agent key rotate, agent suspend, agent resume, rollback"
+        "tools accept, approvals approve, approvals deny, credential set, credential grant, \
+         credential revoke, credential revoke, feed subscribe, indicator suppress, indicator unsuppress, \
+         feed unsubscribe, allow, allow withdraw, agent create, agent key rotate, agent suspend, agent resume, rollback"
     );
 
     tour.exchanges[0]["answer"][0]["surprise"] = true.into();
@@ -145,6 +146,16 @@ async fn decide_held_calls(tour: &mut Tour<'_>) {
         assert_eq!(tour.first("approvals", "").await["id"], id);
         tour.act(&format!("POST /api/approvals/{id}/{ruling}"), body).await;
     }
+}
+
+async fn make_an_exception(tour: &mut Tour<'_>) {
+    let denied =
+        tour.gateway.evaluate(json!({"tool": "up__read", "arguments": {"path": "/etc/passwd"}})).await;
+    let id = denied["id"].as_str().unwrap();
+    tour.act(&format!("POST /api/decisions/{id}/allow"), json!({"always": true})).await;
+    assert_eq!(tour.first("exceptions", "").await["id"], id);
+    tour.act(&format!("DELETE /api/exceptions/{id}"), NONE).await;
+    tour.expect(404, &format!("DELETE /api/exceptions/{id}"), NONE).await;
 }
 
 async fn keep_a_credential(tour: &mut Tour<'_>) {

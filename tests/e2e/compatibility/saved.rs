@@ -12,7 +12,7 @@ use wardpost_model::sha256_hex;
 use crate::approvals::approve;
 use crate::rollback::serving;
 use crate::subscriptions::publisher::{Publisher, list};
-use crate::support::{AGENT_KEY, Era, Gateway, OTHER_AGENT, Project, Transport, Upstream};
+use crate::support::{AGENT, AGENT_KEY, Era, Gateway, OTHER_AGENT, Project, Transport, Upstream, rule};
 
 fn saved(name: &str) -> Vec<u8> {
     fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/saved").join(name)).unwrap()
@@ -53,6 +53,26 @@ async fn a_store_of_format_1_keeps_its_log_secrets_and_requests() {
 #[tokio::test]
 async fn a_store_of_format_2_keeps_its_log_secrets_and_requests() {
     assert_keeps_log_secrets_and_requests("store-2").await;
+}
+
+#[tokio::test]
+async fn a_store_of_format_3_keeps_its_log_secrets_and_requests() {
+    assert_keeps_log_secrets_and_requests("store-3").await;
+}
+
+#[tokio::test]
+async fn a_store_of_format_3_keeps_its_exceptions() {
+    let project = Project::with(&rule("no-deploy", "builtin__Deploy", "deny"));
+    restore_store(&project, "store-3");
+    let mut passed = Vec::new();
+    for to in ["staging", "staging", "production", "production", "elsewhere"] {
+        let event = json!({"hook_event_name": "PreToolUse", "tool_name": "Deploy", "tool_input": {"to": to}});
+        let hook = ["hook", "--config", "wardpost.toml", "--agent", AGENT];
+        passed.push(
+            project.run_with_input(&hook, event.to_string()).await.exits(0).json_lines() == [json!({})],
+        );
+    }
+    assert_eq!(passed, [true, true, true, false, false]);
 }
 
 async fn assert_keeps_log_secrets_and_requests(store: &str) {

@@ -16,6 +16,24 @@ async fn admin(gateway: &Gateway, method: Method, path: &str, body: Value) -> Va
 }
 
 #[tokio::test]
+async fn an_exception_holds_at_every_gateway_and_is_spent_at_one() {
+    let Some(fleet) = Fleet::start(&rule("no-mail", "mail__*", "deny")).await else { return };
+    let send =
+        async |gateway: &Gateway| gateway.evaluate(json!({"tool": "mail__send", "arguments": {}})).await;
+    let allowed = async || {
+        let decisions = join_all(fleet.gateways.iter().map(send)).await;
+        decisions.iter().filter(|decision| decision["verdict"] == "allow").count()
+    };
+    let id = send(&fleet.balancer).await["id"].as_str().unwrap().to_owned();
+    for (arguments, expected) in
+        [(&[&*id][..], [1, 0]), (&[&*id, "--always"], [3, 3]), (&["--withdraw", &*id], [0, 0])]
+    {
+        crate::allow::allow(&fleet.project, arguments).await;
+        assert_eq!([allowed().await, allowed().await], expected, "{arguments:?}");
+    }
+}
+
+#[tokio::test]
 async fn a_chain_crosses_all_three_with_its_rights_and_labels() {
     let boss = agent("boss", "may_call = [\"delegate_to\", \"web__*\", \"mail__*\"]");
     let labels = "[upstreams.web]\nlabels = { get = [\"untrusted\"] }\n";

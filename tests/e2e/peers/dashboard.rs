@@ -18,6 +18,11 @@ async fn a_held_call_completes_once_it_is_approved() {
 }
 
 #[tokio::test]
+async fn a_false_alarm_is_allowed_once_and_then_always() {
+    play("exception").await;
+}
+
+#[tokio::test]
 async fn markup_from_a_tool_stays_text() {
     play("markup").await;
 }

@@ -30,7 +30,7 @@ pub(super) fn node(script: &str) -> Command {
     command
 }
 
-pub(super) fn filesystem_server(folder: &Path) -> Vec<String> {
+pub(crate) fn filesystem_server(folder: &Path) -> Vec<String> {
     npm_server("server-filesystem", &text(folder))
 }
 

@@ -1,17 +1,17 @@
-// What waits for a person: held calls, and pinned tools that have changed.
+// What waits for a person: held calls, and pinned tools that have changed. Below them are the exceptions in force.
 import { get, keepDigits, request, route } from "../api.js";
 import { ask, field } from "../dialog.js";
 import { html } from "../dom.js";
 import { moment, prose } from "../format.js";
-import { argumentsOf } from "../record.js";
-import { badge, button, card, chips, empty, facts } from "../widgets.js";
+import { alarmNames, argumentsOf } from "../record.js";
+import { badge, button, card, chips, empty, facts, table } from "../widgets.js";
 
 export const title = "Approvals";
 export const about = "An approval lets exactly this call run, once.";
 
 export async function load() {
-  const [calls, tools] = await Promise.all([get("/approvals"), get("/tool-changes")]);
-  return { calls, tools };
+  const [calls, tools, exceptions] = await Promise.all([get("/approvals"), get("/tool-changes"), get("/exceptions")]);
+  return { calls, tools, exceptions };
 }
 
 const decide = (call, action, verb) =>
@@ -73,7 +73,27 @@ function changedTool({ sha256, tool, since, pinned, changed }) {
   );
 }
 
-export function render({ calls, tools }) {
-  if (calls.length || tools.length) return [calls.map(heldCall), tools.map(changedTool)];
-  return html("section.card", empty("Nothing is waiting", "A rule with ", html("code", 'action = "hold"'), " makes a call wait here."));
+const withdraw = (exception) =>
+  ask({
+    title: `Withdraw the exception for ${exception.tool}`,
+    about: "Its alarms will stop this call again.",
+    fields: argumentsOf(exception),
+    verb: "Withdraw",
+    isDangerous: true,
+    send: () => request("DELETE", route`/exceptions/${exception.id}`),
+  });
+
+const EXCEPTION_COLUMNS = {
+  Agent: ({ agent }) => agent,
+  Call: ({ tool, origin, arguments: shown }) => [html("code", tool), " ", badge(origin), html("small", JSON.stringify(shown).slice(0, 200))],
+  Alarms: ({ alarms }) => alarmNames(alarms),
+  Lasts: ({ expires, scope }) => (expires ? ["Once, until ", moment(expires)] : `Always, for this ${scope}`),
+  "Made by": ({ by, created }) => [by, ", ", moment(created)],
+  "": (exception) => button("Withdraw", () => withdraw(exception), "quiet"),
+};
+
+export function render({ calls, tools, exceptions }) {
+  const nothing = html("section.card", empty("Nothing is waiting", "A rule with ", html("code", 'action = "hold"'), " makes a call wait here."));
+  const waiting = calls.length || tools.length ? [calls.map(heldCall), tools.map(changedTool)] : nothing;
+  return [waiting, exceptions.length > 0 && card("Exceptions", table(EXCEPTION_COLUMNS, exceptions, ({ id }) => id))];
 }

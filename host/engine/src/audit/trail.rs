@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use uuid::Uuid;
-use wardpost_model::{Call, Decision, Event, Judged, Origin, Payload, cut};
+use wardpost_model::{Call, Decision, Event, Judged, Origin, Outcome, Payload, cut, printable};
 use wardpost_policy::{Evaluation, Policy, finding_records};
 use wardpost_store::{AuditEntry, Error, HeldCall, RunUpdate};
 
+use crate::advice;
 use crate::audit::arguments::RecordedArguments;
 use crate::engine::Engine;
 use crate::markers;
@@ -40,7 +41,27 @@ impl<'a> AuditTrail<'a> {
 
     /// The decision on the call itself, which has the call's id.
     pub(crate) fn decision(&self, evaluation: &Evaluation) -> Decision {
-        evaluation.decision(self.call.id, &self.call, self.policy.generation())
+        self.decision_with_id(self.call.id, evaluation)
+    }
+
+    /// A decision that is about to be recorded, so that a denial can name its `id`.
+    pub(crate) fn decision_with_id(&self, id: Uuid, evaluation: &Evaluation) -> Decision {
+        let mut decision = evaluation.decision(id, &self.call, self.policy.generation());
+        if decision.verdict == Outcome::Deny {
+            let way_out = advice::way_out(evaluation, &decision);
+            decision.message = decision.message.map(|message| format!("{message} {way_out}"));
+        }
+        decision
+    }
+
+    /// Logs what a plugin has denied or redacted, since the agent may not pass that on.
+    fn log_alarm(&self, decision: &Decision, evaluation: &Evaluation) {
+        let line = match decision.verdict {
+            Outcome::Allow => advice::redaction_notice(&self.call, evaluation, decision),
+            Outcome::Deny => advice::allowable(evaluation, decision).and_then(|_| decision.message.clone()),
+            Outcome::Hold => None,
+        };
+        line.inspect(|line| tracing::info!("{}", printable(line)));
     }
 
     /// Decides on the call, and waits until the store has committed that.
@@ -62,6 +83,7 @@ impl<'a> AuditTrail<'a> {
         let is_awaited = origin == Origin::Arguments || evaluation.is_notable();
         // Other calls may have filled the run with labels since it was read.
         let if_refused = (!evaluation.labels_given().is_empty()).then(|| Box::new(evaluation.clone()));
+        self.log_alarm(decision, &evaluation);
         let entry = self.entry(decision, evaluation, payload);
         if !is_awaited && entry.run.as_ref().is_none_or(|run| run.markers.is_empty()) {
             store.enqueue(entry).await;
@@ -85,7 +107,7 @@ impl<'a> AuditTrail<'a> {
     ) -> Refusal {
         evaluation.deny_for_labels();
         let is_result = evaluation.origin == Origin::Result;
-        let decision = evaluation.decision(id, &self.call, self.policy.generation());
+        let decision = self.decision_with_id(id, &evaluation);
         match self.engine.store.commit(self.entry(&decision, evaluation, payload)).await {
             Ok(()) => Refusal::new(decision),
             Err(error) => Refusal::unrecorded(self.policy, &error, is_result),
@@ -123,6 +145,7 @@ impl<'a> AuditTrail<'a> {
             delegated_by: delegators(call),
             findings: finding_records(&evaluation, payload, FINDINGS, &vault),
             findings_omitted: evaluation.finding_count().checked_sub(FINDINGS).filter(|&omitted| omitted > 0),
+            allowable: advice::allowable(&evaluation, decision),
             generation_sha256: self.policy.sha256().to_owned(),
             plugins: evaluation.traces,
         });

@@ -15,7 +15,7 @@ use crate::context::{RequestContext, era_of};
 use crate::error::{DECISION_KEY, ProxyError};
 use crate::forward::{self, Unscreened};
 use crate::output_schema::{fit_output_schema, has_masked_structure};
-use crate::reply::{ClientBound, Reply};
+use crate::reply::{ClientBound, REDACTION_KEY, Reply};
 use crate::tasks;
 
 /// Answers a `tools/call`, `resources/read` or `prompts/get`.
@@ -70,7 +70,7 @@ async fn screen_result(
 ) -> Result<Reply, ProxyError> {
     // A tool must not be able to pass its own words off as the gateway's decision.
     let answer = message
-        .removing(&["result", "_meta"], |key| key == DECISION_KEY)
+        .removing(&["result", "_meta"], |key| key == DECISION_KEY || key == REDACTION_KEY)
         .map_err(ProxyError::by(upstream))?;
     let answer = answer.rewritten(result.mask_hidden_text(answer.body()).map_err(ProxyError::by(upstream))?);
     let screened = match readable::payload(answer.body(), context.generation.config().limits) {

@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0001_first.sql"),
     include_str!("../../migrations/0002_pruning_and_rollbacks.sql"),
+    include_str!("../../migrations/0003_exceptions.sql"),
 ];
 const LATEST: i64 = MIGRATIONS.len() as i64;
 

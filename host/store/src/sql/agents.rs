@@ -15,6 +15,7 @@ impl Database {
             "UPDATE approvals SET binding = NULL, ends = $1 WHERE agent = $2 AND ends > $1",
             params![Timestamp::now(), agent],
         )?;
+        transaction.execute("DELETE FROM exceptions WHERE agent = $1", params![agent])?;
         // The bundled rules name a limit per agent `"RULE" AGENT`. Any other budget ends with its window.
         transaction.execute(
             "DELETE FROM counters WHERE run = '' AND substr(name, length(name) - length($1) + 1) = $1",

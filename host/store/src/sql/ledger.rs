@@ -81,6 +81,7 @@ impl Transaction<'_> {
         ] {
             self.execute(forget, params![now - KEPT_RUN_MICROSECONDS])?;
         }
+        self.sweep_exceptions(now)?;
         self.sweep_approvals(now)
     }
 }

@@ -4,6 +4,7 @@ mod agents;
 mod approvals;
 mod chains;
 mod credentials;
+mod exceptions;
 mod generations;
 mod ledger;
 mod multi_row;

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
+use jiff::Timestamp;
+
 use super::multi_row::{ROWS_PER_TRIP, tuples};
 use crate::engine::{self, Access, Database, Parameter, Transaction, params};
 use crate::error::Result;
@@ -51,6 +53,27 @@ impl Database {
     /// The last record's id, at a moment when none with a lower one is still to be committed.
     pub(crate) fn settled_id(&mut self) -> Result<i64> {
         self.begin_with(Access::Snapshot)?.one(NEWEST, params![])
+    }
+
+    /// The bodies among `ids` that were recorded in `times` and contain `text`, which has no `%` or `_`.
+    pub(crate) fn bodies_containing(
+        &self,
+        ids: &RangeInclusive<i64>,
+        times: &RangeInclusive<Timestamp>,
+        text: &str,
+    ) -> Result<Vec<String>> {
+        let select =
+            "SELECT body FROM records WHERE id BETWEEN $1 AND $2 AND time BETWEEN $3 AND $4 AND body LIKE $5";
+        let pattern = format!("%{text}%");
+        self.all(select, params![ids.start(), ids.end(), times.start(), times.end(), pattern], |row| {
+            row.get(0)
+        })
+    }
+
+    /// The id and time of the last record whose id is at most `id`.
+    pub(crate) fn record_at_or_before(&self, id: i64) -> Result<Option<(i64, Timestamp)>> {
+        let select = "SELECT id, time FROM records WHERE id <= $1 ORDER BY id DESC LIMIT 1";
+        Ok(self.all(select, params![id], |row| Ok((row.get(0)?, row.get(1)?)))?.pop())
     }
 
     /// The first records from one end of `ids` that pass `filter`, leaving its `tool` and `last` aside.

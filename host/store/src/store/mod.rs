@@ -4,6 +4,7 @@ mod agents;
 mod approvals;
 mod changes;
 mod credentials;
+mod exceptions;
 mod handle;
 mod history;
 mod ledger;

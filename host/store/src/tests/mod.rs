@@ -64,6 +64,7 @@ fn judged(tool: &str, arguments: &str) -> Box<Judged> {
         delegated_by: Vec::new(),
         findings: Vec::new(),
         findings_omitted: None,
+        allowable: None,
         generation_sha256: "0".repeat(64),
         plugins: Vec::new(),
     })

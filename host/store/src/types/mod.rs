@@ -2,6 +2,7 @@
 
 mod approvals;
 mod credentials;
+mod exceptions;
 mod filter;
 mod heartbeat;
 mod history;
@@ -13,6 +14,7 @@ mod signing_key;
 
 pub use approvals::{Approval, ApprovalChange, ApprovalDecision, ApprovalOutcome, ApprovalState, HeldCall};
 pub use credentials::{CredentialChange, CredentialMetadata, Expiry, SetMode};
+pub use exceptions::{Exception, ExceptionScope};
 pub use filter::Filter;
 pub use heartbeat::Heartbeat;
 pub use history::{Contents, Manifest, NewGeneration, Rollback, SavedGeneration};

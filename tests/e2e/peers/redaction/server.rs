@@ -87,7 +87,8 @@ async fn hidden_text_goes_to_no_other_place_and_never_comes_to_light() {
         files.edit("app.env", "DB_PASSWORD=k8", "").await,
         files.edit("app.env", "DB_PASSWORD=z8", "").await,
     ];
-    assert_eq!(refused(&right), refused(&wrong));
+    let without_id = |answer: &Message| refused(answer).replace(answer.refusal()["id"].as_str().unwrap(), "");
+    assert_eq!(without_id(&right), without_id(&wrong));
     assert_eq!(read(&project, "app.env"), env(8080, PASSWORD));
 
     let diff = files.edit("key.pem", "# old", "# new").await;

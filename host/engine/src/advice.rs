@@ -1,0 +1,36 @@
+//! The sentences that give a person the id of a denial or a redaction.
+
+use wardpost_model::{Allowable, Call, Decision, Origin, abridged};
+use wardpost_policy::Evaluation;
+
+/// An agent chooses the tool's name.
+const TOOL_CHARACTERS: usize = 128;
+
+/// What a person could allow of `decision`, which came of `evaluation`.
+pub(crate) fn allowable(evaluation: &Evaluation, decision: &Decision) -> Option<Allowable> {
+    evaluation.alarms.as_ref()?.allowable(decision)
+}
+
+/// Names `decision`, and says how to get past it if a person can.
+pub(crate) fn way_out(evaluation: &Evaluation, decision: &Decision) -> String {
+    let id = decision.id;
+    match allowable(evaluation, decision) {
+        Some(_) => format!(
+            "If this is a false alarm, the user can run `wardpost allow {id}` in their own terminal, and the same call \
+             will then pass."
+        ),
+        None => format!("The decision's id is {id}."),
+    }
+}
+
+/// What to tell a person if `decision` redacts anything.
+pub(crate) fn redaction_notice(call: &Call, evaluation: &Evaluation, decision: &Decision) -> Option<String> {
+    evaluation.replacements().next()?;
+    let text = match evaluation.origin {
+        Origin::Arguments => "the arguments of",
+        Origin::Result => "the result of",
+        Origin::Description | Origin::Request => "text from",
+    };
+    let tool = abridged(&call.tool, TOOL_CHARACTERS);
+    Some(format!("Wardpost redacted part of {text} {tool}. {}", way_out(evaluation, decision)))
+}
