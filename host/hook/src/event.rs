@@ -2,7 +2,7 @@
 
 use wardpost_control::Gateway;
 use wardpost_engine::{Caller, Engine, FileContents};
-use wardpost_model::json::{Json, Node};
+use wardpost_model::json::{Json, Limits, Node};
 use wardpost_model::{HOOK_UPSTREAM, Operation, Payload, Principal, Reading, Run, ToolName};
 use wardpost_policy::{CallContext, CallRequest, Policy};
 
@@ -142,8 +142,12 @@ async fn without_hidden_text(
     let earlier: Vec<_> = earlier.iter().filter_map(|keys| event.root().at(keys)?.as_str()).collect();
     let versions: Vec<&str> = earlier.iter().map(|text| &**text).chain([&*now]).collect();
     let target = policy.named_target(WrittenFile::reader(), Some(Operation::Read));
-    let read = policy
-        .call(CallRequest::without_arguments(target), CallContext::new(principal.clone(), Run::default()));
+    let target = target.called_from(event.root().get("cwd").and_then(Node::as_str).as_deref())?;
+    // What a guard hides depends on the file's path.
+    let arguments =
+        Payload::new(file.read_arguments().root(), Limits::NONE).map_err(|error| error.to_string())?;
+    let read =
+        policy.call(CallRequest { target, arguments }, CallContext::new(principal.clone(), Run::default()));
     match policy.reply_mask(&engine.broker().vault(), &read, &versions).await {
         Ok(Some(mask)) => mask.apply(event.root()).map_err(|error| error.to_string()),
         Ok(None) => Ok(event.clone()),

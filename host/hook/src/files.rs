@@ -37,6 +37,11 @@ impl WrittenFile {
         ToolName::new(HOOK_UPSTREAM, "Read")
     }
 
+    /// The arguments with which that tool would read it.
+    pub(crate) fn read_arguments(&self) -> Json {
+        Json::from_value(&json!({"file_path": self.path.to_string_lossy()}))
+    }
+
     /// What is in it now, if that is at most `most_bytes`.
     pub(crate) fn contents(&self, most_bytes: usize) -> FileContents {
         match read(&self.path, most_bytes) {
@@ -53,8 +58,7 @@ impl WrittenFile {
     }
 
     pub(crate) fn into_write(self, most_bytes: usize) -> FileWrite {
-        let (call, arguments) =
-            (self.call, Json::from_value(&json!({"file_path": self.path.to_string_lossy()})));
+        let (call, arguments) = (self.call, self.read_arguments());
         let contents = Box::new(move || ready(self.contents(most_bytes)).boxed());
         FileWrite { call, read: Some(FileRead { tool: Self::reader(), arguments, contents }) }
     }

@@ -17,7 +17,7 @@ use wardpost_sdk::{
 };
 
 use crate::destinations::Destinations;
-use crate::find::{Hit, SecretScanner};
+use crate::find::{COMMAND_PASSWORD, CallPlace, Fields, Hit, PRIVATE_KEY, SecretScanner};
 use crate::scope::{Exception, describe_field};
 use crate::settings::Settings;
 
@@ -74,14 +74,16 @@ impl InjectionGuard for Dlp {
         let usual = if origin == Origin::Arguments { self.in_arguments } else { self.in_results };
         let exceptions: Vec<_> = self.exceptions.iter().filter(|one| one.scope.covers(call)).collect();
         let (mut findings, mut cursor) = (Vec::new(), texts.cursor());
+        let (place, mut fields) = (CallPlace::new(call, origin), Fields::new(texts));
         for index in 0.. {
             let Some(leaf) = cursor.advance() else { break };
             // An exception still yields a finding, or the audit log would keep the secret.
             let remedy = |hit: &Hit| {
                 let is_excepted = exceptions.iter().any(|one| one.exempts(hit.rule));
-                if is_excepted { Remedy::Alert } else { usual }
+                let is_fixture = origin == Origin::Arguments && is_test_key(hit, leaf, &place);
+                if is_excepted || is_fixture { Remedy::Alert } else { usual }
             };
-            let hits = outermost(self.scanner.find(leaf), remedy);
+            let hits = outermost(self.scanner.find(leaf, &mut fields, &place), remedy);
             if findings.len() + hits.len() <= MAX_FINDINGS {
                 findings.extend(hits.into_iter().map(|(hit, remedy)| finding(index, leaf, hit, remedy)));
             } else if !hits.is_empty() {
@@ -109,6 +111,14 @@ impl Policy for Dlp {
     }
 }
 
+/// Whether `hit` is a private key that is being written into a test's file. Tests of TLS and signatures need keys of their
+/// own, and the agent has not read this one: keys are hidden in results wherever they come from.
+fn is_test_key(hit: &Hit, leaf: LeafRef, place: &CallPlace) -> bool {
+    let is_file_text =
+        |key| matches!(key, "content" | "contents" | "file_text" | "newText" | "new_string" | "new_str");
+    hit.rule == PRIVATE_KEY && leaf.escaped_keys().next().is_some_and(is_file_text) && place.is_test()
+}
+
 /// Removes duplicate hits, and pairs the rest with their remedies. Of hits with one span the first is the most
 /// specific. One inside another is kept only if their remedies differ.
 fn outermost<'a>(mut hits: Vec<Hit<'a>>, remedy: impl Fn(&Hit) -> Remedy) -> Vec<(Hit<'a>, Remedy)> {
@@ -120,7 +130,13 @@ fn outermost<'a>(mut hits: Vec<Hit<'a>>, remedy: impl Fn(&Hit) -> Remedy) -> Vec
 }
 
 fn finding(index: usize, leaf: LeafRef, Hit { rule, span }: Hit, remedy: Remedy) -> Finding {
-    let advice = if remedy == Remedy::Deny { ", which must not pass" } else { "" };
+    let advice = match remedy {
+        Remedy::Deny if rule == COMMAND_PASSWORD => {
+            ", which must not pass; have the command read it from an environment variable or a file"
+        }
+        Remedy::Deny => ", which must not pass",
+        _ => "",
+    };
     Finding::new(index, span, find::severity(rule), remedy)
         .with_replacement(format!("[REDACTED — {rule}]"))
         .with_reason(REASON)

@@ -102,7 +102,7 @@ pub(super) const FORMATS: &[KeyFormat] = &[
     at_least("stripe-key", &["sk_live_", "rk_live_", "sk_test_", "rk_test_", "whsec_"], 20, is_alphanumeric),
     at_least("square-token", &["sq0atp-", "sq0csp-"], 22, is_url_safe),
     at_least("shopify-token", &["shpat_", "shpca_", "shppa_", "shpss_"], 32, is_hex),
-    // An age identity, and PEM blocks in base64 as Kubernetes keeps them: PKCS #8, RSA, EC and OpenSSH.
+    // An age identity, and PEM blocks in base64 as Kubernetes keeps them: PKCS #8, RSA, EC, OpenSSH, DSA, encrypted.
     at_least(PRIVATE_KEY, &["AGE-SECRET-KEY-1"], 58, is_capital),
     at_least(
         PRIVATE_KEY,
@@ -111,6 +111,8 @@ pub(super) const FORMATS: &[KeyFormat] = &[
             "LS0tLS1CRUdJTiBSU0EgUFJJ",
             "LS0tLS1CRUdJTiBFQyBQUklW",
             "LS0tLS1CRUdJTiBPUEVOU1NI",
+            "LS0tLS1CRUdJTiBEU0EgUFJJ",
+            "LS0tLS1CRUdJTiBFTkNSWVBURUQg",
         ],
         80,
         is_base64,

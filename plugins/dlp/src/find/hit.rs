@@ -2,11 +2,14 @@
 
 use std::ops::Range;
 
-pub(super) const PRIVATE_KEY: &str = "private-key";
+pub(crate) const PRIVATE_KEY: &str = "private-key";
 pub(super) const JWT: &str = "jwt";
 pub(super) const AUTHORIZATION: &str = "authorization";
 pub(super) const CONNECTION_PASSWORD: &str = "connection-password";
 pub(super) const ASSIGNED_SECRET: &str = "assigned-secret";
+pub(crate) const COMMAND_PASSWORD: &str = "command-password";
+pub(super) const COOKIE: &str = "cookie";
+pub(super) const KUBERNETES_SECRET: &str = "kubernetes-secret";
 pub(super) const CARD: &str = "card";
 pub(super) const IBAN: &str = "iban";
 pub(super) const SSN: &str = "ssn";

@@ -2,18 +2,15 @@
 
 use std::ops::Range;
 
-use memchr::memchr_iter;
-
 use super::formats::{FORMATS, KeyFormat};
 use super::hit::{Hit, JWT};
+use super::scan::Scan;
 use super::text::{is_alphanumeric, is_digit, is_dotted, is_url_safe, run, seek, starts_word, tail};
-use super::value::{has_filler, is_phrase, is_random};
+use super::value::{has_filler, has_sample_word, has_sequence, is_phrase, is_published, is_random};
+use super::{blocks, fragments, jwt};
 
 /// Every key has this many letters, digits, `_` or `-` in a row, and few paths or URLs do.
 const LONG_WORD: usize = 20;
-
-/// A header with a certificate chain is longer, and rare; the bound keeps a word of many `eyJ` linear.
-const JWT_HEADER_BYTES: usize = 512;
 
 pub(super) const TELEGRAM: &str = "telegram-token";
 pub(super) const AZURE: &str = "azure-secret";
@@ -22,8 +19,6 @@ pub(super) const AZURE: &str = "azure-secret";
 pub(super) struct KeyScanner {
     /// The formats with a prefix that starts with each byte.
     by_first_byte: Vec<Vec<(&'static [u8], &'static KeyFormat)>>,
-    /// A table, because this is asked of most bytes.
-    is_in_word: [bool; 256],
 }
 
 impl KeyScanner {
@@ -34,47 +29,32 @@ impl KeyScanner {
                 by_first_byte[usize::from(prefix[0])].push((prefix, format));
             }
         }
-        let is_in_word = std::array::from_fn(|byte| is_url_safe(byte as u8));
-        Self { by_first_byte, is_in_word }
+        Self { by_first_byte }
     }
 
-    pub(super) fn find(&self, text: &[u8], hits: &mut Vec<Hit>) {
-        hits.extend(
-            memchr_iter(b'~', text)
-                .filter_map(|mark| azure(text, mark))
-                .map(|span| Hit { rule: AZURE, span }),
-        );
-        let mut at = 0;
-        while let Some(word) = self.long_word(text, at) {
+    pub(super) fn find(&self, scan: &mut Scan) {
+        let (text, mut at, mut end_of_base64) = (scan.text, 0, 0);
+        let secrets = memchr::memchr_iter(b'~', text).filter_map(|mark| azure(text, mark));
+        scan.hits.extend(secrets.map(|span| Hit { rule: AZURE, span }));
+        while let Some(word) = long_word(text, at) {
+            if word.start >= end_of_base64 {
+                end_of_base64 = fragments::find(scan, word.clone(), end_of_base64).unwrap_or(end_of_base64);
+            }
             at = word.start;
             while at < word.end {
                 match starts_word(text, at).then(|| self.key_at(text, at)).flatten() {
                     Some(hit) => {
                         at = hit.span.end;
-                        hits.push(hit);
+                        if is_sample(scan, &hit) {
+                            scan.samples.push(hit.span.start);
+                        } else {
+                            scan.hits.push(hit);
+                        }
                     }
                     None => at = next_start(text, at),
                 }
             }
         }
-    }
-
-    /// The next long word, with whatever dots and slashes join to it: a key's prefix may be there. Each window is
-    /// read from its end, so that most bytes of ordinary text are never read.
-    fn long_word(&self, text: &[u8], from: usize) -> Option<Range<usize>> {
-        let is_break = |&byte: &u8| !self.is_in_word[usize::from(byte)];
-        let mut start = from;
-        while let Some(last) = text.get(start..start + LONG_WORD)?.iter().rposition(is_break) {
-            start += last + 1;
-        }
-        let is_joined = |byte: u8| {
-            is_alphanumeric(byte) | (b'-'..=b'/').contains(&byte) | (byte == b'_') | (byte == b'+')
-        };
-        Some(
-            start - tail(&text[from..start], usize::MAX, is_joined).len()..seek(text, start, |byte| {
-                !is_joined(byte)
-            }),
-        )
     }
 
     fn key_at(&self, text: &[u8], start: usize) -> Option<Hit<'static>> {
@@ -85,12 +65,35 @@ impl KeyScanner {
             .find_map(|(prefix, format)| {
                 Some((format.rule, prefix.len() + body(rest.strip_prefix(*prefix)?, format)?))
             })
-            .or_else(|| Some((JWT, jwt(rest)?)))
+            .or_else(|| Some((JWT, jwt::length(rest)?)))
             .or_else(|| Some((TELEGRAM, telegram(text, start)?)))?;
         // A full stop after a key ends the sentence.
         let length = length - tail(&rest[..length], length, |byte| byte == b'.').len();
         Some(Hit { rule, span: start..start + length })
     }
+}
+
+/// The next long word, with whatever dots and slashes join to it: a key's prefix may be there.
+fn long_word(text: &[u8], from: usize) -> Option<Range<usize>> {
+    let start = blocks::long_word(text, from, LONG_WORD)?;
+    let is_joined =
+        |byte: u8| is_alphanumeric(byte) | (b'-'..=b'/').contains(&byte) | (byte == b'_') | (byte == b'+');
+    Some(
+        start - tail(&text[from..start], usize::MAX, is_joined).len()..seek(text, start, |byte| {
+            !is_joined(byte)
+        }),
+    )
+}
+
+/// Whether the key is published, or is plainly made up and stands in a test or in documentation.
+fn is_sample(scan: &Scan, Hit { rule, span }: &Hit) -> bool {
+    if *rule == JWT {
+        return jwt::is_sample(scan, span.clone());
+    }
+    let key = &scan.text[span.start..span.end.min(span.start + 128)];
+    let body = key.rsplit(|&byte| byte == b'_').next().unwrap_or(key);
+    let is_made_up = || has_sequence(key) || has_sample_word(&key[key.len().min(8)..]) || !is_random(key);
+    is_published(key) || is_published(body) || is_made_up() && scan.place(span.start).has_samples()
 }
 
 /// The next place after `at` where a word may start.
@@ -120,14 +123,6 @@ fn body(rest: &[u8], format: &KeyFormat) -> Option<usize> {
             .then_some(format.min_length);
     }
     Some(run(rest, 0, usize::MAX, format.alphabet).len())
-}
-
-/// A JSON header in base64url and at least two more parts, of which a signature may be empty.
-fn jwt(rest: &[u8]) -> Option<usize> {
-    let header = run(rest.strip_prefix(b"eyJ")?, 0, JWT_HEADER_BYTES, is_url_safe).len() + 3;
-    let after = rest[header..].strip_prefix(b".")?;
-    let is_whole = after.starts_with(b"eyJ") || run(after, 0, 40, is_dotted).len() == 40;
-    (header >= 15 && is_whole).then(|| run(rest, 0, usize::MAX, is_dotted).len())
 }
 
 /// An Entra client secret has its mark, a digit and `Q~`, after three of its at most 40 bytes.

@@ -1,30 +1,60 @@
-//! Finds card numbers and US social security numbers, and hands what may be an IBAN to `iban`.
+//! Finds card numbers and US social security numbers, and hands other digits to `iban` and `pgpass`.
 
 use super::hit::{CARD, Hit, IBAN, SSN};
-use super::iban;
-use super::text::{ends_with, is_alphanumeric, is_digit, mentions, run, seek, starts_word, tail};
+use super::place::Format;
+use super::scan::Scan;
+use super::text::{around, ends_with, is_alphanumeric, is_digit, mentions, run, seek, starts_word, tail};
+use super::value::{is_test_number, is_test_only_card};
+use super::{blocks, iban, pgpass};
 
 /// How far before a number its label may stand.
 const LABEL_BYTES: usize = 32;
 
-pub(super) fn find(text: &[u8], field: &[u8], hits: &mut Vec<Hit>) {
-    let mut start = seek(text, 0, is_digit);
-    while start < text.len() {
+/// How far from a test number the word may stand that shows it to be one.
+const TEST_WORD_BYTES: usize = 160;
+
+pub(super) fn find(scan: &mut Scan, field: &[u8], finds_ibans: bool) {
+    let (text, mut from) = (scan.text, 0);
+    // An IBAN starts with two digits, and every other number with three or more.
+    while let Some(mut start) = blocks::digits(text, from, !finds_ibans) {
         // In `%204111…` the number starts after the escape.
-        start += if matches!(text[..start], [.., b'%']) { run(text, start, 2, is_digit).len() } else { 0 };
+        start += if matches!(text[..start], [.., b'%']) { 2 } else { 0 };
         let digits = run(text, start, 20, is_digit).len();
-        let hit = if digits < 2 {
-            None
-        } else if starts_word(text, start) {
-            number(text, start, digits, field)
+        if matches!(digits, 4 | 5) && text[..start].ends_with(b":") {
+            pgpass::find(scan, start..start + digits);
+        }
+        let hit = if starts_word(text, start) {
+            number(text, start, digits, field).filter(|hit| !is_sample(scan, hit))
         } else {
-            iban::around(text, start).map(|span| Hit { rule: IBAN, span })
+            finds_ibans.then(|| iban::around(text, start)).flatten().map(|span| Hit { rule: IBAN, span })
         };
-        let end =
+        from =
             hit.as_ref().map_or_else(|| seek(text, start, |byte| !is_alphanumeric(byte)), |hit| hit.span.end);
-        hits.extend(hit);
-        start = seek(text, end, is_digit);
+        scan.hits.extend(hit);
     }
+}
+
+/// Whether it is a published test number, in a text about software.
+fn is_sample(scan: &Scan, Hit { span, .. }: &Hit) -> bool {
+    let digits: Vec<u8> = scan.text[span.clone()].iter().copied().filter(|&byte| is_digit(byte)).collect();
+    let is_about_software = || {
+        let place = scan.place(span.start);
+        let words = [
+            "test",
+            "sandbox",
+            "sample",
+            "for example",
+            "e.g.",
+            "placeholder",
+            "localhost",
+            "127.0.0.1",
+            "stripe",
+        ];
+        place.has_samples()
+            || matches!(place.format, Format::Source | Format::Configuration)
+            || mentions(around(scan.text, span.start, TEST_WORD_BYTES), &words)
+    };
+    is_test_only_card(&digits) || is_test_number(&digits) && is_about_software()
 }
 
 /// `first` is how many digits stand together at `start`.

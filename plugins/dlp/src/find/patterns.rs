@@ -3,7 +3,7 @@
 use regex::Regex;
 use wardpost_sdk::Rejection;
 
-use super::hit::Hit;
+use super::hit::{Hit, IBAN};
 use crate::settings::Settings;
 
 /// A phone number is international, or North American with its punctuation: bare digits could be anything.
@@ -29,10 +29,11 @@ impl Patterns {
     /// No pattern may have one of the names in `built_in`.
     pub(super) fn new(settings: &Settings, built_in: &[&str]) -> Result<Self, Rejection> {
         let mut patterns = Vec::new();
-        for (index, name) in settings.enable.iter().enumerate() {
+        for (index, name) in settings.enable.iter().enumerate().filter(|(_, name)| *name != IBAN) {
             let Some((_, pattern)) = OPTIONAL.iter().find(|(known, _)| known == name) else {
-                let fault =
-                    format!("`{name}` cannot be enabled; only `email` and `phone` start switched off");
+                let fault = format!(
+                    "`{name}` cannot be enabled; only `email`, `iban` and `phone` start switched off"
+                );
                 return Err(Rejection::at(format!("/enable/{index}"), fault));
             };
             patterns.push((name.clone(), Regex::new(pattern).map_err(Rejection::new)?));

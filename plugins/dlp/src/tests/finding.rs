@@ -98,8 +98,11 @@ fn numbers_are_found_by_their_checks() {
     for groups in
         [["DE89", "3704", "0044", "0532", "0130", "00"], ["GB29", "NWBK", "6016", "1331", "9268", "19"]]
     {
-        assert_finds("iban", "to ", &groups.join(" "), " NOW");
-        assert_finds("iban", "", &groups.concat(), "");
+        for iban in [groups.join(" "), groups.concat()] {
+            let text = format!("to {iban} NOW");
+            assert_eq!(found_with(&json!({"enable": ["iban"]}), &text), [("iban".to_owned(), iban)]);
+            assert_eq!(found_with(&json!({}), &text), []);
+        }
     }
     assert_finds("ssn", "he is ", &["536", "90", "4399"].join("-"), ",");
     assert_finds("ssn", "SSN: ", &["536", "90", "4399"].concat(), "");
@@ -130,7 +133,7 @@ fn ordinary_text_and_placeholders_are_left_alone() {
         "-----BEGIN PRIVATE KEY-----" => parse_private_key_information(), "-----END PRIVATE KEY-----"
     "#;
     for text in texts.lines() {
-        assert_eq!(found_with(&json!({}), text), [], "in {text}");
+        assert_eq!(found_with(&json!({"enable": ["iban"]}), text), [], "in {text}");
     }
 }
 
@@ -147,7 +150,7 @@ proptest! {
 
     #[test]
     fn spans_are_whole_characters_of_any_text(
-        text in r#"(password|Bearer |://|[:=@"\\ é.-]|eyJ|sk-|DE89|4111|aB3dE7gH1jK9mN5p|-----BEGIN PRIVATE KEY-----){0,24}"#
+        text in r#"(password|Bearer |://|[:=@"\\ é.-]|eyJ|sk-|DE89|4111|aB3dE7gH1jK9mN5p|-----(BEGIN|END) PRIVATE KEY-----|kind: Secret|data:|\n| -p|curl -u|mysql|Cookie: |name|value|[<>{}|,;&]|:5432:){0,24}"#
     ) {
         let found = found_with(&json!({}), &text);
         prop_assert!(found.iter().all(|(_, secret)| !secret.is_empty()));

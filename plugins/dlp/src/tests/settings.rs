@@ -40,6 +40,12 @@ fn rules_can_be_enabled_disabled_and_added() {
 }
 
 #[test]
+fn iban_may_be_named_while_it_is_off() {
+    let settings = json!({"disable": ["iban"], "exception": [{"tools": ["bank__*"], "rules": ["iban"]}]});
+    assert_eq!(found_with(&settings, "NL91ABNA0417164300"), []);
+}
+
+#[test]
 fn destinations_are_limited_for_the_agents_named() {
     let allow = ["example.com", "*.example.com", "ann@partner.test", "#general"];
     let lists = json!([{"agents": ["mailer"], "allow": allow}, {"agents": ["poster"], "args": ["to"], "allow": allow}]);

@@ -4,6 +4,7 @@ mod hook;
 mod output_schema;
 mod repository;
 mod server;
+mod shapes;
 
 use std::fs;
 use std::path::Path;

@@ -10,22 +10,22 @@ use crate::support::{
     Client, Era, Fixture, INJECTION, Message, Process, QUARANTINED, Route, text_result, tool,
 };
 
-struct Files {
-    client: Client,
+pub(super) struct Files {
+    pub(super) client: Client,
     _wrap: Process,
 }
 
 impl Files {
-    async fn open(project: &Project, options: &[&str]) -> Self {
+    pub(super) async fn open(project: &Project, options: &[&str]) -> Self {
         let (_wrap, client) = project.wrap(options, &filesystem_server(&project.folder()), Era::Older).await;
         Self { client, _wrap }
     }
 
-    async fn read(&self, path: &str) -> String {
+    pub(super) async fn read(&self, path: &str) -> String {
         self.client.call("read_text_file", json!({"path": path})).await.text().to_owned()
     }
 
-    async fn write(&self, path: &str, content: &str) -> Message {
+    pub(super) async fn write(&self, path: &str, content: &str) -> Message {
         self.client.call("write_file", json!({"path": path, "content": content})).await
     }
 
