@@ -64,7 +64,7 @@ async fn with_no_configuration_the_guards_judge_and_no_objection_is_empty() {
 }
 
 #[tokio::test]
-async fn built_in_tools_share_the_run_with_a_wrapped_server() {
+async fn built_in_tools_share_labels_with_a_wrapped_server() {
     let no_leak = rule("no-leak", "{up__echo,builtin__Bash}", "deny") + "labels = [\"untrusted\"]\n";
     let labels = "[upstreams.builtin]\nlabels = { WebFetch = [\"untrusted\"] }\n[upstreams.up]\n";
     let (project, upstream) =

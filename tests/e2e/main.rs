@@ -53,3 +53,4 @@ mod tool_lists;
 mod upstream_commands;
 mod upstream_faults;
 mod watching;
+mod windows;

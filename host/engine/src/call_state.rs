@@ -7,6 +7,7 @@ use wardpost_store::{Error, RunState, Store};
 use crate::caller::Caller;
 use crate::chain::token;
 use crate::refusal::Refusal;
+use crate::windows;
 
 /// Enough for a UUID with a prefix; the name is stored.
 const RUN_NAME_BYTES: usize = 128;
@@ -40,7 +41,7 @@ impl CallState {
 
     async fn verify(store: &Store, policy: &Policy, caller: &Caller) -> Result<Self, Error> {
         let agent = caller.principal.id();
-        let in_run = |RunState { run, may_be_suspended, may_have_approval_decision }| Self {
+        let in_run = |RunState { run, may_be_suspended, may_have_approval_decision, .. }| Self {
             context: CallContext::new(caller.principal.clone(), run),
             objection: None,
             may_be_suspended,
@@ -48,11 +49,13 @@ impl CallState {
         };
         let may_name_runs = || policy.config().agents.get(agent).is_some_and(|agent| agent.names_runs);
         let (reason, message) = match (&caller.chain_token, &caller.run_name) {
-            (None, None) => return Ok(in_run(store.run(agent).await?)),
+            (None, None) => return Ok(in_run(own_run(store, caller).await?)),
             (Some(token), _) => match Box::pin(token::verify(store, token, agent)).await? {
                 Ok(mut claims) => {
                     claims.agents.pop();
-                    let mut state = in_run(store.run_by_id(&claims.run).await?);
+                    let mut run = store.run_by_id(&claims.run).await?;
+                    windows::share_labels(store, &mut run).await?;
+                    let mut state = in_run(run);
                     state.context.delegators = claims.agents;
                     state.context.chain_id = Some(claims.chain_id);
                     return Ok(state);
@@ -68,6 +71,18 @@ impl CallState {
             }
             (None, Some(name)) => return Ok(in_run(store.named_run(agent, name).await?)),
         };
-        Ok(Self { objection: Some(Grounds::of_host(reason, message)), ..in_run(store.run(agent).await?) })
+        Ok(Self {
+            objection: Some(Grounds::of_host(reason, message)),
+            ..in_run(own_run(store, caller).await?)
+        })
     }
+}
+
+/// The run of the caller's window, or else the agent's own.
+async fn own_run(store: &Store, caller: &Caller) -> Result<RunState, Error> {
+    let mut state = match &caller.window {
+        Some(window) => windows::load_run(store, caller.principal.id(), window).await?,
+        None => store.run(caller.principal.id()).await?,
+    };
+    windows::share_labels(store, &mut state).await.map(|()| state)
 }

@@ -25,6 +25,7 @@ mod refusal;
 mod restore;
 mod retry;
 mod screen;
+mod windows;
 
 pub use audit::shorten::shortened_to;
 pub use authorize::{Allowed, Attempt, Permitted};
@@ -38,3 +39,4 @@ pub use engine::{ApprovalNotifier, Engine};
 pub use refusal::Refusal;
 pub use restore::{FileContents, FileRead, FileWrite};
 pub use screen::{PendingResult, RedactionNotice, Screened};
+pub use windows::Window;

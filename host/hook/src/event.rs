@@ -1,7 +1,7 @@
 //! Judges one of Claude Code's hook events.
 
 use wardpost_control::Gateway;
-use wardpost_engine::{Caller, Engine, FileContents};
+use wardpost_engine::{Caller, Engine, FileContents, Window};
 use wardpost_model::json::{Json, Limits, Node};
 use wardpost_model::{HOOK_UPSTREAM, Operation, Payload, Principal, Reading, Run, ToolName};
 use wardpost_policy::{CallContext, CallRequest, Policy};
@@ -72,7 +72,11 @@ impl HookEvent {
 
     /// Judges it as `principal`, and returns the JSON to print.
     pub async fn judge(&self, gateway: &Gateway, principal: Principal) -> Result<String, String> {
-        let (generation, caller) = (gateway.generation(), Caller::from_environment(principal));
+        // A sub-agent's events have the id of the session that started it.
+        let session =
+            self.message.root().get("session_id").and_then(Node::as_str).filter(|id| !id.is_empty());
+        let caller = Caller::from_environment(principal, session.as_deref().map(Window::of_session));
+        let generation = gateway.generation();
         let (engine, policy, limits) = (gateway.engine(), generation.policy(), generation.config().limits);
         let operation = OPERATIONS
             .iter()

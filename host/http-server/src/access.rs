@@ -50,6 +50,7 @@ impl Authenticated {
             principal: principal.ok_or_else(|| unauthorized("agent"))?.clone(),
             chain_token: text("wardpost-chain"),
             run_name: text("wardpost-run"),
+            window: None,
         };
         Ok(Self { caller, generation })
     }

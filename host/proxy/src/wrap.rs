@@ -8,7 +8,7 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 use wardpost_control::Gateway;
-use wardpost_engine::Caller;
+use wardpost_engine::{Caller, Window};
 use wardpost_mcp::framing::{Lines, write_lines};
 use wardpost_mcp::protocol::code;
 use wardpost_mcp::{Role, Transport, UpstreamError};
@@ -44,7 +44,7 @@ pub async fn wrap(gateway: Gateway, principal: Principal, upstream: String) -> R
     name_withheld_variables(&gateway, &upstream);
     let client = Client::new(
         Frontend::new(gateway.clone()),
-        Caller::from_environment(principal),
+        Caller::from_environment(principal, Window::of_servers()),
         Route::Transparent(upstream.clone()),
         true,
     );

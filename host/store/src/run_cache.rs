@@ -67,8 +67,11 @@ impl RunCache {
         if contents.version != version || contents.bytes > MAX_BYTES {
             *contents = Contents { version, ..Contents::default() };
         }
-        contents.bytes +=
-            RUN_BYTES + run.labels.iter().map(|label| size_of::<String>() + label.len()).sum::<usize>();
+        let siblings = stored.state.siblings.iter().map(|sibling| &sibling.labels);
+        for labels in [&run.labels].into_iter().chain(siblings) {
+            contents.bytes +=
+                RUN_BYTES + labels.iter().map(|label| size_of::<String>() + label.len()).sum::<usize>();
+        }
         contents.by_id.insert(run.id.clone(), Arc::clone(stored));
         if let RunKey::Owner(owner) = key {
             contents.bytes += owner.len();

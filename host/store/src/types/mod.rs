@@ -23,6 +23,8 @@ pub use ledger::{Counter, Reservation};
 pub use pins::{OfferedTool, PinStatus, ToolChange};
 pub(crate) use rollup::SPANS;
 pub use rollup::{Aggregate, BudgetUsage, Metric, Period, Search, SearchPage};
-pub use runs::{AuditEntry, RunState, RunUpdate};
-pub(crate) use runs::{CLOCK_STEP_MICROSECONDS, IDLE_MICROSECONDS, RunKey, StoredRun};
+pub use runs::{AuditEntry, RunState, RunUpdate, SiblingRun};
+pub(crate) use runs::{
+    CLOCK_STEP_MICROSECONDS, IDLE_MICROSECONDS, RunKey, StoredRun, agent_of, window_owner,
+};
 pub use signing_key::SigningKey;

@@ -1,5 +1,7 @@
 //! What a call reads about its run, and what its record adds to it.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use wardpost_model::{Event, Run};
 
@@ -39,12 +41,44 @@ pub struct RunState {
     pub may_be_suspended: bool,
     /// False if no approval or denial by a person is in force at all.
     pub may_have_approval_decision: bool,
+    /// The current runs of its agent and of that agent's windows. Empty for a named run, and if there are no windows.
+    pub siblings: Arc<[SiblingRun]>,
+}
+
+/// An agent's own current run, or that of one of its windows.
+#[derive(Clone, Debug)]
+pub struct SiblingRun {
+    /// The run's id.
+    pub id: String,
+    /// The name of its window. None for the agent's own run.
+    pub window: Option<String>,
+    /// Its labels.
+    pub labels: Vec<String>,
+    /// When its last call was made, to within a second.
+    pub last_active: Timestamp,
+}
+
+/// The owner of a window's run starts with this, which no agent's id does. The statements find such owners between
+/// `/window0` and `/window9`, a range that an index serves under any collation.
+const WINDOW_PREFIX: &str = "/window1/";
+
+/// The owner of the run of one of `agent`'s windows.
+pub(crate) fn window_owner(agent: &str, window: &str) -> String {
+    [WINDOW_PREFIX, agent, "/", window].concat()
+}
+
+/// The agent that `owner` is, or is a window of. None for a named run's.
+pub(crate) fn agent_of(owner: &str) -> Option<&str> {
+    match owner.strip_prefix(WINDOW_PREFIX) {
+        Some(rest) => rest.split('/').next(),
+        None => (!owner.contains('/')).then_some(owner),
+    }
 }
 
 /// How a run is looked up.
 #[derive(Clone, Copy)]
 pub(crate) enum RunKey<'a> {
-    /// The current run of an agent, or of `agent/name`. It must not have gone idle.
+    /// The current run of an agent, of `agent/name` or of a window. It must not have gone idle.
     Owner(&'a str),
     /// The run with this id, whether or not it has ended.
     Id(&'a str),
@@ -57,6 +91,8 @@ pub(crate) struct StoredRun {
     pub(crate) last_active: i64,
     /// False once it has been reset, or another run has taken its place.
     pub(crate) is_latest: bool,
+    /// Its owner, if any window of any agent has a current run.
+    pub(crate) owner_among_windows: Option<String>,
 }
 
 impl StoredRun {
