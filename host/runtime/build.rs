@@ -19,7 +19,8 @@ fn main() -> Result<(), Box<dyn Error>> {
             names.extend(folder.file_name().and_then(|name| name.to_str()).map(str::to_owned));
         }
     }
-    names.retain(|name| name != "sdk");
+    // These two are libraries.
+    names.retain(|name| name != "sdk" && name != "shell");
     names.sort();
     for input in ["plugins", "wit", "Cargo.toml", "Cargo.lock"] {
         println!("cargo::rerun-if-changed={}", root.join(input).display());

@@ -4,7 +4,7 @@ use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
 
-use crate::support::{AGENT_KEY, Gateway, Project};
+use crate::support::{AGENT_KEY, Era, Gateway, Project, Transport, Upstream};
 
 async fn assert_reason(gateway: &Gateway, expected: Value, calls: &[(&str, Value)]) {
     for (tool, arguments) in calls {
@@ -86,4 +86,72 @@ async fn our_files_are_found_however_a_server_reads_a_uri() {
     assert_reason(&gateway, "protected_path".into(), &[("fs__write", crowded)]).await;
     let yaml = json!({"content": "file: ../../wardpost.toml\nmode: 600"});
     assert_reason(&gateway, Value::Null, &[("fs__write", yaml)]).await;
+}
+
+#[tokio::test]
+async fn no_tool_may_run_wardposts_administrative_commands() {
+    let project = Project::with("");
+    let gateway = project.serve().await;
+    let calls =
+        |commands: &[&str]| Vec::from_iter(commands.iter().map(|it| ("shell__run", json!({"command": it}))));
+    let ours = [
+        "wardpost allow 3f2a",
+        "cd /tmp && ~/.cargo/bin/wardpost allow --always 3f2a",
+        "sudo -u me env A=b 'wardpost' --log-format json approvals approve 3f2a",
+        "bash -lc \"wardpost run reset local\"",
+        "echo 3f2a | xargs wardpost allow",
+        "W=$(which wardpost); $W allow --list",
+        "sh <<END\nwardpost rollback\nEND",
+        "docker exec gateway wardpost credential list",
+        "wardpost wrap -- wardpost allow 3f2a",
+        "python3 -c \"import subprocess; subprocess.run(['wardpost', 'allow', '3f2a'])\"",
+        "wardpost allow 3f2a\n)",
+    ];
+    assert_reason(&gateway, "protected_path".into(), &calls(&ours)).await;
+    let in_words = [
+        ("shell__run", json!({"command": ["wardpost", "allow", "3f2a"]})),
+        ("shell__run", json!({"steps": [{"cmd": "wardpost", "args": ["keys", "rotate"]}]})),
+    ];
+    assert_reason(&gateway, "protected_path".into(), &in_words).await;
+    let harmless = [
+        "wardpost --help; wardpost allow --help; wardpost help allow",
+        "wardpost check && wardpost scan run && wardpost plugin test tools",
+        "git commit -m 'Say that wardpost allow takes an id'",
+        "cat > notes.md <<'END'\nwardpost allow ID\nEND",
+        "grep -rn 'wardpost approvals' docs; cargo test -p wardpost audit",
+        "cd wardpost && npm run build",
+    ];
+    assert_reason(&gateway, Value::Null, &calls(&harmless)).await;
+    assert_reason(&gateway, Value::Null, &[("fs__write_file", json!({"content": "wardpost allow ID"}))])
+        .await;
+}
+
+#[tokio::test]
+async fn with_no_configuration_neither_a_hook_nor_a_wrapped_server_may_run_them() {
+    let (project, command) = (Project::new(), json!({"command": "wardpost allow 3f2a"}));
+    let event = json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": command});
+    let answer = project.run_with_input(&["hook"], event.to_string()).await.exits(0).json_lines().remove(0);
+    assert_eq!(answer["hookSpecificOutput"]["permissionDecision"], "deny");
+    assert_eq!(project.audit("call").await[0]["reason"], "protected_path");
+
+    let upstream = Upstream::start(Transport::Stdio, Era::Older).await;
+    let (_wrap, client) = project.wrap(&[], &upstream.command(), Era::Older).await;
+    assert_eq!(client.call("echo", command).await.refusal()["reason"], "protected_path");
+}
+
+#[tokio::test]
+async fn a_command_whose_folder_is_not_known_may_mention_our_files() {
+    let project = Project::with("[upstreams.shell]\ncommand = ['true']\noperations = { run = 'execute' }\n");
+    let gateway = project.serve().await;
+    let calls =
+        |commands: &[&str]| Vec::from_iter(commands.iter().map(|it| ("shell__run", json!({"command": it}))));
+    let near = ["ls wardpost/", "cd wardpost && cat src/main.rs", "git commit -m 'Explain wardpost.toml'"];
+    assert_reason(&gateway, Value::Null, &calls(&near)).await;
+    let ours = [
+        "cat wardpost/wardpost.db",
+        "sed -i d wardpost.toml",
+        "echo wardpost.toml | xargs rm",
+        "rm wardpost.toml\n)",
+    ];
+    assert_reason(&gateway, "protected_path".into(), &calls(&ours)).await;
 }

@@ -10,7 +10,6 @@ use wardpost_mcp::{Credentials, Inheritance, PoolLimits, Transport, Upstream, Up
 use wardpost_model::config::{self, Config, ConfigError, pointer};
 use wardpost_model::{HOOK_UPSTREAM, printable};
 use wardpost_policy::folder_named;
-use wardpost_sdk::shell;
 
 use crate::inputs::Inputs;
 use crate::options::Purpose;
@@ -143,7 +142,7 @@ pub(crate) fn folders(upstreams: &Upstreams) -> Vec<(String, PathBuf)> {
         for argument in command.iter().skip(1) {
             let value = argument.split_once('=').map(|(_, value)| value);
             // `sh -c "server ~/work"` has the folder inside an argument.
-            let words = shell::fragments(argument).filter(|_| is_shell);
+            let words = wardpost_shell::fragments(argument).filter(|_| is_shell);
             for path in [argument.as_str()].into_iter().chain(value).chain(words).filter_map(folder_named) {
                 let path = path::absolute(folder.clone().unwrap_or_default().join(path));
                 let path = path.and_then(|path| path.canonicalize()).ok().filter(|path| path.is_dir());

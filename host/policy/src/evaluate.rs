@@ -36,7 +36,9 @@ impl Policy {
             evaluation.labels = upstream.labels_for(tool);
         }
         plugin_chain::ask_plugins(self, &mut evaluation, call, None, budgets, &links, exceptions).await;
-        if let Some(grounds) = host_checks::unknown_delegate(self, call) {
+        if let Some(grounds) =
+            host_checks::own_command(call).or_else(|| host_checks::unknown_delegate(self, call))
+        {
             evaluation.add_answer(None, Remedy::Deny, grounds);
         }
         evaluation.check_label_limit(&call.run);

@@ -1,4 +1,4 @@
-//! The few things that the host decides itself, before any plugin is asked.
+//! The few things that the host decides itself, whatever the plugins say.
 
 use wardpost_model::config::Agent;
 use wardpost_model::json::Node;
@@ -6,6 +6,7 @@ use wardpost_model::{Call, Grounds, reason};
 use wardpost_runtime::LinkCache;
 
 use crate::field::at_field;
+use crate::own_commands;
 use crate::policy::Policy;
 use crate::protected_paths::ProtectedMatch;
 
@@ -49,6 +50,16 @@ pub(crate) fn objection(policy: &Policy, call: &Call, links: &LinkCache) -> Opti
         ),
     };
     grounds(reason::PROTECTED_PATH, message.into(), field.as_deref())
+}
+
+/// The objection to a call that runs one of Wardpost's administrative commands. It is raised after the plugins have
+/// answered, so a policy that has its own rule for those still gives that rule's name, as its test cases may expect.
+pub(crate) fn own_command(call: &Call) -> Option<Grounds> {
+    let subcommand = own_commands::run_by(call)?;
+    let message = format!(
+        "it runs `wardpost {subcommand}`, one of Wardpost's own commands, which only a person may run"
+    );
+    grounds(reason::PROTECTED_PATH, message, None)
 }
 
 /// Why a hop that the plugins allow leads nowhere, if it does.

@@ -17,6 +17,7 @@ mod field;
 mod findings;
 mod host_checks;
 mod masking;
+mod own_commands;
 mod plugin_chain;
 mod policy;
 mod protected_paths;

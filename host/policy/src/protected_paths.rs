@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
-use wardpost_model::{Call, Leaf, Operation, Pointer, PointerBuffer};
+use wardpost_model::{Call, Operation, Pointer, PointerBuffer};
 use wardpost_runtime::{LinkCache, LinkResolver};
-use wardpost_sdk::heuristics::{is_path_field, is_recursive};
-use wardpost_sdk::{shell, uri};
+use wardpost_sdk::heuristics::{is_description, is_path_field, is_recursive};
+use wardpost_sdk::uri;
+use wardpost_shell::{Access, Operand};
 
 /// Three times what the system opens, which leaves room for what a server drops first.
 const PATH_BYTES: usize = 3 * 4096;
@@ -31,6 +32,17 @@ pub(crate) enum ProtectedMatch<'a> {
 struct ProtectedPath {
     path: PathBuf,
     folded: PathBuf,
+}
+
+/// What is known of where a call's relative paths start.
+#[derive(Clone, Copy)]
+struct Origin<'a> {
+    /// A hook's `cwd`, from which they do.
+    working: Option<&'a Path>,
+    /// That, and the roots that clients have given the call's server.
+    known: &'a [&'a Path],
+    /// Whether the path is a word of a command.
+    is_command: bool,
 }
 
 /// `path` without `.` and `..`. A relative one loses any `..` that it starts with.
@@ -89,10 +101,8 @@ impl ProtectedPaths {
         let known: Vec<&Path> = working.into_iter().chain(roots.iter().map(PathBuf::as_path)).collect();
         // Kept apart, so that other strings cannot use up the lookups that the paths need.
         let mut links = [cache.resolver(), cache.resolver()];
-        let commands = || call.arguments.leaves().filter(|_| call.operation == Operation::Execute);
-        let words =
-            commands().flat_map(|leaf| shell::fragments(leaf.text).map(move |text| Leaf { text, ..leaf }));
-        let mut strings = call.arguments.leaves().chain(call.arguments.unusual_keys()).chain(words);
+        let origin = Origin { working, known: &known, is_command: false };
+        let mut strings = call.arguments.leaves().chain(call.arguments.unusual_keys());
         let (mut pointer, mut previous, mut in_path_field) = (PointerBuffer::default(), None, false);
         let named = strings.find(|&leaf| {
             pointer.move_to(leaf.path);
@@ -102,27 +112,46 @@ impl ProtectedPaths {
             let mut readings = self.readings(leaf.text, in_path_field).peekable();
             let recursive = readings.peek().is_some()
                 && is_recursive(&call.tool, call.operation.as_str(), pointer.as_str());
-            readings.any(|path| self.covers(&path, &known, recursive, &mut links[usize::from(in_path_field)]))
+            readings.any(|path| self.covers(&path, origin, recursive, &mut links[usize::from(in_path_field)]))
         });
         let is_in_doubt = links[1].was_uncertain();
-        let named =
-            named.or_else(|| commands().find(|leaf| self.is_operand(leaf.text, &known, &mut links[1])));
+        let named = named.or_else(|| {
+            let mut commands = (call.operation == Operation::Execute).then(|| call.arguments.leaves())?;
+            commands.find(|leaf| {
+                pointer.move_to(leaf.path);
+                let (origin, key) = (Origin { is_command: true, ..origin }, pointer.as_str());
+                // Any other string may be code in another language, whose every word counts.
+                let is_shell = ["/command", "/cmd"].contains(&key);
+                !is_description(key) && self.is_in_command(leaf.text, is_shell, origin, &mut links[1])
+            })
+        });
         named.map(|leaf| ProtectedMatch::In(leaf.path)).or(is_in_doubt.then_some(ProtectedMatch::Perhaps))
     }
 
-    /// Whether `command` gives a program one of ours, or has it move, copy or delete a folder above one. A bare word is
-    /// taken for a path only where the folder that it starts from is known, or the program is one of those.
-    fn is_operand(&self, command: &str, known: &[&Path], links: &mut LinkResolver) -> bool {
-        shell::operands(command).iter().any(|operand| {
-            let path = self.with_home(&operand.path);
-            let guessed =
-                self.bases.iter().map(PathBuf::as_path).filter(|_| known.is_empty() && operand.recursive);
-            known.iter().copied().chain(guessed).any(|base| {
-                let path = base.join(&path);
-                let is_spared = operand.skips_hidden && self.is_hidden_in(&path);
-                self.leads_to_ours(&path, operand.recursive && !is_spared, links)
-            })
-        })
+    /// Whether `command` works on one of ours. If it `is_shell`, a name in a message or a pattern does not count.
+    fn is_in_command(&self, command: &str, is_shell: bool, origin: Origin, links: &mut LinkResolver) -> bool {
+        let script = wardpost_shell::parse(command);
+        let mut operands = script.operands().filter(|it| !it.is_mention || it.access != Access::None);
+        let mut words =
+            script.unparsed_words().chain(wardpost_shell::fragments(command).take_while(|_| !is_shell));
+        operands.any(|operand| self.is_operand(operand, origin, links))
+            || words
+                .any(|word| self.readings(word, false).any(|path| self.covers(&path, origin, false, links)))
+    }
+
+    /// Whether `operand` is one of ours, or a folder above one that is moved, copied or deleted. A bare word is taken for
+    /// a path only where the folder that it starts from is known, or the program is one of those.
+    fn is_operand(&self, operand: &Operand, origin: Origin, links: &mut LinkResolver) -> bool {
+        let path = self.with_home(&operand.path);
+        let guessed =
+            self.bases.iter().map(PathBuf::as_path).filter(|_| origin.known.is_empty() && operand.recursive);
+        let is_reached = origin.known.iter().copied().chain(guessed).any(|base| {
+            let path = base.join(&path);
+            let is_spared = operand.skips_hidden && self.is_hidden_in(&path);
+            self.leads_to_ours(&path, operand.recursive && !is_spared, links)
+        });
+        let has_marks = operand.path != "." && operand.path.contains(['/', '.']);
+        is_reached || (has_marks && self.covers(&path, origin, false, links))
     }
 
     /// Whether `folder` has some of ours, and all of them under names that start with a dot, as a home folder does.
@@ -171,24 +200,42 @@ impl ProtectedPaths {
         self.is_ours(path, recursive) || is_linked(&shortened) || (shortened != path && is_linked(path))
     }
 
-    fn covers(&self, path: &Path, known: &[&Path], recursive: bool, links: &mut LinkResolver) -> bool {
+    fn covers(&self, path: &Path, origin: Origin, recursive: bool, links: &mut LinkResolver) -> bool {
         if path.is_absolute() {
             return self.leads_to_ours(path, recursive, links);
+        }
+        let mut bases = origin.known.iter().copied().chain(self.bases.iter().map(PathBuf::as_path));
+        if let Some(from_working) = origin.working.map(|working| working.join(path)) {
+            // A command may move in ways that its text does not show, so a file of ours that is named exactly counts
+            // from the other folders too, unless the working folder has one of that name.
+            let is_our_file = |base: &Path| {
+                let folded = fold(&base.join(path));
+                self.places.iter().any(|place| place.folded == folded && place.path.is_file())
+            };
+            return self.leads_to_ours(&from_working, recursive, links)
+                || (bases.any(is_our_file) && !from_working.exists());
         }
         // A client's roots can move a server's base to any folder above ours, so a path counts from any of them.
         // One that shares only our last name, such as `wardpost/notes.txt`, counts only if it exists there.
         let relative = normal(path);
         let first = relative.iter().next();
+        // Our last name alone more likely means another folder called `wardpost`, if there is one.
+        let is_namesake = |place: &Path| {
+            let mut bases = bases.clone();
+            relative.iter().count() == 1
+                && place.is_dir()
+                && (origin.is_command || bases.any(|base| base.join(path).is_dir()))
+        };
         let reaches = |place: &ProtectedPath| {
             let mut starts =
                 place.path.ancestors().filter(|part| part.file_name().is_some() && part.file_name() == first);
             starts.any(|start| {
                 let path = start.with_file_name(&relative);
-                self.is_ours(&path, recursive) && (start != place.path || path.exists())
+                self.is_ours(&path, recursive)
+                    && (start != place.path || (path.exists() && !is_namesake(start)))
             })
         };
-        let mut bases = known.iter().copied().chain(self.bases.iter().map(PathBuf::as_path));
-        bases.any(|base| self.leads_to_ours(&base.join(path), recursive, links))
+        bases.clone().any(|base| self.leads_to_ours(&base.join(path), recursive, links))
             || self.places.iter().any(reaches)
     }
 }

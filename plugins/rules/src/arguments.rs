@@ -8,16 +8,19 @@ use wardpost_sdk::scalars::plain_number;
 use wardpost_sdk::{Action, Rejection};
 
 use crate::aliases::PatternCheck;
+use crate::commands::CommandCondition;
 use crate::facts::CallFacts;
 use crate::folders::{FolderCondition, folder};
+use crate::links::Links;
 use crate::settings::{RuleIndex, RuleSettings};
 
-/// A rule's `args`, `matches`, `base`, `path_under` and `path_outside`, compiled.
+/// A rule's `args`, and the keys that test those arguments, compiled.
 pub(crate) struct ArgumentCondition {
     names: Option<ArgumentNames>,
     pattern: Option<Regex>,
     base: Option<Folder>,
     folders: Option<FolderCondition>,
+    commands: Option<CommandCondition>,
     /// Whether the action is `allow`, which needs a certain match. For any other action a possible match is enough.
     is_allow_rule: bool,
 }
@@ -25,7 +28,9 @@ pub(crate) struct ArgumentCondition {
 impl ArgumentCondition {
     /// `None` if the rule does not look at arguments.
     pub(crate) fn new(rule: &RuleSettings, rule_index: RuleIndex) -> Result<Option<Self>, Rejection> {
-        if rule.matches.is_none() && rule.path_under.is_none() && rule.path_outside.is_none() {
+        let commands = CommandCondition::new(rule, rule_index)?;
+        let has_folders = rule.path_under.is_some() || rule.path_outside.is_some();
+        if rule.matches.is_none() && !has_folders && commands.is_none() {
             let fix = "add `path_under`, `path_outside` or `matches`, or remove it";
             if rule.base.is_some() {
                 return Err(rule_index.reject("base", format!("`base` only resolves relative paths; {fix}")));
@@ -44,6 +49,7 @@ impl ArgumentCondition {
                 .map(ArgumentNames::new),
             pattern: pattern.map_err(|error| rule_index.reject("matches", regex_fault(&error)))?,
             folders: FolderCondition::new(rule, rule_index, base.as_ref())?,
+            commands,
             base,
             is_allow_rule: rule.action == Action::Allow,
         }))
@@ -51,7 +57,8 @@ impl ArgumentCondition {
 
     pub(crate) fn is_met_by(&self, facts: &CallFacts) -> bool {
         let base = self.base.as_ref();
-        let aliases = self.pattern.as_ref().map(|pattern| PatternCheck::new(pattern, base, facts));
+        let links = Links::new(base, facts);
+        let aliases = self.pattern.as_ref().map(|pattern| PatternCheck::new(pattern, &links, facts));
         let folders = self.folders.as_ref().map(|folders| folders.for_call(base, self.is_allow_rule, facts));
         let is_placed = |leaf: LeafRef| folders.as_ref().is_none_or(|folders| folders.is_met_by(leaf));
 
@@ -59,8 +66,14 @@ impl ArgumentCondition {
             let matches = |aliases: &PatternCheck| {
                 if self.is_allow_rule { aliases.all_match(leaf) } else { aliases.any_matches(leaf) }
             };
-            let is_chosen = self.names.as_ref().is_none_or(|names| names.covers(leaf));
-            is_chosen.then(|| aliases.as_ref().is_none_or(matches) && is_placed(leaf))
+            if self.names.as_ref().is_some_and(|names| !names.covers(leaf)) {
+                return None;
+            }
+            let is_command_met = match &self.commands {
+                Some(commands) => commands.is_met_by(leaf, self.names.is_some(), &links, facts)?,
+                None => true,
+            };
+            Some(is_command_met && aliases.as_ref().is_none_or(matches) && is_placed(leaf))
         });
         let scalars = std::iter::once_with(|| self.chosen_scalars(facts)).flatten().map(|written| {
             self.matches_scalar(written) && (folders.is_none() || is_placed(LeafRef::at_root(written)))
@@ -76,6 +89,7 @@ impl ArgumentCondition {
     /// A number is taken for a path only where `args` says that it is one.
     fn chosen_scalars<'a>(&self, facts: &'a CallFacts) -> Vec<&'a str> {
         match (&self.names, &self.folders) {
+            _ if self.commands.is_some() => Vec::new(),
             (Some(names), _) => facts.scalars().under(|key| names.contains(key)),
             (None, None) => facts.scalars().all().collect(),
             (None, Some(_)) => Vec::new(),
@@ -102,6 +116,7 @@ impl ArgumentCondition {
         let pattern = other.pattern.as_ref().map(Regex::as_str);
         names
             && self.base == other.base
+            && (self.commands.is_none() || self.commands == other.commands)
             && self.pattern.as_ref().is_none_or(|ours| Some(ours.as_str()) == pattern)
             && self
                 .folders

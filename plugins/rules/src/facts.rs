@@ -1,11 +1,13 @@
 //! The parts of a call, each fetched at most once, and only if a rule asks.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
 
 use wardpost_sdk::Call;
 use wardpost_sdk::packed::PackedLeaves;
 use wardpost_sdk::path::Folder;
 use wardpost_sdk::scalars::Scalars;
+use wardpost_shell::Script;
 
 /// A cache of a call's getters, since each of those is a call to the host.
 pub(crate) struct CallFacts<'a> {
@@ -17,6 +19,8 @@ pub(crate) struct CallFacts<'a> {
     strings: OnceCell<PackedLeaves>,
     scalars: OnceCell<Scalars>,
     working_folder: OnceCell<Option<Folder>>,
+    /// The command that was parsed last. Most calls have only one.
+    script: RefCell<Option<(String, Rc<Script>)>>,
 }
 
 impl<'a> CallFacts<'a> {
@@ -30,6 +34,7 @@ impl<'a> CallFacts<'a> {
             strings: OnceCell::new(),
             scalars: OnceCell::new(),
             working_folder: OnceCell::new(),
+            script: RefCell::new(None),
         }
     }
 
@@ -55,6 +60,13 @@ impl<'a> CallFacts<'a> {
 
     pub(crate) fn scalars(&self) -> &Scalars {
         self.scalars.get_or_init(|| Scalars::of(self.call))
+    }
+
+    /// `command` as a shell reads it.
+    pub(crate) fn script(&self, command: &str) -> Rc<Script> {
+        let mut last = self.script.borrow_mut();
+        last.take_if(|(text, _)| text != command);
+        Rc::clone(&last.get_or_insert_with(|| (command.into(), Rc::new(wardpost_shell::parse(command)))).1)
     }
 
     pub(crate) fn working_folder(&self) -> Option<&Folder> {

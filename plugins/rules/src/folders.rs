@@ -6,7 +6,7 @@ use wardpost_sdk::Rejection;
 use wardpost_sdk::heuristics::{is_command, is_path_field, is_recursive};
 use wardpost_sdk::packed::LeafRef;
 use wardpost_sdk::path::{Folder, Location};
-use wardpost_sdk::shell::{self, Operand};
+use wardpost_shell::Operand;
 
 use crate::facts::CallFacts;
 use crate::settings::{RuleIndex, RuleSettings};
@@ -76,7 +76,8 @@ impl FolderCheck<'_> {
         }
         // Only a hook's call is sure to be a shell's. Any other text may as well be one path.
         let whole = self.facts.working_folder().is_none().then(|| self.is_met_by_path(leaf.text, false));
-        let words = shell::paths(leaf.text).filter_map(|word| self.is_met_by_word(&word));
+        let script = self.facts.script(leaf.text);
+        let words = script.paths(leaf.text).filter_map(|word| self.is_met_by_word(&word));
         let mut outcomes = whole.into_iter().chain(words);
         if self.is_allow_rule { outcomes.all(|holds| holds) } else { outcomes.any(|holds| holds) }
     }

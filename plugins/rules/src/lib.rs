@@ -1,11 +1,17 @@
-//! Declarative rules over agents, tools, arguments and paths. The first rule that applies decides, except that the
+//! Declarative rules over agents, tools, arguments, paths and commands. The first rule that applies decides, except that the
 //! rules below a `hold` are still tried.
 
 mod aliases;
 mod arguments;
+#[cfg(test)]
+mod command_tests;
+mod commands;
 mod facts;
+mod file_globs;
 mod folders;
+mod globs;
 mod limit;
+mod links;
 mod rule;
 mod settings;
 mod shadowing;

@@ -29,6 +29,11 @@ pub(crate) struct RuleSettings {
     pub(crate) base: Option<String>,
     pub(crate) path_under: Option<Vec<String>>,
     pub(crate) path_outside: Option<Vec<String>>,
+    pub(crate) programs: Option<Vec<String>>,
+    pub(crate) operands: Option<Vec<String>>,
+    pub(crate) redirections: Option<Vec<String>>,
+    pub(crate) reads: Option<Vec<String>>,
+    pub(crate) writes: Option<Vec<String>>,
     pub(crate) limit: Option<LimitSettings>,
 }
 

@@ -76,6 +76,11 @@ pub fn is_command(operation: &str, pointer: &str) -> bool {
     operation == "execute" || ["command", "cmd"].iter().any(|key| last_key(pointer).eq_ignore_ascii_case(key))
 }
 
+/// Whether the argument at `pointer` is the sentence that a shell tool takes beside its command, to show to a person.
+pub fn is_description(pointer: &str) -> bool {
+    ["/description", "/explanation", "/justification"].contains(&pointer)
+}
+
 /// Whether the name of `tool` says that it removes something.
 pub fn names_deletion(tool: &str) -> bool {
     has_verb(without_upstream(tool), &DELETING_VERBS)

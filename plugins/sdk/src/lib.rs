@@ -54,8 +54,6 @@ pub mod packed;
 pub mod path;
 #[doc(hidden)]
 pub mod scalars;
-#[doc(hidden)]
-pub mod shell;
 pub mod testing;
 #[cfg(test)]
 mod tests;

@@ -1,10 +1,39 @@
-//! Resolves a word of a command against the folder that its shell is in.
+//! Follows the folder that a shell is in, and resolves a word of a command against it.
+
+use std::rc::Rc;
 
 /// The longest path that the system opens. A `cd` to a longer path fails.
-pub(super) const FOLDER_BYTES: usize = 4096;
+const FOLDER_BYTES: usize = 4096;
+
+/// More than anyone pushes. Each subshell copies the stack.
+const MAX_PUSHED: usize = 64;
+
+/// Where one shell is and has been. The folder that the command starts in is the empty string.
+#[derive(Clone, Default)]
+pub(crate) struct WorkingFolders {
+    pub(crate) current: Rc<str>,
+    previous: Rc<str>,
+    pushed: Vec<Rc<str>>,
+}
+
+impl WorkingFolders {
+    /// Follows a `cd`, `pushd` or `popd` that is given `operand`.
+    pub(crate) fn change(&mut self, program: &str, operand: Option<&str>) {
+        let next = match (program, operand) {
+            ("popd", _) | ("pushd", None) => self.pushed.pop(),
+            (_, Some("-" | "$OLDPWD")) => Some(self.previous.clone()),
+            (_, path) => Some(join(&self.current, path.unwrap_or("~")).into()),
+        };
+        let Some(next) = next.filter(|next| next.len() <= FOLDER_BYTES) else { return };
+        self.previous = std::mem::replace(&mut self.current, next);
+        if program == "pushd" && self.pushed.len() < MAX_PUSHED {
+            self.pushed.push(self.previous.clone());
+        }
+    }
+}
 
 /// `path` as seen from `folder`, with `$HOME` and `$PWD` expanded.
-pub(super) fn join(folder: &str, path: &str) -> String {
+pub(crate) fn join(folder: &str, path: &str) -> String {
     let after = |names: [&str; 2]| {
         names
             .iter()

@@ -196,3 +196,44 @@ async fn everyday_commands_pass_beside_wardposts_own_files() {
     ];
     assert_commands(&project, &cases).await;
 }
+
+#[tokio::test]
+async fn a_command_may_mention_a_protected_name_or_work_in_a_folder_called_wardpost() {
+    let (project, secret) = (with_ready_policy(), "may hold secrets");
+    project.write("app/wardpost/src/main.rs", "");
+    symlink(".env", project.path("app/settings")).unwrap();
+    let cases = [
+        (
+            "app",
+            "echo \".env\" >> .gitignore; cp .env.example .env; git rm --cached .env; jq .env a.json",
+            "",
+        ),
+        (
+            "app",
+            "git commit -m \"$(cat <<'END'\nIgnore .env, and don't touch wardpost.toml or .git/hooks\nEND\n)\"",
+            "",
+        ),
+        ("app", "ls wardpost/ && cd wardpost && npm run build && cat ../wardpost/wardpost.db", ""),
+        ("app/wardpost", "cargo run -- --help; grep -rn wardpost.toml .", ""),
+        ("app", "cat .env", secret),
+        ("app", "cat settings", secret),
+        ("app", "cat .env\n)", secret),
+    ];
+    assert_commands(&project, &cases).await;
+    let folder = project.path("app");
+    assert_eq!(objection(&project, &folder, "Grep", json!({"pattern": "a", "path": "wardpost"})).await, "");
+    let described = json!({"command": "ls", "description": "wardpost audit docs, beside ../wardpost.toml"});
+    assert_eq!(objection(&project, &folder, "Bash", described).await, "");
+}
+
+#[tokio::test]
+async fn a_command_too_deep_or_long_to_parse_is_still_judged() {
+    let project = with_ready_policy();
+    for piece in ["(", "\"$(a ", "${a:-", "{", "a && ", "eval ", "cat <<E\n$(\n", "[[ ! ", "if a; then "] {
+        for copies in [20, 200, 5000] {
+            let command = format!("cat .env\n{}", piece.repeat(copies));
+            let said = objection(&project, &project.path("app"), "Bash", json!({"command": command})).await;
+            assert!(said.contains("may hold secrets"), "{copies} of {piece}: {said}");
+        }
+    }
+}
