@@ -8,7 +8,7 @@ const PROCESS_WORDS: [&str; 9] =
 
 /// Code that uses a file has one of these.
 const FILE_WORDS: [&str; 22] = [
-    "open", "read", "write", "load", "file", "path", "copy", "move", "rename", "link", "import", "require",
+    "open", "read", "write", "load", "file", "path", "copy", "move", "rename", "link", ".import", "require",
     "include", "source", "dotenv", "glob", "getline", "slurp", "argv", "shutil", "fs", "io.",
 ];
 
@@ -20,7 +20,16 @@ pub(crate) fn starts_programs(code: &str) -> bool {
 /// False for code such as `print(".env")`, where a name can only be text.
 pub(crate) fn uses_files(code: &str) -> bool {
     let code = code.to_ascii_lowercase();
-    FILE_WORDS.iter().chain(&PROCESS_WORDS).any(|word| code.contains(word))
+    FILE_WORDS.iter().chain(&PROCESS_WORDS).any(|word| code.contains(word)) || has_other_call(&code)
+}
+
+/// Whether `code` calls any function that does more than print.
+fn has_other_call(code: &str) -> bool {
+    let mut callees = code.split_inclusive('(').filter_map(|before| before.strip_suffix('('));
+    callees.any(|name| {
+        name.ends_with(char::is_alphanumeric)
+            && !["print", "console.log", "puts"].iter().any(|it| name.ends_with(it))
+    })
 }
 
 /// Whether several words are more likely code than prose: they have a call or a quoted name, or start as a command of

@@ -24,8 +24,8 @@ const MAX_SEARCH_BYTES: usize = 8 << 20;
 /// A search for the end of a here-document or a `case` takes as long as this many of those.
 const SLOW_SEARCH: usize = 16;
 
-/// The parser recurses once for each `time` or `coproc` in a row.
-const MAX_PREFIXES: usize = 4;
+/// The parser recurses once for each `time` or `coproc` in a pipeline.
+const MAX_PREFIXES: usize = 12;
 
 /// The statements of `text`, which is already nested `depth` deep, and whether those are all of it.
 pub(crate) fn statements(text: &str, depth: usize) -> Option<(StmtSeq, bool)> {
@@ -62,16 +62,12 @@ pub(crate) fn is_tractable(text: &str) -> bool {
             passes = passes.saturating_mul(3);
         }
     }
-    passes.max(searches).saturating_mul(text.len()) <= MAX_SEARCH_BYTES
-        && chained_prefixes(text) <= MAX_PREFIXES
+    passes.max(searches).saturating_mul(text.len()) <= MAX_SEARCH_BYTES && prefixes(text) <= MAX_PREFIXES
 }
 
-/// At least the number of `time` and `coproc` keywords that another follows.
-fn chained_prefixes(text: &str) -> usize {
+/// At least the number of `time` and `coproc` keywords.
+fn prefixes(text: &str) -> usize {
     let text = text.replace("\\\n", "");
-    let is_chained = |rest: &&str| {
-        let next = rest.trim_start();
-        next.is_empty() || next.starts_with(['!', '-', '#'])
-    };
-    text.split("time").skip(1).filter(is_chained).count() + text.matches("coproc").count()
+    let words = text.split(|it: char| !it.is_ascii_alphanumeric() && !"._-".contains(it));
+    words.filter(|word| matches!(*word, "time" | "coproc")).count()
 }

@@ -159,7 +159,8 @@ fn a_large_here_document_is_text_unless_it_only_looks_like_one() {
 
 #[test]
 fn what_would_stall_or_overflow_the_parser_is_not_given_to_it() {
-    for (start, piece) in [("", "time "), ("", "coproc "), ("a=(", "$(("), ("${a/", "@("), ("", "@($(<<a\n")]
+    for (start, piece) in
+        [("", "time a | "), ("", "coproc "), ("a=(", "$(("), ("${a/", "@("), ("", "@($(<<a\n")]
     {
         assert!(!parse(&format!("{start}{}", piece.repeat(1000))).unparsed.is_empty(), "{piece}");
     }

@@ -49,7 +49,7 @@ impl<'a> Find<'a> {
                 ("-delete", _) => deletes = true,
                 _ => {}
             }
-            is_negated = is_among(&test.text, "! -not");
+            is_negated = !is_negated && is_among(&test.text, "! -not");
         }
 
         find.found.extend(folders.iter().filter(|_| names.is_empty()).flat_map(Word::with_children));

@@ -5,12 +5,12 @@ use crate::arguments::{Arguments, is_among};
 use crate::script::Access;
 
 /// These show or use only the names of files, or take no files.
-const NAMING: &str = "branch check-attr check-ignore ls-files ls-tree reset shortlog status switch tag";
+const NAMING: &str = "branch check-attr ls-tree reset shortlog status switch tag";
 
 /// With one of these, a subcommand that compares versions prints no line of a file.
 const SUMMARY_OPTIONS: &str = "name-only name-status numstat quiet shortstat stat";
 
-const PATCH_OPTIONS: &str = "p u U L c cc patch unified patch-with-stat word-diff color-words";
+const PATCH_OPTIONS: &str = "p u U L c v cc verbose patch unified patch-with-stat word-diff color-words";
 
 /// The letters of the options of `subcommand` that take a value.
 pub(super) fn value_letters(subcommand: &str) -> &'static str {
@@ -28,6 +28,7 @@ pub(super) fn value_letters(subcommand: &str) -> &'static str {
 pub(super) fn operand_role(subcommand: &str, arguments: &Arguments) -> Option<Role> {
     let shows_lines = arguments.has(PATCH_OPTIONS);
     let access = match subcommand {
+        "check-ignore" | "ls-files" => Access::None,
         _ if is_among(subcommand, NAMING) && !shows_lines => Access::None,
         "rm" if arguments.has("cached") => Access::None,
         "restore" if arguments.has("staged S") && !arguments.has("worktree W") && !shows_lines => {

@@ -32,9 +32,13 @@ const COMMON: &str =
     "cd cp mv rm ln rsync scp ssh nc tar zip find git curl wget eval export docker npm wardpost";
 
 /// Long options whose value is no file, in any program.
-const TEXT_OPTIONS: &str = "message title body description subject notes comment grep regexp expression exclude \
-                            exclude-dir ignore ignore-dir filter format pretty jq query search type context \
-                            delimiter user group author";
+const TEXT_OPTIONS: &str = "message title body description subject notes comment grep regexp exclude exclude-dir \
+                            ignore ignore-dir ignore-pattern format";
+
+/// More of them, which only these programs are known to take so.
+const QUERY_OPTIONS: &str = "expression filter jq query search type type-not context after-context before-context \
+                             max-count max-depth indent delimiter author";
+const QUERYING: &str = "grep egrep fgrep rg sed gsed jq yq cut git gh glab rsync aws az docker kubectl";
 
 /// The other long options whose value may be the next word.
 const OTHER_VALUE_OPTIONS: &str = "directory target-directory include glob iglob file from-file eval print";
@@ -81,6 +85,10 @@ pub(crate) fn is_known(program: &str) -> bool {
     lists.iter().any(|list| is_among(program, list)) || is_interpreter(program) || is_wrapper(program)
 }
 
+fn is_text_option(program: &str, name: &str) -> bool {
+    is_among(name, TEXT_OPTIONS) || (is_among(name, QUERY_OPTIONS) && is_among(program, QUERYING))
+}
+
 /// The letters of the options that take a value.
 fn value_letters(program: &str) -> &'static str {
     match program {
@@ -89,6 +97,7 @@ fn value_letters(program: &str) -> &'static str {
         "sed" | "gsed" => "ef",
         "awk" | "gawk" | "mawk" => "fvF",
         "jq" => "f",
+        "yq" => "opI",
         "cut" | "paste" => "d",
         "sort" | "cp" | "mv" => "t",
         "diff" => "x",
@@ -122,9 +131,10 @@ impl Invocation {
             (program, words) = rest.split_first().map_or(("", rest), |(first, rest)| (&first.text, rest));
         }
         let is_long_name = &|name: &str| {
-            // These are flags where the names are not listed.
-            let is_flag = is_git && is_among(name, "pretty notes");
-            !is_flag && (is_among(name, TEXT_OPTIONS) || is_among(name, OTHER_VALUE_OPTIONS))
+            // `git log --notes` takes no value.
+            let takes_text =
+                is_text_option(if is_git { "git" } else { program }, name) && !(is_git && name == "notes");
+            takes_text || is_among(name, OTHER_VALUE_OPTIONS)
         };
         let letters = if is_git { git::value_letters(program) } else { value_letters(program) };
         let arguments = Arguments::parse(words, ValueOptions { letters, is_long_name });
@@ -168,7 +178,10 @@ impl Invocation {
                     roles.push((word.clone(), Role::Text))
                 }
                 // `sed -i ''` has no empty script.
-                Argument::Operand(word) if word.text.is_empty() && self.is("sed") => {}
+                Argument::Operand(word) if word.text.is_empty() && self.is("sed") && last_option == "i" => {}
+                Argument::Operand(word)
+                    if self.is("yq") && operands.is_empty() && is_among(&word.text, "e eval ea eval-all") => {
+                }
                 Argument::Operand(word) if folder.is_empty() => operands.push(word.clone()),
                 Argument::Operand(word) => operands.push(word.with_text(&join(&folder, &word.text))),
             }
@@ -201,7 +214,11 @@ impl Invocation {
             _ if !value.has_space() && (text.starts_with('@') || (self.is("curl") && text.contains('@'))) => {
                 Role::Unknown
             }
-            _ if is_among(name, TEXT_OPTIONS) || (is_letter && name != "f") => Role::Text,
+            _ if is_text_option(if self.is_git { "git" } else { &self.program }, name)
+                || (is_letter && name != "f") =>
+            {
+                Role::Text
+            }
             _ => Role::Unknown,
         };
         roles.push((value.clone(), role));
@@ -273,7 +290,9 @@ impl Invocation {
                 Role::Path(if edits { Access::ReadWrite } else { Access::Read })
             }
             _ if self.is(PRINTING) => Role::Text,
-            _ if self.is(NAMING) || (self.is("fd") && !arguments.has("x X exec exec-batch")) => {
+            _ if (self.is(NAMING) && !arguments.has("fromfile"))
+                || (self.is("fd") && !arguments.has("x X exec exec-batch")) =>
+            {
                 Role::Path(Access::None)
             }
             _ if self.is(READING) => Role::Path(Access::Read),
@@ -286,8 +305,7 @@ impl Invocation {
     fn has_pattern_operand(&self, operands: &[Word]) -> bool {
         // The `-e` of jq and yq sets the exit status, and `yq FILE` needs no filter.
         let options = if self.is("jq yq") { "f from-file" } else { "e f regexp expression file files" };
-        let is_file = |only: &Word| self.is("yq") && only.text.contains('/') && !only.has_space();
-        !self.arguments.has(options) && !matches!(operands, [only] if is_file(only))
+        !self.arguments.has(options) && (operands.len() > 1 || !self.is("yq"))
     }
 
     fn adds_to_archive(&self) -> bool {
@@ -329,7 +347,17 @@ impl Invocation {
         let operands = Vec::from_iter(self.arguments.operands().cloned());
         match operands.split_first() {
             _ if self.is("pwd") => vec![Word::literal("$PWD")],
-            _ if self.is("echo") => vec![joined(&operands)],
+            _ if self.is("echo") => {
+                let line = joined(&operands);
+                vec![if self.arguments.has("e") {
+                    line.with_text(&line.text.replace("\\n", "\n"))
+                } else {
+                    line
+                }]
+            }
+            Some((path, _)) if self.is("dirname") => {
+                vec![path.with_text(path.text.rsplit_once('/').map_or(".", |(folder, _)| folder))]
+            }
             Some((format, values)) if self.is("printf") => {
                 let line = format.text.replace("\\n", "\n").replace("\\0", "\n");
                 let filled =
@@ -342,9 +370,11 @@ impl Invocation {
             Some((pattern, [])) if self.is("grep egrep fgrep") && !self.arguments.has("v c l r R") => {
                 vec![Word::literal(&pattern.text.replace(['^', '$', '\\'], ""))]
             }
-            _ if self.is("realpath readlink which command type fd") => operands,
+            _ if self.is("realpath readlink which command type fd stat locate") => operands,
             // Given a folder, these print what is in it.
-            _ if self.is("ls") || (self.is_git && self.program == "ls-files") => {
+            _ if self.is("ls")
+                || (self.is_git && is_among(&self.program, "ls-files ls-tree check-ignore")) =>
+            {
                 operands.iter().flat_map(Word::with_children).collect()
             }
             _ => Vec::new(),

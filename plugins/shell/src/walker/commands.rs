@@ -45,6 +45,11 @@ impl Walker {
                 let fields = self.fields(input);
                 operands().for_each(|variable| self.assign(&variable.text, &fields));
             }
+            "printf" if arguments.first().is_some_and(|first| &*first.text == "-v") => {
+                if let [_, variable, rest @ ..] = arguments {
+                    self.assign(&variable.text, &Invocation::new(name, rest).output());
+                }
+            }
             "find" => return self.find(index, arguments),
             _ => {
                 if program.text.contains(['/', '.']) && name != "." {

@@ -219,7 +219,11 @@ impl Walker {
                 ParameterOp::UseDefault | ParameterOp::AssignDefault | ParameterOp::UseReplacement,
                 Some(operand),
             ) => {
-                values.extend(self.nested(|walker| walker.values(operand, source)));
+                let others = self.nested(|walker| walker.values(operand, source));
+                if matches!(operator, ParameterOp::AssignDefault) {
+                    self.assign(variable.name.as_str(), &others);
+                }
+                values.extend(others);
             }
             _ => self.skip(span.slice(source)),
         }

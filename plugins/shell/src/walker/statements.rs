@@ -111,10 +111,10 @@ impl Walker {
     /// Moves `first` past the commands that are substituted in its words.
     fn simple(&mut self, command: &SimpleCommand, source: &str, input: &[Word], first: &mut usize) -> Texts {
         let settings = Vec::from_iter(command.assignments.iter().flat_map(|it| self.assignment(it, source)));
-        let words = [&command.name]
-            .into_iter()
-            .chain(&command.args)
-            .filter(|word| !word.span.slice(source).is_empty() || !word.parts.is_empty());
+        // Assignments and redirections that stand alone have an empty name.
+        let has_name = !command.args.is_empty()
+            || command.name.try_static_text(source).is_none_or(|name| !name.is_empty());
+        let words = has_name.then_some(&command.name).into_iter().chain(&command.args);
         let words = Vec::from_iter(words.map(|word| self.alternatives(word, source)));
         *first = self.found.commands.len();
 
