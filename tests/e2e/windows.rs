@@ -27,7 +27,8 @@ impl Window {
         let (model, mut command) = (project.command(&[]), Command::new("python3"));
         command.envs(model.as_std().get_envs().filter_map(|(name, value)| Some((name, value?))));
         command.args(["-c", CLIENT]).current_dir(project.folder()).kill_on_drop(true);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         Self { answers: BufReader::new(child.stdout.take().unwrap()).lines(), child }
     }
 
