@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 use super::{Fleet, SHARED};
 use crate::approvals::{held, holding};
 use crate::delegation::{Actor, DELEGATION, agent, agents};
-use crate::support::{ADMIN_KEY, AGENT_KEY, Era, Gateway, Project, Transport, Upstream, rule, with_timeout};
+use crate::support::{
+    ADMIN_KEY, AGENT, AGENT_KEY, Era, Gateway, Project, Transport, Upstream, rule, with_timeout,
+};
 
 async fn admin(gateway: &Gateway, method: Method, path: &str, body: Value) -> Value {
     let answer = gateway.answer(gateway.request(method, path).bearer_auth(ADMIN_KEY).json(&body)).await;
@@ -31,6 +33,24 @@ async fn an_exception_holds_at_every_gateway_and_is_spent_at_one() {
         crate::allow::allow(&fleet.project, arguments).await;
         assert_eq!([allowed().await, allowed().await], expected, "{arguments:?}");
     }
+}
+
+#[tokio::test]
+async fn a_sessions_labels_reach_the_gateways_and_no_other_session() {
+    let labels = "[upstreams.builtin]\nlabels = { WebFetch = [\"untrusted\"] }\n";
+    let no_leak = rule("no-leak", "{mail__*,builtin__Bash}", "deny") + "labels = [\"untrusted\"]\n";
+    let Some(fleet) = Fleet::start(&(no_leak + labels)).await else { return };
+    let may_use = async |session: &str, tool: &str| {
+        let event = json!({"session_id": session, "hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": {}});
+        let arguments = ["hook", "--config", "wardpost.toml", "--agent", AGENT];
+        fleet.project.run_with_input(&arguments, event.to_string()).await.exits(0).json_lines() == [json!({})]
+    };
+    assert!(may_use("a", "WebFetch").await);
+    assert_eq!([may_use("a", "Bash").await, may_use("b", "Bash").await], [false, true]);
+    let decision = fleet.balancer.evaluate(json!({"tool": "mail__send", "arguments": {}})).await;
+    assert_eq!(decision["rule"], "no-leak");
+    fleet.project.run(&["run", "reset", AGENT]).await.exits(0);
+    assert!(may_use("a", "Bash").await);
 }
 
 #[tokio::test]
