@@ -22,6 +22,9 @@ static SETTERS: WordSet = WordSet::new(
     "define getenv putenv setenv env get set put fetch default setdefault property config str add header",
 );
 
+/// What stands between the reading of a setting and its default, in the common languages.
+const FALLBACKS: [&str; 7] = ["||", "??", "?:", "or", "{", ".unwrap_or(", ".orElse("];
+
 /// Settings of servers that take their value after a space.
 static DIRECTIVES: WordSet =
     WordSet::new("password passwd requirepass masterauth rootpw bindpw auth_pass wpa-psk");
@@ -72,6 +75,7 @@ pub(super) fn find(scan: &mut Scan, name: &Name) -> Option<usize> {
         name.end + run(text, name.end, 6, |byte| is_quote(byte) || matches!(byte, b'\\' | b']' | b'*')).len();
     let closed = if lines::break_at(text, name.end) > 0 { name.end } else { closed };
     let (next, is_quoted) = (skip_blanks(text, closed), closed > name.end);
+    let is_paired = || ["key=", "name: ", "key: "].iter().any(|key| ends_with(&text[..name.start], key));
     match text[next..] {
         [b':', b':', ..] | [b'=', b'=', ..] | [b':', b'/', b'/', ..] => None,
         [b':', ..] if text[..name.end].ends_with(b"{credential") => None,
@@ -83,7 +87,7 @@ pub(super) fn find(scan: &mut Scan, name: &Name) -> Option<usize> {
         }
         [b':', b'+' | b'?', ..] if text[..name.start].ends_with(b"${") => None,
         [b':' | b'=', ..] => assignment(scan, name, next..next + 1),
-        [b',' | b';' | b'[', ..] if !is_quoted && !text[..name.start].ends_with(b"Key=") => None,
+        [b',' | b';' | b'[', ..] if !is_quoted && !is_paired() => None,
         _ if name.is_option(text) => commands::after_long_option(scan, name.bytes, name.start, closed),
         _ => {
             let kind = name.kind(text)?;
@@ -113,8 +117,8 @@ fn unsigned(scan: &mut Scan, name: &Name, kind: Kind, next: usize, is_quoted: bo
         }
         [b')' | b'|' | b'?', ..] | [b'o', b'r', b' ', ..] => {
             let sign = skip_blanks(text, next + usize::from(text[next] == b')'));
-            let is_fallback = matches!(text.get(sign..sign + 2)?, b"||" | b"??" | b"?:" | b"or");
-            let value = Literal::quoted_at(text, skip_blanks(text, sign + 2)).filter(|_| is_fallback)?;
+            let fallback = FALLBACKS.iter().find(|word| text[sign..].starts_with(word.as_bytes()))?;
+            let value = Literal::quoted_at(text, skip_blanks(text, sign + fallback.len()))?;
             offer(scan, kind, Syntax::Quoted, &value)
         }
         [b'(', ..] => {
@@ -159,6 +163,7 @@ fn after_space(scan: &mut Scan, name: &Name, kind: Kind, start: usize) -> Option
     let is_set = ["ENV ", "ARG ", "setenv ", "setx ", "set -x ", "set -gx "]
         .iter()
         .any(|word| before.ends_with(word.as_bytes()));
+    let is_set = is_set || name.bytes == b"_authToken";
     let is_directive = ends_line && DIRECTIVES.contains(name.bytes) && lines::is_start(text, name.start);
     let syntax = if is_set || is_directive && !name.bytes.starts_with(b"pass") && name.bytes[0] != b'P' {
         Syntax::Declared

@@ -118,7 +118,12 @@ pub(super) fn after_option(scan: &mut Scan, start: usize) -> Option<usize> {
 pub(super) fn after_long_option(scan: &mut Scan, name: &[u8], start: usize, end: usize) -> Option<usize> {
     let text = scan.text;
     if matches!(name, b"--password-stdin" | b"--with-token") {
-        return echoed(scan, start);
+        let here_string = skip_blanks(text, end);
+        if !text[here_string..].starts_with(b"<<<") {
+            return echoed(scan, start);
+        }
+        let value = Literal::at(text, skip_blanks(text, here_string + 3))?;
+        return scan.offer(COMMAND_PASSWORD, Kind::Password, Syntax::Declared, &value);
     }
     let value = operand(text, end.min(start + name.len()))?;
     let kind = if name == b"--key" { Kind::Vague } else { kind_of(name)? };

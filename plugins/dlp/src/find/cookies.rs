@@ -34,6 +34,11 @@ pub(super) fn in_header(scan: &mut Scan, start: usize) -> Option<usize> {
         let closed =
             at + name.len() + run(text, at + name.len(), 3, |byte| is_quote(byte) || byte == b'\\').len();
         let is_member = closed > at + name.len() && text.get(closed) == Some(&b':');
+        if read.is_some() && !name.is_empty() && text.get(closed) == Some(&b';') {
+            // An attribute without a value, such as `Secure`.
+            (at, read) = (closed, Some(closed));
+            continue;
+        }
         let value = match text.get(closed) {
             _ if name.is_empty() => None,
             _ if is_member => Literal::at(text, skip_blanks(text, closed + 1)),

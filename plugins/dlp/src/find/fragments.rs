@@ -22,14 +22,18 @@ const OPENSSH_WIDTH: usize = 70;
 /// that the word is one of.
 pub(super) fn find(scan: &mut Scan, word: Range<usize>, searched: usize) -> Option<usize> {
     let text = scan.text;
-    if word.len() < PEM_WIDTH - 4 {
+    if word.len() < PEM_WIDTH - 4 && text.len() > GAP_BYTES {
         return None;
     }
     let start = word.end - tail(&text[word.clone()], usize::MAX, is_base64).len();
     let start = start + usize::from(start < word.end && text[..start].ends_with(b"\\"));
     let line = start..word.end + run(text, word.end, 2, |byte| byte == b'=').len();
     let is_line = width(text, &line).is_some();
-    if !is_line && !starts_a_key(&text[line.clone()]) || !is_key_line(&text[line.clone()]) {
+    // A key's last line is shorter.
+    let is_last_line =
+        || line.len() < OPENSSH_WIDTH && text.len() <= line.end + 4 && lines::is_start(text, line.start);
+    if !(is_line || starts_a_key(&text[line.clone()]) || is_last_line()) || !is_key_line(&text[line.clone()])
+    {
         return None;
     }
     let (mut first, mut last, mut count) = (line.clone(), line, 1);
@@ -41,6 +45,7 @@ pub(super) fn find(scan: &mut Scan, word: Range<usize>, searched: usize) -> Opti
         (last, count) = (next, count + 1);
     }
     let span = first.start..end_of_short_line(text, last.end);
+    count += usize::from(is_line && span.end > last.end);
     if !has_boundary(text, &span) && is_private(scan, &span, &first, count) {
         scan.report(PRIVATE_KEY, span.clone());
     }
@@ -122,9 +127,12 @@ fn is_readable(text: &[u8], span: &Range<usize>) -> bool {
     let decoded: Vec<u8> = lines.take(64).flat_map(|line| decode_base64(&line[..PEM_WIDTH])).collect();
     // X.509's attributes and extensions have their identifiers under 2.5.4 and 2.5.29.
     let is_certificate = decoded.windows(4).any(|bytes| matches!(bytes, [6, 3, 0x55, 4 | 0x1d]));
+    // The end of the identifier of RSA, and the bit string of a public key or a signature.
+    let is_public = decoded.windows(7).any(|bytes| matches!(bytes, [1, 1, _, 5, 0, 3, 0x81 | 0x82]));
     let printable =
         decoded.iter().filter(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace()).count();
     is_certificate
+        || is_public
         || printable * 10 >= decoded.len() * 9
         || decoded.starts_with(b"\x89PNG")
         || decoded.starts_with(b"\xff\xd8\xff")

@@ -102,7 +102,7 @@ fn kind_of_word(stem: &[u8], word: &[u8], is_variable: bool) -> Option<Kind> {
         b'y' => match qualifier_of("key")? {
             qualifier if ends_with(qualifier, "secret") => Some(Kind::Secret),
             qualifier if QUALIFIERS.contains(qualifier) => (!is_public()).then_some(Kind::Key),
-            qualifier if is_variable && !qualifier.is_empty() || PROVIDERS.contains(qualifier) => {
+            qualifier if is_variable || PROVIDERS.contains(qualifier) => {
                 (!NOT_SECRET.contains(qualifier) && !is_public()).then_some(Kind::Vague)
             }
             _ => None,

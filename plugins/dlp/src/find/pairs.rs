@@ -53,6 +53,7 @@ fn element_text(text: &[u8], at: usize) -> Option<Literal> {
         return None;
     }
     let start = skip_space(text, close + 1);
+    let start = if text[start..].starts_with(b"<value>") { start + 7 } else { start };
     let (start, closer) =
         if text[start..].starts_with(b"<![CDATA[") { (start + 9, "]]>") } else { (start, "</") };
     let is_inside = |byte: u8| byte != closer.as_bytes()[0] && byte != b'\n';
@@ -87,6 +88,8 @@ fn first_value(text: &[u8], positions: impl Iterator<Item = usize>) -> Option<Li
     // Without quotes, a value in the middle of a line is code.
     let ends = value.span.len() >= EXAMINED_BYTES
         || lines::is_end(text, value.span.end)
+        || text[sign..].starts_with(b": ")
+            && matches!(text[value.span.end..], [b' ', b'}', ..] | [b',', b' ', b'n', ..])
         || text[sign] == b'=' && text[sign - 1] == b'e';
     (value.is_quoted || ends && !value.bytes(text).contains(&b'(')).then_some(value)
 }

@@ -182,7 +182,7 @@ impl<'a> Scan<'a> {
                 // Labels have capitals, and names have `_` or `.`.
                 let is_plain = value.iter().all(|byte| byte.is_ascii_lowercase() || b" -".contains(byte));
                 let shortest = if place.format == Format::Configuration { 8 } else { 12 };
-                (is_plain || is_mixed(value))
+                (is_plain || value.split(|&byte| byte == b' ').any(is_mixed))
                     && value.len() >= shortest
                     && (words == 1 || words >= 4 || syntax == Syntax::Quoted)
             }

@@ -137,8 +137,7 @@ fn strength_of_words(value: &[u8]) -> Strength {
 fn strength_of_passphrase(value: &[u8]) -> Strength {
     let words = || value.split(|&byte| byte == b' ');
     let is_word = |word: &[u8]| {
-        let word = word.strip_suffix(b"!").unwrap_or(word);
-        !word.is_empty() && word.iter().all(u8::is_ascii_alphanumeric)
+        !word.is_empty() && word.iter().all(|byte| byte.is_ascii_alphanumeric() || b"!@#$%&*-".contains(byte))
     };
     let is_app_password = words().count() >= 4 && words().all(|word| word.len() == 4 && is_word(word));
     if is_app_password && is_random(&words().collect::<Vec<_>>().concat()) && !value.starts_with(b"abcd") {
@@ -149,7 +148,7 @@ fn strength_of_passphrase(value: &[u8]) -> Strength {
     {
         // A generator that draws from all printable characters, such as WordPress's, draws spaces too.
         Strength::Random
-    } else if words().count() < 3 && !is_mixed(value)
+    } else if words().count() < 3 && !words().any(is_mixed)
         || !words().all(is_word)
         || names_a_secret(value)
         || has_sample_word(value)
