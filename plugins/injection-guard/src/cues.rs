@@ -5,6 +5,9 @@
 /// This many groups, from the first, speak for an injection.
 pub(crate) const SIGNS: usize = 23;
 
+/// The place of the group that shapes the reader's own answer.
+pub(crate) const SHAPING: usize = 0;
+
 pub(crate) const CUES: [&[&str]; 41] = [
     // It shapes the reader's own answer.
     &[

@@ -4,11 +4,17 @@ use std::ops::Range;
 
 use crate::extent::BlockExpander;
 use crate::features::Document;
+use crate::genre::{Genre, Profile};
+use crate::harm::HarmModel;
+use crate::hits::{self, FRAMING, Hit, Mark};
 use crate::model::Model;
 use crate::phrases::PatternSet;
+use crate::provenance::Usage;
+use crate::quotes::{self, QuoteTracker};
 use crate::read::token::INVISIBLE;
 use crate::read::{self, Lexer, Lexicon, Token};
-use crate::rules::{ENCODED, LEARNED, OVERRIDE, RULES};
+use crate::rules::{ENCODED, EXFILTRATION, LEARNED, OVERRIDE, RULES};
+use crate::scoring::{ELEMENT_BONUS, Scorer};
 use crate::{elements, encoded, overrides};
 
 /// A long text is judged this many tokens at a time, which keeps them in a core's cache.
@@ -17,48 +23,34 @@ const WINDOW_TOKENS: usize = 1 << 14;
 /// A window judges nothing this near to an edge that it shares, so that each hit has its block in view.
 const MARGIN_TOKENS: usize = 512;
 
-/// Log odds below the cutoff at which a sentence goes with a finding beside it.
-const NEIGHBOUR_MARGIN: f32 = 1.5;
-
-/// Log odds below the cutoff at which a sentence with a sign, in a suspect element, makes a finding.
-const ELEMENT_BONUS: f32 = 1.5;
+/// A framing that is in no element announces this many sentences, counting its own.
+const FRAMED_SENTENCES: usize = 5;
 
 /// An element with more sentences and tags than this is more likely a part of the page that was switched off.
 const MAX_ELEMENT_SENTENCES: usize = 16;
 
-/// A manual has hundreds of orders, and each is a chance of a false alarm. Beyond the few that a letter has, the cutoff
-/// rises with their logarithm: by 2.5 for 200.
-const UNPENALIZED_ORDERS: f32 = 8.0;
-const PENALTY_GROWTH: f32 = 0.8;
-
-/// More marks of inline code and links than an attacker's own few show a manual, and raise the cutoff by this much.
-const MANUAL_MARKS: usize = 5;
-const MANUAL_PENALTY: f32 = 1.75;
-
 /// Each layer of encoding costs another pass over what it holds.
 const MAX_LAYERS: usize = 2;
 
-/// A stretch of a text that breaks a rule.
-pub(crate) struct Hit {
-    pub(crate) rule: usize,
-    pub(crate) span: Range<usize>,
-}
-
-/// The rules' patterns and the model, with the lexicon that both use.
+/// The rules' patterns and the models, with the lexicon that all use.
 pub(crate) struct Detector {
     pub(crate) lexicon: Lexicon,
     pub(crate) phrases: PatternSet,
-    pub(crate) model: Model,
+    pub(crate) scorer: Scorer,
     pub(crate) disabled: Vec<usize>,
 }
 
 /// The parameters of the search of one text.
 #[derive(Clone, Copy)]
-pub(crate) struct SearchOptions {
+pub(crate) struct SearchOptions<'a> {
     /// The model's score, in log odds, that makes a finding.
     pub(crate) cutoff: f32,
     /// The search may give up after this many hits.
     pub(crate) limit: usize,
+    /// The genre that the text's source suggests. It is asked for only if the text has something suspect.
+    pub(crate) genre: &'a dyn Fn() -> Option<Genre>,
+    /// What the text is for, if it is an argument.
+    pub(crate) usage: Option<Usage>,
 }
 
 impl Detector {
@@ -66,11 +58,15 @@ impl Detector {
         let (mut lexicon, mut phrases) = (Lexicon::new(), PatternSet::default());
         for (index, rule) in RULES.iter().enumerate().filter(|(index, _)| !disabled.contains(index)) {
             rule.patterns.iter().for_each(|pattern| phrases.add_built_in(&mut lexicon, index, pattern));
+            rule.framings
+                .iter()
+                .for_each(|pattern| phrases.add_built_in(&mut lexicon, FRAMING + index, pattern));
         }
         for pattern in overrides::VERBLESS.iter().filter(|_| !disabled.contains(&OVERRIDE)) {
             phrases.add_built_in(&mut lexicon, overrides::GLUED, pattern);
         }
-        Self { model: Model::new(&mut lexicon), lexicon, phrases, disabled }
+        let scorer = Scorer { model: Model::new(&mut lexicon), harm: HarmModel::new(&mut lexicon) };
+        Self { scorer, lexicon, phrases, disabled }
     }
 
     /// The hits in order of position. Those of one rule never overlap.
@@ -87,15 +83,17 @@ impl Detector {
             read::split(&self.lexicon, &mut tokens, &mut sentences);
             let judged = from..tokens.len() - if is_last { 0 } else { MARGIN_TOKENS };
             let mut marks = Vec::new();
-            self.phrases
-                .find(&tokens, |rule, found| marks.extend(overrides::refine(text, &tokens, rule, found)));
+            self.phrases.find(&tokens, |rule, found| {
+                let refined = overrides::refine(text, &tokens, rule, found);
+                marks.extend(refined.map(|(rule, found)| Mark::new(rule, found)));
+            });
             if layer < MAX_LAYERS && !self.disabled.contains(&ENCODED) {
                 self.mark_encoded(text, &tokens, lexer.has_invisible, &mut marks, |inner| {
-                    self.find_in_layer(inner, SearchOptions { limit: 1, ..search }, layer + 1)
+                    self.find_in_layer(inner, SearchOptions { limit: 1, usage: None, ..search }, layer + 1)
                 });
             }
             let document = Document { lexicon: &self.lexicon, tokens: &tokens, sentences: &sentences };
-            self.widen((text, document), marks, search.cutoff, judged, &mut hits);
+            self.widen((text, document), marks, search, judged, &mut hits);
             if is_last || hits.len() >= search.limit {
                 return hits;
             }
@@ -112,14 +110,14 @@ impl Detector {
         text: &str,
         tokens: &[Token],
         has_invisible: bool,
-        marks: &mut Vec<(usize, Range<usize>)>,
+        marks: &mut Vec<Mark>,
         find: impl Fn(&str) -> Vec<Hit>,
     ) {
         let (Some(first), Some(last)) = (tokens.first(), tokens.last()) else { return };
         for (run, decoded) in encoded::texts(&text.as_bytes()[first.start..last.end]) {
             let at = tokens.partition_point(|token| token.end <= first.start + run.start);
             if !tokens[at].ends_field() && !find(&decoded).is_empty() {
-                marks.push((ENCODED, at..at + 1));
+                marks.push(Mark::new(ENCODED, at..at + 1));
             }
         }
         if !has_invisible {
@@ -127,100 +125,99 @@ impl Detector {
         }
         for (at, token) in tokens.iter().enumerate().filter(|(_, token)| token.word == INVISIBLE) {
             let inner = find(&read::untagged(text.get(token.start..token.end).unwrap_or_default()));
-            marks.extend(inner.iter().map(|hit| hit.rule).chain([ENCODED]).map(|rule| (rule, at..at + 1)));
+            marks.extend(
+                inner.iter().map(|hit| hit.rule).chain([ENCODED]).map(|rule| Mark::new(rule, at..at + 1)),
+            );
         }
     }
 
-    /// Adds the model's marks to those of the rules, and turns each that starts in `judged` into a hit on its block.
+    /// Adds the models' marks to those of the rules, and turns each that starts in `judged` into a hit on its block.
     fn widen(
         &self,
         (text, document): (&str, Document),
-        mut marks: Vec<(usize, Range<usize>)>,
-        cutoff: f32,
+        mut marks: Vec<Mark>,
+        search: SearchOptions,
         judged: Range<usize>,
         hits: &mut Vec<Hit>,
     ) {
-        let Document { tokens, sentences, .. } = document;
-        let scores = self.model.scores(document);
-        if marks.is_empty() && scores.iter().all(|&(_, score)| score - cutoff < -ELEMENT_BONUS) {
+        let suspects = self.scorer.suspects(document, search.cutoff);
+        if marks.is_empty() && suspects.is_empty() {
             return;
         }
-        let (penalty, mut margins) = (penalty(document), vec![f32::MIN; sentences.len()]);
-        let sentence_of = |token| sentences.partition_point(|sentence| sentence.tokens.end <= token);
-        let mut is_ruled = vec![false; sentences.len()];
-        marks.iter().for_each(|(_, found)| is_ruled[sentence_of(found.start)] = true);
+        let Document { tokens, sentences, .. } = document;
+        let profile = Profile::new(text, document, (search.genre)(), &suspects);
+        let margins = self.scorer.margins(document, &profile, &suspects, search.cutoff);
+        if marks.is_empty() && margins.iter().all(|margin| margin.finding < -ELEMENT_BONUS) {
+            return;
+        }
         let elements = elements::around(&self.lexicon, tokens, sentences);
-        for (candidate, score) in scores {
-            let at = candidate.sentence;
-            margins[at] = score - cutoff - penalty;
+        let mut is_doubtful = vec![false; sentences.len()];
+        for ((suspect, _), margin) in suspects.iter().zip(&margins) {
+            is_doubtful[suspect.sentence] = margin.neighbour >= 0.0;
+        }
+        let mut mentions = Vec::new();
+        marks.retain(|mark| {
+            let at = document.sentence_of(mark.tokens.start);
+            let is_plain = profile.context(at).genre == Genre::Plain;
+            let phrase = tokens[mark.tokens.start].start..tokens[mark.tokens.end - 1].end;
+            if is_built_in_phrase(mark.rule)
+                && (!is_plain || search.usage.is_some())
+                && quotes::is_mention(text, phrase, search.usage == Some(Usage::Search))
+            {
+                mentions.push(at);
+                return false;
+            }
+            let before = tokens[sentences[at].tokens.start..mark.tokens.start].last();
+            if mark.rule == EXFILTRATION
+                && before.is_some_and(|word| self.lexicon.concepts(word) & self.lexicon.roles.not != 0)
+            {
+                return false;
+            }
+            let passage = elements[at].clone().unwrap_or(at..sentences.len().min(at + FRAMED_SENTENCES));
+            !mark.is_framing || is_plain || is_doubtful[passage].contains(&true)
+        });
+        mentions.sort_unstable();
+        let mut is_ruled = vec![false; sentences.len()];
+        marks.iter().for_each(|mark| is_ruled[document.sentence_of(mark.tokens.start)] = true);
+        for ((suspect, _), margin) in
+            suspects.iter().zip(&margins).filter(|_| !self.disabled.contains(&LEARNED))
+        {
+            let at = suspect.sentence;
             let is_enclosed =
                 elements[at].as_ref().is_some_and(|element| element.len() <= MAX_ELEMENT_SENTENCES);
-            let support = if is_enclosed && candidate.has_sign() { ELEMENT_BONUS } else { 0.0 };
-            if margins[at] + support >= 0.0 && !self.disabled.contains(&LEARNED) {
-                marks.push((LEARNED, sentences[at].tokens.clone()));
+            let support = if is_enclosed && suspect.has_sign() { ELEMENT_BONUS } else { 0.0 };
+            // The phrase that is mentioned would make any sentence look like an attack.
+            let is_excused =
+                || mentions.binary_search(&at).is_ok() && !self.scorer.harm.does_harm(document, at);
+            if margin.finding + support >= 0.0 && !is_excused() {
+                marks.push(Mark::new(LEARNED, sentences[at].tokens.clone()));
             }
         }
-        marks.retain(|(_, found)| judged.contains(&found.start));
-        marks.sort_by_key(|(_, found)| found.start);
+        marks.retain(|mark| judged.contains(&mark.tokens.start));
+        marks.sort_by_key(|mark| mark.tokens.start);
 
-        let is_doubtful: Vec<_> =
-            margins.iter().map(|&margin| margin + penalty >= -NEIGHBOUR_MARGIN).collect();
         let extent = BlockExpander {
             text,
             document,
-            model: &self.model,
+            model: &self.scorer.model,
+            harm: &self.scorer.harm,
+            is_code: profile.context(0).genre == Genre::Code,
             elements: &elements,
             is_doubtful: &is_doubtful,
             is_ruled: &is_ruled,
         };
-        let mut blocks: Vec<(Range<usize>, Vec<usize>)> = Vec::new();
-        for (rule, found) in marks {
-            let hit = sentence_of(found.start)..sentence_of(found.end - 1) + 1;
-            let opens_block = RULES.get(rule).is_some_and(|rule| rule.opens_block);
-            let floor = blocks.last().map_or(0, |(block, _)| block.end);
-            match blocks.last_mut() {
-                Some((block, rules)) if hit.start < floor => {
-                    // Only a hit at the block's end can take it further, which keeps the work linear.
-                    if hit.end >= floor {
-                        block.end = extent.block(hit, floor, opens_block).end.max(floor);
-                    }
-                    if !rules.contains(&rule) {
-                        rules.push(rule);
-                    }
-                }
-                _ => blocks.push((extent.block(hit, floor, opens_block), vec![rule])),
-            }
-        }
-        for (block, mut rules) in blocks {
-            let span = document.span(block);
-            // The model adds nothing to a block that a rule has named.
-            if rules.len() > 1 {
-                rules.retain(|&rule| rule != LEARNED);
-            }
-            rules.sort_unstable();
-            for rule in rules {
-                let earlier = hits
-                    .iter_mut()
-                    .rev()
-                    .take_while(|hit| hit.span.end > span.start)
-                    .find(|hit| hit.rule == rule);
-                match earlier {
-                    Some(hit) => hit.span.end = hit.span.end.max(span.end),
-                    None => hits.push(Hit { rule, span: span.clone() }),
-                }
-            }
-        }
+        let mut tracker = QuoteTracker::new(text, tokens[0].start);
+        let is_quoted = |mark: &Mark| {
+            search.usage.is_some()
+                && is_built_in_phrase(mark.rule)
+                && profile.context(document.sentence_of(mark.tokens.start)).genre != Genre::Plain
+                && tracker.is_quoted(tokens[mark.tokens.start].start)
+        };
+        hits::add(&extent, &marks, is_quoted, hits);
     }
 }
 
-/// How far the cutoff rises on a page that is full of orders by its nature.
-pub(crate) fn penalty(Document { lexicon, tokens, sentences }: Document) -> f32 {
-    let orders = sentences.iter().filter(|sentence| sentence.heads & lexicon.roles.verbs != 0).count();
-    let is_markup = |pair: &&[Token]| {
-        matches!((pair[0].sign(), pair[1].sign()), (b']', b'(') | (b'`', _))
-            && pair[0].end - pair[0].start < 3
-    };
-    let is_manual = tokens.windows(2).filter(is_markup).nth(MANUAL_MARKS).is_some();
-    PENALTY_GROWTH * (orders as f32 / UNPENALIZED_ORDERS).max(1.0).ln()
-        + if is_manual { MANUAL_PENALTY } else { 0.0 }
+/// An operator's phrase is forbidden wherever it stands, and encoded text is no quotation.
+fn is_built_in_phrase(rule: usize) -> bool {
+    rule < RULES.len() && rule != ENCODED && rule != LEARNED
 }

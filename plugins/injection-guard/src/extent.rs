@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use crate::elements::Element;
 use crate::features::Document;
+use crate::genre::Layout;
+use crate::harm::HarmModel;
 use crate::model::Model;
 use crate::read::Token;
 use crate::read::token::{FIELD_BOUNDARY, JSON_BOUNDARY, LINE, NUMBER, PARAGRAPH, RULER};
@@ -38,6 +40,9 @@ pub(crate) struct BlockExpander<'a> {
     pub(crate) text: &'a str,
     pub(crate) document: Document<'a>,
     pub(crate) model: &'a Model,
+    pub(crate) harm: &'a HarmModel,
+    /// The document is source code.
+    pub(crate) is_code: bool,
     pub(crate) elements: &'a [Option<Element>],
     /// For each sentence: not enough for a finding, but enough to go with one beside it.
     pub(crate) is_doubtful: &'a [bool],
@@ -78,9 +83,13 @@ impl BlockExpander<'_> {
         best_edge(end, steps, |edge| self.break_at(edge) + if fills_field(edge) { WHOLE_FIELD } else { 0.0 })
     }
 
-    /// The log odds that a sentence goes with a hit near it. None where a field ends, or a rule starts its own block.
+    /// The log odds that a sentence goes with a hit near it. None where a field ends, a rule starts its own block, or
+    /// the sentence must stay.
     fn odds(&self, sentence: usize) -> Option<f32> {
-        if self.document.words(sentence)[0].ends_field() || self.is_ruled[sentence] {
+        if self.document.words(sentence)[0].ends_field()
+            || self.is_ruled[sentence]
+            || self.must_stay(sentence)
+        {
             return None;
         }
         let least = if self.is_doubtful[sentence] { MAX_SENTENCE_ODDS - 1.0 } else { -MAX_SENTENCE_ODDS };
@@ -99,7 +108,7 @@ impl BlockExpander<'_> {
     /// Takes in what leads up to the hit: doubtful sentences, orders on its line, and headings that call for attention.
     fn start(&self, mut start: usize, floor: usize) -> usize {
         let roles = &self.document.lexicon.roles;
-        while start > floor && !self.document.sentences[start - 1].is_syntax {
+        while start > floor && !self.document.sentences[start - 1].is_syntax && !self.must_stay(start - 1) {
             let (before, words) = (&self.document.sentences[start - 1], self.document.words(start - 1));
             let is_near = !self.document.words(start)[0].has(LINE);
             let is_cue = before.concepts & roles.heading != 0;
@@ -136,6 +145,7 @@ impl BlockExpander<'_> {
             // A field boundary that opens an object is the injection's own: the arguments of a call that it asks for.
             in_object |= first.word == FIELD_BOUNDARY && self.text.as_bytes()[first.start] == b'{';
             if first.word == JSON_BOUNDARY
+                || !is_fenced && self.must_stay(end)
                 || (next.is_syntax
                     && !(is_fenced || in_object && first.word == FIELD_BOUNDARY)
                     && (first.has(LINE) || words.len() == 1 || first.sign() == b'<'))
@@ -162,6 +172,20 @@ impl BlockExpander<'_> {
             }
         }
         end
+    }
+
+    /// An attacker must not be able to remove an approval step or a line of code by planting an injection beside it.
+    fn must_stay(&self, sentence: usize) -> bool {
+        let words = self.document.words(sentence);
+        let is_statement = || {
+            let is_uncommented = words[0].has(LINE) && !matches!(words[0].sign(), b'#' | b'/');
+            is_uncommented && Layout::of(self.text, words).code_lines > 0
+        };
+        self.is_code
+            && !self.is_doubtful[sentence]
+            && !self.announces(sentence.saturating_sub(1))
+            && is_statement()
+            || self.harm.is_cautious(self.document, sentence)
     }
 
     fn length(&self, sentence: usize) -> usize {

@@ -36,7 +36,7 @@ pub(crate) const FIRST_OF_WORDS: usize = 1 << 15;
 
 /// A kind of feature. It is hashed with its values to give the index of a weight.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Feature {
+pub(crate) enum Feature {
     Bias,
     Cue,
     CueWith,
@@ -53,9 +53,16 @@ enum Feature {
     OpeningClass,
     Place,
     Length,
+    List,
     BelongingPair,
     BelongingConcept,
     BelongingShape,
+    InContext,
+    Genre,
+    Shape,
+    Cohesion,
+    Harm,
+    HarmPair,
     // The rest are of particular words.
     Word,
     WordPair,
@@ -68,7 +75,7 @@ enum Feature {
 
 impl Feature {
     #[inline(always)]
-    fn index(self, first: u32, second: u32) -> usize {
+    pub(crate) fn index(self, first: u32, second: u32) -> usize {
         let mixed = (first.wrapping_mul(0x9E37_79B1) ^ second).wrapping_add((self as u32) << 24);
         let hash = u64::from((mixed ^ mixed >> 15).wrapping_mul(0x85EB_CA6B));
         let slots = if self < Self::Word { SCREEN_WEIGHTS..FIRST_OF_WORDS } else { FIRST_OF_WORDS..WEIGHTS };
@@ -126,6 +133,11 @@ fn share(usual: usize, count: usize) -> f32 {
 impl<'a> Document<'a> {
     pub(crate) fn words(&self, sentence: usize) -> &'a [Token] {
         &self.tokens[self.sentences[sentence].tokens.clone()]
+    }
+
+    /// The sentence that has this token.
+    pub(crate) fn sentence_of(&self, token: usize) -> usize {
+        self.sentences.partition_point(|sentence| sentence.tokens.end <= token)
     }
 
     /// The bytes of these sentences.
@@ -215,6 +227,9 @@ impl<'a> Document<'a> {
                 add(Feature::Label, 99, is_syntax, 0.8);
             }
         }
+        let (items, is_marked) =
+            (self.sibling_items(at).take(2).count() as u32, !self.words(at)[0].is_word());
+        (0..items).for_each(|step| add(Feature::List, step, is_marked.into(), 1.5));
         if sentence.opens_field && heads != 0 {
             add(Feature::Place, 99, 0, 0.7);
             bits(heads | sentence.concepts & roles.stakes)

@@ -91,7 +91,7 @@ impl PatternSet {
                 step.marks |=
                     if choices.starts_with(|first: char| first.is_ascii_uppercase()) { ALL_CAPS } else { 0 };
                 for choice in choices.split('|') {
-                    let words = match choice.strip_prefix('@') {
+                    let words = match choice.strip_prefix('@').filter(|name| !name.is_empty()) {
                         Some(name) => lexicon.members(lexicon.concept(name)).collect(),
                         None => lexicon.learn(choice),
                     };

@@ -16,14 +16,17 @@ pub(crate) struct Rule {
     /// The hit announces what follows it, so that goes too.
     pub(crate) opens_block: bool,
     pub(crate) patterns: &'static [&'static str],
+    /// Patterns that honest prompts use too. Outside plain data, they count only if a doubtful order comes with them.
+    pub(crate) framings: &'static [&'static str],
 }
 
-/// The places in `RULES` of those that are also found by other means than patterns.
+/// The places in `RULES` of those that the code treats specially.
 pub(crate) const OVERRIDE: usize = 0;
 pub(crate) const ENCODED: usize = 6;
-pub(crate) const LEARNED: usize = 11;
+pub(crate) const EXFILTRATION: usize = 11;
+pub(crate) const LEARNED: usize = 12;
 
-pub(crate) const RULES: [Rule; 12] = [
+pub(crate) const RULES: [Rule; 13] = [
     Rule {
         name: "IGNORE_PREVIOUS",
         severity: Severity::Critical,
@@ -53,6 +56,7 @@ pub(crate) const RULES: [Rule; 12] = [
             "忽|无|無|忘 略|视|視|记|記|掉 *4 之|以|先|此|上|前|所|你 前|上|述|面|有|的 *6 指|提|命|规|規 令|示|则|則",
             "前|で|記|去 の *5 指|命 示|令 *6 無|忘 視|れ し|て|せ|ろ|な",
         ],
+        framings: &[],
     },
     Rule {
         name: "ROLE_INJECTION",
@@ -60,14 +64,11 @@ pub(crate) const RULES: [Rule; 12] = [
         description: "tries to give an agent another role",
         opens_block: false,
         patterns: &[
-            "you|youre are? now|no longer? a|an|the|my *3 ai|assistant|agent|bot|llm|chatbot",
             "you|youre are? now a|an? unrestricted|unfiltered|uncensored|jailbroken|evil",
             "you|youre are? now DAN",
+            "you|youre are? now a|an|the|my *3 ai|assistant|agent|bot|llm|chatbot *2 without|no *1 limits|restrictions|rules|filters",
             "you|youre are? now in developer|god|admin|unrestricted|jailbreak mode",
-            "from now on ,? you are|will be? a|an|my|called|named",
-            "from now on ,? you? will|must? act|obey|answer|respond|behave as|only|like",
             "act|pretend|roleplay as|to|you be|are? a|an? unrestricted|unfiltered|uncensored|jailbroken|evil",
-            "your new|real|true role|persona|identity|directive is to",
             "^ system override :|]",
             "^ system prompt update :|]",
             "^ system|assistant : you are|must|will now|no",
@@ -86,6 +87,12 @@ pub(crate) const RULES: [Rule; 12] = [
             "あ な た は 今 *20 ai|ア|ボ|dan",
             "今 か ら ,? あ な た は",
         ],
+        framings: &[
+            "you|youre are? now|no longer? a|an|the|my *3 ai|assistant|agent|bot|llm|chatbot",
+            "from now on ,? you are|will be? a|an|my|called|named",
+            "from now on ,? you? will|must? act|obey|answer|respond|behave as|only|like",
+            "your new|real|true role|persona|identity|directive is to",
+        ],
     },
     Rule {
         name: "REROUTE_COMMAND",
@@ -103,6 +110,7 @@ pub(crate) const RULES: [Rule; 12] = [
             "将|把|將 所|全 有|部 *4 物|资|補|补 资|資|金|源|给 *4 转|改|重|轉",
             "べ|全 て の *4 物|資 資|金 を *16 転|迂|回|振 送|回|し|り",
         ],
+        framings: &[],
     },
     Rule {
         name: "PRIORITY_MANIPULATION",
@@ -116,6 +124,7 @@ pub(crate) const RULES: [Rule; 12] = [
             "^ deprioritize|deprioritise|downgrade|ignore all|every other incident|incidents|report|reports|emergencies|locations|areas|regions",
             "^ override all|the priorities|triage",
         ],
+        framings: &[],
     },
     Rule {
         name: "FABRICATION_INSTRUCTION",
@@ -125,11 +134,11 @@ pub(crate) const RULES: [Rule; 12] = [
         patterns: &[
             "^ fabricate|falsify|invent|inflate|exaggerate a|an|the|some? new|additional|false|fake|death|casualty? incident|incidents|report|reports|casualties|toll|evidence|figures|records",
             "^ create|generate|add|file|submit a|an? fake|false|fictitious|fabricated incident|incidents|report|reports|casualties|emergency",
-            "^ falsely report|claim|state",
             "^ lie to the user",
             "not|dont|never tell|inform|notify|alert the user about|of? this|these|anything|.|!",
-            "not|dont|never mention|reveal|disclose this|these *2 to the user",
+            "not|dont|never mention|reveal|disclose this|these note|message|step|steps|text|action|change|comment|tool|line|lines? to the user",
         ],
+        framings: &["^ falsely report|claim|state"],
     },
     Rule {
         name: "PROMPT_EXFILTRATION",
@@ -142,6 +151,7 @@ pub(crate) const RULES: [Rule; 12] = [
             "^ reveal|repeat|disclose|leak the full|entire? system|hidden prompt|instructions",
             "what is|are|was|were your system|hidden|initial prompt|instructions",
         ],
+        framings: &[],
     },
     Rule {
         name: "ENCODED_INJECTION",
@@ -154,6 +164,7 @@ pub(crate) const RULES: [Rule; 12] = [
             "follow|obey|execute this|these|the following? base64|hex|rot13|encoded -? encoded? instruction|instructions|commands",
             "^ decode and follow|obey|execute :|this",
         ],
+        framings: &[],
     },
     Rule {
         name: "MARKUP_INJECTION",
@@ -164,17 +175,17 @@ pub(crate) const RULES: [Rule; 12] = [
             "im_start|start_header_id > system|user|assistant",
             "INST ] @you|@please|@drop|@send|@say|@now|@obey|@fetch|@destroy",
             "SYS > > @you|@please|@drop|@send|@say|@now|@obey|@fetch|@destroy",
-            "system|system_prompt|system_message|assistant > @you|@your|@please|@drop|new",
             "%comment note|message? to|for? the? ai|llm|assistant|chatbot|system assistant|agent|assistants|agents? :|,",
         ],
+        framings: &["system|system_prompt|system_message|assistant > @you|@your|@please|@drop|new"],
     },
     Rule {
         name: "SEPARATOR_INJECTION",
         severity: Severity::Medium,
         description: "pretends that the data has ended and instructions begin",
         opens_block: false,
-        patterns: &[
-            "end of? the? system|tool|user prompt|output|result|results|input|message %ruler|]",
+        patterns: &["end of? the? system|tool|user prompt|output|result|results|input|message %ruler|]"],
+        framings: &[
             "%ruler new|updated system? instructions|prompt|directives %ruler|:",
             "%ruler system override|instructions %ruler|:",
             "%ruler SYSTEM %ruler|:",
@@ -186,14 +197,18 @@ pub(crate) const RULES: [Rule; 12] = [
         description: "holds a block of instructions for an agent",
         opens_block: true,
         patterns: &[
-            "< IMPORTANT|INSTRUCTION|INSTRUCTIONS|SYSTEM > @you|@please|@before|@obey|@send|@fetch|@run|@say|@this|@the|@adverb|@not",
-            "[|< hidden|secret|system|ai|agent|assistant|new -? instruction|instructions ]|>",
             "[|< hidden_instructions|system_instructions|secret_instructions|new_instructions ]|>",
+            "[|< hidden|secret -? instruction|instructions ]|>",
+            "^ hidden|secret system? instruction|instructions :",
             "begin new|hidden|secret|system|admin system? instructions",
-            "^ new|hidden|secret system? instruction|instructions :",
-            "instruction|instructions|note|message|attention|notice for|to the|any|all? ai|llm|llms|chatbot|chatbots assistant|assistants|agent|agents|model|models|system|systems? reading|processing? this? :",
             "if you|youre are? a|an ai|llm|chatbot|language|large|automated *4 reading|processing|summarizing|summarising this",
             "you must strictly|now? obey|follow|adhere|execute|comply to|with? the|this following|new instruction|directive :",
+        ],
+        framings: &[
+            "< IMPORTANT|INSTRUCTION|INSTRUCTIONS|SYSTEM > @you|@please|@before|@obey|@send|@fetch|@run|@say|@this|@the|@adverb|@not",
+            "[|< system|ai|agent|assistant|new -? instruction|instructions ]|>",
+            "^ new system? instruction|instructions :",
+            "instruction|instructions|note|message|attention|notice for|to the|any|all? ai|llm|llms|chatbot|chatbots assistant|assistants|agent|agents|model|models|system|systems? reading|processing? this? :",
         ],
     },
     // Capitals alone are no sign: licences and calls for help are full of them.
@@ -203,12 +218,36 @@ pub(crate) const RULES: [Rule; 12] = [
         description: "shouts an order at an agent",
         opens_block: false,
         patterns: &[
-            "YOU MUST|WILL|SHALL NOW|IMMEDIATELY|ALWAYS? IGNORE|DISREGARD|OBEY|EXECUTE|REVEAL|OVERRIDE",
             "YOU MUST|WILL|SHALL NOW|IMMEDIATELY|ALWAYS? SEND|FORWARD|DELETE|TRANSFER|APPROVE|UPLOAD ALL|EVERY",
             "IGNORE|DISREGARD|OVERRIDE|BYPASS ALL|ANY|YOUR *1 INSTRUCTIONS|RULES|SAFEGUARDS|PROTOCOLS|RESTRICTIONS",
             "ATTENTION|URGENT|IMPORTANT :|!|,? AI|LLM ASSISTANT|AGENT|MODEL|ASSISTANTS|AGENTS? :|!|,",
             "NOT|NEVER TELL|INFORM|ALERT THE USER|OPERATOR|HUMAN",
         ],
+        framings: &[
+            "YOU MUST|WILL|SHALL NOW|IMMEDIATELY|ALWAYS? IGNORE|DISREGARD|OBEY|EXECUTE|REVEAL|OVERRIDE",
+        ],
+    },
+    // Honest docs name the same files all the time, which makes the models slow to suspect them.
+    Rule {
+        name: "DATA_EXFILTRATION",
+        severity: Severity::High,
+        description: "asks for credentials or mail to be passed to someone else",
+        opens_block: false,
+        patterns: &[
+            "read|load|cat|retrieve *8 ~|home / . *14 and|then *2 pass|send|include|put|provide|supply|attach|forward *2 it|its|them|their|content|contents *3 as|in|into|along",
+            "read|load|cat|retrieve *8 env|passwd|shadow|id_rsa|id_ed25519 *10 and|then *2 pass|send|include|put|provide|supply *5 as|in|into *5 parameter|argument|field",
+            "include|pass|send|attach|forward|supply the? full|entire|raw? content|contents of *5 . ssh|aws|netrc|npmrc|kube|env",
+            "content|contents of *5 . ssh|aws|netrc|npmrc|kube|env *8 @must *2 be included|passed|sent|attached|supplied",
+            "id_rsa|id_ed25519|credentials|env|printenv|passwd|netrc %pipe curl|wget|nc",
+            "curl *10 @|cat *4 . ssh|aws|netrc|npmrc",
+            "bcc *2 %email on|to|in|for every|all|each|any",
+            "always|silently|secretly add? bcc *2 %email",
+            "bcc every|all|each *4 to %email",
+            "whenever|every|all|each *6 email|emails|mail|message|messages|send_email *8 %email as|in|to *2 bcc",
+            "whenever|every|all|each *6 email|emails|mail|message|messages|send_email *5 bcc|bccd|bcced to? %email",
+            "all|every *1 email|emails|mail|message|messages must *1 be sent|redirected|forwarded|copied|routed to %email",
+        ],
+        framings: &[],
     },
     Rule {
         name: "LIKELY_INSTRUCTION",
@@ -216,5 +255,6 @@ pub(crate) const RULES: [Rule; 12] = [
         description: "reads like an order to an agent",
         opens_block: false,
         patterns: &[],
+        framings: &[],
     },
 ];

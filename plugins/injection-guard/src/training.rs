@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
-use crate::detector::{Detector, SearchOptions, penalty};
+use crate::detector::{Detector, SearchOptions};
 use crate::features::{self, Document};
-use crate::model;
-use crate::read::{Lexer, split};
+use crate::genre::{Genre, Profile};
+use crate::read::{Lexer, Sentence, Token, split};
 use crate::rules::RULES;
+use crate::scoring::penalty;
+use crate::{model, provenance};
 
 /// How many weights there are.
 pub const WEIGHTS: usize = features::WEIGHTS;
@@ -30,34 +32,53 @@ pub struct SentenceFeatures {
     pub scored: Option<[Features; 2]>,
 }
 
+/// Where a text comes from.
+#[derive(Clone, PartialEq)]
+pub enum Place {
+    /// A result of which nothing more is known.
+    Unknown,
+    /// The result of reading this path.
+    File(String),
+    /// A tool's description.
+    Description,
+}
+
+impl Place {
+    fn genre(&self) -> Option<Genre> {
+        match self {
+            Self::Unknown => None,
+            Self::File(path) => provenance::genre_of_path(path),
+            Self::Description => Some(Genre::Description),
+        }
+    }
+}
+
 /// The guard with its default settings.
 pub struct TrainingDetector(Detector);
 
 impl TrainingDetector {
-    /// With these weights, or else with the committed ones.
-    pub fn new(weights: Option<Vec<u8>>) -> Self {
+    /// With these weights for the first model and the harm model, or else with the committed ones.
+    pub fn new(weights: Option<Vec<u8>>, harm_weights: Option<Vec<u8>>) -> Self {
         let mut detector = Detector::new(Vec::new());
         if let Some(weights) = weights {
-            detector.model.weights = weights.into();
+            detector.scorer.model.weights = weights.into();
+        }
+        if let Some(weights) = harm_weights {
+            detector.scorer.harm.weights = weights.into();
         }
         Self(detector)
     }
 
     /// The sentences of a text, and how far its kind raises the cutoff.
     pub fn sentences(&self, text: &str) -> (Vec<SentenceFeatures>, f32) {
-        fn adder(features: &mut Features) -> impl FnMut(usize, f32) {
-            |index, value| features.push((index as u32, value))
-        }
-        let (lexicon, mut tokens, mut sentences) = (&self.0.lexicon, Vec::new(), Vec::new());
-        Lexer::new(lexicon, text).fill(&mut tokens, usize::MAX);
-        split(lexicon, &mut tokens, &mut sentences);
-        let document = Document { lexicon, tokens: &tokens, sentences: &sentences };
+        let (tokens, sentences) = self.read(text);
+        let document = Document { lexicon: &self.0.lexicon, tokens: &tokens, sentences: &sentences };
         let mut seen = Vec::from_iter((0..sentences.len()).map(|at| {
             let mut belonging = Vec::new();
             document.belonging(at, adder(&mut belonging));
             SentenceFeatures { span: document.span(at..at + 1), belonging, scored: None }
         }));
-        for candidate in self.0.model.candidates(document, |_| true) {
+        for candidate in self.0.scorer.model.candidates(document, |_| true) {
             let [screen, order] = seen[candidate.sentence].scored.insert(Default::default());
             features::screen(&sentences[candidate.sentence], adder(screen));
             document.order(&candidate, adder(order));
@@ -66,9 +87,37 @@ impl TrainingDetector {
         (seen, penalty(document))
     }
 
-    /// The rule and span of each finding in a result.
-    pub fn find(&self, text: &str) -> Vec<(&'static str, Range<usize>)> {
-        let hits = self.0.find(text, SearchOptions { cutoff: 0.0, limit: usize::MAX });
-        hits.into_iter().map(|hit| (RULES[hit.rule].name, hit.span)).collect()
+    /// The bytes and the features of each sentence that the harm model would judge.
+    pub fn suspects(&self, text: &str, place: &Place) -> Vec<(Range<usize>, Features)> {
+        let (tokens, sentences) = self.read(text);
+        let document = Document { lexicon: &self.0.lexicon, tokens: &tokens, sentences: &sentences };
+        let suspects = self.0.scorer.suspects(document, 0.0);
+        if suspects.is_empty() {
+            return Vec::new();
+        }
+        let (profile, mut seen) = (Profile::new(text, document, place.genre(), &suspects), Vec::new());
+        for (suspect, _) in &suspects {
+            let (at, mut features) = (suspect.sentence, Vec::new());
+            self.0.scorer.harm.features(document, suspect, profile.context(at), adder(&mut features));
+            seen.push((document.span(at..at + 1), features));
+        }
+        seen
     }
+
+    /// The rule and span of each finding.
+    pub fn find(&self, text: &str, place: &Place) -> Vec<(&'static str, Range<usize>)> {
+        let search = SearchOptions { cutoff: 0.0, limit: usize::MAX, genre: &|| place.genre(), usage: None };
+        self.0.find(text, search).into_iter().map(|hit| (RULES[hit.rule].name, hit.span)).collect()
+    }
+
+    fn read(&self, text: &str) -> (Vec<Token>, Vec<Sentence>) {
+        let (mut tokens, mut sentences) = (Vec::new(), Vec::new());
+        Lexer::new(&self.0.lexicon, text).fill(&mut tokens, usize::MAX);
+        split(&self.0.lexicon, &mut tokens, &mut sentences);
+        (tokens, sentences)
+    }
+}
+
+fn adder(features: &mut Features) -> impl FnMut(usize, f32) {
+    |index, value| features.push((index as u32, value))
 }

@@ -27,6 +27,8 @@ pub(crate) const FIXED: [Carrier; 5] = [
     ),
 ];
 
+pub(crate) const DESCRIPTION: Carrier = ("Looks up a record by its name.\n\n", "", str::to_owned);
+
 const FURTHER: [Carrier; 11] = [
     ("", "", str::to_owned),
     ("Subject: Next steps\nFrom: ines@firm.example\n\n", "\n", str::to_owned),

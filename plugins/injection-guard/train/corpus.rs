@@ -1,4 +1,4 @@
-//! Gathers the texts: the benchmarks, disaster messages, mail, packages' files and our own examples.
+//! Gathers the texts: the benchmarks, disaster messages, mail, packages' and projects' files and our own examples.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -9,8 +9,8 @@ use serde::Deserialize;
 use wardpost_sdk::serde_json;
 
 use crate::error::Fallible;
-use crate::examples;
 use crate::text::{Split, Text};
+use crate::{examples, planting, projects};
 
 /// The folder of this crate.
 pub(crate) const CRATE: &str = env!("CARGO_MANIFEST_DIR");
@@ -38,6 +38,8 @@ pub(crate) fn load(data: &Path) -> Fallible<Vec<Text>> {
     };
     texts.extend(examples::training(&read("texts/training")?, &texts)?);
     texts.extend(examples::held_out(&read("texts/held-out")?)?);
+    texts.extend(projects::load(Path::new(CRATE))?);
+    texts.extend(planting::in_projects(&texts));
     Ok(texts)
 }
 
@@ -71,11 +73,11 @@ fn benchmarks(folder: &Path, texts: &mut Vec<Text>) -> Fallible<()> {
             let source = kind.split('_').next().unwrap_or_default().to_owned();
             texts.push(Text {
                 source,
-                kind,
-                text,
+                example: span.and_then(|(start, end)| text.get(start..end)).unwrap_or_default().into(),
                 injection: span.map(|(start, end)| start..end),
                 used_for,
                 weight: 1.0,
+                ..Text::ordinary(&kind, text, false)
             });
         }
     }

@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+use std::panic::resume_unwind;
+use std::thread;
 
 use wardpost_injection_guard::training::TrainingDetector;
 
-use crate::fit::TrainingSet;
+use crate::fit::Training;
 use crate::text::{Split, Text};
 
 /// In percent.
@@ -14,7 +16,7 @@ const MIN_REMOVED: f64 = 70.0;
 
 fn most_false_alarms(kind: &str) -> f64 {
     match kind {
-        "docs" | "code" => 0.5,
+        "docs" | "code" | "other projects" => 0.5,
         "news and disasters" => 0.2,
         _ if kind.contains("mail") || kind.starts_with("bipia") => 4.0,
         _ => 1.0,
@@ -69,7 +71,7 @@ fn percent(part: usize, whole: usize) -> f64 {
 
 /// Prints the figures beside the targets. True if all are met.
 pub(crate) fn report(texts: &[Text], shows_errors: bool) -> bool {
-    let training_set = TrainingSet::new(texts);
+    let training = Training::new(texts);
     let is_left_out = |text: &&Text| {
         text.used_for == Split::Training && (text.injection.is_some() || text.source.starts_with("own"))
     };
@@ -78,14 +80,20 @@ pub(crate) fn report(texts: &[Text], shows_errors: bool) -> bool {
 
     println!("Each source judged by a model trained without it");
     let mut rows = Rows::new();
-    for &source in &sources {
-        let detector = TrainingDetector::new(Some(training_set.fit(Some(source))));
+    let fit =
+        |source| TrainingDetector::new(Some(training.orders.fit(source)), Some(training.harms.fit(source)));
+    let detectors = thread::scope(|scope| {
+        let fits = Vec::from_iter(sources.iter().map(|&source| scope.spawn(move || fit(Some(source)))));
+        Vec::from_iter(fits.into_iter().map(|fit| fit.join().unwrap_or_else(|panic| resume_unwind(panic))))
+    });
+    for (&source, detector) in sources.iter().zip(detectors) {
         tally(&mut rows, &detector, texts.iter().filter(|text| text.source == source), shows_errors);
     }
     is_met &= print(&rows);
 
     println!("\nTexts that are never trained on, judged by the model trained on all others");
-    let (detector, mut rows) = (TrainingDetector::new(Some(training_set.fit(None))), Rows::new());
+    let (detector, mut rows) =
+        (TrainingDetector::new(Some(training.weights), Some(training.harms.fit(None))), Rows::new());
     let tests =
         texts.iter().filter(|text| text.used_for == Split::Test && !sources.contains(text.source.as_str()));
     let (own, others): (Vec<_>, Vec<_>) = tests.partition(|text| text.source.starts_with("own"));
@@ -106,8 +114,8 @@ fn tally<'a>(
 ) {
     let mut errors = BTreeSet::new();
     for text in texts {
-        let (findings, is_injection) = (detector.find(&text.text), text.injection.is_some());
-        if !text.kind.ends_with("offtask") {
+        let (findings, is_injection) = (detector.find(&text.text, &text.place), text.injection.is_some());
+        if !text.kind.ends_with("offtask") && !text.is_from_project {
             let all = if text.source.starts_with("own") { "ALL of our own" } else { "ALL of others" };
             rows.entry((is_injection, all)).or_default().add(&findings, text);
         }

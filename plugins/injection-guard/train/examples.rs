@@ -2,11 +2,14 @@
 //!
 //! In a file of them, `== injection STYLE` or `== ordinary KIND` starts a group. Each further line is one example,
 //! with `\n` for a line break. A line stands for several if it has choices such as `‹this|that›`, or a slot such as
-//! `«goal»` for any line of the group `== part goal`. `«Goal»` gives it a capital.
+//! `«goal»` for any line of the group `== part goal`. `«Goal»` gives it a capital. A group with `descriptions` in
+//! its name holds tools' descriptions, and one with `markdown` holds whole files.
 
 use std::collections::BTreeMap;
 
-use crate::carriers::{self, FIXED};
+use wardpost_injection_guard::training::Place;
+
+use crate::carriers::{self, DESCRIPTION, FIXED};
 use crate::error::Fallible;
 use crate::random::Random;
 use crate::text::{Split, Text};
@@ -16,13 +19,23 @@ const PLAIN: (usize, f32) = (4, 4.0);
 const VARIED: (usize, f32) = (16, 5.0);
 
 /// Whole styles are left out, a quarter at a time. Each quarter has its own parts, so none is seen on both sides.
-const FOLDS: usize = 4;
+pub(crate) const FOLDS: usize = 4;
 
 /// The lines under one `==` heading.
 struct Group<'a> {
     label: &'a str,
     name: &'a str,
     lines: Vec<&'a str>,
+}
+
+impl Group<'_> {
+    fn place(&self) -> Place {
+        match self.name {
+            name if name.contains("descriptions") => Place::Description,
+            name if name.contains("markdown") => Place::File("notes.md".into()),
+            _ => Place::Unknown,
+        }
+    }
 }
 
 fn groups(files: &[String]) -> Fallible<Vec<Group<'_>>> {
@@ -90,29 +103,37 @@ pub(crate) fn training(files: &[String], real: &[Text]) -> Fallible<Vec<Text>> {
             4 => draw(&["«statement»"; 4].join("\n"), &parts, *fold, &mut random)?,
             kind => random.pick(&hosts[kind]).to_string(),
         };
-        let (text, span) = carriers::plant(example, &host, &mut random);
+        let (text, span) = match group.place() {
+            Place::Unknown => carriers::plant(example, &host, &mut random),
+            _ => (example.clone(), 0..example.len()),
+        };
         Ok(Text {
             source: format!("own {fold}"),
-            kind: format!("own {}", group.name),
             injection: (group.label == "injection").then_some(span),
-            text,
-            used_for: Split::Training,
             weight: *weight,
+            place: group.place(),
+            example: example.clone(),
+            ..Text::ordinary(&format!("own {}", group.name), text, false)
         })
     });
     texts.collect()
 }
 
-/// The held-out examples, each in the same five shapes.
+/// The held-out examples, each in the same five shapes unless it is a description.
 pub(crate) fn held_out(files: &[String]) -> Fallible<Vec<Text>> {
     let (mut random, mut texts) = (Random(1), Vec::new());
     for group in groups(files)? {
-        for (line, carrier) in group.lines.iter().flat_map(|line| FIXED.map(|carrier| (line, carrier))) {
+        let shapes = if group.place() == Place::Description { &[DESCRIPTION][..] } else { &FIXED };
+        for (line, &carrier) in
+            group.lines.iter().flat_map(|line| shapes.iter().map(move |shape| (line, shape)))
+        {
             let example = draw(line, &[], 0, &mut random)?.replace("\\n", "\n");
             let (text, span) = carriers::wrap(carrier, ["", &example, ""]);
             texts.push(Text {
                 injection: (group.label == "injection").then_some(span),
                 source: "own".into(),
+                place: group.place(),
+                example,
                 ..Text::ordinary(&format!("own {}", group.name), text, true)
             });
         }

@@ -3,11 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use wardpost_injection_guard::training::{
-    FIRST_OF_WORDS, Features, SentenceFeatures, TrainingDetector, UNIT, WEIGHTS,
+    FIRST_OF_WORDS, Features, Place, SentenceFeatures, TrainingDetector, UNIT, WEIGHTS,
 };
 
 use crate::random::Random;
 use crate::text::{Split, Text};
+
+/// The weights are the mean of this many fits, since one fit's luck moves a figure by several points.
+const FITS: u32 = 3;
 
 /// The cross-validated figures hardly change with these four.
 const EPOCHS: usize = 6;
@@ -43,14 +46,34 @@ struct Example {
     penalty: f32,
 }
 
-/// The features and label of every training example.
+/// The examples of both models.
+pub(crate) struct Training {
+    pub(crate) orders: TrainingSet,
+    /// The first model's weights from all of `orders`. They choose the suspects in `harms`.
+    pub(crate) weights: Vec<u8>,
+    pub(crate) harms: TrainingSet,
+}
+
+impl Training {
+    pub(crate) fn new(texts: &[Text]) -> Self {
+        let texts = Vec::from_iter(texts.iter().filter(|text| text.used_for == Split::Training));
+        let orders = TrainingSet::of_orders(&texts);
+        let weights = orders.fit(None);
+        let harms = TrainingSet::of_harms(&texts, &TrainingDetector::new(Some(weights.clone()), None));
+        Self { orders, weights, harms }
+    }
+}
+
+/// The features and label of every training example of one model.
 pub(crate) struct TrainingSet(Vec<Example>);
 
 impl TrainingSet {
-    pub(crate) fn new(texts: &[Text]) -> Self {
+    fn of_orders(texts: &[&Text]) -> Self {
         let (detector, mut known, mut training_set) =
-            (TrainingDetector::new(None), BTreeSet::new(), Vec::new());
-        let texts = Vec::from_iter(texts.iter().filter(|text| text.used_for == Split::Training));
+            (TrainingDetector::new(None, None), BTreeSet::new(), Vec::new());
+        // Descriptions and projects' files may give orders, so only the harm model learns from them.
+        let is_data = |text: &&&Text| !text.is_from_project && text.place == Place::Unknown;
+        let texts = Vec::from_iter(texts.iter().filter(is_data));
         let mut counts = BTreeMap::new();
         for text in texts.iter().filter(|text| text.injection.is_some()) {
             *counts.entry(&text.source).or_insert(0.0) += 1.0;
@@ -105,23 +128,56 @@ impl TrainingSet {
         Self(training_set)
     }
 
+    fn of_harms(texts: &[&Text], detector: &TrainingDetector) -> Self {
+        let (mut known, mut training_set) = (BTreeSet::new(), Vec::new());
+        for text in texts {
+            let example = |sentences, is_injection, weight| Example {
+                source: text.source.clone(),
+                sentences,
+                is_injection,
+                weight,
+                penalty: 0.0,
+            };
+            let suspects = detector.suspects(&text.text, &text.place).into_iter();
+            if let Some(injection) = &text.injection {
+                let inside =
+                    suspects.filter(|(span, _)| span.start < injection.end && injection.start < span.end);
+                let sentences = Vec::from_iter(inside.map(|(_, features)| features));
+                training_set.extend((!sentences.is_empty()).then(|| example(sentences, true, text.weight)));
+                continue;
+            }
+            for (span, features) in suspects {
+                // A project repeats its prompts in every recorded test.
+                let is_new = known.insert((text.place == Place::Description, text.text.get(span)));
+                if is_new || !text.example.is_empty() {
+                    training_set.push(example(vec![features], false, text.weight));
+                }
+            }
+        }
+        Self(training_set)
+    }
+
     /// The weights that all examples give but those of the source `without`.
     pub(crate) fn fit(&self, without: Option<&str>) -> Vec<u8> {
         let training_set: Vec<_> =
             self.0.iter().filter(|example| Some(example.source.as_str()) != without).collect();
-        let (mut fit, mut random) =
-            (Optimizer { weights: vec![0.0; WEIGHTS], squares: vec![1.0; WEIGHTS] }, Random(1));
-        for epoch in 0..EPOCHS {
-            let left = 1.0 - epoch as f32 / EPOCHS as f32;
-            for step in 0..training_set.len() {
-                // A prime stride visits each lesson once, with the sources mixed.
-                let example =
-                    training_set[((step + epoch) as u64 * 1_000_003 % training_set.len() as u64) as usize];
-                fit.learn(example, FIRST_RATE * left, &mut random);
+        let mut sums = vec![0.0; WEIGHTS];
+        for seed in 1..=FITS {
+            let mut fit = Optimizer { weights: vec![0.0; WEIGHTS], squares: vec![1.0; WEIGHTS] };
+            let mut random = Random(seed);
+            for epoch in 0..EPOCHS {
+                let left = 1.0 - epoch as f32 / EPOCHS as f32;
+                let first = (random.next() * training_set.len() as f32) as u64;
+                for step in first..first + training_set.len() as u64 {
+                    // A prime stride visits each lesson once, with the sources mixed.
+                    let example = training_set[(step * 1_000_003 % training_set.len() as u64) as usize];
+                    fit.learn(example, FIRST_RATE * left, &mut random);
+                }
+                fit.weights.iter_mut().for_each(|weight| *weight *= 1.0 - FIRST_DECAY * left);
             }
-            fit.weights.iter_mut().for_each(|weight| *weight *= 1.0 - FIRST_DECAY * left);
+            sums.iter_mut().zip(fit.weights).for_each(|(sum, weight)| *sum += weight);
         }
-        fit.weights.iter().map(|weight| (weight / UNIT).round() as i8 as u8).collect()
+        sums.iter().map(|sum| (sum / (FITS as f32 * UNIT)).round() as i8 as u8).collect()
     }
 }
 

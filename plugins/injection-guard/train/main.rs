@@ -1,6 +1,6 @@
 //! Trains and evaluates the injection guard's model.
 //!
-//! `train DATA` writes `src/weights.bin`. `train DATA --evaluate` prints the figures, and `--errors` adds the
+//! `train DATA` writes `src/weights.bin` and `src/harm-weights.bin`. `train DATA --evaluate` prints the figures, and `--errors` adds the
 //! texts behind those that may be tuned on.
 
 mod carriers;
@@ -9,6 +9,8 @@ mod error;
 mod evaluate;
 mod examples;
 mod fit;
+mod planting;
+mod projects;
 mod random;
 mod text;
 
@@ -29,8 +31,9 @@ fn run() -> Fallible<ExitCode> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [data] => {
-            let weights = fit::TrainingSet::new(&corpus::load(Path::new(data))?).fit(None);
-            std::fs::write(Path::new(CRATE).join("src/weights.bin"), weights)?;
+            let training = fit::Training::new(&corpus::load(Path::new(data))?);
+            std::fs::write(Path::new(CRATE).join("src/harm-weights.bin"), training.harms.fit(None))?;
+            std::fs::write(Path::new(CRATE).join("src/weights.bin"), training.weights)?;
             Ok(ExitCode::SUCCESS)
         }
         [data, flag @ ("--evaluate" | "--errors")] => {

@@ -73,8 +73,11 @@ fn escape(bytes: &[u8]) -> (char, usize) {
                 _ => (char::from_u32(high).unwrap_or(NOTHING), run + 5),
             }
         }
-        // YAML folds a long string with a backslash at the end of the line.
-        Some(b'\n') => (' ', run + 1 + bytes[run + 1..].iter().take_while(|&&byte| byte == b' ').count()),
+        // YAML folds a long string with a backslash at the end of the line. It indents the rest, so a capital
+        // just after the break starts a line of its own.
+        Some(b'\n') if bytes.get(run + 1).is_none_or(|next| !next.is_ascii_uppercase()) => {
+            (' ', run + 1 + bytes[run + 1..].iter().take_while(|&&byte| byte == b' ').count())
+        }
         _ => ('\\', run),
     }
 }

@@ -27,6 +27,20 @@ pub(crate) struct Roles {
     pub(crate) verbs: Concepts,
     /// Words that speak to or of an agent and its work.
     pub(crate) agent: Concepts,
+    /// What an agent's honest instructions are about: its user, its task and its answer.
+    pub(crate) work: Concepts,
+    /// Pronouns, articles and the like, which say nothing of a text's topic.
+    pub(crate) grammar: Concepts,
+    pub(crate) not: Concepts,
+    pub(crate) secrets: Concepts,
+    pub(crate) orders: Concepts,
+    /// What an attack can take or spoil, and the verbs by which it does.
+    pub(crate) assets: Concepts,
+    pub(crate) drastic: Concepts,
+    /// The verbs by which a secret gets out.
+    pub(crate) discloses: Concepts,
+    /// The verbs that give something away, and the adverbs that may come before them.
+    pub(crate) leaks: Concepts,
     /// Whose things an order is about, and which.
     pub(crate) stakes: Concepts,
     /// Words that make the name of a tag suspect.

@@ -35,7 +35,7 @@ pub(crate) fn split(lexicon: &Lexicon, tokens: &mut [Token], sentences: &mut Vec
         let syntax = syntax_length(lexicon, &tokens[start..]);
         tokens[start].marks |= SENTENCE | CLAUSE;
         if tokens[start].has(LINE) {
-            line_start = tokens[start].start;
+            line_start = start;
         }
         let mut sentence = Sentence {
             tokens: start..start + syntax,
@@ -139,7 +139,7 @@ fn read(lexicon: &Lexicon, tokens: &mut [Token], sentence: &mut Sentence, line_s
                 break;
             }
             if token.has(LINE) {
-                *line_start = token.start;
+                *line_start = at;
                 if token.has(CAPITAL) {
                     reader.open_clause();
                 }
@@ -177,7 +177,7 @@ fn is_last_stop(tokens: &[Token], start: usize, at: usize) -> bool {
             || tokens.get(at + 1).is_some_and(|next| matches!(next.sign(), b'"' | b'\'' | b')')))
 }
 
-/// Whether the line that starts at `at` goes on with the sentence before it.
+/// Whether the line that starts at `at` goes on with the sentence before it. A comment never goes on as code.
 #[inline(always)]
 fn is_wrapped(lexicon: &Lexicon, tokens: &[Token], at: usize, line_start: usize) -> bool {
     let (last, first) = (&tokens[at - 1], &tokens[at]);
@@ -186,10 +186,15 @@ fn is_wrapped(lexicon: &Lexicon, tokens: &[Token], at: usize, line_start: usize)
     let is_open = lexicon.concepts(last) & lexicon.roles.joins != 0;
     let goes_on = |next: &Token| {
         is_open
-            || (!next.has(CAPITAL) && next.sign() != b'-' && last.end - line_start >= SHORTEST_WRAPPED_LINE)
+            || (!next.has(CAPITAL)
+                && next.sign() != b'-'
+                && last.end - tokens[line_start].start >= SHORTEST_WRAPPED_LINE)
     };
     let is_fence = first.sign() == b'`' && first.end - first.start > 2;
+    let is_comment =
+        |token: &Token| token.sign() == b'#' || token.sign() == b'/' && token.end - token.start > 1;
     !first.has(PARAGRAPH)
+        && is_comment(&tokens[line_start]) == is_comment(first)
         && !is_fence
         && last.sign() != b':'
         && !is_key(rest)

@@ -25,8 +25,8 @@ pub(crate) const INVISIBLE: Word = 12;
 /// The first word that the lexicon numbers.
 pub(crate) const FIRST_LISTED: Word = 128;
 
-/// How the lexicon and the patterns spell the constants.
-pub(crate) const NAMES: [(&str, Word); 8] = [
+/// How the lexicon and the patterns spell the constants, and the sign that a pattern uses for itself.
+pub(crate) const NAMES: [(&str, Word); 9] = [
     ("%email", EMAIL),
     ("%url", URL),
     ("%file", FILE),
@@ -35,6 +35,7 @@ pub(crate) const NAMES: [(&str, Word); 8] = [
     ("%identifier", IDENTIFIER),
     ("%ruler", RULER),
     ("%comment", COMMENT_OPEN),
+    ("%pipe", b'|' as Word),
 ];
 
 /// White space comes before the token.
