@@ -141,7 +141,7 @@ impl Detector {
         hits: &mut Vec<Hit>,
     ) {
         let suspects = self.scorer.suspects(document, search.cutoff);
-        if marks.is_empty() && suspects.is_empty() {
+        if marks.is_empty() && !self.scorer.is_worth_judging(document, &suspects, search.cutoff) {
             return;
         }
         let Document { tokens, sentences, .. } = document;

@@ -5,6 +5,9 @@ use std::ops::Range;
 /// What may stand between a phrase and its closing quote, as in `"<|im_start|>system\n"`.
 const PADDING_BYTES: usize = 4;
 
+/// The bytes in a vector register, which are tested in one step.
+const BLOCK: usize = 16;
+
 /// Whether `phrase` is all that a pair of quotes holds, or all of one branch of a quoted regular expression. With
 /// `is_quote`, the text's own ends count as quotes.
 pub(crate) fn is_mention(text: &str, phrase: Range<usize>, is_quote: bool) -> bool {
@@ -39,11 +42,20 @@ impl<'a> QuoteTracker<'a> {
     /// Whether a quote is open at `position`, which must not be before the last one asked about.
     pub(crate) fn is_quoted(&mut self, position: usize) -> bool {
         while self.at < position {
+            // A line's end matters only to a quote of one byte.
+            let line_end = if self.open.len() == 1 { b'\n' } else { b'"' };
+            let matters = |&byte: &u8| {
+                (byte == b'\\') | (byte == b'"') | (byte == b'\'') | (byte == b'`') | (byte == line_end)
+            };
+            let ahead = &self.bytes[self.at..position];
+            let is_dull = |block: &&[u8; BLOCK]| !block.iter().fold(false, |any, byte| any | matters(byte));
+            let skipped = BLOCK * ahead.as_chunks().0.iter().take_while(is_dull).count();
+            let Some(more) = ahead[skipped..].iter().position(matters) else {
+                self.at = position;
+                break;
+            };
+            self.at += skipped + more;
             let rest = &self.bytes[self.at..];
-            if !matches!(rest[0], b'\\' | b'\n' | b'"' | b'\'' | b'`') {
-                self.at += 1;
-                continue;
-            }
             // An apostrophe follows a word. The prefix of a string, as in `f'…'`, is one letter.
             let is_apostrophe =
                 || matches!(self.bytes[..self.at], [.., b'a'..=b'z' | b'A'..=b'Z', b'a'..=b'z']);

@@ -14,6 +14,10 @@ use crate::read::Token;
 const SUSPECT_MARGIN: f32 = 2.0;
 const GRAVE_MARGIN: f32 = 6.0;
 
+/// Most texts of this many tokens have some faint suspect. They are judged only if one is this near to the cutoff.
+const LONG_TOKENS: usize = 1024;
+const LONG_TEXT_MARGIN: f32 = 0.5;
+
 /// In plain data the harm model has this share of a score.
 const PLAIN_HARM_SHARE: f32 = 0.3;
 
@@ -66,6 +70,20 @@ impl Scorer {
                 || score - cutoff >= -GRAVE_MARGIN && self.harm.has_grave_cue(document, candidate.sentence)
         });
         scores
+    }
+
+    /// Whether the suspects are worth the pass over the text that finds their context.
+    pub(crate) fn is_worth_judging(
+        &self,
+        document: Document,
+        suspects: &[(Candidate, f32)],
+        cutoff: f32,
+    ) -> bool {
+        suspects.iter().any(|(suspect, score)| {
+            document.tokens.len() < LONG_TOKENS
+                || score - cutoff >= -LONG_TEXT_MARGIN
+                || self.harm.has_grave_cue(document, suspect.sentence)
+        })
     }
 
     /// Judges each suspect mostly by the first model if it is in plain data, and otherwise mostly by the harm model.
