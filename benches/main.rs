@@ -13,8 +13,10 @@ mod feed;
 mod gateway;
 mod load;
 mod memory;
+mod ordinary;
 mod process;
 mod project;
+mod random;
 mod report;
 mod soak;
 mod swap;
@@ -36,13 +38,17 @@ async fn main() -> ExitCode {
         ["gateway", ref parts @ ..] if are_among(parts, &gateway::PARTS) => gateway::run(parts).await,
         ["memory"] => memory::run(&memory::PARTS).await,
         ["memory", ref parts @ ..] if are_among(parts, &memory::PARTS) => memory::run(parts).await,
+        ["ordinary"] => ordinary::run(&ordinary::PARTS).await,
+        ["ordinary", ref parts @ ..] if are_among(parts, &ordinary::PARTS) => ordinary::run(parts).await,
         ["soak"] => soak::run().await,
         ["swap"] => swap::run().await,
         [wire::upstream::ON_STDIO] => return wire::upstream::serve_stdio(),
+        [ordinary::replay::ON_STDIO, steps] => return ordinary::replay::serve_stdio(steps),
         _ => {
-            let (gateway, memory) = (gateway::PARTS.join("|"), memory::PARTS.join("|"));
+            let [gateway, memory, ordinary] =
+                [&gateway::PARTS[..], &memory::PARTS, &ordinary::PARTS].map(|parts| parts.join("|"));
             eprintln!(
-                "benchmarks: crisis, dashboard, detect, feed, gateway [{gateway}]..., memory [{memory}]..., soak, swap"
+                "benchmarks: crisis, dashboard, detect, feed, gateway [{gateway}]..., memory [{memory}]..., ordinary [{ordinary}]..., soak, swap"
             );
             return if names.is_empty() { ExitCode::SUCCESS } else { ExitCode::from(2) };
         }

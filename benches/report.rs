@@ -46,6 +46,10 @@ pub(crate) fn quantile(times: &mut [Duration], share: f64) -> f64 {
     times[((times.len() - 1) as f64 * share).round() as usize].as_secs_f64() * 1000.0
 }
 
+pub(crate) fn percent(part: usize, whole: usize) -> f64 {
+    100.0 * part as f64 / whole as f64
+}
+
 pub(crate) fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     let mut values: Vec<f64> = values.into_iter().collect();
     values.sort_by(f64::total_cmp);

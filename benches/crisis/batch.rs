@@ -5,8 +5,8 @@ use std::time::Instant;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use super::random::Random;
 use crate::project::Project;
+use crate::random::Random;
 use crate::report::Report;
 
 const REPORTS: usize = 100_000;

@@ -3,7 +3,6 @@
 mod batch;
 mod outcome;
 mod problem;
-mod random;
 mod solving;
 
 use crate::report::Report;

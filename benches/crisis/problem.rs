@@ -3,7 +3,7 @@
 use wardpost_model::logistics::Urgency::{Critical, High, Low, Moderate, Unknown};
 use wardpost_model::logistics::{Depot, FloorPolicy, Incident, Lane, Problem};
 
-use super::random::Random;
+use crate::random::Random;
 
 const INCIDENTS: u32 = 2_000;
 const DEPOTS: u32 = 50;

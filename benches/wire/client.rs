@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use futures_util::future::try_join_all;
+use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
@@ -57,8 +58,7 @@ impl Call {
 
     /// Whether `reply` is to this call and says `why`.
     pub(crate) fn is_refused_by(&self, reply: &str, why: &str) -> bool {
-        reply.contains(why)
-            && serde_json::from_str(reply).is_ok_and(|it: serde_json::Value| it["id"] == self.id)
+        reply.contains(why) && serde_json::from_str(reply).is_ok_and(|it: Value| it["id"] == self.id)
     }
 }
 
@@ -140,7 +140,9 @@ pub(crate) struct StdioClient {
     input: ChildStdin,
     output: BufReader<ChildStdout>,
     line: String,
-    _child: Child,
+    child: Child,
+    /// The result of `initialize`.
+    pub(crate) server: Value,
 }
 
 impl StdioClient {
@@ -150,11 +152,40 @@ impl StdioClient {
         let mut child = command.spawn().unwrap();
         let (input, output) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
         let output = BufReader::with_capacity(64 << 10, output);
-        let mut client = Self { input, output, line: String::new(), _child: child };
-        client.ask(INITIALIZE).await;
-        assert!(client.line.contains("serverInfo"), "{command:?} answered {}", client.line);
+        let mut client = Self { input, output, line: String::new(), child, server: Value::Null };
+        client.send(INITIALIZE).await;
+        client.server = client.result(0).await.unwrap_or_default();
+        assert!(client.server["serverInfo"].is_object(), "{command:?} answered {}", client.line);
         client.send(INITIALIZED).await;
         client
+    }
+
+    /// Makes a request that must succeed, and returns its result.
+    pub(crate) async fn request(&mut self, method: &str, params: Value) -> Value {
+        let id = CALLS.fetch_add(1, Ordering::Relaxed);
+        let request = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}).to_string();
+        self.send(&request).await;
+        let result = self.result(id).await;
+        assert!(result.is_some(), "{request:.500} got {:.2000}", self.line);
+        result.unwrap()
+    }
+
+    /// Passes over the server's own messages. None if it answers with an error, or ends.
+    async fn result(&mut self, id: usize) -> Option<Value> {
+        loop {
+            self.line.clear();
+            self.output.read_line(&mut self.line).await.unwrap();
+            let mut message: Value = serde_json::from_str(&self.line).ok()?;
+            if message["id"] == id && message["method"].is_null() {
+                return message.get_mut("result").map(Value::take);
+            }
+        }
+    }
+
+    /// Ends the session as a client does, and waits for the server to exit.
+    pub(crate) async fn close(mut self) {
+        drop(self.input);
+        self.child.wait().await.unwrap();
     }
 
     async fn send(&mut self, message: &str) {
