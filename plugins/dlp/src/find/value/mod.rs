@@ -1,5 +1,6 @@
 //! Grades a value by its own bytes: from a placeholder, through a password that a person chose, to a random key.
 
+mod grade;
 mod placeholder;
 mod randomness;
 mod samples;
@@ -9,6 +10,7 @@ use std::borrow::Cow;
 
 use percent_encoding::percent_decode;
 
+pub(super) use self::grade::Strength;
 pub(super) use self::placeholder::has_filler;
 use self::placeholder::{is_hash, is_placeholder, is_reference};
 pub(super) use self::randomness::{has_sequence, is_phrase, is_random};
@@ -29,20 +31,6 @@ static GRAMMAR: WordSet = WordSet::new(
 
 static SECRET_WORDS: WordSet =
     WordSet::new("pass pw pwd key keys token tokens auth credential credentials env");
-
-/// How much a value looks like a real secret, from least to most.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub(super) enum Strength {
-    /// A placeholder, a name, a hash, a published sample or a default such as `postgres`.
-    None,
-    /// What people type when any password will do, such as `s3cr3t` or `admin123`.
-    Weak,
-    /// Plain words, such as `bluegiraffesunset`.
-    Words,
-    /// Words with digits or signs, such as `Summer2024!`.
-    Chosen,
-    Random,
-}
 
 pub(super) fn strength(value: &[u8]) -> Strength {
     let value = &value[..value.len().min(EXAMINED_BYTES)];

@@ -1,6 +1,6 @@
 //! Recognises the words that people reach for when they need a value and no secret.
 
-use super::Strength;
+use super::grade::Strength;
 use super::randomness::has_sequence;
 use crate::find::text::{is_digit, mentions, run};
 use crate::find::words::{LONGEST_WORD, WordSet, words};
