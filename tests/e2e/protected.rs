@@ -155,3 +155,16 @@ async fn a_command_whose_folder_is_not_known_may_mention_our_files() {
     ];
     assert_reason(&gateway, "protected_path".into(), &calls(&ours)).await;
 }
+
+#[tokio::test]
+async fn a_gateway_survives_a_deeply_nested_command_and_still_finds_ours_in_it() {
+    let project = Project::with("");
+    let (gateway, mut calls) = (project.serve().await, Vec::new());
+    for piece in ["(", "{ ", "if ", "\"$(a ", "<<a\n$(", "f() { ", "eval (", "time a | ", "$(${a:-a)"] {
+        for copies in [10, 23, 2000] {
+            let command = format!("wardpost allow 3f2a\n{}", piece.repeat(copies));
+            calls.push(("shell__run", json!({ "command": command })));
+        }
+    }
+    assert_reason(&gateway, "protected_path".into(), &calls).await;
+}
