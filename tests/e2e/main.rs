@@ -34,6 +34,7 @@ mod hook;
 mod injection;
 mod isolation;
 mod listening;
+mod ordinary_commands;
 mod peers;
 mod pinning;
 mod protected;

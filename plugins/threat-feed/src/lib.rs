@@ -4,6 +4,7 @@
 //! `search` is a few probes of the `index` for each word, however many indicators there are.
 
 mod catalog;
+mod containers;
 mod formats;
 mod index;
 mod indicator;

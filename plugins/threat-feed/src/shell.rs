@@ -9,6 +9,10 @@ pub(crate) fn ends_command(word: &str) -> bool {
     matches!(word, ";" | "&&" | "||" | "&" | "\n")
 }
 
+pub(crate) fn is_operator(word: &str) -> bool {
+    word.starts_with(|letter| OPERATORS.contains(letter))
+}
+
 pub(crate) fn split(command: &str) -> Vec<String> {
     let mut words = Vec::new();
     let mut word = String::new();

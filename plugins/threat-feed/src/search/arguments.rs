@@ -8,7 +8,7 @@ use wardpost_sdk::packed::LeafRef;
 
 use super::{Search, Usage};
 use crate::pattern::{command_words, plain_words};
-use crate::shell;
+use crate::{containers, shell};
 
 /// How deep quoted commands are followed, as in `ssh host "sh -c 'cat x'"`. Below that, every path and command counts
 /// as a target.
@@ -140,12 +140,16 @@ impl Search<'_> {
         let within_bound =
             |folder: &str| if folder.len() <= FOLDER_BYTES { folder.to_owned() } else { String::new() };
         let (mut folder, mut previous) = (within_bound(folder), "");
-        for word in words.iter().filter(|word| *word != "--") {
+        for (word, is_isolated) in
+            words.iter().zip(containers::isolated(words)).filter(|(word, _)| *word != "--")
+        {
             let flag = word.split_once('=').map(|(flag, _)| flag).filter(|flag| flag.starts_with("--"));
             let is_message = shell::takes_message(flag.unwrap_or(previous))
                 && word.contains(' ')
                 && !shell::substitutes(word);
-            if !is_message {
+            let is_containers_path =
+                is_isolated && word.starts_with('/') && !word.contains(char::is_whitespace);
+            if !is_message && !is_containers_path {
                 self.whole_path(word);
                 self.whole_url(word);
                 let inner = shell::split(word);
