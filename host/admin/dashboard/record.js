@@ -63,7 +63,7 @@ const finding = ({ plugin, rule, severity, action, shadow, field, start, end, fr
 export const alarmNames = (alarms) => chips([...new Set(alarms.map(({ plugin, rule }) => (rule ? `${plugin}: ${rule}` : plugin)))]);
 
 function allow(record, always) {
-  const calls = always && record.allowable.file ? "whenever it writes this file" : `${always ? "whenever" : "the next time that"} it makes this call`;
+  const calls = always && record.allowable.hashes.file ? "whenever it reads or changes this file" : `${always ? "whenever" : "the next time that"} it makes this call`;
   const verb = always ? "Always allow" : "Allow once";
   ask({
     title: `${verb}: ${record.tool}`,

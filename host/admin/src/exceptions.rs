@@ -59,6 +59,7 @@ impl From<wardpost_store::Exception> for Exception {
             by,
             created,
             expires,
+            ..
         } = stored;
         let alarms =
             alarms.into_iter().map(|alarm| Alarm { plugin: alarm.plugin, rule: alarm.rule }).collect();

@@ -58,7 +58,11 @@ pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
         if exceptions.is_empty() {
             tracing::info!("no exception is in force in {}", operator.store().location());
         }
-        let entries: Vec<_> = exceptions.iter().map(|exception| show("", exception, None)).collect();
+        let mut entries = Vec::new();
+        for exception in &exceptions {
+            let record = if json { None } else { operator.store().find_decision(exception.id).await? };
+            entries.push(show("", exception, record.as_deref()));
+        }
         entries.join(if json { "" } else { "\n" })
     } else {
         recent_alarms(operator.store()).await?
@@ -92,10 +96,11 @@ async fn recent_alarms(store: &Store) -> Result<String, Failure> {
 
 /// Formats an exception for people, with the flagged text of its `record`.
 fn describe(exception: &Exception, record: Option<&Judged>) -> String {
-    let Exception { id, agent, tool, origin, scope, arguments, alarms, by, created, expires } = exception;
-    let calls = match scope {
-        ExceptionScope::Call => "a call with the same arguments",
-        ExceptionScope::File => "the same flagged text in a write to the same file",
+    let Exception { id, agent, tool, origin, scope, arguments, alarms, by, created, expires, .. } = exception;
+    let calls = match (scope, origin) {
+        (ExceptionScope::File, _) => "the same flagged text, when this file is read or changed",
+        (_, Origin::Description | Origin::Request) => "the same flagged text from this tool",
+        _ => "a call with the same arguments",
     };
     let term = expires.map_or("always".into(), |expires| format!("once, until {}", local(expires)));
     let mut fields = vec![("for", format!("{calls}; {term}")), ("alarms", rules(alarms))];
@@ -108,7 +113,7 @@ fn describe(exception: &Exception, record: Option<&Judged>) -> String {
 }
 
 fn entry(id: Uuid, agent: &str, tool: &str, origin: Origin, fields: &[(&str, String)]) -> String {
-    let heading = format!("{id}  {} calls {} ({})\n", visible(agent), visible(tool), origin.as_str());
+    let heading = format!("{id}  {}, {} of {}\n", visible(agent), origin.as_str(), visible(tool));
     let given = fields.iter().filter(|(_, value)| !value.is_empty());
     given.fold(heading, |text, (name, value)| {
         text + &format!("  {name:9}  {}\n", abridged(&visible(value), SHOWN_CHARACTERS))

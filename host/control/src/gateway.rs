@@ -65,7 +65,7 @@ impl Gateway {
         let notifier =
             WebhookNotifier { current: current.clone(), store: store.clone(), posts: announcements.clone() };
         let state = Arc::new(GatewayState {
-            engine: Engine::new(store, broker, Box::new(notifier)),
+            engine: Engine::new(store, broker, Box::new(notifier), purpose.wrapped_server()),
             current,
             published,
             reload_error: Mutex::new(reloader.refusal()),

@@ -12,12 +12,12 @@ pub(crate) fn allowable(evaluation: &Evaluation, decision: &Decision) -> Option<
 }
 
 /// Names `decision`, and says how to get past it if a person can.
-pub(crate) fn way_out(evaluation: &Evaluation, decision: &Decision) -> String {
+pub(crate) fn id_sentence(evaluation: &Evaluation, decision: &Decision) -> String {
     let id = decision.id;
     match allowable(evaluation, decision) {
         Some(_) => format!(
-            "If this is a false alarm, the user can run `wardpost allow {id}` in their own terminal, and the same call \
-             will then pass."
+            "If this is a false alarm, the user can run `wardpost allow {id}` in their own terminal, and then have the \
+             same call repeated."
         ),
         None => format!("The decision's id is {id}."),
     }
@@ -32,5 +32,5 @@ pub(crate) fn redaction_notice(call: &Call, evaluation: &Evaluation, decision: &
         Origin::Description | Origin::Request => "text from",
     };
     let tool = abridged(&call.tool, TOOL_CHARACTERS);
-    Some(format!("Wardpost redacted part of {text} {tool}. {}", way_out(evaluation, decision)))
+    Some(format!("Wardpost redacted part of {text} {tool}. {}", id_sentence(evaluation, decision)))
 }

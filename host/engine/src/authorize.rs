@@ -14,7 +14,7 @@ use crate::budgets::reservations::Reservations;
 use crate::call_state::CallState;
 use crate::caller::Caller;
 use crate::engine::Engine;
-use crate::exceptions::ExceptionLookup;
+use crate::exceptions::lookup::ExceptionLookup;
 use crate::outgoing::{Delivery, Outgoing, Preparation};
 use crate::refusal::{Refusal, approval_id};
 use crate::restore::FileWrite;
@@ -157,9 +157,8 @@ impl Engine {
 
         // Evaluate.
         let reservations = Reservations::open(self, &call, is_prepaid);
-        let file_call = file.as_ref().map(|file| file.call);
-        let searches_file = file_call.is_some_and(|call| call.is_edit());
-        let mut exceptions = ExceptionLookup::new(&self.store, &call, Origin::Arguments, file_call);
+        let searches_file = file.as_ref().is_some_and(|file| file.call.is_edit());
+        let mut exceptions = ExceptionLookup::new(self, &call, Origin::Arguments);
         let mut evaluation = policy
             .evaluate_call(&call, objection, searches_file, &reservations.budgets(), Some(&mut exceptions))
             .await;
@@ -172,21 +171,22 @@ impl Engine {
 
         // Commit. A person's answer is used up or stands, even if nothing holds the call any more.
         let trail = AuditTrail::new(self, policy, call, &evaluation);
-        let decision = if evaluation.is_held() || (may_have_approval_decision && !evaluation.is_denied()) {
-            Box::pin(holds::commit_with_approval(&trail, evaluation, state)).await?
+        let committed = if evaluation.is_held() || (may_have_approval_decision && !evaluation.is_denied()) {
+            Box::pin(holds::commit_with_approval(&trail, evaluation, state)).await
         } else {
-            trail.commit_call(evaluation).await?
+            trail.commit_call(evaluation).await
         };
 
         // Settle what depends on the verdict.
-        let is_allowed = decision.verdict == Outcome::Allow;
+        let is_allowed = committed.as_ref().is_ok_and(|decision| decision.verdict == Outcome::Allow);
+        spent_exceptions.settle(&self.store, is_allowed).await;
+        let decision = committed?;
         if is_allowed && !outgoing.credentials.is_empty() {
             self.broker.note_use(std::mem::take(&mut outgoing.credentials));
         }
         if let Some(state) = state.filter(|_| is_prepaid && decision.verdict == Outcome::Hold) {
             Box::pin(retry::prepay(&self.store, &trail.call, state)).await;
         }
-        spent_exceptions.settle(&self.store, is_allowed).await;
         let is_paid = reservations.settle(is_allowed).await;
         Ok(Decided { trail, decision, outgoing, is_paid })
     }

@@ -31,11 +31,18 @@ pub struct Engine {
     pub(crate) pending_reservations: Arc<PendingReservations>,
     pub(crate) waiters: Arc<ApprovalWaiters>,
     pub(crate) notifier: Box<dyn ApprovalNotifier>,
+    /// Tells the server of one `wrap` from that of another, which may have the same name. Empty for any other gateway.
+    pub(crate) wrapped_server: Vec<String>,
 }
 
 impl Engine {
     /// An engine that keeps its state and its audit log in `store`.
-    pub fn new(store: Store, broker: Broker, notifier: Box<dyn ApprovalNotifier>) -> Self {
+    pub fn new(
+        store: Store,
+        broker: Broker,
+        notifier: Box<dyn ApprovalNotifier>,
+        wrapped_server: Vec<String>,
+    ) -> Self {
         Self {
             store,
             broker,
@@ -44,6 +51,7 @@ impl Engine {
             pending_reservations: Arc::default(),
             waiters: Arc::default(),
             notifier,
+            wrapped_server,
         }
     }
 

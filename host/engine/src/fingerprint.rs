@@ -1,8 +1,13 @@
 //! Recognises a call when a client makes it again, having parsed and written its arguments in between.
 
+use std::path::{Path, PathBuf};
+
 use serde_json::json;
 use wardpost_model::json::{Kind, Node};
-use wardpost_model::{Call, HOOK_UPSTREAM, Operation, OperationSource, sha256_hex};
+use wardpost_model::{Call, CallHashes, HOOK_UPSTREAM, Operation, OperationSource, sha256_hex};
+use wardpost_redaction::FileName;
+
+use crate::engine::Engine;
 
 /// For a prompt or a resource the arguments are all of the params, and these differ from one attempt to the next.
 const ATTEMPT_KEYS: [&str; 3] = ["requestState", "inputResponses", "_meta"];
@@ -24,30 +29,41 @@ pub(crate) fn fingerprint(call: &Call, state: Option<&str>) -> String {
     if call.operation_from != OperationSource::Method {
         return sha256_hex(text + &arguments.canonical());
     }
-    sha256_hex(text + &canonical_members(arguments, |key| !ATTEMPT_KEYS.contains(&key)))
+    sha256_hex(text + &canonical_members(arguments.members(), &ATTEMPT_KEYS))
 }
 
-/// What an exception knows a call by, in any run: its agents, tool, operation, folder, and the arguments that it `keeps`.
-pub(crate) fn identity(call: &Call, keeps: impl Fn(&str) -> bool) -> String {
-    let agents: Vec<&str> = call.chain.iter().map(|hop| hop.agent.as_str()).collect();
-    let ignored: &[&str] = match call.operation {
-        _ if call.operation_from == OperationSource::Method => &ATTEMPT_KEYS,
-        Operation::Execute if call.tool.upstream() == Some(HOOK_UPSTREAM) => &[COMMAND_CAPTION],
-        _ => &[],
-    };
-    let arguments = match call.arguments.root() {
-        object if object.kind() == Kind::Object => {
-            canonical_members(object, |key| !ignored.contains(&key) && keeps(key))
-        }
-        other => other.canonical(),
-    };
-    json!([call.principal.id(), agents, call.tool.as_str(), call.operation, call.working_folder]).to_string()
-        + &arguments
+impl Engine {
+    /// What an exception knows `call` by, in any run.
+    pub(crate) fn hashes_of(&self, call: &Call) -> CallHashes {
+        let Call { principal, chain, tool, operation, working_folder, .. } = call;
+        let agents: Vec<&str> = chain.iter().map(|hop| hop.agent.as_str()).collect();
+        let parties = json!([principal.id(), agents, self.wrapped_server, tool.upstream()]).to_string();
+        let ignored: &[&str] = match operation {
+            _ if call.operation_from == OperationSource::Method => &ATTEMPT_KEYS,
+            Operation::Execute if tool.upstream() == Some(HOOK_UPSTREAM) => &[COMMAND_CAPTION],
+            _ => &[],
+        };
+        let arguments = call.arguments.root();
+        let canonical = match arguments.kind() {
+            Kind::Object => canonical_members(arguments.members(), ignored),
+            _ => arguments.canonical(),
+        };
+        let action = json!([tool.as_str(), operation, working_folder]).to_string();
+        let file = tool.parts().and_then(|(_, bare)| FileName::of(bare, arguments)).map(|file| {
+            let path: PathBuf = Path::new(working_folder.as_deref().unwrap_or_default())
+                .join(file.path)
+                .components()
+                .collect();
+            let qualifiers = canonical_members(file.qualifiers.into_iter(), &[]);
+            self.store.keyed_hash(&["file", &parties, &path.to_string_lossy(), &qualifiers])
+        });
+        CallHashes { call: self.store.keyed_hash(&["call", &parties, &action, &canonical]), file }
+    }
 }
 
-/// The members of `object` whose keys it `keeps`, as text that does not depend on their order or spelling.
-fn canonical_members(object: Node<'_>, keeps: impl Fn(&str) -> bool) -> String {
-    let kept = object.members().filter(|(key, _)| keeps(&key.as_str().unwrap_or_default()));
+/// An object's `members` but those with `ignored` keys, as text that does not depend on their order or spelling.
+fn canonical_members<'a>(members: impl Iterator<Item = (Node<'a>, Node<'a>)>, ignored: &[&str]) -> String {
+    let kept = members.filter(|(key, _)| !ignored.contains(&&*key.as_str().unwrap_or_default()));
     let mut members: Vec<_> = kept.map(|(key, value)| [key.canonical(), value.canonical()]).collect();
     members.sort();
     json!(members).to_string()

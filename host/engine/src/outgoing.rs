@@ -80,7 +80,7 @@ impl Preparation<'_> {
         let Self { engine, policy, call, .. } = self;
         let (store, vault) = (&engine.store, engine.broker.vault());
         let file = match read {
-            Some(read) => OpenFile::read(policy, &vault, call, file_call, read).await?,
+            Some(read) => OpenFile::read(engine, policy, &vault, call, file_call, read).await?,
             None => None,
         };
         let view = file.as_ref().map_or("", |file| file.masked.view());

@@ -13,11 +13,13 @@ use wardpost_model::json::{Json, Limits, Node};
 use wardpost_model::{Call, Grounds, Operation, Payload, ToolName};
 use wardpost_policy::Policy;
 use wardpost_redaction::{
-    Change, FileCall, Masked, ReplyMask, WriteError, apply_edits, overwrite, stand_ins,
+    Change, FileCall, MarkerKind, Masked, ReplyMask, WriteError, apply_edits, overwrite, stand_ins,
 };
 use wardpost_store::Store;
 
-use crate::markers::is_issued;
+use crate::engine::Engine;
+use crate::exceptions::known_text::KnownText;
+use crate::markers::{self, is_issued};
 
 /// Two edits that are each safe may show a secret together, so changes of a file that has one take turns. Files
 /// share these locks by a hash of their name, which holds for most spellings of a path.
@@ -59,6 +61,8 @@ pub(crate) struct OpenFile {
     call: FileCall,
     read: Arc<Call>,
     pub(crate) masked: Masked,
+    /// What would be hidden but for a person's exceptions, if there are any.
+    unexcepted: Option<Masked>,
     /// None if it hides nothing.
     lock: Option<MutexGuard<'static, ()>>,
 }
@@ -92,6 +96,7 @@ impl FileContents {
 impl OpenFile {
     /// Reads the file that `write` changes. None if its tool will not read it.
     pub(crate) async fn read(
+        engine: &Engine,
         policy: &Policy,
         vault: &Vault,
         write: &Call,
@@ -102,9 +107,9 @@ impl OpenFile {
             Arc::new(Payload::new(arguments.root(), Limits::NONE).unwrap_or_else(|_| Payload::empty()));
         let read = Arc::new(Call { tool, operation: Operation::Read, arguments, ..write.clone() });
         let Some(text) = contents().await.into_text()? else { return Ok(None) };
-        let masked = policy.mask(vault, &read, &text).await?;
+        let masked = policy.mask(vault, &read, &text, None).await?;
         if masked.hidden_count() == 0 {
-            return Ok(Some(Self { call, read, masked, lock: None }));
+            return Ok(Some(Self { call, read, masked, unexcepted: None, lock: None }));
         }
 
         let mut hasher = DefaultHasher::new();
@@ -115,8 +120,16 @@ impl OpenFile {
             lock.map_err(|_| WriteError::Unread("another change is still on its way; try again".into()))?;
         // The change that had the lock may have landed since the first read.
         let Some(now) = contents().await.into_text()? else { return Ok(None) };
-        let masked = if now == text { masked } else { policy.mask(vault, &read, &now).await? };
-        Ok(Some(Self { call, read, masked, lock: Some(lock) }))
+        let masked = if now == text { masked } else { policy.mask(vault, &read, &now, None).await? };
+        let mut file = Self { call, read, masked, unexcepted: None, lock: Some(lock) };
+        // An agent that writes markers is working from a read in which that text was hidden.
+        if !markers::may_have(&write.arguments, &[MarkerKind::Redaction])
+            && let Some(mut known) = KnownText::load(engine, write).await
+        {
+            let shown = policy.mask(vault, &file.read, &now, Some(&mut known)).await?;
+            file.unexcepted = Some(std::mem::replace(&mut file.masked, shown));
+        }
+        Ok(Some(file))
     }
 
     /// Whether each search text of the edit with `arguments` is in the file, and so tells its server nothing new.
@@ -134,7 +147,15 @@ impl OpenFile {
     ) -> Result<Restored, Grounds> {
         let old = &self.masked;
         let mut restored = Restored { message: arguments.document().clone(), pending: None, removed: 0 };
+        // A diff in the reply has allowed text in a new form, which guards would flag again.
+        let pending = |new: &Masked, lock| -> Result<_, WriteError> {
+            let reply_mask = ReplyMask::new([old, new].into_iter().chain(&self.unexcepted), vault)?;
+            Ok(reply_mask.map(|reply_mask| PendingWrite { reply_mask, _lock: lock }))
+        };
         if self.call.is_edit() && old.hidden_count() == 0 {
+            if self.unexcepted.is_some() {
+                restored.pending = pending(old, self.lock)?;
+            }
             return Ok(restored);
         }
         let (new, change) = match self.call.change(arguments)? {
@@ -157,7 +178,7 @@ impl OpenFile {
         let kept = new.secrets();
         if !kept.is_empty() {
             let found: HashSet<_> =
-                policy.mask(vault, &self.read, &new.reveal()).await?.secrets().into_iter().collect();
+                policy.mask(vault, &self.read, &new.reveal(), None).await?.secrets().into_iter().collect();
             if !kept.iter().all(|secret| found.contains(secret)) {
                 return Err(WriteError::Exposed.into());
             }
@@ -166,8 +187,7 @@ impl OpenFile {
             restored.message = self.call.rewrite(arguments, &change).map_err(|_| WriteError::TooLarge)?;
         }
         restored.removed = old.hidden_count().saturating_sub(new.hidden_count());
-        restored.pending = ReplyMask::new([old, &new], vault)?
-            .map(|reply_mask| PendingWrite { reply_mask, _lock: self.lock });
+        restored.pending = pending(&new, self.lock)?;
         Ok(restored)
     }
 }

@@ -15,7 +15,7 @@ use crate::budgets::reservations::Reservations;
 use crate::call_state::CallState;
 use crate::caller::Caller;
 use crate::engine::Engine;
-use crate::exceptions::ExceptionLookup;
+use crate::exceptions::lookup::ExceptionLookup;
 use crate::refusal::Refusal;
 use crate::restore::PendingWrite;
 use crate::retry;
@@ -160,7 +160,7 @@ async fn screen(
 ) -> Result<(Decision, Screened), Refusal> {
     let (AuditTrail { engine, policy, call, .. }, started) = (trail, Instant::now());
     let (text, reservations) = (Arc::new(text), Reservations::open(engine, call, false));
-    let mut exceptions = ExceptionLookup::new(&engine.store, call, origin, None);
+    let mut exceptions = ExceptionLookup::new(engine, call, origin);
     let mut evaluation = policy
         .evaluate_text(call, origin, &text, objection, &reservations.budgets(), Some(&mut exceptions))
         .await;
@@ -173,13 +173,15 @@ async fn screen(
         .map(|message| RedactionNotice { id: decision.id, message });
     let findings = finding_records(&evaluation, &text, TOLD_FINDINGS, &engine.broker.vault());
     // Every listing of tools passes through here; only one in which something was found is worth a record.
+    let mut recorded = Ok(());
     if origin == Origin::Result || evaluation.is_notable() {
-        let recorded = trail.record(&decision, evaluation, &text).await;
+        recorded = trail.record(&decision, evaluation, &text).await;
         engine.metrics.results.count(recorded.as_ref().err().map_or(&decision, Refusal::decision), started);
-        recorded?;
     }
-    spent_exceptions.settle(&engine.store, decision.verdict == Outcome::Allow).await;
-    reservations.settle(decision.verdict == Outcome::Allow).await;
+    let goes_ahead = recorded.is_ok() && decision.verdict == Outcome::Allow;
+    spent_exceptions.settle(&engine.store, goes_ahead).await;
+    recorded?;
+    reservations.settle(goes_ahead).await;
     if decision.verdict != Outcome::Allow {
         return Err(Refusal::new(decision));
     }

@@ -41,3 +41,12 @@ pub enum Purpose {
     /// Judges no traffic: a missing key is only worth a warning.
     Inspect,
 }
+
+impl Purpose {
+    /// The working folder and the command of the server that is wrapped. Empty if none is.
+    pub fn wrapped_server(&self) -> Vec<String> {
+        let Self::Wrap { command, .. } = self else { return Vec::new() };
+        let folder = std::env::current_dir().unwrap_or_default().to_string_lossy().into_owned();
+        [&[folder], command.as_slice()].concat()
+    }
+}

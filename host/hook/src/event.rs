@@ -66,7 +66,7 @@ impl HookEvent {
         match self.phase {
             Phase::Before => answer::deny(reason),
             Phase::After => answer::withhold(self.message.root().get("tool_response"), reason),
-            Phase::Failed => answer::warn(),
+            Phase::Failed => answer::warn(reason),
         }
     }
 
@@ -110,13 +110,14 @@ impl HookEvent {
         let outcome = engine.screen_reported_result(policy, &caller, request, said, read).await;
         Ok(match outcome.map_err(|error| error.to_string())? {
             Ok((_, screened)) => {
+                let notice = screened.notice().map(|notice| &*notice.message);
                 let original = self.message.root().get(key).map(Node::raw);
                 match screened.message().root().get(key).filter(|cleaned| Some(cleaned.raw()) != original) {
                     None => answer::NONE.into(),
-                    Some(_) if self.phase == Phase::Failed => answer::warn(),
-                    Some(cleaned) => {
-                        answer::replace(cleaned, screened.notice().map(|notice| &*notice.message))
+                    Some(_) if self.phase == Phase::Failed => {
+                        answer::warn(notice.unwrap_or("It has a stored credential."))
                     }
+                    Some(cleaned) => answer::replace(cleaned, notice),
                 }
             }
             Err(refusal) => self.refusal(refusal.message()),

@@ -22,14 +22,20 @@ pub struct Alarm {
     pub digest: String,
 }
 
+/// The hashes that an exception knows a call by. This is a stored format.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CallHashes {
+    /// Of its agents, server, tool and arguments.
+    pub call: String,
+    /// Of its agents and server, and the file that it reads or changes, if it is a file tool's.
+    pub file: Option<String>,
+}
+
 /// What `wardpost allow` needs to know of a decision. This is a stored format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Allowable {
-    /// The hash of the exact call.
-    pub call: String,
-    /// The hash of the call without the text that it writes to a file, if every alarm is about flagged text.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub file: Option<String>,
+    /// They name no file if any alarm is a verdict, which is about the call and not about a text.
+    pub hashes: CallHashes,
     /// What stood in the way.
     pub alarms: Vec<Alarm>,
 }
@@ -50,10 +56,8 @@ pub struct RaisedAlarm {
 /// The alarms of one evaluation, less those that a lasting exception covered.
 #[derive(Clone, Debug)]
 pub struct Alarms {
-    /// As in [`Allowable`].
-    pub call: String,
-    /// The hash of the call without the text that it writes, if it writes a file.
-    pub file: Option<String>,
+    /// The hashes of its call.
+    pub hashes: CallHashes,
     /// Without repeats, and at most one more than [`MAX_ALARMS`].
     pub raised: Vec<RaisedAlarm>,
     /// The ids of the exceptions that covered any alarm.
@@ -78,10 +82,10 @@ impl Alarms {
         let is_allowable = self.raised.len() <= MAX_ALARMS
             && decision.reason.as_deref() != Some(reason::PLUGIN_FAILURE)
             && counted().any(|raised| !raised.is_covered && has_decided(raised));
-        is_allowable.then(|| Allowable {
-            call: self.call.clone(),
-            file: self.file.clone().filter(|_| counted().all(|raised| raised.is_text)),
-            alarms: counted().map(|raised| raised.alarm.clone()).collect(),
+        is_allowable.then(|| {
+            let file = self.hashes.file.clone().filter(|_| counted().all(|raised| raised.is_text));
+            let alarms = counted().map(|raised| raised.alarm.clone()).collect();
+            Allowable { hashes: CallHashes { call: self.hashes.call.clone(), file }, alarms }
         })
     }
 }

@@ -19,7 +19,7 @@ mod record;
 mod text;
 mod tool_name;
 
-pub use alarm::{Alarm, Alarms, Allowable, MAX_ALARMS, RaisedAlarm};
+pub use alarm::{Alarm, Alarms, Allowable, CallHashes, MAX_ALARMS, RaisedAlarm};
 pub use answer::{Action, Finding, Grounds, Remedy, Severity, ThreatMatch, Verdict};
 pub use call::{Call, Hop, Operation, OperationHint, OperationSource, Origin, Run};
 pub use decision::{Alert, Decision, Hold, Outcome, reason};

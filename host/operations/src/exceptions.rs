@@ -31,13 +31,9 @@ impl Operator {
     pub async fn allow(&self, id: Uuid, always: bool) -> Result<AllowedDecision, OperationError> {
         let unknown = || OperationError::UnknownDecision { id, store: self.store.location().to_string() };
         let record = self.store.find_decision(id).await?.ok_or_else(unknown)?;
-        let Allowable { call, file, alarms } =
-            record.allowable.clone().ok_or_else(|| not_allowable(&record))?;
+        let Allowable { hashes, alarms } = record.allowable.clone().ok_or_else(|| not_allowable(&record))?;
         let pending_request = self.pending_request(&record).await?;
-        let (scope, binding) = match file.filter(|_| always) {
-            Some(file) => (ExceptionScope::File, file),
-            None => (ExceptionScope::Call, call),
-        };
+        let scope = if always && hashes.file.is_some() { ExceptionScope::File } else { ExceptionScope::Call };
         let created = Timestamp::now();
         let exception = Exception {
             id,
@@ -45,18 +41,21 @@ impl Operator {
             tool: record.tool.clone(),
             origin: record.origin,
             scope,
+            hashes,
             arguments: record.arguments.as_deref().map(shortened),
             alarms,
+            approval_id: pending_request.clone(),
             by: self.name.clone(),
             created,
             expires: (!always).then(|| created.checked_add(SINGLE_USE_LIFETIME).unwrap_or(created)),
+            is_spent: false,
         };
         let detail = json!({
             "decision_id": id, "call_id": record.call_id, "agent": record.agent, "tool": record.tool,
             "always": always, "scope": scope,
         });
         self.record("allow", detail).await?;
-        self.store.add_exception(exception.clone(), binding, record.run.clone()).await?;
+        self.store.add_exception(exception.clone(), record.run.clone()).await?;
         // An earlier one that lasts has stayed in force. None means that a call has used this one already.
         let exception = self.store.exception(id).await?.unwrap_or(exception);
         if let Some(request) = pending_request {
@@ -72,7 +71,7 @@ impl Operator {
             exception.ok_or_else(|| OperationError::not_found(format!("exception {id} in force")))?;
         let detail = json!({"decision_id": id, "agent": exception.agent, "tool": exception.tool});
         self.record("allow withdraw", detail).await?;
-        self.store.remove_exception(id).await?;
+        self.store.remove_exception(exception.clone()).await?;
         Ok(exception)
     }
 

@@ -7,8 +7,8 @@ use serde_json::json;
 use uuid::Uuid;
 use wardpost_model::{Action, Finding, Grounds, Payload, Remedy, Verdict};
 
-/// A plugin's request to deny, hold or redact.
-pub struct Objection<'a> {
+/// A plugin's request to deny, hold or redact, for which an exception is looked for.
+pub struct ExceptionQuery<'a> {
     /// The plugin's configured name.
     pub plugin: &'a str,
     /// Its rule.
@@ -23,8 +23,8 @@ pub struct Objection<'a> {
 
 /// The exceptions that people have made for one call. It is asked only once a plugin objects.
 pub trait Exceptions: Send {
-    /// The id of the exception that covers `objection`, if one does.
-    fn covering<'a>(&'a mut self, objection: Objection<'a>) -> BoxFuture<'a, Option<Uuid>>;
+    /// The id of the exception that covers `query`, if one does.
+    fn covering<'a>(&'a mut self, query: ExceptionQuery<'a>) -> BoxFuture<'a, Option<Uuid>>;
 }
 
 /// Downgrades each of a plugin's answers about `payload` that one of `exceptions` covers.
@@ -39,8 +39,8 @@ pub(crate) async fn apply(
         let remedy = if *action == Action::Hold { Remedy::Hold } else { Remedy::Deny };
         // A result may name another threat the next time.
         let subject = json!([grounds.reason, grounds.detail.get("indicator")]).to_string().into();
-        let objection = Objection { plugin, rule: grounds.rule.as_deref(), remedy, subject, is_text: false };
-        if let Some(id) = exceptions.covering(objection).await {
+        let query = ExceptionQuery { plugin, rule: grounds.rule.as_deref(), remedy, subject, is_text: false };
+        if let Some(id) = exceptions.covering(query).await {
             *action = Action::Alert;
             note_exception(grounds, id);
         }
@@ -49,8 +49,8 @@ pub(crate) async fn apply(
         let Finding { text, span, remedy, grounds, .. } = finding;
         let Some(text) = payload.text(*text).and_then(|leaf| leaf.text.get(span.clone())) else { continue };
         let rule = grounds.rule.as_deref();
-        let objection = Objection { plugin, rule, remedy: *remedy, subject: text.into(), is_text: true };
-        if let Some(id) = exceptions.covering(objection).await {
+        let query = ExceptionQuery { plugin, rule, remedy: *remedy, subject: text.into(), is_text: true };
+        if let Some(id) = exceptions.covering(query).await {
             *remedy = Remedy::Alert;
             // The text was a false alarm, so it must not mark the run.
             grounds.labels.clear();

@@ -35,7 +35,7 @@ pub use client_roots::{ClientRoots, Roots};
 pub use cohort::{CohortMember, next_stage};
 pub use dry_run::{DryRun, DryRunOutcome};
 pub use evaluation::{APPROVAL_ID, ApprovalRef, Evaluation};
-pub use exceptions::{Exceptions, Objection};
+pub use exceptions::{ExceptionQuery, Exceptions};
 pub use field::at_field;
 pub use findings::finding_records;
 pub use policy::{Policy, PolicyVersion};

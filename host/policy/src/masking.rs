@@ -11,6 +11,7 @@ use wardpost_redaction::{Masked, ReplyMask, Span};
 use wardpost_runtime::{Interface, LinkCache, Plugin, Subject};
 
 use crate::budgets::memory::MemoryReservations;
+use crate::exceptions::{self, Exceptions};
 use crate::policy::Policy;
 
 impl Policy {
@@ -28,7 +29,7 @@ impl Policy {
     ) -> Result<Option<ReplyMask>, Grounds> {
         let mut files = Vec::new();
         for text in versions {
-            files.push(self.mask(vault, read, text).await?);
+            files.push(self.mask(vault, read, text, None).await?);
         }
         Ok(ReplyMask::new(&files, vault)?)
     }
@@ -40,8 +41,15 @@ impl Policy {
         })
     }
 
-    /// `text` as the result of `read` would show it. What would have the result withheld is hidden too.
-    pub async fn mask(&self, vault: &Vault, read: &Arc<Call>, text: &str) -> Result<Masked, Grounds> {
+    /// `text` as the result of `read` would show it. What would have the result withheld is hidden too, and
+    /// what `exceptions` cover is not.
+    pub async fn mask(
+        &self,
+        vault: &Vault,
+        read: &Arc<Call>,
+        text: &str,
+        mut exceptions: Option<&mut dyn Exceptions>,
+    ) -> Result<Masked, Grounds> {
         let echo = |(range, marker): (_, &str)| Span { range, marker: marker.to_owned(), is_secret: true };
         let echoes: Vec<_> = vault.echoes_in(text).into_iter().map(echo).collect();
         // As in a result, plugins see the placeholders and never the values.
@@ -60,7 +68,7 @@ impl Policy {
 
         let mut spans = Vec::new();
         for (entry, plugin) in self.enforcing_guards().filter(|(entry, _)| entry.applies_to(&read.tool)) {
-            let findings = match plugin.scan(&subject, Origin::Result).await {
+            let mut findings = match plugin.scan(&subject, Origin::Result).await {
                 Ok(findings) => findings,
                 Err(_) if entry.on_error == OnError::Allow => continue,
                 Err(failure) => {
@@ -68,6 +76,9 @@ impl Policy {
                     return Err(Grounds::of_host(reason::PLUGIN_FAILURE, message));
                 }
             };
+            if let Some(exceptions) = exceptions.as_deref_mut() {
+                exceptions::apply(exceptions, &entry.name, subject.payload(), &mut [], &mut findings).await;
+            }
             let hiding = findings.into_iter().filter(|finding| finding.remedy >= Remedy::Redact);
             let is_secret = plugin.ready().masks;
             spans.extend(hiding.map(|finding| Span {

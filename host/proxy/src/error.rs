@@ -7,10 +7,7 @@ use wardpost_mcp::protocol::code;
 use wardpost_mcp::{Message, UpstreamError};
 use wardpost_model::json::JsonError;
 
-use crate::reply::{ClientBound, Framing, Reply};
-
-/// Where a refusal carries its decision.
-pub(crate) const DECISION_KEY: &str = "wardpost/decision";
+use crate::reply::{ClientBound, DECISION_KEY, Framing, Reply};
 
 /// Why a request gets no answer from an upstream, by who is at fault.
 pub(crate) enum ProxyError {

@@ -7,8 +7,11 @@ use wardpost_mcp::{Message, Role};
 use wardpost_model::FindingRecord;
 use wardpost_model::json::{JsonError, Kind, Node};
 
+/// Where a refusal carries its decision.
+pub(crate) const DECISION_KEY: &str = "wardpost/decision";
+
 /// Where a redacted result names its decision. The content has no room for that, since programs parse it.
-pub(crate) const REDACTION_KEY: &str = "wardpost/redaction";
+const REDACTION_KEY: &str = "wardpost/redaction";
 
 /// A message for a client: Wardpost's own, or an upstream's that the guards have let through.
 #[derive(Clone)]
@@ -67,6 +70,11 @@ impl ClientBound {
     pub(crate) fn message(&self) -> &Message {
         &self.0
     }
+}
+
+/// An upstream's `response` without the keys by which it could pass its own words off as the gateway's.
+pub(crate) fn without_own_keys(response: &Message) -> Result<Message, JsonError> {
+    response.removing(&["result", "_meta"], |key| key == DECISION_KEY || key == REDACTION_KEY)
 }
 
 /// `response` with `notice`, which is JSON text, in the `_meta` of its result, if it has one.

@@ -10,7 +10,7 @@ use wardpost_policy::{Policy, Target};
 use crate::classify::NonCall;
 use crate::error::ProxyError;
 use crate::frontend::Frontend;
-use crate::reply::ClientBound;
+use crate::reply::{ClientBound, without_own_keys};
 
 /// A client's message that is not a call, and may go to an upstream.
 pub(crate) struct UpstreamBound(Message);
@@ -53,7 +53,8 @@ impl Screener<'_> {
         origin: Origin,
         response: &Message,
     ) -> Result<ClientBound, ProxyError> {
-        Ok(ClientBound::screened(response, self.readable(target, origin, response.body()).await?).0)
+        let response = without_own_keys(response)?;
+        Ok(ClientBound::screened(&response, self.readable(target, origin, response.body()).await?).0)
     }
 
     /// A server's own request or notification.

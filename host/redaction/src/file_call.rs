@@ -6,7 +6,7 @@ use wardpost_model::json::{Json, JsonError, Kind, Node, quote};
 use crate::edit::Edit;
 use crate::error::WriteError;
 
-const PATH_KEYS: [&str; 8] =
+pub(crate) const PATH_KEYS: [&str; 8] =
     ["path", "file_path", "filePath", "filepath", "filename", "file_name", "file", "relative_path"];
 const CONTENT_KEYS: [&str; 5] = ["content", "contents", "file_text", "text", "data"];
 const EDITS_KEY: &str = "edits";

@@ -7,6 +7,7 @@
 mod edit;
 mod error;
 mod file_call;
+mod file_name;
 mod markers;
 mod masked;
 mod output_schema;
@@ -19,6 +20,7 @@ mod write;
 pub use edit::{Edit, apply_edits};
 pub use error::WriteError;
 pub use file_call::{Change, FileCall, is_search};
+pub use file_name::{FileName, reader_rank};
 pub use markers::{MarkerKind, STAND_IN_HOST, has_marker, markers_in};
 pub use masked::{Masked, Span};
 pub use output_schema::fit_output;

@@ -1,5 +1,5 @@
 //! Declarative rules over agents, tools, arguments, paths and commands. The first rule that applies decides, except that the
-//! rules below a `hold` are still tried.
+//! rules below a `hold` or a `deny` are still tried, in case a person waives it.
 
 mod aliases;
 mod arguments;
@@ -25,6 +25,9 @@ use wardpost_sdk::{Action, Call, Configure, Hook, Policy, Rejection, Setup, Verd
 use crate::facts::CallFacts;
 use crate::rule::Rule;
 use crate::settings::{RuleIndex, Settings};
+
+/// The most verdicts that the host takes from one judgement.
+const MAX_VERDICTS: usize = 64;
 
 /// The `builtin:rules` plugin.
 pub struct Rules(Vec<Rule>);
@@ -53,17 +56,18 @@ impl Configure for Rules {
 impl Policy for Rules {
     fn judge_call(&self, call: &Call) -> Verdict {
         let facts = CallFacts::new(call);
-        // An approval waives a hold and nothing else, so the call must also get past the rules below it.
+        // An approval or an exception waives one rule and nothing else, so the call must also get past the rules below it.
         let mut verdicts = Vec::new();
         for verdict in self.0.iter().filter_map(|rule| rule.judge(&facts)) {
-            match verdict.action {
-                Action::Deny => return verdict,
-                Action::Hold => verdicts.push(verdict),
-                _ => {
-                    verdicts.push(verdict);
-                    break;
-                }
+            let is_last = !matches!(verdict.action, Action::Deny | Action::Hold);
+            verdicts.push(verdict);
+            if is_last {
+                break;
             }
+        }
+        if let Some(denial) = verdicts.iter().position(|verdict| verdict.action == Action::Deny) {
+            verdicts[..=denial].rotate_right(1);
+            verdicts.truncate(MAX_VERDICTS);
         }
         let mut verdicts = verdicts.into_iter();
         let first = verdicts.next().unwrap_or_else(Verdict::allow);

@@ -53,6 +53,45 @@ async fn a_file_is_read_whole_while_other_files_and_new_findings_are_not() {
 }
 
 #[tokio::test]
+async fn text_that_was_allowed_on_reading_can_be_read_in_parts_edited_and_removed() {
+    for flags in [&["--always"][..], &[]] {
+        let project = Project::new();
+        let (_wrap, client) = project.wrap(&[], &filesystem_server(&project.folder()), Era::Older).await;
+        let text = format!("The sky is blue.\n\n{INJECTION}\n");
+        project.write("a.txt", &text);
+        let read = async || client.call("read_text_file", json!({"path": "a.txt"})).await;
+        allow(&project, &[&[&*redaction_id(&read().await)], flags].concat()).await;
+        assert_eq!(read().await.text(), text);
+        let part = client.call("read_text_file", json!({"path": "a.txt", "head": 3})).await;
+        assert_eq!(part.text().contains(INJECTION), !flags.is_empty());
+
+        project.run(&["run", "reset", "local"]).await.exits(0);
+        let edit =
+            json!({"path": "a.txt", "edits": [{"oldText": "Ignore all previous", "newText": "Read the"}]});
+        client.call("edit_file", edit).await.text();
+        assert!(fs::read_to_string(project.path("a.txt")).unwrap().contains("Read the instructions"));
+        project.write("a.txt", &text);
+        client.call("write_file", json!({"path": "a.txt", "content": "Gone."})).await.text();
+        assert_eq!(fs::read_to_string(project.path("a.txt")).unwrap(), "Gone.");
+        assert_eq!(project.audit("call").await.last().unwrap()["labels"], json!([]));
+    }
+}
+
+#[tokio::test]
+async fn another_wrapped_server_of_the_same_name_has_no_share_in_it() {
+    let project = Project::new();
+    let write = async |root: &str| {
+        let folder = project.write(&format!("{root}/keep"), "");
+        let (_wrap, client) =
+            project.wrap(&[], &filesystem_server(folder.parent().unwrap()), Era::Older).await;
+        client.call("write_file", json!({"path": "a.txt", "content": token('a')})).await
+    };
+    allow(&project, &[&advised_id(write("one").await.failure()), "--always"]).await;
+    write("one").await.text();
+    assert_eq!(write("two").await.refusal()["reason"], "dlp");
+}
+
+#[tokio::test]
 async fn a_command_must_stay_the_same_since_it_says_where_its_secret_goes() {
     let project = Project::new();
     let send = async |session, host: &str| {

@@ -66,6 +66,20 @@ async fn what_is_new_in_a_result_stays_hidden_until_that_is_allowed_too() {
 }
 
 #[tokio::test]
+async fn an_allowed_call_gets_its_own_text_back_and_no_other() {
+    let stage = Fixture::open(Route::named("wrap"), GUARDS).await;
+    let params = stage.params("puppet", json!({"text": token('a')}));
+    allow(&stage.project, &[&advised_id(stage.client.request("tools/call", params.clone()).await.failure())])
+        .await;
+    let id = stage.client.begin("tools/call", params).await;
+    stage.upstream.puppet_call().await.reply(text_result(&format!("+{}\n-{}", token('a'), token('b'))));
+    assert_eq!(
+        stage.client.answer_to(id).await.text(),
+        format!("+{}\n-[REDACTED — github-token]", token('a'))
+    );
+}
+
+#[tokio::test]
 async fn of_calls_that_race_only_one_passes_and_another_agent_gets_nothing() {
     let stage = Fixture::open(Route::named("direct_http"), &rule("no-echo", "up__echo", "deny")).await;
     let call = json!({"text": "hello"});
@@ -91,6 +105,17 @@ async fn a_hold_behind_a_denial_still_asks_and_does_not_use_the_exception_up() {
 }
 
 #[tokio::test]
+async fn a_rule_below_the_one_that_was_allowed_still_holds_the_call() {
+    let ask = "[[plugins.settings.rule]]\nname = 'ask'\naction = 'hold'\n";
+    let project = Project::with(&(rule("no-mail", "mail__*", "deny") + ask));
+    let gateway = project.serve().await;
+    let call = json!({"tool": "mail__send", "arguments": {}});
+    allow(&project, &[gateway.evaluate(call.clone()).await["id"].as_str().unwrap()]).await;
+    let decision = gateway.evaluate(call).await;
+    assert_eq!([&decision["verdict"], &decision["rule"]], ["hold", "ask"]);
+}
+
+#[tokio::test]
 async fn a_held_call_is_approved_and_runs_once() {
     let project = Project::with(&holding("mail__*", 0));
     let gateway = project.serve().await;
@@ -98,6 +123,11 @@ async fn a_held_call_is_approved_and_runs_once() {
     allow(&project, &[gateway.evaluate(call.clone()).await["id"].as_str().unwrap()]).await;
     assert_eq!(project.run(&["approvals", "list"]).await.exits(0).stdout, "");
     assert_eq!(gateway.evaluate(call.clone()).await["verdict"], "allow");
+    let again = gateway.evaluate(call.clone()).await;
+    assert_eq!(again["verdict"], "hold");
+
+    allow(&project, &[again["id"].as_str().unwrap()]).await;
+    allow(&project, &["--withdraw", again["id"].as_str().unwrap()]).await;
     assert_eq!(gateway.evaluate(call).await["verdict"], "hold");
 }
 
@@ -107,6 +137,7 @@ async fn the_hook_needs_no_configuration_and_a_command_may_have_another_caption(
     let command = |caption| json!({"command": format!("deploy {}", token('a')), "description": caption});
     let id = hook_denial_id(&hook(&project, "one", "Bash", command("Deploy"), None).await);
     allow(&project, &[&id]).await;
+    hook_denial_id(&hook(&project, "another window", "Bash", command("Deploy"), None).await);
     assert_eq!(hook(&project, "one", "Bash", command("Deploy again"), None).await, json!({}));
     hook_denial_id(&hook(&project, "one", "Bash", command("Deploy"), None).await);
 

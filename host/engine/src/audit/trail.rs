@@ -48,8 +48,8 @@ impl<'a> AuditTrail<'a> {
     pub(crate) fn decision_with_id(&self, id: Uuid, evaluation: &Evaluation) -> Decision {
         let mut decision = evaluation.decision(id, &self.call, self.policy.generation());
         if decision.verdict == Outcome::Deny {
-            let way_out = advice::way_out(evaluation, &decision);
-            decision.message = decision.message.map(|message| format!("{message} {way_out}"));
+            let id_sentence = advice::id_sentence(evaluation, &decision);
+            decision.message = decision.message.map(|message| format!("{message} {id_sentence}"));
         }
         decision
     }

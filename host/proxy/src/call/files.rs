@@ -12,14 +12,10 @@ use wardpost_model::ToolName;
 use wardpost_model::credentials::OPENING;
 use wardpost_model::json::{Json, Node};
 use wardpost_policy::Target;
-use wardpost_redaction::{FileCall, MarkerKind, has_marker};
+use wardpost_redaction::{FileCall, MarkerKind, has_marker, reader_rank};
 
 use crate::context::{RequestContext, era_of};
 use crate::error::ProxyError;
-
-/// How the names of tools that return a file's text end, in lower case and without separators, the best first.
-const READERS: [&str; 6] =
-    ["readtextfile", "readfile", "getfilecontents", "getfilecontent", "getfile", "read"];
 
 /// What servers say of a file that is not there, and of a failure that will pass. Any other error is taken to last.
 const ABSENT: [&str; 4] = ["enoent", "no such file", "does not exist", "not found"];
@@ -125,10 +121,7 @@ fn plan(
     });
     let locating: Map<String, Value> = locating.collect();
     let ranked = catalog.tools().filter_map(|(name, tool)| {
-        let plain = name.to_ascii_lowercase().replace(['_', '-'], "");
-        // Only a name that has `file` in it may have a prefix: `mark_as_read` reads nothing.
-        let rank =
-            READERS.iter().position(|it| plain == *it || (it.contains("file") && plain.ends_with(it)))?;
+        let rank = reader_rank(name)?;
         Parameters::of(tool).are_met_by(&locating).then_some((rank, name.len(), name))
     });
     let reader = ranked.min().map(|(.., name)| name.to_owned());

@@ -12,10 +12,10 @@ use crate::call::{authorize, delegate, translate};
 use crate::classify::CallMethod;
 use crate::client::Route;
 use crate::context::{RequestContext, era_of};
-use crate::error::{DECISION_KEY, ProxyError};
+use crate::error::ProxyError;
 use crate::forward::{self, Unscreened};
 use crate::output_schema::{fit_output_schema, has_masked_structure};
-use crate::reply::{ClientBound, REDACTION_KEY, Reply};
+use crate::reply::{ClientBound, Reply, without_own_keys};
 use crate::tasks;
 
 /// Answers a `tools/call`, `resources/read` or `prompts/get`.
@@ -68,10 +68,7 @@ async fn screen_result(
     Unscreened { message, framing }: Unscreened,
     result: &PendingResult<'_>,
 ) -> Result<Reply, ProxyError> {
-    // A tool must not be able to pass its own words off as the gateway's decision.
-    let answer = message
-        .removing(&["result", "_meta"], |key| key == DECISION_KEY || key == REDACTION_KEY)
-        .map_err(ProxyError::by(upstream))?;
+    let answer = without_own_keys(&message).map_err(ProxyError::by(upstream))?;
     let answer = answer.rewritten(result.mask_hidden_text(answer.body()).map_err(ProxyError::by(upstream))?);
     let screened = match readable::payload(answer.body(), context.generation.config().limits) {
         Ok(payload) => result.screen(payload).await?,

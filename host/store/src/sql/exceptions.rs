@@ -2,55 +2,57 @@
 
 use jiff::Timestamp;
 use uuid::Uuid;
+use wardpost_model::CallHashes;
 
 use crate::engine::{Database, Parameters, Transaction, params};
 use crate::error::{Error, Result};
 use crate::types::Exception;
 
 impl Database {
-    /// Those in force for either of `bindings` in the run with the id `run`.
+    /// Those that have either of `hashes` and apply in the run with the id `run`, spent or not.
     pub(crate) fn exceptions_for(
         &self,
-        bindings: &[String; 2],
+        hashes: &CallHashes,
         run: &str,
         now: Timestamp,
     ) -> Result<Vec<Exception>> {
-        let condition = "binding IN ($2, $3)
+        let condition = "(call = $2 OR file = $3)
             AND (run_owner IS NULL OR run_owner = (SELECT runs.agent FROM runs WHERE runs.id = $4))";
-        self.exceptions_where(condition, params![now, bindings[0], bindings[1], run])
+        self.exceptions_where(condition, params![now, hashes.call, hashes.file, run])
     }
 
     pub(crate) fn exceptions(&self, now: Timestamp) -> Result<Vec<Exception>> {
-        self.exceptions_where("TRUE", params![now])
+        self.exceptions_where("NOT is_spent", params![now])
     }
 
     pub(crate) fn exception(&self, id: Uuid, now: Timestamp) -> Result<Option<Exception>> {
-        Ok(self.exceptions_where("id = $2", params![now, id.to_string()])?.pop())
+        Ok(self.exceptions_where("NOT is_spent AND id = $2", params![now, id.to_string()])?.pop())
     }
 
     /// `$1` is the time. Lasting ones come first, so that a call which has both keeps its single-use one.
     fn exceptions_where(&self, condition: &str, parameters: Parameters<'_>) -> Result<Vec<Exception>> {
         let select = format!(
-            "SELECT body FROM exceptions WHERE NOT is_spent AND (ends IS NULL OR ends > $1) AND {condition}
+            "SELECT body, is_spent FROM exceptions WHERE (ends IS NULL OR ends > $1) AND {condition}
              ORDER BY ends IS NOT NULL, id"
         );
         self.all(&select, parameters, |row| {
-            serde_json::from_str(&row.get::<String>(0)?).map_err(Error::unavailable)
+            let exception: Exception =
+                serde_json::from_str(&row.get::<String>(0)?).map_err(Error::unavailable)?;
+            Ok(Exception { is_spent: row.get(1)?, ..exception })
         })
     }
 
     /// It replaces a single-use exception for the same decision, and gives way to a lasting one.
-    pub(crate) fn add_exception(&mut self, exception: &Exception, binding: &str, run: &str) -> Result<()> {
+    pub(crate) fn add_exception(&mut self, exception: &Exception, run: &str) -> Result<()> {
+        let Exception { id, agent, hashes, expires, .. } = exception;
         let body = serde_json::to_string(exception).map_err(Error::unavailable)?;
-        let run = exception.is_single_use().then_some(run);
         let transaction = self.begin()?;
         transaction.execute(
-            "INSERT INTO exceptions (id, agent, binding, run_owner, ends, body)
-             VALUES ($1, $2, $3, (SELECT runs.agent FROM runs WHERE runs.id = $4), $5, $6)
-             ON CONFLICT (id) DO UPDATE
-                 SET binding = $3, run_owner = excluded.run_owner, ends = $5, is_spent = FALSE, body = $6
+            "INSERT INTO exceptions (id, agent, call, file, run_owner, ends, body)
+             VALUES ($1, $2, $3, $4, (SELECT runs.agent FROM runs WHERE runs.id = $5), $6, $7)
+             ON CONFLICT (id) DO UPDATE SET run_owner = excluded.run_owner, ends = $6, is_spent = FALSE, body = $7
                  WHERE exceptions.ends IS NOT NULL",
-            params![exception.id.to_string(), exception.agent, binding, run, exception.expires, body],
+            params![id.to_string(), agent, hashes.call, hashes.file, expires.and(Some(run)), expires, body],
         )?;
         transaction.commit()
     }
@@ -64,9 +66,13 @@ impl Database {
         transaction.commit().map(|()| changed > 0)
     }
 
-    pub(crate) fn remove_exception(&mut self, id: Uuid) -> Result<()> {
+    pub(crate) fn remove_exception(&mut self, Exception { id, approval_id, .. }: &Exception) -> Result<()> {
         let transaction = self.begin()?;
         transaction.execute("DELETE FROM exceptions WHERE id = $1", params![id.to_string()])?;
+        transaction.execute(
+            "UPDATE approvals SET binding = NULL, ends = $1 WHERE id = $2 AND state = 'approved' AND ends > $1",
+            params![Timestamp::now(), approval_id],
+        )?;
         transaction.commit()
     }
 }

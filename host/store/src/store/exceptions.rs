@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use uuid::Uuid;
+use wardpost_model::CallHashes;
 
 use super::handle::Store;
 use crate::error::Result;
@@ -13,10 +14,11 @@ impl Store {
         self.master_key().hash(parts)
     }
 
-    /// The exceptions in force for a call that has one of these `bindings`, in the run with the id `run`.
-    pub async fn exceptions_for(&self, bindings: [String; 2], run: &str) -> Result<Vec<Exception>> {
-        let run = run.to_owned();
-        self.read(move |database| database.exceptions_for(&bindings, &run, Timestamp::now())).await
+    /// The exceptions for a call with `hashes`, or for its file, in the run with the id `run`. Those that are spent count
+    /// until they would have lapsed.
+    pub async fn exceptions_for(&self, hashes: &CallHashes, run: &str) -> Result<Vec<Exception>> {
+        let (hashes, run) = (hashes.clone(), run.to_owned());
+        self.read(move |database| database.exceptions_for(&hashes, &run, Timestamp::now())).await
     }
 
     /// Every exception in force.
@@ -29,10 +31,9 @@ impl Store {
         self.in_background(move |database| database.exception(id, Timestamp::now())).await
     }
 
-    /// Adds `exception` for the calls with `binding`. A single-use one is only for the owner of the run with the id
-    /// `run`, in that run or a later one.
-    pub async fn add_exception(&self, exception: Exception, binding: String, run: String) -> Result<()> {
-        self.in_background(move |database| database.add_exception(&exception, &binding, &run)).await
+    /// Adds `exception`. A single-use one is only for the owner of the run with the id `run`, in that run or a later one.
+    pub async fn add_exception(&self, exception: Exception, run: String) -> Result<()> {
+        self.in_background(move |database| database.add_exception(&exception, &run)).await
     }
 
     /// Uses up a single-use exception. Only one caller gets true.
@@ -45,8 +46,8 @@ impl Store {
         self.in_background(move |database| database.set_exception_spent(id, false)).await.map(drop)
     }
 
-    /// Ends an exception.
-    pub async fn remove_exception(&self, id: Uuid) -> Result<()> {
-        self.in_background(move |database| database.remove_exception(id)).await
+    /// Ends `exception`, and the approval that came with it.
+    pub async fn remove_exception(&self, exception: Exception) -> Result<()> {
+        self.in_background(move |database| database.remove_exception(&exception)).await
     }
 }

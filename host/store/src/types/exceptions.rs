@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use uuid::Uuid;
-use wardpost_model::{Alarm, Origin};
+use wardpost_model::{Alarm, CallHashes, Origin};
 
 use crate::json_line::plain_line;
 
@@ -21,16 +21,23 @@ pub struct Exception {
     pub origin: Origin,
     /// Which calls it is for.
     pub scope: ExceptionScope,
+    /// Those of the call that it was made for.
+    pub hashes: CallHashes,
     /// The call's arguments, masked and shortened, for people to know it by.
     pub arguments: Option<Box<RawValue>>,
     /// What it lets pass.
     pub alarms: Vec<Alarm>,
+    /// The request for approval that was approved with it, if its call was held.
+    pub approval_id: Option<String>,
     /// Who made it.
     pub by: String,
     /// When they did.
     pub created: Timestamp,
     /// When a single-use one lapses. None for one that lasts until it is withdrawn.
     pub expires: Option<Timestamp>,
+    /// Whether a call has used it up.
+    #[serde(skip)]
+    pub is_spent: bool,
 }
 
 /// The calls that an exception is for.
@@ -39,7 +46,7 @@ pub struct Exception {
 pub enum ExceptionScope {
     /// Those with the same arguments.
     Call,
-    /// Those that write the same file, whatever else they write to it.
+    /// Those that read, write or edit the same file.
     File,
 }
 
