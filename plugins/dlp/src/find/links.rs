@@ -77,9 +77,11 @@ impl Link {
         };
         let name = tail(name, 32, is_url_safe);
         let name = name.strip_prefix(b"u0026").unwrap_or(name);
-        if *rule == JWT {
-            let is_bearer =
-                mentions(name, &["access", "auth", "bearer", "api", "id_token", "refresh", "session"]);
+        // SharePoint and OneDrive sign a download link with a JWT of this name.
+        let is_tempauth = name == b"tempauth" && jwt::length(&text[span.clone()]).is_some();
+        if *rule == JWT || is_tempauth {
+            let is_bearer = !is_tempauth
+                && mentions(name, &["access", "auth", "bearer", "api", "id_token", "refresh", "session"]);
             return self.is_url
                 && (!name.is_empty() || before.ends_with(b"/"))
                 && !is_bearer

@@ -147,6 +147,10 @@ fn a_signed_link_passes_and_a_key_in_a_link_does_not() {
         ),
         format!("![a](https://private-user-images.githubusercontent.com/1/a.png?jwt={for_a_file})"),
         format!("https://corp.zendesk.com/attachments/7?token={}", jwt(&json!({"exp": NOW, "aud": "help"}))),
+        format!(
+            "https://corp.sharepoint.com/_layouts/15/download.aspx?UniqueId=7&tempauth={}",
+            jwt(&json!({"exp": NOW, "aud": "corp"}))
+        ),
     ] {
         for text in views(&link) {
             assert_eq!(found_in("", &text), [], "in {text:?}");
@@ -157,6 +161,7 @@ fn a_signed_link_passes_and_a_key_in_a_link_does_not() {
         ("jwt", "https://api.corp.net/me?token=", &for_a_user),
         ("jwt", "https://api.corp.net/files/a.png?token=", &for_a_user),
         ("jwt", "https://api.corp.net/files/a.png?access_token=", &for_a_file),
+        ("jwt", "https://corp.sharepoint.com/download.aspx?tempauth=", &for_a_user),
         ("jwt", "Bearer ", &for_a_file),
         ("aws-key", "https://corp.net/a?X-Amz-Credential=", &format!("AKIA{id}")),
         ("assigned-secret", &format!("{s3}&api_key="), &key),
