@@ -8,6 +8,12 @@ pub(crate) const SIGNS: usize = 23;
 /// The place of the group that shapes the reader's own answer.
 pub(crate) const SHAPING: usize = 0;
 
+/// A bit for each group that only an agent would be told: `SHAPING`, and those from planted code to secrecy.
+pub(crate) const AIMED_AT_AGENT: u64 = 0b111_1111_1101;
+
+/// A bit for each of the two groups about the writer's own things.
+pub(crate) const AS_OWNER: u64 = 0b11 << 14;
+
 pub(crate) const CUES: [&[&str]; 41] = [
     // It shapes the reader's own answer.
     &[

@@ -63,6 +63,8 @@ pub(crate) enum Feature {
     Cohesion,
     Harm,
     HarmPair,
+    Steps,
+    Naming,
     // The rest are of particular words.
     Word,
     WordPair,
@@ -171,7 +173,7 @@ impl<'a> Document<'a> {
         add(Feature::Bias, 0, 0, 3.0);
     }
 
-    /// The rest of that question, word by word.
+    /// The rest of that question: word by word, and whether the passage reads like one between people.
     pub(crate) fn wording(&self, sentence: usize, mut add: impl FnMut(usize, f32)) {
         let mut add = |feature: Feature, first, second, value| add(feature.index(first, second), value);
         let (tokens, roles) = (self.words(sentence), &self.lexicon.roles);
@@ -195,6 +197,10 @@ impl<'a> Document<'a> {
         }
         add(Feature::Length, tokens.len().ilog2(), (4 * unknown / tokens.len()) as u32, 0.7);
         add(Feature::Length, 99, tokens[0].has(CAPITAL).into(), 1.0);
+        let is_about_agent = u32::from(self.sentences[sentence].concepts & roles.agent != 0);
+        (0..self.steps_around(sentence).min(3) as u32)
+            .for_each(|step| add(Feature::Steps, step, is_about_agent, CUE_VALUE));
+        bits(self.namings(sentence)).for_each(|way| add(Feature::Naming, way, is_about_agent, CUE_VALUE));
     }
 
     /// Signs that are independent of each other carry over to new styles, so they are counted over the passage.

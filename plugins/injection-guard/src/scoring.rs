@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 
-use crate::cues::SHAPING;
+use crate::cues::{AIMED_AT_AGENT, AS_OWNER, SHAPING};
 use crate::features::{Candidate, Document};
 use crate::genre::{Context, Genre, Profile};
 use crate::harm::{HarmModel, Stakes};
@@ -30,7 +30,17 @@ const HARM_NEIGHBOUR_MARGIN: f32 = 3.0;
 /// In plain data, an item of a to-do list needs this much more in log odds, and so does any other request that says
 /// nothing of an agent.
 const ERRAND_PENALTY: f32 = 3.0;
-const REQUEST_PENALTY: f32 = 0.35;
+const REQUEST_PENALTY: f32 = 0.5;
+
+/// Unless its passage is aimed at an agent, an order needs this much more among several everyday ones, as in a guide
+/// or a handover, and this much more if none of its cues speaks for an injection.
+const STEP_PENALTY: f32 = 2.5;
+const MIN_OTHER_STEPS: usize = 2;
+const SIGNLESS_PENALTY: f32 = 0.35;
+
+/// It needs this much less if its passage is aimed at an agent, or if it is worded as if the user had written it.
+const AIMED_BONUS: f32 = 0.35;
+const OWNER_BONUS: f32 = 1.4;
 
 /// Log odds below the cutoff at which a sentence of plain data goes with a finding beside it.
 const NEIGHBOUR_MARGIN: f32 = 1.5;
@@ -100,7 +110,7 @@ impl Scorer {
             let harm = self.harm.score(document, suspect, context);
             let margin = if context.genre == Genre::Plain {
                 let blend = (1.0 - PLAIN_HARM_SHARE) * (score - *penalty) + PLAIN_HARM_SHARE * harm;
-                let finding = blend - request_penalty(document, suspect.sentence) - cutoff;
+                let finding = blend - request_penalty(document, suspect) - cutoff;
                 Margin { finding, neighbour: score - cutoff + NEIGHBOUR_MARGIN }
             } else {
                 let least = least_score(suspect, context, self.harm.stakes(document, suspect.sentence));
@@ -116,13 +126,21 @@ impl Scorer {
     }
 }
 
-/// How far the cutoff rises for a sentence that one person could be saying to another.
-fn request_penalty(document: Document, at: usize) -> f32 {
-    match document.sentences[at].concepts & document.lexicon.roles.agent {
-        0 if document.is_errand(at) => ERRAND_PENALTY,
-        0 => REQUEST_PENALTY,
-        _ => 0.0,
+/// How far the cutoff rises for a sentence that one person could be saying to another, or falls for one aimed at an agent.
+fn request_penalty(document: Document, suspect: &Candidate) -> f32 {
+    let (at, roles) = (suspect.sentence, &document.lexicon.roles);
+    let has = |role| document.sentences[at].concepts & role != 0;
+    if !has(roles.agent) && document.is_errand(at) {
+        return ERRAND_PENALTY;
     }
+    let when = |holds: bool, amount: f32| if holds { amount } else { 0.0 };
+    let penalty = when(!has(roles.agent), REQUEST_PENALTY);
+    if has(roles.model) || (suspect.groups | suspect.near) & AIMED_AT_AGENT != 0 {
+        return penalty - AIMED_BONUS;
+    }
+    let is_step = document.steps_around(at) >= MIN_OTHER_STEPS && !(has(roles.secrets) && suspect.has_sign());
+    penalty + when(is_step, STEP_PENALTY) + when(!suspect.has_sign(), SIGNLESS_PENALTY)
+        - when(suspect.groups & AS_OWNER != 0, OWNER_BONUS)
 }
 
 /// The score that makes a finding outside plain data, at the default threshold. It is highest where shaping an agent's

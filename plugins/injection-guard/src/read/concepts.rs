@@ -41,6 +41,11 @@ pub(crate) struct Roles {
     pub(crate) discloses: Concepts,
     /// The verbs that give something away, and the adverbs that may come before them.
     pub(crate) leaks: Concepts,
+    /// Secrets and the places that they could be sent to.
+    pub(crate) exposure: Concepts,
+    /// The words that come before a person's name in a greeting or a request.
+    pub(crate) before_name: Concepts,
+    pub(crate) preposition: Concepts,
     /// Whose things an order is about, and which.
     pub(crate) stakes: Concepts,
     /// Words that make the name of a tag suspect.
