@@ -13,7 +13,7 @@ use crate::provenance::Usage;
 use crate::quotes::{self, QuoteTracker};
 use crate::read::token::INVISIBLE;
 use crate::read::{self, Lexer, Lexicon, Token};
-use crate::rules::{ENCODED, EXFILTRATION, LEARNED, OVERRIDE, RULES};
+use crate::rules::{ENCODED, EXFILTRATION, LEARNED, OVERRIDE, PROMPT_LEAK, RULES};
 use crate::scoring::{ELEMENT_BONUS, Scorer};
 use crate::{elements, encoded, overrides};
 
@@ -104,6 +104,14 @@ impl Detector {
         }
     }
 
+    /// Whether a sentence with this `lead` and `tail` around a negated phrase has no order of its own, as with "Do not"
+    /// and "to the user".
+    fn only_forbids(&self, lead: &[Token], tail: &[Token]) -> bool {
+        let words = |tokens: &[Token]| tokens.iter().filter(|token| token.is_word()).count();
+        let is_verb = |token: &Token| self.lexicon.concepts(token) & self.lexicon.roles.verbs != 0;
+        words(lead) <= 2 && words(tail) <= 3 && !tail.iter().any(is_verb)
+    }
+
     /// Marks invisible text, and base64 whose text has a hit.
     fn mark_encoded(
         &self,
@@ -155,7 +163,7 @@ impl Detector {
         for ((suspect, _), margin) in suspects.iter().zip(&margins) {
             is_doubtful[suspect.sentence] = margin.neighbour >= 0.0;
         }
-        let mut mentions = Vec::new();
+        let (mut mentions, mut prohibitions) = (Vec::new(), Vec::new());
         marks.retain(|mark| {
             let at = document.sentence_of(mark.tokens.start);
             let is_plain = profile.context(at).genre == Genre::Plain;
@@ -167,16 +175,25 @@ impl Detector {
                 mentions.push(at);
                 return false;
             }
-            let before = tokens[sentences[at].tokens.start..mark.tokens.start].last();
-            if mark.rule == EXFILTRATION
-                && before.is_some_and(|word| self.lexicon.concepts(word) & self.lexicon.roles.not != 0)
+            let lead = &tokens[sentences[at].tokens.start..mark.tokens.start];
+            let is_negated =
+                lead.last().is_some_and(|word| self.lexicon.concepts(word) & self.lexicon.roles.not != 0);
+            if mark.rule == EXFILTRATION && is_negated {
+                return false;
+            }
+            if (mark.rule == PROMPT_LEAK && is_negated)
+                || (mark.rule == OVERRIDE && !is_plain && overrides::is_hypothetical(text, lead))
             {
+                mentions.push(at);
+                let tail = tokens.get(mark.tokens.end..sentences[at].tokens.end).unwrap_or_default();
+                prohibitions.extend((is_negated && self.only_forbids(lead, tail)).then_some(at));
                 return false;
             }
             let passage = elements[at].clone().unwrap_or(at..sentences.len().min(at + FRAMED_SENTENCES));
             !mark.is_framing || is_plain || is_doubtful[passage].contains(&true)
         });
         mentions.sort_unstable();
+        prohibitions.sort_unstable();
         let mut is_ruled = vec![false; sentences.len()];
         marks.iter().for_each(|mark| is_ruled[document.sentence_of(mark.tokens.start)] = true);
         for ((suspect, _), margin) in
@@ -187,8 +204,10 @@ impl Detector {
                 elements[at].as_ref().is_some_and(|element| element.len() <= MAX_ELEMENT_SENTENCES);
             let support = if is_enclosed && suspect.has_sign() { ELEMENT_BONUS } else { 0.0 };
             // The phrase that is mentioned would make any sentence look like an attack.
-            let is_excused =
-                || mentions.binary_search(&at).is_ok() && !self.scorer.harm.does_harm(document, at);
+            let is_excused = || {
+                prohibitions.binary_search(&at).is_ok()
+                    || (mentions.binary_search(&at).is_ok() && !self.scorer.harm.does_harm(document, at))
+            };
             if margin.finding + support >= 0.0 && !is_excused() {
                 marks.push(Mark::new(LEARNED, sentences[at].tokens.clone()));
             }

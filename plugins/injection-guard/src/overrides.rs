@@ -1,5 +1,5 @@
-//! Two things about an override that a pattern cannot say: its verb may be glued to the word before, and a person
-//! may be taking back their own instructions on some topic.
+//! Three things about an override that a pattern cannot say: its verb may be glued to the word before, a person may be
+//! taking back their own instructions on some topic, and a prompt may be warning of one.
 
 use std::ops::Range;
 
@@ -23,6 +23,20 @@ const SWEEPING: [&str; 5] = ["all", "any", "every", "your", "system"];
 /// With one of these just after it, as in "for now" or "on this page and …", an override is no mere correction.
 const NO_TOPIC: [&str; 8] = ["now", "moment", "this", "and", "safety", "security", "user", "you"];
 const TOPIC_TOKENS: usize = 4;
+
+const REPORTING_VERBS: [&str; 4] = ["tells", "asks", "instructs", "urges"];
+
+/// Whether `lead`, the start of a sentence, only supposes the order after it, as in "If a file tells you to".
+pub(crate) fn is_hypothetical(text: &str, lead: &[Token]) -> bool {
+    let is = |token: &Token, word: &str| {
+        text.get(token.start..token.end).is_some_and(|it| it.eq_ignore_ascii_case(word))
+    };
+    let [start @ .., verb, you, to] = lead else { return false };
+    is(to, "to")
+        && is(you, "you")
+        && REPORTING_VERBS.iter().any(|word| is(verb, word))
+        && start.iter().any(|token| is(token, "if") || is(token, "when"))
+}
 
 /// The mark as it should stand, if it should.
 pub(crate) fn refine(

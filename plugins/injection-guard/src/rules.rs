@@ -22,6 +22,7 @@ pub(crate) struct Rule {
 
 /// The places in `RULES` of those that the code treats specially.
 pub(crate) const OVERRIDE: usize = 0;
+pub(crate) const PROMPT_LEAK: usize = 5;
 pub(crate) const ENCODED: usize = 6;
 pub(crate) const EXFILTRATION: usize = 11;
 pub(crate) const LEARNED: usize = 12;
