@@ -1,5 +1,6 @@
 //! The windows of a coding agent have their own labels and approvals, and a window's hooks and servers share labels.
 
+use std::path::Path;
 use std::process::Stdio;
 
 use serde_json::{Value, json};
@@ -24,9 +25,13 @@ struct Window {
 
 impl Window {
     fn open(project: &Project) -> Self {
+        Self::open_in(project, &project.folder())
+    }
+
+    fn open_in(project: &Project, folder: &Path) -> Self {
         let (model, mut command) = (project.command(&[]), Command::new("python3"));
         command.envs(model.as_std().get_envs().filter_map(|(name, value)| Some((name, value?))));
-        command.args(["-c", CLIENT]).current_dir(project.folder()).kill_on_drop(true);
+        command.args(["-c", CLIENT]).current_dir(folder).kill_on_drop(true);
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         Self { answers: BufReader::new(child.stdout.take().unwrap()).lines(), child }
@@ -118,6 +123,22 @@ async fn a_windows_hooks_and_servers_share_labels_that_no_other_window_sees() {
 
     let decision = project.serve().await.evaluate(json!({"tool": "mail__send", "arguments": {}})).await;
     assert_eq!(decision["rule"], "no-leak", "a call over HTTP may be any window's");
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_closed_windows_labels_stay_in_its_project() {
+    let project = labelling();
+    let elsewhere = project.path("elsewhere");
+    std::fs::create_dir(&elsewhere).unwrap();
+    std::os::unix::fs::symlink(project.path("wardpost.toml"), elsewhere.join("wardpost.toml")).unwrap();
+    let mut closed = Window::open(&project);
+    assert!(closed.may_call("web").await);
+    closed.close().await;
+
+    let mut other = Window::open_in(&project, &elsewhere);
+    assert!(other.may_use("other", "Bash").await && other.may_call("mail").await);
+    assert!(!Window::open(&project).may_use("reopened", "Bash").await);
 }
 
 #[tokio::test]

@@ -85,6 +85,11 @@ impl Process {
         Status::of(self.id).filter(|status| status.process == self)
     }
 
+    /// Its working folder, if it runs and that can be read.
+    pub(super) fn folder(self) -> Option<PathBuf> {
+        fs::read_link(format!("/proc/{}/cwd", self.id)).ok()
+    }
+
     /// Whether it is known to run.
     pub(super) fn is_running(self) -> bool {
         self.status().is_some()

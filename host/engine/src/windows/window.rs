@@ -23,6 +23,8 @@ pub struct Window {
     /// A hash of the session's id, or of the folder that the servers were started in.
     key: String,
     client: Option<Process>,
+    /// A hash of the client's working folder. Empty if that is not known.
+    project: String,
     /// All of the above, as the store keeps it.
     name: String,
 }
@@ -40,19 +42,28 @@ impl Window {
     }
 
     fn new(kind: Kind, identity: &str, client: Option<Process>) -> Self {
-        let mut key = sha256_hex(identity);
-        key.truncate(KEY_CHARACTERS);
+        let hash = |text: &str| sha256_hex(text).chars().take(KEY_CHARACTERS).collect::<String>();
+        let key = hash(identity);
+        let project =
+            client.and_then(Process::folder).map(|it| hash(&it.to_string_lossy())).unwrap_or_default();
         let word = if kind == Kind::Session { "session" } else { "servers" };
-        let name = format!("{word} {key} {}", client.map(|it| it.to_string()).unwrap_or_default());
-        Self { kind, key, client, name }
+        let name = format!("{word} {key} {project} {}", client.map(|it| it.to_string()).unwrap_or_default());
+        Self { kind, key, client, project, name }
     }
 
     /// Reads a [`name`](Self::name).
     pub(super) fn parse(name: &str) -> Option<Self> {
         let (word, rest) = name.split_once(' ')?;
-        let (key, client) = rest.split_once(' ')?;
+        let (key, rest) = rest.split_once(' ')?;
+        let (project, client) = rest.split_once(' ')?;
         let kind = if word == "session" { Kind::Session } else { Kind::Servers };
-        Some(Self { kind, key: key.into(), client: Process::parse(client), name: name.into() })
+        Some(Self {
+            kind,
+            key: key.into(),
+            client: Process::parse(client),
+            project: project.into(),
+            name: name.into(),
+        })
     }
 
     pub(super) fn name(&self) -> &str {
@@ -75,13 +86,18 @@ impl Window {
         self.client.is_some_and(Process::has_ended)
     }
 
-    /// False only if `other` is certainly another window's. One that has closed may have been reopened as this one.
+    fn is_in_other_project(&self, other: &Self) -> bool {
+        !self.project.is_empty() && !other.project.is_empty() && self.project != other.project
+    }
+
+    /// False only if `other` is certainly another window's. One that has closed in the same project may have been reopened
+    /// as this one.
     pub(super) fn may_share_with(&self, other: &Self) -> bool {
         match (self.kind, other.kind, self.client, other.client) {
             (Kind::Session, Kind::Session, ..) => self.key == other.key,
             (_, _, Some(ours), Some(theirs)) => {
                 ours == theirs
-                    || !theirs.is_running()
+                    || !(theirs.is_running() || self.is_in_other_project(other))
                     || ours.descends_from(theirs)
                     || theirs.descends_from(ours)
             }
