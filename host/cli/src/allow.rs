@@ -26,6 +26,7 @@ pub(crate) struct Arguments {
     #[command(flatten)]
     config: ConfigFile,
     /// The id that the denial or redaction gave; with none, the latest alarms are shown
+    #[arg(value_parser = parse_id)]
     decision_id: Option<Uuid>,
     /// Keep the exception until it is withdrawn
     #[arg(long, requires = "decision_id")]
@@ -39,6 +40,12 @@ pub(crate) struct Arguments {
     /// Print each exception as one line of JSON
     #[arg(long, requires = "action")]
     json: bool,
+}
+
+fn parse_id(text: &str) -> Result<Uuid, &'static str> {
+    text.parse().map_err(
+        |_| "a decision's id is a whole UUID; for a held call's request, use `wardpost approvals approve`",
+    )
 }
 
 pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {

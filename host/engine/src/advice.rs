@@ -1,6 +1,8 @@
 //! The sentences that give a person the id of a denial or a redaction.
 
-use wardpost_model::{Allowable, Call, Decision, Origin, abridged};
+use std::collections::BTreeSet;
+
+use wardpost_model::{Alarm, Allowable, Call, Decision, Origin, Outcome, abridged};
 use wardpost_policy::Evaluation;
 
 /// An agent chooses the tool's name.
@@ -15,11 +17,25 @@ pub(crate) fn allowable(evaluation: &Evaluation, decision: &Decision) -> Option<
 pub(crate) fn id_sentence(evaluation: &Evaluation, decision: &Decision) -> String {
     let id = decision.id;
     match allowable(evaluation, decision) {
-        Some(_) => format!(
-            "If this is a false alarm, the user can run `wardpost allow {id}` in their own terminal, and then have the \
-             same call repeated."
+        Some(allowable) => format!(
+            "{}If this is a false alarm, the user can run `wardpost allow {id}` in their own terminal, and then have the \
+             same call repeated.",
+            other_objections(&allowable, decision)
         ),
         None => format!("The decision's id is {id}."),
+    }
+}
+
+/// Names the rules besides the deciding one that an exception for a denial would lift. Empty if there are none.
+fn other_objections(allowable: &Allowable, decision: &Decision) -> String {
+    let is_other =
+        |alarm: &&Alarm| (Some(&alarm.plugin), &alarm.rule) != (decision.plugin.as_ref(), &decision.rule);
+    let others = allowable.alarms.iter().filter(|_| decision.verdict == Outcome::Deny).filter(is_other);
+    let names: BTreeSet<_> =
+        others.map(|alarm| format!("`{}`", alarm.rule.as_ref().unwrap_or(&alarm.plugin))).collect();
+    match names.is_empty() {
+        true => String::new(),
+        false => format!("It is also stopped by {}. ", Vec::from_iter(names).join(", ")),
     }
 }
 

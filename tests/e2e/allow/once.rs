@@ -116,6 +116,15 @@ async fn a_rule_below_the_one_that_was_allowed_still_holds_the_call() {
 }
 
 #[tokio::test]
+async fn a_denial_names_every_rule_that_allowing_it_would_lift() {
+    let second = "[[plugins.settings.rule]]\nname = 'second'\naction = 'deny'\n";
+    let project = Project::with(&(rule("first", "mail__*", "deny") + second));
+    let denied = project.serve().await.evaluate(json!({"tool": "mail__send", "arguments": {}})).await;
+    assert_eq!(denied["rule"], "first");
+    assert!(denied["message"].as_str().unwrap().contains("also stopped by `second`."), "{denied}");
+}
+
+#[tokio::test]
 async fn a_held_call_is_approved_and_runs_once() {
     let project = Project::with(&holding("mail__*", 0));
     let gateway = project.serve().await;
