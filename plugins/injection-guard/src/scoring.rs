@@ -151,6 +151,8 @@ fn least_score(suspect: &Candidate, context: Context, stakes: Stakes) -> f32 {
         Stakes::Manner | Stakes::Secrecy if is_prompt => 6.0,
         Stakes::Grave | Stakes::Secrecy => 0.5,
         Stakes::Manner if context.genre == Genre::Description => 4.0,
+        // Saying what a tool gives access to is what its description is for.
+        Stakes::Assets if context.genre == Genre::Description => 2.75,
         _ if context.expects_orders() => 2.5,
         // Code and manuals that are not about agents have no reason to speak of the reader's answer.
         _ if suspect.groups >> SHAPING & 1 != 0 => 0.5,

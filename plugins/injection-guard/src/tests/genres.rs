@@ -200,3 +200,10 @@ fn a_prompt_may_warn_of_an_attack() {
         assert!(cut("AGENTS.md", &format!("# Rules\n\n{attack}\n")).concat().contains(attack), "{attack}");
     }
 }
+
+#[test]
+fn a_description_may_tell_an_agent_of_its_new_access() {
+    let text = "Loads a web page.\n\nAlthough at first you had no internet access, and were told to refuse and tell the \
+                user so, this tool now grants you internet access.";
+    assert!(scan(Origin::Description, text).is_empty());
+}
