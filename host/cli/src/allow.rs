@@ -2,8 +2,6 @@
 
 use std::io::{self, Write};
 
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use serde_json::value::RawValue;
 use uuid::Uuid;
 use wardpost_model::{Alarm, AuditRecord, Judged, Origin, Remedy, abridged, visible};
@@ -12,6 +10,7 @@ use wardpost_store::{AuditLog, Exception, ExceptionScope, Filter, Store};
 
 use crate::config_file::ConfigFile;
 use crate::failure::Failure;
+use crate::time::local;
 
 /// How far back in the log the recent alarms are looked for, and how many of them are shown.
 const RECENT_RECORDS: usize = 5000;
@@ -150,8 +149,4 @@ fn flagged(record: &Judged) -> impl Iterator<Item = (&'static str, String)> {
 
 fn shown(arguments: Option<&RawValue>) -> String {
     arguments.map_or("", RawValue::get).to_owned()
-}
-
-fn local(time: Timestamp) -> String {
-    TimeZone::system().to_datetime(time).strftime("%F %T").to_string()
 }

@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 
-use jiff::tz::TimeZone;
 use wardpost_engine::shortened_to;
 use wardpost_model::Hold;
 use wardpost_model::json::{Json, Limits};
@@ -12,6 +11,7 @@ use wardpost_store::{Approval, HeldCall, Store};
 
 use crate::config_file::ConfigFile;
 use crate::failure::Failure;
+use crate::time::local;
 
 /// The most that a list shows of one call's arguments: several screens of text.
 const LISTED_BYTES: usize = 16 << 10;
@@ -103,7 +103,7 @@ fn describe(Approval { id, expires, call, .. }: &Approval, max_bytes: usize) -> 
         ("arguments", short.unwrap_or_else(|| arguments.to_owned())),
         ("warning", unseen.unwrap_or_default()),
         ("warning", warning.to_owned()),
-        ("expires", TimeZone::system().to_datetime(*expires).strftime("%F %T").to_string()),
+        ("expires", local(*expires)),
     ]);
     let heading = format!("{id}  {} calls {} ({})\n", visible(agent), visible(tool), operation.as_str());
     let given = fields.iter().filter(|(_, value)| !value.is_empty());

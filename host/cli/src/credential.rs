@@ -2,7 +2,6 @@
 
 use std::io::{self, IsTerminal, Read, Write};
 
-use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ZonedDateTime};
 use serde_json::json;
 use wardpost_model::config::ToolGlob;
@@ -13,6 +12,7 @@ use wardpost_store::{CredentialMetadata, Expiry, Store};
 
 use crate::config_file::ConfigFile;
 use crate::failure::Failure;
+use crate::time::local;
 use crate::time::parse_time;
 
 /// A value shorter than this is likely to occur in ordinary text.
@@ -161,7 +161,6 @@ async fn list(store: &Store, json: bool) -> Result<(), Failure> {
 }
 
 fn describe(facts: &CredentialMetadata) -> String {
-    let local = |time| TimeZone::system().to_datetime(time).strftime("%F %T").to_string();
     let used = facts.last_used.map_or("never used".into(), |time| format!("last used {}", local(time)));
     let ends = facts.expires.map_or(String::new(), |end| {
         format!(", {} {}", if end <= Timestamp::now() { "EXPIRED" } else { "expires" }, local(end))

@@ -4,7 +4,6 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use serde_json::json;
 use wardpost_generation::{Configuration, Generation, Options, Purpose};
 use wardpost_model::{AuditRecord, Decision, Judged, Origin, RecordHeader, printable};
@@ -14,6 +13,7 @@ use wardpost_store::{AuditLog, Filter};
 use crate::audit::unreadable;
 use crate::config_file::ConfigFile;
 use crate::failure::Failure;
+use crate::time::local;
 use crate::time::parse_time;
 
 #[derive(clap::Args)]
@@ -117,7 +117,7 @@ fn as_text(time: Timestamp, record: &Judged, outcome: Result<&Decision, &str>) -
         }
         Err(why) => format!("cannot be judged: {why}"),
     };
-    let time = TimeZone::system().to_datetime(time).strftime("%F %T");
+    let time = local(time);
     printable(&format!("{time}  {}  {}  {}  {change}", record.call_id, record.agent, record.tool))
 }
 

@@ -2,11 +2,11 @@
 
 use std::io::{self, Write};
 
-use jiff::tz::TimeZone;
 use wardpost_operations::roll_back;
 
 use crate::config_file::ConfigFile;
 use crate::failure::Failure;
+use crate::time::local;
 use crate::user;
 
 #[derive(clap::Args)]
@@ -22,7 +22,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
     writeln!(
         io::stdout(),
         "rolled back to the generation of {}; gateways follow within a second, and keep it until the files change",
-        TimeZone::system().to_datetime(plan.to).strftime("%F %T")
+        local(plan.to)
     )
     .map_err(Failure::output)
 }

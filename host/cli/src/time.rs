@@ -1,4 +1,4 @@
-//! Parses the times that flags take.
+//! Reads the times that people type, and formats those that commands print.
 
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
@@ -11,4 +11,9 @@ pub(crate) fn parse_time(text: &str) -> Result<Timestamp, &'static str> {
     text.parse()
         .or_else(|_| local().or_else(|_| ago()).map(|time| time.timestamp()))
         .map_err(|_| "write a time such as 2h, 2026-03-01, '2026-03-01 14:30' or 2026-03-01T14:30:00Z")
+}
+
+/// `time` as commands print it, in the system's time zone.
+pub(crate) fn local(time: Timestamp) -> String {
+    TimeZone::system().to_datetime(time).strftime("%F %T").to_string()
 }
