@@ -10,7 +10,7 @@ use super::scan::{Scan, Syntax};
 use super::text::{around, ends_with, is_dotted, is_one_of, mentions, run, skip_blanks, tail, word_before};
 use super::value::{is_mixed, is_random};
 use super::words::{WordSet, split_last_word};
-use super::{authorization, commands, cookies, lines, pairs};
+use super::{authorization, commands, cookies, lines, logins, pairs};
 
 /// The longest part of a name that is read, on each side of its cue.
 const NAME_BYTES: usize = 48;
@@ -122,6 +122,11 @@ fn unsigned(scan: &mut Scan, name: &Name, kind: Kind, next: usize, is_quoted: bo
             offer(scan, kind, Syntax::Quoted, &value)
         }
         [b'(', ..] => {
+            let takes_login = mentions(name.bytes, &["basic", "digest", "ntlm", "network", "password"]);
+            let syntax = if takes_login { Syntax::Quoted } else { Syntax::Mention };
+            if let Some(end) = (kind == Kind::Login).then(|| logins::in_pair(scan, next, syntax)).flatten() {
+                return Some(end);
+            }
             let is_setter = name.bytes.rsplit(|&byte| byte == b'.').next()?.starts_with(b"set");
             let value = Literal::quoted_at(text, next + 1)?;
             offer(scan, kind, if is_setter { Syntax::Quoted } else { Syntax::Mention }, &value)
@@ -190,6 +195,13 @@ fn assignment(scan: &mut Scan, name: &Name, sign: Range<usize>) -> Option<usize>
     match kind {
         Kind::Authorization => return authorization::after_header(scan, start),
         Kind::Cookie if !is_variable(name.bytes) => return cookies::in_header(scan, start),
+        Kind::Login if matches!(text.get(start), Some(b'(' | b'[')) => {
+            // A list may as well hold the names of methods or roles.
+            let syntax = if text[start] == b'(' { Syntax::Quoted } else { Syntax::Mention };
+            if let Some(end) = logins::in_pair(scan, start, syntax) {
+                return Some(end);
+            }
+        }
         // A test runner's verdict.
         _ if is_colon && name.bytes == b"PASS" => return None,
         _ => {}

@@ -1,12 +1,12 @@
 //! Finds session cookies: in `Cookie` and `Set-Cookie` headers, in curl's cookie jars and in browsers' JSON exports.
 
 use super::hit::COOKIE;
-use super::lines;
 use super::literal::{Literal, is_quote};
-use super::names::Kind;
+use super::names::{Kind, is_session_cookie};
 use super::scan::{Scan, Syntax};
-use super::text::{is_digit, is_dotted, mentions, run, skip_blanks};
+use super::text::{is_digit, is_dotted, mentions, run, skip_blanks, tail};
 use super::words::WordSet;
+use super::{lines, pairs};
 
 /// Browsers keep no longer cookie.
 const COOKIE_BYTES: usize = 4096;
@@ -56,6 +56,19 @@ pub(super) fn in_header(scan: &mut Scan, start: usize) -> Option<usize> {
             return read;
         }
     }
+}
+
+/// One cookie with nothing around it to say so: `{"name": "sessionid", "value": …}`. `at` is within its name.
+pub(super) fn in_object(scan: &mut Scan, at: usize) -> Option<usize> {
+    let text = scan.text;
+    let end = at + run(text, at, 48, is_dotted).len();
+    let quote = run(text, end, 4, |byte| is_quote(byte) || byte == b'\\').len();
+    if quote == 0 {
+        return None;
+    }
+    let start = at - tail(&text[..at], 48, is_dotted).len();
+    let value = is_session_cookie(&text[start..end]).then(|| pairs::value_of(text, start, end + quote))??;
+    scan.offer(COOKIE, Kind::Cookie, Syntax::Declared, &value)
 }
 
 fn cookie_value(text: &[u8], start: usize) -> Literal {

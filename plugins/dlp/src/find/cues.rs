@@ -8,16 +8,16 @@ use wide::u8x16;
 
 use super::blocks::{BLOCK, window};
 
-/// `_` stands for any byte, `@` for any letter, and a small letter for its capital too. Cues share a group only where
+/// `_` stands for any byte, `?` for any letter, and a small letter for its capital too. Cues share a group only where
 /// mixing their bytes spells nothing common.
 const GROUPS: [&[&[u8; 4]]; 8] = [
-    &[b"pass", b"secr"],
+    &[b"pass", b"secr", b"sess", b"sid\"", b"sid'", b"sid\\", b"sqlp", b"sqll", b"pdp "],
     &[b"toke", b"auth"],
     &[b"cook", b"cred", b"bear", b"fied"],
     &[b"key_", b"psk_"],
     &[b"pw__"],
-    &[b" -@_", b"\"-@_", b"'-@_", b"\t-@_"],
-    &[b"://_", b":*:_"],
+    &[b" -?_", b"\"-?_", b"'-?_", b"\t-?_"],
+    &[b"://_", b":*:_", b":thi", b"@tcp", b"@uni"],
     &[b"---B", b"---E", b"UE\t/", b"SE\t/", b"E\\t/", b"SALT", b" --u", b" --p", b" --b", b" --v"],
 ];
 
@@ -39,6 +39,14 @@ pub(super) enum Cue {
     Boundary,
     /// The end of the second column of a cookie jar.
     CookieJar,
+    /// Part of a name such as `sessionid` or `connect.sid`.
+    Session,
+    /// Part of `sqlplus`, `sqlldr`, `expdp` or `impdp`.
+    OracleProgram,
+    /// The `:thin` of a JDBC URL.
+    OracleUrl,
+    /// The `@tcp` or `@unix` of a Go data source name.
+    GoAddress,
 }
 
 impl Cue {
@@ -56,7 +64,10 @@ impl Cue {
             [b':', b'*', b':', _] => Self::AnyPort,
             b"---b" | b"---e" => Self::Boundary,
             b"ue\t/" | b"se\t/" | b"e\\t/" => Self::CookieJar,
-
+            b"sess" | b"sid\"" | b"sid'" | b"sid\\" => Self::Session,
+            b"sqlp" | b"sqll" | b"pdp " => Self::OracleProgram,
+            b":thi" => Self::OracleUrl,
+            b"@tcp" | b"@uni" => Self::GoAddress,
             _ => return None,
         })
     }
@@ -73,7 +84,7 @@ impl CueFinder {
                 let allows = |byte: &u8| {
                     cues.iter().any(|cue| match cue[position] {
                         b'_' => true,
-                        b'@' => byte.is_ascii_alphabetic(),
+                        b'?' => byte.is_ascii_alphabetic(),
                         wanted => wanted == *byte || wanted == byte.to_ascii_lowercase(),
                     })
                 };

@@ -6,7 +6,7 @@ use wardpost_sdk::packed::{LeafRef, PackedLeaves};
 
 use super::hit::KUBERNETES_SECRET;
 use super::literal::Literal;
-use super::names::{Kind, kind_of};
+use super::names::{Kind, is_session_cookie, kind_of};
 use super::pairs::{NAME_KEYS, VALUE_KEYS};
 use super::scan::{Scan, Syntax};
 use super::{kubernetes, named};
@@ -74,7 +74,10 @@ fn pair(texts: &PackedLeaves) -> Vec<Option<Kind>> {
         let parent = keys.next().filter(|parent| parent.len() <= NAME_BYTES).unwrap_or_default();
         let is_sibling = parent == previous_parent;
         let is_name = NAME_KEYS.contains(key) && leaf.text.len() <= NAME_BYTES;
-        let kind = is_name.then(|| kind_of(leaf.text.as_bytes())).flatten();
+        let name = leaf.text.as_bytes();
+        let kind = is_name
+            .then(|| kind_of(name).or_else(|| is_session_cookie(name).then_some(Kind::Session)))
+            .flatten();
         if let Some(last) = kinds.last_mut().filter(|_| is_sibling && follows_value && kind.is_some()) {
             *last = kind;
         }

@@ -21,6 +21,7 @@ mod kubernetes;
 mod lines;
 mod links;
 mod literal;
+mod logins;
 mod named;
 mod names;
 mod numbers;
@@ -46,11 +47,9 @@ use self::hit::{
 };
 pub(crate) use self::hit::{COMMAND_PASSWORD, Hit, PRIVATE_KEY};
 use self::keys::KeyScanner;
-use self::literal::Literal;
-use self::names::Kind;
 use self::patterns::{OPTIONAL, Patterns};
 pub(crate) use self::place::CallPlace;
-use self::scan::{Scan, Syntax};
+use self::scan::Scan;
 use crate::settings::Settings;
 
 /// No built-in search finds anything in a shorter text. This is the shortest password.
@@ -135,12 +134,14 @@ impl SecretScanner {
                 Cue::Bearer => authorization::after_scheme(scan, at),
                 Cue::Identified => assigned::after_identified(scan, at + 4),
                 Cue::Option => commands::after_option(scan, at + 1),
-                Cue::Url => urls::password(text, at + 3).and_then(|span| {
-                    scan.offer(CONNECTION_PASSWORD, Kind::Password, Syntax::Declared, &Literal::exactly(span))
-                }),
+                Cue::Url => urls::find(scan, at + 3),
                 Cue::AnyPort => pgpass::find(scan, at + 1..at + 2),
                 Cue::Boundary => pem::find(scan, at + 3),
                 Cue::CookieJar => cookies::in_jar(scan, at),
+                Cue::Session => cookies::in_object(scan, at),
+                Cue::OracleProgram => logins::after_oracle_program(scan, at),
+                Cue::OracleUrl => logins::in_oracle_url(scan, at),
+                Cue::GoAddress => logins::before_go_address(scan, at),
             };
             from = end_of_secret.unwrap_or(0).max(at + 1);
         }

@@ -1,6 +1,6 @@
 //! Hands a value to the search that suits the kind of its name.
 
-use super::hit::ASSIGNED_SECRET;
+use super::hit::{ASSIGNED_SECRET, COOKIE};
 use super::literal::Literal;
 use super::names::Kind;
 use super::scan::{Scan, Syntax};
@@ -11,6 +11,7 @@ pub(super) fn offer(scan: &mut Scan, kind: Kind, syntax: Syntax, value: &Literal
     match kind {
         Kind::Authorization => authorization::after_header(scan, value.span.start),
         Kind::Cookie => cookies::in_header(scan, value.span.start),
+        Kind::Session => scan.offer(COOKIE, Kind::Cookie, Syntax::Declared, value),
         Kind::Login => match value.after(scan.text, b':') {
             Some(password) if password.bytes(scan.text).starts_with(b"//") => None,
             Some(password) => scan.offer(ASSIGNED_SECRET, Kind::Password, syntax, &password),

@@ -54,7 +54,18 @@ pub(super) enum Kind {
     /// `user:password`, perhaps in base64, or a token.
     Login,
     Authorization,
+    /// A header or a list with cookies in it.
     Cookie,
+    /// The value of one session cookie.
+    Session,
+}
+
+/// Whether web frameworks give their session cookie such a name. `session_id` and `sessionId` are more often a
+/// conversation's, which an agent has to pass on.
+pub(super) fn is_session_cookie(name: &[u8]) -> bool {
+    name != b"sessionId"
+        && (name == b"sid"
+            || ["sessionid", "sessid", "session", "_sess", ".sid"].iter().any(|end| ends_with(name, end)))
 }
 
 /// Whether `name` is written as environment variables are.
@@ -63,15 +74,15 @@ pub(super) fn is_variable(name: &[u8]) -> bool {
 }
 
 pub(super) fn kind_of(name: &[u8]) -> Option<Kind> {
-    let (mut stem, mut is_vague) = (name, false);
+    let (mut stem, mut is_vague, is_variable) = (name, false, is_variable(name));
     for _ in 0..4 {
         let word;
         (stem, word) = split_last_word(stem);
-        match kind_of_word(stem, word, is_variable(name)) {
+        match kind_of_word(stem, word, is_variable) {
             Some(Kind::Password | Kind::Secret | Kind::Key) if is_vague => return Some(Kind::Vague),
             Some(kind) => return (!is_vague).then_some(kind),
             None if NEUTRAL_SUFFIXES.contains(word) => {}
-            None if is_variable(name) && !ABOUT.contains(word) => is_vague = true,
+            None if is_variable && !ABOUT.contains(word) => is_vague = true,
             None => break,
         }
     }

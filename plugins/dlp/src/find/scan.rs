@@ -89,7 +89,7 @@ impl<'a> Scan<'a> {
             Kind::Password => 4,
             Kind::Secret | Kind::Login | Kind::Authorization => 8,
             Kind::Key | Kind::Grant => 12,
-            Kind::Vague | Kind::Cookie => 16,
+            Kind::Vague | Kind::Cookie | Kind::Session => 16,
         };
         if value.len() < shortest {
             return false;

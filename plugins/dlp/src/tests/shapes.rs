@@ -56,10 +56,11 @@ fn the_fields_of_a_message_are_read_with_their_neighbours() {
     let message = json!({
         "env": [{"name": "DB_PASSWORD", "value": first}, {"value": generator.token(16), "name": "BUILD"},
                 {"value": second, "name": "API_KEY"}],
+        "jar": {"name": "sessionid", "value": generator.token(32)},
         "object": {"data": {"user": "YWRtaW4=", "smtp": encoded}, "kind": "Secret"},
         "token": generator.token(32), "progressToken": generator.token(32),
     });
     let (leaves, findings) = (testing::leaves(&message), scan(&json!({}), Origin::Result, &message));
     let paths: Vec<_> = findings.iter().map(|one| &leaves[one.text].path).collect();
-    assert_eq!(paths, ["/env/0/value", "/env/2/value", "/object/data/smtp"]);
+    assert_eq!(paths, ["/env/0/value", "/env/2/value", "/jar/value", "/object/data/smtp"]);
 }
