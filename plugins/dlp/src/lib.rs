@@ -17,7 +17,7 @@ use wardpost_sdk::{
 };
 
 use crate::destinations::Destinations;
-use crate::find::{COMMAND_PASSWORD, CallPlace, Fields, Hit, PRIVATE_KEY, SecretScanner};
+use crate::find::{COMMAND_PASSWORD, CallPlace, Fields, Hit, SecretScanner};
 use crate::scope::{Exception, describe_field};
 use crate::settings::Settings;
 
@@ -80,7 +80,7 @@ impl InjectionGuard for Dlp {
             // An exception still yields a finding, or the audit log would keep the secret.
             let remedy = |hit: &Hit| {
                 let is_excepted = exceptions.iter().any(|one| one.exempts(hit.rule));
-                let is_fixture = origin == Origin::Arguments && is_test_key(hit, leaf, &place);
+                let is_fixture = origin == Origin::Arguments && find::is_fixture(hit, leaf, &place);
                 if is_excepted || is_fixture { Remedy::Alert } else { usual }
             };
             let hits = outermost(self.scanner.find(leaf, &mut fields, &place), remedy);
@@ -109,14 +109,6 @@ impl Policy for Dlp {
                 .with_rule("destination")
         })
     }
-}
-
-/// Whether `hit` is a private key that is being written into a test's file. Tests of TLS and signatures need keys of their
-/// own, and the agent has not read this one: keys are hidden in results wherever they come from.
-fn is_test_key(hit: &Hit, leaf: LeafRef, place: &CallPlace) -> bool {
-    let is_file_text =
-        |key| matches!(key, "content" | "contents" | "file_text" | "newText" | "new_string" | "new_str");
-    hit.rule == PRIVATE_KEY && leaf.escaped_keys().next().is_some_and(is_file_text) && place.is_test()
 }
 
 /// Removes duplicate hits, and pairs the rest with their remedies. Of hits with one span the first is the most

@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+use super::harmless::is_harmless;
 use super::hit::{ASSIGNED_SECRET, CONNECTION_PASSWORD};
 use super::literal::{CLOSERS, Literal, is_quote};
 use super::named::offer;
 use super::names::{Kind, is_variable, kind_of};
 use super::scan::{Scan, Syntax};
 use super::text::{around, ends_with, is_dotted, is_one_of, mentions, run, skip_blanks, tail, word_before};
-use super::value::{is_mixed, is_random};
+use super::value::{is_mixed, is_phrase, is_random};
 use super::words::{WordSet, split_last_word};
 use super::{authorization, commands, cookies, lines, logins, pairs};
 
@@ -20,6 +21,11 @@ static TYPES: WordSet = WordSet::new("str string &str secretstr bytes final opti
 /// The last word of a function that takes a setting's name and its value or default.
 static SETTERS: WordSet = WordSet::new(
     "define getenv putenv setenv env get set put fetch default setdefault property config str add header",
+);
+
+/// What programs commonly call the object that they take a setting from.
+static OBJECTS: WordSet = WordSet::new(
+    "self this cls var local data module config cfg settings args opts options params props ctx req request",
 );
 
 /// What stands between the reading of a setting and its default, in the common languages.
@@ -69,6 +75,18 @@ impl<'a> Name<'a> {
 
 /// Searches what follows `name`. Returns the end of the secret, if there is one.
 pub(super) fn find(scan: &mut Scan, name: &Name) -> Option<usize> {
+    let known = scan.hits.len();
+    let end = after_name(scan, name)?;
+    if let [hit] = &scan.hits[known..]
+        && hit.rule == ASSIGNED_SECRET
+        && is_harmless(scan, name.start..name.end, hit.span.clone())
+    {
+        scan.hits.pop();
+    }
+    Some(end)
+}
+
+fn after_name(scan: &mut Scan, name: &Name) -> Option<usize> {
     let text = scan.text;
     // A name is quoted once or, inside JSON, twice. Markdown makes it bold.
     let closed =
@@ -113,7 +131,8 @@ fn unsigned(scan: &mut Scan, name: &Name, kind: Kind, next: usize, is_quoted: bo
             let is_setter = opening.contains(&b'(') && SETTERS.contains(split_last_word(function).1);
             // Otherwise it is the next item of some list.
             let syntax = if is_setter { Syntax::Quoted } else { Syntax::Mention };
-            (is_setter || is_token(value.bytes(text))).then(|| offer(scan, kind, syntax, &value))?
+            (is_setter || is_token(value.bytes(text)) && !is_query(value.bytes(text)))
+                .then(|| offer(scan, kind, syntax, &value))?
         }
         [b')' | b'|' | b'?', ..] | [b'o', b'r', b' ', ..] => {
             let sign = skip_blanks(text, next + usize::from(text[next] == b')'));
@@ -227,6 +246,9 @@ fn assignment(scan: &mut Scan, name: &Name, sign: Range<usize>) -> Option<usize>
     if bytes.len() < 4 || is_expression(bytes, rest) || !starts_line && !is_setting && has_brackets(bytes) {
         return None;
     }
+    if !is_setting && is_member(bytes) {
+        return None;
+    }
     let line = &before[lines::start(text, name.start, 96)..];
     let in_query = matches!(before.last(), Some(b'?' | b'&'));
     if kind == Kind::Password
@@ -290,6 +312,23 @@ fn has_brackets(value: &[u8]) -> bool {
 /// Whether it could be a word of its own in a sentence, and is no code or markup.
 fn is_token(value: &[u8]) -> bool {
     !has_brackets(value) && !value.iter().any(|byte| b":,;|".contains(byte)) && !matches!(value, [b'-', ..])
+}
+
+/// Parameters of a URL, as in `a=1&b=2`.
+fn is_query(value: &[u8]) -> bool {
+    value.contains(&b'&') && value.split(|&byte| byte == b'&').all(|parameter| parameter.contains(&b'='))
+}
+
+/// A member of an object, as in `self.rsa512jwk` or Terraform's `random_password.db2.result`.
+fn is_member(value: &[u8]) -> bool {
+    let path = run(value, 0, usize::MAX, is_dotted);
+    let mut names = path.split(|&byte| byte == b'.');
+    let (object, depth) = (names.next().unwrap_or_default(), names.clone().count());
+    let is_resource =
+        depth > 1 && object.contains(&b'_') && !path.iter().any(u8::is_ascii_uppercase) && is_phrase(path);
+    (depth > 0 && OBJECTS.contains(object) || is_resource)
+        && names.all(|name| name.first().is_some_and(|&first| first.is_ascii_alphabetic() || first == b'_'))
+        && value[path.len()..].iter().all(|byte| CLOSERS.contains(byte))
 }
 
 /// A call, an index, a comparison or a generic type. `rest` follows it.

@@ -29,7 +29,7 @@ pub(super) fn claims(token: &[u8]) -> Value {
     serde_json::from_slice(&decode_base64(payload)).unwrap_or_default()
 }
 
-/// Whether the token is published, or opens nothing and stands in a test or in documentation.
+/// Whether the token is published or public, or opens nothing and stands in a test or in documentation.
 pub(super) fn is_sample(scan: &Scan, span: Range<usize>) -> bool {
     let token = &scan.text[span.clone()];
     let signature = token.split(|&byte| byte == b'.').skip(2).last().unwrap_or_default();
@@ -37,6 +37,10 @@ pub(super) fn is_sample(scan: &Scan, span: Range<usize>) -> bool {
         return true;
     }
     let (place, claims) = (scan.place(span.start), claims(token));
+    // Supabase's key for web pages, and the keys that every local installation of it has.
+    if claims["iss"] == "supabase" && claims["role"] == "anon" || claims["iss"] == "supabase-demo" {
+        return true;
+    }
     let is_unsigned = signature.len() < SIGNATURE_BYTES || !is_random(signature);
     let is_spent = match claims["exp"].as_f64() {
         Some(expiry) => expiry * 1000.0 < scan.origin.call.unix_milliseconds() as f64,

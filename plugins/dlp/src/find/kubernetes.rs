@@ -8,7 +8,9 @@ use super::hit::KUBERNETES_SECRET;
 use super::literal::{Literal, is_quote};
 use super::names::{Kind, kind_of};
 use super::scan::{Scan, Syntax};
-use super::text::{decode_base64, is_base64, is_dotted, is_url_safe, mentions, run, skip_blanks, tail};
+use super::text::{
+    decode_base64, ends_with, is_base64, is_dotted, is_url_safe, mentions, run, skip_blanks, tail,
+};
 use super::words::WordSet;
 use super::{lines, urls};
 
@@ -171,6 +173,10 @@ pub(super) fn is_secret(scan: &Scan, name: &[u8], span: Range<usize>, is_plain: 
     let is_file = value.len() >= 16
         && (str::from_utf8(value).is_err() || value.iter().any(|byte| b"\n{;".contains(byte)));
     let name = &name[..name.len().min(128)];
+    // Java keeps the certificates that it trusts apart from its keys.
+    if ["truststore.jks", "truststore.p12", "cacerts"].iter().any(|store| ends_with(name, store)) {
+        return false;
+    }
     let is_beside = kind_of(name).is_none() && PLAIN_ENTRIES.has_word_of(name);
     is_encoded && is_file
         || scan.is_secret(

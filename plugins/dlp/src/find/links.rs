@@ -28,6 +28,17 @@ static RESOURCE_WORDS: WordSet = WordSet::new(
      githubusercontent firebasestorage unsubscribe preferences rsvp",
 );
 
+/// A path with one of these is a page where one person does one thing, and its `key` or `token` opens only that.
+static PERSONAL_PAGES: WordSet = WordSet::new(
+    "referee reference recommendation booking reservation appointment checkin survey feedback rsvp unsubscribe
+     preferences",
+);
+
+/// With one of these, the link is for a program or signs its holder in.
+static ACCOUNT_WORDS: WordSet = WordSet::new(
+    "api apis rest v json xml webhook webhooks hook hooks admin login signin auth password reset",
+);
+
 static FILE_EXTENSIONS: WordSet = WordSet::new(
     "png jpg jpeg gif webp svg heic pdf doc docx xls xlsx ppt pptx csv txt log zip gz tgz mp3 mp4 mov webm wav m3u8",
 );
@@ -39,6 +50,7 @@ struct Link {
     is_signed: bool,
     leads_to_a_file: bool,
     is_meeting: bool,
+    is_personal_page: bool,
 }
 
 impl Link {
@@ -61,6 +73,12 @@ impl Link {
         Self {
             span: start..end,
             is_meeting: is_url && mentions(address, &["zoom.us/", "zoom.com/"]),
+            is_personal_page: address.starts_with(b"://")
+                && address
+                    .splitn(4, |&byte| byte == b'/')
+                    .nth(3)
+                    .is_some_and(|path| PERSONAL_PAGES.has_word_of(path))
+                && !ACCOUNT_WORDS.has_word_of(address),
             is_url,
             is_signed: is_url && mentions(word, &["signature=", "signature%3D", "sig="]),
             leads_to_a_file: is_url
@@ -89,6 +107,7 @@ impl Link {
         }
         self.is_signed && SIGNING_PARAMETERS.iter().any(|parameter| ends_with(name, parameter))
             || self.leads_to_a_file && *rule == ASSIGNED_SECRET && is_one_of(name, &["token"])
+            || self.is_personal_page && *rule == ASSIGNED_SECRET && is_one_of(name, &["key", "token"])
             || self.is_meeting && name == b"pwd"
     }
 

@@ -11,8 +11,10 @@ mod commands;
 mod cookies;
 mod cues;
 mod fields;
+mod fixtures;
 mod formats;
 mod fragments;
+mod harmless;
 mod hit;
 mod iban;
 mod jwt;
@@ -42,10 +44,12 @@ use wardpost_sdk::{Rejection, Severity};
 use self::assigned::Name;
 use self::cues::{Cue, CueFinder};
 pub(crate) use self::fields::Fields;
+pub(crate) use self::fixtures::is_fixture;
 use self::hit::{
-    ASSIGNED_SECRET, AUTHORIZATION, CARD, CONNECTION_PASSWORD, COOKIE, IBAN, JWT, KUBERNETES_SECRET, SSN,
+    ASSIGNED_SECRET, AUTHORIZATION, CARD, CONNECTION_PASSWORD, COOKIE, IBAN, JWT, KUBERNETES_SECRET,
+    PRIVATE_KEY, SSN,
 };
-pub(crate) use self::hit::{COMMAND_PASSWORD, Hit, PRIVATE_KEY};
+pub(crate) use self::hit::{COMMAND_PASSWORD, Hit};
 use self::keys::KeyScanner;
 use self::patterns::{OPTIONAL, Patterns};
 pub(crate) use self::place::CallPlace;

@@ -1,7 +1,7 @@
 //! Tells from a variable's, a field's or an option's name what kind of secret it holds.
 
 use super::text::{ends_with, is_one_of, mentions};
-use super::words::{WordSet, split_last_word};
+use super::words::{WordSet, split_last_word, words};
 
 /// What makes a key or a token a secret. Others, such as a cache key, must come and go freely.
 static QUALIFIERS: WordSet = WordSet::new(
@@ -21,8 +21,12 @@ static PROVIDERS: WordSet = WordSet::new(
 static NOT_SECRET: WordSet = WordSet::new(
     "public pub publishable site anon page next prev previous continuation sync cursor resume starting progress
      idempotency request csrf xsrf cancel cancellation cache partition sort foreign object row routing gpg pgp host
-     project issue first second last render proxy fastcgi uwsgi grpc",
+     project issue first second last render proxy fastcgi uwsgi grpc pagination paging delta skip dedup lock shard
+     verifying",
 );
+
+/// Analytics and search services whose key is made to stand in a web page. Their other keys say so in their names.
+static BROWSER_SERVICES: WordSet = WordSet::new("amplitude mixpanel docsearch bugsnag");
 
 /// These may follow a secret's name, as in `SECRET_KEY_BASE`.
 static NEUTRAL_SUFFIXES: WordSet = WordSet::new(
@@ -33,7 +37,8 @@ static NEUTRAL_SUFFIXES: WordSet = WordSet::new(
 /// With one of these at its end, a name holds something about a secret.
 static ABOUT: WordSet = WordSet::new(
     "id ids name names file path dir url uri endpoint hash hashed digest sha checksum fingerprint thumbprint version
-     arn ref prefix address chars alphabet charset pattern regex format header type field encrypted",
+     arn ref prefix address chars alphabet charset pattern regex format header type field encrypted kid jkt sid
+     md crc etag digests hashes label",
 );
 
 static ENDS_IN_PASS: WordSet =
@@ -97,7 +102,12 @@ fn kind_of_word(stem: &[u8], word: &[u8], is_variable: bool) -> Option<Kind> {
         let joined = ends_with(word, ending).then(|| &word[..word.len() - ending.len()])?;
         Some(if joined.is_empty() { split_last_word(stem).1 } else { joined })
     };
-    let is_public = || mentions(stem, &["public", "publishable"]);
+    let is_public = || {
+        mentions(stem, &["public", "publishable"])
+            || BROWSER_SERVICES.has_word_of(stem)
+                && words(stem)
+                    .all(|word| BROWSER_SERVICES.contains(word) || is_one_of(word, &["api", "project"]))
+    };
     match word.last()? | 0x20 {
         b'd' | b'e' if ["password", "passwd", "pwd", "passphrase"].iter().any(|end| ends_with(word, end)) => {
             Some(Kind::Password)

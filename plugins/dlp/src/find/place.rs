@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use wardpost_sdk::packed::LeafRef;
 use wardpost_sdk::{Call, Origin};
 
 use super::text::{ends_with, is_one_of, mentions};
@@ -15,14 +16,27 @@ static PATH_ARGUMENTS: WordSet = WordSet::new(
 );
 static TEST_FOLDERS: WordSet = WordSet::new(
     "test tests t __tests__ __mocks__ __fixtures__ __snapshots__ spec specs e2e cypress testing fixture fixtures
-     testdata test_data test-data cassettes mocks",
+     testdata cassettes mocks testsuite unittest unittests testutil testutils testcases androidtest",
 );
+/// A folder's name of several words ends in one of these, as `integration-tests` and `Shop.Tests` do.
+static TEST_ENDINGS: WordSet = WordSet::new("tests testdata testsuite fixtures mocks");
+/// These follow `test` in a folder's name. Other words may, as in `test-cluster`, where the passwords are real.
+static TEST_MATERIAL: WordSet = WordSet::new(
+    "data files resources assets vectors cases suite util utils helper helpers support certs keys",
+);
+/// A call with one of these writes its file to another machine.
+static REMOTE_ARGUMENTS: WordSet = WordSet::new("repo repository owner project_id bucket url host");
 static DOCUMENTATION_FOLDERS: WordSet = WordSet::new(
     "doc docs docs_src documentation example examples sample samples tutorial tutorials man i18n l10n locale locales
-     translations",
+     translations cookbook guides quickstart",
 );
-static DOCUMENTATION_NAMES: WordSet =
-    WordSet::new("readme changelog changes history contributing install news pkg-info metadata");
+static DOCUMENTATION_NAMES: WordSet = WordSet::new(
+    "readme changelog changes history contributing install news pkg-info metadata
+     documentation usage faq quickstart tutorial upgrading openapi swagger",
+);
+/// Markdown is not among them, because people keep their own notes in it.
+static DOCUMENTATION_EXTENSIONS: WordSet = WordSet::new("rst mdx adoc rdoc pod texi po pot");
+static SCRIPT_EXTENSIONS: WordSet = WordSet::new("sh bash bats ps1");
 static TEMPLATE_SUFFIXES: WordSet = WordSet::new("example sample template dist tmpl");
 static DEVELOPMENT_WORDS: WordSet =
     WordSet::new("compose dev development devcontainer ci travis tox test testing");
@@ -44,6 +58,8 @@ pub(super) enum Format {
     Configuration,
     /// A program, in which a value without quotes is an expression.
     Source,
+    /// A page of documentation.
+    Manual,
     PrivateKey,
     /// A certificate or a public key.
     Public,
@@ -57,6 +73,8 @@ pub(super) enum Purpose {
     Test,
     /// Documentation, examples and translations.
     Documentation,
+    /// A model for a file of settings, such as `config.yml.example`. It is often made by copying the real one.
+    Template,
     /// Starting services on a developer's machine or in CI.
     Development,
     #[default]
@@ -72,17 +90,22 @@ pub(super) struct Place {
 
 impl Place {
     pub(super) fn of(path: &[u8]) -> Self {
-        let mut folders = path.rsplit(|byte| b"/\\".contains(byte));
+        // `tests/../app.py` is not in `tests`.
+        let mut folders = path.rsplit(|byte| b"/\\".contains(byte)).take_while(|part| *part != b"..");
         let name = folders.next().unwrap_or_default();
         let parts = || name.split(|&byte| byte == b'.').filter(|part| !part.is_empty());
         let (stem, format) = (parts().next().unwrap_or_default(), format_of(name));
-        let is_in =
-            |names: &WordSet| format != Format::Secrets && folders.clone().any(|one| names.contains(one));
+        let extension = parts().skip(1).last().unwrap_or_default();
+        let is_in = |is_such: fn(&[u8]) -> bool| format != Format::Secrets && folders.clone().any(is_such);
+        let is_program =
+            format == Format::Source || SCRIPT_EXTENSIONS.contains(extension) && format != Format::Secrets;
         let is_host = [".com", ".org", ".net"].iter().any(|domain| ends_with(name, domain));
-        let purpose = if is_in(&TEST_FOLDERS) || format == Format::Source && is_test_name(stem, name) {
+        let purpose = if is_in(is_test_folder) || is_program && is_test_name(stem, name) {
             Purpose::Test
-        } else if is_in(&DOCUMENTATION_FOLDERS)
-            || parts().skip(1).any(|part| TEMPLATE_SUFFIXES.contains(part)) && !is_host
+        } else if parts().skip(1).any(|part| TEMPLATE_SUFFIXES.contains(part)) && !is_host {
+            Purpose::Template
+        } else if is_in(|folder| DOCUMENTATION_FOLDERS.contains(folder) || ends_with(folder, "examples"))
+            || format == Format::Unknown && DOCUMENTATION_EXTENSIONS.contains(extension)
             || format == Format::Unknown && DOCUMENTATION_NAMES.contains(stem) && !name.starts_with(b".")
         {
             Purpose::Documentation
@@ -93,12 +116,14 @@ impl Place {
         } else {
             Purpose::Unknown
         };
-        Self { format, purpose }
+        let is_page = is_one_of(extension, &["md", "html"]) || DOCUMENTATION_EXTENSIONS.contains(extension);
+        let is_manual = is_page && format == Format::Unknown && purpose == Purpose::Documentation;
+        Self { format: if is_manual { Format::Manual } else { format }, purpose }
     }
 
     /// Whether the values in such a file are usually made up.
     pub(super) fn has_samples(self) -> bool {
-        matches!(self.purpose, Purpose::Test | Purpose::Documentation)
+        matches!(self.purpose, Purpose::Test | Purpose::Documentation | Purpose::Template)
     }
 
     /// What holds for a text that may come from either.
@@ -109,7 +134,8 @@ impl Place {
             _ => Format::Unknown,
         };
         let agree = self.purpose == other.purpose || self.has_samples() && other.has_samples();
-        Self { format, purpose: if agree { self.purpose } else { Purpose::Unknown } }
+        let stricter = if other.purpose == Purpose::Template { other } else { self };
+        Self { format, purpose: if agree { stricter.purpose } else { Purpose::Unknown } }
     }
 }
 
@@ -124,6 +150,9 @@ fn format_of(name: &[u8]) -> Format {
     } else if parts.any(|part| SECRETS_NAMES.contains(part)) && !is_one_of(extension, &["md", "rst", "html"])
     {
         Format::Secrets
+    } else if name.starts_with(b"openapi.") || name.starts_with(b"swagger.") {
+        // The description of an API configures nothing.
+        Format::Unknown
     } else if CONFIGURATION_EXTENSIONS.contains(extension) {
         Format::Configuration
     } else if !is_key_file {
@@ -141,8 +170,16 @@ fn format_of(name: &[u8]) -> Format {
     }
 }
 
+fn is_test_folder(name: &[u8]) -> bool {
+    let (rest, last) = split_last_word(name);
+    TEST_FOLDERS.contains(name)
+        || TEST_ENDINGS.contains(last)
+        || TEST_MATERIAL.contains(last) && is_one_of(split_last_word(rest).1, &["test", "testing"])
+}
+
 fn is_test_name(stem: &[u8], name: &[u8]) -> bool {
     stem.starts_with(b"test_")
+        || stem.starts_with(b"test-")
         || ends_with(stem, "conftest")
         || is_one_of(split_last_word(stem).1, &["test", "tests", "spec", "fixtures"])
         || mentions(name, &[".test.", ".spec.", ".cy.", ".stories."])
@@ -153,15 +190,22 @@ pub(crate) struct CallPlace<'a> {
     pub(super) call: &'a Call<'a>,
     origin: Origin,
     place: OnceCell<Option<Place>>,
+    is_remote: OnceCell<bool>,
 }
 
 impl<'a> CallPlace<'a> {
     pub(crate) fn new(call: &'a Call<'a>, origin: Origin) -> Self {
-        Self { call, origin, place: OnceCell::new() }
+        Self { call, origin, place: OnceCell::new(), is_remote: OnceCell::new() }
     }
 
-    pub(crate) fn is_test(&self) -> bool {
-        self.get().is_some_and(|place| place.purpose == Purpose::Test)
+    /// Whether the file goes to a repository or a bucket, where others may read it at once.
+    pub(super) fn is_remote(&self) -> bool {
+        *self.is_remote.get_or_init(|| {
+            let is_address = |leaf: LeafRef| {
+                leaf.escaped_keys().next().filter(|key| REMOTE_ARGUMENTS.contains(key.as_bytes())).map(drop)
+            };
+            self.call.packed_argument_leaves().filter_map(is_address).next().is_some()
+        })
     }
 
     /// None if the call names no file.

@@ -190,19 +190,29 @@ impl<'a> Scan<'a> {
         }
     }
 
-    /// The file that the byte at `at` comes from: as `grep` or a diff names it, or else the call.
+    /// The file that the byte at `at` comes from. If its path does not show its purpose, the text may.
     pub(super) fn place(&self, at: usize) -> Place {
+        let named = self.named_place(at);
+        let mut place = named.or_else(|| self.origin.get()).unwrap_or_default();
+        if place.purpose == Purpose::Unknown && place.format != Format::Secrets && named.is_none() {
+            place.purpose = *self.purpose_of_content.get_or_init(|| purpose_of(self.text));
+        }
+        place
+    }
+
+    /// The same by its path alone, which is surer: a program may have its tests in the same file.
+    pub(super) fn place_by_path(&self, at: usize) -> Place {
+        self.named_place(at).or_else(|| self.origin.get()).unwrap_or_default()
+    }
+
+    /// The file that `grep` or a diff names for the byte at `at`.
+    fn named_place(&self, at: usize) -> Option<Place> {
         let line = &self.text[lines::start(self.text, at, 400)..];
         let named = lines::grep_path(line).map(Place::of).filter(|place| *place != Place::default());
         let files = self.diff_files.get_or_init(|| diff_files(self.text));
         let in_diff =
             files.partition_point(|(start, _)| *start < at).checked_sub(1).map(|last| files[last].1);
-        let mut place = named.or(in_diff).or_else(|| self.origin.get()).unwrap_or_default();
-        if place.purpose == Purpose::Unknown && place.format != Format::Secrets && named.or(in_diff).is_none()
-        {
-            place.purpose = *self.purpose_of_content.get_or_init(|| purpose_of(self.text));
-        }
-        place
+        named.or(in_diff)
     }
 }
 
@@ -236,7 +246,7 @@ fn diff_files(text: &[u8]) -> Vec<(usize, Place)> {
     headers.flatten().collect()
 }
 
-/// Recognises a test or a Compose file by its text.
+/// Recognises a test, a man page or a Compose file by its text.
 fn purpose_of(text: &[u8]) -> Purpose {
     let has = |phrase: &str| memmem::find(text, phrase.as_bytes()).is_some();
     let tests = ["def test_", "import pytest", "#[test]", "@Test", "(t *testing.T)", "RSpec.describe"];
@@ -244,6 +254,8 @@ fn purpose_of(text: &[u8]) -> Purpose {
         || has("expect(") && [" it('", " it(\"", "test('", "test(\""].into_iter().any(has)
     {
         Purpose::Test
+    } else if (text.starts_with(b".TH ") || has("\n.TH ")) && has("\n.SH ") {
+        Purpose::Documentation
     } else if has("services:") && has("image:") {
         Purpose::Development
     } else {

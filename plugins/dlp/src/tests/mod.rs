@@ -2,6 +2,7 @@
 
 mod destinations;
 mod finding;
+mod fixtures;
 mod generated;
 mod places;
 mod settings;

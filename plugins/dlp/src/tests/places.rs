@@ -79,6 +79,12 @@ fn an_expired_token_is_a_fixture_only_in_a_test() {
 }
 
 #[test]
+fn only_supabases_key_for_web_pages_is_public() {
+    let count = |role| found_in("app.js", &jwt(&json!({"iss": "supabase", "role": role}))).len();
+    assert_eq!([count("anon"), count("service_role")], [0, 1]);
+}
+
+#[test]
 fn part_of_a_private_key_is_hidden_and_part_of_a_certificate_is_not() {
     for (label, width, path) in [("RSA PRIVATE KEY", 64, "tls/server.key"), ("OPENSSH PRIVATE KEY", 70, "")] {
         let lines = block(label, width);

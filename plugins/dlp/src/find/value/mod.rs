@@ -1,15 +1,13 @@
 //! Grades a value by its own bytes: from a placeholder, through a password that a person chose, to a random key.
 
+mod escapes;
 mod grade;
 mod placeholder;
 mod randomness;
 mod samples;
 mod stock;
 
-use std::borrow::Cow;
-
-use percent_encoding::percent_decode;
-
+use self::escapes::unescaped;
 pub(super) use self::grade::Strength;
 pub(super) use self::placeholder::has_filler;
 use self::placeholder::{is_hash, is_placeholder, is_reference};
@@ -42,9 +40,8 @@ pub(super) fn strength(value: &[u8]) -> Strength {
     {
         return Strength::None;
     }
-    let unescaped: Cow<[u8]> = percent_decode(value).into();
-    if unescaped.len() < value.len() && !is_generated(&unescaped) {
-        return strength(&unescaped);
+    if let Some(plain) = unescaped(value).filter(|plain| !is_generated(plain)) {
+        return strength(&plain);
     }
     if value.contains(&b' ') {
         return strength_of_passphrase(value);

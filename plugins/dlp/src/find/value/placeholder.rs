@@ -41,10 +41,18 @@ pub(super) fn is_placeholder(value: &[u8]) -> bool {
             let name = run(value, at + 1, 48, |byte| byte.is_ascii_lowercase() || b"_.0()".contains(&byte));
             value.get(at + 1 + name.len()) == Some(&b'}') && (name.len() > 2 || !is_random(value))
         }
+        // A shell's variable that ends a name, as in `seed-$name`.
+        [b'-' | b'_', b'$', ref name @ ..] => {
+            name.len() > 2 && value.iter().all(|byte| byte.is_ascii_lowercase() || b"-_$".contains(byte))
+        }
         [b'$', ..] => run(value, at + 1, 8, |byte| byte.is_ascii_uppercase() || byte == b'_').len() == 8,
         [b'*', b'*', b'*', ..] | [b'.', b'.', b'.', ..] | [b'x', b'x', b'x', b'x', ..] => true,
         [b'X', b'X', b'X', b'X', ..] => true,
-        [b'(', b'?', b':' | b'i', ..] | [b'(', b'\\', ..] | [b'\\', b'x', b'1', b'b', ..] => true,
+        [b'(', b'?', b':' | b'i', ..] | [b'(', b'\\', ..] => true,
+        // A terminal's colour.
+        [b'\\', ref code @ ..] => {
+            ["x1b", "033[", "u001b[", "e[0", "e[1"].iter().any(|start| code.starts_with(start.as_bytes()))
+        }
         [b'[', ..] => ["[REDACTED", "[0-9", "[a-z", "[A-Z"]
             .iter()
             .any(|start| value[at..].starts_with(start.as_bytes())),
@@ -72,7 +80,7 @@ pub(super) fn is_reference(value: &[u8]) -> bool {
 /// A password's hash as `crypt`, Django, LDAP, MySQL or PostgreSQL stores it, or a digest that names its algorithm.
 pub(super) fn is_hash(value: &[u8]) -> bool {
     const SCHEMES: &str = "$1$ $2a$ $2b$ $2y$ $5$ $6$ $y$ $$2 $apr1$ $argon2 $pbkdf2 $scrypt $P$ pbkdf2 scrypt: argon2$ \
-         bcrypt {SHA {SSHA {bcrypt} SCRAM-SHA- sha1- sha256: sha256- sha384- sha512- sha512:";
+         bcrypt {SHA {SSHA {bcrypt} SCRAM-SHA- sha1- sha256: sha256- sha384- sha512- sha512: SHA256:";
     let is_hex = |digits: &[u8], length| digits.len() == length && digits.iter().all(u8::is_ascii_hexdigit);
     match value {
         [b'*', digits @ ..] => is_hex(digits, 40),

@@ -17,6 +17,8 @@ const PUBLISHED: &str = concat!(
     "SlAV32hkKG 8xLOxBtZp8 QWxhZGRpbj JBSWY3DPEH ",
     // The signatures of the tokens of jwt.io, and of RFC 7515 and 7519
     "SflKxwRJSM KMUFsIDTnF TJVA95OrM7 dBjftJeZ4C ",
+    // How every RSA, P-256 and Ed25519 public key starts, in DER and for SSH
+    "MIGfMA0GCS MIIBIjANBg MIICIjANBg MFkwEwYHKo MCowBQYDK2 AAAAB3NzaC AAAAC3NzaC AAAAE2VjZH ",
     // AWS's secret key, the Azure Storage and Cosmos DB emulators, Stripe, GitHub and Flask
     "wJalrXUtnF Eby8vdM02x C2y6yDjf5/ 4eC39HqLyj BQokikJOvB 16C7e42F29 192b9bdd22 5f35237932",
 );
@@ -37,10 +39,10 @@ pub(in crate::find) fn is_published(value: &[u8]) -> bool {
         starts.sort_unstable();
         starts
     });
-    // Django's `startproject` marks the key that it generates for development. The others are Stripe's, Mapbox's and
-    // PostHog's keys for web pages.
+    // Django's `startproject` marks the key that it generates for development. The others are Stripe's, Mapbox's,
+    // PostHog's and Supabase's keys for web pages.
     STARTS.binary_search(&&value[..value.len().min(START_BYTES)]).is_ok()
-        || ["django-insecure-", "pk_live_", "pk_test_", "pk.eyJ", "phc_"]
+        || ["django-insecure-", "pk_live_", "pk_test_", "pk.eyJ", "phc_", "sb_publishable_"]
             .iter()
             .any(|start| value.starts_with(start.as_bytes()))
         || value.windows(7).any(|word| word == b"EXAMPLE")

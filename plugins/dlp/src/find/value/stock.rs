@@ -19,7 +19,7 @@ static STOCK_WORDS: WordSet = WordSet::new(
      guest default app client server access auth jwt session value string bar baz abc def xyz qwerty asdf letmein
      hunter hello world welcome null none nil true false undefined required optional empty postgres postgresql pg mysql
      mariadb mongo mongodb redis rabbit rabbitmq minio elastic keycloak grafana oracle docker vagrant wordpress airflow
-     django flask rails cassandra tiger masterkey keyboard cat",
+     django flask rails cassandra tiger masterkey keyboard cat sekret sekrit",
 );
 
 /// A longer value is no default.
