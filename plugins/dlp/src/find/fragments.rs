@@ -79,7 +79,15 @@ fn has_boundary(text: &[u8], span: &Range<usize>) -> bool {
     let below = &text[span.end..lines::end(text, lines::skip_space(text, span.end), GAP_BYTES)];
     let opens =
         memmem::rfind(above, b"BEGIN ").is_some_and(|at| memmem::find(&above[at..], b"END ").is_none());
-    opens && memmem::find(above, DASHES).is_some() || memmem::find(below, b"--END ").is_some()
+    // PGP puts headers after its first boundary, and a checksum such as `=j+4q` before its last.
+    let ends_public_key = || {
+        let next = lines::skip_space(text, span.end + below.len());
+        below.trim_ascii().starts_with(b"=")
+            && mentions(&text[next..lines::end(text, next, 40)], &["--END PGP PUBLIC KEY"])
+    };
+    opens && memmem::find(above, DASHES).is_some()
+        || memmem::find(below, b"--END ").is_some()
+        || ends_public_key()
 }
 
 /// Whether `encoded` starts as OpenSSH's format does, or as the DER of PKCS #1, PKCS #8 or SEC 1.

@@ -111,6 +111,17 @@ fn part_of_a_private_key_is_hidden_and_part_of_a_certificate_is_not() {
 }
 
 #[test]
+fn a_pgp_key_with_headers_is_hidden_only_if_it_is_private() {
+    let is_hidden = |label| {
+        let mut lines = block(label, 64);
+        lines.insert(lines.len() - 1, "=j+4q".into());
+        lines.insert(1, "Comment: The key with which the packages are signed\n".repeat(3));
+        !found_in("apt/packages.gpg.key", &lines.join("\n")).is_empty()
+    };
+    assert_eq!([is_hidden("PGP PUBLIC KEY BLOCK"), is_hidden("PGP PRIVATE KEY BLOCK")], [false, true]);
+}
+
+#[test]
 fn a_private_key_may_be_written_only_into_a_test() {
     let key = block("PRIVATE KEY", 64).join("\n");
     let remedy = |origin, arguments: Value| {
