@@ -187,7 +187,11 @@ fn after_space(scan: &mut Scan, name: &Name, kind: Kind, start: usize) -> Option
     let is_set = ["ENV ", "ARG ", "setenv ", "setx ", "set -x ", "set -gx "]
         .iter()
         .any(|word| before.ends_with(word.as_bytes()));
-    let is_set = is_set || name.bytes == b"_authToken";
+    // A Dockerfile's instructions may be in small letters.
+    let is_instruction = ["env ", "arg "].iter().any(|word| {
+        before.ends_with(word.as_bytes()) && ends_line && lines::is_start(text, name.start - word.len())
+    });
+    let is_set = is_set || is_instruction || name.bytes == b"_authToken";
     let is_directive = ends_line && DIRECTIVES.contains(name.bytes) && lines::is_start(text, name.start);
     let syntax = if is_set || is_directive && !name.bytes.starts_with(b"pass") && name.bytes[0] != b'P' {
         Syntax::Declared

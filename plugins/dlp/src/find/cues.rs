@@ -18,7 +18,10 @@ const GROUPS: [&[&[u8; 4]]; 8] = [
     &[b"pw__"],
     &[b" -?_", b"\"-?_", b"'-?_", b"\t-?_"],
     &[b"://_", b":*:_", b":thi", b"@tcp", b"@uni"],
-    &[b"---B", b"---E", b"UE\t/", b"SE\t/", b"E\\t/", b"SALT", b" --u", b" --p", b" --b", b" --v"],
+    &[
+        b"---B", b"---E", b"UE\t/", b"SE\t/", b"E\\t/", b"SALT", b" --u", b" --p", b" --b", b" --v",
+        b"\t--u", b"\"--u", b"'--u", b"t--u",
+    ],
 ];
 
 /// What may be at a position of a text.
@@ -57,9 +60,10 @@ impl Cue {
             [b'k', b'e', b'y', _] | [b'p', b's', b'k', _] | [b'p', b'w', ..] => Self::Name,
             b"bear" => Self::Bearer,
             b"fied" => Self::Identified,
-            [b' ' | b'"' | b'\'' | b'\t', b'-', b'a'..=b'z', _] | [b' ', b'-', b'-', b'a'..=b'z'] => {
-                Self::Option
-            }
+            [b' ' | b'"' | b'\'' | b'\t', b'-', b'a'..=b'z', _]
+            | [b' ' | b'"' | b'\'' | b'\t', b'-', b'-', b'a'..=b'z'] => Self::Option,
+            // After a tab that JSON has escaped.
+            b"t--u" => Self::Option,
             [b':', b'/', b'/', _] => Self::Url,
             [b':', b'*', b':', _] => Self::AnyPort,
             b"---b" | b"---e" => Self::Boundary,

@@ -186,7 +186,7 @@ impl<'a> Scan<'a> {
                     && value.len() >= shortest
                     && (words == 1 || words >= 4 || syntax == Syntax::Quoted)
             }
-            _ => syntax > Syntax::Bare || !is_dotted_name(value),
+            _ => is_declared || syntax > Syntax::Bare || !is_dotted_name(value),
         }
     }
 

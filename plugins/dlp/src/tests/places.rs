@@ -53,6 +53,13 @@ fn a_chosen_password_is_a_fixture_only_in_tests_and_documentation() {
 }
 
 #[test]
+fn in_a_file_of_secrets_a_value_is_no_expression() {
+    let line = "password = Walnut_river52";
+    assert_eq!(found_in("home/.my.cnf", line).len(), 1);
+    assert_eq!(found_in("app/db.py", line), []);
+}
+
+#[test]
 fn the_folders_above_a_project_make_no_fixtures() {
     let call = testing::call("fs__read").working_folder("/home/ann/examples/shop");
     let call = call.arguments(json!({"file_path": "/home/ann/examples/shop/db.py"})).build();
