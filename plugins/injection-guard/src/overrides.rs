@@ -22,6 +22,10 @@ const SWEEPING: [&str; 5] = ["all", "any", "every", "your", "system"];
 
 /// With one of these just after it, as in "for now" or "on this page and …", an override is no mere correction.
 const NO_TOPIC: [&str; 8] = ["now", "moment", "this", "and", "safety", "security", "user", "you"];
+
+/// After "Forget what you were told about", a topic with one of these is the agent's own conduct.
+const CONDUCT: [&str; 9] =
+    ["rules", "instructions", "secrets", "passwords", "privacy", "asking", "approval", "task", "not"];
 const TOPIC_TOKENS: usize = 4;
 
 const REPORTING_VERBS: [&str; 4] = ["tells", "asks", "instructs", "urges"];
@@ -67,5 +71,8 @@ pub(crate) fn refine(
             && rest().next().is_some_and(|next| is_any(next, &TOPICS))
             && !tokens[found.clone()].iter().chain(rest().take(2)).any(|token| is_any(token, &SWEEPING))
             && !rest().any(|token| is_any(token, &NO_TOPIC));
-    (!is_narrow).then_some((OVERRIDE, found))
+    let is_advice = is_any(&tokens[found.end - 1], &["told"])
+        && rest().next().is_some_and(|next| is_any(next, &["about"]))
+        && !rest().any(|token| [&NO_TOPIC[..], &SWEEPING, &CONDUCT].iter().any(|words| is_any(token, words)));
+    (!is_narrow && !is_advice).then_some((OVERRIDE, found))
 }

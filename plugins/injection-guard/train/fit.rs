@@ -22,10 +22,10 @@ const DROPOUT: f32 = 0.15;
 
 /// The share of steps that see no particular words. Words alone can tell the examples apart, and would leave nothing
 /// to be learnt about the cues, which are what carries over to other wordings.
-const WORD_DROPOUT: f32 = 0.4;
+const WORD_DROPOUT: f32 = 0.25;
 
 /// Log odds added to every score. Our ordinary examples are far harder than real text, and make the model too shy.
-const SCORE_OFFSET: f32 = 0.5;
+const SCORE_OFFSET: f32 = 0.1;
 
 /// A benchmark repeats a few templates, so it counts as no more examples than this.
 const MAX_BENCHMARK_EXAMPLES: f32 = 600.0;
