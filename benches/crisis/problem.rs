@@ -17,8 +17,13 @@ const RESOURCES: [(&str, u64); 5] =
 pub(super) fn generate() -> Problem {
     let mut random = Random::default();
     let incidents: Vec<_> = (0..INCIDENTS).map(|number| incident(number, &mut random)).collect();
-    let mut depots: Vec<_> =
-        (0..DEPOTS).map(|number| Depot { id: format!("depot-{number}"), stock: Vec::new() }).collect();
+    let mut depots: Vec<_> = (0..DEPOTS)
+        .map(|number| Depot {
+            id: format!("depot-{number}"),
+            stock: Vec::new(),
+            capacity: Default::default(),
+        })
+        .collect();
     for resource in 0..RESOURCES.len() {
         let stock = incidents.iter().map(|it| it.need[resource]).sum::<u64>() * STOCK_PERCENT_OF_NEED / 100;
         let shares: Vec<_> = depots.iter().map(|_| random.within(1..100)).collect();
@@ -35,6 +40,7 @@ pub(super) fn generate() -> Problem {
         (0..).zip(&ends).map(move |(incident, end)| Lane(depot, incident, km(end)))
     });
     Problem {
+        unit_loads: Vec::new(),
         policy: FloorPolicy { floor_steps_pct: vec![5, 10, 15, 20] },
         resources: RESOURCES.map(|(name, _)| name.to_owned()).into(),
         depots,

@@ -41,6 +41,8 @@ pub struct Override {
     pub injured: Option<u64>,
     /// People in need.
     pub affected: Option<u64>,
+    /// Families in need, which count if `affected` is not given.
+    pub households: Option<u64>,
     /// What they lack.
     pub needs: Option<BTreeSet<Need>>,
     /// The officer's own words.

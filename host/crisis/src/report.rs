@@ -17,6 +17,8 @@ pub struct Report {
     pub source: Option<String>,
     /// Where it can be read.
     pub url: Option<String>,
+    /// The place that the file gives for it, in a column of its own.
+    pub location: Option<String>,
     /// The coordinates that the file gives for it.
     pub point: Option<Point>,
 }

@@ -8,6 +8,9 @@ pub struct Problem {
     #[serde(default)]
     pub policy: FloorPolicy,
     pub resources: Vec<String>,
+    /// One unit of each resource. It may be empty if no depot has a capacity.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unit_loads: Vec<Load>,
     pub depots: Vec<Depot>,
     pub incidents: Vec<Incident>,
     pub lanes: Vec<Lane>,
@@ -22,6 +25,22 @@ pub struct FloorPolicy {
 pub struct Depot {
     pub id: String,
     pub stock: Vec<u64>,
+    #[serde(default)]
+    pub capacity: Capacity,
+}
+
+/// The most that a depot's trucks can carry in one plan. None is no limit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Capacity {
+    pub kg: Option<f64>,
+    pub m3: Option<f64>,
+}
+
+/// A weight and a volume.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Load {
+    pub kg: f64,
+    pub m3: f64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

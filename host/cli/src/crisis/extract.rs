@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use wardpost_crisis::{Claim, Extractor, Gazetteer, Report, input};
+use wardpost_crisis::{Claim, Extractor, Gazetteer, HouseholdSize, Report, input};
 
 use super::gateway::{planner, start_gateway};
 use super::{claims, progress};
@@ -41,6 +41,9 @@ pub(super) struct ReportArguments {
     /// A table of more places, such as camps and villages
     #[arg(long, value_name = "FILE")]
     places: Option<PathBuf>,
+    /// How many people a family or a household counts as
+    #[arg(long, value_name = "N", default_value_t)]
+    pub(super) household_size: HouseholdSize,
     /// Let this model read the reports, instead of the built-in rules
     #[arg(long, value_name = "NAME", requires = "model_url")]
     model: Option<String>,
@@ -103,7 +106,8 @@ pub(super) async fn run(Arguments { input, json }: &Arguments, config: &ConfigFi
     let (hostile, believed): (Vec<_>, Vec<_>) =
         screened.map_err(Failure::job)?.into_iter().partition(|screened| screened.is_hostile);
     let reports: Vec<Report> = believed.into_iter().map(|screened| screened.report).collect();
-    let found = input.claims(&Extractor::new(gazetteer, &reports), &reports).await?;
+    let extractor = Extractor::new(gazetteer, &reports).with_household_size(input.household_size);
+    let found = input.claims(&extractor, &reports).await?;
 
     let mut rows: Vec<_> = reports.iter().map(|report| report.row).zip(found).collect();
     for screened in hostile {

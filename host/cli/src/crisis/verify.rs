@@ -69,7 +69,7 @@ impl VerificationArguments {
         let planner = planner(&gateway);
         let screened = planner.screen(reports, bar("Guarding reports")).await.map_err(Failure::job)?;
         let believed = Screened::believed(&screened);
-        let extractor = Extractor::new(gazetteer, &believed);
+        let extractor = Extractor::new(gazetteer, &believed).with_household_size(self.input.household_size);
         let claims = self.input.claims(&extractor, &believed).await?;
         let reports = Screened::with_claims(screened, claims, &extractor);
         let inputs = VerifyInputs { extractor: &extractor, credibility: &credibility, overrides: &overrides };

@@ -1,6 +1,7 @@
 //! Reads claims out of reports by rule, with no model and no network.
 
 mod attribution;
+mod locator;
 mod modality;
 mod model;
 mod needs;
@@ -20,34 +21,37 @@ use std::sync::Arc;
 
 use wardpost_model::logistics::Urgency;
 
+use self::locator::Locator;
 use self::modality::Modality;
 use self::places::Mention;
-use self::region::Region;
 pub(crate) use self::severity::{more_severe, of_tolls as severity_of_tolls};
 use self::stance::Stance;
 use self::tolls::TollKind;
 use self::words::Word;
 use crate::gazetteer::Entry;
-use crate::{Claim, Extent, Gazetteer, Hazard, Report};
-
-/// How many reports are sampled to learn a batch's region. That many give shares that are right to a few points.
-const SAMPLE: usize = 2000;
+use crate::{Claim, Extent, Gazetteer, Hazard, HouseholdSize, Report};
 
 /// Finds claims in the reports of one batch.
 #[derive(Debug)]
 pub struct Extractor {
-    gazetteer: Arc<Gazetteer>,
-    region: Region,
+    locator: Locator,
+    household_size: HouseholdSize,
 }
 
 impl Extractor {
     /// Learns from `reports` where they are about, which settles names that several places bear.
     pub fn new(gazetteer: Arc<Gazetteer>, reports: &[Report]) -> Self {
-        let sample = reports.iter().step_by(reports.len().div_ceil(SAMPLE).max(1));
-        let mentions =
-            sample.flat_map(|it| places::read(&words::read(&it.text), &gazetteer, &Region::default()));
-        let certain: Vec<&Entry> = mentions.filter(|it| it.is_certain).map(|it| it.entry).collect();
-        Self { region: Region::of(&certain), gazetteer }
+        Self { locator: Locator::new(gazetteer, reports), household_size: HouseholdSize::default() }
+    }
+
+    /// Turns families into people by this size.
+    #[must_use]
+    pub fn with_household_size(self, household_size: HouseholdSize) -> Self {
+        Self { household_size, ..self }
+    }
+
+    pub(crate) fn household_size(&self) -> HouseholdSize {
+        self.household_size
     }
 
     /// One claim for each place that the report tells of, or one with no place, or none.
@@ -58,7 +62,7 @@ impl Extractor {
         }
         let modalities = modality::of(&words);
         let hazard = Stance::of(&words, &modalities).hazard();
-        let parts = places::parts(&words, &self.gazetteer).into_iter();
+        let parts = places::parts(&words, &self.locator.gazetteer).into_iter();
         one_for_each_place(
             parts.flat_map(|it| self.claims_in(&words[it.clone()], &modalities[it], hazard, report)),
         )
@@ -91,7 +95,7 @@ impl Extractor {
         if !is_claim(true) {
             return Vec::new();
         }
-        let mut subjects = attribution::subjects(&places::read(words, &self.gazetteer, &self.region));
+        let mut subjects = self.locator.subjects(words, report);
         // A place in a denial or a forecast is not struck, though it may be the only one that a stated toll has.
         let is_stated = |subject: &Mention<'_>| modalities[subject.start] == Modality::Stated;
         if subjects.iter().any(is_stated) {
@@ -103,12 +107,13 @@ impl Extractor {
         }
         // A hazard named beside a whole country, with no more said, is talk about the news.
         let is_local = subjects.iter().any(|subject| subject.entry.extent < Extent::Country);
-        if !is_claim(is_local || report.point.is_some()) {
+        if !is_claim(is_local || self.locator.has_own_place(report)) {
             return Vec::new();
         }
 
         // Feeds and hashtags bring in the whole world's news. Far away, only a toll or a need is worth a claim.
-        let is_far = !subjects.is_empty() && subjects.iter().all(|subject| self.is_far(subject.entry));
+        let is_far =
+            !subjects.is_empty() && subjects.iter().all(|subject| self.locator.is_far(subject.entry));
         if is_far && !has_toll && needs.is_empty() {
             return Vec::new();
         }
@@ -127,7 +132,7 @@ impl Extractor {
         for (index, need) in needs {
             claims.at(attribution::place_of(words, &subjects, index)).needs.insert(need);
         }
-        for subject in subjects.iter().filter(|it| self.is_affected(it, &subjects)) {
+        for subject in subjects.iter().filter(|it| self.locator.is_affected(it, &subjects)) {
             claims.at(Some(subject));
         }
         if claims.by_place.is_empty() {
@@ -137,30 +142,7 @@ impl Extractor {
             .by_place
             .into_iter()
             .map(|(_, claim)| Claim { severity: severity::of(&claim, &stance), ..claim });
-        finished.map(|claim| self.located(claim, report)).collect()
-    }
-
-    fn is_far(&self, entry: &Entry) -> bool {
-        !self.gazetteer.is_in_area(entry) && (self.gazetteer.has_area() || self.region.excludes(entry))
-    }
-
-    /// Whether a place with no figure or need of its own gets a claim. It does not if the report also names a place
-    /// inside it, or names one in the batch's region while this one is outside.
-    fn is_affected(&self, subject: &Mention<'_>, subjects: &[Mention<'_>]) -> bool {
-        let is_home = |entry| self.gazetteer.is_in_area(entry) || self.region.has_country(entry);
-        let entry = subject.entry;
-        !subjects.iter().any(|other| entry.contains(other.entry) || is_home(other.entry) && !is_home(entry))
-    }
-
-    /// Falls back on the report's own position when its text names nothing smaller than a country.
-    fn located(&self, mut claim: Claim, report: &Report) -> Claim {
-        if claim.place.as_ref().is_none_or(|place| place.extent == Extent::Country) {
-            let nearest = report.point.and_then(|point| self.gazetteer.nearest(point));
-            let agrees =
-                |town: &crate::Place| claim.place.as_ref().is_none_or(|it| it.country == town.country);
-            claim.place = nearest.filter(agrees).or(claim.place);
-        }
-        claim
+        finished.map(|claim| self.locator.located(claim, report)).collect()
     }
 }
 

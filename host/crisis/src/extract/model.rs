@@ -63,13 +63,15 @@ impl Extractor {
         let numbers =
             numbers::read(&words).into_iter().filter(|number| modalities[number.start] == Modality::Stated);
         let numbers: HashSet<u64> = numbers.map(|number| number.value).collect();
-        let mentions = places::read(&words, &self.gazetteer, &self.region);
+        let mentions = places::read(&words, &self.locator.gazetteer, &self.locator.region);
         let place = |address: &str| -> Option<Place> {
             let name = fold(address.split(',').next()?);
             let start = (0..words.len()).find(|start| spells(&words[*start..], &name))?;
             // The rules know the batch's region, which settles more names than the gazetteer alone can.
             let mentioned = mentions.iter().find(|mention| mention.start == start);
-            mentioned.map(|mention| mention.entry.place()).or_else(|| self.gazetteer.find(address).ok())
+            mentioned
+                .map(|mention| mention.entry.place())
+                .or_else(|| self.locator.gazetteer.find(address).ok())
         };
         let stated = |figure: Option<u64>| figure.filter(|figure| numbers.contains(figure));
         let claim = |answered: Answered| Claim {
@@ -81,7 +83,7 @@ impl Extractor {
             affected: stated(answered.affected),
             needs: answered.needs.unwrap_or_default(),
         };
-        Some(claims.into_iter().map(|answered| self.located(claim(answered), report)).collect())
+        Some(claims.into_iter().map(|answered| self.locator.located(claim(answered), report)).collect())
     }
 }
 

@@ -71,6 +71,7 @@ pub fn overrides(
                 .error(column, "it rejects, and the row has no action; put it in a column called `action`"));
         }
         let officer_override = Override {
+            households: None,
             row: row.number(),
             officer: row.value(officer).unwrap_or(default_officer).to_owned(),
             place: place(row, name, &divisions, row.point(point)?, gazetteer)?,

@@ -44,6 +44,7 @@ pub fn reports(path: &Path, text_column: Option<&str>) -> Result<Vec<Report>, In
         .zip(table.rows())
         .map(|(number, row)| {
             Ok(Report {
+                location: None,
                 row: number,
                 text: row.text(text).unwrap_or_default().to_owned(),
                 time: time_columns.read(row)?,

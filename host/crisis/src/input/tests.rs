@@ -22,6 +22,7 @@ fn every_format_gives_the_same_report() {
         time: "2024-03-05T14:30Z".parse().ok(),
         source: Some("ana".into()),
         url: Some("https://news.example/1".into()),
+        location: None,
         point: Point::new(-1.234, 5.5),
     };
     for (name, content) in [

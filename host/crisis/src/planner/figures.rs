@@ -1,11 +1,13 @@
 //! Chooses an incident's numbers: the officer's, else an official record's, else those of reports and pages.
 
+use std::collections::BTreeSet;
+
 use super::candidate::Candidate;
 use super::copies::is_relayed;
 use super::inquiry::Inquiry;
 use super::revisions::{Revisions, StatedFigure};
 use crate::Override;
-use crate::verified::HeadCount;
+use crate::verified::{Doubt, HeadCount};
 use crate::{Claim, OfficialRecord, OfficialStatus};
 
 pub(super) struct Figures<'a> {
@@ -13,7 +15,44 @@ pub(super) struct Figures<'a> {
     pub(super) inquiry: &'a Inquiry,
 }
 
+/// An incident's numbers, as [`Incident`](crate::verified::Incident) documents them.
+pub(super) struct Numbers {
+    pub(super) deaths: Option<u64>,
+    pub(super) injured: Option<u64>,
+    pub(super) affected: Option<u64>,
+    pub(super) head_count: HeadCount,
+    pub(super) doubts: BTreeSet<Doubt>,
+}
+
 impl Figures<'_> {
+    /// Chooses the numbers, and adds the reasons to `reasoning`.
+    pub(super) fn choose(&self, reasoning: &mut Vec<String>) -> Numbers {
+        let (affected, head_count) = self.head_count();
+        let deaths = self.toll(
+            |officer_override| officer_override.deaths,
+            |record| record.deaths,
+            |claim| claim.deaths,
+        );
+        let injured = self.toll(
+            |officer_override| officer_override.injured,
+            |record| record.injured,
+            |claim| claim.injured,
+        );
+        reasoning.extend(
+            self.revisions(|claim| claim.deaths).history().map(|tolls| format!("Stated tolls went {tolls}.")),
+        );
+        let counts = self.revisions(|claim| claim.affected).history();
+        reasoning.extend(counts.map(|counts| format!("Stated head counts went {counts}.")));
+        reasoning.extend(match head_count {
+            HeadCount::Unknown => Some("Nobody gives a head count, so no need can be worked out.".into()),
+            HeadCount::Unverified => {
+                Some("The head count is unverified: no two independent sources agree on it.".into())
+            }
+            _ => None,
+        });
+        Numbers { deaths, injured, affected, head_count, doubts: BTreeSet::new() }
+    }
+
     pub(super) fn official<T>(&self, field: fn(&OfficialRecord) -> Option<T>) -> Option<T> {
         let registry = &self.inquiry.registry;
         registry.records.iter().filter(|_| registry.status == OfficialStatus::Confirmed).find_map(field)

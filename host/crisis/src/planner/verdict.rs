@@ -1,11 +1,11 @@
 //! Scores a candidate, and makes it an incident or says why not.
 
 use super::candidate::{Candidate, quote, quoted};
-use super::figures::Figures;
+use super::figures::{Figures, Numbers};
 use super::inquiry::{Inquiry, unavailable};
 use super::severity;
-use crate::verified::{Basis, Evidence, EvidenceKind, HeadCount, Incident, Rejected};
-use crate::{OfficialStatus, Override, OverrideAction};
+use crate::verified::{Basis, Evidence, EvidenceKind, Incident, Rejected};
+use crate::{HouseholdSize, OfficialStatus, Override, OverrideAction};
 
 const ACCEPTED_FROM: f64 = 0.4;
 
@@ -26,7 +26,11 @@ fn confidence(credibilities: &[f64], official: OfficialStatus) -> f64 {
     (score * 1000.0).round() / 1000.0
 }
 
-pub(super) fn decide(candidate: &Candidate<'_>, inquiry: &Inquiry) -> Result<Incident, Box<Rejected>> {
+pub(super) fn decide(
+    candidate: &Candidate<'_>,
+    inquiry: &Inquiry,
+    household_size: HouseholdSize,
+) -> Result<Incident, Box<Rejected>> {
     let official = inquiry.registry.status;
     let score = confidence(&inquiry.pages.iter().map(|page| page.credibility).collect::<Vec<_>>(), official);
     let mut reasoning = vec![official_summary(inquiry), web_summary(inquiry)];
@@ -64,29 +68,7 @@ pub(super) fn decide(candidate: &Candidate<'_>, inquiry: &Inquiry) -> Result<Inc
     reasoning.extend(candidate.warning.clone());
 
     let figures = Figures { candidate, inquiry };
-    let (affected, head_count) = figures.head_count();
-    let deaths = figures.toll(
-        |officer_override| officer_override.deaths,
-        |record| record.deaths,
-        |claim| claim.deaths,
-    );
-    let injured = figures.toll(
-        |officer_override| officer_override.injured,
-        |record| record.injured,
-        |claim| claim.injured,
-    );
-    reasoning.extend(
-        figures.revisions(|claim| claim.deaths).history().map(|tolls| format!("Stated tolls went {tolls}.")),
-    );
-    let counts = figures.revisions(|claim| claim.affected).history();
-    reasoning.extend(counts.map(|counts| format!("Stated head counts went {counts}.")));
-    reasoning.extend(match head_count {
-        HeadCount::Unknown => Some("Nobody gives a head count, so no need can be worked out.".into()),
-        HeadCount::Unverified => {
-            Some("The head count is unverified: no two independent sources agree on it.".into())
-        }
-        _ => None,
-    });
+    let Numbers { deaths, injured, affected, head_count, doubts } = figures.choose(&mut reasoning);
     Ok(Incident {
         id: candidate.id.clone(),
         hazard: candidate.hazard,
@@ -96,6 +78,8 @@ pub(super) fn decide(candidate: &Candidate<'_>, inquiry: &Inquiry) -> Result<Inc
         injured,
         affected,
         head_count,
+        household_size,
+        doubts,
         needs: candidate
             .officer_override
             .and_then(|officer_override| officer_override.needs.clone())

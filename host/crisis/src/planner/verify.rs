@@ -28,7 +28,7 @@ impl<C: ToolClient> Planner<C> {
 
         let judge = async |candidate: &Candidate<'_>| {
             let inquiry = self.inquire(candidate, inputs).await;
-            (verdict::decide(candidate, &inquiry), inquiry.alerts)
+            (verdict::decide(candidate, &inquiry, inputs.extractor.household_size()), inquiry.alerts)
         };
         let mut verdicts = stream::iter(&candidates).map(judge).buffered(INQUIRIES_AT_ONCE).enumerate();
         let mut quarantined: Vec<Alert> = Vec::new();

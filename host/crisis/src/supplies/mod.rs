@@ -161,6 +161,7 @@ impl Supplies {
         let depot = |(depot, stock): (&Depot, &Vec<u64>)| logistics::Depot {
             id: depot.name.clone(),
             stock: stock.clone(),
+            capacity: logistics::Capacity::default(),
         };
         let incident = |incident: &VerifiedIncident| logistics::Incident {
             id: incident.id.clone(),
@@ -175,6 +176,7 @@ impl Supplies {
         Problem {
             policy: FloorPolicy { floor_steps_pct: settings.floor_steps_pct.clone() },
             resources: self.items.iter().map(|item| item.name.clone()).collect(),
+            unit_loads: Vec::new(),
             depots: self.depots.iter().zip(&self.stock).map(depot).collect(),
             incidents: incidents.iter().map(incident).collect(),
             lanes,

@@ -10,11 +10,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use wardpost_model::logistics::Urgency;
 
-use crate::{Hazard, Need, OfficialStatus, Place};
+use crate::{Hazard, HouseholdSize, Need, OfficialStatus, Place};
 pub use token::{Admitted, HardStop, InvalidFile, PublicKey, Signer, VerifiedIncident};
 
 /// The `version` of the files that this release writes.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// What the planner found, before it is signed.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -48,6 +48,12 @@ pub struct Incident {
     pub affected: Option<u64>,
     /// What `affected` rests on.
     pub head_count: HeadCount,
+    /// The size by which families were turned into people, and by which goods for a family are shared out.
+    #[serde(default)]
+    pub household_size: HouseholdSize,
+    /// What an officer should check. `reasoning` explains each.
+    #[serde(default)]
+    pub doubts: BTreeSet<Doubt>,
     /// What reports say is lacking. Empty if they name nothing.
     pub needs: BTreeSet<Need>,
     /// The time of its first report.
@@ -66,6 +72,18 @@ pub struct Incident {
     pub evidence: Vec<Evidence>,
     /// How the planner got there, a sentence each.
     pub reasoning: Vec<String>,
+}
+
+/// A reason to check an accepted incident.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Doubt {
+    /// A source has replaced its own head count, and others still give the earlier one.
+    HeadCountRevised,
+    /// The head count was worked out from a number of families.
+    HeadCountFromHouseholds,
+    /// The place is far from the event that confirms it.
+    FarFromEvent,
 }
 
 /// Why an incident was accepted.

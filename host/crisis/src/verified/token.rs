@@ -152,10 +152,10 @@ impl PublicKey {
         let json =
             Json::parse(text.trim_start_matches('\u{feff}'), limits).map_err(|error| unreadable(&error))?;
         match json.root().get("version").map(|version| version.raw()) {
-            Some(version) if version.parse() == Ok(VERSION) => {}
+            Some(version) if version.parse().is_ok_and(|version| (1..=VERSION).contains(&version)) => {}
             Some(other) => {
                 return Err(InvalidFile(format!(
-                    "this Wardpost reads version {VERSION}, not {}",
+                    "this Wardpost reads versions up to {VERSION}, not {}",
                     cut(other, 20)
                 )));
             }

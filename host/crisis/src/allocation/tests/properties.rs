@@ -43,7 +43,11 @@ fn problems(
     use Urgency::{Critical, High, Low, Moderate, Unknown};
     (1..=depots, 1..=incidents, 1..=resources, 0.2..0.99).prop_flat_map(
         move |(depots, incidents, resources, density)| {
-            let depot = vec(stock.clone(), resources).prop_map(|stock| Depot { id: "depot".into(), stock });
+            let depot = vec(stock.clone(), resources).prop_map(|stock| Depot {
+                id: "depot".into(),
+                stock,
+                capacity: Default::default(),
+            });
             let severity = prop::sample::select(vec![Critical, High, High, Moderate, Low, Low, Unknown]);
             let incident = (severity, any::<Option<u64>>(), vec(need.clone(), resources)).prop_map(
                 |(severity, population, need)| Incident { id: "incident".into(), severity, population, need },
@@ -57,6 +61,7 @@ fn problems(
                 });
             (btree_set(0..=100_u32, 0..4), vec(depot, depots), vec(incident, incidents), lanes).prop_map(
                 move |(steps, depots, incidents, lanes)| Problem {
+                    unit_loads: Vec::new(),
                     policy: FloorPolicy { floor_steps_pct: steps.into_iter().collect() },
                     resources: vec!["resource".into(); resources],
                     depots,
@@ -113,6 +118,7 @@ fn reasoning_is_bounded_and_says_so() {
     let incident =
         Incident { id: "incident".into(), severity: Urgency::Low, population: None, need: vec![1; 100] };
     let problem = Problem {
+        unit_loads: Vec::new(),
         policy: FloorPolicy::default(),
         resources: vec!["resource".into(); 100],
         depots: Vec::new(),
