@@ -1,9 +1,13 @@
 //! Coordinates and named places.
 
 use serde::{Deserialize, Serialize};
+use wardpost_model::{cut, sha256_hex};
 
 /// The Earth's mean radius.
 const EARTH_KM: f64 = 6371.0088;
+
+/// How many hexadecimal digits of a hash tell places of one name apart in an id.
+const HASH_DIGITS: usize = 4;
 
 /// A position in degrees north and east.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -75,5 +79,33 @@ impl Place {
             .filter(|(extent, _)| *extent > self.extent)
             .filter_map(|(_, name)| name.as_deref());
         [self.name.as_str()].into_iter().chain(around).collect::<Vec<_>>().join(", ")
+    }
+
+    /// Whether `other` is a smaller place inside this one. No place contains itself.
+    pub fn contains(&self, other: &Self) -> bool {
+        self.extent > other.extent
+            && self.country == other.country
+            && (self.extent > Extent::Province || self.province == other.province)
+            && (self.extent > Extent::District || self.district == other.district)
+    }
+
+    /// The part of an incident's id that names this place, such as `san-marcos-1f0c`.
+    pub fn key(&self) -> String {
+        self.key_with("")
+    }
+
+    /// A key that `distinction` sets apart from that of another place with the same address.
+    pub(crate) fn key_with(&self, distinction: &str) -> String {
+        let words = self.name.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
+        let slug = words.collect::<Vec<_>>().join("-").to_lowercase();
+        format!("{}-{}", cut(&slug, 40), cut(&sha256_hex(self.address() + distinction), HASH_DIGITS))
+    }
+
+    /// The [`Place::key`] in an incident's id. Two ids with the same key are at the same place.
+    pub fn key_in(id: &str) -> Option<&str> {
+        let (_hazard, rest) = id.split_once('-')?;
+        let (key, last) = rest.rsplit_once('-')?;
+        // A later incident of the same type at the same place ends in its number.
+        Some(if last.len() == HASH_DIGITS { rest } else { key })
     }
 }
