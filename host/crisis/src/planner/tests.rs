@@ -63,7 +63,7 @@ impl Case<'_> {
                 registry: RegistryAnswer { status, records, sources: Vec::new() },
                 alerts: Vec::new(),
             };
-            match verdict::decide(candidate, &inquiry) {
+            match verdict::decide(candidate, &inquiry, Default::default()) {
                 Ok(incident) => findings.incidents.push(incident),
                 Err(rejected) => findings.rejected.push(*rejected),
             }
