@@ -14,6 +14,7 @@ mod gateway;
 mod load;
 mod memory;
 mod ordinary;
+mod plans;
 mod process;
 mod project;
 mod random;
@@ -40,15 +41,18 @@ async fn main() -> ExitCode {
         ["memory", ref parts @ ..] if are_among(parts, &memory::PARTS) => memory::run(parts).await,
         ["ordinary"] => ordinary::run(&ordinary::PARTS).await,
         ["ordinary", ref parts @ ..] if are_among(parts, &ordinary::PARTS) => ordinary::run(parts).await,
+        ["plans"] => plans::run(&plans::parts()),
+        ["plans", ref parts @ ..] if are_among(parts, &plans::parts()) => plans::run(parts),
         ["soak"] => soak::run().await,
         ["swap"] => swap::run().await,
         [wire::upstream::ON_STDIO] => return wire::upstream::serve_stdio(),
         [ordinary::replay::ON_STDIO, steps] => return ordinary::replay::serve_stdio(steps),
         _ => {
-            let [gateway, memory, ordinary] =
-                [&gateway::PARTS[..], &memory::PARTS, &ordinary::PARTS].map(|parts| parts.join("|"));
+            let [gateway, memory, ordinary, plans] =
+                [&gateway::PARTS[..], &memory::PARTS, &ordinary::PARTS, &plans::parts()]
+                    .map(|parts| parts.join("|"));
             eprintln!(
-                "benchmarks: crisis, dashboard, detect, feed, gateway [{gateway}]..., memory [{memory}]..., ordinary [{ordinary}]..., soak, swap"
+                "benchmarks: crisis, dashboard, detect, feed, gateway [{gateway}]..., memory [{memory}]..., ordinary [{ordinary}]..., plans [{plans}]..., soak, swap"
             );
             return if names.is_empty() { ExitCode::SUCCESS } else { ExitCode::from(2) };
         }
