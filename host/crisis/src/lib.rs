@@ -27,7 +27,7 @@ pub use evidence::{Consulted, OfficialRecord, OfficialStatus, RegistryAnswer, Se
 pub use extract::Extractor;
 pub use gazetteer::{Gazetteer, PlaceError};
 pub use household::HouseholdSize;
-pub use officer_override::{Override, OverrideAction};
+pub use officer_override::{Override, OverrideAction, OverridePlace};
 pub use place::{Extent, Place, Point};
 pub use report::Report;
 pub use supplies::{Depot, Item, PlanSettings, Supplies, SupplyFiles};

@@ -2,6 +2,7 @@
 
 mod dispatch;
 mod extract;
+mod files;
 mod scenario;
 mod solve;
 mod tools;

@@ -1,5 +1,6 @@
 //! `wardpost crisis verify`: runs the planner, and signs what it finds.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
@@ -65,6 +66,8 @@ impl VerificationArguments {
         self.sources.check()?;
         let signer = Signer::open(&config.state_folder()?).map_err(Failure::job)?;
 
+        let undated =
+            reports.iter().filter(|report| report.time.is_none()).map(|report| report.row).collect();
         let gateway = start_gateway(config, self.sources.arguments()).await?;
         let planner = planner(&gateway);
         let screened = planner.screen(reports, bar("Guarding reports")).await.map_err(Failure::job)?;
@@ -73,12 +76,33 @@ impl VerificationArguments {
         let claims = self.input.claims(&extractor, &believed).await?;
         let reports = Screened::with_claims(screened, claims, &extractor);
         let inputs = VerifyInputs { extractor: &extractor, credibility: &credibility, overrides: &overrides };
-        let findings = planner.verify(&reports, &inputs, bar("Verifying incidents")).await;
+        let mut findings = planner.verify(&reports, &inputs, bar("Verifying incidents")).await;
         gateway.flush().await;
 
+        explain_undated(&mut findings, &undated);
         summarise(reports.len(), &findings);
         tracing::info!("signed with the key {}", signer.public_key());
         Ok(signer.sign(&findings, Timestamp::now()))
+    }
+}
+
+/// Names the lack of dates as the cause where a claim found no record and all its reports are among the `undated` rows.
+fn explain_undated(findings: &mut Findings, undated: &HashSet<usize>) {
+    let mut count = 0;
+    for rejected in &mut findings.rejected {
+        let is_undated = !rejected.rows.is_empty() && rejected.rows.iter().all(|row| undated.contains(row));
+        if is_undated && matches!(rejected.reason.as_str(), "no_record" | "contradicted") {
+            rejected
+                .message
+                .insert_str(0, "Its reports have no date, so only recent records could confirm it. ");
+            count += 1;
+        }
+    }
+    if count > 0 {
+        tracing::warn!(
+            "claims rejected whose reports have no date: {count}. Only recent records can confirm those; \
+             add a column of dates, such as 2024-12-31, or confirm them with --overrides"
+        );
     }
 }
 

@@ -96,6 +96,11 @@ fn resolved(entity: &str) -> String {
     }
 }
 
+/// Decodes the entities of text that was escaped as HTML.
+pub(super) fn without_entities(text: &str) -> String {
+    MARKUP.replace_all(text, |found: &Captures<'_>| resolved(&found[0])).into_owned()
+}
+
 fn without_markup(html: &str) -> String {
     let replacement =
         |found: &Captures<'_>| if found[0].starts_with('<') { " ".into() } else { resolved(&found[0]) };

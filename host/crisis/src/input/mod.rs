@@ -1,15 +1,25 @@
 //! The files that the planner reads.
 
+mod answers;
 mod credibility;
+#[cfg(test)]
+mod export_tests;
 mod feed;
+mod head_counts;
 mod json;
+mod location;
+mod override_place;
+#[cfg(test)]
+mod override_tests;
+mod override_words;
 mod overrides;
 mod places;
+mod position;
 mod report_fields;
+mod report_text;
 mod reports;
 #[cfg(test)]
 mod tests;
-mod time;
 
 pub use credibility::credibility;
 pub use overrides::overrides;

@@ -1,41 +1,45 @@
 //! Reads what the officer confirms, corrects, adds or strikes out.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::path::Path;
 
-use serde::de::DeserializeOwned;
-use wardpost_model::logistics::Urgency;
-
-use super::places::{COUNTRY, DISTRICT, PROVINCE};
-use super::time::TimeColumns;
+use super::head_counts::{HeadCountColumns, is_head_count};
+use super::override_place::{PLACE_FIELDS, PlaceColumns};
+use super::override_words as words;
+use super::report_fields::yes_or_no;
 use crate::gazetteer::fold;
-use crate::table::{Field, InputError, LAT, LON, Row, Table, folded};
-use crate::{Extent, Gazetteer, Hazard, Need, Override, OverrideAction, Place, Point, hazard_names};
+use crate::table::{Field, Header, InputError, Quoted, Row, Table, TimeColumns};
+use crate::{Gazetteer, Hazard, Override, OverrideAction};
 
-const PLACE: Field = Field(
-    "place location ggl_address place_name town village city locality incident name orig_district lieu lugar \
-     #loc+name #loc district #adm2+name province #adm1+name",
+const ID: Field = Field("id incident_id");
+const OFFICER: Field = Field(
+    "officer officer_name by confirmed_by verified_by decided_by author oficial responsable agent #contact+name",
 );
-const OFFICER: Field =
-    Field("officer officer_name by confirmed_by verified_by decided_by author #contact+name");
-const ACTION: Field = Field("action decision verdict status confirmed confirm #status");
-const HAZARD: Field =
-    Field("type incident_type disaster_type hazard disaster event_type #crisis+type #event+type");
-const SEVERITY: Field = Field("severity priority urgency #severity");
-const DEATHS: Field = Field("deaths dead killed fatalities total_deaths #affected+killed #affected+dead");
-const INJURED: Field = Field("injured injuries wounded #affected+injured");
-const AFFECTED: Field = Field(
-    "affected people_affected affected_people affected_population total_affected tot_affected people_in_need in_need \
-     people persons head_count population displaced #inneed #affected+total #affected+ind #affected",
+const ACTION: Field =
+    Field("action decision verdict status confirmed confirm accion confirmado confirme #status");
+/// Headings that are the action only if their cells are actions.
+const STATUS: Field = Field("estado statut etat");
+const HAZARD: Field = Field(
+    "type incident_type disaster_type hazard disaster event_type type_of_disaster tipo_de_desastre tipo_de_evento \
+     type_de_catastrophe type_d_alea #crisis+type #event+type",
 );
-const NEEDS: Field = Field("needs need #need");
-const NOTE: Field = Field("note notes comment comments remarks reason #description");
+/// Headings that are the type only if their cells are hazards.
+const KIND: Field = Field("tipo desastre evento amenaza catastrophe alea evenement");
+const SEVERITY: Field = Field(
+    "severity priority urgency severidad gravedad prioridad urgencia severite gravite priorite urgence #severity",
+);
+const NEEDS: Field = Field("needs need necesidades besoins #need");
+const NOTE: Field = Field(
+    "note notes comment comments remarks reason nota notas comentario comentarios observaciones commentaire \
+     commentaires remarques observations #description",
+);
+/// The column that marks a plan's own `overrides.csv`.
+const QUESTION: Field = Field("question");
+/// The columns of that file that are only there to be read.
+const EXPLANATIONS: Field = Field("question planned_for report");
 
-const DENIALS: &str = "reject rejected deny denied remove removed strike dismiss";
-
-/// How far an override's coordinates may be from the named place. A town's middle and a point that someone takes in
-/// it can be this far apart.
-const SAME_PLACE_KM: f64 = 30.0;
+/// How many of a row's cells are read as words to tell whether it is the header.
+const RANKED_COLUMNS: usize = 100;
 
 /// Reads an `--overrides` file. A row that names no officer is attributed to `default_officer`.
 pub fn overrides(
@@ -43,125 +47,167 @@ pub fn overrides(
     gazetteer: &Gazetteer,
     default_officer: &str,
 ) -> Result<Vec<Override>, InputError> {
-    let others = [OFFICER, ACTION, HAZARD, SEVERITY, AFFECTED];
-    let table = Table::read(path, &|header| {
-        u8::from(header.has(PLACE)) * (1 + u8::from(others.iter().any(|field| header.has(*field))))
-    })?;
-    let column = |field| table.column(field);
-    let (name, point, time_columns) =
-        (table.required(PLACE)?, table.point_columns(LAT, LON)?, TimeColumns::of(&table)?);
-    let divisions = [column(DISTRICT)?, column(PROVINCE)?, column(COUNTRY)?];
-    let (officer, action, hazard, severity) =
-        (column(OFFICER)?, column(ACTION)?, column(HAZARD)?, column(SEVERITY)?);
-    let (deaths, injured, needs, note) = (column(DEATHS)?, column(INJURED)?, column(NEEDS)?, column(NOTE)?);
-    // HXL tags the dead and the hurt as kinds of `#affected`.
-    let affected =
-        table.header.find(AFFECTED).into_iter().find(|found| ![deaths, injured].contains(&Some(*found)));
-
+    let table = Table::read(path, &rank)?;
+    let columns = Columns::of(&table)?;
     let (mut overrides, mut seen) = (Vec::new(), HashMap::<_, Vec<(Hazard, usize)>>::new());
-    for row in table.rows().filter(|row| !row.is_total(&[Some(name)])) {
-        // With no action a row confirms, so a denial under a misspelt heading would do the opposite.
-        let is_denial = |column: &usize| {
-            row.text(*column)
-                .is_some_and(|text| DENIALS.split(' ').any(|word| text.eq_ignore_ascii_case(word)))
-        };
-        if let Some(column) = (0..table.header.width()).filter(|_| row.text(action).is_none()).find(is_denial)
-        {
-            return Err(row
-                .error(column, "it rejects, and the row has no action; put it in a column called `action`"));
+    for row in table.rows().filter(|row| !row.is_total(&[Some(columns.label)])) {
+        if columns.is_unanswered(row) {
+            // A spreadsheet may have garbled a row that nobody touched, and that must not stop the others.
+            let read = columns.read(row, gazetteer, default_officer).ok().filter(|it| it.id.is_some());
+            overrides.extend(read.map(|read| Override { is_unanswered: true, ..read }));
+            continue;
         }
-        let officer_override = Override {
-            households: None,
-            row: row.number(),
-            officer: row.value(officer).unwrap_or(default_officer).to_owned(),
-            place: place(row, name, &divisions, row.point(point)?, gazetteer)?,
-            hazard: row.parsed(hazard, |_, text| read_hazard(text))?.unwrap_or(Hazard::Unknown),
-            action: match action.zip(row.text(action)) {
-                Some((column, text)) => read_action(text)
-                    .ok_or_else(|| row.error(column, "it must be confirm, correct, add or reject"))?,
-                None => OverrideAction::Confirm,
-            },
-            time: time_columns.read(row)?,
-            severity: row.parsed(severity, |_, text| read_severity(text))?,
-            deaths: row.count(deaths)?,
-            injured: row.count(injured)?,
-            affected: row.count(affected)?,
-            needs: row.parsed(needs, |_, text| read_needs(text))?,
-            note: row.text(note).map(str::to_owned),
+        let read = columns.read(row, gazetteer, default_officer)?;
+        let (incident, hazard) = match (&read.id, &read.place.found) {
+            (Some(id), _) => (id.clone(), Hazard::Unknown),
+            (None, Some(place)) => (fold(&place.address()), read.hazard),
+            (None, None) => return Err(row.error(columns.label, read.place.fault.unwrap_or_default())),
         };
-        let there = seen.entry(fold(&officer_override.place.address())).or_default();
-        if let Some((_, earlier)) = there.iter().find(|(hazard, _)| hazard.may_be(officer_override.hazard)) {
-            return Err(
-                row.error(name, format!("row {earlier} is about the same incident; keep one of them"))
-            );
+        let there = seen.entry(incident).or_default();
+        if let Some((_, earlier)) = there.iter().find(|(other, _)| other.may_be(hazard)) {
+            let message = format!("row {earlier} is about the same incident; keep one of them");
+            return Err(row.error(columns.label, message));
         }
-        there.push((officer_override.hazard, officer_override.row));
-        overrides.push(officer_override);
+        there.push((hazard, read.row));
+        overrides.push(read);
     }
     Ok(overrides)
 }
 
-/// The place that a row means. That is the gazetteer's place of that name, so that it matches the reports, unless
-/// the row's coordinates are elsewhere.
-fn place(
-    row: Row<'_>,
-    column: usize,
-    divisions: &[Option<usize>],
-    point: Option<Point>,
-    gazetteer: &Gazetteer,
-) -> Result<Place, InputError> {
-    let name = row.name(column)?;
-    let around = divisions
-        .iter()
-        .filter(|division| **division != Some(column))
-        .filter_map(|division| row.value(*division));
-    let address = [name.as_str()].into_iter().chain(around).collect::<Vec<_>>().join(", ");
-    match (gazetteer.find(&address), point) {
-        (Ok(place), None) => Ok(place),
-        (Ok(place), Some(point)) if place.point.km_to(point) <= SAME_PLACE_KM => Ok(place),
-        (Err(error), None) => Err(row.error(column, format!("{error}; or give the row a lat and a lon"))),
-        (_, Some(point)) => {
-            let near = gazetteer.nearest(point);
-            let (district, province, country) =
-                near.map(|near| (near.district, near.province, near.country)).unwrap_or_default();
-            Ok(Place { name, extent: Extent::Town, district, province, country, point })
+fn rank(header: &Header) -> u8 {
+    let has_place = PLACE_FIELDS.iter().any(|field| header.has(*field));
+    let has_ruling = || {
+        [OFFICER, ACTION, HAZARD, SEVERITY].iter().any(|field| header.has(*field))
+            || (0..header.width().min(RANKED_COLUMNS)).any(|column| is_head_count(header.label(column)))
+    };
+    if has_place { 1 + u8::from(has_ruling()) } else { u8::from(header.has(ID) && has_ruling()) }
+}
+
+struct Columns {
+    /// The column that a message about a whole row names.
+    label: usize,
+    id: Option<usize>,
+    place: PlaceColumns,
+    officer: Option<usize>,
+    action: Option<usize>,
+    hazard: Option<usize>,
+    severity: Option<usize>,
+    needs: Option<usize>,
+    note: Option<usize>,
+    counts: HeadCountColumns,
+    times: TimeColumns,
+    /// In a plan's own file, the column of questions.
+    question: Option<usize>,
+    /// The columns that the officer fills in, which leaves out those that a plan wrote.
+    answers: Vec<usize>,
+}
+
+impl Columns {
+    fn of(table: &Table) -> Result<Self, InputError> {
+        let column = |field| table.column(field);
+        let holding = |field, test: fn(&str) -> bool| {
+            table.header.find_all(field).into_iter().find(|column| table.mostly(*column, test))
+        };
+        let (id, place, question) = (column(ID)?, PlaceColumns::of(table)?, column(QUESTION)?);
+        let label = place.first().or(id).ok_or_else(|| table.missing_error("a column called `place`"))?;
+        let hazard = column(HAZARD)?.or_else(|| holding(KIND, |text| words::hazard(text).is_ok()));
+        let mut written = Vec::new();
+        if question.is_some() {
+            written
+                .extend(place.columns().chain(id).chain(hazard).chain(table.header.find_all(EXPLANATIONS)));
+        }
+        Ok(Self {
+            label,
+            id,
+            place,
+            officer: column(OFFICER)?,
+            action: column(ACTION)?.or_else(|| holding(STATUS, |text| words::action(text).is_some())),
+            hazard,
+            severity: column(SEVERITY)?,
+            needs: column(NEEDS)?,
+            note: column(NOTE)?,
+            counts: head_counts(table)?,
+            times: TimeColumns::of(table)?,
+            question,
+            answers: (0..table.header.width())
+                .filter(|column| !written.contains(column))
+                .filter(|column| question.is_none() || !table.header.name(*column).is_empty())
+                .collect(),
+        })
+    }
+
+    fn is_unanswered(&self, row: Row<'_>) -> bool {
+        let is_asked = self.question.is_some() && row.text(self.id).or(row.text(self.question)).is_some();
+        is_asked && row.first_filled(&self.answers).is_none()
+    }
+
+    fn read(
+        &self,
+        row: Row<'_>,
+        gazetteer: &Gazetteer,
+        default_officer: &str,
+    ) -> Result<Override, InputError> {
+        let place = self.place.read(row, gazetteer)?;
+        let is_planned = |id: &&str| self.question.is_some() || place.name.is_none() || is_incident_id(id);
+        let count = |columns: &[usize]| row.count(row.first_filled(columns));
+        Ok(Override {
+            row: row.number(),
+            id: row.value(self.id).filter(is_planned).map(str::to_lowercase),
+            is_unanswered: false,
+            officer: row.value(self.officer).unwrap_or(default_officer).to_owned(),
+            place,
+            hazard: row.parsed(self.hazard, |_, text| words::hazard(text))?.unwrap_or(Hazard::Unknown),
+            action: self.action(row)?,
+            time: self.times.read(row)?,
+            severity: row.parsed(self.severity, |_, text| words::severity(text))?,
+            deaths: count(&self.counts.deaths)?,
+            injured: count(&self.counts.injured)?,
+            affected: count(&self.counts.people)?,
+            households: count(&self.counts.households)?,
+            needs: row.parsed(self.needs, |_, text| words::needs(text))?,
+            note: row.text(self.note).map(str::to_owned),
+        })
+    }
+
+    fn action(&self, row: Row<'_>) -> Result<OverrideAction, InputError> {
+        if let Some((column, text)) = self.action.zip(row.text(self.action)) {
+            return words::action(text)
+                .ok_or_else(|| row.error(column, "it must be confirm, correct, add or reject"));
+        }
+        // With no action a row confirms, so a denial under a misspelt heading would do the opposite.
+        match self.answers.iter().find(|column| row.text(**column).is_some_and(words::is_denial)) {
+            Some(column) => Err(row
+                .error(*column, "it rejects, and the row has no action; put it in a column called `action`")),
+            None => Ok(OverrideAction::Confirm),
         }
     }
 }
 
-/// The variant that files call `word`.
-fn named<T: DeserializeOwned>(word: &str) -> Option<T> {
-    serde_json::from_value(word.into()).ok()
+/// Whether an id is one that the planner gives, such as `flood-sylhet-3fa2`, and not a list's own number.
+fn is_incident_id(id: &str) -> bool {
+    let id = id.to_lowercase();
+    let mut parts = id.split('-');
+    let is_kind =
+        |word: &str| matches!(word, "no" | "too") || serde_json::from_value::<Hazard>(word.into()).is_ok();
+    parts.next().is_some_and(is_kind) && parts.count() >= 2
 }
 
-fn read_action(text: &str) -> Option<OverrideAction> {
-    let word = folded(text);
-    let actions = [
-        (OverrideAction::Confirm, "confirm confirmed add added accept accepted verified yes y true 1"),
-        (OverrideAction::Correct, "correct corrected update"),
-        (OverrideAction::Reject, DENIALS),
-        (OverrideAction::Reject, "no n false 0"),
-    ];
-    actions
-        .into_iter()
-        .find(|(_, words)| words.split(' ').any(|known| known == word))
-        .map(|(action, _)| action)
-}
-
-fn read_hazard(text: &str) -> Result<Hazard, String> {
-    hazard_names::labelled(text).ok_or_else(|| {
-        "is not one known type, such as earthquake, flood, cyclone or storm; leave it empty for any".into()
-    })
-}
-
-fn read_severity(text: &str) -> Result<Urgency, String> {
-    match folded(text).as_str() {
-        "medium" => Ok(Urgency::Moderate),
-        word => named(word).ok_or_else(|| "is not critical, high, moderate or low".into()),
+/// Finds the counts, and warns if the only people counted are not those in need.
+fn head_counts(table: &Table) -> Result<HeadCountColumns, InputError> {
+    // Under a usual heading, a cell that is no number is an error. Under a longer one it shows that this is no count.
+    let has_digits = |text: &str| text.contains(char::is_numeric);
+    let is_question = |column| table.mostly(column, |text| yes_or_no(text).is_some());
+    let is_count = |column, is_usual| is_usual && !is_question(column) || table.mostly(column, has_digits);
+    let counts = HeadCountColumns::of(table, is_count);
+    table.check_distinct(&counts.all().collect::<Vec<_>>())?;
+    if let Some(column) =
+        counts.unread.first().filter(|_| counts.people.is_empty() && counts.households.is_empty())
+    {
+        tracing::warn!(
+            "{}: the column {} is not read as the people in need; if it counts them all, call it `affected`",
+            table.origin,
+            Quoted(table.header.name(*column))
+        );
     }
-}
-
-fn read_needs(text: &str) -> Result<BTreeSet<Need>, String> {
-    let needs: Option<_> = folded(text).split(' ').filter(|word| *word != "and").map(named::<Need>).collect();
-    needs.ok_or_else(|| "is not a list of water, food, shelter, medical and rescue".into())
+    Ok(counts)
 }

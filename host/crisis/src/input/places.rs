@@ -8,12 +8,13 @@ use crate::{Extent, Place};
 
 const NAME: Field = Field(
     "place name place_name location town village city locality settlement site camp emdat_city depot_city lieu lugar \
-     nom nombre #loc+name #loc",
+     nom nombre localidad comunidad localite #loc+name #loc",
 );
 const ALIASES: Field = Field("aliases alias alternate_names alternative_names other_names aka #loc+alt");
-pub(super) const DISTRICT: Field = Field("district county admin2 adm2 #adm2+name");
-pub(super) const PROVINCE: Field = Field("province state region admin1 adm1 #adm1+name");
-pub(super) const COUNTRY: Field = Field("country_code iso2 country #country+code #country");
+pub(super) const DISTRICT: Field = Field("district county distrito arrondissement admin2 adm2 #adm2+name");
+pub(super) const PROVINCE: Field =
+    Field("province state provincia departamento departement region admin1 adm1 #adm1+name");
+pub(super) const COUNTRY: Field = Field("country_code iso2 country pais pays #country+code #country");
 
 /// Reads a `--places` file: each place, with its other names.
 pub fn places(path: &Path) -> Result<Vec<(Place, Vec<String>)>, InputError> {

@@ -1,24 +1,50 @@
 //! The names that a report's columns or members may have, in any format.
 
-use super::time::TIME;
-use crate::table::{Field, LAT, LON};
+use crate::table::{Field, Header};
 
 pub(super) const TEXT: Field = Field(
     "text full_text tweet_text message_text report_text text_content message tweet body content report description \
-     sms msg post summary details texte texto mensaje #description comment messages tweets reports notes headline title",
+     sms msg post summary details texte texto mensaje descripcion reporte informe #description comment messages \
+     tweets reports notes",
 );
-/// Labelled collections have a `source` that holds a category, so it comes after every name for an author.
-pub(super) const SOURCE: Field = Field(
+pub(super) const TITLE: Field = Field("headline title incident_title titulo titular titre");
+pub(super) const AUTHOR: Field = Field(
     "author author_name user_screen_name screen_name username user_name handle user sender from reporter reported_by \
-     publisher outlet author_id user_id source source_name #meta+source #org",
+     publisher outlet author_id user_id autor auteur enumerator encuestador enqueteur submitted_by contact_id",
 );
-pub(super) const URL: Field = Field("url link permalink source_url tweet_url href #meta+url");
+/// The author only if no column is called so: labelled collections and Ushahidi have a category or a channel here.
+pub(super) const SOURCE: Field = Field("source source_name fuente #meta+source #org");
+pub(super) const URL: Field = Field("url link permalink source_url tweet_url href enlace lien #meta+url");
 
-/// The cells of a report in a format that has no header.
-pub(super) const FIELDS: [Field; 6] = [TEXT, TIME, SOURCE, URL, LAT, LON];
+/// The cells of a report in a feed or in a list of lines.
+pub(super) const FIELDS: [&str; 6] = ["text", "time", "source", "url", "lat", "lon"];
+
+/// Whether it is the header of an export of Ushahidi 2, which escapes its cells as HTML.
+pub(super) fn is_ushahidi_2(header: &Header) -> bool {
+    header.has(Field("incident_title")) && header.has(Field("incident_date"))
+}
+
+/// Whether it is the header of an export of KoboToolbox, ODK or the Ushahidi Platform, whose other columns are the
+/// questions of a form.
+pub(super) fn is_form_export(header: &Header) -> bool {
+    header.has(Field("submission_time submission_date meta_instance_id unstructured_description"))
+        || header.has(Field("post_status")) && header.has(Field("survey"))
+}
 
 /// Whether the text is a serial number such as `17` or `R-0017`, which a column called `Report #` holds.
 pub(super) fn is_serial(text: &str) -> bool {
     let is_plain = |letter: char| letter.is_ascii_graphic();
     text.chars().all(is_plain) && text.contains(|letter: char| letter.is_ascii_digit())
+}
+
+/// What a cell answers, if that is yes or no.
+pub(super) fn yes_or_no(text: &str) -> Option<bool> {
+    let is_among = |words: &[&str]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
+    let is_yes = is_among(&["yes", "y", "true", "x", "si", "sí", "SÍ", "oui", "oo", "ok"]);
+    (is_yes || is_among(&["no", "n", "false", "non", "hindi"])).then_some(is_yes)
+}
+
+/// Whether a cell has words in it, other than yes or no.
+pub(super) fn is_wording(text: &str) -> bool {
+    text.contains(char::is_alphabetic) && yes_or_no(text).is_none()
 }

@@ -173,7 +173,7 @@ fn an_officer_confirms_adds_and_rejects() {
     );
     assert_eq!((&*moore.officer, &moore.needs), ("Logistics", &Some([Need::Water, Need::Food].into())));
     assert_eq!(
-        (&*mill.officer, mill.place.province.as_deref(), mill.affected),
+        (&*mill.officer, mill.place.found.as_ref().unwrap().province.as_deref(), mill.affected),
         ("duty officer", Some("Oklahoma"), None)
     );
     assert_eq!(

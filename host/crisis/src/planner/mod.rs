@@ -11,6 +11,7 @@ mod inquiry;
 mod merge;
 mod officer;
 mod overlap;
+mod relocation;
 mod revisions;
 mod severity;
 #[cfg(test)]

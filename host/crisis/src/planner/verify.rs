@@ -54,8 +54,8 @@ pub(super) fn candidates<'a>(
     reports: &'a [(Screened, Vec<Claim>)],
     overrides: &'a [Override],
 ) -> (Vec<Candidate<'a>>, Vec<Rejected>) {
-    let (mut candidates, unusable) = merge::merge(reports);
-    let mut rejected = officer::apply(overrides, &mut candidates);
+    let (mut candidates, mut unusable) = merge::merge(reports);
+    let mut rejected = officer::apply(overrides, reports, &mut candidates, &mut unusable);
     rejected.extend(unusable);
     candidate::name(&mut candidates);
     (candidates, rejected)

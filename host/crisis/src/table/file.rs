@@ -116,6 +116,10 @@ pub(crate) struct Records {
 }
 
 impl Records {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.list.is_empty()
+    }
+
     pub(crate) fn push(&mut self, file: &File, number: usize, cells: StringRecord) -> Result<(), InputError> {
         self.cells += cells.len();
         let passed = [

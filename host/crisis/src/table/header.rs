@@ -1,8 +1,11 @@
 //! Finds a table's header, and its columns by their usual names.
 
+use std::cell::OnceCell;
+
 use unicode_normalization::UnicodeNormalization;
 
 use super::file::{Record, trimmed};
+use super::label::Label;
 
 /// How many rows are searched for the header. A title and its notes take a few rows. Past this many, a match would
 /// be a row of data.
@@ -23,7 +26,11 @@ impl<'a> Field<'a> {
 pub(crate) fn folded(text: &str) -> String {
     let plain = text.nfkd().filter(|letter| !('\u{300}'..='\u{36f}').contains(letter));
     let plain: String = plain.flat_map(char::to_lowercase).collect();
-    let is_gap = |letter: char| letter.is_whitespace() || (letter.is_ascii() && !letter.is_alphanumeric());
+    let is_gap = |letter: char| {
+        letter.is_whitespace()
+            || (letter.is_ascii() && !letter.is_alphanumeric())
+            || matches!(letter, '¿' | '¡')
+    };
     let words = plain.split(|letter| is_gap(letter) || ('\u{2000}'..='\u{206f}').contains(&letter));
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
@@ -38,6 +45,7 @@ struct Heading {
     /// The key without a unit or remark in brackets.
     bare_key: String,
     tag: String,
+    label: OnceCell<Label>,
 }
 
 impl Heading {
@@ -50,6 +58,7 @@ impl Heading {
             key: key(name),
             bare_key: key(name.split(['(', '[']).next().unwrap_or_default()),
             tag: tag.to_lowercase().replace(' ', ""),
+            label: OnceCell::new(),
         }
     }
 
@@ -82,6 +91,11 @@ impl Header {
 
     pub(crate) fn name(&self, column: usize) -> &str {
         self.0.get(column).map_or("", |heading| &heading.name)
+    }
+
+    pub(crate) fn label(&self, column: usize) -> &Label {
+        let heading = &self.0[column];
+        heading.label.get_or_init(|| Label::new(&heading.name, &heading.tag))
     }
 
     pub(crate) fn has(&self, field: Field<'_>) -> bool {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::delimited::{self, DELIMITERS};
 use super::file::{File, MAX_CELLS, Record, Records, trimmed};
-use super::header::{self, Field, Header, HeaderCandidate, Rank, SEARCHED_ROWS};
+use super::header::{self, Header, HeaderCandidate, Rank, SEARCHED_ROWS};
 use super::{InputError, Quoted, Table, workbook};
 
 /// The limit on a line's length. A line is split before its cells can be counted. This holds the longest article
@@ -77,9 +77,9 @@ impl Table {
         Ok(Self { unread, ..Self::with_header(origin, found, records)? })
     }
 
-    /// Makes a table from a format that has no header row. Each record has a cell for each of `fields`.
-    pub(crate) fn of_records(file: &File, fields: &[Field<'_>], records: Records) -> Self {
-        Self::new(file.name.clone(), Header::of(fields.iter().map(|field| field.label())), 1, records.list)
+    /// Makes a table from a format that has no header row.
+    pub(crate) fn of_records(file: &File, header: Header, records: Records) -> Self {
+        Self::new(file.name.clone(), header, 1, records.list)
     }
 
     fn with_header(origin: String, found: HeaderCandidate, records: Records) -> Result<Self, InputError> {
@@ -114,6 +114,7 @@ impl Table {
             marks: vec![OnceCell::new(); header.width()],
             orders: vec![OnceCell::new(); header.width()],
             file_mark: OnceCell::new(),
+            samples: OnceCell::new(),
             is_comma_separated: false,
             origin,
             header,

@@ -1,27 +1,35 @@
 //! The one reader of tables, which takes them as people save them: CSV in its dialects, and `.xlsx`.
 
+mod column;
 mod date;
 mod delimited;
 mod error;
 mod file;
 mod header;
+mod label;
 mod load;
 mod number;
 mod row;
 #[cfg(test)]
 pub(crate) mod tests;
+mod time;
+#[cfg(test)]
+mod time_tests;
 mod workbook;
 
 use std::cell::OnceCell;
 use std::fmt::Display;
 
+pub(crate) use column::MAX_ALTERNATIVES;
 pub use error::InputError;
 pub(crate) use error::Quoted;
 use file::Record;
 pub(crate) use file::{File, Records};
 pub(crate) use header::{Field, Header, folded};
+pub(crate) use label::{Label, Words};
 pub(crate) use number::format_unambiguous;
 pub(crate) use row::Row;
+pub(crate) use time::TimeColumns;
 
 pub(crate) const LAT: Field = Field("lat latitude latitud ggl_lat depot_lat depot_ggl_lat geo_lat #geo+lat");
 pub(crate) const LON: Field =
@@ -33,7 +41,7 @@ const LISTED_COLUMNS: usize = 12;
 /// The rows under a header.
 pub(crate) struct Table {
     /// The file, and the sheet if it has several.
-    origin: String,
+    pub(crate) origin: String,
     pub(crate) header: Header,
     header_number: usize,
     /// A row above the header that is too full to be a title.
@@ -46,19 +54,21 @@ pub(crate) struct Table {
     marks: Vec<OnceCell<Option<char>>>,
     file_mark: OnceCell<Option<char>>,
     orders: Vec<OnceCell<Option<date::Order>>>,
+    /// For each column, the records that hold its first values.
+    samples: OnceCell<Vec<Vec<usize>>>,
 }
 
 impl Table {
     pub(crate) fn column(&self, field: Field<'_>) -> Result<Option<usize>, InputError> {
         match self.header.find(field)[..] {
-            [one, other, ..] if self.header.is_same(one, other) => Err(self.header_error(format!(
-                "columns {} and {} are both called {}; rename one",
-                one + 1,
-                other + 1,
-                Quoted(self.header.name(one))
-            ))),
+            [one, other, ..] if self.header.is_same(one, other) => Err(self.namesake_error(one, other)),
             ref found => Ok(found.first().copied()),
         }
+    }
+
+    fn namesake_error(&self, one: usize, other: usize) -> InputError {
+        let name = Quoted(self.header.name(one));
+        self.header_error(format!("columns {} and {} are both called {name}; rename one", one + 1, other + 1))
     }
 
     pub(crate) fn required(&self, field: Field<'_>) -> Result<usize, InputError> {
@@ -79,9 +89,9 @@ impl Table {
     }
 
     pub(crate) fn missing_error(&self, what: impl Display) -> InputError {
-        let names =
-            (0..self.header.width().min(LISTED_COLUMNS)).map(|column| Quoted(self.header.name(column)));
-        let names: Vec<_> = names.map(|name| name.to_string()).collect();
+        let names = (0..self.header.width()).map(|column| self.header.name(column));
+        let names = names.filter(|name| !name.is_empty()).take(LISTED_COLUMNS);
+        let names: Vec<_> = names.map(|name| Quoted(name).to_string()).collect();
         self.header_error(format!("it needs {what}, and has {}", names.join(", ")))
     }
 

@@ -64,6 +64,15 @@ impl Table {
     }
 }
 
+/// Removes the `'` that [`wardpost_model::inert_cell`] and spreadsheets put before what looks like a formula.
+fn unguarded(cell: &str) -> &str {
+    let is_formula = |rest: &&str| {
+        let start = rest.trim_start_matches(|letter: char| letter.is_whitespace() || letter == '"');
+        start.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+    };
+    cell.strip_prefix('\'').filter(is_formula).unwrap_or(cell)
+}
+
 /// The value that all of `signs` share, if there are any and they agree.
 fn unanimous<T: PartialEq>(mut signs: impl Iterator<Item = T>) -> Option<T> {
     signs.next().filter(|first| signs.all(|sign| sign == *first))
@@ -75,7 +84,7 @@ impl<'a> Row<'a> {
     }
 
     pub(crate) fn text(self, column: impl Into<Option<usize>>) -> Option<&'a str> {
-        self.record.cells.get(column.into()?).map(trimmed).filter(|text| !text.is_empty())
+        self.record.cells.get(column.into()?).map(trimmed).map(unguarded).filter(|text| !text.is_empty())
     }
 
     /// Its text, unless that stands for none.
@@ -86,6 +95,7 @@ impl<'a> Row<'a> {
     /// Text that must be there, on one line.
     pub(crate) fn name(self, column: usize) -> Result<String, InputError> {
         let name = self.text(column).ok_or_else(|| self.error(column, "it is empty"))?;
+        let name = name.split(';').map(unguarded).collect::<Vec<_>>().join(";");
         let words = name.split(|letter: char| letter.is_whitespace() || letter.is_control());
         Ok(words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" "))
     }

@@ -36,7 +36,7 @@ pub(crate) fn assert_refused(result: Result<impl Debug, InputError>, words: &str
 }
 
 /// A sheet for each text, whose cells are parted by bars. One that starts with `=` is stored as a number.
-fn workbook(sheets: &[&str]) -> Vec<u8> {
+pub(crate) fn workbook(sheets: &[&str]) -> Vec<u8> {
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
     let mut add = |name: &str, content: String| {
         archive.start_file(name, SimpleFileOptions::default()).unwrap();
