@@ -1,5 +1,8 @@
 //! The loop in which a model calls tools until it has an answer.
 
+use std::sync::atomic::Ordering;
+
+use http::StatusCode;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use tokio::time::timeout;
@@ -26,7 +29,7 @@ struct Completion {
 
 #[derive(Deserialize)]
 struct Choice {
-    message: Value,
+    message: Option<Value>,
     finish_reason: Option<String>,
 }
 
@@ -69,9 +72,8 @@ impl Model {
             for _ in 0..self.limits.turns {
                 let (message, reply) = self.complete(&messages, tools).await?;
                 let Some(calls) = reply.tool_calls.filter(|calls| !calls.is_empty()) else {
-                    let text = reply.content.as_ref().and_then(Value::as_str).map(String::from);
-                    return (text.or(reply.refusal))
-                        .ok_or_else(|| Error::Malformed("it has neither text nor tool calls".into()));
+                    let text = reply.content.as_ref().and_then(text_of).or(reply.refusal);
+                    return text.ok_or(Error::Empty("it has neither text nor tool calls"));
                 };
                 if calls.len() > self.limits.calls_per_turn {
                     return Err(Error::TooManyCalls(self.limits.calls_per_turn));
@@ -99,19 +101,47 @@ impl Model {
             request["tools"] =
                 tools.iter().map(|tool| json!({"type": "function", "function": tool})).collect();
         }
-        let body = self.post(&request).await?;
+        let body = self.post_with_reasoning_setting(request).await?;
 
         let malformed = |error: serde_json::Error| Error::Malformed(self.sanitize(&error.to_string()));
         let Completion { choices } = serde_json::from_slice(&body).map_err(malformed)?;
         let Choice { message, finish_reason } =
-            choices.into_iter().next().ok_or_else(|| Error::Malformed("it has no choices".into()))?;
-        if let Some(reason) = finish_reason.filter(|reason| reason == "length" || reason == "content_filter")
-        {
-            return Err(Error::Truncated(reason));
+            choices.into_iter().next().ok_or(Error::Empty("it has no choices"))?;
+        // Mistral also has `model_length`, and Gemini adds its own reason after `content_filter`.
+        let is_cut = |reason: &String| reason.ends_with("length") || reason.starts_with("content_filter");
+        if let Some(reason) = finish_reason.filter(is_cut) {
+            return Err(Error::Truncated(self.sanitize(&reason)));
         }
+        let message = message.ok_or(Error::Empty("it has no message"))?;
         let reply = AssistantMessage::deserialize(&message).map_err(malformed)?;
         Ok((message, reply))
     }
+
+    /// Posts `request`. Some models refuse tools unless `reasoning_effort` is `none`, and others refuse that
+    /// parameter, so it is sent only once the endpoint has asked for it.
+    async fn post_with_reasoning_setting(&self, mut request: Value) -> Result<Vec<u8>, Error> {
+        let has_tools = request.get("tools").is_some();
+        if !(has_tools && self.needs_reasoning_off.load(Ordering::Relaxed)) {
+            match self.post(&request).await {
+                Err(Error::Status { status: StatusCode::BAD_REQUEST, message, .. })
+                    if has_tools && message.contains("reasoning_effort") =>
+                {
+                    self.needs_reasoning_off.store(true, Ordering::Relaxed);
+                }
+                outcome => return outcome,
+            }
+        }
+        request["reasoning_effort"] = "none".into();
+        self.post(&request).await
+    }
+}
+
+/// A message's text. Mistral sends a list of chunks, some of which hold the model's thinking and not its answer.
+fn text_of(content: &Value) -> Option<String> {
+    let Some(chunks) = content.as_array() else { return content.as_str().map(String::from) };
+    let texts =
+        chunks.iter().filter(|chunk| chunk["type"] == "text").filter_map(|chunk| chunk["text"].as_str());
+    Some(texts.collect::<String>()).filter(|text| !text.is_empty())
 }
 
 impl Function {

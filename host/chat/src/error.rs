@@ -24,12 +24,18 @@ pub enum Error {
         status: StatusCode,
         /// Counts from 1.
         attempt: u32,
-        /// What the endpoint reply.
+        /// What the endpoint said.
         message: String,
     },
     /// The body breaks the protocol.
     #[error("the model's reply is not a chat completion: {0}")]
     Malformed(String),
+    /// The provider's content filter, or its limit on length, turned down this request.
+    #[error("the model's provider refused the text: {0}")]
+    Refused(String),
+    /// The reply holds nothing, which is how some providers filter.
+    #[error("the model's reply is empty: {0}")]
+    Empty(&'static str),
     /// The reply is only a part of what the model meant.
     #[error("the model's reply was cut short (finish_reason is {0})")]
     Truncated(String),
@@ -50,4 +56,11 @@ pub enum Error {
     /// The task is past [`Limits::time`](crate::Limits::time).
     #[error("the model did not finish in {} seconds", .0.as_secs_f64())]
     TimedOut(Duration),
+}
+
+impl Error {
+    /// Whether the failure comes of this task's text, so that the endpoint may well do other tasks.
+    pub fn is_specific_to_task(&self) -> bool {
+        matches!(self, Self::Refused(_) | Self::Empty(_) | Self::Truncated(_) | Self::TooLarge(..))
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -22,12 +23,37 @@ const MAX_RETRY_AFTER: Duration = Duration::from_secs(60);
 /// Enough for an explanation, and not for a proxy's whole error page.
 const QUOTED_CHARACTERS: usize = 300;
 
+/// What providers put in an error when they turn down one text, in lower case. The protocol has no status for that:
+/// a 400 or a 403 may as well mean a wrong model or key.
+const REFUSALS: [&str; 15] = [
+    // Azure, OpenAI and LiteLLM
+    "content_filter",
+    "content management policy",
+    "content_policy_violation",
+    "contentpolicyviolation",
+    "invalid_prompt",
+    // DeepSeek, Alibaba, xAI, OpenRouter and Gemini
+    "content exists risk",
+    "data_inspection_failed",
+    "violates usage guidelines",
+    "input was flagged",
+    "prohibited_content",
+    // A text that is too long
+    "context_length_exceeded",
+    "maximum context length",
+    "context window",
+    "context size",
+    "prompt is too long",
+];
+
 /// A model behind an OpenAI-compatible endpoint.
 pub struct Model {
     endpoint: Endpoint,
     key: Option<String>,
     pub(crate) name: String,
     pub(crate) limits: Limits,
+    /// Whether the endpoint has said that this model takes tools only with its reasoning turned off.
+    pub(crate) needs_reasoning_off: AtomicBool,
 }
 
 impl Model {
@@ -46,7 +72,7 @@ impl Model {
         if key.is_some() && !url.parse().is_ok_and(|uri| is_confidential(&uri)) {
             return Err(Error::Setup("the model's key would cross the network unencrypted; use https://"));
         }
-        Ok(Self { endpoint, key, name: name.into(), limits })
+        Ok(Self { endpoint, key, name: name.into(), limits, needs_reasoning_off: AtomicBool::new(false) })
     }
 
     /// Posts `request`, with retries, and returns the body of the successful response.
@@ -66,6 +92,9 @@ impl Model {
             }
             if status == StatusCode::UNAUTHORIZED {
                 return Err(Error::Unauthorized);
+            }
+            if is_refusal(status, &body) {
+                return Err(Error::Refused(self.error_message(&body)));
             }
             let is_retryable = status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error();
             if !is_retryable || attempt >= self.limits.attempts || wait > MAX_RETRY_AFTER {
@@ -88,6 +117,12 @@ impl Model {
         let message = json.get(0).unwrap_or(&json)["error"]["message"].as_str();
         self.sanitize(message.unwrap_or(&String::from_utf8_lossy(body)))
     }
+}
+
+fn is_refusal(status: StatusCode, body: &[u8]) -> bool {
+    let body = String::from_utf8_lossy(body).to_lowercase();
+    status == StatusCode::PAYLOAD_TOO_LARGE
+        || matches!(status.as_u16(), 400 | 403 | 422 | 451) && REFUSALS.iter().any(|mark| body.contains(mark))
 }
 
 fn is_confidential(uri: &Uri) -> bool {

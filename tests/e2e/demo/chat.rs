@@ -44,6 +44,24 @@ async fn each_call_is_answered_and_a_bad_one_is_explained() {
 }
 
 #[tokio::test]
+async fn content_may_be_a_list_of_chunks_of_which_only_the_text_counts() {
+    let text = |text: &str| json!({"type": "text", "text": text});
+    let chunks = json!([{"type": "thinking", "thinking": [text("Hmm.")]}, text("Do"), text("ne.")]);
+    assert_eq!(against(move |_, _| completion(json!({"content": chunks}), "stop")).await.0, "Done.");
+}
+
+#[tokio::test]
+async fn reasoning_is_turned_off_once_the_endpoint_refuses_tools_with_it() {
+    let outcome =
+        against(|request, _| match (request["reasoning_effort"] == "none", results(request).len()) {
+            (false, _) => error(400, "Function tools with reasoning_effort are not supported for this model"),
+            (true, 0) => calls(&[("echo", "{}")]),
+            (true, _) => says("Done."),
+        });
+    assert_eq!(outcome.await, ("Done.".into(), 3));
+}
+
+#[tokio::test]
 async fn overload_is_retried() {
     let outcome = against(|_, earlier| match earlier {
         0 => error(503, "loading"),

@@ -77,16 +77,23 @@ impl ReportArguments {
         let read = async |index: usize| {
             let report = &reports[index];
             let Some(model) = &model else { return Ok(extractor.claims(report)) };
-            let answer = extractor.claims_by(model, report).await;
-            let answer = answer
-                .map_err(|error| Failure::job(format!("cannot read report {}: {error}", report.row)))?;
-            Ok(answer.unwrap_or_else(|| {
-                tracing::warn!(
+            match extractor.claims_by(model, report).await {
+                Ok(Some(claims)) => return Ok(claims),
+                Ok(None) => tracing::warn!(
                     "the model's answer on report {} is not valid, so the rules read it",
                     report.row
-                );
-                extractor.claims(report)
-            }))
+                ),
+                Err(error) if error.is_specific_to_task() => {
+                    tracing::warn!(
+                        "the model did not read report {}, so the rules read it ({error})",
+                        report.row
+                    );
+                }
+                Err(error) => {
+                    return Err(Failure::job(format!("cannot read report {}: {error}", report.row)));
+                }
+            }
+            Ok(extractor.claims(report))
         };
         let (progress, mut done) = (progress::bar("Reading reports"), 0);
         let claims = stream::iter(0..reports.len()).map(read).buffered(MODEL_REQUESTS);
