@@ -1,5 +1,7 @@
 //! The answers of the search and registry tools. Any MCP server may supply the tools, so few fields are required.
 
+use std::ops::Not;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use wardpost_model::logistics::Urgency;
@@ -55,6 +57,13 @@ pub enum OfficialStatus {
     Unavailable,
 }
 
+impl OfficialStatus {
+    /// The status when these sources have no record that matches.
+    pub(crate) fn without_record(sources: &[Consulted]) -> Self {
+        if sources.iter().any(|it| it.unavailable.is_some()) { Self::Unavailable } else { Self::NoRecord }
+    }
+}
+
 /// The answer of `official_registry_tool(location, incident_type, date_range)`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RegistryAnswer {
@@ -66,6 +75,9 @@ pub struct RegistryAnswer {
     /// The sources that were asked.
     #[serde(default)]
     pub sources: Vec<Consulted>,
+    /// If nothing confirms the incident, the event that comes closest to doing so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub out_of_reach: Option<OfficialRecord>,
 }
 
 /// One authority's record of one event.
@@ -93,4 +105,27 @@ pub struct OfficialRecord {
     pub injured: Option<u64>,
     /// People in need there: never those merely exposed, nor the figure for a wider area.
     pub affected: Option<u64>,
+    /// How far the place is from the event, if that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub distance_km: Option<f64>,
+    /// Whether the record is of the incident's cause, such as the earthquake before a landslide.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub is_cause: bool,
+    /// Whether the place is so far from the event that the reports may mean another place.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub is_far: bool,
+    /// Whether the record is for a whole state or country.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub is_regional: bool,
+}
+
+impl OfficialRecord {
+    /// Drops the alert level and the figures of a cause or of a distant event, since they are not the incident's.
+    pub(crate) fn without_misleading_figures(self) -> Self {
+        if self.is_cause || self.is_far {
+            Self { severity: None, deaths: None, injured: None, affected: None, ..self }
+        } else {
+            self
+        }
+    }
 }

@@ -8,8 +8,8 @@ pub(crate) fn hazard(word: &str) -> Option<Hazard> {
     Some(match word.strip_suffix('s').unwrap_or(word) {
         "earthquake" | "quake" | "aftershock" | "seisme" | "sismo" | "terremoto" => Hazard::Earthquake,
         "tsunami" => Hazard::Tsunami,
-        "volcano" | "volcanic" | "eruption" | "ashfall" | "lava" => Hazard::Volcano,
-        "landslide" | "mudslide" | "avalanche" | "rockslide" => Hazard::Landslide,
+        "volcano" | "volcanic" | "eruption" | "ashfall" | "lava" | "lahar" => Hazard::Volcano,
+        "landslide" | "mudslide" | "avalanche" | "rockslide" | "mudflow" => Hazard::Landslide,
         "flood" | "flooding" | "flooded" | "inondation" | "inundacion" | "inundacione" => Hazard::Flood,
         "cyclone" | "hurricane" | "typhoon" | "tropical" | "ouragan" | "huracan" => Hazard::Cyclone,
         "tornado" | "tornadoe" | "twister" | "tornade" => Hazard::Tornado,

@@ -5,4 +5,5 @@ mod extract;
 mod files;
 mod scenario;
 mod solve;
+mod sources;
 mod tools;

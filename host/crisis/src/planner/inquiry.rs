@@ -11,7 +11,9 @@ use super::candidate::{Candidate, quote};
 use super::client::{Guarded, ToolClient};
 use super::context::{Planner, VerifyInputs};
 use super::copies::normalized_text;
+use super::forecast::is_forecast;
 use super::guard;
+use super::official::{self, unavailable};
 use crate::verified::Alert;
 use crate::{
     Claim, Consulted, Extent, Hazard, OfficialStatus, Place, RegistryAnswer, Report, SearchAnswer,
@@ -80,18 +82,13 @@ impl<C: ToolClient> Planner<C> {
             status: OfficialStatus::Unavailable,
             records: Vec::new(),
             sources: vec![Consulted { source: self.tools.registry().into(), unavailable: Some(cause) }],
+            out_of_reach: None,
         });
+        let registry = official::checked(registry, last);
         let (alert, _) = guard::alert(self.tools.registry(), looked_up.findings.iter());
         alerts.extend(Some(alert).filter(|alert| !alert.rules.is_empty()));
         Inquiry { pages, search_failure, registry, alerts }
     }
-}
-
-/// The sources that gave no answer, each with why.
-pub(super) fn unavailable(sources: &[Consulted]) -> Option<String> {
-    let failures =
-        sources.iter().filter_map(|it| Some(format!("{}: {}", it.source, it.unavailable.as_ref()?)));
-    Some(quote(&failures.collect::<Vec<_>>().join("; "))).filter(|failures| !failures.is_empty())
 }
 
 /// A tool's answer, as structured content or as JSON in its text. A bare list stands for search results.
@@ -146,23 +143,21 @@ pub(super) fn pages(
     first: Timestamp,
     inputs: &VerifyInputs<'_>,
 ) -> Vec<Page> {
-    let page = |result: SearchResult| {
-        let (publisher, credibility) = inputs.credibility.of(&result.url)?;
-        let is_stale =
-            result.published.is_some_and(|published| first.duration_since(published) > MAX_PAGE_AGE);
-        let report = Report { text: format!("{}. {}", result.title, result.snippet), ..Report::default() };
-        let is_about_it = |claim: &Claim| {
-            claim.hazard.may_be(candidate.hazard)
-                && claim.place.as_ref().is_some_and(|place| is_same_area(place, candidate.place))
+    let page =
+        |result: SearchResult| {
+            let (publisher, credibility) = inputs.credibility.of(&result.url)?;
+            let is_stale =
+                result.published.is_some_and(|published| first.duration_since(published) > MAX_PAGE_AGE);
+            let report =
+                Report { text: format!("{}. {}", result.title, result.snippet), ..Report::default() };
+            let is_about_it = |claim: &Claim| {
+                claim.hazard.may_be(candidate.hazard)
+                    && claim.place.as_ref().is_some_and(|place| is_same_area(place, candidate.place))
+            };
+            let claim = inputs.extractor.claims(&report).into_iter().find(is_about_it)?;
+            (credibility >= MIN_CREDIBILITY && !is_stale && !is_forecast(&report.text, &claim))
+                .then_some(Page { publisher, credibility, result, claim })
         };
-        let claim = inputs.extractor.claims(&report).into_iter().find(is_about_it)?;
-        (credibility >= MIN_CREDIBILITY && !is_stale).then_some(Page {
-            publisher,
-            credibility,
-            result,
-            claim,
-        })
-    };
     let mut pages: Vec<Page> = results.into_iter().take(SEARCH_RESULTS).filter_map(page).collect();
     pages.sort_by(|one, other| other.credibility.total_cmp(&one.credibility));
     let (mut publishers, mut texts) = (HashSet::new(), HashSet::new());

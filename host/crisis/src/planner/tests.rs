@@ -60,7 +60,7 @@ impl Case<'_> {
             let inquiry = Inquiry {
                 pages: inquiry::pages(results.collect(), candidate, jiff::Timestamp::UNIX_EPOCH, &inputs),
                 search_failure: None,
-                registry: RegistryAnswer { status, records, sources: Vec::new() },
+                registry: RegistryAnswer { status, records, sources: Vec::new(), out_of_reach: None },
                 alerts: Vec::new(),
             };
             match verdict::decide(candidate, &inquiry, Default::default()) {

@@ -2,9 +2,9 @@
 
 use super::candidate::{Candidate, quote, quoted};
 use super::figures::{Figures, Numbers};
-use super::inquiry::{Inquiry, unavailable};
-use super::severity;
-use crate::verified::{Basis, Evidence, EvidenceKind, Incident, Rejected};
+use super::inquiry::Inquiry;
+use super::{official, severity};
+use crate::verified::{Basis, Doubt, Evidence, EvidenceKind, Incident, Rejected};
 use crate::{HouseholdSize, OfficialStatus, Override, OverrideAction};
 
 const ACCEPTED_FROM: f64 = 0.4;
@@ -33,7 +33,8 @@ pub(super) fn decide(
 ) -> Result<Incident, Box<Rejected>> {
     let official = inquiry.registry.status;
     let score = confidence(&inquiry.pages.iter().map(|page| page.credibility).collect::<Vec<_>>(), official);
-    let mut reasoning = vec![official_summary(inquiry), web_summary(inquiry)];
+    let mut reasoning = official::summary(&inquiry.registry, candidate.hazard);
+    reasoning.push(web_summary(inquiry));
     let rejected = |reason: &str, message| Rejected {
         id: candidate.id.clone(),
         hazard: candidate.hazard,
@@ -68,7 +69,10 @@ pub(super) fn decide(
     reasoning.extend(candidate.warning.clone());
 
     let figures = Figures { candidate, inquiry };
-    let Numbers { deaths, injured, affected, head_count, doubts } = figures.choose(&mut reasoning);
+    let Numbers { deaths, injured, affected, head_count, mut doubts } = figures.choose(&mut reasoning);
+    if basis == Basis::Official && official::is_far(&inquiry.registry) {
+        doubts.insert(Doubt::FarFromEvent);
+    }
     Ok(Incident {
         id: candidate.id.clone(),
         hazard: candidate.hazard,
@@ -93,21 +97,6 @@ pub(super) fn decide(
         evidence: evidence(candidate, inquiry),
         reasoning,
     })
-}
-
-fn official_summary(Inquiry { registry, .. }: &Inquiry) -> String {
-    let record = registry.records.first().map(|record| quote(&format!(" ({} {})", record.source, record.id)));
-    match (registry.status, record.unwrap_or_default()) {
-        (OfficialStatus::Confirmed, record) => format!("An official record confirms it{record}."),
-        (OfficialStatus::Contradicted, record) => format!("An official record contradicts it{record}."),
-        (OfficialStatus::NoRecord, _) => "There is no official record yet.".into(),
-        (OfficialStatus::Unavailable, _) => {
-            format!(
-                "Official records are unavailable ({}).",
-                unavailable(&registry.sources).unwrap_or("no source".into())
-            )
-        }
-    }
 }
 
 fn web_summary(inquiry: &Inquiry) -> String {

@@ -2,10 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::area::{Area, KM_PER_DEGREE, TOWN_KM, degrees_east};
+use super::area::{Area, Fit, KM_PER_DEGREE, TOWN_KM, degrees_east};
 use super::lookup::RegistryLookup;
 use super::place_finder::PlaceFinder;
 use super::record::{Assertion, Record, newest};
+use super::relation::Relation;
 use crate::{Extent, Point};
 
 /// The side of a map square: about the reach of a strong earthquake.
@@ -43,25 +44,22 @@ impl Index {
         Self { records, buckets }
     }
 
-    /// The records with the right hazard, time and place, each with how closely it fits as a distance.
+    pub(super) fn records(&self) -> &[Record] {
+        &self.records
+    }
+
+    /// The records with the right hazard, time and place, each with the closest fit of its areas.
     pub(super) fn find<'a>(
         &'a self,
         lookup: &RegistryLookup,
         place_finder: &PlaceFinder,
-    ) -> Vec<(&'a Record, f64)> {
+    ) -> Vec<(&'a Record, Fit)> {
         let place = &lookup.place;
         let fit = |record: &'a Record| {
-            let Record { start, end, areas, .. } = record;
-            if *start > lookup.latest || *end < lookup.earliest || record.hazard_for(lookup).is_none() {
-                return None;
-            }
-            Some((
-                record,
-                areas
-                    .iter()
-                    .filter_map(|area| area.fit_km(place, lookup.state.as_ref(), place_finder))
-                    .reduce(f64::min)?,
-            ))
+            Relation::of(record, lookup)?;
+            let fits =
+                record.areas.iter().filter_map(|area| area.fit(place, lookup.state.as_ref(), place_finder));
+            Some((record, fits.min_by(|one, other| one.rank_km().total_cmp(&other.rank_km()))?))
         };
         if place.extent >= Extent::Province {
             return self.records.iter().filter_map(fit).collect();

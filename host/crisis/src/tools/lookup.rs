@@ -26,6 +26,10 @@ pub(super) struct RegistryLookup {
     pub(super) state: Option<(&'static str, Option<String>)>,
     /// When it was first reported.
     pub(super) first: Timestamp,
+    /// When it was last reported.
+    pub(super) last: Timestamp,
+    /// The present, unless the reports are dated after it, as those of an exercise may be.
+    pub(super) now: Option<Timestamp>,
     /// An event that ended before this is another event.
     pub(super) earliest: Timestamp,
     /// An event that began after this is another event.
@@ -53,7 +57,8 @@ impl RegistryLookup {
         })?;
         let place = place(location, place_finder).map_err(|cause| format!("location: {cause}"))?;
         let (earliest, latest) = (shifted(first, -REPORTING_WINDOW), shifted(last, TIME_ZONE_SLACK));
-        Ok(Self { hazard, state: states::locate(&place), place, first, earliest, latest })
+        let now = Some(Timestamp::now()).filter(|now| first <= *now);
+        Ok(Self { hazard, state: states::locate(&place), place, first, last, now, earliest, latest })
     }
 }
 

@@ -1,5 +1,6 @@
 //! Our own `web_search_tool` and `official_registry_tool`, over saved files and live sources.
 
+mod answer;
 mod area;
 mod error;
 mod feeds;
@@ -8,8 +9,11 @@ mod index;
 mod live;
 mod lookup;
 mod place_finder;
+mod reach;
 mod record;
+mod relation;
 mod saved;
+mod sea;
 mod search;
 mod server;
 mod states;
@@ -27,6 +31,7 @@ pub use self::live::LiveSource;
 use self::live::{Feed, LiveClient, SearchEngine};
 use self::lookup::RegistryLookup;
 use self::place_finder::PlaceFinder;
+use self::reach::Survey;
 pub use self::saved::source_files;
 use self::search::SavedPages;
 use crate::{Consulted, RegistryAnswer, SearchAnswer};
@@ -82,11 +87,10 @@ impl ToolServer {
     async fn look_up(&self, lookup: &RegistryLookup) -> RegistryAnswer {
         let fetched = join_all(self.feeds.iter().map(|feed| feed.fetch(lookup))).await;
         let live = fetched.iter().flat_map(|(_, parts)| parts).map(|part| &**part);
-        let matches = live.chain([&self.records]).flat_map(|index| index.find(lookup, &self.place_finder));
+        let indexes: Vec<&Index> = live.chain([&self.records]).collect();
         let sources = self.record_files.iter().chain(fetched.iter().map(|(source, _)| source));
-        record::registry_answer(
-            matches.collect(),
-            lookup,
+        answer::registry_answer(
+            &Survey { indexes: &indexes, lookup, place_finder: &self.place_finder },
             or_unavailable(sources.cloned().collect(), "official"),
         )
     }

@@ -27,6 +27,15 @@ impl PlaceFinder {
         self.gazetteer().ok()?.nearest(point).filter(|town| town.point.km_to(point) <= within_km)
     }
 
+    /// The centre of a county, given as a state's code and as `states::county` spells it.
+    pub(super) fn county_centre(&self, state: &str, county: &str) -> Option<Point> {
+        let names = [county.to_owned(), county.replacen("st", "saint", 1)];
+        let mut addresses = names
+            .iter()
+            .flat_map(|name| ["county", "parish"].map(|kind| format!("{name} {kind}, {state}, US")));
+        addresses.find_map(|address| self.find(&address).ok()).map(|county| county.point)
+    }
+
     /// The ISO code of the country of this name.
     pub(super) fn country_code(&self, name: &str) -> Option<String> {
         let find = || self.find(name).ok().filter(|place| place.extent == Extent::Country)?.country;

@@ -1,6 +1,6 @@
-//! Official records from any source, and the registry's answer from those that match a lookup.
+//! Official records from any source.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -8,10 +8,7 @@ use super::area::Area;
 use super::fields::days;
 use super::lookup::RegistryLookup;
 use super::words::words;
-use crate::{Consulted, Extent, Hazard, OfficialRecord, OfficialStatus, RegistryAnswer};
-
-/// The most records in an answer. An earthquake has hundreds of aftershocks, and the first few records are enough.
-const MAX_RECORDS: usize = 5;
+use crate::{Extent, Hazard, OfficialRecord, Place};
 
 /// A rumour that starts later than this after a withdrawn event is not of that event.
 const CONTRADICTION_WINDOW: SignedDuration = days(7);
@@ -69,28 +66,32 @@ impl Record {
         Self { official, key: format!("{source} {id}"), start: time, end: time, ..Self::default() }
     }
 
-    /// The first of its hazards that the lookup may be about.
-    pub(super) fn hazard_for(&self, lookup: &RegistryLookup) -> Option<Hazard> {
-        self.hazards.iter().copied().find(|hazard| hazard.may_be(lookup.hazard))
-    }
-
     /// Whether this withdrawn record contradicts the lookup. A withdrawn tornado warning says nothing against a
     /// storm, or against next month's tornado.
-    fn denies(&self, lookup: &RegistryLookup) -> bool {
+    pub(super) fn denies(&self, lookup: &RegistryLookup) -> bool {
         self.hazards.contains(&lookup.hazard) && self.end.duration_until(lookup.first) <= CONTRADICTION_WINDOW
     }
 
-    fn to_official(&self, lookup: &RegistryLookup) -> OfficialRecord {
-        let (place, name) = (&lookup.place, words(&lookup.place.name));
+    fn tolls_for<'a>(&'a self, place: &Place) -> impl Iterator<Item = &'a Toll> + use<'a> {
+        let name = words(&place.name);
+        self.tolls.iter().filter(move |toll| words(&toll.place) == name)
+    }
+
+    /// Whether it names the place as one that was struck.
+    pub(super) fn has_toll_for(&self, place: &Place) -> bool {
+        self.tolls_for(place).next().is_some()
+    }
+
+    /// The record as the registry gives it, with the figures for exactly this place.
+    pub(super) fn with_tolls_for(&self, place: &Place) -> OfficialRecord {
         // Where a town shares its name with the land around it, the count may be for all of that.
         let around = [(Extent::District, &place.district), (Extent::Province, &place.province)];
         let is_shared =
             around.iter().any(|(extent, it)| *extent > place.extent && it.as_ref() == Some(&place.name));
         let is_countable =
             place.extent != Extent::Country && !is_shared && self.assertion == Assertion::Happened;
-        let tolls = || self.tolls.iter().filter(|toll| is_countable && words(&toll.place) == name);
+        let tolls = || self.tolls_for(place).filter(|_| is_countable);
         OfficialRecord {
-            hazard: self.hazard_for(lookup),
             deaths: tolls().filter_map(|toll| toll.deaths).max(),
             injured: tolls().filter_map(|toll| toll.injured).max(),
             affected: tolls().filter_map(|toll| toll.affected).max(),
@@ -107,38 +108,4 @@ pub(super) fn newest<'a>(records: impl Iterator<Item = &'a Record>) -> HashMap<&
         *revision = record.revision.max(*revision);
     }
     newest
-}
-
-/// Makes the registry's answer from the matching records. One current record outweighs any that are withdrawn, since
-/// duplicates are withdrawn too.
-pub(super) fn registry_answer(
-    mut matches: Vec<(&Record, f64)>,
-    lookup: &RegistryLookup,
-    sources: Vec<Consulted>,
-) -> RegistryAnswer {
-    // A live source may have revised what a saved file says.
-    let newest = newest(matches.iter().map(|(record, _)| *record));
-    let replaced: HashSet<_> = matches.iter().flat_map(|(record, _)| &record.replaces).collect();
-    matches.retain(|(it, _)| newest.get(&*it.key) == Some(&it.revision) && !replaced.contains(&it.key));
-    matches.retain(|(record, _)| record.assertion != Assertion::Withdrawn || record.denies(lookup));
-    let any = |assertion| matches.iter().any(|(record, _)| record.assertion == assertion);
-    let (status, assertion) = if any(Assertion::Happened) {
-        (OfficialStatus::Confirmed, Assertion::Happened)
-    } else if any(Assertion::Withdrawn) {
-        (OfficialStatus::Contradicted, Assertion::Withdrawn)
-    } else if sources.iter().any(|source| source.unavailable.is_some()) {
-        (OfficialStatus::Unavailable, Assertion::Happened)
-    } else {
-        (OfficialStatus::NoRecord, Assertion::Happened)
-    };
-    matches.retain(|(record, _)| record.assertion == assertion);
-    let apart = |record: &Record| record.start.duration_until(lookup.first).abs();
-    matches.sort_by(|(one, one_km), (other, other_km)| {
-        let stronger = other.magnitude.total_cmp(&one.magnitude);
-        stronger.then(one_km.total_cmp(other_km)).then_with(|| apart(one).cmp(&apart(other)))
-    });
-    let mut seen = HashSet::new();
-    let distinct = matches.iter().filter(|(record, _)| seen.insert(&record.key));
-    let records = distinct.take(MAX_RECORDS).map(|(record, _)| record.to_official(lookup)).collect();
-    RegistryAnswer { status, records, sources }
 }

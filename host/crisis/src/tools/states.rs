@@ -32,6 +32,22 @@ pub(super) fn state(text: &str) -> Option<&'static str> {
     BY_NAME.get(&words(text).concat()).copied()
 }
 
+/// The state and county of a SAME code, such as `040027`, or of a county's UGC code, such as `OKC027`.
+pub(super) fn coded_county(code: &str) -> Option<(&'static str, String)> {
+    static BY_CODE: LazyLock<HashMap<(&str, &str), &str>> = LazyLock::new(|| {
+        let row = |line: &'static str| Some(((state(line.get(..2)?)?, line.get(2..5)?), line.get(6..)?));
+        include_str!("data/counties.txt").lines().filter_map(row).collect()
+    });
+    let state =
+        coded_state(code).filter(|_| code.starts_with(char::is_numeric) || code.get(2..3) == Some("C"))?;
+    BY_CODE.get(&(state, code.get(3..)?)).map(|name| (state, county(name)))
+}
+
+/// The state of a SAME or UGC code. The first digit of a SAME code is a part of the county.
+pub(super) fn coded_state(code: &str) -> Option<&'static str> {
+    state(code.get(if code.starts_with(char::is_numeric) { 1..3 } else { 0..2 })?)
+}
+
 /// The state and county that a place is in, as far as they are known.
 pub(super) fn locate(place: &Place) -> Option<(&'static str, Option<String>)> {
     let (state, county) = match place.country.as_deref()? {

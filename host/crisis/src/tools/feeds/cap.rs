@@ -3,16 +3,21 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+use jiff::SignedDuration;
 use serde_json::Value;
 use wardpost_model::logistics::Urgency;
 
+use super::observation::is_observed;
 use crate::Hazard;
 use crate::hazard_names::hazards;
 use crate::tools::area::{Area, TOWN_KM, damage_radius_km};
 use crate::tools::fields::{Fields, point, position, quote, text};
 use crate::tools::record::{Assertion, Record};
-use crate::tools::states::{county, state};
+use crate::tools::states::{coded_county, coded_state, county, state};
 use crate::tools::words::words;
+
+/// An event whose onset is later than this after its alert was sent is a forecast, whatever its certainty.
+const ONSET_SLACK: SignedDuration = SignedDuration::from_hours(1);
 
 /// The fields that all `info` blocks of one alert share.
 struct Envelope<'a> {
@@ -78,18 +83,19 @@ impl Envelope<'_> {
         let (sent, sender) = (self.fields.required_time("sent")?, self.fields.text("sender"));
         let mut responses = info.all("responseType").iter().chain(info.all("response"));
         let is_over = responses.any(|response| text(response) == "AllClear");
-        let has_passed = info.is("urgency", "Past") && info.is("certainty", "Likely");
+        let start = info.time("onset")?.or(info.time("effective")?).unwrap_or(sent);
+        let is_from_nws = self.source == "nws" || sender.contains("noaa.gov");
+        let has_happened = sent.duration_until(start) <= ONSET_SLACK && is_observed(info, is_from_nws);
         let assertion = match self.kind.to_lowercase().as_str() {
             _ if !self.fields.required("status")?.eq_ignore_ascii_case("Actual") => return Ok(None),
             "cancel" => Assertion::Withdrawn,
             "alert" | "update" if is_over => return Ok(None),
-            "alert" | "update" if info.is("certainty", "Observed") || has_passed => Assertion::Happened,
+            "alert" | "update" if has_happened => Assertion::Happened,
             "alert" | "update" => Assertion::Forecast,
             _ => return Ok(None),
         };
         let event = info.text("event");
         let title = info.required("headline").unwrap_or(event.clone());
-        let start = info.time("onset")?.or(info.time("effective")?).unwrap_or(sent);
         let url = info.required("web").unwrap_or(info.text("@id"));
         let mut record = Record::new(self.source, &self.id, &title, &url, start);
         record.end = info.time("ends")?.or(info.time("expires")?).unwrap_or(start).max(start);
@@ -106,8 +112,11 @@ impl Envelope<'_> {
             record.hazards =
                 Some(hazards(&event)).filter(|it| !it.is_empty()).unwrap_or_else(|| hazards(&title));
         }
+        // An update of the NWS tells only of the present, and takes back nothing that was seen earlier.
+        let is_additional =
+            self.kind.eq_ignore_ascii_case("Alert") || is_from_nws && assertion == Assertion::Forecast;
         // Some senders call themselves by another name in their references.
-        let earlier = self.references.iter().filter(|_| !self.kind.eq_ignore_ascii_case("Alert"));
+        let earlier = self.references.iter().filter(|_| !is_additional);
         let replaces =
             earlier.flat_map(|(named, id)| [named, &sender].map(|it| format!("{it},{id}"))).collect();
         Ok(Some(Record { key: format!("{sender},{}", self.id), assertion, replaces, ..record }))
@@ -136,16 +145,17 @@ fn shapes(area: &Value, min_km: f64) -> Result<Vec<Area>, String> {
     polygons.map(|corners| corners.map(Area::Polygon)).chain(circles).collect()
 }
 
-/// The counties in `Cleveland, OK; McClain, OK`. One with no state after it is in those that the codes give.
+/// The counties that the codes give, and those in a description such as `Cleveland, OK; McClain, OK`. A name with no
+/// state after it may be a forecast zone's, such as `Northeast Suffolk`, so it is used only if no code is a county's.
 fn counties<'a>(description: &str, codes: impl Iterator<Item = Cow<'a, str>>) -> Vec<Area> {
-    let state_of =
-        |code: Cow<str>| state(code.get(if code.starts_with(char::is_numeric) { 1..3 } else { 0..2 })?);
-    let states: BTreeSet<_> = codes.filter_map(state_of).collect();
-    let mut counties = Vec::new();
+    let codes: Vec<_> = codes.collect();
+    let states: BTreeSet<_> = codes.iter().filter_map(|code| coded_state(code)).collect();
+    let mut counties: BTreeSet<_> = codes.iter().filter_map(|code| coded_county(code)).collect();
+    let is_coded = !counties.is_empty();
     for part in description.split(';') {
         let (name, own) = part.rsplit_once(',').map_or((part, None), |(name, rest)| (name, state(rest)));
-        let states = states.iter().filter(|state| own.is_none_or(|own| own == **state));
-        counties.extend(states.map(|state| Area::State(state, Some(county(name)))));
+        let states = states.iter().filter(|state| own.map_or(!is_coded, |own| own == **state));
+        counties.extend(states.map(|state| (*state, county(name))));
     }
-    counties
+    counties.into_iter().map(|(state, county)| Area::State(state, Some(county))).collect()
 }

@@ -4,7 +4,7 @@ use serde_json::Value;
 use wardpost_model::logistics::Urgency;
 
 use crate::tools::area::{Area, damage_radius_km};
-use crate::tools::fields::{Fields, point, position};
+use crate::tools::fields::{Fields, days, point, position};
 use crate::tools::record::{Assertion, Record, Toll};
 use crate::{Hazard, Point};
 
@@ -21,6 +21,10 @@ pub(in crate::tools) const EVENT_TYPES: [(&str, Hazard, f64, f64); 7] = [
     ("WF", Hazard::Wildfire, 30.0, 60.0),
 ];
 
+/// How far from its centre a cyclone does harm, and how far a fast one travels in a day.
+const CYCLONE_KM: f64 = 500.0;
+const CYCLONE_KM_PER_DAY: f64 = 600.0;
+
 pub(super) fn item(item: &Value) -> Result<Vec<Record>, String> {
     let centre = item.required("point")?;
     let (lat, lon) = centre.split_once(char::is_whitespace).unwrap_or((&centre, ""));
@@ -28,12 +32,25 @@ pub(super) fn item(item: &Value) -> Result<Vec<Record>, String> {
 }
 
 pub(super) fn feature(feature: &Value) -> Result<Vec<Record>, String> {
-    // A map of an event repeats it for each of its tracks and outlines.
-    if feature["geometry"].is_object() && !feature["geometry"].is("type", "Point") {
+    let (fields, geometry) = (&feature["properties"], &feature["geometry"]);
+    // A map of an event repeats it for each of its outlines, and for each leg of its track, past or forecast.
+    if geometry.is("type", "LineString") && fields.is("eventtype", "TC") && fields.is("forecast", "false") {
+        return Ok(track(fields, geometry).unwrap_or_default());
+    }
+    if geometry.is_object() && !geometry.is("type", "Point") || fields.is("forecast", "true") {
         return Ok(Vec::new());
     }
-    let (fields, centre) = (&feature["properties"], position(&feature["geometry"]["coordinates"])?);
+    let centre = position(&geometry["coordinates"])?;
     event(fields, centre, fields["severitydata"].number("severity")?, &fields["url"].text("report"))
+}
+
+/// A record for each position that a cyclone has passed.
+fn track(fields: &Value, line: &Value) -> Result<Vec<Record>, String> {
+    let mut records = Vec::new();
+    for coordinates in line.all("coordinates") {
+        records.extend(event(fields, position(coordinates)?, None, &fields["url"].text("report"))?);
+    }
+    Ok(records)
 }
 
 fn event(event: &Value, centre: Point, strength: Option<f64>, url: &str) -> Result<Vec<Record>, String> {
@@ -59,7 +76,11 @@ fn event(event: &Value, centre: Point, strength: Option<f64>, url: &str) -> Resu
         "green" => Some(Urgency::Low),
         _ => None,
     };
-    if event.is("istemporary", "true") || event.is("temporary", "true") {
+    // A modelled flood is published before it begins.
+    let published = event.time("datemodified").ok().flatten();
+    let is_ahead =
+        hazard != Hazard::Earthquake && published.is_some_and(|published| published < record.start);
+    if is_ahead || event.is("istemporary", "true") || event.is("temporary", "true") {
         record.assertion = Assertion::Forecast;
     }
     if hazard == Hazard::Earthquake {
@@ -70,6 +91,14 @@ fn event(event: &Value, centre: Point, strength: Option<f64>, url: &str) -> Resu
     } else {
         let names = countries.split(',').map(|name| name.trim().replace('&', "and"));
         let names: Vec<_> = names.filter(|name| !name.is_empty()).collect();
+        // A country is named as soon as it is on the forecast track, which a young cyclone cannot have reached.
+        let far_km = match event.time("todate")? {
+            Some(_) if hazard == Hazard::Cyclone => {
+                let age = record.start.duration_until(record.end).as_secs_f64() / days(1).as_secs_f64();
+                far_km.min(CYCLONE_KM + CYCLONE_KM_PER_DAY * age)
+            }
+            _ => far_km,
+        };
         record.areas.push(Area::circle(centre, near_km, Vec::new()));
         record.areas.extend((!names.is_empty()).then(|| Area::circle(centre, far_km, names)));
     }

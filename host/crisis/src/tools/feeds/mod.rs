@@ -5,6 +5,7 @@ mod duration;
 mod fema;
 mod gdacs;
 mod ifrc;
+mod observation;
 mod reader;
 mod rows;
 mod usgs;

@@ -29,6 +29,7 @@ const FEMA: Columns = &[
     ("state", Field("state"), Kind::Text),
     ("declarationType", Field("declarationtype"), Kind::Text),
     ("declarationTitle", Field("declarationtitle title"), Kind::Text),
+    ("declarationDate", Field("declarationdate"), Kind::Time),
     ("incidentType", Field("incidenttype"), Kind::Text),
     ("incidentBeginDate", Field("incidentbegindate"), Kind::Time),
     ("incidentEndDate", Field("incidentenddate"), Kind::Time),

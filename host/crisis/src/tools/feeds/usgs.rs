@@ -3,6 +3,7 @@
 use serde_json::Value;
 use wardpost_model::logistics::Urgency;
 
+use super::reader::is_anticipatory;
 use crate::hazard_names::hazards;
 use crate::tools::area::{Area, damage_radius_km};
 use crate::tools::fields::{Fields, point, position};
@@ -22,7 +23,15 @@ pub(super) fn row(row: &Value) -> Result<Vec<Record>, String> {
 
 fn event(id: &str, event: &Value, centre: Result<Point, String>) -> Result<Vec<Record>, String> {
     let revision = event.time("updated")?.unwrap_or_default().as_millisecond();
-    let assertion = if event.is("status", "deleted") { Assertion::Withdrawn } else { Assertion::Happened };
+    // The catalogue of scenarios, which are made up for planning, has the same format.
+    let is_scenario = id.ends_with("_se")
+        || ["type", "title"].iter().any(|name| event.text(name).to_lowercase().contains("scenario"))
+        || is_anticipatory(&event.text("type"));
+    let assertion = match event.is("status", "deleted") {
+        true => Assertion::Withdrawn,
+        false if is_scenario => Assertion::Forecast,
+        false => Assertion::Happened,
+    };
     let (time, centre) = match (event.required_time("time"), centre) {
         (Ok(time), Ok(centre)) => (time, centre),
         _ if assertion == Assertion::Withdrawn => {

@@ -2,9 +2,11 @@
 //! quotes a header.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 use std::time::Duration;
 
-use http::header::{LOCATION, RETRY_AFTER};
+use flate2::bufread::GzDecoder;
+use http::header::{CONTENT_ENCODING, LOCATION, RETRY_AFTER};
 use http::{HeaderMap, StatusCode};
 use jiff::Timestamp;
 use parking_lot::Mutex;
@@ -12,6 +14,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 use url::Url;
 use wardpost_http_client::{Endpoint, RequestError};
 
+use super::advice::{self, Advice, Next};
 use super::cache::FAILURE_BACKOFF;
 use crate::Consulted;
 use crate::tools::fields::time;
@@ -47,7 +50,7 @@ impl Client {
     pub(super) fn new(name: &'static str, base: Url, headers: &[(&str, &str)]) -> Result<Self, String> {
         // The NWS refuses a request with no user agent.
         let agent = concat!("wardpost/", env!("CARGO_PKG_VERSION"));
-        let ours = [("accept", "application/json"), ("accept-encoding", "identity"), ("user-agent", agent)];
+        let ours = [("accept", "application/json"), ("accept-encoding", "gzip"), ("user-agent", agent)];
         let headers: BTreeMap<_, _> =
             ours.iter().chain(headers).map(|(name, value)| (name.to_string(), value.to_string())).collect();
         let endpoint = Endpoint::new(base.as_str(), &headers, None).map_err(|error| error.to_string())?;
@@ -78,8 +81,8 @@ impl Client {
         Ok(to)
     }
 
-    /// Fetches `url` and returns the body, which is None after a 204. `forbidden` is what a 403 usually means.
-    pub(super) async fn get(&self, url: &Url, forbidden: &str) -> Result<Option<Vec<u8>>, String> {
+    /// Fetches `url` and returns the body, which is None after a 204. `advice` explains the source's errors.
+    pub(super) async fn get(&self, url: &Url, advice: &[Advice]) -> Result<Option<Vec<u8>>, String> {
         let (mut url, mut cause) = (url.clone(), String::new());
         for _ in 0..MAX_TRIES {
             let (until, pause_error) = self.pause.lock().clone();
@@ -91,6 +94,9 @@ impl Client {
             let answer = timeout(TIMEOUT, self.exchange(&url)).await.unwrap_or_else(|_| slow());
             let (status, headers, body) = answer.map_err(|cause| self.back_off(FAILURE_BACKOFF, cause))?;
             cause = format!("it {}", RequestError::Status(status));
+            let advice = advice::find(advice, status.as_u16(), &body);
+            cause.extend(advice.map(|advice| format!("; {}", advice.text)));
+            let next = advice.map_or(Next::Usual, |advice| advice.next);
             let wait =
                 asked_wait(&headers).or((status == StatusCode::TOO_MANY_REQUESTS).then_some(DEFAULT_WAIT));
             if let Some(wait) = wait {
@@ -103,10 +109,11 @@ impl Client {
                 (300..400, Some(location)) => {
                     url = self.follow(&url, location).map_err(|it| self.back_off(FAILURE_BACKOFF, it))?
                 }
+                _ if next == Next::BackOff => break,
+                _ if next == Next::Continue => return Err(cause),
                 (429 | 503, _) if wait.is_some() => {}
                 // These are about one request, so the next may fare better.
                 (400 | 404 | 410 | 414, _) => return Err(cause),
-                (403, _) => return Err(self.back_off(FAILURE_BACKOFF, cause + forbidden)),
                 _ => break,
             }
         }
@@ -122,7 +129,12 @@ impl Client {
             failure => format!("it {failure}"),
         };
         let (head, body) = response.map_err(explain)?.into_parts();
-        let body = body.read(MAX_BYTES).await.map_err(|_| cut)?;
+        let encoding = head.headers.get(CONTENT_ENCODING);
+        let is_compressed = encoding.is_some_and(|name| name.as_bytes().eq_ignore_ascii_case(b"gzip"));
+        let body = match body.read(MAX_BYTES).await.map_err(|_| cut)? {
+            Some(body) if is_compressed && !body.is_empty() => inflate(&body)?,
+            body => body,
+        };
         let body = body.ok_or_else(|| format!("its answer is larger than {} MiB", MAX_BYTES >> 20))?;
         Ok((head.status, head.headers, body))
     }
@@ -133,6 +145,13 @@ impl Client {
         *pause = (pause.0.max(Instant::now() + length), Some(cause.clone()));
         cause
     }
+}
+
+/// Decompresses a body. None if it is then over the limit.
+fn inflate(compressed: &[u8]) -> Result<Option<Vec<u8>>, &'static str> {
+    let mut body = Vec::new();
+    let read = GzDecoder::new(compressed).take(MAX_BYTES as u64 + 1).read_to_end(&mut body);
+    Ok((read.map_err(|_| "its answer is not valid gzip")? <= MAX_BYTES).then_some(body))
 }
 
 /// The wait that a response asks for, by `Retry-After` or by Brave's lists of what is left of each limit and when

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::advice::{self, Advice};
 use super::cache::Cache;
 use super::client::Client;
 use crate::tools::search::{self, Results};
@@ -11,22 +12,20 @@ pub(in crate::tools) struct SearchEngine {
     client: Client,
     path: &'static str,
     options: &'static [(&'static str, &'static str)],
-    /// What its 403 usually means.
-    forbidden: &'static str,
+    advice: &'static [Advice],
     cache: Cache<Vec<SearchResult>>,
 }
 
 impl SearchEngine {
     pub(super) fn searxng(client: Client) -> Self {
-        let forbidden = "; add json to search.formats in its settings.yml";
-        Self { client, path: "/search", options: &[("format", "json")], forbidden, cache: Cache::default() }
+        let advice = advice::SEARXNG;
+        Self { client, path: "/search", options: &[("format", "json")], advice, cache: Cache::default() }
     }
 
     pub(super) fn brave(client: Client) -> Self {
         // 20 is the most that it gives, and its spelling corrections would replace the names of small towns.
         let options = &[("count", "20"), ("spellcheck", "false"), ("text_decorations", "false")];
-        let forbidden = "; check the key and its plan";
-        Self { client, path: "/res/v1/web/search", options, forbidden, cache: Cache::default() }
+        Self { client, path: "/res/v1/web/search", options, advice: advice::BRAVE, cache: Cache::default() }
     }
 
     pub(in crate::tools) async fn search(&self, query: &str) -> (Consulted, Vec<SearchResult>) {
@@ -35,7 +34,7 @@ impl SearchEngine {
         let query = words.collect::<Vec<_>>().join(" ");
         let url = self.client.url(self.path, &[&[("q", query.as_str())], self.options].concat());
         let fetch = async {
-            let body = self.client.get(&url, self.forbidden).await;
+            let body = self.client.get(&url, self.advice).await;
             match body.and_then(|body| body.map_or(Ok(Results::default()), |body| search::read(&body))) {
                 Ok(results) => (Arc::new(results.pages), results.unavailable),
                 Err(cause) => (Arc::default(), Some(cause)),

@@ -15,6 +15,7 @@ use crate::tools::fields::shifted;
 use crate::tools::index::Index;
 use crate::tools::lookup::RegistryLookup;
 use crate::tools::record::Record;
+use crate::tools::relation::may_confirm;
 use crate::{Consulted, Hazard};
 
 /// The most months or years that one lookup requests: a year of reports, and the weeks before them.
@@ -101,10 +102,10 @@ impl Feed {
         let first_year = date(shifted(lookup.earliest, -LONG_EVENT)).first_of_year();
         let years = periods(first_year, date(shifted(lookup.latest, APPEAL_LAG)), 12);
         let is_american = lookup.state.is_some() || lookup.place.country.as_deref() == Some("US");
-        let types = EVENT_TYPES.iter().filter(|(_, hazard, ..)| hazard.may_be(lookup.hazard));
+        let types = EVENT_TYPES.iter().filter(|(_, hazard, ..)| may_confirm(*hazard, lookup.hazard));
         let types = types.map(|(code, ..)| *code).collect::<Vec<_>>().join(";");
         match self.service {
-            Service::Usgs if Hazard::Earthquake.may_be(lookup.hazard) => {
+            Service::Usgs if may_confirm(Hazard::Earthquake, lookup.hazard) => {
                 let fixed = [
                     ("format", "geojson"),
                     ("minmagnitude", "4"),
@@ -170,13 +171,24 @@ impl Feed {
     }
 
     async fn pages(&self, first: &Url, records: &mut Vec<Record>) -> Result<(), String> {
-        let mut next = first.clone();
+        let (mut next, mut previous) = (first.clone(), Vec::new());
         for number in 0..MAX_PAGES {
             let (mut url, paging) = (next.clone(), self.service.paging(number));
             for (name, value) in paging.iter().flat_map(|(_, query)| query) {
                 url.query_pairs_mut().append_pair(name, &value.to_string());
             }
             let page = self.page(&url).await?;
+            // GDACS answers with at most 100 events, and is reported to ignore requests for later pages.
+            let keys: Vec<_> = page.records.iter().map(|record| record.key.clone()).collect();
+            if self.service == Service::Gdacs && !keys.is_empty() && keys == previous {
+                let halves = halves(first).ok_or("it gives only the first 100 events of one day")?;
+                let mut outcome = Ok(());
+                for half in &halves {
+                    outcome = outcome.and(Box::pin(self.pages(half, records)).await);
+                }
+                return outcome;
+            }
+            previous = keys;
             records.extend(page.records);
             match (paging, page.next) {
                 (Some((full, _)), _) if page.entries >= full => {}
@@ -205,8 +217,21 @@ impl Feed {
     }
 
     async fn page(&self, url: &Url) -> Result<Document, String> {
-        self.client.get(url, "").await?.map_or(Ok(Document::default()), |body| feeds::read(&body))
+        self.client.get(url, &[]).await?.map_or(Ok(Document::default()), |body| feeds::read(&body))
     }
+}
+
+/// A request to GDACS as two, each for half of its days. None if it is for one day.
+fn halves(url: &Url) -> Option<[Url; 2]> {
+    let date = |name: &str| url.query_pairs().find(|(key, _)| key == name)?.1.parse::<Date>().ok();
+    let (from, to) = (date("fromDate")?, date("toDate")?);
+    let middle =
+        from.checked_add(((to - from).get_days() / 2).days()).ok().filter(|middle| *middle > from)?;
+    Some(["toDate", "fromDate"].map(|moved| {
+        let (mut half, kept) = (url.clone(), url.query_pairs().filter(|(key, _)| key != moved));
+        half.query_pairs_mut().clear().extend_pairs(kept).append_pair(moved, &middle.to_string());
+        half
+    }))
 }
 
 /// The first day of each run of `months`, and of the next; one more run than is ever asked for at most.

@@ -1,5 +1,6 @@
 //! Sources that are asked over HTTP, and how the user names them.
 
+mod advice;
 mod cache;
 mod client;
 mod engine;
@@ -86,7 +87,11 @@ impl LiveSource {
             Kind::Feed(service) => {
                 LiveClient::Feed(Feed::new(service, client(&[("accept", service.accepts())])?))
             }
-            Kind::Searxng => LiveClient::SearchEngine(SearchEngine::searxng(client(&[])?)),
+            Kind::Searxng => {
+                // Its limiter answers 429 to a request that accepts no HTML, no compression or no language.
+                let headers = [("accept", "application/json, text/html;q=0.1"), ("accept-language", "en")];
+                LiveClient::SearchEngine(SearchEngine::searxng(client(&headers)?))
+            }
             Kind::Brave => {
                 let key = std::env::var(BRAVE_KEY).ok().filter(|key| !key.trim().is_empty());
                 let key = key.ok_or_else(|| to_error(format!("set {BRAVE_KEY} to its key")))?;

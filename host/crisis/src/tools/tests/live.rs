@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use parking_lot::Mutex;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpListener;
@@ -11,7 +13,9 @@ use super::*;
 type Heard = Arc<Mutex<Vec<String>>>;
 
 /// A server that answers each request's head with a status line and headers, and a body.
-async fn host(answer: impl Fn(&str, usize) -> (&'static str, String) + Send + 'static) -> (String, Heard) {
+async fn host<Body: AsRef<[u8]> + Send>(
+    answer: impl Fn(&str, usize) -> (&'static str, Body) + Send + 'static,
+) -> (String, Heard) {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let (url, heard) = (format!("http://{}", listener.local_addr().unwrap()), Heard::default());
     let log = heard.clone();
@@ -21,9 +25,11 @@ async fn host(answer: impl Fn(&str, usize) -> (&'static str, String) + Send + 's
             while stream.read_line(&mut head).await.unwrap() > 2 {}
             let (status, body) = answer(&head, log.lock().len());
             log.lock().push(head);
-            let head =
-                format!("HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n", body.len());
-            stream.write_all((head + &body).as_bytes()).await.unwrap();
+            let head = format!(
+                "HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n",
+                body.as_ref().len()
+            );
+            stream.write_all(&[head.as_bytes(), body.as_ref()].concat()).await.unwrap();
         }
     });
     (url, heard)
@@ -162,4 +168,78 @@ async fn a_search_is_tried_again_after_a_short_wait_and_then_remembered() {
     let (url, _) = host(|_, _| bare("403 Forbidden")).await;
     let answer = live("searxng", &url).search("Elm", 5).await;
     assert!(answer.sources[0].unavailable.as_ref().unwrap().contains("search.formats"));
+}
+
+/// The value of a parameter in a request's query.
+fn asked(head: &str, name: &str) -> Option<String> {
+    let query = head.split(' ').nth(1)?.split_once('?')?.1;
+    url::form_urlencoded::parse(query.as_bytes()).find(|(key, _)| key == name).map(|(_, value)| value.into())
+}
+
+#[tokio::test]
+async fn a_cause_is_asked_for_along_with_its_effect() {
+    let (url, _) = host(|_, _| ok(json!({"features": [quake("q", 7.1, 9.9, 124.1)]}))).await;
+    assert_eq!(live("usgs", &url).status(CEBU, "landslide", DAY).await, Confirmed);
+    let (url, _) = host(|head, _| match asked(head, "eventlist").unwrap().contains("TC") {
+        true => ok(json!({"features": [gdacs("TC", 10.0, 124.0)]})),
+        false => bare("204 No Content"),
+    })
+    .await;
+    assert_eq!(live("gdacs", &url).status(CEBU, "flood", DAY).await, Confirmed);
+}
+
+#[tokio::test]
+async fn gdacs_is_asked_for_shorter_periods_if_it_ignores_the_page_number() {
+    let (url, _) = host(|head, _| {
+        let (from, to) = (asked(head, "fromDate").unwrap(), asked(head, "toDate").unwrap());
+        let event = |number: i32| {
+            let mut event = if number == 30 { gdacs("FL", 10.3, 123.9) } else { gdacs("FL", 0.0, 0.0) };
+            event["properties"]["eventid"] = number.into();
+            event["properties"]["fromdate"] = format!("2031-03-{:02}", number / 10 + 1).into();
+            event
+        };
+        let is_asked = |it: &Value| (&*from..=&*to).contains(&it["properties"]["fromdate"].as_str().unwrap());
+        ok(json!({"features": Vec::from_iter((0..300).rev().map(event).filter(is_asked).take(100))}))
+    })
+    .await;
+    let answer = live("gdacs", &url).ask(CEBU, "flood", DAY).await;
+    assert_eq!((&*answer.records[0].id, &answer.sources[0].unavailable), ("FL30", &None));
+
+    let (url, _) = host(|_, _| ok(json!({"features": vec![gdacs("FL", 0.0, 0.0); 100]}))).await;
+    assert!(failure(&live("gdacs", &url), DAY).await.contains("only the first 100"));
+}
+
+#[tokio::test]
+async fn openfema_gets_a_query_within_its_rules() {
+    let (url, _) = host(|head, _| {
+        let is_valid = asked(head, "$top").is_some_and(|top| top.parse::<u32>().unwrap() <= 10_000)
+            && asked(head, "$orderby").as_deref() == Some("id");
+        let year = "incidentBeginDate ge '2031-01-01T00:00:00.000Z' and incidentBeginDate lt '2032-01-01T00:00:00.000Z'";
+        let rows = Vec::from_iter((asked(head, "$filter").unwrap() == year).then(|| declaration("Cleveland (County)")));
+        if is_valid { ok(json!({"metadata": {"count": 0}, "DisasterDeclarationsSummaries": rows})) } else { bare("400 Bad") }
+    })
+    .await;
+    assert_eq!(live("fema", &url).status(MOORE, "tornado", DAY).await, Confirmed);
+}
+
+#[tokio::test]
+async fn searxng_with_its_limiter_on_gets_the_headers_that_it_demands() {
+    let (url, _) = host(|head, earlier| {
+        let has =
+            |name: &str, value: &str| head.lines().any(|line| line.starts_with(name) && line.contains(value));
+        if earlier > 0
+            || !(has("accept:", "text/html")
+                && has("accept-encoding:", "gzip")
+                && has("accept-language:", ""))
+        {
+            return ("429 Too Many Requests\r\nretry-after: 0", Vec::new());
+        }
+        let mut body = GzEncoder::new(Vec::new(), Compression::fast());
+        serde_json::to_writer(&mut body, &json!({"results": [{"url": "https://a.example/"}]})).unwrap();
+        ("200 OK\r\ncontent-encoding: gzip", body.finish().unwrap())
+    })
+    .await;
+    let server = live("searxng", &url);
+    assert_eq!(server.search("Elm", 5).await.results.len(), 1);
+    assert!(server.search("Oak", 5).await.sources[0].unavailable.as_ref().unwrap().contains("pass_ip"));
 }

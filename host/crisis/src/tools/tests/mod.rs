@@ -1,5 +1,8 @@
 //! Asks the tools of fictional files, of the shared samples and of local servers.
 
+mod causes;
+mod distance;
+mod forecasts;
 mod live;
 mod registry;
 mod samples;
@@ -67,4 +70,10 @@ fn appeal(country: &str) -> Value {
     json!({"code": format!("MDR{country}900"), "name": "Floods", "dtype": {"name": "Flood"},
         "start_date": "2031-03-10T00:00:00Z", "end_date": "2033-01-01T00:00:00Z", "num_beneficiaries": 90000,
         "amount_requested": "1.00", "country": {"iso": country}})
+}
+
+/// A red alert of GDACS for the Philippines, which lasts five days.
+fn gdacs(kind: &str, lat: f64, lon: f64) -> Value {
+    json!({"geometry": {"type": "Point", "coordinates": [lon, lat]}, "properties": {"eventtype": kind, "eventid": 1,
+        "alertlevel": "Red", "country": "Philippines", "fromdate": DAY, "todate": "2031-03-09"}})
 }
