@@ -31,6 +31,7 @@ pub struct Depot {
 
 /// The most that a depot's trucks can carry in one plan. None is no limit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Capacity {
     pub kg: Option<f64>,
     pub m3: Option<f64>,
@@ -38,6 +39,7 @@ pub struct Capacity {
 
 /// A weight and a volume.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Load {
     pub kg: f64,
     pub m3: f64,
@@ -81,4 +83,7 @@ pub struct Step {
 pub struct Plan {
     pub shipments: Vec<Shipment>,
     pub reasoning: Vec<Step>,
+    /// Whether the allocator asked for the depots' capacities.
+    #[serde(skip)]
+    pub has_read_capacities: bool,
 }

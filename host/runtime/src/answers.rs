@@ -124,7 +124,10 @@ pub(crate) fn finding(given: injection_guard::Finding, payload: &Payload) -> Res
     })
 }
 
-pub(crate) fn plan(given: Result<allocator::Plan, String>) -> Result<Plan, Failure> {
+pub(crate) fn plan(
+    given: Result<allocator::Plan, String>,
+    has_read_capacities: bool,
+) -> Result<Plan, Failure> {
     let plan = given.map_err(|why| Failure::GaveUp(cut(&why, SENTENCE_BYTES).into()))?;
     let step = |step: allocator::Step| Step {
         incident: step.incident,
@@ -138,5 +141,6 @@ pub(crate) fn plan(given: Result<allocator::Plan, String>) -> Result<Plan, Failu
             .map(|it| Shipment(it.depot, it.incident, it.resource, it.quantity))
             .collect(),
         reasoning: plan.reasoning.into_iter().map(step).collect(),
+        has_read_capacities,
     })
 }

@@ -252,6 +252,16 @@ impl logistics::HostProblem for Sandbox {
         Ok(self.problem()?.policy.floor_steps_pct.clone())
     }
 
+    fn capacities(&mut self, _: ProblemHandle) -> Result<Vec<logistics::Capacity>> {
+        self.invocation.has_read_capacities = true;
+        let capacities = self.problem()?.depots.iter().map(|depot| depot.capacity);
+        Ok(capacities.map(|it| logistics::Capacity { kg: it.kg, m3: it.m3 }).collect())
+    }
+
+    fn unit_loads(&mut self, _: ProblemHandle) -> Result<Vec<logistics::Load>> {
+        Ok(self.problem()?.unit_loads.iter().map(|it| logistics::Load { kg: it.kg, m3: it.m3 }).collect())
+    }
+
     fn drop(&mut self, _: ProblemHandle) -> Result<()> {
         Ok(())
     }

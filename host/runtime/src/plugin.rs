@@ -180,6 +180,7 @@ impl Plugin {
         leased.invocation().problem = Some(problem);
         let time = self.setup().timeout.saturating_mul(ALLOCATE_TIMEOUTS);
         let plan = invoke!(leased, time, allocator.call_allocate());
-        leased.finish(answers::plan(plan))
+        let plan = answers::plan(plan, leased.invocation().has_read_capacities);
+        leased.finish(plan)
     }
 }

@@ -44,6 +44,8 @@ pub(crate) struct Sandbox {
 pub(crate) struct Invocation {
     pub(crate) subject: Option<Subject>,
     pub(crate) problem: Option<Arc<Problem>>,
+    /// Whether the guest has called `capacities`.
+    pub(crate) has_read_capacities: bool,
     /// How often the guest has called `reserve`.
     pub(crate) reservations: u32,
     /// Created when the guest first asks where a path leads.

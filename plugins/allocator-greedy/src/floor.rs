@@ -3,7 +3,9 @@
 
 use std::collections::BinaryHeap;
 
-use crate::ledger::Ledger;
+use wardpost_sdk::allocation::grouped;
+
+use crate::ledger::{Ledger, floor_units};
 
 /// The lanes in use from one depot, each after its incident's [`coverage`] when that was last looked at.
 type Donors = BinaryHeap<(u128, usize)>;
@@ -18,7 +20,7 @@ pub(crate) fn lift(ledger: &mut Ledger, percent: u32) {
         if ledger.held[incident] > 0 {
             continue;
         }
-        let floor = floor(ledger, incident, percent);
+        let floor = floor_units(ledger.need(incident), percent);
         while ledger.held[incident] < floor {
             // The last of equals wins, and that should be the shortest lane.
             let offers = order.lanes[incident].iter().rev().filter_map(|&to| {
@@ -31,6 +33,7 @@ pub(crate) fn lift(ledger: &mut Ledger, percent: u32) {
         if held > 0 {
             let extent = if held == floor { "its" } else { "part of its" };
             ledger.explain(incident, || {
+                let held = grouped(held);
                 format!(
                     "Left with nothing, so it gets {held}, {extent} {percent}% floor, from the best supplied."
                 )
@@ -38,10 +41,6 @@ pub(crate) fn lift(ledger: &mut Ledger, percent: u32) {
         }
     }
     ledger.explain_gifts("incidents left with nothing");
-}
-
-fn floor(ledger: &Ledger, incident: usize, percent: u32) -> u64 {
-    (u128::from(ledger.need(incident)) * u128::from(percent.min(100))).div_ceil(100) as u64
 }
 
 /// The share of its need that an incident holds, with 64 binary places. It must hold something.
@@ -52,7 +51,7 @@ fn coverage(ledger: &Ledger, incident: usize) -> u128 {
 /// What `lane` can lose before its incident falls under its own floor.
 fn spare(ledger: &Ledger, lane: usize, percent: u32) -> u64 {
     let incident = ledger.problem.lanes[lane].incident;
-    ledger.held[incident].saturating_sub(floor(ledger, incident, percent)).min(ledger.carried[lane])
+    ledger.above_floor(incident, percent).min(ledger.carried[lane])
 }
 
 /// A donor's coverage only falls, so a head whose figure is still right is the best.

@@ -1,8 +1,15 @@
 //! Who holds how much of one resource, and by which lane.
 
-use wardpost_sdk::allocation::{Plan, Problem};
+use wardpost_sdk::allocation::{Plan, Problem, grouped};
 
 use crate::order::ServiceOrder;
+
+/// The units at which `need` reaches a floor step of `percent`.
+pub(crate) fn floor_units(need: u64, percent: u32) -> u64 {
+    // Hundreds apart, so that no need is too large.
+    let percent = u64::from(percent.min(100));
+    need / 100 * percent + (need % 100 * percent).div_ceil(100)
+}
 
 /// The allocation of one resource so far.
 pub(crate) struct Ledger<'a> {
@@ -37,6 +44,11 @@ impl<'a> Ledger<'a> {
         self.need(incident) - self.held[incident]
     }
 
+    /// What `incident` holds beyond a floor step of `percent`.
+    pub(crate) fn above_floor(&self, incident: usize, percent: u32) -> u64 {
+        self.held[incident].saturating_sub(floor_units(self.need(incident), percent))
+    }
+
     pub(crate) fn load(&mut self, lane: usize, units: u64) {
         self.carried[lane] += units;
         self.held[self.problem.lanes[lane].incident] += units;
@@ -63,7 +75,9 @@ impl<'a> Ledger<'a> {
         for donor in 0..self.given.len() {
             let (given, held) = (std::mem::take(&mut self.given[donor]), self.held[donor]);
             if given > 0 {
-                self.explain(donor, || format!("Gives up {given} to {recipients}, and keeps {held}."));
+                self.explain(donor, || {
+                    format!("Gives up {} to {recipients}, and keeps {}.", grouped(given), grouped(held))
+                });
             }
         }
     }

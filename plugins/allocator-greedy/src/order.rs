@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use wardpost_sdk::allocation::{Plan, Problem, Urgency};
+use wardpost_sdk::allocation::{Plan, Problem, Urgency, grouped};
 
 /// Twice the weight of each [`rank`], so that an unknown severity's half is a whole number.
 const DOUBLE_WEIGHTS: [u128; RANKS] = [8, 6, 4, 2, 1];
@@ -62,7 +62,7 @@ impl ServiceOrder {
             plan.explain(
                 None,
                 None,
-                format!("Only the first {explained} incidents are explained one by one."),
+                format!("Only the first {} incidents are explained one by one.", grouped(explained as u64)),
             );
         }
     }

@@ -3,6 +3,8 @@
 
 use std::collections::HashMap;
 
+use wardpost_sdk::allocation::grouped;
+
 use crate::ledger::Ledger;
 use crate::order::{RANKS, rank};
 
@@ -12,7 +14,8 @@ const RANKS_THAT_TAKE: usize = 2;
 /// By depot and rank, the lanes in use, in the order in which their incidents were served.
 type Donors = Vec<[Vec<usize>; RANKS]>;
 
-pub(crate) fn toward_severe(ledger: &mut Ledger) {
+/// No donor falls below `kept_percent` of its need.
+pub(crate) fn toward_severe(ledger: &mut Ledger, kept_percent: u32) {
     let (problem, order) = (ledger.problem, ledger.order);
     let rank_of = |incident: usize| rank(problem.incidents[incident].severity);
     let mut donors: Donors = vec![Default::default(); problem.depots.len()];
@@ -28,11 +31,11 @@ pub(crate) fn toward_severe(ledger: &mut Ledger) {
             if before >= ledger.lacks(taker) {
                 continue;
             }
-            (rank + 1..RANKS).rev().for_each(|lower| take(ledger, taker, &mut donors, lower));
+            (rank + 1..RANKS).rev().for_each(|lower| take(ledger, taker, &mut donors, lower, kept_percent));
             let held = ledger.held[taker];
             if held > before {
-                let taken = held - before;
                 ledger.explain(taker, || {
+                    let (taken, held) = (grouped(held - before), grouped(held));
                     format!(
                         "Under half its need, so it takes {taken} from less severe incidents, and has {held}."
                     )
@@ -44,8 +47,10 @@ pub(crate) fn toward_severe(ledger: &mut Ledger) {
 }
 
 /// Takes from the incidents of one rank: at the nearest depot first, and there from the last served first.
-fn take(ledger: &mut Ledger, taker: usize, donors: &mut Donors, rank: usize) {
+fn take(ledger: &mut Ledger, taker: usize, donors: &mut Donors, rank: usize, kept_percent: u32) {
     let lanes = &ledger.problem.lanes;
+    let third =
+        |ledger: &Ledger, donor: usize| (ledger.held[donor] / 3).min(ledger.above_floor(donor, kept_percent));
     // A donor that several depots supply still gives only one third.
     let mut allowances = HashMap::new();
     let mut visited = Vec::new();
@@ -55,12 +60,12 @@ fn take(ledger: &mut Ledger, taker: usize, donors: &mut Donors, rank: usize) {
             && let Some(from) = waiting.pop()
         {
             let donor = lanes[from].incident;
-            let allowance = allowances.entry(donor).or_insert(ledger.held[donor] / 3);
+            let allowance = allowances.entry(donor).or_insert_with(|| third(ledger, donor));
             let units = ledger.lacks(taker).min(ledger.carried[from]).min(*allowance);
             *allowance -= units;
             ledger.redirect(from, to, units);
             // Dropping those with no more to give keeps the work from growing with takers × donors.
-            if ledger.carried[from] > 0 && ledger.held[donor] / 3 > 0 {
+            if ledger.carried[from] > 0 && third(ledger, donor) > 0 {
                 visited.push(from);
             }
         }

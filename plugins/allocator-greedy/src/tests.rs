@@ -2,7 +2,7 @@
 
 use wardpost_sdk::Allocator;
 use wardpost_sdk::allocation::Urgency::{self, Critical, High, Low, Moderate, Unknown};
-use wardpost_sdk::allocation::{Depot, Incident, Lane, Problem};
+use wardpost_sdk::allocation::{Capacity, Depot, Incident, Lane, Load, Problem, Trucks};
 
 use crate::Greedy;
 
@@ -82,4 +82,43 @@ fn each_step_leaves_a_line() {
             "Gives up 2 to incidents left with nothing, and keeps 58.",
         ]
     );
+}
+
+/// One depot with plenty of water, by the litre, and of tents, and trucks for `kg`. An incident is severity and
+/// population; a person needs 10 litres and a tenth of a 50 kg tent.
+fn with_trucks(kg: f64, incidents: &[(Urgency, u64)]) -> Problem {
+    let incident =
+        |&(severity, people): &(_, u64)| Incident::new(severity, people, vec![people * 10, people / 10]);
+    let lanes = (0..incidents.len()).map(|incident| Lane::new(0, incident, 5)).collect();
+    let loads = vec![Load::new(1.0, 0.001), Load::new(50.0, 0.2)];
+    Problem::new(2, vec![Depot::new(vec![1 << 40; 2])], incidents.iter().map(incident).collect(), lanes)
+        .with_trucks(Trucks::new(vec![Capacity::new(Some(kg), None)], loads))
+}
+
+/// Incident, resource and quantity.
+fn shipped(problem: &Problem) -> Vec<(usize, usize, u64)> {
+    let shipments = Greedy {}.allocate(problem).unwrap().shipments;
+    shipments.iter().map(|it| (it.incident, it.resource, it.quantity)).collect()
+}
+
+#[test]
+fn short_trucks_take_the_same_share_of_each_need_and_the_line_blames_them() {
+    let problem = with_trucks(30_000.0, &[(High, 10_000)]);
+    assert_eq!(shipped(&problem), [(0, 0, 20_000), (0, 1, 200)]);
+    let reasoning = Greedy {}.allocate(&problem).unwrap().reasoning;
+    assert_eq!(
+        reasoning.iter().find(|step| step.resource == Some(0)).unwrap().text,
+        "Number 1 in line: gets 20,000 of 100,000. There is more stock within reach, but no room on the trucks."
+    );
+}
+
+#[test]
+fn short_trucks_take_floors_first_and_the_most_severe_of_those() {
+    let with_floor = |kg| {
+        let mut problem = with_trucks(kg, &[(Low, 10_000), (Critical, 1_000)]);
+        problem.floor_steps_pct = vec![10];
+        shipped(&problem)
+    };
+    assert_eq!(with_floor(1_500.0), [(1, 0, 1_000), (1, 1, 10)]);
+    assert_eq!(with_floor(18_000.0), [(0, 0, 10_000), (1, 0, 2_000), (0, 1, 100), (1, 1, 20)]);
 }

@@ -1,17 +1,21 @@
-//! Finds the fairest plan and, among those, the one with the fewest unit-km: a min-cost flow for each resource.
+//! Finds the fairest plan and, among those, the one that travels least: a min-cost flow for each resource, and a
+//! linear program over all of them if they compete for trucks.
 
+mod cargo;
 mod flow;
 mod handovers;
 mod network;
 mod reasoning;
 mod search;
 mod slices;
+#[cfg(test)]
+mod tests;
+mod trucks;
 
 use wardpost_sdk::Allocator;
 use wardpost_sdk::allocation::{Plan, Problem};
 use wardpost_sdk::serde::Deserialize;
 
-use flow::Flow;
 use network::Network;
 
 /// It has no settings: the floor steps are part of the problem.
@@ -22,18 +26,11 @@ pub struct Optimal {}
 impl Allocator for Optimal {
     fn allocate(&self, problem: &Problem) -> Result<Plan, String> {
         let (network, mut plan) = (Network::new(problem), Plan::default());
-        reasoning::introduce(problem, &mut plan);
-        for resource in 0..problem.resource_count {
-            let mut flow = Flow::new(&network, problem.depots.iter().map(|depot| depot.stock[resource]));
-            for class in slices::classes(problem, resource) {
-                flow.serve(&class.slices, class.precedence * network.beyond_any_detour);
-            }
-            for (lane, &quantity) in network.lanes.iter().zip(flow.carried()) {
-                if quantity > 0 {
-                    plan.ship(lane, resource, quantity);
-                }
-            }
-            reasoning::explain(problem, resource, &network, flow.carried(), &mut plan);
+        let solution = trucks::solve(problem, &network);
+        reasoning::introduce(problem, solution.method, &mut plan);
+        for (resource, cargo) in solution.cargo.iter().enumerate() {
+            cargo.0.iter().for_each(|&(lane, units)| plan.ship(&network.lanes[lane], resource, units));
+            reasoning::explain(problem, resource, &network, &solution, &mut plan);
         }
         Ok(plan)
     }

@@ -38,6 +38,15 @@ impl Network {
         self.starts[incident]..self.starts[incident + 1]
     }
 
+    /// Every lane, with each incident's [range](Self::lanes_to) sorted by km.
+    pub(crate) fn nearest_first(&self) -> Vec<usize> {
+        let mut lanes: Vec<_> = (0..self.lanes.len()).collect();
+        for incident in 0..self.incidents() {
+            lanes[self.lanes_to(incident)].sort_unstable_by_key(|&lane| (self.lanes[lane].km, lane));
+        }
+        lanes
+    }
+
     pub(crate) fn km(&self, lane: usize) -> i64 {
         self.lanes[lane].km.into()
     }

@@ -2,8 +2,8 @@
 
 use wardpost_sdk::allocation::{Problem, Urgency};
 
-/// By [`rank`].
-pub(crate) const SEVERITIES: [&str; 5] = ["critical", "high", "moderate", "low", "unknown"];
+/// How many values [`rank`] has.
+pub(crate) const SEVERITIES: usize = 5;
 
 /// Part of one incident's need.
 pub(crate) struct Slice {
@@ -37,9 +37,9 @@ pub(crate) fn cut(problem: &Problem, need: u64, step: usize) -> u64 {
 
 /// In the order in which they are served.
 pub(crate) fn classes(problem: &Problem, resource: usize) -> impl Iterator<Item = PriorityClass> {
-    let count = (problem.floor_steps_pct.len() + 1) * SEVERITIES.len();
+    let count = (problem.floor_steps_pct.len() + 1) * SEVERITIES;
     (0..count).map(move |class| {
-        let (step, severity) = (class / SEVERITIES.len(), class % SEVERITIES.len());
+        let (step, severity) = (class / SEVERITIES, class % SEVERITIES);
         let members = problem.incidents.iter().enumerate().filter(|(_, it)| rank(it.severity) == severity);
         let slices = members.filter_map(|(incident, it)| {
             let below = step.checked_sub(1).map_or(0, |step| cut(problem, it.need[resource], step));
@@ -48,4 +48,19 @@ pub(crate) fn classes(problem: &Problem, resource: usize) -> impl Iterator<Item 
         });
         PriorityClass { precedence: (count - class) as i64, slices: slices.collect() }
     })
+}
+
+/// The [`classes`] of all resources side by side: for each rank in turn, its slices by resource.
+pub(crate) fn ranks(problem: &Problem) -> impl Iterator<Item = Vec<Vec<Slice>>> {
+    let mut classes: Vec<_> =
+        (0..problem.resource_count).map(|resource| classes(problem, resource)).collect();
+    std::iter::from_fn(move || {
+        let rank: Vec<_> = classes.iter_mut().filter_map(Iterator::next).map(|class| class.slices).collect();
+        (!rank.is_empty()).then_some(rank)
+    })
+}
+
+/// What all incidents together need of `resource`.
+pub(crate) fn total_need(problem: &Problem, resource: usize) -> f64 {
+    problem.incidents.iter().map(|incident| incident.need[resource] as f64).sum()
 }

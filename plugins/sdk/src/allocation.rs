@@ -2,6 +2,9 @@
 //!
 //! Depots, incidents and resources are named by their index.
 
+use crate::trucks::TruckSource;
+pub use crate::trucks::{Capacity, Load, Trucks};
+
 /// Numbers and never report text, so that no report can steer an allocator.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -16,17 +19,36 @@ pub struct Problem {
     pub lanes: Vec<Lane>,
     /// Rising percentages of need. Every incident should reach one step before any gets the next.
     pub floor_steps_pct: Vec<u32>,
+    pub(crate) trucks: TruckSource,
 }
 
 impl Problem {
-    /// A problem with no floor steps.
+    /// A problem with no floor steps, and no limit on trucks.
     pub fn new(
         resource_count: usize,
         depots: Vec<Depot>,
         incidents: Vec<Incident>,
         lanes: Vec<Lane>,
     ) -> Self {
-        Self { resource_count, depots, incidents, lanes, floor_steps_pct: Vec::new() }
+        Self {
+            resource_count,
+            depots,
+            incidents,
+            lanes,
+            floor_steps_pct: Vec::new(),
+            trucks: TruckSource::default(),
+        }
+    }
+
+    /// The same problem with these trucks, for a test.
+    #[must_use]
+    pub fn with_trucks(self, trucks: Trucks) -> Self {
+        Self { trucks: TruckSource::Given(trucks), ..self }
+    }
+
+    /// The depots' trucks, all empty. Each call asks the host, so keep or clone the answer.
+    pub fn trucks(&self) -> Trucks {
+        self.trucks.get()
     }
 }
 
@@ -141,4 +163,16 @@ pub struct Step {
     pub resource: Option<usize>,
     /// The line.
     pub text: String,
+}
+
+/// Formats a number for a line of reasoning, with a comma between thousands.
+///
+/// ```
+/// assert_eq!(wardpost_sdk::allocation::grouped(1_344_009), "1,344,009");
+/// ```
+pub fn grouped(number: u64) -> String {
+    match number / 1000 {
+        0 => number.to_string(),
+        thousands => format!("{},{:03}", grouped(thousands), number % 1000),
+    }
 }

@@ -49,6 +49,6 @@ pub trait InjectionGuard {
 
 /// Turns verified incidents and stock into shipments.
 pub trait Allocator {
-    /// The host refuses a plan that ships more than stock or need, or uses no lane.
+    /// The host refuses a plan that ships more than stock, need or the trucks allow, or uses no lane.
     fn allocate(&self, problem: &Problem) -> Result<Plan, String>;
 }

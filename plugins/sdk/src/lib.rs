@@ -57,6 +57,7 @@ pub mod scalars;
 pub mod testing;
 #[cfg(test)]
 mod tests;
+mod trucks;
 #[doc(hidden)]
 pub mod uri;
 

@@ -7,3 +7,4 @@ mod scenario;
 mod solve;
 mod sources;
 mod tools;
+mod trucks;

@@ -1,5 +1,6 @@
 //! Runs an allocator component on a problem, and checks the plan that it returns.
 
+mod capacity;
 mod optimality;
 mod plan;
 mod problem;
@@ -25,7 +26,8 @@ pub struct Allocator {
 pub struct Allocation {
     /// The plan. Its shipments are sorted, none is empty, and no two share a lane and a resource.
     pub plan: Plan,
-    /// Whether no plan is fairer, and none as fair travels fewer unit-km.
+    /// Whether the host has proved that no plan is fairer, and none as fair travels less. Where several resources
+    /// compete for a depot's trucks it seldom can, even of the best plan.
     pub is_optimal: bool,
 }
 
@@ -74,9 +76,11 @@ impl Allocator {
         let name = || self.name().to_owned();
         let failed = |cause: String| AllocationError::Failed { name: name(), cause: printable(&cause) };
         let lanes = problem::check(&problem).map_err(AllocationError::Problem)?;
+        capacity::check_problem(&problem).map_err(AllocationError::Problem)?;
         let plan = self.plugin.allocate(Arc::clone(&problem)).await.map_err(|it| failed(it.to_string()))?;
         let checked = tokio::task::spawn_blocking(move || {
             let plan = plan::check(&problem, &lanes, plan)?;
+            capacity::check_plan(&problem, &plan)?;
             Ok(Allocation { is_optimal: optimality::is_optimal(&problem, &lanes, &plan.shipments), plan })
         });
         let checked = checked.await.map_err(|error| failed(error.to_string()))?;

@@ -2,11 +2,15 @@
 //!
 //! Source and sink are one node, the hub, since a plan may ship any total. Each way into an incident is joined to
 //! each way out, which leaves only the depots and the hub to search.
+//!
+//! Under a capacity, each resource is judged as if it had the trucks to itself. No plan that shares them can do
+//! better, so a yes is still a proof, but a no is not.
 
 use std::collections::VecDeque;
 
 use wardpost_model::logistics::{Problem, Shipment, Urgency};
 
+use super::capacity::shippable;
 use super::problem::Lanes;
 
 const SEVERITIES: [Urgency; 5] =
@@ -14,7 +18,7 @@ const SEVERITIES: [Urgency; 5] =
 
 const NO_EDGE: i64 = i64::MAX;
 
-/// Returns whether the plan is optimal. `shipments` must have been checked, and none may be empty.
+/// Returns whether the plan is proved optimal. `shipments` must have been checked, and none may be empty.
 pub(super) fn is_optimal(problem: &Problem, lanes: &Lanes, shipments: &[Shipment]) -> bool {
     let longest = problem.lanes.iter().map(|lane| lane.2).max().unwrap_or(0);
     let class_gap = problem.depots.len() as i64 * i64::from(longest) + 1;
@@ -46,7 +50,7 @@ fn residual_graph(
     let mut shipped = vec![0; hub];
     shipments.iter().for_each(|shipment| shipped[shipment.0 as usize] += shipment.3);
     for (index, (depot, shipped)) in problem.depots.iter().zip(shipped).enumerate() {
-        if shipped < depot.stock[resource] {
+        if shipped < shippable(problem, depot, resource) {
             graph[index][hub] = 0;
         }
         if shipped > 0 {

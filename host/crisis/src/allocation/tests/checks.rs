@@ -19,7 +19,11 @@ fn problem_with(pointer: &str, value: Value) -> Problem {
 
 fn checked(shipments: Vec<Shipment>, reasoning: Vec<Step>) -> Result<Plan, String> {
     let problem = problem_with("/resources/0", json!("water"));
-    plan::check(&problem, &problem::check(&problem).unwrap(), Plan { shipments, reasoning })
+    plan::check(
+        &problem,
+        &problem::check(&problem).unwrap(),
+        Plan { shipments, reasoning, has_read_capacities: false },
+    )
 }
 
 #[test]

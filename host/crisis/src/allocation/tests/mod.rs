@@ -3,3 +3,4 @@
 mod brute_force;
 mod checks;
 mod properties;
+mod trucks;

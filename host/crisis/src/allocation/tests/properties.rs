@@ -13,8 +13,8 @@ use crate::allocation::{Allocation, Allocator, optimality, problem};
 
 static EXECUTOR: LazyLock<tokio::runtime::Runtime> =
     LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());
-static GREEDY: LazyLock<Allocator> = LazyLock::new(|| start("allocator-greedy"));
-static OPTIMAL: LazyLock<Allocator> = LazyLock::new(|| start("allocator-optimal"));
+pub(super) static GREEDY: LazyLock<Allocator> = LazyLock::new(|| start("allocator-greedy"));
+pub(super) static OPTIMAL: LazyLock<Allocator> = LazyLock::new(|| start("allocator-optimal"));
 
 fn start(name: &str) -> Allocator {
     let cache = tempfile::tempdir().unwrap();
@@ -29,12 +29,12 @@ fn start(name: &str) -> Allocator {
 }
 
 /// Panics if the host refuses the plan.
-fn solve(allocator: &Allocator, problem: &Problem) -> Allocation {
+pub(super) fn solve(allocator: &Allocator, problem: &Problem) -> Allocation {
     EXECUTOR.block_on(allocator.solve(Arc::new(problem.clone()))).unwrap()
 }
 
 /// With up to this many depots, incidents and resources.
-fn problems(
+pub(super) fn problems(
     (depots, incidents, resources): (usize, usize, usize),
     stock: impl Strategy<Value = u64> + Clone,
     need: impl Strategy<Value = u64> + Clone,
@@ -78,7 +78,7 @@ fn tiny() -> impl Strategy<Value = Problem> {
 }
 
 /// Scarce and plentiful; with many equal distances; and with numbers at the ends of their range.
-fn larger() -> impl Strategy<Value = Problem> {
+pub(super) fn larger() -> impl Strategy<Value = Problem> {
     let huge = || prop_oneof![0..3_u64, any::<u64>(), u64::MAX - 2..=u64::MAX];
     prop_oneof![
         problems((12, 80, 3), 0..300_u64, 0..100_u64, 0..1000_u32),
