@@ -1,4 +1,7 @@
-"""Solves an allocation problem with scipy's HiGHS and with OR-Tools, and prints each one's cost and time."""
+"""Solves an allocation problem with scipy's HiGHS and with OR-Tools, and prints each one's cost and time.
+
+A problem with trucks is a different program, which `trucks.py` solves.
+"""
 
 # Only the benchmark installs these packages, so the linter goes without them.
 # mypy: disable-error-code="import-not-found, import-untyped"
@@ -12,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import trucks
 from ortools.graph.python.min_cost_flow import SimpleMinCostFlow
 from scipy.optimize import linprog
 from scipy.sparse import csr_array
@@ -88,6 +92,9 @@ def or_tools(flow: Network) -> tuple[int, float]:
 
 def main() -> None:
     problem = json.loads(Path(sys.argv[1]).read_text())
+    if problem.get("unit_loads"):
+        print(json.dumps(trucks.solve(problem)))
+        return
     networks = [network(problem, resource) for resource in range(len(problem["resources"]))]
     answers = {}
     for solve in (highs, or_tools):

@@ -1,15 +1,12 @@
 //! One large problem, put to both allocators, to HiGHS and to OR-Tools.
 
-use std::path::Path;
-use std::process::Stdio;
 use std::time::Instant;
 
 use serde::Deserialize;
-use tokio::process::Command;
 use wardpost_model::logistics::{Problem, Shipment};
 
 use super::outcome::Outcome;
-use super::problem;
+use super::{native, problem};
 use crate::project::Project;
 use crate::report::{Report, quantile};
 
@@ -59,18 +56,10 @@ async fn solve(project: &Project, problem: &Problem, allocator: &str) -> Solved 
     }
 }
 
-async fn solve_natively(problem: &Path) -> Natives {
-    let mut command = Command::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../scripts/solvers"));
-    let output =
-        command.arg(problem).stdout(Stdio::piped()).spawn().unwrap().wait_with_output().await.unwrap();
-    assert!(output.status.success(), "the native solvers failed");
-    serde_json::from_slice(&output.stdout).unwrap()
-}
-
 pub(super) async fn measure(report: &mut Report) {
-    let (project, problem) = (Project::new(), problem::generate());
+    let (project, problem) = (Project::new(), problem::generate(2_000, 50));
     project.save(FILE, serde_json::to_vec(&problem).unwrap());
-    let Natives { highs, or_tools } = solve_natively(&project.path(FILE)).await;
+    let Natives { highs, or_tools } = native::solve(&project.path(FILE)).await;
     let optimal = solve(&project, &problem, "builtin:allocator-optimal").await;
     let greedy = solve(&project, &problem, "builtin:allocator-greedy").await;
     assert!(optimal.is_optimal, "the host does not find the plan optimal");
