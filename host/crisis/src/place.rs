@@ -33,7 +33,7 @@ impl Point {
     }
 }
 
-/// The administrative level of a place, smallest first.
+/// The level of a place, smallest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Extent {
@@ -41,8 +41,12 @@ pub enum Extent {
     Town,
     /// A second-level division, such as a US county or a Philippine province.
     District,
+    /// An island or metropolitan area that is made of districts or towns, such as Panay or Greater Boston.
+    Subregion,
     /// A first-level division, such as a US state.
     Province,
+    /// An island or region that is made of provinces, such as Mindanao or New England.
+    Region,
     /// A whole country.
     Country,
 }
@@ -53,7 +57,7 @@ pub struct Place {
     /// Its usual name.
     #[serde(rename = "place")]
     pub name: String,
-    /// Its administrative level.
+    /// Its level.
     pub extent: Extent,
     /// The district that it is or is in.
     pub district: Option<String>,
@@ -79,14 +83,6 @@ impl Place {
             .filter(|(extent, _)| *extent > self.extent)
             .filter_map(|(_, name)| name.as_deref());
         [self.name.as_str()].into_iter().chain(around).collect::<Vec<_>>().join(", ")
-    }
-
-    /// Whether `other` is a smaller place inside this one. No place contains itself.
-    pub fn contains(&self, other: &Self) -> bool {
-        self.extent > other.extent
-            && self.country == other.country
-            && (self.extent > Extent::Province || self.province == other.province)
-            && (self.extent > Extent::District || self.district == other.district)
     }
 
     /// The part of an incident's id that names this place, such as `san-marcos-1f0c`.

@@ -3,6 +3,7 @@
 mod dispatch;
 mod extract;
 mod files;
+mod places;
 mod scenario;
 mod solve;
 mod sources;

@@ -12,9 +12,7 @@ pub(super) fn subjects<'g>(mentions: &[Mention<'g>]) -> Vec<Mention<'g>> {
     let mut subjects: Vec<Mention<'g>> = Vec::new();
     for mention in mentions {
         match subjects.last_mut() {
-            Some(last) if last.end == mention.start && mention.entry.contains(last.entry) => {
-                last.end = mention.end
-            }
+            Some(last) if mention.is_address => last.end = mention.end,
             _ => subjects.push(*mention),
         }
     }

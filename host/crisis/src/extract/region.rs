@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use crate::gazetteer::Entry;
+use crate::{Extent, Point};
 
 /// The fewest mentions that put a place in the region. One mention may be a passing remark.
 const MIN_MENTIONS: usize = 2;
@@ -14,28 +15,63 @@ const PROVINCE_SHARE: usize = 15;
 
 /// From this many mentions on, a country that is not among the frequent ones is not so by chance.
 const SIGNIFICANT_MENTIONS: usize = 100;
+/// From this many mentions of provinces or places in them, a batch may be called local to the frequent ones.
+const LOCAL_MENTIONS: usize = 40;
+/// The percentage of those mentions that the frequent provinces must then have.
+const LOCAL_PERCENT: usize = 60;
+/// A place this far from each of them is not struck by the same event, as a rule.
+const REMOTE_KM: f64 = 300.0;
 
 #[derive(Debug, Default)]
 pub(super) struct Region {
     /// Each affected country, with its affected provinces.
     countries: HashMap<String, HashSet<String>>,
     mentions: usize,
+    /// The towns that several reports name beyond doubt.
+    towns: HashSet<[u64; 2]>,
+    /// The places named in the affected provinces, if the batch is large and mostly about those.
+    core: Vec<Point>,
 }
 
 impl Region {
     pub(super) fn of(mentioned: &[&Entry]) -> Self {
         let countries = mentioned.iter().filter_map(|entry| entry.divisions.country.as_deref());
         let countries = frequent(countries, COUNTRY_SHARE).map(|country| (country.into(), HashSet::new()));
-        let mut region = Self { countries: countries.collect(), mentions: mentioned.len() };
+        let towns = mentioned.iter().filter(|it| it.extent == Extent::Town).map(|it| position(it));
+        let mut region = Self {
+            countries: countries.collect(),
+            mentions: mentioned.len(),
+            towns: frequent(towns, usize::MAX).collect(),
+            core: Vec::new(),
+        };
         let provinces = mentioned
             .iter()
             .filter_map(|it| it.divisions.country.as_deref().zip(it.divisions.province.as_deref()));
-        for (country, province) in frequent(provinces, PROVINCE_SHARE) {
+        for (country, province) in frequent(provinces.clone(), PROVINCE_SHARE) {
             if let Some(provinces) = region.countries.get_mut(country) {
                 provinces.insert(province.into());
             }
         }
+        let inside = Vec::from_iter(mentioned.iter().filter(|entry| region.has_province(entry)));
+        let all = provinces.count();
+        if all >= LOCAL_MENTIONS && 100 * inside.len() >= LOCAL_PERCENT * all {
+            let mut seen = HashSet::new();
+            region.core = inside.iter().filter(|it| seen.insert(position(it))).map(|it| it.point).collect();
+        }
         region
+    }
+
+    /// Whether the batch is large and about a few provinces, and this place is far from them.
+    pub(super) fn is_remote(&self, entry: &Entry) -> bool {
+        !self.core.is_empty()
+            && !entry.is_added
+            && entry.extent < Extent::Region
+            && !self.has_province(entry)
+            && self.core.iter().all(|point| point.km_to(entry.point) > REMOTE_KM)
+    }
+
+    pub(super) fn has_town(&self, entry: &Entry) -> bool {
+        entry.extent == Extent::Town && self.towns.contains(&position(entry))
     }
 
     pub(super) fn is_known(&self) -> bool {
@@ -44,7 +80,16 @@ impl Region {
 
     /// Whether the batch is large, and plainly about other countries.
     pub(super) fn excludes(&self, entry: &Entry) -> bool {
-        self.mentions >= SIGNIFICANT_MENTIONS && self.is_known() && !self.has_country(entry)
+        self.is_significant() && !self.has_country(entry)
+    }
+
+    /// Whether the batch is large enough to say which countries it is about.
+    pub(super) fn is_significant(&self) -> bool {
+        self.mentions >= SIGNIFICANT_MENTIONS && self.is_known()
+    }
+
+    pub(super) fn has_code(&self, country: &str) -> bool {
+        self.countries.contains_key(country)
     }
 
     pub(super) fn has_country(&self, entry: &Entry) -> bool {
@@ -61,6 +106,10 @@ impl Region {
     fn provinces_around(&self, entry: &Entry) -> Option<&HashSet<String>> {
         self.countries.get(entry.divisions.country.as_deref()?)
     }
+}
+
+fn position(entry: &Entry) -> [u64; 2] {
+    [entry.point.lat, entry.point.lon].map(f64::to_bits)
 }
 
 /// Returns the values that make up at least one in `share` of `items`.

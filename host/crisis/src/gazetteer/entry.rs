@@ -7,6 +7,9 @@ use unicode_normalization::char::is_combining_mark;
 
 use crate::{Extent, Place, Point};
 
+/// The weight of a place of 100,000 people.
+const WELL_KNOWN: i32 = 50;
+
 /// How likely a name is to mean something other than the place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Ambiguity {
@@ -37,6 +40,8 @@ pub(crate) struct Entry {
     pub weight: i32,
     /// Whether the officer added it with `--places`.
     pub is_added: bool,
+    /// Whether it is its country's capital.
+    pub is_capital: bool,
     pub name: String,
     pub extent: Extent,
     pub divisions: Divisions,
@@ -53,6 +58,7 @@ impl Entry {
             ambiguity: Ambiguity::Distinct,
             weight: 0,
             is_added: true,
+            is_capital: false,
             name: place.name.clone(),
             extent: place.extent,
             divisions: Divisions { country, province, district },
@@ -67,13 +73,17 @@ impl Entry {
         Place { name: self.name.clone(), extent: self.extent, district, province, country, point: self.point }
     }
 
-    /// Whether `inner` is a smaller place inside this one.
-    pub(crate) fn contains(&self, inner: &Self) -> bool {
-        let (outer, divisions) = (&self.divisions, &inner.divisions);
-        self.extent > inner.extent
-            && outer.country == divisions.country
-            && (self.extent > Extent::Province || outer.province == divisions.province)
-            && (self.extent > Extent::District || outer.district == divisions.district)
+    pub(crate) fn km_to(&self, other: &Self) -> f64 {
+        self.point.km_to(other.point)
+    }
+
+    pub(crate) fn shares_country(&self, other: &Self) -> bool {
+        self.divisions.country == other.divisions.country
+    }
+
+    /// Whether it is well enough known to be named without an "in" before it or a province after it.
+    pub(crate) fn is_well_known(&self) -> bool {
+        self.prominence() >= WELL_KNOWN
     }
 
     /// Whether both are names of one place.
@@ -84,7 +94,7 @@ impl Entry {
     /// The rank of this place among those of the same name. A division often has its chief town's name, and then the
     /// town is usually meant, so a division must be five times larger to come first.
     pub(crate) fn prominence(&self) -> i32 {
-        self.weight - if matches!(self.extent, Extent::District | Extent::Province) { 7 } else { 0 }
+        self.weight - if matches!(self.extent, Extent::Town | Extent::Country) { 0 } else { 7 }
     }
 }
 

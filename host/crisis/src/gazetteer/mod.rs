@@ -1,6 +1,7 @@
-//! Finds places by name or by position, among those of GeoNames and the officer's own.
+//! Finds places by name or by position, among the bundled ones and the officer's own.
 
 mod entry;
+mod nesting;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -9,6 +10,7 @@ use std::cmp::Reverse;
 use std::sync::{Arc, LazyLock};
 
 pub(crate) use entry::{Ambiguity, Entry, fold};
+pub(crate) use table::is_given_name;
 
 use crate::{Extent, Place, Point};
 
@@ -41,7 +43,7 @@ pub enum PlaceError {
     },
 }
 
-/// Towns of 1,000 people or more, their districts, provinces and countries, and added places.
+/// Towns of 1,000 people or more, their districts, provinces and countries, islands and regions, and added places.
 #[derive(Debug)]
 pub struct Gazetteer {
     area: Option<String>,

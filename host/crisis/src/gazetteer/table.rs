@@ -1,5 +1,6 @@
 //! The bundled table of places. It is sorted by name and compressed in blocks, each inflated when first needed.
 
+use std::collections::HashSet;
 use std::io::Read;
 use std::sync::{LazyLock, OnceLock};
 
@@ -12,6 +13,10 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| Table::open(include_bytes!("pla
 
 struct Table {
     divisions: Vec<Divisions>,
+    /// The outlines of the regions, compressed.
+    outlines: &'static [u8],
+    /// People's given names, compressed.
+    given_names: &'static [u8],
     blocks: Vec<Block>,
 }
 
@@ -37,13 +42,14 @@ impl Table {
             let compressed = bytes.split_off(..length.parse().ok()?)?;
             Some(Block { first_key: first_key.into(), compressed, entries: OnceLock::new() })
         });
-        let divisions = members.next().map(|mut member| inflate(&mut member.compressed)).unwrap_or_default();
-        let divisions = divisions.leak().lines().map(|line| {
+        let mut next = || members.next().map(|member| member.compressed).unwrap_or_default();
+        let (mut divisions, outlines, given_names) = (next(), next(), next());
+        let divisions = inflate(&mut divisions).leak().lines().map(|line| {
             let mut names = line.split('\t').map(|name| Some(name).filter(|name| !name.is_empty()));
             let mut next = || names.next().flatten().map(Into::into);
             Divisions { country: next(), province: next(), district: next() }
         });
-        Self { divisions: divisions.collect(), blocks: members.collect() }
+        Self { divisions: divisions.collect(), outlines, given_names, blocks: members.collect() }
     }
 }
 
@@ -56,10 +62,13 @@ impl Block {
 fn entry(line: &str) -> Option<Entry> {
     let mut fields = line.split('\t');
     let (key, name) = (fields.next()?, fields.next()?);
-    let extent = match fields.next()? {
-        "t" => Extent::Town,
+    let level = fields.next()?;
+    let extent = match level {
+        "t" | "T" => Extent::Town,
         "d" => Extent::District,
+        "s" => Extent::Subregion,
         "p" => Extent::Province,
+        "r" => Extent::Region,
         _ => Extent::Country,
     };
     let mut number = || fields.next()?.parse::<i32>().ok();
@@ -76,6 +85,7 @@ fn entry(line: &str) -> Option<Entry> {
         divisions: TABLE.divisions.get(number()? as usize)?.clone(),
         point: Point::new(f64::from(number()?) / 100.0, f64::from(number()?) / 100.0)?,
         is_added: false,
+        is_capital: level == "T",
     })
 }
 
@@ -89,6 +99,18 @@ pub(super) fn from(key: &str) -> &'static [Entry] {
 /// Every entry. A place appears once for each of its names.
 pub(super) fn all() -> impl Iterator<Item = &'static Entry> {
     TABLE.blocks.iter().flat_map(Block::entries)
+}
+
+/// The text of the regions' outlines, one on each line.
+pub(super) fn outlines() -> String {
+    inflate(&mut { TABLE.outlines })
+}
+
+/// Whether this folded word is a common given name.
+pub(crate) fn is_given_name(key: &str) -> bool {
+    static NAMES: LazyLock<HashSet<&str>> =
+        LazyLock::new(|| inflate(&mut { TABLE.given_names }).leak().lines().collect());
+    NAMES.contains(key)
 }
 
 #[cfg(test)]

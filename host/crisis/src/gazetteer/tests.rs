@@ -45,3 +45,29 @@ fn an_added_place_wins_by_name_alias_and_position() {
     assert_eq!(gazetteer.nearest(Point { lat: 35.33, lon: -97.49 }).unwrap().name, "Moore");
     assert_eq!(gazetteer.nearest(Point { lat: -40.0, lon: -130.0 }), None);
 }
+
+#[test]
+fn a_place_contains_the_smaller_ones_inside_it_and_no_others() {
+    let gazetteer = Gazetteer::new(None, vec![]).unwrap();
+    let find = |address| gazetteer.find(address).unwrap();
+    for (outer, inside, outside) in [
+        ("Metro Manila", "Marikina, PH", "Cainta"),
+        ("Bohol", "Loon, PH", "Tacloban"),
+        ("Mindanao, PH", "Cateel", "Tacloban"),
+        ("Mindanao, PH", "Davao Oriental", "Bohol"),
+        ("Visayas", "Negros, PH", "Mindoro"),
+        ("Samar, PH", "Guiuan", "Tacloban"),
+        ("Java, ID", "Central Java", "Bali, ID"),
+        ("Tafea", "Tanna, VU", "Efate, VU"),
+        ("Tanna, VU", "Isangel", "Port-Vila"),
+        ("Long Island, US", "Hempstead, New York", "Albany, New York"),
+        ("Greater Boston", "Cambridge, Massachusetts", "Worcester, Massachusetts"),
+    ] {
+        let [outer, inside, outside] = [outer, inside, outside].map(find);
+        assert!(outer.contains(&inside), "{outer:?} {inside:?}");
+        assert!(
+            !inside.contains(&outer) && !outer.contains(&outer) && !outer.contains(&outside),
+            "{outer:?}"
+        );
+    }
+}

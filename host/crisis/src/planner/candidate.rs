@@ -3,12 +3,12 @@
 use std::collections::{BTreeSet, HashMap};
 
 use jiff::Timestamp;
-use wardpost_model::{cut, sha256_hex};
+use wardpost_model::cut;
 
 use super::context::Statement;
 use crate::Override;
 use crate::verified::{Evidence, EvidenceKind};
-use crate::{Hazard, Need, Place};
+use crate::{Hazard, Need, Place, Point};
 
 /// The limit on quoted text: a few lines of a page or a whole short message.
 const QUOTE_BYTES: usize = 400;
@@ -16,6 +16,9 @@ const QUOTE_BYTES: usize = 400;
 /// How many reports are quoted as evidence. An officer reads the first and the latest reports, and finds the rest by
 /// their rows.
 const QUOTED_REPORTS: usize = 6;
+
+/// Two positions of one address that are this close are one place.
+const SAME_PLACE_KM: f64 = 1.0;
 
 pub(super) struct Candidate<'a> {
     pub(super) id: String,
@@ -63,20 +66,40 @@ impl Candidate<'_> {
     pub(super) fn needs(&self) -> BTreeSet<Need> {
         self.statements.iter().flat_map(|statement| &statement.claim.needs).copied().collect()
     }
+
+    /// Where reports put it, before an officer gave it more exact coordinates.
+    fn reported_point(&self) -> Point {
+        let reported = self.statements.first().and_then(|it| it.claim.place.as_ref());
+        reported.filter(|it| it.address() == self.place.address()).unwrap_or(self.place).point
+    }
+
+    /// The hazard as it was first reported, which later reports cannot change. Of reports with the same time, one
+    /// that agrees with the incident's type counts as first.
+    fn first_hazard(&self) -> Hazard {
+        let Some(first) = self.statements.first() else { return self.hazard };
+        let time = first.report.time;
+        let mut earliest = self.statements.iter().take_while(|it| time.is_some() && it.report.time == time);
+        if earliest.any(|it| it.claim.hazard == self.hazard) { self.hazard } else { first.claim.hazard }
+    }
 }
 
 /// Gives each candidate an id that says what and where it is, and that stays the same as further reports come in.
+/// Of two that would share one, the first to be reported keeps it.
 pub(super) fn name(candidates: &mut [Candidate<'_>]) {
+    let mut by_age = Vec::from_iter(candidates);
+    by_age.sort_by_key(|candidate| {
+        let first = candidate.statements.first().map(|it| (it.report.time, it.report.row));
+        (first.is_none(), first)
+    });
+    let mut owners: HashMap<String, Point> = HashMap::new();
     let mut taken: HashMap<String, usize> = HashMap::new();
-    for candidate in candidates {
-        let words = candidate
-            .place
-            .name
-            .split(|letter: char| !letter.is_alphanumeric())
-            .filter(|word| !word.is_empty());
-        let slug = words.collect::<Vec<_>>().join("-").to_lowercase();
-        let hash = sha256_hex(candidate.place.address());
-        let id = format!("{}-{}-{}", candidate.hazard.name(), cut(&slug, 40), cut(&hash, 4));
+    for candidate in by_age {
+        let (mut key, point) = (candidate.place.key(), candidate.reported_point());
+        // Two villages of one district may share a name.
+        if owners.entry(key.clone()).or_insert(point).km_to(point) > SAME_PLACE_KM {
+            key = candidate.place.key_with(&format!("{:.2},{:.2}", point.lat, point.lon));
+        }
+        let id = format!("{}-{key}", candidate.first_hazard().name());
         let count = taken.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1);
         candidate.id = if *count == 1 { id } else { format!("{id}-{count}") };
     }

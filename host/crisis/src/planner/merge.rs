@@ -15,13 +15,38 @@ use crate::{Claim, Extent, Hazard, Place};
 /// disasters at one place seldom do.
 const MAX_REPORT_GAP: SignedDuration = SignedDuration::from_hours(30 * 24);
 
+/// The longest gap between the reports of a cause and those of its effect. Slopes and walls give way within days.
+const MAX_EFFECT_GAP: SignedDuration = SignedDuration::from_hours(7 * 24);
+
+/// An incident is named for its cause unless the effect has more than this many times its reports. One mention of a
+/// storm should not rename a flood that a hundred report.
+const MAX_EFFECT_LEAD: usize = 4;
+
+/// Each hazard that others bring about, with those others. An effect comes before its causes, so that a collapse
+/// joins a landslide and both join an earthquake.
+const CAUSES: [(Hazard, &[Hazard]); 5] = {
+    use Hazard::{
+        Collapse, Cyclone, Earthquake, Explosion, Fire, Flood, Landslide, Storm, Tornado, Tsunami, Volcano,
+    };
+    [
+        (Collapse, &[Earthquake, Tsunami, Landslide, Flood, Cyclone, Tornado, Storm, Explosion]),
+        (Fire, &[Explosion]),
+        (Landslide, &[Earthquake, Volcano, Flood, Cyclone, Storm]),
+        (Flood, &[Tsunami, Cyclone, Storm]),
+        (Tsunami, &[Earthquake]),
+    ]
+};
+
 /// The reason code and message for a claim that cannot become an incident.
 fn rejection(screened: &Screened, claim: &Claim) -> Option<(&'static str, &'static str)> {
     match &claim.place {
         _ if screened.is_hostile => {
             Some(("quarantined", "The report holds quarantined text, so it is not believed."))
         }
-        None => Some(("no_place", "No known place is named. An officer can add one with --places.")),
+        None => Some((
+            "no_place",
+            "No known place is named that supplies could go to. An officer can add one with --places.",
+        )),
         Some(Place { extent: Extent::Country, .. }) => {
             Some(("too_wide", "Only a country is named, and supplies need a destination."))
         }
@@ -92,6 +117,7 @@ fn by_hazard<'a>(place: &'a Place, statements: &[Statement<'a>]) -> Vec<Candidat
     for statement in statements {
         groups.entry(narrowed(narrowed(statement.claim.hazard))).or_default().push(*statement);
     }
+    join_effects(&mut groups);
     let candidate = |(hazard, mut statements): (_, Vec<Statement<'a>>)| {
         let rows = statements.iter().map(|statement| statement.report.row).collect();
         copies::deduplicate(&mut statements);
@@ -106,4 +132,28 @@ fn by_hazard<'a>(place: &'a Place, statements: &[Statement<'a>]) -> Vec<Candidat
         }
     };
     groups.into_iter().map(candidate).collect()
+}
+
+/// Makes one group of a cause and its effects, since they strike the same people. Each group is oldest first.
+fn join_effects(groups: &mut BTreeMap<Hazard, Vec<Statement<'_>>>) {
+    for (effect, causes) in CAUSES {
+        let Some(effects) = groups.get(&effect) else { continue };
+        let reported = causes.iter().filter_map(|cause| groups.get_key_value(cause));
+        let likeliest = reported.filter(|(_, it)| are_close(it, effects)).max_by_key(|(_, it)| it.len());
+        let Some((&cause, reports)) = likeliest else { continue };
+        let name = if effects.len() > MAX_EFFECT_LEAD * reports.len() { effect } else { cause };
+        let mut joined = Vec::from_iter([cause, effect].iter().filter_map(|it| groups.remove(it)).flatten());
+        joined.sort_by_key(|statement| (statement.report.time, statement.report.row));
+        groups.insert(name, joined);
+    }
+}
+
+/// Whether the periods of two groups overlap or nearly do. Reports with no time may be of any.
+fn are_close(one: &[Statement<'_>], other: &[Statement<'_>]) -> bool {
+    let starts_soon_after = |later: &[Statement<'_>], earlier: &[Statement<'_>]| {
+        let start = later.iter().find_map(|statement| statement.report.time);
+        let end = earlier.last().and_then(|statement| statement.report.time);
+        start.zip(end).is_none_or(|(start, end)| start.duration_since(end) <= MAX_EFFECT_GAP)
+    };
+    starts_soon_after(one, other) && starts_soon_after(other, one)
 }

@@ -10,6 +10,8 @@ mod forecast;
 mod guard;
 mod inquiry;
 mod merge;
+#[cfg(test)]
+mod merge_tests;
 mod officer;
 mod official;
 mod overlap;

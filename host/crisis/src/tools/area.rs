@@ -134,7 +134,7 @@ impl Area {
             }
             Self::State(state, county) => {
                 let (_, own) = us_state.filter(|(own, _)| own == state)?;
-                let is_wider = own.is_none() && place.extent >= Extent::Province;
+                let is_wider = own.is_none() && place.extent >= Extent::Subregion;
                 match county {
                     Some(_) if county == own => Some(Fit::Outline(TOWN_KM)),
                     _ if is_wider => Some(Fit::Outline(WIDEST_KM.0)),
@@ -173,13 +173,13 @@ impl Circle {
 pub(super) fn may_hold(place: &Place, point: Point) -> bool {
     match place.extent {
         Extent::Town | Extent::District => false,
-        Extent::Province => place.point.km_to(point) <= WIDEST_KM.0,
+        Extent::Subregion | Extent::Province | Extent::Region => place.point.km_to(point) <= WIDEST_KM.0,
         Extent::Country => place.point.km_to(point) <= WIDEST_KM.1,
     }
 }
 
 fn holds(wide: &Place, town: &Place) -> bool {
-    wide.country == town.country && (wide.extent == Extent::Country || wide.province == town.province)
+    wide.contains(town)
 }
 
 /// From one longitude to another the short way, which may cross the 180th meridian.

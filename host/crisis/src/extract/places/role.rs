@@ -1,0 +1,231 @@
+//! Tells the place that is struck from one that a report names for another reason: where it was filed or said, where
+//! aid comes from, where people were taken, or where a quake was merely felt.
+
+use super::super::vocabulary::Cue;
+use super::super::words::{Gap, Word, after, before};
+use super::dateline::{self, Dateline};
+use super::lexicon::{
+    AID, AND, ARTICLE, AT, AUDIENCE, AUXILIARY, DIVISION, ELSEWHERE, FELT, FROM, GIVES, KILOMETRES, MILES,
+    MOVED, NEAR, PLEA, SAYS, SPOKESPERSON, TO, TOWN, WITHIN, is_figure, is_harm, tells_of_harm,
+};
+use super::mention::Mention;
+use crate::Extent;
+use crate::gazetteer::{Entry, fold};
+
+/// How many words on either side of a place are read for its role.
+const REACH: usize = 6;
+/// The weight of a city of 500,000 people.
+const HUB: i32 = 57;
+/// An event that is placed farther than this from a town is not at that town.
+const AT_TOWN_KM: f64 = 30.0;
+const KM_PER_MILE: f64 = 1.609;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Subject,
+    /// It stands in for the place that is struck, unless the report names that too.
+    Fallback,
+    Aside,
+}
+
+/// Those of `subjects` that may be struck. `words` are slices of `text`.
+pub(in super::super) fn without_asides<'g>(
+    text: &str,
+    words: &[Word<'_>],
+    subjects: &[Mention<'g>],
+) -> Vec<Mention<'g>> {
+    let has_harm = words.iter().any(is_harm);
+    let mut roles: Vec<Role> = Vec::new();
+    let mut listed = Role::Subject;
+    for (index, subject) in subjects.iter().enumerate() {
+        let is_listed =
+            subjects[..index].last().is_some_and(|previous| continues_list(words, previous, subject));
+        let own = role_in_sentence(words, subject, has_harm);
+        listed = if is_listed && own == Role::Subject { listed } else { own };
+        roles.push(match dateline::at(text, words, subject) {
+            Some(Dateline::Certain) => Role::Aside,
+            Some(Dateline::Possible) => role_of_source(words, subject, subjects.get(index + 1)),
+            None if is_speaking(words, subject) => role_of_source(words, subject, subjects.get(index + 1)),
+            None if heads_news_of_another(words, subject, subjects.get(index + 1)) => Role::Aside,
+            None => listed,
+        });
+    }
+    let with_roles = || subjects.iter().zip(&roles);
+    let is_replaced = |fallback: &Mention<'_>| {
+        with_roles().any(|(other, role)| {
+            *role == Role::Subject
+                && other.entry.extent < Extent::Country
+                && !other.entry.contains(fallback.entry)
+        })
+    };
+    let kept = with_roles().filter(|(subject, role)| match role {
+        Role::Subject => true,
+        Role::Fallback => !is_replaced(subject),
+        Role::Aside => false,
+    });
+    kept.map(|(subject, _)| *subject).collect()
+}
+
+/// Whether the report says in so many words that harm is at this place, and does not name it in passing.
+pub(in super::super) fn is_scene(words: &[Word<'_>], subject: &Mention<'_>) -> bool {
+    let mut earlier = lead(words, subject);
+    let preposition = earlier.next();
+    let is_at = preposition.is_some_and(|word| AT.has(word) || word.has(Cue::People));
+    let later =
+        words[subject.end..].iter().take(REACH).take_while(|word| word.gap < Gap::Stop && !SAYS.has(word));
+    // With no preposition, the harm must follow at once: "Loon: 12 dead" or "Loon needs water".
+    let is_told_after = later.take(if is_at { REACH } else { 2 }).any(tells_of_harm);
+    !words[subject.start].is_tag
+        && role_in_sentence(words, subject, false) != Role::Aside
+        && !is_destination(words, subject)
+        && !is_speaking(words, subject)
+        && (is_at && (preposition.is_some_and(tells_of_harm) || earlier.any(tells_of_harm))
+            || is_told_after && (is_at || preposition.is_none_or(|word| AND.has(word))))
+}
+
+/// The words before a place in its clause, nearest first, after any "the town of".
+fn lead<'w, 'a>(words: &'w [Word<'a>], subject: &Mention<'_>) -> impl Iterator<Item = &'w Word<'a>> {
+    let is_of = before(words, subject.start).next().is_some_and(|word| WITHIN.has(word) && !AT.has(word));
+    let is_label = |word: &&Word<'_>| {
+        [&ARTICLE, &TOWN, &DIVISION].iter().any(|list| list.has(word))
+            || word.has(Cue::Locative)
+                && (word.key.ends_with("ern") || ["central", "downtown"].contains(&&*word.key))
+    };
+    before(words, subject.start).take(REACH + 4).skip(usize::from(is_of)).skip_while(is_label).take(REACH)
+}
+
+fn continues_list(words: &[Word<'_>], previous: &Mention<'_>, subject: &Mention<'_>) -> bool {
+    let is_in_list = words[subject.start].gap <= Gap::Comma
+        && match &words[previous.end..subject.start] {
+            [] => true,
+            [word] => AND.has(word),
+            _ => false,
+        };
+    is_in_list && !after(words, subject.end - 1).take(2).any(is_harm)
+}
+
+/// The role of the place where a story was filed or an official spoke. A small town is likely to speak of itself,
+/// unless it goes on to name another place.
+fn role_of_source(words: &[Word<'_>], subject: &Mention<'_>, next: Option<&Mention<'_>>) -> Role {
+    let entry = subject.entry;
+    let speaks_of_another = next.is_some_and(|next| {
+        let mut between =
+            words[subject.end..=next.start].iter().skip(1).skip_while(|word| word.gap == Gap::Pause);
+        !next.entry.contains(entry) && between.all(|word| word.gap <= Gap::Colon)
+    });
+    if is_hub(entry) || entry.extent == Extent::Country || speaks_of_another {
+        Role::Aside
+    } else {
+        Role::Subject
+    }
+}
+
+/// Whether a large city only opens a sentence about another place, as in "Lima: quake kills 20 in Ica".
+fn heads_news_of_another(words: &[Word<'_>], subject: &Mention<'_>, next: Option<&Mention<'_>>) -> bool {
+    next.is_some_and(|next| {
+        is_hub(subject.entry)
+            && words[subject.start].gap == Gap::Stop
+            && [Gap::Colon, Gap::Pause].contains(&words[subject.end].gap)
+            && words[subject.end..=next.start].iter().skip(1).all(|word| word.is_joined() && !AND.has(word))
+            && before(words, next.start).next().is_some_and(|word| AT.has(word))
+            && !next.entry.contains(subject.entry)
+    })
+}
+
+/// Whether it has newsrooms and offices that speak of other places.
+fn is_hub(entry: &Entry) -> bool {
+    entry.is_capital || entry.extent == Extent::Town && entry.weight >= HUB
+}
+
+/// Whether it is where something was said: "officials in Lima said", "told reporters in Lima" or "Lima says".
+fn is_speaking(words: &[Word<'_>], subject: &Mention<'_>) -> bool {
+    let mut earlier = lead(words, subject).skip_while(|word| word.key == "capital" || ARTICLE.has(word));
+    let preposition = earlier.next();
+    let is_in = preposition.is_some_and(|word| WITHIN.has(word) || word.key == "a");
+    let earlier = Vec::from_iter(earlier.take(4));
+    let mut later = after(words, subject.end - 1).take(3).filter(|word| !AUXILIARY.has(word));
+    let next = later.next();
+    let says = next.is_some_and(|word| SAYS.has(word));
+    let is_cited =
+        || earlier.iter().any(|word| SAYS.has(word) || ["according", "segun", "ayon"].contains(&&*word.key));
+    match earlier.first() {
+        Some(word) if is_in && (AUDIENCE.has(word) || ["said", "dijo", "declare"].contains(&&*word.key)) => {
+            true
+        }
+        Some(word) if is_in && SPOKESPERSON.has(word) => says || is_cited(),
+        _ => {
+            let is_office = next.is_some_and(|word| SPOKESPERSON.has(word))
+                && later.next().is_some_and(|it| SAYS.has(it));
+            next.is_some_and(|word| word.key == "based")
+                || subject.entry.is_capital && preposition.is_none() && (says || is_office)
+        }
+    }
+}
+
+/// Whether people were taken there, as in "flown to a hospital in Lima".
+fn is_destination(words: &[Word<'_>], subject: &Mention<'_>) -> bool {
+    let earlier = Vec::from_iter(before(words, subject.start).take(REACH + 2));
+    let Some(verb) = earlier.iter().position(|word| MOVED.has(word)) else { return false };
+    let between = &earlier[..verb];
+    // "Evacuated to shelters in Lima" are most likely Lima's own people.
+    let is_direct = between.first().is_some_and(|word| TO.has(word));
+    let is_to_hospital =
+        between.iter().any(|word| word.key.starts_with("hospital") || word.key.starts_with("hopita"));
+    (is_direct || is_to_hospital) && !between.iter().any(|word| is_figure(word))
+}
+
+fn role_in_sentence(words: &[Word<'_>], subject: &Mention<'_>, has_harm: bool) -> Role {
+    let earlier = Vec::from_iter(lead(words, subject));
+    // The words back to the last that says what happened there.
+    let unharmed = || earlier.iter().take_while(|word| !is_harm(word));
+    let mut later = after(words, subject.end - 1).take(4).skip_while(|word| AUXILIARY.has(word));
+    let gives = earlier.first().is_none_or(|word| !word.has(Cue::Locative))
+        && later.next().is_some_and(|word| GIVES.has(word))
+        && !later.any(|word| PLEA.has(word));
+    let mut from = earlier.iter().skip_while(|word| word.key == "sa");
+    let is_origin = from.next().is_some_and(|word| FROM.has(word))
+        && from.take(4).take_while(|word| !is_harm(word) && !word.has(Cue::People)).any(|word| AID.has(word));
+    let is_felt =
+        unharmed().any(|word| FELT.has(word)) && !after(words, subject.end - 1).take(3).any(is_harm);
+    let is_elsewhere = earlier.first().is_some_and(|word| ELSEWHERE.has(word));
+    let is_near =
+        earlier.first().is_some_and(|word| NEAR.has(word)) && !earlier.iter().any(|word| is_figure(word));
+    // "A Lima firefighter" may have died anywhere.
+    let is_hometown = earlier.first().is_none_or(|word| !word.has(Cue::Locative))
+        && after(words, subject.end - 1).next().is_some_and(|word| word.has(Cue::Person));
+    let km = distance_km(words, subject);
+    if gives || is_origin || is_elsewhere || is_felt && !has_harm || km.is_some_and(|km| km > AT_TOWN_KM) {
+        Role::Aside
+    } else if is_felt || is_near || is_hometown || km.is_some() || is_destination(words, subject) {
+        Role::Fallback
+    } else {
+        Role::Subject
+    }
+}
+
+/// How far from a town something is said to be, as in "90 miles west of Lima" or "a 8km de Lima".
+fn distance_km(words: &[Word<'_>], subject: &Mention<'_>) -> Option<f64> {
+    let mut earlier = Vec::from_iter(before(words, subject.start).take(REACH + 3));
+    if earlier.get(1).is_some_and(|word| TOWN.has(word)) {
+        earlier.drain(..2);
+        earlier.retain(|word| !ARTICLE.has(word));
+    }
+    let is_bearing = |word: &Word<'_>| {
+        word.key.len() <= 3 && word.key.chars().all(|letter| "nsewo".contains(letter))
+            || ["nor", "sou", "sur", "sud", "eas", "wes", "est", "oes", "oue", "al", "au", "awa"]
+                .iter()
+                .any(|it| word.key.starts_with(it))
+    };
+    let (preposition, rest) = earlier.split_first()?;
+    if subject.entry.extent != Extent::Town || !["of", "from", "de", "ng"].contains(&&*preposition.key) {
+        return None;
+    }
+    let mut rest = rest.iter().skip_while(|word| is_bearing(word));
+    let unit = rest.next()?;
+    let split = unit.text.find(char::is_alphabetic)?;
+    let (figure, name) = unit.text.split_at(split);
+    let figure = if figure.is_empty() { rest.next()?.text } else { figure };
+    let unit = Word { key: fold(name), ..Word::default() };
+    let scale = MILES.has(&unit).then_some(KM_PER_MILE).or(KILOMETRES.has(&unit).then_some(1.0))?;
+    Some(figure.replace(',', "").parse::<f64>().ok()? * scale)
+}
