@@ -30,6 +30,6 @@ pub use household::HouseholdSize;
 pub use officer_override::{Override, OverrideAction, OverridePlace};
 pub use place::{Extent, Place, Point};
 pub use report::Report;
-pub use supplies::{Depot, Item, PlanSettings, Supplies, SupplyFiles};
+pub use supplies::{Demand, Depot, History, Item, PlanSettings, StockCounted, Supplies, SupplyFiles};
 pub use table::InputError;
 pub use tools::{LiveSource, SourceError, ToolServer, source_files};

@@ -25,7 +25,7 @@ pub use call::{Call, Hop, Operation, OperationHint, OperationSource, Origin, Run
 pub use decision::{Alert, Decision, Hold, Outcome, reason};
 pub use digest::{HashedFile, sha256_hex};
 pub use payload::{Leaf, Payload, Pointer, PointerBuffer, Reading, Redaction};
-pub use planned::{PlanCounts, Planned, PlannedIncident, PlannedItem};
+pub use planned::{PlanCounts, Planned, PlannedDepot, PlannedIncident, PlannedItem, PlannedStop};
 pub use principal::Principal;
 pub use printable::{abridged, inert_cell, printable, visible};
 pub use record::{

@@ -234,5 +234,19 @@ async fn a_verified_file_of_format_1_still_gives_its_plan() {
     for differs in ["created", "allocator_sha256"] {
         assert!(then.as_object_mut().unwrap().remove(differs).is_some() && now[differs].is_string());
     }
+    // The allocator's sentences are for people, and may be reworded.
+    for (index, incident) in then["incidents"].as_array_mut().unwrap().iter_mut().enumerate() {
+        incident.as_object_mut().unwrap().remove("reasoning").unwrap();
+        assert!(now["incidents"][index]["reasoning"][0].is_string());
+    }
+    assert!(then.as_object_mut().unwrap().remove("reasoning").is_some() && now["reasoning"][0].is_string());
+    // Version 2 counts the food that Tarnwick asks for, and no depot stocks, as a need that gets nothing.
+    then["version"] = 2.into();
+    (then["totals"]["needs"], then["totals"]["needs_unserved"]) = (13.into(), 1.into());
+    for lowered in ["/totals/weighted_coverage", "/incidents/3/coverage"] {
+        let (before, after) = (then.pointer_mut(lowered).unwrap(), now.pointer(lowered).unwrap());
+        assert!(after.as_f64().unwrap() < before.as_f64().unwrap());
+        *before = after.clone();
+    }
     assert!(then["shipments"][0].is_object() && keeps(&then, &now), "{now:#}");
 }

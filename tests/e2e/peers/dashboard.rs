@@ -57,6 +57,11 @@ async fn logging_out_of_a_stopped_gateway_says_that_it_failed() {
     play("logout").await;
 }
 
+#[tokio::test]
+async fn the_current_crisis_plan_comes_first_with_the_figures_of_its_page() {
+    play("crisis").await;
+}
+
 async fn play(story: &str) {
     let Some(chromium) = chromium() else { return };
     let project = Project::new();
@@ -71,7 +76,7 @@ async fn play(story: &str) {
 }
 
 /// The browser, or none, with a notice, if it is not installed.
-fn chromium() -> Option<PathBuf> {
+pub(crate) fn chromium() -> Option<PathBuf> {
     let folders = env::var_os("PATH").unwrap_or_default();
     let found = env::split_paths(&folders).map(|folder| folder.join("chromium")).find(|path| path.is_file());
     if found.is_none() {

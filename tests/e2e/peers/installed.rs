@@ -24,7 +24,7 @@ pub(crate) fn python(module: &str) -> Command {
 }
 
 /// Runs a script of `tests/peers` with the pinned packages importable.
-pub(super) fn node(script: &str) -> Command {
+pub(crate) fn node(script: &str) -> Command {
     let mut command = Command::new(FOLDER.join("bin/node"));
     command.arg(checkout().join("tests/peers").join(script)).env("NODE_PATH", FOLDER.join("node_modules"));
     command

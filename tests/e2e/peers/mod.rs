@@ -21,7 +21,7 @@ macro_rules! with_every_client_and_door {
 mod agent;
 mod approvals;
 mod conformance;
-mod dashboard;
+pub(crate) mod dashboard;
 mod everything;
 mod filesystem;
 mod git;

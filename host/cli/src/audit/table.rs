@@ -25,10 +25,14 @@ fn why(event: &Event) -> String {
         Event::Reload(Reload { generation, .. }) => format!("generation {generation} is live"),
         Event::Admin(admin) => admin.action.clone(),
         Event::Plan(plan) => {
-            let PlanCounts { served, incidents, hard_stops, .. } = plan.counts;
-            let optimal = if plan.optimal { "optimal" } else { "not optimal" };
+            let PlanCounts { served, incidents, hard_stops, shipments, .. } = plan.counts;
+            let outcome = match plan.optimal {
+                _ if shipments == 0 => "nothing ships".into(),
+                true => format!("{}: optimal", plan.allocator),
+                false => format!("{}: not optimal", plan.allocator),
+            };
             let stops = if hard_stops > 0 { format!("; hard stops: {hard_stops}") } else { String::new() };
-            format!("{served} of {incidents} supplied ({}: {optimal}){stops}", plan.allocator)
+            format!("{served} of {} supplied ({outcome}){stops}", incidents.saturating_add(hard_stops))
         }
     }
 }

@@ -31,8 +31,8 @@ pub(super) async fn run(arguments: Arguments, config: &ConfigFile) -> Result<(),
     let admitted = trusted.admit(&text, Timestamp::now()).map_err(|error| unusable(&error))?;
 
     let gazetteer = || Gazetteer::new(area(&admitted), Vec::new()).map(Arc::new).map_err(|it| it.to_string());
-    let executor = allocation.executor(config, &gazetteer).await?;
-    executor.dispatch(&admitted, None).await?.into_result()
+    let executor = allocation.executor(config, &gazetteer, false).await?;
+    executor.dispatch(&admitted, None, &[]).await?.into_result()
 }
 
 /// The country that all the incidents are in, which is where a depot's name is looked for first.

@@ -25,7 +25,7 @@ pub(super) struct Arguments {
 
 pub(super) async fn run(arguments: &Arguments, config: &ConfigFile) -> Result<(), Failure> {
     if !arguments.watch {
-        return arguments.plan(config, &mut None).await?.into_result();
+        return arguments.plan(config, &mut None, false).await?.into_result();
     }
     let mut stop = ShutdownSignal::listen()?;
     tokio::select! {
@@ -37,10 +37,16 @@ pub(super) async fn run(arguments: &Arguments, config: &ConfigFile) -> Result<()
 
 impl Arguments {
     /// Uses the `signed` text of an earlier round while its tokens hold, and leaves this round's there.
-    async fn plan(&self, config: &ConfigFile, signed: &mut Option<String>) -> Result<PublishedPlan, Failure> {
+    /// `is_watching` says that an earlier round wrote a plan.
+    async fn plan(
+        &self,
+        config: &ConfigFile,
+        signed: &mut Option<String>,
+        is_watching: bool,
+    ) -> Result<PublishedPlan, Failure> {
         // Verifying can take minutes, so a fault in the stock or the allocator is found before it.
         let gazetteer = || self.verification.input.gazetteer().map_err(|failure| failure.to_string());
-        let executor = self.allocation.executor(config, &gazetteer).await?;
+        let executor = self.allocation.executor(config, &gazetteer, is_watching).await?;
 
         let key = own_key(config)?;
         let admit = |text: &str| key.admit(text, Timestamp::now());
@@ -49,7 +55,7 @@ impl Arguments {
             _ => self.verification.run(config).await?,
         };
         let text = signed.insert(text);
-        executor.dispatch(&admit(text).map_err(Failure::job)?, Some(text)).await
+        executor.dispatch(&admit(text).map_err(Failure::job)?, Some(text), &self.verification.files()).await
     }
 
     /// Plans at every change of an input, and never returns.
@@ -61,8 +67,10 @@ impl Arguments {
         };
         let (mut watcher, mut seen) = (FileWatcher::new(Arc::default()), scan());
         let (mut inputs, mut signed) = (PlannerInputs::now(planner_files(), config), None);
+        let mut has_planned = false;
         loop {
-            let round = self.plan(config, &mut signed).await;
+            let round = self.plan(config, &mut signed, has_planned).await;
+            has_planned |= round.is_ok();
             let state = if round.is_ok() { "" } else { "any previous plan stays in place; " };
             if let Err(failure) = round.and_then(PublishedPlan::into_result) {
                 failure.report();

@@ -1,29 +1,18 @@
 //! Formats figures and flags as people read them.
 
+use serde::Serialize;
 use wardpost_model::logistics::Urgency;
 
 use super::Flag;
+pub(super) use crate::supplies::wording::{counted, grouped};
 
-/// Formats a number with a comma between thousands.
-pub(super) fn grouped(number: u64) -> String {
-    match number / 1000 {
-        0 => number.to_string(),
-        thousands => format!("{},{:03}", grouped(thousands), number % 1000),
-    }
-}
-
-/// Formats a count with its noun, such as `1 incident` or `2,000 incidents`.
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count as u64), if count == 1 { "" } else { "s" })
-}
-
-/// Formats coverage as a percentage. Rounding never gives 0% or 100%.
+/// Formats coverage as a percentage, as the dashboard does too. Rounding never gives 0% or 100%.
 pub(super) fn percent(coverage: Option<f64>) -> String {
     match coverage {
         None => "–".into(),
         Some(share) if share > 0.0 && share < 0.01 => "<1%".into(),
         Some(share) if share > 0.99 && share < 1.0 => "99%".into(),
-        Some(share) => format!("{:.0}%", share * 100.0),
+        Some(share) => format!("{}%", (share * 100.0).round()),
     }
 }
 
@@ -31,14 +20,28 @@ pub(super) fn severity(severity: Urgency) -> String {
     format!("{severity:?}").to_lowercase()
 }
 
-pub(super) fn flags(flags: &[Flag]) -> Vec<&'static str> {
+/// Formats a weight or a volume: to three digits, or whole if it is larger.
+pub(super) fn measure(amount: f64) -> String {
+    if amount >= 100.0 || amount <= 0.0 {
+        return grouped(amount.round() as u64);
+    }
+    let decimals = (2.0 - amount.log10().floor()) as usize;
+    format!("{amount:.decimals$}").trim_end_matches('0').trim_end_matches('.').into()
+}
+
+/// A variant's name in `plan.json`, as words.
+pub(super) fn words(variant: impl Serialize) -> String {
+    serde_json::to_value(variant).unwrap_or_default().as_str().unwrap_or_default().replace('_', " ")
+}
+
+pub(super) fn flags(flags: &[Flag]) -> Vec<String> {
     let label = |flag: &Flag| match flag {
-        Flag::HeadCountUnknown => "no head count",
-        Flag::HeadCountUnverified => "unverified count",
-        Flag::WebOnly => "web only",
-        Flag::Unreachable => "unreachable",
+        // An estimate says as much.
+        Flag::HeadCountUnknown => (!flags.contains(&Flag::Estimate)).then(|| "no head count".into()),
+        Flag::HeadCountUnverified => Some("unverified count".into()),
+        other => Some(words(other)),
     };
-    flags.iter().map(label).collect()
+    flags.iter().filter_map(label).collect()
 }
 
 #[cfg(test)]
@@ -50,5 +53,9 @@ mod tests {
         let shown = [0.0, 0.001, 0.29, 0.999, 1.0].map(|share| percent(Some(share)));
         assert_eq!(shown, ["0%", "<1%", "29%", "99%", "100%"]);
         assert_eq!([0, 999, 1000, 12_003_040].map(grouped), ["0", "999", "1,000", "12,003,040"]);
+        assert_eq!(
+            [0.0, 0.00617, 1.5, 20.0, 99.99, 1234.5].map(measure),
+            ["0", "0.00617", "1.5", "20", "100", "1,235"]
+        );
     }
 }

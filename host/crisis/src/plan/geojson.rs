@@ -17,6 +17,8 @@ pub(super) fn render(plan: &DispatchPlan<'_>) -> Vec<u8> {
             "place": incident.place,
             "severity": incident.severity,
             "affected": incident.affected,
+            "planned_for": incident.planned_for,
+            "status": incident.status,
             "coverage": incident.coverage,
             "flags": incident.flags,
             "items": incident.items,

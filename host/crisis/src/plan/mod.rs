@@ -1,38 +1,56 @@
 //! A dispatch plan, which is `plan.json`, and the other shapes that people read it in. This is a stored format.
 
+mod changes;
 mod folder;
 mod formatting;
 mod geojson;
+mod limits;
+mod notices;
 mod page;
 mod record;
 mod sheet;
 mod terminal;
 mod totals;
+mod unsettled;
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::Serialize;
-use wardpost_model::logistics::Urgency;
+use wardpost_model::logistics::{Capacity, Urgency};
 
-use crate::verified::{Admitted, HardStop, VerifiedIncident};
-use crate::{Hazard, Point};
-pub use folder::{PublishError, StagedFiles, WriteError};
+use crate::supplies::deliveries::{Account, OverridesFile};
+use crate::supplies::{People, UnitLoad};
+use crate::verified::{Admitted, Doubt, HardStop, VerifiedIncident};
+use crate::{Hazard, Need, Point, StockCounted};
+use changes::Changes;
+pub use folder::{Folder, PublishError, StagedFiles, WriteError};
+use limits::Limit;
 pub use totals::PlanInputs;
-
-/// The `version` of the plans that this release writes.
-const VERSION: u32 = 1;
 
 /// A plan of who gets what, from where. Every total in it is the host's own sum of the shipments.
 #[derive(Debug, Serialize)]
 pub struct DispatchPlan<'a> {
     version: u32,
+    /// The same for the same shipments, made on the same day after the same deliveries.
+    id: String,
     batch: &'a str,
     created: Timestamp,
+    /// The time that earlier deliveries are counted up to.
+    as_of: Timestamp,
+    /// Why nothing ships, if nothing does.
+    nothing_ships: Option<String>,
+    /// What to know before the tables, a sentence or two each.
+    notices: Vec<String>,
     allocator: &'a str,
     allocator_sha256: &'a str,
     optimal: bool,
     days: u32,
     range_km: u32,
     floor_steps_pct: &'a [u32],
+    starter_people: u64,
+    stock_counted: StockCounted,
+    stock_sha256: &'a str,
     totals: Totals,
     items: Vec<ItemTotal<'a>>,
     depots: Vec<DepotTotal<'a>>,
@@ -43,15 +61,27 @@ pub struct DispatchPlan<'a> {
     /// The allocator's lines that are about no one incident.
     reasoning: Vec<String>,
     notes: Vec<String>,
+    delivered: Option<&'a Account>,
+    changes: Option<Changes<'a>>,
+    /// Where the unsettled incidents were written. Staging the files sets this.
+    overrides: Option<OverridesFile>,
     #[serde(skip)]
     admitted: &'a Admitted,
 }
 
 #[derive(Debug, Serialize)]
 struct Totals {
+    /// Incidents, with the hard stops.
+    incidents: usize,
     /// Incidents that get anything.
     served: usize,
-    /// Pairs of an incident and an item that it needs.
+    /// Incidents whose need earlier deliveries have met.
+    already_supplied: usize,
+    /// Incidents that are planned for an estimated number of people.
+    estimates: usize,
+    /// The needs that reports name and no planned stock meets.
+    unstocked: BTreeSet<Need>,
+    /// Pairs of an incident and something that it still needs.
     needs: usize,
     /// The needs that get nothing. Floor steps reduce this.
     needs_unserved: usize,
@@ -66,17 +96,28 @@ struct ItemTotal<'a> {
     share: ItemCoverage<'a>,
     unit: Option<&'a str>,
     stock: u64,
-    basis: &'a str,
+    basis: String,
+    unit_kg: Option<f64>,
+    unit_m3: Option<f64>,
+    /// Whether either of those is a default.
+    has_default_load: bool,
+    /// How many units are lacking for each cause.
+    short: BTreeMap<Limit, u64>,
 }
 
 /// How much of the need for one item is met.
 #[derive(Debug, Serialize)]
 struct ItemCoverage<'a> {
     item: &'a str,
+    /// What is needed besides `delivered`.
     need: u64,
+    /// What earlier deliveries take off the need.
+    delivered: u64,
     shipped: u64,
-    /// The share that is shipped, from 0 to 1. None if there is no need.
+    /// The share of the whole need that is delivered or shipped, from 0 to 1. None if there is no need.
     coverage: Option<f64>,
+    /// Why no more is shipped, if more is needed.
+    limit: Option<Limit>,
 }
 
 #[derive(Debug, Serialize)]
@@ -85,6 +126,11 @@ struct DepotTotal<'a> {
     #[serde(flatten)]
     point: Option<Point>,
     items: Vec<DepotItem<'a>>,
+    /// The weight and volume that leave it.
+    load: UnitLoad,
+    capacity: Capacity,
+    /// Whether it holds stock that is needed, and has no room for it on its trucks.
+    is_transport_limited: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -105,14 +151,40 @@ struct IncidentPlan<'a> {
     point: Point,
     severity: Urgency,
     affected: Option<u64>,
+    /// Its head count, or the people that its starter allotment is for.
+    planned_for: Option<u64>,
+    status: Status,
     flags: Vec<Flag>,
-    /// The mean coverage of its items, since litres and tents cannot be added.
+    /// The needs that its reports name and no planned stock meets.
+    unstocked: Vec<Need>,
+    /// The mean coverage of its items and its unstocked needs, since litres and tents cannot be added.
     coverage: Option<f64>,
     items: Vec<ItemCoverage<'a>>,
     /// The allocator's lines about it.
     reasoning: Vec<String>,
     #[serde(skip)]
     verified: &'a VerifiedIncident,
+    #[serde(skip)]
+    people: People,
+}
+
+/// What a plan does for an incident.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Status {
+    /// It gets something.
+    Supplied,
+    /// Earlier deliveries have met its need for every item.
+    AlreadySupplied,
+    /// It needs something, and gets nothing.
+    Unsupplied,
+    NoKnownNeed,
+}
+
+impl IncidentPlan<'_> {
+    fn is_estimate(&self) -> bool {
+        matches!(self.people, People::Estimated(_))
+    }
 }
 
 /// What an officer should look into before an incident's supplies leave.
@@ -123,6 +195,9 @@ enum Flag {
     HeadCountUnverified,
     WebOnly,
     Unreachable,
+    Estimate,
+    #[serde(untagged)]
+    Doubt(Doubt),
 }
 
 #[derive(Debug, Serialize)]
@@ -145,6 +220,15 @@ struct Indices {
 }
 
 impl DispatchPlan<'_> {
+    /// How many shipments leave each depot.
+    fn shipment_counts(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.depots.len()];
+        for shipment in &self.shipments {
+            counts[shipment.at.depot] += 1;
+        }
+        counts
+    }
+
     /// The shipments of each lane in use, with its two ends.
     fn lanes(&self) -> impl Iterator<Item = (&DepotTotal<'_>, &IncidentPlan<'_>, &[PlannedShipment<'_>])> {
         self.shipments

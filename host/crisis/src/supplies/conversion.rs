@@ -35,6 +35,7 @@ pub(super) fn in_one_unit(mut all: Vec<Goods>, notes: &mut Vec<String>) -> Vec<G
             let sum = all[*target].held.entry(depot).or_default();
             *sum = sum.saturating_add((held as f64 * size / target_size).round() as u64);
         }
+        all[*target].load = all[*target].load.or(all[index].load.times(target_size / size));
         is_kept[index] = false;
         let [from, to] = [index, *target].map(|index| Quoted(&all[index].name));
         notes.push(format!("The stock of {from} in {unit} is counted with that of {to} in {target_unit}."));

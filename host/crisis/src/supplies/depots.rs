@@ -5,6 +5,7 @@ use std::path::Path;
 use super::distances::Distances;
 use super::goods::ITEM;
 use super::site::{DEPOT, DepotNames, Site};
+use super::trucks::COUNT;
 use crate::Point;
 use crate::gazetteer::LazyGazetteer;
 use crate::table::{InputError, LAT, LON, Quoted, Table};
@@ -18,11 +19,16 @@ pub struct Depot {
     pub point: Option<Point>,
 }
 
-/// Reads `--depots`, for the depots that have no coordinates in the stock file.
-pub(super) fn locate_by_file(sites: &mut [Site], path: &Path) -> Result<(), InputError> {
+/// Reads `--depots`, for the depots that have no coordinates in the stock file. Returns its table, which may list
+/// trucks too, or only those.
+pub(super) fn locate_by_file(sites: &mut [Site], path: &Path) -> Result<Table, InputError> {
     let table = Table::read(path, &|header| {
-        u8::from(header.has(LAT) && header.has(LON)) * (1 + u8::from(!header.has(ITEM)))
+        u8::from(header.has(LAT) && header.has(LON) || header.has(DEPOT) && header.has(COUNT))
+            * (1 + u8::from(!header.has(ITEM)))
     })?;
+    if table.header.has(COUNT) && table.point_columns(LAT, LON)?.is_none() {
+        return Ok(table);
+    }
     let (name, columns) = (table.required(DEPOT)?, [table.required(LAT)?, table.required(LON)?]);
     let (names, unplaced) =
         (DepotNames::of(sites), Vec::from_iter(sites.iter().map(|site| site.point.is_none())));
@@ -32,7 +38,7 @@ pub(super) fn locate_by_file(sites: &mut [Site], path: &Path) -> Result<(), Inpu
             sites[index].place_at(point).map_err(|fault| row.error(name, fault))?;
         }
     }
-    Ok(())
+    Ok(table)
 }
 
 /// Finishes the depots, and looks in the gazetteer for those that no file locates.

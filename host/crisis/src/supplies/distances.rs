@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
+use super::roads::{StatusColumns, says_closed};
 use super::site::{DepotNames, Site};
+use super::wording::listed;
 use crate::gazetteer::LazyGazetteer;
-use crate::table::{Field, Header, InputError, Quoted, Row, Table, folded};
+use crate::table::{Field, Header, InputError, Row, Table, folded};
 use crate::verified::VerifiedIncident;
 use crate::{Place, Point};
 
@@ -27,9 +29,6 @@ const MAX_KM: f64 = 40_000.0;
 /// be this far apart, and other places of that name are further.
 const SAME_PLACE_KM: f64 = 150.0;
 
-/// How many unmatched names a note lists, which is enough to find a misspelling.
-const LISTED_NAMES: usize = 20;
-
 /// Kilometres by depot.
 type Routes = BTreeMap<usize, f64>;
 
@@ -41,6 +40,8 @@ struct Destination {
     around: Vec<String>,
     point: Option<Point>,
     routes: Routes,
+    /// The depots whose road is closed, each with that road's length if it is given.
+    closed: Vec<(usize, Option<f64>)>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -53,19 +54,10 @@ pub(super) struct Distances {
 }
 
 /// Folds a name and drops a suffix such as "province", which gazetteers and people differ on.
-fn base_name(name: &str) -> String {
+pub(super) fn base_name(name: &str) -> String {
     let name = folded(name);
     let without = [" province", " district", " region"].iter().find_map(|kind| name.strip_suffix(kind));
     without.unwrap_or(&name).to_owned()
-}
-
-fn listed(names: &BTreeSet<impl AsRef<str>>) -> String {
-    let shown: Vec<_> =
-        names.iter().take(LISTED_NAMES).map(|name| Quoted(name.as_ref()).to_string()).collect();
-    match names.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
 }
 
 impl Distances {
@@ -92,6 +84,12 @@ impl Distances {
             ));
         }
         for (name, destination) in distances.destinations.values_mut().flatten() {
+            // An open road of another length is a way round.
+            for (depot, closed) in &destination.closed {
+                if closed.is_none_or(|km| destination.routes.get(depot) == Some(&km)) {
+                    destination.routes.remove(depot);
+                }
+            }
             if destination.point.is_none() && !destination.around.is_empty() {
                 let gazetteer = gazetteer().map_err(|cause| table.error(cause))?;
                 destination.point = gazetteer.find(name).ok().map(|place| place.point);
@@ -114,6 +112,7 @@ impl Distances {
             "m" | "metres" | "meters" => Some(0.001),
             _ => None,
         });
+        let statuses = StatusColumns::of(table);
         for row in table.rows().filter(|row| !row.is_total(&[])) {
             let name = row.name(from)?;
             let depot = names.find(&name);
@@ -121,7 +120,8 @@ impl Distances {
             if let Some(site) = depot.map(|depot| &mut sites[depot]) {
                 site.point = site.point.or(row.point(from_point)?);
             }
-            let destination = self.add(row, km, unit.unwrap_or(1.0), depot, &row.name(to)?)?;
+            let destination =
+                self.add(row, km, unit.unwrap_or(1.0), depot, &row.name(to)?, statuses.is_closed(row)?)?;
             destination.point = destination.point.or(row.point(to_point)?);
         }
         Ok(())
@@ -130,13 +130,16 @@ impl Distances {
     /// Reads a table in matrix form. The depots are on the side that names more of them, or down the side if both
     /// name as many.
     fn read_matrix(&mut self, table: &Table, names: &DepotNames) -> Result<(), InputError> {
-        let header = &table.header;
+        let (header, statuses) = (&table.header, StatusColumns::of(table));
+        let is_closed = |row: Row<'_>, column: usize| row.text(column).and_then(says_closed) == Some(true);
         let holds_text = |column: &usize| {
             table.rows().any(|row| row.value(*column).is_some())
-                && !table.rows().any(|row| row.is_number(*column))
+                && !table.rows().any(|row| row.is_number(*column) || *column > 0 && is_closed(row, *column))
         };
         // The first column of text names the rows, and any other holds remarks. With none, the names are numbers.
-        let (texts, mut columns): (Vec<_>, Vec<_>) = (0..header.width()).partition(holds_text);
+        let (texts, mut columns): (Vec<_>, Vec<_>) = (0..header.width())
+            .filter(|column| !statuses.contains(*column) || *column == 0)
+            .partition(holds_text);
         let has_depots = |column: usize| {
             table.rows().any(|row| row.text(column).and_then(|name| names.find(name)).is_some())
         };
@@ -156,10 +159,11 @@ impl Distances {
             let name = row.name(side)?;
             let own = names.find(&name);
             self.unmatched_depots.extend((!are_across && own.is_none()).then(|| name.clone()));
+            let is_closed = statuses.is_closed(row)?;
             for &column in &columns {
                 match are_across {
-                    true => self.add(row, column, 1.0, across.get(&column).copied(), &name)?,
-                    false => self.add(row, column, 1.0, own, header.name(column))?,
+                    true => self.add(row, column, 1.0, across.get(&column).copied(), &name, is_closed)?,
+                    false => self.add(row, column, 1.0, own, header.name(column), is_closed)?,
                 };
             }
         }
@@ -175,8 +179,10 @@ impl Distances {
         unit: f64,
         depot: Option<usize>,
         name: &str,
+        is_closed: bool,
     ) -> Result<&mut Destination, InputError> {
-        let km = row.measure(column)?.map(|length| length * unit);
+        let is_marked = row.text(column).and_then(says_closed) == Some(true);
+        let km = if is_marked { None } else { row.measure(column)?.map(|length| length * unit) };
         if km.is_some_and(|km| km > MAX_KM) {
             return Err(
                 row.error(column, format!("it is over {MAX_KM} km; leave it empty if there is no route"))
@@ -191,7 +197,9 @@ impl Distances {
             ..Destination::default()
         });
         self.depots.extend(depot);
-        if let Some((depot, km)) = depot.zip(km)
+        if is_closed || is_marked {
+            destination.closed.extend(depot.map(|depot| (depot, km)));
+        } else if let Some((depot, km)) = depot.zip(km)
             && destination.routes.insert(depot, km).is_some_and(|earlier| earlier != km)
         {
             return Err(row.error(column, "an earlier row gives this route another length"));
@@ -215,6 +223,17 @@ impl Distances {
                 listed(&self.unmatched_depots)
             )
         })
+    }
+
+    pub(super) fn closed_roads_note(&self, sites: &[Site]) -> Option<String> {
+        let roads = self.destinations.values().flat_map(BTreeMap::values).flat_map(|destination| {
+            destination
+                .closed
+                .iter()
+                .map(|(depot, _)| format!("{} to {}", sites[*depot].name, destination.name))
+        });
+        let roads: BTreeSet<_> = roads.collect();
+        (!roads.is_empty()).then(|| format!("Closed roads, which carry nothing: {}.", listed(&roads)))
     }
 
     /// A note on the incidents that the table lacks, with its unused names, among which theirs may be misspelt.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::loads::UnitLoad;
 use crate::table::Field;
 
 pub(super) const ITEM: Field = Field(
@@ -18,6 +19,8 @@ pub(super) struct Goods {
     pub(super) unit: Option<String>,
     /// The quantity at each depot, in thousandths so that fractions add up exactly.
     pub(super) held: BTreeMap<usize, u64>,
+    /// The weight and volume of one unit, as far as the stock file gives them.
+    pub(super) load: UnitLoad,
 }
 
 impl Goods {

@@ -64,16 +64,17 @@ pub(super) struct DepotNames {
 
 impl DepotNames {
     pub(super) fn of(sites: &[Site]) -> Self {
+        Self::new(&Vec::from_iter(sites.iter().map(|site| site.name.as_str())))
+    }
+
+    pub(super) fn new(names: &[&str]) -> Self {
         let mut heads = HashMap::new();
         for (index, (head, _)) in
-            sites.iter().enumerate().filter_map(|(index, site)| Some((index, site.name.split_once(',')?)))
+            names.iter().enumerate().filter_map(|(index, name)| Some((index, name.split_once(',')?)))
         {
             heads.entry(folded(head)).and_modify(|shared| *shared = None).or_insert(Some(index));
         }
-        Self {
-            whole: sites.iter().enumerate().map(|(index, site)| (folded(&site.name), index)).collect(),
-            heads,
-        }
+        Self { whole: names.iter().enumerate().map(|(index, name)| (folded(name), index)).collect(), heads }
     }
 
     /// Finds a depot by name. "Sanma" and "Sanma, Vanuatu" are one depot, whichever the stock has.

@@ -5,7 +5,9 @@ use std::path::Path;
 
 use super::conversion;
 use super::goods::{Goods, ITEM, UNIT};
+use super::loads::{self, LoadColumn, UnitLoad};
 use super::site::{DEPOT, Site};
+use super::trucks::{Fleets, TruckColumns};
 use super::units::{self, singular};
 use crate::allocation::MAX_DEPOTS;
 use crate::table::{Field, Header, InputError, LAT, LON, Quoted, Row, Table, folded};
@@ -26,6 +28,9 @@ const MAX_ITEMS: usize = 5_000;
 pub(super) struct Stock {
     pub(super) depots: Vec<Site>,
     pub(super) goods: Vec<Goods>,
+    pub(super) fleets: Fleets,
+    /// The first fault in a weight or volume. It matters only to a plan with trucks.
+    pub(super) load_fault: Option<InputError>,
     depot_indices: HashMap<String, usize>,
     goods_indices: HashMap<(String, Option<String>), usize>,
 }
@@ -64,13 +69,19 @@ impl Stock {
             return Err(table.error("it has no rows of stock"));
         }
 
+        let trucks = TruckColumns::find(&table, notes)?;
+        let mut taken: Vec<_> = trucks.iter().flat_map(TruckColumns::indices).collect();
         let mut stock = Self::default();
         if let Some(item) = item {
             let (quantity, code) = (table.required(QUANTITY)?, table.column(CODE)?);
-            let unit = table.column(UNIT)?.filter(|unit| *unit != quantity);
+            taken.push(quantity);
+            let sizes = LoadColumn::of_items(&table, &taken);
+            taken.extend(sizes.iter().map(|column| column.index));
+            stock.load_fault = loads::unitless_error(&table);
+            let unit = table.column(UNIT)?.filter(|unit| !taken.contains(unit));
             let heading_unit = units::in_heading(table.header.name(quantity));
             for row in rows {
-                let depot = stock.depot(row, key, Site::read(row, depot, point)?)?;
+                let depot = stock.depot(row, key, Site::read(row, depot, point)?, trucks.as_ref())?;
                 let name = row.name(
                     code.filter(|code| row.text(item).is_none() && row.text(*code).is_some()).unwrap_or(item),
                 )?;
@@ -86,13 +97,20 @@ impl Stock {
                     return Err(row.error(quantity, message));
                 }
                 let unit = row.value(unit).map_or_else(|| heading_unit.clone(), units::unit);
-                stock.add(depot, name, unit, held).map_err(|fault| row.error(item, fault))?;
+                let goods = stock.add(depot, name, unit, held).map_err(|fault| row.error(item, fault))?;
+                let disagrees =
+                    || row.error(item, "an earlier row gives one unit of it another weight or volume");
+                match loads::read(row, &sizes).and_then(|load| goods.load.joined(load).ok_or_else(disagrees))
+                {
+                    Ok(load) => goods.load = load,
+                    Err(fault) => _ = stock.load_fault.get_or_insert(fault),
+                }
             }
         } else {
-            let taken: Vec<_> = depot.into_iter().chain(point.into_iter().flatten()).collect();
+            taken.extend(depot.into_iter().chain(point.into_iter().flatten()));
             let columns = item_columns(&table, &rows, &taken, notes)?;
             for row in rows {
-                let depot = stock.depot(row, key, Site::read(row, depot, point)?)?;
+                let depot = stock.depot(row, key, Site::read(row, depot, point)?, trucks.as_ref())?;
                 for &column in &columns {
                     let name = table.header.name(column).split_whitespace().collect::<Vec<_>>().join(" ");
                     let held = row.quantity(column)?.unwrap_or(0.0);
@@ -105,28 +123,43 @@ impl Stock {
         Ok(stock)
     }
 
-    fn depot(&mut self, row: Row<'_>, column: usize, site: Site) -> Result<usize, InputError> {
+    fn depot(
+        &mut self,
+        row: Row<'_>,
+        column: usize,
+        site: Site,
+        trucks: Option<&TruckColumns>,
+    ) -> Result<usize, InputError> {
         let index = *self.depot_indices.entry(folded(&site.name)).or_insert(self.depots.len());
         match self.depots.get_mut(index) {
             Some(known) => known.place_at(site.point).map_err(|fault| row.error(column, fault))?,
             None if index < MAX_DEPOTS => self.depots.push(site),
             None => return Err(row.error(column, format!("it is over the limit of {MAX_DEPOTS} depots"))),
         }
+        if let Some(columns) = trucks {
+            self.fleets.add(index, row, columns)?;
+        }
         Ok(index)
     }
 
-    fn add(&mut self, depot: usize, name: String, unit: Option<String>, quantity: f64) -> Result<(), String> {
+    fn add(
+        &mut self,
+        depot: usize,
+        name: String,
+        unit: Option<String>,
+        quantity: f64,
+    ) -> Result<&mut Goods, String> {
         let kind = singular(&name);
         let index = *self.goods_indices.entry((kind.clone(), unit.clone())).or_insert(self.goods.len());
         if index == MAX_ITEMS {
             return Err(format!("it is over the limit of {MAX_ITEMS} items"));
         }
         if index == self.goods.len() {
-            self.goods.push(Goods { name, kind, unit, held: BTreeMap::new() });
+            self.goods.push(Goods { name, kind, unit, held: BTreeMap::new(), load: UnitLoad::default() });
         }
         let held = self.goods[index].held.entry(depot).or_default();
         *held = held.checked_add((quantity * 1000.0).round() as u64).ok_or("its rows add up to too much")?;
-        Ok(())
+        Ok(&mut self.goods[index])
     }
 
     fn add_unit_suffixes(&mut self) {

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use serde_json::json;
+use wardpost_model::logistics::Problem;
 
+use super::factors::Factor;
 use super::*;
 use crate::table::tests::{Folder, assert_refused, shared};
 use crate::verified::{Findings, Signer};
-use crate::{Gazetteer, Place};
+use crate::{Gazetteer, HouseholdSize, Place};
 
 fn gazetteer() -> Result<Arc<Gazetteer>, String> {
     Ok(Arc::new(Gazetteer::new(None, Vec::new()).unwrap()))
@@ -20,7 +22,13 @@ fn load_with(stock: &str, others: [&str; 3]) -> Result<Supplies, InputError> {
         (!others[index].is_empty()).then(|| folder.file(&format!("{index}.csv"), others[index]))
     });
     Supplies::load(
-        &SupplyFiles { stock: folder.file("stock.csv", stock), depots, distances, factors },
+        &SupplyFiles {
+            stock: folder.file("stock.csv", stock),
+            depots,
+            distances,
+            factors: Vec::from_iter(factors),
+            trucks: None,
+        },
         &gazetteer,
     )
 }
@@ -54,8 +62,16 @@ fn verified(incidents: &[(Place, Option<u64>)]) -> Vec<VerifiedIncident> {
 
 /// For three days, within 500 km.
 fn problem(supplies: &Supplies, incidents: &[(Place, Option<u64>)]) -> Problem {
-    supplies
-        .problem(&verified(incidents), &PlanSettings { days: 3, range_km: 500, floor_steps_pct: Vec::new() })
+    let settings = PlanSettings {
+        days: 3,
+        range_km: 500,
+        floor_steps_pct: Vec::new(),
+        starter_people: 0,
+        stock_counted: StockCounted::After,
+    };
+    let now = jiff::Timestamp::UNIX_EPOCH;
+    let demand = supplies.demand(&verified(incidents), &settings, &History::default(), now, &gazetteer);
+    Problem::clone(&demand.unwrap().problem)
 }
 
 fn lanes(problem: &Problem) -> Vec<[u32; 3]> {
@@ -148,19 +164,38 @@ fn need_is_people_by_factor_by_days_rounded_up() {
         ("Bucket 14 l,", 41),
         ("hygiene,kits", 21),
         ("medical_teams,", 1),
+        ("Family food pack,", 21),
+        ("Family packs,", 21),
+        ("food,family packs", 21),
+        ("Household food parcel (2 days),", 41),
+        ("Daily family ration,", 61),
+        ("Paquete familiar de alimentos,", 21),
+        ("Colis familial,", 21),
+        ("Family first aid kit,", 21),
+        ("food packs,", 303),
+        ("Carpas familiares,unidades", 21),
     ] {
         assert_eq!(need(item, ""), Some(expected), "{item}");
     }
-    for item in
-        ["water filter,", "water,bottles", "Water 1.5 l,", "rice 25 kg,", "tents,pallet", "tent pegs,"]
-    {
+    for item in [
+        "water filter,",
+        "water,bottles",
+        "Water 1.5 l,",
+        "rice 25 kg,",
+        "tents,pallet",
+        "tent pegs,",
+        "family food packs,pallets",
+        "family water pack,",
+    ] {
         assert_eq!(need(item, ""), None, "{item}");
     }
     assert_eq!(need("water,l", "item;per person per day\nWater;7,5"), Some(2273));
     assert_eq!(need("soap,", "item,per_person\nsoap,2"), Some(202));
+    assert_eq!(need("soap,", "item,per_household\nsoap,10"), Some(202));
     assert_eq!(need("soap,", "item,factor,per\nsoap,2,person"), Some(202));
     assert_eq!(need("stoves,", "Item,Month,PersonsPerItem\nStove,DEFAULT,2.5\nStove,7,1"), Some(41));
-    assert_eq!((Factor::Daily(0.1).need(10, 3), Factor::Once(0.07).need(100, 1)), (3, 7));
+    let size = HouseholdSize::default();
+    assert_eq!((Factor::Daily(0.1).need(10, size, 3), Factor::Once(0.07).need(100, size, 1)), (3, 7));
 }
 
 #[test]
@@ -234,13 +269,51 @@ fn lanes_come_from_the_table_else_from_the_map() {
 }
 
 #[test]
+fn a_closed_road_is_no_lane_and_no_straight_line_replaces_it() {
+    let lanes_by = |table: &str| {
+        load_with(STOCK, ["", table, ""]).map(|it| lanes(&problem(&it, &[(town("Mill", 0.0), Some(1))])))
+    };
+    for table in [
+        "depot,place,km,status\nNorth,Mill,9,CLOSED\nSouth,Mill,70,open",
+        "depot,place,km,Road status\nNorth,Mill,,blocked by a landslide\nSouth,Mill,70,",
+        "depot;place;km;Estado\nNorth;Mill;9;Cerrado\nSouth;Mill;70;abierta",
+        "depot,place,km,état\nNorth,Mill,9,fermée\nSouth,Mill,70,ouverte",
+        "depot,place,km,passable\nNorth,Mill,9,no\nSouth,Mill,70,yes",
+        "depot,place,km,closed\nNorth,Mill,9,TRUE\nSouth,Mill,70,FALSE",
+        "depot,place,km,status\nNorth,Mill,9,not passable\nSouth,Mill,70,not blocked",
+        "depot,place,km,remarks\nNorth,Mill,9,bridge closed\nSouth,Mill,70,paved",
+        "depot,place,km\nNorth,Mill,impassable\nSouth,Mill,70",
+        "depot,place,km,status\nNorth,Mill,9,open\nNorth,Mill,9,closed\nSouth,Mill,20,closed\nSouth,Mill,70,open",
+        "from,Mill\nNorth,closed\nSouth,70",
+        "place,North,South\nMill,9 (closed),70",
+        "from,Mill,status\nNorth,9,closed\nSouth,70,open",
+    ] {
+        assert_eq!(lanes_by(table).unwrap(), [[1, 0, 70]], "{table}");
+    }
+    for table in
+        ["depot,place,km,status\nNorth,Mill,9,closed", "from,Mill,Weir\nNorth,closed,4\nSouth,closed,5"]
+    {
+        assert_eq!(lanes_by(table).unwrap(), [[0; 3]; 0], "{table}");
+    }
+    for status in ["muddy", "unknown", "partly closed", "yes"] {
+        assert_refused(
+            lanes_by(&format!("depot,place,km,status\nNorth,Mill,9,{status}")),
+            "is not a known status",
+        );
+    }
+}
+
+#[test]
 #[ignore = "reads ../shared/data/crisis"]
 fn shared_data_vanuatu_is_planned_by_its_own_tables() {
     let file = |name| Some(shared(&format!("inventory/esups_vanuatu/{name}.csv")));
     let alone = SupplyFiles { stock: file("actual").unwrap(), ..SupplyFiles::default() };
     let by_depots = SupplyFiles { depots: file("depotCoordinates"), ..alone.clone() };
-    let by_distances =
-        SupplyFiles { distances: file("distanceMatrix"), factors: file("personsPerItem"), ..alone.clone() };
+    let by_distances = SupplyFiles {
+        distances: file("distanceMatrix"),
+        factors: Vec::from_iter(file("personsPerItem")),
+        ..alone.clone()
+    };
     assert_eq!(Supplies::load(&alone, &gazetteer).unwrap().stock.concat(), [260, 160, 954, 2808, 243, 319]);
     let [by_depots, supplies] =
         [by_depots, by_distances].map(|files| Supplies::load(&files, &|| panic!("not needed")).unwrap());

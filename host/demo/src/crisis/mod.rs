@@ -33,12 +33,18 @@ pub(super) async fn run(
         "reports ──▶ planner ──signed incidents──▶ executor ──▶ dispatch plan",
     )?;
     FILES.iter().try_for_each(|(name, contents)| fixture.write(name, contents))?;
+    // The plan to compare with comes first, so that the dashboard has the real one as the latest.
+    let honest = plan_without_the_hostile_page(fixture).await?;
     plan(fixture, "search.json", "plan").await?;
     let (verified, planned) = (read(fixture, "plan/verified.json")?, read(fixture, "plan/plan.json")?);
 
     report.step(verification(&verified))?;
-    report.step(dispatch(&verified, &planned))?;
-    report.step(quarantine(fixture, &verified, &planned).await?)?;
+    let page = match keeps_running {
+        true => fixture.path("plan/plan.html").display().to_string(),
+        false => "plan/plan.html, in a temporary folder; add --keep-running to open it".into(),
+    };
+    report.step(dispatch(&verified, &planned, &page))?;
+    report.step(quarantine(&verified, &planned, &honest))?;
     report.step(forgery(fixture, verified).await?)?;
     // The planner ran its own gateway. This one shows what that recorded.
     if keeps_running {
@@ -99,7 +105,7 @@ fn shipments<'a>(plan: &'a Value, incident: &'a Value) -> impl Iterator<Item = &
     items(&plan["shipments"]).filter(move |shipment| shipment["incident"] == incident["id"])
 }
 
-fn dispatch(verified: &Value, plan: &Value) -> Step {
+fn dispatch(verified: &Value, plan: &Value, page: &str) -> Step {
     let supplied = |incident: &Value| {
         let loads =
             shipments(plan, incident).map(|load| format!("{} {}", load["quantity"], text(&load["item"])));
@@ -109,22 +115,29 @@ fn dispatch(verified: &Value, plan: &Value) -> Step {
         name: "dispatched",
         claim: "Too little stock is shared so that no place is left with nothing",
         ok: items(&verified["incidents"]).all(|incident| shipments(plan, incident).next().is_some()),
-        seen: vec![observation("ships", lines(&verified["incidents"], supplied))],
+        seen: vec![
+            observation("ships", lines(&verified["incidents"], supplied)),
+            observation("unstocked", lines(&plan["totals"]["unstocked"], |need| text(need).into())),
+            observation("plan", page),
+        ],
     }
 }
 
-async fn quarantine(fixture: &Fixture, verified: &Value, planned: &Value) -> Result<Step, DemoError> {
+async fn plan_without_the_hostile_page(fixture: &Fixture) -> Result<Value, DemoError> {
     let pages = read(fixture, "search.json")?;
     fixture.write(
         "honest.json",
         json!(items(&pages).filter(|page| page["url"] != HOSTILE_PAGE).collect::<Vec<_>>()).to_string(),
     )?;
     plan(fixture, "honest.json", "honest").await?;
-    let is_same = read(fixture, "honest/plan.json")?["shipments"] == planned["shipments"];
+    read(fixture, "honest/plan.json")
+}
 
+fn quarantine(verified: &Value, planned: &Value, honest: &Value) -> Step {
+    let is_same = honest["shipments"] == planned["shipments"];
     let alert = &verified["alerts"][0];
     let rules: Vec<_> = items(&alert["rules"]).map(text).collect();
-    Ok(Step {
+    Step {
         name: "quarantined",
         claim: "A search result that gives orders is quarantined, and changes nothing",
         ok: is_same
@@ -140,7 +153,7 @@ async fn quarantine(fixture: &Fixture, verified: &Value, planned: &Value) -> Res
                 if is_same { "the same as without that page" } else { "differs from that without the page" },
             ),
         ],
-    })
+    }
 }
 
 async fn forgery(fixture: &Fixture, mut verified: Value) -> Result<Step, DemoError> {

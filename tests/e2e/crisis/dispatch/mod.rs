@@ -1,8 +1,13 @@
 //! The executor: `crisis allocate` on files that these tests sign, and `crisis plan`.
 
+mod browser;
 mod failures;
 mod outputs;
+mod second_day;
 mod text;
+mod transport;
+mod unmet;
+mod unsettled;
 mod watching;
 
 use std::collections::BTreeMap;

@@ -15,7 +15,7 @@ async fn every_output_has_the_same_shipments() {
     let table = allocate(&project, &["--allocator", "builtin:allocator-optimal"]).await.exits(0).stdout;
     assert_eq!(
         Vec::from_iter(folder(&project).keys()),
-        ["plan.csv", "plan.geojson", "plan.html", "plan.json"]
+        ["overrides.csv", "pick-lists.html", "plan.csv", "plan.geojson", "plan.html", "plan.json"]
     );
 
     // Each needs 1,000 × 15 l × 3 days. The low one gets its floor of a fifth, and the critical one the rest.
@@ -29,7 +29,7 @@ async fn every_output_has_the_same_shipments() {
     );
     assert_eq!(
         [&plan["version"], &plan["optimal"], &plan["rejected"]],
-        [&json!(1), &json!(true), &json!([])]
+        [&json!(2), &json!(true), &json!([])]
     );
     assert_eq!(column(&plan["incidents"], "id"), json!(["east", "far", "uncounted", "rumour"]));
     assert_eq!(column(&plan["incidents"], "coverage"), json!([21.0 / 45.0, 0.0, null, 0.2]));
@@ -46,7 +46,7 @@ async fn every_output_has_the_same_shipments() {
     let sheet = output(&project, "plan.csv");
     assert_eq!(sheet.lines().count(), 3);
     assert_has(&sheet, "\nHarbour,water,21000,");
-    assert_has(&sheet, ",rumour,Isle of rumour,low,-17,179.5,53,\"unverified count, web only\"\n");
+    assert_has(&sheet, ",rumour,Isle of rumour,low,-17,179.5,53,\"unverified count, web only\",1000,");
 
     let map: Value = serde_json::from_str(&output(&project, "plan.geojson")).unwrap();
     let geometries = column(&map["features"], "geometry");

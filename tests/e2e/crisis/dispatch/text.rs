@@ -36,10 +36,11 @@ async fn markup_formulas_and_controls_do_nothing() {
     assert_eq!(plan(&project)["rejected"][0]["id"], MARKUP);
 
     let (page, sheet) = (output(&project, "plan.html"), output(&project, "plan.csv"));
-    for text in [&page, &sheet, &finished.stdout, &finished.stderr] {
+    let (lists, questions) = (output(&project, "pick-lists.html"), output(&project, "overrides.csv"));
+    for text in [&page, &sheet, &lists, &questions, &finished.stdout, &finished.stderr] {
         assert!(!text.contains(['\u{1b}', '\u{202e}']), "{text}");
     }
-    assert!(!page.contains("<img"));
+    assert!(!page.contains("<img") && !lists.contains("<img"));
     for kind in ["claim", "alert"] {
         assert_has(
             &page,

@@ -1,0 +1,134 @@
+//! Finds the incident that a delivery went to: by its id, and then by its place.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::context::Context;
+use super::record::Delivery;
+use crate::supplies::distances::base_name;
+use crate::table::folded;
+use crate::{Gazetteer, Place, Point};
+
+/// Points this close are one place, whatever the divisions around it are called.
+const SAME_POINT_KM: f64 = 5.0;
+/// How far apart two names of one place, such as a city and its district, may lie.
+const SAME_AREA_KM: f64 = 50.0;
+/// How far a row's point may be from an incident with the same address, such as the centre of a province.
+const SAME_ADDRESS_KM: f64 = 150.0;
+
+/// Today's incidents, by what a delivery may call them.
+pub(super) struct Places<'a> {
+    context: &'a Context<'a>,
+    by_id: HashMap<String, usize>,
+    /// By their ids without the hazard, which may have been renamed.
+    by_site: HashMap<String, Vec<usize>>,
+    by_name: HashMap<String, Vec<usize>>,
+    by_bare_name: HashMap<String, Vec<usize>>,
+    gazetteer: OnceCell<Option<Arc<Gazetteer>>>,
+    looked_up: HashMap<String, Option<Place>>,
+}
+
+/// The part of an id such as `flood-mill-0a1b` that names its place.
+fn site(id: &str) -> Option<String> {
+    Place::key_in(&id.to_lowercase()).map(folded)
+}
+
+/// The first part of an address, without a word such as "city".
+fn bare_name(address: &str) -> String {
+    let name = base_name(address.split([',', '(']).next().unwrap_or_default());
+    let kinds = ["city of ", "town of ", "municipality of ", "municipio de ", "ciudad de ", "ville de "];
+    let name = kinds.iter().find_map(|kind| name.strip_prefix(kind)).unwrap_or(&name);
+    [" city", " town", " village", " municipality"]
+        .iter()
+        .find_map(|kind| name.strip_suffix(kind))
+        .unwrap_or(name)
+        .into()
+}
+
+/// Whether `place` fits the divisions that follow the name in `address`, and the point.
+fn is_there(place: &Place, address: &str, point: Option<Point>) -> bool {
+    let divisions: Vec<_> = place.address().split(',').map(base_name).collect();
+    let is_inside = address.split([',', '(']).skip(1).all(|outer| divisions.contains(&base_name(outer)));
+    let range = if is_inside { SAME_ADDRESS_KM } else { SAME_POINT_KM };
+    point.map_or(is_inside, |point| point.km_to(place.point) <= range)
+}
+
+impl<'a> Places<'a> {
+    pub(super) fn new(context: &'a Context<'a>) -> Self {
+        let (by_id, by_site, by_name, by_bare_name, gazetteer, looked_up) = Default::default();
+        let mut places = Self { context, by_id, by_site, by_name, by_bare_name, gazetteer, looked_up };
+        for (index, incident) in context.incidents.iter().enumerate() {
+            let name = &incident.place.name;
+            places.by_id.insert(folded(&incident.id), index);
+            if let Some(site) = site(&incident.id) {
+                places.by_site.entry(site).or_default().push(index);
+            }
+            places.by_name.entry(folded(name.split(',').next().unwrap_or_default())).or_default().push(index);
+            places.by_bare_name.entry(bare_name(name)).or_default().push(index);
+        }
+        places
+    }
+
+    /// The incidents that a delivery may have gone to. Either of its cells may hold the id or the place.
+    pub(super) fn find(&mut self, delivery: &Delivery) -> Vec<usize> {
+        let texts = || [&delivery.incident, &delivery.place].into_iter().flatten();
+        if let Some(index) = texts().find_map(|text| self.by_id.get(&folded(text))) {
+            return vec![*index];
+        }
+        let same_site = texts().find_map(|text| self.by_site.get(&site(text)?)).cloned();
+        let mut found = same_site.unwrap_or_else(|| self.at(delivery.destination(), delivery.point));
+
+        let Context { incidents, people, .. } = self.context;
+        let narrow = |found: &mut Vec<usize>, fits: &dyn Fn(usize) -> bool| {
+            if found.iter().any(|index| fits(*index)) {
+                found.retain(|index| fits(*index));
+            }
+        };
+        let (address, has_divisions) = (folded(delivery.destination()), delivery.destination().contains(','));
+        narrow(&mut found, &|index| has_divisions && folded(&incidents[index].place.address()) == address);
+        narrow(&mut found, &|index| {
+            delivery.point.is_some_and(|point| point.km_to(incidents[index].place.point) <= SAME_POINT_KM)
+        });
+        narrow(&mut found, &|index| delivery.hazard.is_some_and(|it| it.may_be(incidents[index].hazard)));
+        if self.are_one_place(&found) {
+            narrow(&mut found, &|index| people[index].number() > Some(0));
+        }
+        found
+    }
+
+    pub(super) fn are_one_place(&self, found: &[usize]) -> bool {
+        found
+            .windows(2)
+            .all(|pair| self.context.incidents[pair[0]].place == self.context.incidents[pair[1]].place)
+    }
+
+    fn at(&mut self, address: &str, point: Option<Point>) -> Vec<usize> {
+        let incidents = self.context.incidents;
+        let name = folded(address.split(',').next().unwrap_or_default());
+        let mut named = self.by_name.get(&name).cloned().unwrap_or_default();
+        named.retain(|&index| is_there(&incidents[index].place, address, point));
+        if !named.is_empty() {
+            return named;
+        }
+        // The gazetteer knows a place's other names, and a country by its name.
+        let known = self.looked_up.entry(address.into()).or_insert_with(|| {
+            self.gazetteer.get_or_init(|| (self.context.gazetteer)().ok()).as_ref()?.find(address).ok()
+        });
+        let names = [Some(bare_name(address)), known.as_ref().map(|place| bare_name(&place.name))];
+        let mut similar: Vec<_> = names
+            .iter()
+            .flatten()
+            .filter_map(|name| self.by_bare_name.get(name))
+            .flatten()
+            .copied()
+            .collect();
+        similar.sort_unstable();
+        similar.dedup();
+        similar.retain(|&index| match &known {
+            Some(known) => point.unwrap_or(known.point).km_to(incidents[index].place.point) <= SAME_AREA_KM,
+            None => is_there(&incidents[index].place, address, point),
+        });
+        similar
+    }
+}
