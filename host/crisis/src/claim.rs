@@ -56,6 +56,21 @@ impl Hazard {
     pub(crate) fn may_be(self, other: Self) -> bool {
         self == other || self.is_kind_of(other) || other.is_kind_of(self)
     }
+
+    /// Whether both may be parts of one disaster, and so strike the same people.
+    pub(crate) fn may_accompany(self, other: Self) -> bool {
+        use Hazard::*;
+        const DISASTERS: [&[Hazard]; 7] = [
+            &[Earthquake, Tsunami, Landslide, Collapse, Fire],
+            &[Cyclone, Storm, Tornado, Flood, Landslide, Collapse],
+            &[Volcano, Earthquake, Landslide],
+            &[Tsunami, Flood],
+            &[Explosion, Fire, Collapse, Accident, Violence],
+            &[Flood, Epidemic],
+            &[Drought, Wildfire],
+        ];
+        self.may_be(other) || DISASTERS.iter().any(|parts| parts.contains(&self) && parts.contains(&other))
+    }
 }
 
 /// A kind of help that people need.
@@ -85,6 +100,8 @@ pub struct Claim {
     pub injured: Option<u64>,
     /// People displaced, stranded or otherwise in need.
     pub affected: Option<u64>,
+    /// The number of families that `affected` was worked out from, if the report gives no number of people.
+    pub households: Option<u64>,
     /// What they lack.
     pub needs: BTreeSet<Need>,
 }

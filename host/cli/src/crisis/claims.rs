@@ -14,7 +14,7 @@ type Row = (usize, Vec<Claim>);
 
 fn json(claim: &Claim) -> Value {
     let place = claim.place.as_ref();
-    json!({
+    let mut fields = json!({
         "type": (claim.hazard != Hazard::Unknown).then_some(claim.hazard),
         "place": place.map(|place| &place.name),
         "lat": place.map(|place| place.point.lat),
@@ -24,7 +24,11 @@ fn json(claim: &Claim) -> Value {
         "injured": claim.injured,
         "affected": claim.affected,
         "needs": claim.needs,
-    })
+    });
+    if let Some(households) = claim.households {
+        fields["households"] = households.into();
+    }
+    fields
 }
 
 pub(super) fn write_json(output: &mut dyn Write, rows: &[Row]) -> io::Result<()> {
@@ -46,6 +50,9 @@ pub(super) fn write_table(output: &mut dyn Write, rows: &[Row]) -> io::Result<()
     let cells = |row: usize, claim: &Claim| {
         let mut fields = json(claim);
         fields["row"] = row.into();
+        if let Some((people, households)) = claim.affected.zip(claim.households) {
+            fields["affected"] = format!("{people} ({households} families)").into();
+        }
         fields["place"] = claim.place.as_ref().map(Place::address).into();
         HEADINGS.map(|heading| cell(&fields[heading.to_lowercase()]))
     };

@@ -1,11 +1,16 @@
 //! Reads claims out of reports by rule, with no model and no network.
 
 mod attribution;
+mod bystanders;
+mod counted;
+mod forecasts;
+mod head_count;
 mod locator;
 mod modality;
 mod model;
 mod needs;
 mod numbers;
+mod numerals;
 mod places;
 mod region;
 mod severity;
@@ -13,7 +18,9 @@ mod stance;
 #[cfg(test)]
 mod tests;
 mod tolls;
+mod topic;
 mod vocabulary;
+mod wholes;
 mod words;
 
 use std::collections::{BTreeSet, HashMap};
@@ -21,27 +28,35 @@ use std::sync::Arc;
 
 use wardpost_model::logistics::Urgency;
 
+use self::counted::TollKind;
+pub(crate) use self::head_count::MIN_HEAD_COUNT;
 use self::locator::Locator;
 use self::modality::Modality;
 use self::places::Mention;
 pub(crate) use self::severity::{more_severe, of_tolls as severity_of_tolls};
 use self::stance::Stance;
-use self::tolls::TollKind;
+use self::tolls::Toll;
+use self::topic::Topic;
 use self::words::Word;
-use crate::gazetteer::Entry;
-use crate::{Claim, Extent, Gazetteer, Hazard, HouseholdSize, Report};
+use crate::{Claim, Extent, Gazetteer, Hazard, HouseholdSize, Need, Report};
 
 /// Finds claims in the reports of one batch.
 #[derive(Debug)]
 pub struct Extractor {
     locator: Locator,
+    topic: Topic,
     household_size: HouseholdSize,
 }
 
 impl Extractor {
-    /// Learns from `reports` where they are about, which settles names that several places bear.
+    /// Learns from `reports` where and what they are about, which settles names that several places bear and
+    /// words that have several senses.
     pub fn new(gazetteer: Arc<Gazetteer>, reports: &[Report]) -> Self {
-        Self { locator: Locator::new(gazetteer, reports), household_size: HouseholdSize::default() }
+        Self {
+            locator: Locator::new(gazetteer, reports),
+            topic: Topic::of(reports),
+            household_size: HouseholdSize::default(),
+        }
     }
 
     /// Turns families into people by this size.
@@ -78,28 +93,47 @@ impl Extractor {
     ) -> Vec<Claim> {
         let stance = Stance::of(words, modalities);
         let mut tolls = tolls::read(words);
-        tolls.retain(|toll| modalities[toll.number.start] == Modality::Stated);
-        let has_toll = tolls.iter().any(|toll| toll.toll_kind != TollKind::Present && toll.number.value > 0);
+        tolls.retain(|toll| modalities[toll.start] == Modality::Stated);
+        let has_toll = tolls.iter().any(|toll| toll.toll_kind.is_harm() && toll.value > 0);
         let mut needs = needs::read(words, has_toll);
         // "We will die of hunger" is a need, and "the storm will leave many homeless" is not.
         let is_forecast = words
             .iter()
             .zip(modalities)
             .any(|(word, modality)| *modality == Modality::Predicted && word.hazard().is_some());
-        needs.retain(|(index, _)| {
+        needs.retain(|(index, need)| {
             modalities[*index] == Modality::Stated
-                || modalities[*index] == Modality::Predicted && !is_forecast
+                || modalities[*index] == Modality::Predicted && !is_forecast && *need != Need::Shelter
         });
-        tolls.retain(|toll| toll.toll_kind != TollKind::Present || !needs.is_empty());
-        let is_claim = |has_place| has_toll || !needs.is_empty() || stance.tells_of_disaster(has_place);
+        // People who are only said to be there are in need if a need is stated, or if their families are.
+        let has_families = tolls.iter().any(|toll| toll.is_households && toll.toll_kind.is_harm());
+        tolls.retain(|toll| {
+            toll.toll_kind.is_harm() || !needs.is_empty() || has_families && !toll.is_households
+        });
+        let is_claim =
+            |has_place| has_toll || !needs.is_empty() || stance.tells_of_disaster(has_place, &self.topic);
         if !is_claim(true) {
             return Vec::new();
         }
         let mut subjects = self.locator.subjects(words, report);
-        // A place in a denial or a forecast is not struck, though it may be the only one that a stated toll has.
+        let has_named_place = !subjects.is_empty();
+        // A place in a denial or a forecast is not struck, though it may be the only one that a toll or a need has:
+        // "flood warning in Sylhet, 500 evacuated".
+        let figures = tolls.iter().map(|toll| toll.start).chain(needs.iter().map(|(index, _)| *index));
+        let last_figure = figures.max();
         let is_stated = |subject: &Mention<'_>| modalities[subject.start] == Modality::Stated;
-        if subjects.iter().any(is_stated) {
-            subjects.retain(is_stated);
+        let has_stated_place = subjects.iter().any(is_stated);
+        let goes_with = |subject: &Mention<'_>, figure: usize| {
+            subject.start < figure
+                || modalities[subject.start] != Modality::Predicted
+                || modalities[figure] != Modality::Stated
+        };
+        subjects.retain(|it| {
+            is_stated(it) || !has_stated_place && last_figure.is_some_and(|figure| goes_with(it, figure))
+        });
+        bystanders::remove(words, &mut subjects, last_figure.is_some());
+        if has_named_place && subjects.is_empty() && last_figure.is_none() && !stance.affirms_harm() {
+            return Vec::new();
         }
         if !has_toll && needs.is_empty() {
             let has_harm = stance.affirms_harm();
@@ -107,42 +141,44 @@ impl Extractor {
         }
         // A hazard named beside a whole country, with no more said, is talk about the news.
         let is_local = subjects.iter().any(|subject| subject.entry.extent < Extent::Country);
-        if !is_claim(is_local || self.locator.has_own_place(report)) {
+        // The officer can add a place that the gazetteer lacks, once a claim shows that it is missing.
+        let has_unknown_place = !has_named_place && stance.names_site();
+        if !is_claim(is_local || has_unknown_place || self.locator.has_own_place(report)) {
             return Vec::new();
         }
 
         // Feeds and hashtags bring in the whole world's news. Far away, only a toll or a need is worth a claim.
-        let is_far =
-            !subjects.is_empty() && subjects.iter().all(|subject| self.locator.is_far(subject.entry));
+        let is_other_news = |subject: &Mention<'_>| {
+            self.locator.is_far(subject.entry)
+                || self.locator.region.is_known()
+                    && !self.locator.region.has_province(subject.entry)
+                    && self.topic.excludes(stance.hazard_at(subject.start, hazard))
+                    && !stance.affirms_harm()
+        };
+        let is_far = !subjects.is_empty() && subjects.iter().all(is_other_news);
         if is_far && !has_toll && needs.is_empty() {
             return Vec::new();
         }
 
-        let mut claims = Claims { hazard, by_place: Vec::new() };
+        let mut gathered = Gathered(Vec::new());
         for toll in tolls {
-            let claim = claims.at(attribution::place_of(words, &subjects, toll.number.start));
-            let figure = match toll.toll_kind {
-                TollKind::Dead => &mut claim.deaths,
-                TollKind::Injured => &mut claim.injured,
-                TollKind::Affected | TollKind::Present => &mut claim.affected,
-            };
-            // A second figure is more often a part of the first than an addition to it.
-            *figure = (*figure).max(Some(toll.number.value));
+            gathered.at(attribution::place_of(words, &subjects, toll.start)).tolls.push(toll);
         }
         for (index, need) in needs {
-            claims.at(attribution::place_of(words, &subjects, index)).needs.insert(need);
+            gathered.at(attribution::place_of(words, &subjects, index)).needs.insert(need);
         }
         for subject in subjects.iter().filter(|it| self.locator.is_affected(it, &subjects)) {
-            claims.at(Some(subject));
+            gathered.at(Some(subject));
         }
-        if claims.by_place.is_empty() {
-            claims.at(None);
+        if gathered.0.is_empty() {
+            gathered.at(None);
         }
-        let finished = claims
-            .by_place
-            .into_iter()
-            .map(|(_, claim)| Claim { severity: severity::of(&claim, &stance), ..claim });
-        finished.map(|claim| self.locator.located(claim, report)).collect()
+        let claims = gathered.0.into_iter().map(|at_place| {
+            let hazard = at_place.mention.map_or(hazard, |mention| stance.hazard_at(mention.start, hazard));
+            let claim = at_place.into_claim(hazard, self.household_size);
+            Claim { severity: severity::of(&claim, &stance), ..claim }
+        });
+        claims.map(|claim| self.locator.located(claim, report)).collect()
     }
 }
 
@@ -161,36 +197,52 @@ fn one_for_each_place(claims: impl Iterator<Item = Claim>) -> Vec<Claim> {
         known.severity = more_severe(known.severity, claim.severity);
         known.deaths = known.deaths.max(claim.deaths);
         known.injured = known.injured.max(claim.injured);
-        known.affected = known.affected.max(claim.affected);
+        if claim.affected > known.affected {
+            (known.affected, known.households) = (claim.affected, claim.households);
+        }
         known.needs.extend(claim.needs);
     }
     merged
 }
 
-/// A report's claims, as they are gathered.
-struct Claims<'g> {
-    hazard: Hazard,
-    by_place: Vec<(Option<&'g Entry>, Claim)>,
+/// What a report says of one place.
+struct AtPlace<'g> {
+    mention: Option<Mention<'g>>,
+    tolls: Vec<Toll>,
+    needs: BTreeSet<Need>,
 }
 
-impl<'g> Claims<'g> {
-    fn at(&mut self, mention: Option<&Mention<'g>>) -> &mut Claim {
-        let entry = mention.map(|mention| mention.entry);
-        let is_there =
-            |known: Option<&Entry>| known.zip(entry).is_none_or(|(known, entry)| known.is_same(entry));
-        let index = self.by_place.iter().position(|(known, _)| is_there(*known)).unwrap_or_else(|| {
-            let claim = Claim {
-                hazard: self.hazard,
-                place: entry.map(Entry::place),
-                severity: Urgency::Unknown,
-                deaths: None,
-                injured: None,
-                affected: None,
-                needs: BTreeSet::new(),
-            };
-            self.by_place.push((entry, claim));
-            self.by_place.len() - 1
+impl AtPlace<'_> {
+    fn into_claim(self, hazard: Hazard, household_size: HouseholdSize) -> Claim {
+        // A second figure is more often a part of the first than an addition to it.
+        let largest =
+            |kind| self.tolls.iter().filter(|toll| toll.toll_kind == kind).map(|toll| toll.value).max();
+        let (affected, households) = head_count::of(&self.tolls, household_size);
+        Claim {
+            hazard,
+            place: self.mention.map(|mention| mention.entry.place()),
+            severity: Urgency::Unknown,
+            deaths: largest(TollKind::Dead),
+            injured: largest(TollKind::Injured),
+            affected,
+            households,
+            needs: self.needs,
+        }
+    }
+}
+
+/// What a report says of each place, as it is gathered.
+struct Gathered<'g>(Vec<AtPlace<'g>>);
+
+impl<'g> Gathered<'g> {
+    fn at(&mut self, mention: Option<&Mention<'g>>) -> &mut AtPlace<'g> {
+        let is_there = |known: &AtPlace<'g>| {
+            known.mention.zip(mention).is_none_or(|(known, mention)| known.entry.is_same(mention.entry))
+        };
+        let index = self.0.iter().position(is_there).unwrap_or_else(|| {
+            self.0.push(AtPlace { mention: mention.copied(), tolls: Vec::new(), needs: BTreeSet::new() });
+            self.0.len() - 1
         });
-        &mut self.by_place[index].1
+        &mut self.0[index]
     }
 }

@@ -3,9 +3,9 @@
 
 use std::ops::Range;
 
-use super::numbers;
 use super::vocabulary::Cue;
 use super::words::{Gap, Word, after, before};
+use super::{forecasts, numerals};
 
 const UNTRUE: &[&str] =
     &["false", "untrue", "unfounded", "debunked", "falso", "falsos", "falsa", "falsas", "faux"];
@@ -28,20 +28,8 @@ const HEARSAY: &[&str] = &[
     "report", "reports", "rumor", "rumors", "rumour", "rumours", "claim", "claims", "rumores", "rumeur",
     "rumeurs",
 ];
-const MODALS: &[&str] =
-    &["could", "might", "may", "will", "would", "podria", "podrian", "pourrait", "pourraient"];
-/// Words that predict something with "to" after them.
-const PREDICTION_WORDS: &[&str] =
-    &["expected", "forecast", "likely", "projected", "predicted", "set", "threatens", "threatening"];
-/// Verbs for what a toll or a hazard may go on to do, besides those in [`CASUALTY_CUES`].
-const OUTCOMES: &[&str] = &[
-    "rise", "climb", "reach", "top", "exceed", "hit", "leave", "force", "cause", "destroy", "afectar",
-    "dejar", "toucher",
-];
 
 const CASUALTY_CUES: [Cue; 3] = [Cue::Death, Cue::Injury, Cue::Distress];
-/// The most words from a modal to its verb: "could soon be displaced".
-const MODAL_REACH: usize = 3;
 /// A clause no longer than this, as in "FALSE:" or "ten years ago,", is a remark on its neighbour.
 const REMARK_WORDS: usize = 4;
 
@@ -53,17 +41,13 @@ pub(super) enum Modality {
     DeniedOrPast,
 }
 
-fn is_among(word: &Word<'_>, list: &[&str]) -> bool {
-    !word.is_tag && list.contains(&&*word.key)
-}
-
 /// Returns the modality of each word.
 pub(super) fn of(words: &[Word<'_>]) -> Vec<Modality> {
     let mut modalities = vec![Modality::Stated; words.len()];
     let mut mark = |span: Range<usize>, modality: Modality| {
         modalities[span].iter_mut().for_each(|it| *it = modality.max(*it))
     };
-    let clauses = spans(words, |next| !next.is_joined() || is_among(next, &["but", "pero", "mais"]));
+    let clauses = spans(words, |next| !next.is_joined() || next.is_among(&["but", "pero", "mais"]));
     for (number, clause) in clauses.iter().enumerate() {
         let neighbours = (clauses[..number].last(), clauses.get(number + 1));
         if let Some(span) =
@@ -72,10 +56,9 @@ pub(super) fn of(words: &[Word<'_>]) -> Vec<Modality> {
             mark(span, Modality::DeniedOrPast);
         }
     }
-    for phrase in spans(words, |next| !next.is_joined() || next.has(Cue::Conjunction)) {
-        if let Some(span) = predicted_span(words, phrase) {
-            mark(span, Modality::Predicted);
-        }
+    let phrases = spans(words, |next| !next.is_joined() || next.has(Cue::Conjunction));
+    for span in forecasts::predicted(words, phrases) {
+        mark(span, Modality::Predicted);
     }
     modalities
 }
@@ -100,15 +83,15 @@ fn denied_span(
         let is_negated = earlier.is_some_and(|it| it.has(Cue::Negation))
             || earlier.is_some_and(|it| it.key == "es")
                 && before(words, index).take(2).any(|it| it.key == "no");
-        let is_untrue = is_among(word, if is_negated { TRUE } else { UNTRUE });
-        if !is_untrue && (is_negated || !is_among(word, DENIES)) {
+        let is_untrue = word.is_among(if is_negated { TRUE } else { UNTRUE });
+        if !is_untrue && (is_negated || !word.is_among(DENIES)) {
             return None;
         }
         // Not so in "false ceiling" or in "refugees denied water".
         let leads = |it: &Word<'_>| {
-            is_among(it, &["that", "que"]) || is_among(it, HEARSAY) || numbers::digits(it.text).is_some()
+            it.is_among(&["that", "que"]) || it.is_among(HEARSAY) || numerals::digits(it.text).is_some()
         };
-        if after(words, index).take(3).find(|it| !is_among(it, &["to", "in", "the"])).is_some_and(leads) {
+        if after(words, index).take(3).find(|it| !it.is_among(&["to", "in", "the"])).is_some_and(leads) {
             return Some(index..clause.end);
         }
         let is_last = after(words, index).next().is_none_or(|it| it.is_tag || it.has(Cue::Conjunction));
@@ -119,7 +102,7 @@ fn denied_span(
         // The subject may lie behind the comma of an address.
         let is_continued = words[clause.start].gap == Gap::Comma;
         let reach = previous.filter(|_| is_continued).unwrap_or(clause).start;
-        let subject = (reach..index).rfind(|earlier| is_among(&words[*earlier], HEARSAY));
+        let subject = (reach..index).rfind(|earlier| words[*earlier].is_among(HEARSAY));
         match (subject, next.filter(|next| words[next.start].gap == Gap::Colon || previous.is_none())) {
             (Some(subject), _) => Some(subject..index),
             _ if clause.len() > REMARK_WORDS => Some(clause.start..index),
@@ -139,7 +122,7 @@ fn past_span(
     let index = clause.clone().find(|index| words[*index].has(Cue::Memory))?;
     if before(words, index)
         .take(6)
-        .any(|word| word.has(Cue::Simile) || is_among(word, &["since", "than", "built"]))
+        .any(|word| word.has(Cue::Simile) || word.is_among(&["since", "than", "built"]))
     {
         return None;
     }
@@ -154,28 +137,4 @@ fn past_span(
         (Some(previous), _) if !names_harm && clause.len() <= REMARK_WORDS => previous.start..clause.end,
         _ => clause.clone(),
     })
-}
-
-/// The words that a phrase predicts, as in "could affect 10,000" or "10,000 are expected to flee". "May have died"
-/// is a guess at what has happened.
-fn predicted_span(words: &[Word<'_>], phrase: Range<usize>) -> Option<Range<usize>> {
-    let predicts = |index: &usize| {
-        let (word, later) = (&words[*index], || after(words, *index).take(MODAL_REACH));
-        let is_month = word.key == "may"
-            && before(words, *index).next().is_some_and(|it| it.has(Cue::Locative) || it.key.len() <= 2);
-        let is_modal = is_among(word, MODALS) && !is_month
-            || is_among(word, PREDICTION_WORDS) && later().next().is_some_and(|it| it.key == "to");
-        let verb = || {
-            later().find(|it| {
-                it.has_any(&CASUALTY_CUES) || is_among(it, OUTCOMES) || is_among(it, &["have", "not"])
-            })
-        };
-        // "Kills" follows no modal, so what stands before it is a name or a month.
-        is_modal && verb().is_some_and(|it| !is_among(it, &["have", "not", "dead"]) && !it.key.ends_with('s'))
-    };
-    let modal = phrase.clone().find(predicts)?;
-    // "Quake kills 20 toll could rise" states its first half.
-    let has_stated =
-        words[phrase.start..modal].iter().any(|word| word.has_any(&CASUALTY_CUES) || word.has(Cue::Want));
-    Some(if has_stated { modal } else { phrase.start }..phrase.end)
 }

@@ -81,6 +81,7 @@ impl Extractor {
             deaths: stated(answered.deaths),
             injured: stated(answered.injured),
             affected: stated(answered.affected),
+            households: None,
             needs: answered.needs.unwrap_or_default(),
         };
         Some(claims.into_iter().map(|answered| self.locator.located(claim(answered), report)).collect())

@@ -1,7 +1,8 @@
 //! Tells a report of a disaster from a denial, a prayer, a forecast, a joke or a figure of speech.
 
 use super::modality::Modality;
-use super::numbers;
+use super::numerals;
+use super::topic::Topic;
 use super::vocabulary::Cue;
 use super::words::{Gap, Word, after, before};
 use crate::Hazard;
@@ -10,6 +11,12 @@ const HARMS: [Cue; 5] = [Cue::Death, Cue::Injury, Cue::Distress, Cue::Harm, Cue:
 /// The lowest magnitude that counts as a disaster. Weaker earthquakes happen daily and seldom do damage, and feeds
 /// announce every one.
 const HARMFUL_MAGNITUDE: f64 = 5.5;
+/// The most words from a hazard to its place: "earthquake kills at least 20 people in Bohol".
+const HAZARD_REACH: usize = 8;
+/// The most words from a hazard to the name of its site: "incendio en la refinería de Amuay".
+const SITE_REACH: usize = 6;
+/// The fewest unrelated hazards that make a report a roundup. Two may well strike together.
+const ROUNDUP_HAZARDS: usize = 3;
 
 /// The hazards and harms that a report affirms, as opposed to those that it denies.
 pub(super) struct Stance<'w, 'a> {
@@ -24,6 +31,7 @@ impl<'w, 'a> Stance<'w, 'a> {
         for sentence in words.chunk_by(|_, next| next.gap != Gap::Stop) {
             let has = |cues: &[Cue]| sentence.iter().any(|word| !word.is_tag && word.has_any(cues));
             let (is_wish, is_forecast) = (has(&[Cue::Sympathy, Cue::Appeal]), has(&[Cue::Forecast]));
+            let is_question = sentence.last().is_some_and(|word| word.ends_question);
             for (word, index) in sentence.iter().zip(start..) {
                 let is_harm = word.has_any(&HARMS);
                 if (is_harm || word.hazard().is_some())
@@ -32,7 +40,7 @@ impl<'w, 'a> Stance<'w, 'a> {
                 {
                     let is_predicted = modalities[index] == Modality::Predicted
                         || !is_harm && is_forecast && is_predicted(words, index);
-                    affirmed.push((word, !is_wish && !is_predicted));
+                    affirmed.push((word, !is_wish && !is_predicted && (is_harm || !is_question)));
                 }
             }
             start += sentence.len();
@@ -65,8 +73,29 @@ impl<'w, 'a> Stance<'w, 'a> {
         named.min_by_key(|(rank, _)| *rank).map_or(Hazard::Unknown, |(_, hazard)| hazard)
     }
 
+    /// The hazard at the place named at word `index`. It is `main`, that of the whole report, unless its own clause
+    /// names an unrelated one: "typhoon in Luzon, earthquake in Bohol".
+    pub(super) fn hazard_at(&self, index: usize, main: Hazard) -> Hazard {
+        let named = |word: &Word<'_>| word.hazard().filter(|_| !word.has(Cue::Loose) && !word.is_tag);
+        let own = before(self.words, index).take(HAZARD_REACH).find_map(named);
+        own.filter(|own| !own.may_accompany(main)).unwrap_or(main)
+    }
+
+    /// Whether it lists unrelated disasters, as a remark on the state of the world does.
+    fn is_roundup(&self) -> bool {
+        let mut unrelated: Vec<Hazard> = Vec::new();
+        for hazard in
+            self.affirmed.iter().filter(|(word, _)| !word.is_tag).filter_map(|(word, _)| word.hazard())
+        {
+            if hazard != Hazard::Unknown && !unrelated.iter().any(|other| other.may_accompany(hazard)) {
+                unrelated.push(hazard);
+            }
+        }
+        unrelated.len() >= ROUNDUP_HAZARDS
+    }
+
     /// Whether it tells of a disaster, even with no toll and no need.
-    pub(super) fn tells_of_disaster(&self, has_place: bool) -> bool {
+    pub(super) fn tells_of_disaster(&self, has_place: bool, topic: &Topic) -> bool {
         let stated = || self.affirmed.iter().filter(|(_, is_stated)| *is_stated).map(|(word, _)| *word);
         // Every weather bulletin says which areas are affected.
         let has_forecast = self.says(Cue::Forecast);
@@ -77,22 +106,24 @@ impl<'w, 'a> Stance<'w, 'a> {
         let hazards = || self.affirmed.iter().map(|(word, _)| *word).filter(|word| word.hazard().is_some());
         let has_cause = hazards().any(|word| !word.has(Cue::Loose) || !word.has_any(&HARMS));
         let has_people = self.says(Cue::People) || self.says(Cue::Person);
+        let has_firm_event = self.words.iter().any(|word| word.has(Cue::Event) && !word.has(Cue::Loose));
         if harms().next().is_some() {
             // Two everyday words do not vouch for each other: "he hit the winning shot".
             let firm = || harms().filter(|word| !word.has(Cue::Loose));
-            let has_firm_event = self.words.iter().any(|word| word.has(Cue::Event) && !word.has(Cue::Loose));
             let is_bodily = firm().any(|word| word.has_any(&[Cue::Death, Cue::Injury, Cue::Distress]));
             return has_cause
                 || harms().any(|word| word.has(Cue::Plain))
                 || has_firm_event
                 || has_event && firm().next().is_some()
-                || is_bodily && has_people;
+                || is_bodily && has_people
+                || topic.is_known() && firm().any(|word| word.has_any(&[Cue::Damage, Cue::Distress]));
         }
         let has_struck =
             self.words.iter().any(|word| word.has(Cue::Event) && word.has_any(&[Cue::Locative, Cue::Grave]));
         if self.denies_harm() && !has_struck
             || self.says(Cue::Sympathy) && !has_event
             || self.is_minor_earthquake()
+            || self.is_roundup()
         {
             return false;
         }
@@ -100,10 +131,31 @@ impl<'w, 'a> Stance<'w, 'a> {
             match (word.has(Cue::Loose), word.is_tag) {
                 (false, false) => has_place || has_event,
                 (false, true) => has_event,
+                (true, false) if word.hazard().is_some_and(|hazard| topic.includes(hazard)) => {
+                    has_firm_event || has_place && (has_event || self.names_site())
+                }
                 (true, false) => has_place && has_event,
                 (true, true) => false,
             }
         })
+    }
+
+    /// Whether a hazard is tied to a name, as in "explosion at Amuay" or "the Amuay fire".
+    pub(super) fn names_site(&self) -> bool {
+        let is_name = |word: &Word<'_>| {
+            (word.is_capital() || word.is_tag) && word.cues.is_empty() && word.key.len() > 2
+        };
+        let has_site = |index: usize| {
+            let mut later =
+                after(self.words, index).take(SITE_REACH).skip_while(|word| word.hazard().is_some());
+            later.next().is_some_and(|word| word.has(Cue::Locative) && !word.is_among(&["of", "for", "to"]))
+                && later.any(is_name)
+                || before(self.words, index).next().is_some_and(|word| {
+                    is_name(word) && (word.gap != Gap::Stop || !word.text.contains(char::is_lowercase))
+                })
+        };
+        (0..self.words.len())
+            .any(|index| self.words[index].hazard().is_some() && !self.words[index].is_tag && has_site(index))
     }
 
     /// Whether it speaks of harm only to say that there is none.
@@ -114,8 +166,11 @@ impl<'w, 'a> Stance<'w, 'a> {
     fn is_minor_earthquake(&self) -> bool {
         let magnitude = |word: &Word<'_>| {
             let figure = word.text.trim_start_matches(['M', 'm', 'L', 'l', 'b', 'w']);
-            numbers::digits(figure)
-                .filter(|_| figure.len() == 3 && figure.contains(['.', ',']))
+            numerals::digits(figure)
+                .filter(|_| {
+                    figure.len() == 3 && figure.contains(['.', ','])
+                        || figure.len() == 1 && word.text.starts_with('M')
+                })
                 .map(|(value, _)| value)
         };
         self.hazard() == Hazard::Earthquake
@@ -174,7 +229,10 @@ pub(super) fn is_fiction(words: &[Word<'_>]) -> bool {
             word.has_any(&[Cue::Negation, Cue::Simile]) || ["at", "during", "need"].contains(&&*word.key)
         })
     };
-    (0..words.len()).any(|index| words[index].has(Cue::Fiction) && !is_real(index))
+    let is_laughter =
+        |word: &Word<'_>| ["hahah", "jajaj", "hehehe", "kkkk"].iter().any(|laugh| word.key.contains(laugh));
+    (0..words.len())
+        .any(|index| (words[index].has(Cue::Fiction) || is_laughter(&words[index])) && !is_real(index))
 }
 
 /// Whether a hazard is only forecast, as in "tornado warning" or "alerta de tsunami".

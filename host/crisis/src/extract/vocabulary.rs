@@ -27,10 +27,24 @@ pub(super) enum Cue {
     Tally,
     Want,
     Plenty,
+    /// Says that goods have reached people.
+    Delivery,
+    /// Says that people have been helped, or have gone home.
+    Relieved,
     /// Gives help rather than asks for it.
     Offer,
     /// Relief goods that are not among the needs.
     Supply,
+    /// Relief that travels, and those who bring it.
+    Aid,
+    /// What a place does when it helps another.
+    Giving,
+    /// Where donations are gathered.
+    Collection,
+    /// Moving people to another place.
+    Transfer,
+    /// A quake that is noticed, which says nothing of harm.
+    Felt,
     /// The first person.
     Speaker,
     Negation,
@@ -41,7 +55,10 @@ pub(super) enum Cue {
     Sympathy,
     /// Asks the public for money.
     Appeal,
+    /// Announces a hazard. If it is loose, it does so only next to one.
     Forecast,
+    /// Makes a prediction even of harm, as a verb in the future tense does.
+    Future,
     /// A joke, an entertainment, an exercise or a commemoration.
     Fiction,
     /// Puts its clause in the distant past.
@@ -51,12 +68,18 @@ pub(super) enum Cue {
     People,
     /// Those who may be killed or hurt, but whose mere number is no head count.
     Person,
+    /// A family, which is counted as several people.
+    Household,
+    /// Comes before the number of all who live in a place.
+    Population,
     /// Anything else that is counted.
     Unit,
     /// May stand between a number and what it counts.
     Filler,
     /// Leads from a tally to its number.
     Link,
+    /// Says that a figure has risen or fallen.
+    Change,
     /// Comes before a place.
     Locative,
     /// Comes after a place.
@@ -66,8 +89,10 @@ pub(super) enum Cue {
     Title,
     /// Comes after a name that is no place's.
     Namesake,
-    /// Comes before a number that counts nothing, and is no place.
+    /// A month or a day of the week, which is no place.
     Date,
+    /// Comes before a number that counts nobody.
+    Label,
     #[serde(untagged)]
     Hazard(Hazard),
     #[serde(untagged)]

@@ -1,8 +1,8 @@
 //! Cuts a report into words, hashtags included, and marks what each signals.
 
 use super::vocabulary::{self, Cue};
-use crate::Hazard;
 use crate::gazetteer::fold;
+use crate::{Hazard, Need};
 
 /// The longest hashtag that is split into words. No hashtag that people read is longer, and trying every cut of one
 /// is quadratic.
@@ -10,8 +10,8 @@ const TAG_LETTERS: usize = 40;
 /// The shortest word that is looked for inside a hashtag. Shorter words turn up inside others by chance.
 const TAG_PART_LETTERS: usize = 4;
 /// A full stop after these ends no sentence.
-const ABBREVIATIONS: [&str; 12] =
-    ["st", "mt", "ft", "mr", "mrs", "dr", "gov", "sen", "brgy", "approx", "oct", "okla"];
+const ABBREVIATIONS: [&str; 13] =
+    ["pop", "st", "mt", "ft", "mr", "mrs", "dr", "gov", "sen", "brgy", "approx", "oct", "okla"];
 
 /// The punctuation before a word, weakest first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,8 +35,14 @@ pub(super) struct Word<'a> {
     pub gap: Gap,
     /// Whether it is, or is part of, a hashtag.
     pub is_tag: bool,
-    /// Whether a currency or percent sign touches it.
+    /// Whether a currency or degree sign touches it.
     pub is_amount: bool,
+    /// Whether a percent sign follows it.
+    pub is_percent: bool,
+    /// Whether a question mark follows it.
+    pub ends_question: bool,
+    /// Whether it ended in `'s`, which `text` leaves out.
+    pub is_possessive: bool,
     /// The cues of the phrase that the word is part of.
     pub cues: &'static [Cue],
 }
@@ -52,6 +58,20 @@ impl Word<'_> {
 
     pub(super) fn hazard(&self) -> Option<Hazard> {
         self.cues.iter().find_map(|cue| if let Cue::Hazard(hazard) = cue { Some(*hazard) } else { None })
+    }
+
+    pub(super) fn need(&self) -> Option<Need> {
+        self.cues.iter().find_map(|cue| if let Cue::Need(need) = cue { Some(*need) } else { None })
+    }
+
+    /// Whether it is one of these folded words, outside a hashtag.
+    pub(super) fn is_among(&self, keys: &[&str]) -> bool {
+        !self.is_tag && keys.contains(&&*self.key)
+    }
+
+    /// Whether a number after it may be a name or a date, as after "route" or a month.
+    pub(super) fn labels_number(&self) -> bool {
+        self.has(Cue::Label) || self.has(Cue::Date) && !self.key.ends_with("day")
     }
 
     pub(super) fn is_capital(&self) -> bool {
@@ -111,19 +131,28 @@ fn cut<'a>(chunk: &'a str, mut gap: Gap, words: &mut Vec<Word<'a>>) -> Gap {
                 '-' | '–' | '—' | ';' | '(' | ')' | '[' | ']' | '/' => Gap::Pause,
                 _ => Gap::Space,
             });
+            if let Some(last) = words.last_mut() {
+                last.is_percent |= first == '%';
+                last.ends_question |= first == '?';
+            }
             sign = first;
             continue;
         }
-        let text = ["'s", "’s"].iter().find_map(|ending| text.strip_suffix(ending)).unwrap_or(text);
-        let is_amount = "$€£¥₱₹".contains(sign) || rest.starts_with(['%', '€', '$', '°', 'º']);
+        let owner = ["'s", "’s"].iter().find_map(|ending| text.strip_suffix(ending));
+        let (text, is_possessive) = (owner.unwrap_or(text), owner.is_some());
+        let is_amount = "$€£¥₱₹".contains(sign) || rest.starts_with(['€', '$', '°', 'º']);
         let mut add = |text| {
             let gap = std::mem::take(&mut gap);
-            words.push(Word { text, key: fold(text), gap, is_tag: sign == '#', is_amount, cues: &[] });
+            let (key, is_tag) = (fold(text), sign == '#');
+            words.push(Word { text, key, gap, is_tag, is_amount, is_possessive, ..Word::default() });
         };
         match sign {
             '@' => {}
             '#' if text.len() <= TAG_LETTERS => tag_parts(text).into_iter().for_each(add),
-            _ => add(text),
+            _ => match count_and_noun(text) {
+                Some(parts) => parts.into_iter().for_each(add),
+                None => add(text),
+            },
         }
         sign = if sign == '@' && rest.starts_with('_') {
             rest = rest.trim_start_matches('_');
@@ -133,6 +162,15 @@ fn cut<'a>(chunk: &'a str, mut gap: Gap, words: &mut Vec<Word<'a>>) -> Gap {
         };
     }
     gap
+}
+
+/// Cuts a number from the people that it touches, as in `300ppl`.
+fn count_and_noun(text: &str) -> Option<[&str; 2]> {
+    let letters = text.find(char::is_alphabetic).filter(|index| *index > 0)?;
+    let (count, noun) = text.split_at(letters);
+    let cues = vocabulary::phrase(&fold(noun))?.cues.as_ref()?;
+    let counted = [Cue::People, Cue::Household, Cue::Death, Cue::Injury, Cue::Distress];
+    cues.iter().any(|cue| counted.contains(cue)).then_some([count, noun])
 }
 
 /// The length in bytes of the word that starts `text`. Apostrophes stay inside words, except after an elided

@@ -2,17 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use super::candidate::Candidate;
-use super::copies::is_relayed;
+use super::candidate::{Candidate, quote};
 use super::inquiry::Inquiry;
-use super::revisions::{Revisions, StatedFigure};
-use crate::Override;
+use super::revisions::{ChosenFigure, OUTLIER_FACTOR, Revisions, StatedFigure};
+use super::updates::{self, Field, Stated, Update};
+use crate::extract::MIN_HEAD_COUNT;
 use crate::verified::{Doubt, HeadCount};
-use crate::{Claim, OfficialRecord, OfficialStatus};
+use crate::{HouseholdSize, OfficialRecord, OfficialStatus};
+
+/// How many of the latest updates the reasoning names.
+const SHOWN_UPDATES: usize = 3;
 
 pub(super) struct Figures<'a> {
     pub(super) candidate: &'a Candidate<'a>,
     pub(super) inquiry: &'a Inquiry,
+    pub(super) household_size: HouseholdSize,
 }
 
 /// An incident's numbers, as [`Incident`](crate::verified::Incident) documents them.
@@ -24,33 +28,75 @@ pub(super) struct Numbers {
     pub(super) doubts: BTreeSet<Doubt>,
 }
 
-impl Figures<'_> {
+impl<'a> Figures<'a> {
     /// Chooses the numbers, and adds the reasons to `reasoning`.
     pub(super) fn choose(&self, reasoning: &mut Vec<String>) -> Numbers {
-        let (affected, head_count) = self.head_count();
-        let deaths = self.toll(
-            |officer_override| officer_override.deaths,
-            |record| record.deaths,
-            |claim| claim.deaths,
-        );
-        let injured = self.toll(
-            |officer_override| officer_override.injured,
-            |record| record.injured,
-            |claim| claim.injured,
-        );
-        reasoning.extend(
-            self.revisions(|claim| claim.deaths).history().map(|tolls| format!("Stated tolls went {tolls}.")),
-        );
-        let counts = self.revisions(|claim| claim.affected).history();
-        reasoning.extend(counts.map(|counts| format!("Stated head counts went {counts}.")));
-        reasoning.extend(match head_count {
-            HeadCount::Unknown => Some("Nobody gives a head count, so no need can be worked out.".into()),
-            HeadCount::Unverified => {
-                Some("The head count is unverified: no two independent sources agree on it.".into())
+        let [deaths, injured, affected] = self.authoritative();
+        let stated_toll = |field| self.current(field).0.latest_toll().map(|chosen| chosen.figure);
+        let mut numbers = Numbers {
+            deaths: deaths.or_else(|| stated_toll(Field::Deaths)),
+            injured: injured.or_else(|| stated_toll(Field::Injured)),
+            affected,
+            head_count: HeadCount::Unknown,
+            doubts: BTreeSet::new(),
+        };
+        reasoning.extend(self.history(Field::Deaths).map(|tolls| format!("Stated tolls went {tolls}.")));
+        reasoning
+            .extend(self.history(Field::Affected).map(|counts| format!("Stated head counts went {counts}.")));
+        let households = match self.candidate.officer_override {
+            Some(officer) if officer.affected.or(officer.households).is_some() => {
+                numbers.head_count = HeadCount::Officer;
+                officer.households.filter(|_| officer.affected.is_none())
             }
-            _ => None,
-        });
-        Numbers { deaths, injured, affected, head_count, doubts: BTreeSet::new() }
+            _ if affected.is_some() => {
+                numbers.head_count = HeadCount::Official;
+                None
+            }
+            _ => {
+                self.choose_stated_head_count(&mut numbers, reasoning);
+                numbers.affected.and_then(|people| self.households_behind(people))
+            }
+        };
+        if let Some((households, people)) = households.zip(numbers.affected) {
+            numbers.doubts.insert(Doubt::HeadCountFromHouseholds);
+            reasoning.push(format!(
+                "{households} families are counted as {people} people, at a household size of {}. Set it with --household-size.",
+                self.household_size
+            ));
+        }
+        numbers
+    }
+
+    fn choose_stated_head_count(&self, numbers: &mut Numbers, reasoning: &mut Vec<String>) {
+        let (counts, updates) = self.current(Field::Affected);
+        let casualties = numbers.deaths.max(numbers.injured).unwrap_or(0);
+        let Some(ChosenFigure { figure, is_corroborated }) = counts.head_count() else {
+            return reasoning.push("Nobody gives a head count.".into());
+        };
+        if (1..MIN_HEAD_COUNT).contains(&figure) && figure <= casualties / OUTLIER_FACTOR {
+            return reasoning.push(format!(
+                "Nobody gives a head count: beside a toll of {casualties}, the {figure} who are mentioned are only some of those in need."
+            ));
+        }
+        numbers.affected = Some(figure);
+        numbers.head_count = if is_corroborated { HeadCount::Corroborated } else { HeadCount::Unverified };
+        for Update { author, from, to } in updates.iter().skip(updates.len().saturating_sub(SHOWN_UPDATES)) {
+            numbers.doubts.insert(Doubt::HeadCountRevised);
+            reasoning.push(format!(
+                "The source {} has updated its own figure from {from} to {to}.",
+                quote(author)
+            ));
+        }
+        if !is_corroborated {
+            reasoning.push("The head count is unverified: no two independent sources agree on it.".into());
+        }
+    }
+
+    /// The families that a head count was worked out from, unless some source gives it as people.
+    fn households_behind(&self, people: u64) -> Option<u64> {
+        let reports = self.candidate.statements.iter().map(|statement| statement.claim);
+        let claims = reports.chain(self.inquiry.pages.iter().map(|page| &page.claim));
+        claims.filter(|claim| claim.affected == Some(people)).map(|claim| claim.households).min().flatten()
     }
 
     pub(super) fn official<T>(&self, field: fn(&OfficialRecord) -> Option<T>) -> Option<T> {
@@ -58,62 +104,37 @@ impl Figures<'_> {
         registry.records.iter().filter(|_| registry.status == OfficialStatus::Confirmed).find_map(field)
     }
 
-    pub(super) fn revisions(&self, field: fn(&Claim) -> Option<u64>) -> Revisions {
-        let reports = self.candidate.statements.iter().filter_map(|statement| {
-            Some(StatedFigure {
-                figure: field(statement.claim)?,
-                time: statement.report.time,
-                author: statement.report.source.as_deref().filter(|_| !is_relayed(&statement.report.text)),
-            })
-        });
+    /// The figures that no source has taken back, and the updates that took the others back.
+    fn current(&self, field: Field) -> (Revisions, Vec<Update<'a>>) {
+        let (current, updates) = updates::current(&Stated::all(&self.candidate.statements, field), field);
+        (self.with_pages(&current, field), updates)
+    }
+
+    fn history(&self, field: Field) -> Option<String> {
+        self.with_pages(&Stated::all(&self.candidate.statements, field), field).history()
+    }
+
+    fn with_pages(&self, reports: &[Stated<'a>], field: Field) -> Revisions {
         let pages = self.inquiry.pages.iter().filter_map(|page| {
             Some(StatedFigure {
-                figure: field(&page.claim)?,
+                figure: field.of(&page.claim)?,
                 time: page.result.published,
                 author: Some(&page.publisher),
             })
         });
         let (dated, undated): (Vec<_>, _) = pages.partition(|page| page.time.is_some());
-        Revisions::of(dated.into_iter().chain(reports).collect(), undated)
-    }
-
-    pub(super) fn toll(
-        &self,
-        overridden: fn(&Override) -> Option<u64>,
-        recorded: fn(&OfficialRecord) -> Option<u64>,
-        claimed: fn(&Claim) -> Option<u64>,
-    ) -> Option<u64> {
-        let stated = || self.revisions(claimed).latest_toll().map(|chosen| chosen.figure);
-        self.candidate
-            .officer_override
-            .and_then(overridden)
-            .or_else(|| self.official(recorded))
-            .or_else(stated)
-    }
-
-    pub(super) fn head_count(&self) -> (Option<u64>, HeadCount) {
-        let overridden =
-            self.candidate.officer_override.and_then(|officer_override| officer_override.affected);
-        match (
-            overridden,
-            self.official(|record| record.affected),
-            self.revisions(|claim| claim.affected).head_count(),
-        ) {
-            (Some(people), ..) => (Some(people), HeadCount::Officer),
-            (_, Some(people), _) => (Some(people), HeadCount::Official),
-            (.., Some(stated)) if stated.is_corroborated => (Some(stated.figure), HeadCount::Corroborated),
-            (.., Some(stated)) => (Some(stated.figure), HeadCount::Unverified),
-            _ => (None, HeadCount::Unknown),
-        }
+        Revisions::of(dated.into_iter().chain(reports.iter().map(Stated::figure)).collect(), undated)
     }
 
     /// The dead, the injured and the affected, as far as the officer or an official record gives them.
     pub(super) fn authoritative(&self) -> [Option<u64>; 3] {
         let officer_override = self.candidate.officer_override;
+        let in_households = || Some(self.household_size.people(officer_override?.households?));
         [
             officer_override.and_then(|it| it.deaths).or_else(|| self.official(|record| record.deaths)),
             officer_override.and_then(|it| it.injured).or_else(|| self.official(|record| record.injured)),
-            officer_override.and_then(|it| it.affected).or_else(|| self.official(|record| record.affected)),
+            (officer_override.and_then(|it| it.affected).or_else(in_households))
+                .or_else(|| self.official(|record| record.affected)),
         ]
     }
 }

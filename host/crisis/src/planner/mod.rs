@@ -20,6 +20,7 @@ mod revisions;
 mod severity;
 #[cfg(test)]
 mod tests;
+mod updates;
 mod verdict;
 mod verify;
 

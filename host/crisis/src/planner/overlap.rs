@@ -1,57 +1,132 @@
-//! Keeps the people of a town from being supplied again as people of its province.
+//! Keeps people from being supplied twice: under two hazards at one place, or in their town and again in its province.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
+use jiff::SignedDuration;
+
+use crate::extract::more_severe;
 use crate::verified::{HeadCount, Incident};
-use crate::{Extent, Hazard, Place};
+use crate::{Extent, Place};
 
-/// Names the division of this `extent` that `place` is or lies in.
-fn division(place: &Place, extent: Extent) -> [Option<String>; 3] {
-    let district = place.district.clone().filter(|_| extent == Extent::District);
-    [place.country.clone(), place.province.clone(), district]
-}
+/// The longest time between the reports of two incidents that strike the same people.
+const MAX_GAP: SignedDuration = SignedDuration::from_hours(30 * 24);
 
-/// Subtracts the people counted in smaller places from each wider place's head count, unless an officer gave that
-/// count.
+/// Unverified counts inside a place that add up to more than this many times its own contradict it.
+const CONTRADICTION_FACTOR: u64 = 2;
+
 pub(super) fn count_people_once(incidents: &mut [Incident]) {
-    for extent in [Extent::District, Extent::Province] {
-        let mut inside: HashMap<_, HashMap<(Hazard, bool), u64>> = HashMap::new();
-        for incident in incidents.iter().filter(|incident| incident.place.extent < extent) {
-            let kind = (incident.hazard, incident.head_count != HeadCount::Unverified);
-            let people =
-                inside.entry(division(&incident.place, extent)).or_default().entry(kind).or_default();
-            *people = people.saturating_add(incident.affected.unwrap_or(0));
-        }
-        for wide in
-            incidents.iter_mut().filter(|it| it.place.extent == extent && it.head_count != HeadCount::Officer)
-        {
-            let [verified, unverified] = [true, false].map(|wanted| {
-                let counts = inside.get(&division(&wide.place, extent)).into_iter().flatten();
-                counts
-                    .filter(|((hazard, is_verified), _)| hazard.may_be(wide.hazard) && *is_verified == wanted)
-                    .fold(0, |sum: u64, (_, people)| sum.saturating_add(*people))
-            });
-            subtract_inner_counts(wide, verified, unverified);
+    let mut by_place: HashMap<String, Vec<usize>> = HashMap::new();
+    let mut by_country: HashMap<Option<String>, Vec<usize>> = HashMap::new();
+    for (index, incident) in incidents.iter().enumerate().filter(|(_, incident)| people(incident) > 0) {
+        by_place.entry(Place::key_in(&incident.id).unwrap_or(&incident.id).into()).or_default().push(index);
+        by_country.entry(incident.place.country.clone()).or_default().push(index);
+    }
+    for group in by_place.into_values() {
+        count_hazards_once(incidents, group);
+    }
+    for mut group in by_country.into_values() {
+        // Smaller places come first, so that a province loses only what is left of its districts.
+        group.sort_by_key(|&index| incidents[index].place.extent);
+        for &wide in &group {
+            let outer = &incidents[wide];
+            if outer.place.extent > Extent::Town {
+                let is_inside =
+                    |inner: &Incident| outer.place.contains(&inner.place) && is_one_disaster(outer, inner);
+                let inside =
+                    Vec::from_iter(group.iter().copied().filter(|&index| is_inside(&incidents[index])));
+                subtract_inner_counts(incidents, wide, &inside);
+            }
         }
     }
 }
 
-/// Subtracts the inner counts from `wide`. One report must not take a province's supplies away, so unverified counts
-/// take nothing from a verified one, and at most half of another.
-fn subtract_inner_counts(wide: &mut Incident, verified: u64, unverified: u64) {
-    let Some(stated) = wide.affected else { return };
-    let max = if wide.head_count == HeadCount::Unverified { stated.saturating_sub(verified) / 2 } else { 0 };
-    let counted = verified.saturating_add(unverified.min(max));
-    if counted > 0 {
-        wide.affected = Some(stated.saturating_sub(counted));
-        wide.reasoning.push(format!(
-            "{stated} people are stated, less {counted} who are counted at smaller places inside it."
+fn people(incident: &Incident) -> u64 {
+    incident.affected.unwrap_or(0)
+}
+
+fn is_unverified(incident: &Incident) -> bool {
+    incident.head_count == HeadCount::Unverified
+}
+
+fn total(incidents: &[Incident], indices: &[usize]) -> u64 {
+    indices.iter().fold(0, |sum, &index| sum.saturating_add(people(&incidents[index])))
+}
+
+fn is_one_disaster(one: &Incident, other: &Incident) -> bool {
+    let is_long_before = |earlier: &Incident, later: &Incident| {
+        earlier
+            .last_reported
+            .zip(later.first_reported)
+            .is_some_and(|(end, start)| start.duration_since(end) > MAX_GAP)
+    };
+    one.hazard.may_accompany(other.hazard) && !is_long_before(one, other) && !is_long_before(other, one)
+}
+
+/// Counts the people of one place under the incident with the best count, which also takes on the others' needs and
+/// severity. An officer who gives two counts for one place means two groups.
+fn count_hazards_once(incidents: &mut [Incident], mut group: Vec<usize>) {
+    group.sort_by_key(|&index| {
+        let it = &incidents[index];
+        (it.head_count != HeadCount::Officer, is_unverified(it), Reverse(people(it)), Reverse(it.reports))
+    });
+    for (rank, &index) in group.iter().enumerate() {
+        let incident = &incidents[index];
+        let mut better = group[..rank].to_vec();
+        better.retain(|&other| people(&incidents[other]) > 0 && is_one_disaster(incident, &incidents[other]));
+        let Some(&best) = better.first().filter(|_| incident.head_count != HeadCount::Officer) else {
+            continue;
+        };
+        let (stated, hazard) = (people(incident), incidents[best].hazard.name());
+        let counted = total(incidents, &better).min(stated);
+        let (needs, severity) = (incident.needs.clone(), incident.severity);
+        incidents[index].affected = Some(stated - counted);
+        incidents[index].reasoning.push(format!(
+            "{stated} people are stated, less {counted} who are counted under the {hazard} at the same place."
+        ));
+        let best = &mut incidents[best];
+        if best.head_count != HeadCount::Officer {
+            best.needs.extend(needs);
+            best.severity = more_severe(best.severity, severity);
+        }
+    }
+}
+
+/// Subtracts the counts at the places `inside` from that of `wide`. One report must not take a province's supplies
+/// away, so unverified counts take at most half of a verified one, and less if they contradict it.
+fn subtract_inner_counts(incidents: &mut [Incident], wide: usize, inside: &[usize]) {
+    let (doubtful, sound): (Vec<usize>, Vec<usize>) =
+        inside.iter().partition(|&&it| is_unverified(&incidents[it]));
+    let (stated, unverified) = (people(&incidents[wide]), total(incidents, &doubtful));
+    let left = stated.saturating_sub(total(incidents, &sound));
+    let is_contradicted = unverified > stated.saturating_mul(CONTRADICTION_FACTOR);
+    let taken = unverified.min(match (is_unverified(&incidents[wide]), is_contradicted) {
+        (true, false) => left,
+        (true, true) | (false, false) => left / 2,
+        (false, true) => 0,
+    });
+    if left - taken < stated {
+        incidents[wide].affected = Some(left - taken);
+        incidents[wide].reasoning.push(format!(
+            "{stated} people are stated, less {} who are counted at smaller places inside it.",
+            stated - left + taken
         ));
     }
-    if unverified > max {
-        wide.reasoning.push(format!(
+    if is_contradicted && left > taken {
+        incidents[wide].reasoning.push(format!(
             "{} people at smaller places inside it may be counted twice, since their count is unverified.",
-            unverified - max
+            unverified - taken
         ));
+    } else if unverified > taken && left > taken {
+        let outer = incidents[wide].place.name.clone();
+        for index in doubtful {
+            let (incident, share) = (&mut incidents[index], taken as f64 / unverified as f64);
+            let own = people(incident);
+            incident.affected = Some((own as f64 * share).round() as u64);
+            incident.reasoning.push(format!(
+                "{own} people are stated, but unverified counts take at most half of the verified count for {outer}. \
+                 The others are counted there."
+            ));
+        }
     }
 }

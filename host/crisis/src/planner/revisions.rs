@@ -4,15 +4,18 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
+use crate::extract::MIN_HEAD_COUNT;
+
 /// Two figures agree if they differ by no more than this part of the larger, as `about 5,000` and `4,800` do.
 const AGREEMENT_DIVISOR: u64 = 10;
 
 /// A lone figure that is this many times above or below what several say is taken for a slip or a lie.
-const OUTLIER_FACTOR: u64 = 10;
+pub(super) const OUTLIER_FACTOR: u64 = 10;
 
-/// The smallest count that is preferred as a head count. Fewer people are a group that someone saw, not all those in
-/// need.
-const MIN_HEAD_COUNT: u64 = 50;
+/// Whether two figures are close enough to be of the same people.
+pub(super) fn agree(one: u64, other: u64) -> bool {
+    one.abs_diff(other) <= one.max(other) / AGREEMENT_DIVISOR
+}
 
 /// One source's number.
 pub(super) struct StatedFigure<'a> {
@@ -117,6 +120,11 @@ impl Revisions {
             let max = repeated.map_or(u64::MAX, |figure| figure.max(1).saturating_mul(OUTLIER_FACTOR));
             counts.map(|it| it.chosen).filter(|it| it.figure <= max).max_by_key(|it| it.figure)
         })
+    }
+
+    /// The figures that two known sources agree on.
+    pub(super) fn corroborated(&self) -> impl Iterator<Item = u64> {
+        self.0.iter().map(|revision| revision.chosen).filter(|it| it.is_corroborated).map(|it| it.figure)
     }
 
     /// The last few figures, as in `20, 85, 110, 183`, if there was more than one.

@@ -8,7 +8,7 @@ use super::inquiry::Inquiry;
 use super::verify::candidates;
 use super::*;
 use crate::table::tests::Folder;
-use crate::verified::{Findings, HeadCount, Incident};
+use crate::verified::{Doubt, Findings, HeadCount, Incident};
 use crate::{
     Extractor, Gazetteer, OfficialRecord, OfficialStatus, RegistryAnswer, Report, SearchResult, input,
 };
@@ -145,7 +145,69 @@ fn an_unverified_count_does_not_empty_a_province() {
     assert_eq!(left(&[state, agreed, rumour]), Some(8000));
     assert_eq!(left(&[state, rumour]), Some(4000));
     assert_eq!(left(&[state, town]), Some(7000));
+    let most = "c|Flood displaces 7,900 in Eugene, Oregon";
+    let both =
+        |reports: &[&str]| [left(reports), reported(reports).at("Eugene").affected].map(Option::unwrap);
+    assert_eq!(both(&[state, most]), [100, 7900]);
+    assert_eq!(both(&[state, agreed, town]), [7000, 1000]);
+    assert_eq!(both(&[state, agreed, most]), [4000, 4000]);
     assert_eq!(left(&[state, agreed, town, "d|1,000 evacuated from flood in Eugene, Oregon"]), Some(7000));
+}
+
+#[test]
+fn a_town_is_counted_once_also_under_a_related_hazard_or_by_an_officer() {
+    let state = "a|Hurricane displaces 8,000 people in Oregon";
+    let left = |town| reported(&[state, town]).at("Oregon").affected;
+    assert_eq!(left("b|Flood displaces 1,000 in Eugene, Oregon"), Some(7000));
+    assert_eq!(left("b|Explosion displaces 1,000 in Eugene, Oregon"), Some(8000));
+    let overrides = Some("place,province,type,affected\nOregon,,flood,9000\nEugene,Oregon,flood,4000");
+    let case = Case { overrides, ..Case::default() };
+    assert_eq!([case.at("Oregon").affected, case.at("Eugene").affected], [Some(5000), Some(4000)]);
+}
+
+#[test]
+fn people_under_two_hazards_at_one_place_are_counted_once() {
+    let total = |other| {
+        reported(&[HOMELESS, other]).findings().incidents.iter().filter_map(|it| it.affected).sum::<u64>()
+    };
+    assert_eq!(total("b|Cyclone in Sylhet: 5,000 people evacuated"), 5000);
+    assert_eq!(total("b|Cyclone in Sylhet: 8,000 people evacuated"), 8000);
+    assert_eq!(total("b|Explosion in Sylhet: 300 people evacuated"), 5300);
+}
+
+#[test]
+fn a_source_replaces_its_own_figure() {
+    let (echo, second_echo) =
+        ("b|Sylhet flood: 5,000 homeless, says mayor", "c|5,000 lost their homes to floods in Sylhet");
+    let (up, down) = ("a|Flood in Sylhet: now 60,000 homeless", "a|Flood in Sylhet: 400 people homeless");
+    for (reports, people, is_revised) in [
+        (&[HOMELESS, echo, up][..], 60_000, true),
+        (&[HOMELESS, echo, down], 400, true),
+        (&[HOMELESS, down, "d|RT @a: 5,000 are homeless in Sylhet"], 400, true),
+        (&[HOMELESS, "a|Flood in Sylhet: 4,800 homeless"], 4800, false),
+        // Others vouch for the earlier figure.
+        (&[HOMELESS, echo, second_echo, down], 5000, true),
+        (&[echo, HOMELESS, down], 5000, true),
+        // Some of the people are no new count of them all.
+        (&[HOMELESS, "a|3 people trapped by the flood in Sylhet"], 5000, false),
+        (&[HOMELESS, "a|Sylhet flood: now 300 people need medicine"], 5000, false),
+        (&[HOMELESS, "a|Sylhet flood: tents were given to 200 homeless people"], 5000, false),
+    ] {
+        let incident = reported(reports).at("Sylhet");
+        let found = (incident.affected, incident.doubts.contains(&Doubt::HeadCountRevised));
+        assert_eq!(found, (Some(people), is_revised), "{reports:?}");
+    }
+    let tolls = ["a|Flood kills 500 in Sylhet", "a|Correction: 20 dead in the Sylhet flood"];
+    assert_eq!(reported(&tolls).at("Sylhet").deaths, Some(20));
+}
+
+#[test]
+fn a_few_people_beside_a_large_toll_are_no_head_count() {
+    let incident = reported(&["a|Flood in Sylhet: 300 dead, 3 people trapped"]).at("Sylhet");
+    assert_eq!(
+        (incident.deaths, incident.affected, incident.head_count),
+        (Some(300), None, HeadCount::Unknown)
+    );
 }
 
 #[test]

@@ -68,7 +68,7 @@ pub(super) fn decide(
     });
     reasoning.extend(candidate.warning.clone());
 
-    let figures = Figures { candidate, inquiry };
+    let figures = Figures { candidate, inquiry, household_size };
     let Numbers { deaths, injured, affected, head_count, mut doubts } = figures.choose(&mut reasoning);
     if basis == Basis::Official && official::is_far(&inquiry.registry) {
         doubts.insert(Doubt::FarFromEvent);

@@ -78,7 +78,7 @@ pub struct Incident {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Doubt {
-    /// A source has replaced its own head count, and others still give the earlier one.
+    /// A source has replaced its own head count with a very different one.
     HeadCountRevised,
     /// The head count was worked out from a number of families.
     HeadCountFromHouseholds,

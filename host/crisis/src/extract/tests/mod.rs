@@ -9,6 +9,8 @@ use proptest::test_runner::RngSeed;
 
 use crate::{Claim, Extractor, Gazetteer, Point, Report};
 
+const CASES: &str = concat!(include_str!("cases.txt"), include_str!("counts.txt"));
+
 fn report(text: &str) -> Report {
     Report { text: text.into(), ..Report::default() }
 }
@@ -30,7 +32,7 @@ fn summary(claim: &Claim) -> String {
 #[test]
 fn each_case_yields_its_claims() {
     let extractor = extractor(None, &[]);
-    let cases = include_str!("cases.txt").lines().filter(|line| !line.is_empty() && !line.starts_with("# "));
+    let cases = CASES.lines().filter(|line| !line.is_empty() && !line.starts_with("# "));
     let wrong = cases.filter_map(|case| {
         let (text, expected) = case.split_once(" =>").unwrap();
         let found = Vec::from_iter(extractor.claims(&report(text)).iter().map(summary)).join("; ");
@@ -53,6 +55,14 @@ fn a_namesake_is_settled_by_its_neighbour_the_area_the_batch_and_last_by_size() 
     assert_eq!(province(None, &oregon, "Flooding in Springfield, IL"), "Illinois");
     assert_eq!(province(None, &[], "Flooding in Perth"), "Western Australia");
     assert_eq!(province(Some("GB"), &[], "Flooding in Perth"), "Scotland");
+}
+
+#[test]
+fn families_are_counted_by_the_household_size() {
+    let extractor = extractor(None, &[]).with_household_size("4.6".parse().unwrap());
+    let counts = |text| extractor.claims(&report(text)).first().map(|it| (it.affected, it.households));
+    assert_eq!(counts("Flood in Patna: 200 families evacuated"), Some((Some(920), Some(200))));
+    assert_eq!(counts("Flood in Patna: 200 families (950 people) evacuated"), Some((Some(950), None)));
 }
 
 #[test]
@@ -112,6 +122,12 @@ fn long_and_repetitive_reports_are_read() {
         "false ",
         "could ",
         "3m ",
+        "2 of ",
+        "mil ",
+        "111 ",
+        "5 families (9 people) ",
+        "40% of ",
+        "500 homeless returned ",
     ] {
         let text = format!("Flood kills 7 in Quito. {}", unit.repeat(200_000 / unit.len()));
         assert_eq!(extractor(None, &[]).claims(&report(&text))[0].deaths, Some(7), "{unit}");
@@ -119,7 +135,7 @@ fn long_and_repetitive_reports_are_read() {
 }
 
 fn noise() -> impl Strategy<Value = String> {
-    let words = Vec::from_iter(include_str!("cases.txt").split_whitespace());
+    let words = Vec::from_iter(CASES.split_whitespace());
     let piece = prop_oneof![4 => prop::sample::select(words).prop_map(String::from), 1 => "\\PC{0,4}", 1 => "(?s).{0,4}", 1 => "[#@$.,:'’0-9kéİ\n-]{1,5}"];
     prop::collection::vec((piece, " ?| "), 0..30)
         .prop_map(|pieces| pieces.into_iter().map(|(piece, space)| piece + &space).collect())
@@ -130,11 +146,17 @@ proptest! {
 
     #[test]
     fn any_text_is_read_and_no_figure_is_invented(text in noise()) {
-        let numbers = super::numbers::read(&super::words::read(&text));
+        let words = super::words::read(&text);
+        let numbers = super::numbers::read(&words);
+        let is_stated = |figure| numbers.iter().any(|number| number.value == figure);
+        let quantities = super::numbers::quantities(&words);
+        let may_have_share = quantities.len() > numbers.len() || numbers.iter().any(|number| number.value <= 10);
+        let is_share = |figure| may_have_share && numbers.iter().any(|number| number.value >= figure);
         for claim in extractor(None, &[&text]).claims(&report(&text)) {
-            for figure in [claim.deaths, claim.injured, claim.affected].into_iter().flatten() {
-                prop_assert!(numbers.iter().any(|number| number.value == figure));
+            for figure in [claim.deaths, claim.injured, claim.households.or(claim.affected)].into_iter().flatten() {
+                prop_assert!(is_stated(figure) || is_share(figure));
             }
+            prop_assert!(claim.households.is_none_or(|families| claim.affected == Some(5 * families)));
         }
     }
 }
