@@ -1,5 +1,6 @@
 //! Crisis response, from reports to a plan.
 
+mod counts;
 mod dispatch;
 mod extract;
 mod files;
