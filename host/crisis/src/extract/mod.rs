@@ -148,12 +148,14 @@ impl Extractor {
         }
 
         // Feeds and hashtags bring in the whole world's news. Far away, only a toll or a need is worth a claim.
+        // So they do a town's crime and traffic, which name no hazard.
+        let is_everyday = self.topic.is_dominant() && !stance.names_hazard() && !stance.affirms_disruption();
         let is_other_news = |subject: &Mention<'_>| {
-            self.locator.is_far(subject.entry)
-                || self.locator.region.is_known()
-                    && !self.locator.region.has_province(subject.entry)
-                    && self.topic.excludes(stance.hazard_at(subject.start, hazard))
-                    && !stance.affirms_harm()
+            let region = &self.locator.region;
+            let is_outside = region.is_known() && !region.has_province(subject.entry);
+            is_everyday
+                || self.locator.is_far(subject.entry)
+                || is_outside && self.topic.excludes(stance.hazard_at(subject.start, hazard))
         };
         let is_far = !subjects.is_empty() && subjects.iter().all(is_other_news);
         if is_far && !has_toll && needs.is_empty() {

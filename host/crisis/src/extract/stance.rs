@@ -107,6 +107,12 @@ impl<'w, 'a> Stance<'w, 'a> {
         let has_cause = hazards().any(|word| !word.has(Cue::Loose) || !word.has_any(&HARMS));
         let has_people = self.says(Cue::People) || self.says(Cue::Person);
         let has_firm_event = self.words.iter().any(|word| word.has(Cue::Event) && !word.has(Cue::Loose));
+        if self.says(Cue::Animal)
+            && !has_people
+            && !harms().any(|word| word.has_any(&[Cue::Damage, Cue::Distress]))
+        {
+            return false;
+        }
         if harms().next().is_some() {
             // Two everyday words do not vouch for each other: "he hit the winning shot".
             let firm = || harms().filter(|word| !word.has(Cue::Loose));
@@ -138,6 +144,16 @@ impl<'w, 'a> Stance<'w, 'a> {
                 (true, true) => false,
             }
         })
+    }
+
+    pub(super) fn names_hazard(&self) -> bool {
+        self.words.iter().any(|word| word.hazard().is_some())
+    }
+
+    /// Whether it tells of destruction or displacement in words that have no everyday sense.
+    pub(super) fn affirms_disruption(&self) -> bool {
+        let is_disruption = |word: &Word<'_>| word.has_any(&[Cue::Damage, Cue::Distress, Cue::Plain]);
+        self.affirmed.iter().any(|(word, _)| is_disruption(word) && !word.has(Cue::Loose))
     }
 
     /// Whether a hazard is tied to a name, as in "explosion at Amuay" or "the Amuay fire".

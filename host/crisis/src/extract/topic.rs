@@ -37,9 +37,14 @@ impl Topic {
         !self.hazards.is_empty()
     }
 
+    /// Whether the batch is large, and plainly about some disaster.
+    pub(super) fn is_dominant(&self) -> bool {
+        self.is_large && self.is_known()
+    }
+
     /// Whether the batch is large, and about other disasters than one that `hazard` may be part of.
     pub(super) fn excludes(&self, hazard: Hazard) -> bool {
-        self.is_large && self.is_known() && !self.hazards.iter().any(|topic| topic.may_accompany(hazard))
+        self.is_dominant() && !self.hazards.iter().any(|topic| topic.may_accompany(hazard))
     }
 
     pub(super) fn includes(&self, hazard: Hazard) -> bool {

@@ -68,6 +68,7 @@ pub(super) enum Cue {
     People,
     /// Those who may be killed or hurt, but whose mere number is no head count.
     Person,
+    Animal,
     /// A family, which is counted as several people.
     Household,
     /// Comes before the number of all who live in a place.
