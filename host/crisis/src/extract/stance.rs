@@ -129,6 +129,7 @@ impl<'w, 'a> Stance<'w, 'a> {
         if self.denies_harm() && !has_struck
             || self.says(Cue::Sympathy) && !has_event
             || self.is_minor_earthquake()
+            || self.is_only_felt()
             || self.is_roundup()
         {
             return false;
@@ -177,6 +178,13 @@ impl<'w, 'a> Stance<'w, 'a> {
     /// Whether it speaks of harm only to say that there is none.
     pub(super) fn denies_harm(&self) -> bool {
         HARMS.iter().any(|harm| self.says(*harm)) && !self.affirms_harm()
+    }
+
+    /// Whether a quake is said to be felt, and nowhere to have struck.
+    fn is_only_felt(&self) -> bool {
+        self.hazard() == Hazard::Earthquake
+            && self.says(Cue::Felt)
+            && !self.words.iter().any(|word| word.has(Cue::Event) && word.has(Cue::Locative))
     }
 
     fn is_minor_earthquake(&self) -> bool {

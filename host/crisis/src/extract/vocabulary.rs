@@ -37,12 +37,8 @@ pub(super) enum Cue {
     Supply,
     /// Relief that travels, and those who bring it.
     Aid,
-    /// What a place does when it helps another.
-    Giving,
     /// Where donations are gathered.
     Collection,
-    /// Moving people to another place.
-    Transfer,
     /// A quake that is noticed, which says nothing of harm.
     Felt,
     /// The first person.
