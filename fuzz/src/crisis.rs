@@ -12,6 +12,7 @@ mod included {
     pub mod evidence;
     pub mod extract;
     pub mod gazetteer;
+    pub mod household;
     pub mod place;
     pub mod report;
     pub mod verified;
@@ -21,6 +22,7 @@ pub use included::claim::{Claim, Hazard, Need};
 pub use included::evidence::OfficialStatus;
 pub use included::extract::Extractor;
 pub use included::gazetteer::{self, Gazetteer};
+pub use included::household::HouseholdSize;
 pub use included::place::{Extent, Place, Point};
 pub use included::report::Report;
 pub use included::verified;

@@ -126,7 +126,8 @@ pub(super) fn ahead(words: &[Word<'_>], from: usize, mut noun: Option<usize>) ->
     for step in 0..REACH {
         let Some(word) = words.get(index) else { break };
         // A caller that knows the noun has read past any bracket around it.
-        if !word.is_joined() && !(step == 0 && noun.is_some() && word.gap < Gap::Stop) {
+        let is_past_bracket = step == 0 && noun.is_some() && word.gap < Gap::Stop;
+        if !word.is_joined() && !is_past_bracket {
             let Some(end) = noun.and_then(|_| aside_end(words, index)) else { break };
             index = end;
         }

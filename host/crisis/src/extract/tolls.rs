@@ -97,8 +97,7 @@ fn may_count_people(words: &[Word<'_>], number: Quantity) -> bool {
     let is_article = words[number.start].is_among(ARTICLES) && next.is_some_and(|it| it.has(Cue::Household));
     let is_unit = next
         .is_some_and(|it| it.has(Cue::Unit) || it.has(Cue::Date) && value <= LAST_DAY && it.labels_number());
-    let is_suffix =
-        words[number.start].gap == Gap::Hyphen && !previous.is_some_and(|it| toll_kind(it).is_some());
+    let is_suffix = words[number.start].gap == Gap::Hyphen && previous.and_then(toll_kind).is_none();
     !(is_dated || is_label || is_article || is_unit || is_suffix)
 }
 
