@@ -18,8 +18,9 @@ pub(super) fn nothing_ships(plan: &DispatchPlan<'_>) -> String {
     if plan.incidents.is_empty() {
         return format!("Nothing ships: no incident was accepted. {}", why_rejected(&plan.admitted.rejected));
     }
-    let limits: BTreeSet<_> = plan.items.iter().flat_map(|item| item.short.keys()).collect();
-    let cause = |limit: &Limit| match limit {
+    let limits: BTreeSet<_> =
+        plan.incidents.iter().flat_map(|it| &it.items).filter_map(|it| it.limit).collect();
+    let cause = |limit: Limit| match limit {
         Limit::Stock => "the depots have no stock of what is needed".into(),
         Limit::Transport => "the depots' trucks have no room for it".into(),
         Limit::Route => format!(

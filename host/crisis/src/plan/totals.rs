@@ -195,12 +195,20 @@ impl<'a> PlanInputs<'a> {
             let need = sum(problem.incidents.iter().map(|incident| incident.need[index]));
             let [delivered, shipped] =
                 [delivered.as_slice(), drawn].map(|rows| sum(rows.iter().map(|row| row[index])));
-            let short = shortages.remove(item.name.as_str()).unwrap_or_default();
+            let stock = sum(problem.depots.iter().map(|depot| depot.stock[index]));
+            let mut short = shortages.remove(item.name.as_str()).unwrap_or_default();
             let chief = short.iter().max_by_key(|(_, units)| **units).map(|(limit, _)| *limit);
+            // More trucks could carry only what is left.
+            let left = stock.saturating_sub(shipped);
+            if let Some(units) = short.get_mut(&Limit::Transport).filter(|units| **units > left) {
+                let beyond = std::mem::replace(units, left) - left;
+                let lacking = short.entry(Limit::Stock).or_default();
+                *lacking = lacking.saturating_add(beyond);
+            }
             ItemTotal {
                 share: ItemCoverage::new(&item.name, [need, delivered, shipped], chief),
                 unit: item.unit.as_deref(),
-                stock: sum(problem.depots.iter().map(|depot| depot.stock[index])),
+                stock,
                 basis: item.basis(size),
                 unit_kg: item.load.kg,
                 unit_m3: item.load.m3,

@@ -33,6 +33,7 @@ async fn trucks_are_read_from_their_own_file_the_depots_or_the_stock() {
         assert_eq!(plan["depots"][0]["capacity"], json!({"kg": 12000.0, "m3": 60.0}), "{table}{stock}");
         assert_eq!(column(&plan["shipments"], "quantity"), json!([12000]));
         assert_eq!(plan["incidents"][0]["items"][0]["limit"], "transport");
+        assert_eq!(plan["items"][0]["short"], json!({"stock": 15000, "transport": 18000}));
         assert_has(&printed, "Transport, not stock, is the limit at \"Harbour\"");
     }
     assert_has(&output(&project, "plan.html"), "12,000 of 12,000 kg");
