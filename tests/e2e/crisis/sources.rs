@@ -175,3 +175,21 @@ async fn a_wrong_key_or_model_still_fails_the_batch() {
         assert_eq!((status, claims.len()), (Some(1), 0), "{stderr}");
     }
 }
+
+#[tokio::test]
+async fn families_that_a_model_reads_become_people_by_the_household_size() {
+    let families = "Flood in Sylhet: 300 families evacuated";
+    for (report, affected, households, people) in [
+        (families, None, Some(300), Some(1200)),
+        (families, Some(300), Some(300), Some(1200)),
+        (families, Some(300), None, Some(1200)),
+        (families, Some(1500), Some(300), Some(1200)),
+        (families, None, Some(900), None),
+        ("Flood in Sylhet: 300 families (1,400 people) evacuated", Some(1400), Some(300), Some(1400)),
+    ] {
+        let claim = json!({"type": "flood", "place": "Sylhet", "affected": affected, "families": households});
+        let endpoint = Endpoint::start(move |_, _| says(&json!({"claims": [claim]}).to_string())).await;
+        let (_, claims, stderr) = extract(&endpoint, report, &["--household-size", "4"]).await;
+        assert_eq!(claims[0][0]["affected"].as_u64(), people, "{affected:?} {households:?} {stderr}");
+    }
+}
