@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::attribution;
 use super::places::{self, Hints, Mention};
 use super::region::Region;
+use super::vocabulary::Cue;
 use super::words::{self, Word};
 use crate::gazetteer::Entry;
 use crate::{Claim, Extent, Gazetteer, Place, Report};
@@ -61,6 +62,20 @@ impl Locator {
         let hints = Hints { location, point: report.point, is_address: false };
         let mentions = places::read_with(words, &self.gazetteer, &self.region, hints);
         let mut subjects = places::without_asides(&report.text, words, &attribution::subjects(&mentions));
+        // In a feed, a stray name in mid-sentence is mostly a broadcaster's or a headline's, and takes no toll.
+        let is_stray = |it: &Mention<'_>| {
+            let is_put = words::before(words, it.start).take(3).any(|word| word.has(Cue::Locative));
+            let is_bare = it.start > 0 && !words[it.start].is_tag && !is_put;
+            is_bare && !it.is_harmed && self.region.seldom_names(it.entry) && !places::is_scene(words, it)
+        };
+        // The hashtag of a feed's own country is on everything in it.
+        let is_label = |it: &Mention<'_>| {
+            it.entry.extent == Extent::Country
+                && words[it.start].is_tag
+                && self.region.is_significant()
+                && self.region.has_country(it.entry)
+        };
+        subjects.retain(|it| !is_stray(it) && !is_label(it));
         if let Some(location) = location.filter(|it| it.extent < Extent::Country && !self.is_abroad(it)) {
             let is_there = |subject: &Mention<'_>| subject.entry.is_same(location);
             subjects.retain(|it| is_there(it) || location.contains(it.entry) || places::is_scene(words, it));
@@ -89,13 +104,17 @@ impl Locator {
     }
 
     /// Whether a place with no figure or need of its own gets a claim. It does not if the report also names a place
-    /// inside it, or names one in the batch's region while this one is outside.
+    /// inside it, or names one in the batch's region while this one is outside. Nor does a place
+    /// that a feed names in passing.
     pub(super) fn is_affected(&self, subject: &Mention<'_>, subjects: &[Mention<'_>]) -> bool {
         let is_home = |entry| self.gazetteer.is_in_area(entry) || self.region.has_country(entry);
         let entry = subject.entry;
+        if !subject.is_harmed && self.region.seldom_names(entry) {
+            return false;
+        }
         let is_remote = self.region.is_remote(entry);
         !subjects.iter().any(|other| {
-            entry.contains(other.entry)
+            entry.contains(other.entry) && (other.is_harmed || !self.region.seldom_names(other.entry))
                 || is_home(other.entry) && !is_home(entry)
                 || is_remote && self.region.has_province(other.entry)
         })

@@ -15,6 +15,11 @@ const PROVINCE_SHARE: usize = 15;
 
 /// From this many mentions on, a country that is not among the frequent ones is not so by chance.
 const SIGNIFICANT_MENTIONS: usize = 100;
+/// A batch has a focus if one place has one in this many of its mentions.
+const FOCUS_SHARE: usize = 5;
+/// A place with fewer than one in this many is seldom named.
+const OFTEN_SHARE: usize = 50;
+
 /// From this many mentions of provinces or places in them, a batch may be called local to the frequent ones.
 const LOCAL_MENTIONS: usize = 40;
 /// The percentage of those mentions that the frequent provinces must then have.
@@ -27,8 +32,10 @@ pub(super) struct Region {
     /// Each affected country, with its affected provinces.
     countries: HashMap<String, HashSet<String>>,
     mentions: usize,
-    /// The towns that several reports name beyond doubt.
-    towns: HashSet<[u64; 2]>,
+    /// How often the places at each position are named beyond doubt.
+    named: HashMap<([u64; 2], Extent), usize>,
+    /// Whether one place has much of the talk, as in a feed and unlike in a survey of villages.
+    is_focused: bool,
     /// The places named in the affected provinces, if the batch is large and mostly about those.
     core: Vec<Point>,
 }
@@ -37,11 +44,13 @@ impl Region {
     pub(super) fn of(mentioned: &[&Entry]) -> Self {
         let countries = mentioned.iter().filter_map(|entry| entry.divisions.country.as_deref());
         let countries = frequent(countries, COUNTRY_SHARE).map(|country| (country.into(), HashSet::new()));
-        let towns = mentioned.iter().filter(|it| it.extent == Extent::Town).map(|it| position(it));
+        let mut named = HashMap::new();
+        mentioned.iter().for_each(|it| *named.entry((position(it), it.extent)).or_default() += 1);
         let mut region = Self {
             countries: countries.collect(),
             mentions: mentioned.len(),
-            towns: frequent(towns, usize::MAX).collect(),
+            is_focused: named.values().any(|count| count * FOCUS_SHARE >= mentioned.len()),
+            named,
             core: Vec::new(),
         };
         let provinces = mentioned
@@ -71,7 +80,19 @@ impl Region {
     }
 
     pub(super) fn has_town(&self, entry: &Entry) -> bool {
-        entry.extent == Extent::Town && self.towns.contains(&position(entry))
+        entry.extent == Extent::Town && self.times_named(entry) >= MIN_MENTIONS
+    }
+
+    /// Whether the batch is large, is mostly about a few other places, and hardly names this one.
+    pub(super) fn seldom_names(&self, entry: &Entry) -> bool {
+        self.is_significant()
+            && self.is_focused
+            && !entry.is_added
+            && self.times_named(entry) * OFTEN_SHARE < self.mentions
+    }
+
+    fn times_named(&self, entry: &Entry) -> usize {
+        self.named.get(&(position(entry), entry.extent)).copied().unwrap_or(0)
     }
 
     pub(super) fn is_known(&self) -> bool {

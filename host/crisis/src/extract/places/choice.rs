@@ -154,7 +154,7 @@ impl<'g> Reader<'_, 'g> {
                 (context.called == Some(kind), 15),
                 (is_near, 12),
                 (self.region.has_country(entry), 10),
-                (neighbour_km <= BESIDE_KM && entry.extent == Extent::Town && !entry.is_well_known(), 8),
+                (neighbour_km <= BESIDE_KM && entry.extent == Extent::Town && !entry.is_well_known(), 12),
                 (self.is_at_namesake(name, entry, |it| self.region.has_town(it)), 8),
                 (neighbour_km <= NEIGHBOUR_KM && entry.extent == Extent::Town && !entry.is_well_known(), 8),
             ];
@@ -185,7 +185,14 @@ impl<'g> Reader<'_, 'g> {
         let &(best, _, entry) = scored.first().filter(|(_, is_meant, _)| *is_meant)?;
         let mut rivals = scored.iter().take_while(|(score, ..)| best - score < CLEAR_LEAD);
         let is_certain = rivals.all(|(.., rival)| rival.divisions.province == entry.divisions.province);
-        Some(Mention { start: name.start, end: name.end, entry, is_certain, is_address: false })
+        Some(Mention {
+            start: name.start,
+            end: name.end,
+            entry,
+            is_certain,
+            is_address: false,
+            is_harmed: false,
+        })
     }
 
     /// Whether no other word but "town of" or the like stands between the punctuation around the name.

@@ -12,4 +12,6 @@ pub(in super::super) struct Mention<'g> {
     pub is_certain: bool,
     /// Whether it is the address of the place before it, as in "Moore, Oklahoma" or "Moore in Oklahoma".
     pub is_address: bool,
+    /// Whether its sentence tells of harm or need there, and not only of a hazard.
+    pub is_harmed: bool,
 }

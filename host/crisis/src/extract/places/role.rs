@@ -63,7 +63,25 @@ pub(in super::super) fn without_asides<'g>(
         Role::Fallback => !is_replaced(subject),
         Role::Aside => false,
     });
-    kept.map(|(subject, _)| *subject).collect()
+    kept.map(|(subject, _)| Mention { is_harmed: is_harmed(words, subject), ..*subject }).collect()
+}
+
+/// Whether a harm or a need is put at the place, or is said of it directly after its name.
+fn is_harmed(words: &[Word<'_>], subject: &Mention<'_>) -> bool {
+    let is_firm = |word: &Word<'_>| {
+        is_harm(word) && !word.has(Cue::Loose) || word.cues.iter().any(|cue| matches!(cue, Cue::Need(_)))
+    };
+    let pairs = words[..=subject.start].windows(2).rev().take(2 * REACH);
+    let mut earlier = pairs.take_while(|pair| pair[1].gap < Gap::Stop).map(|pair| &pair[0]);
+    let is_put = before(words, subject.start).next().is_some_and(|word| word.has(Cue::Locative));
+    let later = words[subject.end..].iter().take(if is_put { 2 * REACH } else { REACH });
+    let mut nearest = before(words, subject.start);
+    // "Damage to Lima" is in Lima, and those who are "displaced to Lima" are not.
+    let is_goal = nearest.next().is_some_and(|word| TO.has(word))
+        && !nearest.next().is_some_and(|word| word.has(Cue::Damage));
+    is_put && !is_goal && earlier.any(is_firm)
+        || (is_put || !words[subject.start].is_tag)
+            && later.take_while(|word| word.gap < Gap::Stop).any(is_firm)
 }
 
 /// Whether the report says in so many words that harm is at this place, and does not name it in passing.

@@ -67,3 +67,13 @@ fn in_a_large_batch_a_country_is_the_place_only_of_a_toll_at_home() {
     assert_eq!(claimed("Homes flooded #Bangladesh"), "");
     assert_eq!(claimed("Flood kills 3 in Peru"), "");
 }
+
+#[test]
+fn in_a_feed_a_seldom_named_place_needs_harm_of_its_own() {
+    let batch = vec![report("Flooding in Boulder, Colorado"); 60];
+    let claimed = |text| names(&places(Some("US"), &batch, &report(text)));
+    assert_eq!(claimed("Flooding in Boulder"), "Boulder");
+    assert_eq!(claimed("Impact of the floods ripples to Aspen"), "");
+    assert_eq!(claimed("Homes destroyed by the flood in Lyons"), "Lyons");
+    assert_eq!(claimed("Flood kills 3, says CBS Denver / Fort Collins"), "");
+}
