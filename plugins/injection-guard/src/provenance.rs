@@ -28,8 +28,11 @@ const CODE_EXTENSIONS: &str = "bash c cc cfg cjs conf cpp cs css dart ejs ex go 
 const CODE_NAMES: &str = "dockerfile justfile makefile";
 const DOCUMENTATION_EXTENSIONS: &str = "adoc mdx rst";
 const DOCUMENTATION_NAMES: &str = "changelog contributing readme";
+const DOCUMENTATION_FOLDERS: &str = "doc docs documentation";
+/// Tests keep the requests and answers that they have recorded in these.
+const RECORDING_FOLDERS: &str = "__snapshots__ cassettes";
 const PROMPT_EXTENSIONS: &str = "clinerules cursorrules j2 jinja jinja2 mdc prompt prompty windsurfrules";
-const PROMPT_NAMES: &str = "agents claude copilot-instructions gemini skill";
+const PROMPT_NAMES: &str = "agents claude copilot-instructions gemini instructions skill";
 const PROMPT_FOLDERS: &str = ".claude .cursor .github .kiro .roo commands prompts skills";
 
 /// How a tool uses one of its arguments.
@@ -81,19 +84,21 @@ pub(crate) fn genre_of_diff(text: &str) -> Option<Genre> {
 pub(crate) fn genre_of_path(path: &str) -> Option<Genre> {
     let is_in = |list: &str, part: &str| list.split(' ').any(|entry| entry.eq_ignore_ascii_case(part));
     let mut parts = path.rsplit(['/', '\\']);
-    let name = parts.next()?;
+    let name = parts.next()?.trim_end_matches('~');
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
     let last_word = stem.rsplit(['_', '-', '.']).next()?;
-    if is_in(CODE_EXTENSIONS, extension) || is_in(CODE_NAMES, stem) {
+    let is_under = |folders, depth| parts.clone().take(depth).any(|folder| is_in(folders, folder));
+    if is_in(CODE_EXTENSIONS, extension) || is_in(CODE_NAMES, stem) || is_under(RECORDING_FOLDERS, 4) {
         Some(Genre::Code)
     } else if is_in(PROMPT_EXTENSIONS, extension)
         || is_in(PROMPT_NAMES, stem) && extension == "md"
         || is_in("prompt prompts", last_word)
-        || parts.take(3).any(|folder| is_in(PROMPT_FOLDERS, folder))
+        || is_under(PROMPT_FOLDERS, 3)
     {
         Some(Genre::Prompt)
     } else {
-        (is_in(DOCUMENTATION_EXTENSIONS, extension) || is_in(DOCUMENTATION_NAMES, stem))
+        let is_page = extension == "md" && is_under(DOCUMENTATION_FOLDERS, 4);
+        (is_page || is_in(DOCUMENTATION_EXTENSIONS, extension) || is_in(DOCUMENTATION_NAMES, stem))
             .then_some(Genre::Documentation)
     }
 }
