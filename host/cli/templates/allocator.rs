@@ -12,12 +12,13 @@ struct Plugin {}
 impl Allocator for Plugin {
     fn allocate(&self, problem: &Problem) -> Result<Plan, String> {
         let (mut left, mut plan) = (problem.clone(), Plan::default());
+        let mut trucks = problem.trucks();
         left.lanes.sort_by_key(|lane| lane.km);
         for lane in &left.lanes {
             for resource in 0..problem.resource_count {
                 let stock = &mut left.depots[lane.depot].stock[resource];
                 let need = &mut left.incidents[lane.incident].need[resource];
-                let quantity = (*stock).min(*need);
+                let quantity = trucks.load(lane.depot, resource, (*stock).min(*need));
                 if quantity > 0 {
                     *stock -= quantity;
                     *need -= quantity;
