@@ -50,7 +50,7 @@ pub(super) struct AllocationArguments {
     /// Whether the stock was counted `before` or `after` the --delivered shipments left; if before, they come off it
     #[arg(long, value_name = "WHEN", default_value = "after")]
     stock_counted: StockCounted,
-    /// The least number of people to plan for where there are casualties or needs but no head count; 0 for none
+    /// The least number of people to plan for where there are harm or needs but no head count; 0 for none
     #[arg(long, value_name = "N", default_value_t = STARTER_PEOPLE)]
     starter_people: u32,
     /// How many days to supply

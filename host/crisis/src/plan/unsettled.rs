@@ -129,6 +129,9 @@ fn rejected(claim: &Rejected) -> Option<(Rank, Question<'_>)> {
     let reports = counted(claim.rows.len(), "report");
     let (rank, question) = match claim.reason.as_str() {
         "quarantined" | "struck_out" | "ruling_unmatched" | "contradicted" => return None,
+        "no_harm" => {
+            (Rank::Lesser, format!("Is anyone in need there, and how many? No harm is told of in {reports}."))
+        }
         _ if is_placeless(claim) => {
             (Rank::Placeless, format!("Where is it? No town or province is known for {reports}."))
         }

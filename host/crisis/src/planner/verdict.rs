@@ -1,5 +1,7 @@
 //! Scores a candidate, and makes it an incident or says why not.
 
+use wardpost_model::logistics::Urgency;
+
 use super::candidate::{Candidate, quote, quoted};
 use super::figures::{Figures, Numbers};
 use super::inquiry::Inquiry;
@@ -84,6 +86,7 @@ pub(super) fn decide(
         head_count,
         household_size,
         doubts,
+        harm_reported: is_harm_reported(candidate, inquiry),
         needs: candidate
             .officer_override
             .and_then(|officer_override| officer_override.needs.clone())
@@ -97,6 +100,35 @@ pub(super) fn decide(
         evidence: evidence(candidate, inquiry),
         reasoning,
     })
+}
+
+/// Rejects an incident that nothing but a passing mention ties to its place. A large batch names many towns that a
+/// disaster has not struck, and an official record confirms the disaster alone.
+pub(super) fn unless_passing_mention(
+    candidate: &Candidate<'_>,
+    incident: Incident,
+) -> Result<Incident, Box<Rejected>> {
+    if incident.basis != Basis::Official || incident.shows_need() {
+        return Ok(incident);
+    }
+    Err(Box::new(Rejected {
+        id: incident.id,
+        hazard: incident.hazard,
+        place: Some(incident.place.name),
+        reason: "no_harm".into(),
+        message: "The disaster is confirmed, but few reports name this place, and none tells of harm there."
+            .into(),
+        rows: candidate.rows.clone(),
+        evidence: incident.evidence,
+    }))
+}
+
+fn is_harm_reported(candidate: &Candidate<'_>, inquiry: &Inquiry) -> bool {
+    let is_harm = |severity| matches!(severity, Urgency::Critical | Urgency::High | Urgency::Moderate);
+    let mut claims =
+        candidate.statements.iter().map(|it| it.claim).chain(inquiry.pages.iter().map(|page| &page.claim));
+    let ruled = candidate.officer_override.and_then(|officer_override| officer_override.severity);
+    ruled.is_some_and(is_harm) || claims.any(|claim| is_harm(claim.severity))
 }
 
 fn web_summary(inquiry: &Inquiry) -> String {

@@ -14,6 +14,9 @@ use crate::{Claim, Override};
 /// own rate limit.
 const INQUIRIES_AT_ONCE: usize = 8;
 
+/// A batch of this many reports comes from a feed or a search, and nobody has chosen each of them.
+const LARGE_BATCH: usize = 200;
+
 impl<C: ToolClient> Planner<C> {
     /// Judges the claims of each screened report. `progress` is told how many of how many candidates are done.
     pub async fn verify(
@@ -28,7 +31,11 @@ impl<C: ToolClient> Planner<C> {
 
         let judge = async |candidate: &Candidate<'_>| {
             let inquiry = self.inquire(candidate, inputs).await;
-            (verdict::decide(candidate, &inquiry, inputs.extractor.household_size()), inquiry.alerts)
+            let mut verdict = verdict::decide(candidate, &inquiry, inputs.extractor.household_size());
+            if reports.len() >= LARGE_BATCH {
+                verdict = verdict.and_then(|incident| verdict::unless_passing_mention(candidate, incident));
+            }
+            (verdict, inquiry.alerts)
         };
         let mut verdicts = stream::iter(&candidates).map(judge).buffered(INQUIRIES_AT_ONCE).enumerate();
         let mut quarantined: Vec<Alert> = Vec::new();

@@ -99,7 +99,7 @@ pub(super) fn people(incidents: &[VerifiedIncident], starter: u64) -> Vec<People
         };
         all[index] = match incident.affected {
             Some(people) => People::Counted(people),
-            None if starter == 0 || toll(incident) == 0 && incident.needs.is_empty() => continue,
+            None if starter == 0 || !incident.shows_need() => continue,
             None if is_planned_inside => People::PlannedInside,
             // Each person killed or hurt stands for one stricken household.
             None => People::Estimated(

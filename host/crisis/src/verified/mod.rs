@@ -16,6 +16,9 @@ pub use token::{Admitted, HardStop, InvalidFile, PublicKey, Signer, VerifiedInci
 /// The `version` of the files that this release writes.
 const VERSION: u32 = 2;
 
+/// This many different reports of a disaster at one place are no passing mention.
+const WIDELY_REPORTED: usize = 3;
+
 /// What the planner found, before it is signed.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Findings {
@@ -54,6 +57,9 @@ pub struct Incident {
     /// What an officer should check. `reasoning` explains each.
     #[serde(default)]
     pub doubts: BTreeSet<Doubt>,
+    /// Whether a report or the officer tells of damage, distress or casualties here, counted or not.
+    #[serde(default)]
+    pub harm_reported: bool,
     /// What reports say is lacking. Empty if they name nothing.
     pub needs: BTreeSet<Need>,
     /// The time of its first report.
@@ -72,6 +78,16 @@ pub struct Incident {
     pub evidence: Vec<Evidence>,
     /// How the planner got there, a sentence each.
     pub reasoning: Vec<String>,
+}
+
+impl Incident {
+    /// Whether anything shows that people here need help, besides that the disaster happened.
+    pub(crate) fn shows_need(&self) -> bool {
+        self.harm_reported
+            || [self.affected, self.deaths, self.injured].iter().any(|figure| *figure > Some(0))
+            || !self.needs.is_empty()
+            || self.reports >= WIDELY_REPORTED
+    }
 }
 
 /// A reason to check an accepted incident.

@@ -26,7 +26,7 @@ const STOCK: &str = "depot,lat,lon,item,quantity\nHarbour,-17.0,179.0,water,3000
 fn incident(id: &str, lon: f64, changes: Value) -> Incident {
     let mut fields = json!({
         "id": id, "type": "cyclone", "place": format!("Isle of {id}"), "extent": "town", "lat": -17.0, "lon": lon,
-        "severity": "high", "affected": 1000, "head_count": "official", "needs": [], "reports": 3,
+        "severity": "high", "affected": 1000, "head_count": "official", "needs": [], "reports": 2,
         "confidence": 0.9, "basis": "official", "official": "confirmed", "evidence": [], "reasoning": [],
     });
     fields.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
