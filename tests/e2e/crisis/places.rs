@@ -57,10 +57,15 @@ async fn a_typhoon_and_its_flood_are_one_incident() {
 }
 
 #[tokio::test]
-async fn an_override_finds_the_incident_by_its_cause() {
-    let overrides = "place,type,affected\nCateel,typhoon,7000";
-    assert_eq!(
-        incidents("TC", TYPHOON_AND_FLOOD, Some(overrides)).await,
-        json!([["cyclone", "Cateel", 7000]])
-    );
+async fn a_confirmed_flood_stands_when_its_cause_is_not_confirmed() {
+    assert_eq!(incidents("FL", TYPHOON_AND_FLOOD, None).await, json!([["flood", "Cateel", 8000]]));
+}
+
+#[tokio::test]
+async fn an_override_finds_the_incident_by_its_cause_or_its_effect() {
+    for hazard in ["typhoon", "flood"] {
+        let overrides = format!("place,type,affected\nCateel,{hazard},7000");
+        let found = incidents("TC", TYPHOON_AND_FLOOD, Some(&overrides)).await;
+        assert_eq!(found, json!([["cyclone", "Cateel", 7000]]), "{hazard}");
+    }
 }

@@ -1,6 +1,6 @@
 //! A candidate incident: the claims about one event, before the tools have been asked about it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use jiff::Timestamp;
 use wardpost_model::cut;
@@ -65,6 +65,25 @@ impl Candidate<'_> {
 
     pub(super) fn needs(&self) -> BTreeSet<Need> {
         self.statements.iter().flat_map(|statement| &statement.claim.needs).copied().collect()
+    }
+
+    /// Whether it is, or has been joined by, an incident of this type.
+    pub(super) fn may_be(&self, hazard: Hazard) -> bool {
+        self.hazard.may_be(hazard) || self.statements.iter().any(|it| it.claim.hazard == hazard)
+    }
+
+    /// What is left if the hazard that it is named for is not confirmed: the most reported of the others.
+    pub(super) fn without_its_hazard(&self) -> Option<Self> {
+        let is_other = |hazard: Hazard| !hazard.may_be(self.hazard);
+        let mut counts: BTreeMap<Hazard, usize> = BTreeMap::new();
+        for statement in self.statements.iter().filter(|it| is_other(it.claim.hazard)) {
+            *counts.entry(statement.claim.hazard).or_default() += 1;
+        }
+        let (hazard, _) = counts.into_iter().max_by_key(|(_, count)| *count)?;
+        let mut statements = self.statements.clone();
+        statements.retain(|it| it.claim.hazard == Hazard::Unknown || is_other(it.claim.hazard));
+        let (id, rows, warning) = (self.id.clone(), self.rows.clone(), self.warning.clone());
+        Some(Self { id, hazard, statements, rows, warning, ..*self })
     }
 
     /// Where reports put it, before an officer gave it more exact coordinates.

@@ -152,9 +152,9 @@ fn rule_by_place<'a>(
     let matching = |is_there: &dyn Fn(&Place) -> bool| {
         // An incident that has gone is no reason to strike out one of another type.
         let is_strict = is_rejection && ruling.id.is_some();
-        let is_type = |hazard: Hazard| hazard == ruling.hazard || !is_strict && hazard.may_be(ruling.hazard);
-        let is_match =
-            |index: &usize| is_type(candidates[*index].hazard) && is_there(candidates[*index].place);
+        let is_type =
+            |it: &Candidate<'_>| it.hazard == ruling.hazard || !is_strict && it.may_be(ruling.hazard);
+        let is_match = |index: &usize| is_type(&candidates[*index]) && is_there(candidates[*index].place);
         namesakes.iter().copied().filter(is_match).collect::<Vec<_>>()
     };
     let address = fold(&place.address());

@@ -37,6 +37,17 @@ impl<C: ToolClient> Planner<C> {
             }
             (verdict, inquiry.alerts)
         };
+        // One report of a storm that nothing confirms must not take a confirmed flood down with it.
+        let judge = async |candidate: &Candidate<'_>| {
+            let (verdict, mut alerts) = judge(candidate).await;
+            let is_unconfirmed = verdict.is_err() && candidate.officer_override.is_none();
+            let Some(rest) = is_unconfirmed.then(|| candidate.without_its_hazard()).flatten() else {
+                return (verdict, alerts);
+            };
+            let (second, more) = judge(&rest).await;
+            alerts.extend(more);
+            (second.or(verdict), alerts)
+        };
         let mut verdicts = stream::iter(&candidates).map(judge).buffered(INQUIRIES_AT_ONCE).enumerate();
         let mut quarantined: Vec<Alert> = Vec::new();
         while let Some((index, (verdict, alerts))) = verdicts.next().await {
