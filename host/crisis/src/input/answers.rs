@@ -5,7 +5,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::head_counts::HeadCountColumns;
-use super::report_fields::{is_form_export, is_wording, yes_or_no};
+use super::report_fields::{is_form_export, is_wording, ticked};
 use super::report_text::{is_description, is_prose, is_title};
 use crate::table::{MAX_ALTERNATIVES, Row, Table, Words};
 use crate::{Need, hazard_names};
@@ -62,7 +62,7 @@ fn is_hazard(word: &str) -> bool {
 }
 
 fn is_ticked(text: &str) -> bool {
-    yes_or_no(text).unwrap_or_else(|| text.parse::<f64>().is_ok_and(|number| number > 0.0))
+    text.parse::<f64>().map_or_else(|_| ticked(text) == Some(true), |number| number > 0.0)
 }
 
 /// The words of a choice, without its number. In lower case they pass for no place's name.

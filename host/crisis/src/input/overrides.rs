@@ -6,9 +6,8 @@ use std::path::Path;
 use super::head_counts::{HeadCountColumns, is_head_count};
 use super::override_place::{PLACE_FIELDS, PlaceColumns};
 use super::override_words as words;
-use super::report_fields::yes_or_no;
 use crate::gazetteer::fold;
-use crate::table::{Field, Header, InputError, Quoted, Row, Table, TimeColumns};
+use crate::table::{Field, Header, InputError, Quoted, Row, Table, TimeColumns, yes_or_no};
 use crate::{Gazetteer, Hazard, Override, OverrideAction};
 
 const ID: Field = Field("id incident_id");

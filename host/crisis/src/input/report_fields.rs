@@ -1,6 +1,6 @@
 //! The names that a report's columns or members may have, in any format.
 
-use crate::table::{Field, Header};
+use crate::table::{Field, Header, yes_or_no};
 
 pub(super) const TEXT: Field = Field(
     "text full_text tweet_text message_text report_text text_content message tweet body content report description \
@@ -37,14 +37,12 @@ pub(super) fn is_serial(text: &str) -> bool {
     text.chars().all(is_plain) && text.contains(|letter: char| letter.is_ascii_digit())
 }
 
-/// What a cell answers, if that is yes or no.
-pub(super) fn yes_or_no(text: &str) -> Option<bool> {
-    let is_among = |words: &[&str]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
-    let is_yes = is_among(&["yes", "y", "true", "x", "si", "sí", "SÍ", "oui", "oo", "ok"]);
-    (is_yes || is_among(&["no", "n", "false", "non", "hindi"])).then_some(is_yes)
+/// What a form's cell answers, if that is yes or no. ODK writes `OK` for a box that is ticked.
+pub(super) fn ticked(text: &str) -> Option<bool> {
+    if text.eq_ignore_ascii_case("ok") { Some(true) } else { yes_or_no(text) }
 }
 
 /// Whether a cell has words in it, other than yes or no.
 pub(super) fn is_wording(text: &str) -> bool {
-    text.contains(char::is_alphabetic) && yes_or_no(text).is_none()
+    text.contains(char::is_alphabetic) && ticked(text).is_none()
 }

@@ -1,6 +1,6 @@
 //! Reads whether a road in the distance table is open.
 
-use crate::table::{Field, InputError, Quoted, Row, Table, folded};
+use crate::table::{Field, InputError, Quoted, Row, Table, folded, yes_or_no};
 
 const STATUS: Field = Field(
     "status road_status route_status access_status access accessibility passability estado estatus etat statut \
@@ -38,15 +38,6 @@ pub(super) fn says_closed(text: &str) -> Option<bool> {
         has(CLOSED_WORDS) && !is_negated(CLOSED_WORDS) || is_negated(OPEN_WORDS) || text == "no access";
     let is_open = has(OPEN_WORDS) && !is_negated(OPEN_WORDS) || is_negated(CLOSED_WORDS);
     (is_closed != is_open && !has(HEDGES)).then_some(is_closed)
-}
-
-/// Reads a yes or a no.
-pub(super) fn yes_or_no(text: &str) -> Option<bool> {
-    match folded(text).as_str() {
-        "yes" | "y" | "true" | "1" | "x" | "si" | "oui" | "oo" | "✓" | "✔" => Some(true),
-        "no" | "n" | "false" | "0" | "non" | "hindi" => Some(false),
-        _ => None,
-    }
 }
 
 /// The columns that say whether a row's road is open.

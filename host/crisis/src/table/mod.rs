@@ -1,5 +1,6 @@
 //! The one reader of tables, which takes them as people save them: CSV in its dialects, and `.xlsx`.
 
+mod boolean;
 mod column;
 mod date;
 mod delimited;
@@ -20,6 +21,7 @@ mod workbook;
 use std::cell::OnceCell;
 use std::fmt::Display;
 
+pub(crate) use boolean::yes_or_no;
 pub(crate) use column::MAX_ALTERNATIVES;
 pub use error::InputError;
 pub(crate) use error::Quoted;

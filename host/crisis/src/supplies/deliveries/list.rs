@@ -3,9 +3,10 @@
 use super::record::{Delivery, Status, day_of};
 use crate::hazard_names;
 use crate::supplies::goods::{ITEM, UNIT};
-use crate::supplies::roads::yes_or_no;
 use crate::supplies::units;
-use crate::table::{Field, File, Header, InputError, LAT, LON, Quoted, Row, Table, TimeColumns, folded};
+use crate::table::{
+    Field, File, Header, InputError, LAT, LON, Quoted, Row, Table, TimeColumns, folded, yes_or_no,
+};
 
 const ID: Field = Field("incident incident_id id");
 const PLACE: Field = Field(
