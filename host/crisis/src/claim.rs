@@ -85,6 +85,15 @@ pub enum Need {
     Rescue,
 }
 
+/// For each of a claim's figures, whether it counts further people, as "500 more homeless" does, and not all of them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[expect(missing_docs, reason = "they are named for the claim's figures")]
+pub struct Increments {
+    pub deaths: bool,
+    pub injured: bool,
+    pub affected: bool,
+}
+
 /// One statement of harm or need, as yet unverified.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Claim {
@@ -102,6 +111,10 @@ pub struct Claim {
     pub affected: Option<u64>,
     /// The number of families that `affected` was worked out from, if the report gives no number of people.
     pub households: Option<u64>,
+    /// People trapped, buried, missing or rescued. At least as many are in need, but this is not their head count.
+    pub trapped: Option<u64>,
+    /// Which of the figures add to an earlier count.
+    pub increments: Increments,
     /// What they lack.
     pub needs: BTreeSet<Need>,
 }

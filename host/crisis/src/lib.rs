@@ -10,6 +10,7 @@ mod extract;
 mod gazetteer;
 mod hazard_names;
 mod household;
+mod incident_index;
 pub mod input;
 mod officer_override;
 mod place;
@@ -22,7 +23,7 @@ mod tools;
 pub mod verified;
 
 pub use allocation::{Allocation, AllocationError, Allocator};
-pub use claim::{Claim, Hazard, Need};
+pub use claim::{Claim, Hazard, Increments, Need};
 pub use evidence::{Consulted, OfficialRecord, OfficialStatus, RegistryAnswer, SearchAnswer, SearchResult};
 pub use extract::Extractor;
 pub use gazetteer::{Gazetteer, PlaceError};

@@ -52,7 +52,35 @@ async fn a_source_that_updates_its_figure_is_followed_and_flagged() {
     let found = incidents(reports, "", &[]).await;
     let incident = at(&found, "Champerico");
     assert_eq!([&incident["affected"], &incident["doubts"]], [&json!(4000), &json!(["head_count_revised"])]);
-    assert!(incident["reasoning"].to_string().contains("team1 has updated its own figure from 500 to 4000"));
+    assert!(incident["reasoning"].to_string().contains("team1 has updated its own figure from 500 to 4,000"));
+}
+
+#[tokio::test]
+async fn estimates_go_beyond_the_trapped_and_not_to_people_who_are_planned_for() {
+    let project = Project::new();
+    project.write("quake.csv", QUAKE);
+    project.write("stock.csv", "depot,lat,lon,item,quantity\nPort,14.3,-91.9,water,900000\n");
+    project.write("overrides.csv", "place,type,action,deaths\nMazatenango,fire,add,60\n");
+    let reports = [
+        "Landslide in Coatepeque: 30 people buried, 60 dead",
+        "Earthquake in Champerico: 70 people trapped",
+        "Earthquake in Retalhuleu: 2 dead, 450 people missing",
+        "Earthquake in Mazatenango: 5,000 homeless",
+    ];
+    let rows = reports.map(|text| format!("2012-11-08 08:00,\"{text}\"\n")).concat();
+    project.write("reports.csv", format!("time,text\n{rows}"));
+    let command = "crisis plan reports.csv --area GT --official quake.csv --stock stock.csv --overrides overrides.csv --out plan";
+    project.run(&Vec::from_iter(command.split(' '))).await.exits(0);
+    let plan: Value = serde_json::from_slice(&fs::read(project.path("plan/plan.json")).unwrap()).unwrap();
+    let incidents = plan["incidents"].as_array().unwrap();
+    for (place, people) in [("Coatepeque", 300), ("Champerico", 100), ("Retalhuleu", 450)] {
+        let incident = at(incidents, place);
+        assert_eq!(incident["planned_for"], people, "{place}");
+        assert!(incident["flags"].as_array().unwrap().contains(&json!("estimate")), "{place}");
+    }
+    let shared = incidents.iter().filter(|it| it["place"] == "Mazatenango");
+    assert_eq!(shared.clone().count(), 2);
+    assert_eq!(Vec::from_iter(shared.filter_map(|it| it["planned_for"].as_u64())), [5000]);
 }
 
 #[tokio::test]

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
-use wardpost_crisis::{Claim, Hazard, Place};
+use wardpost_crisis::{Claim, Hazard, Increments, Place};
 use wardpost_model::logistics::Urgency;
 use wardpost_model::printable;
 
@@ -11,6 +11,13 @@ const HEADINGS: [&str; 8] = ["ROW", "TYPE", "SEVERITY", "DEATHS", "INJURED", "AF
 
 /// A report's row and its claims.
 type Row = (usize, Vec<Claim>);
+
+/// The names of the figures that add to an earlier count.
+fn increments(claim: &Claim) -> impl Iterator<Item = &'static str> {
+    let Increments { deaths, injured, affected } = claim.increments;
+    let figures = [("deaths", deaths), ("injured", injured), ("affected", affected)];
+    figures.into_iter().filter_map(|(name, is_increment)| is_increment.then_some(name))
+}
 
 fn json(claim: &Claim) -> Value {
     let place = claim.place.as_ref();
@@ -27,6 +34,12 @@ fn json(claim: &Claim) -> Value {
     });
     if let Some(households) = claim.households {
         fields["households"] = households.into();
+    }
+    if let Some(trapped) = claim.trapped {
+        fields["trapped"] = trapped.into();
+    }
+    if increments(claim).next().is_some() {
+        fields["increments"] = increments(claim).collect();
     }
     fields
 }
@@ -52,6 +65,12 @@ pub(super) fn write_table(output: &mut dyn Write, rows: &[Row]) -> io::Result<()
         fields["row"] = row.into();
         if let Some((people, households)) = claim.affected.zip(claim.households) {
             fields["affected"] = format!("{people} ({households} families)").into();
+        }
+        if let (None, Some(trapped)) = (claim.affected, claim.trapped) {
+            fields["affected"] = format!("at least {trapped}").into();
+        }
+        for name in increments(claim) {
+            fields[name] = format!("+{}", cell(&fields[name])).into();
         }
         fields["place"] = claim.place.as_ref().map(Place::address).into();
         HEADINGS.map(|heading| cell(&fields[heading.to_lowercase()]))

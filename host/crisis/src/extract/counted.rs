@@ -17,17 +17,59 @@ const ASIDE_WORDS: usize = 7;
 /// The smallest number that counts people with no noun, in "500 need water". Smaller ones are often addresses.
 const MIN_BARE_COUNT: u64 = 100;
 
-/// Articles and linkers between a number and its noun.
-const PARTICLES: &[&str] = &["de", "d", "los", "las", "les", "des", "el", "numero", "mga", "ka"];
-const INCLUDING: &[&str] = &["including", "incl", "incluidos", "incluidas", "incluyendo", "dont", "kabilang"];
-const MISSING: &[&str] =
-    &["missing", "unaccounted", "desaparecid", "disparu", "nawawala", "dispersi", "rescued"];
+/// Articles, linkers and words for "more" between a number and its noun.
+const PARTICLES: &[&str] = &[
+    "de",
+    "d",
+    "los",
+    "las",
+    "les",
+    "des",
+    "el",
+    "numero",
+    "mga",
+    "ka",
+    "additional",
+    "further",
+    "new",
+    "newly",
+    "nuevos",
+    "nuevas",
+    "mas",
+    "nouveaux",
+    "nouvelles",
+    "autres",
+    "pa",
+    "pang",
+    "rin",
+];
+pub(super) const INCLUDING: &[&str] =
+    &["including", "incl", "incluidos", "incluidas", "incluyendo", "dont", "kabilang"];
+const MISSING: &[&str] = &[
+    "missing",
+    "unaccounted",
+    "desaparecid",
+    "disparu",
+    "nawawala",
+    "dispersi",
+    "buried",
+    "rescued",
+    "rescatad",
+    "resgatad",
+    "secouru",
+    "nailigtas",
+    "nasagip",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum TollKind {
     Dead,
     Injured,
     Affected,
+    /// Trapped, or otherwise in need of rescue.
+    Trapped,
+    /// Missing or rescued, which by itself tells of no disaster.
+    Missing,
     /// Said to want something. They count as affected if the report states a need.
     Wanting,
     /// Only said to be there. They count as those who want something do, unless the report has a better count.
@@ -37,7 +79,12 @@ pub(super) enum TollKind {
 impl TollKind {
     /// Whether the people have come to harm, whatever else the report says.
     pub(super) fn is_harm(self) -> bool {
-        matches!(self, Self::Dead | Self::Injured | Self::Affected)
+        matches!(self, Self::Dead | Self::Injured | Self::Affected | Self::Trapped)
+    }
+
+    /// Whether the people are only some of those in need.
+    pub(super) fn is_floor(self) -> bool {
+        matches!(self, Self::Trapped | Self::Missing)
     }
 
     pub(super) fn is_head_count(self) -> bool {
@@ -59,6 +106,8 @@ pub(super) fn toll_kind(word: &Word<'_>) -> Option<TollKind> {
         Some(TollKind::Dead)
     } else if word.has(Cue::Injury) {
         Some(TollKind::Injured)
+    } else if word.has(Cue::Want) && word.need() == Some(Need::Rescue) {
+        Some(TollKind::Trapped)
     } else {
         (word.has(Cue::Distress) || word.has(Cue::Want) && word.need().is_some())
             .then_some(TollKind::Affected)
@@ -136,7 +185,7 @@ pub(super) fn ahead(words: &[Word<'_>], from: usize, mut noun: Option<usize>) ->
             return None;
         } else if let Some(toll_kind) = toll_kind(word).filter(|_| noun.is_some() || unknown_words == 0) {
             // The noun may follow: "20 displaced families", "20 affected villages".
-            let is_adjective = toll_kind == TollKind::Affected && noun.is_none();
+            let is_adjective = toll_kind.is_head_count() && noun.is_none();
             let last =
                 index + after(words, index).take_while(|it| std::ptr::eq(it.cues, word.cues)).take(4).count();
             return match after(words, last).next().filter(|_| is_adjective) {
@@ -150,8 +199,8 @@ pub(super) fn ahead(words: &[Word<'_>], from: usize, mut noun: Option<usize>) ->
                 return None;
             }
             noun = noun.or(Some(index));
-        } else if MISSING.iter().any(|stem| word.key.starts_with(stem)) {
-            return None;
+        } else if let Some(last) = missing_phrase_end(words, index) {
+            return counted(TollKind::Missing, noun, last).filter(|_| noun.is_some() || unknown_words == 0);
         } else if noun.is_some() && INCLUDING.contains(&&*word.key) && next.is_some_and(is_figure) {
             is_including = true;
         } else if word.has(Cue::Want) && (noun.is_some() || unknown_words == 0 && word.key != "needed") {
@@ -181,6 +230,14 @@ pub(super) fn ahead(words: &[Word<'_>], from: usize, mut noun: Option<usize>) ->
         Some(index) => counted(if is_wanting { TollKind::Wanting } else { TollKind::Present }, noun, index),
         None => counted(TollKind::Wanting, None, from - 1).filter(|_| is_wanting),
     }
+}
+
+/// The index of "missing" or the like, if the phrase at word `index` has it, as "people missing" does.
+fn missing_phrase_end(words: &[Word<'_>], index: usize) -> Option<usize> {
+    let is_missing = |word: &Word<'_>| MISSING.iter().any(|stem| word.key.starts_with(stem));
+    let ends_phrase = |next: &Word<'_>| words[index].has(Cue::Harm) && is_missing(next);
+    let next = after(words, index).next().is_some_and(ends_phrase).then_some(index + 1);
+    is_missing(&words[index]).then_some(index).or(next)
 }
 
 fn is_figure(word: &Word<'_>) -> bool {
@@ -219,7 +276,8 @@ fn behind(words: &[Word<'_>], start: usize, end: usize, consumed: usize) -> Opti
     let has_colon = words[start].gap == Gap::Colon;
     for index in (consumed..start).rev().take(TALLY_REACH) {
         let (word, gap) = (&words[index], words[index + 1].gap);
-        is_linked |= is_adjacent && (word.has_any(&[Cue::Link, Cue::Filler]) || gap == Gap::Colon);
+        is_linked |=
+            is_adjacent && (word.has_any(&[Cue::Link, Cue::Filler, Cue::Change]) || gap == Gap::Colon);
         if gap == Gap::Stop {
             break;
         }
@@ -251,7 +309,9 @@ fn behind(words: &[Word<'_>], start: usize, end: usize, consumed: usize) -> Opti
 /// Whether the word joins a verb or a noun to its number: "evacuan a 500", "evacuation of 500", "rose to 500".
 fn leads_to_object(words: &[Word<'_>], index: usize) -> bool {
     before(words, index).next().is_some_and(|previous| match &*words[index].key {
-        _ if previous.has(Cue::Change) => words[index].has(Cue::Link) || words[index].key == "de",
+        _ if previous.has(Cue::Change) => {
+            words[index].has(Cue::Link) || words[index].is_among(&["de", "by", "en", "mula"])
+        }
         "a" => previous.has_any(&[Cue::Distress, Cue::Death, Cue::Injury]),
         "of" | "de" => ["evacuation", "evacuacion", "death", "deaths", "muerte"].contains(&&*previous.key),
         _ => false,

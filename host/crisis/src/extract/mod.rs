@@ -4,7 +4,9 @@ mod attribution;
 mod bystanders;
 mod counted;
 mod forecasts;
+mod groups;
 mod head_count;
+mod increments;
 mod locator;
 mod modality;
 mod model;
@@ -38,7 +40,7 @@ use self::stance::Stance;
 use self::tolls::Toll;
 use self::topic::Topic;
 use self::words::Word;
-use crate::{Claim, Extent, Gazetteer, Hazard, HouseholdSize, Need, Report};
+use crate::{Claim, Extent, Gazetteer, Hazard, HouseholdSize, Increments, Need, Report};
 
 /// Finds claims in the reports of one batch.
 #[derive(Debug)]
@@ -108,7 +110,10 @@ impl Extractor {
         // People who are only said to be there are in need if a need is stated, or if their families are.
         let has_families = tolls.iter().any(|toll| toll.is_households && toll.toll_kind.is_harm());
         tolls.retain(|toll| {
-            toll.toll_kind.is_harm() || !needs.is_empty() || has_families && !toll.is_households
+            toll.toll_kind.is_harm()
+                || toll.toll_kind.is_floor()
+                || !needs.is_empty()
+                || has_families && !toll.is_households
         });
         let is_claim =
             |has_place| has_toll || !needs.is_empty() || stance.tells_of_disaster(has_place, &self.topic);
@@ -177,7 +182,7 @@ impl Extractor {
         }
         let claims = gathered.0.into_iter().map(|at_place| {
             let hazard = at_place.mention.map_or(hazard, |mention| stance.hazard_at(mention.start, hazard));
-            let claim = at_place.into_claim(hazard, self.household_size);
+            let claim = at_place.into_claim(words, hazard, self.household_size);
             Claim { severity: severity::of(&claim, &stance), ..claim }
         });
         claims.map(|claim| self.locator.located(claim, report)).collect()
@@ -197,14 +202,35 @@ fn one_for_each_place(claims: impl Iterator<Item = Claim>) -> Vec<Claim> {
             continue;
         };
         known.severity = more_severe(known.severity, claim.severity);
-        known.deaths = known.deaths.max(claim.deaths);
-        known.injured = known.injured.max(claim.injured);
+        known.trapped = known.trapped.max(claim.trapped);
+        if claim.deaths > known.deaths {
+            (known.deaths, known.increments.deaths) = (claim.deaths, claim.increments.deaths);
+        }
+        if claim.injured > known.injured {
+            (known.injured, known.increments.injured) = (claim.injured, claim.increments.injured);
+        }
         if claim.affected > known.affected {
             (known.affected, known.households) = (claim.affected, claim.households);
+            known.increments.affected = claim.increments.affected;
         }
         known.needs.extend(claim.needs);
     }
     merged
+}
+
+/// Marks the figures in a model's claim that the rules read as increments, or as people who are trapped or missing.
+fn qualified_by(mut claim: Claim, by_rules: &[Claim]) -> Claim {
+    for ruled in by_rules {
+        claim.increments.deaths |= ruled.increments.deaths && ruled.deaths == claim.deaths;
+        claim.increments.injured |= ruled.increments.injured && ruled.injured == claim.injured;
+        claim.increments.affected |= ruled.increments.affected && ruled.affected == claim.affected;
+        if ruled.trapped.is_some() && ruled.trapped == claim.affected && ruled.affected != claim.affected {
+            (claim.trapped, claim.affected, claim.households) = (ruled.trapped, None, None);
+        } else if ruled.place == claim.place {
+            claim.trapped = claim.trapped.max(ruled.trapped);
+        }
+    }
+    claim
 }
 
 /// What a report says of one place.
@@ -215,19 +241,25 @@ struct AtPlace<'g> {
 }
 
 impl AtPlace<'_> {
-    fn into_claim(self, hazard: Hazard, household_size: HouseholdSize) -> Claim {
-        // A second figure is more often a part of the first than an addition to it.
-        let largest =
-            |kind| self.tolls.iter().filter(|toll| toll.toll_kind == kind).map(|toll| toll.value).max();
-        let (affected, households) = head_count::of(&self.tolls, household_size);
+    fn into_claim(self, words: &[Word<'_>], hazard: Hazard, household_size: HouseholdSize) -> Claim {
+        let tolls = tolls::with_additions(words, self.tolls);
+        // Any other second figure is more often a part of the first than an addition to it.
+        let [deaths, injured] = [TollKind::Dead, TollKind::Injured].map(|kind| {
+            tolls.iter().filter(|toll| toll.toll_kind == kind).max_by_key(|it| (it.value, !it.is_increment))
+        });
+        let affected = head_count::of(&tolls, household_size);
+        let [more_deaths, more_injured, more_affected] =
+            [deaths, injured, affected].map(|toll| toll.is_some_and(|it| it.is_increment));
         Claim {
             hazard,
             place: self.mention.map(|mention| mention.entry.place()),
             severity: Urgency::Unknown,
-            deaths: largest(TollKind::Dead),
-            injured: largest(TollKind::Injured),
-            affected,
-            households,
+            deaths: deaths.map(|toll| toll.value),
+            injured: injured.map(|toll| toll.value),
+            affected: affected.map(|toll| toll.people(household_size)),
+            households: affected.filter(|toll| toll.is_households).map(|toll| toll.value),
+            trapped: head_count::floor(&tolls, household_size),
+            increments: Increments { deaths: more_deaths, injured: more_injured, affected: more_affected },
             needs: self.needs,
         }
     }

@@ -94,7 +94,7 @@ impl Extractor {
         };
         let claim = |answered: Answered| {
             let (affected, households) = head_count(&answered);
-            Claim {
+            let claim = Claim {
                 hazard: answered.hazard.unwrap_or(Hazard::Unknown),
                 place: answered.place.as_deref().and_then(place),
                 severity: answered.severity.unwrap_or(Urgency::Unknown),
@@ -102,8 +102,11 @@ impl Extractor {
                 injured: stated(answered.injured),
                 affected,
                 households,
+                trapped: None,
+                increments: crate::Increments::default(),
                 needs: answered.needs.unwrap_or_default(),
-            }
+            };
+            super::qualified_by(claim, &by_rules)
         };
         Some(claims.into_iter().map(|answered| self.locator.located(claim(answered), report)).collect())
     }

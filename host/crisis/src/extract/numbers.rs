@@ -21,6 +21,7 @@ const SHARES: &[(f64, &str)] = &[
 ];
 const PERCENT: &str =
     "percent,pct,per cent,por ciento,porciento,pour cent,pourcent,por cento,porsyento,porsiyento";
+const OR_MORE: &str = "or more,or so,o mas,ou plus,o higit";
 const VAGUE: &[&str] = &[
     "most",
     "many",
@@ -125,13 +126,14 @@ fn phrase_end(words: &[Word<'_>], start: usize, phrases: &str) -> Option<usize> 
 fn range(words: &[Word<'_>], start: usize, lower: Numeral) -> (f64, usize) {
     let mut earlier = before(words, start);
     let opening = earlier.next().map_or("", |word| &word.key);
-    let is_revision =
-        opening == "from" || opening == "de" && earlier.next().is_some_and(|it| it.has(Cue::Change));
+    let is_revision = opening == "from"
+        || ["de", "by", "mula"].contains(&opening) && earlier.next().is_some_and(|it| it.has(Cue::Change));
     let upper = || {
         let next = words.get(lower.end).filter(|next| next.is_joined())?;
         let upper = match &*next.key {
             _ if next.gap == Gap::Hyphen => return numerals::read(words, lower.end),
             "to" | "or" | "o" | "ou" | "a" | "hanggang" => lower.end + 1,
+            "sa" if is_revision => lower.end + 1,
             "and" | "y" | "et" | "e" if ["between", "entre"].contains(&opening) => lower.end + 1,
             _ => return None,
         };
@@ -146,7 +148,7 @@ fn range(words: &[Word<'_>], start: usize, lower: Numeral) -> (f64, usize) {
             (lower.value * upper.scale, upper.end)
         }
         Some(upper) => (lower.value, upper.end),
-        None => (lower.value, lower.end),
+        None => (lower.value, phrase_end(words, lower.end, OR_MORE).unwrap_or(lower.end)),
     }
 }
 

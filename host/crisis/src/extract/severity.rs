@@ -25,7 +25,7 @@ pub(crate) fn more_severe(one: Urgency, other: Urgency) -> Urgency {
 }
 
 pub(super) fn of(claim: &Claim, stance: &Stance<'_, '_>) -> Urgency {
-    let counted = of_tolls([claim.deaths, claim.injured, claim.affected]);
+    let counted = of_tolls([claim.deaths, claim.injured, claim.affected.max(claim.trapped)]);
     let is_harmful = counted != Urgency::Unknown || stance.affirms_harm();
     let has_uncounted_deaths = claim.deaths.is_none() && stance.affirms(Cue::Death);
     if counted == Urgency::Critical || claim.needs.contains(&Need::Rescue) {

@@ -1,10 +1,14 @@
 //! Finds the numbers that count people or families, and whether those are dead, injured or in need.
 
-use super::counted::{self, Counted, TollKind, is_noun, is_particle, toll_kind};
+use super::counted::{self, Counted, INCLUDING, TollKind, is_noun, is_particle, toll_kind};
+use super::groups::{self, GroupList};
+use super::head_count::MIN_HEAD_COUNT;
+use super::increments::{self, Marker};
 use super::numbers::{self, Amount, Quantity};
 use super::vocabulary::Cue;
 use super::wholes;
 use super::words::{Gap, Word, after, before};
+use crate::HouseholdSize;
 
 /// The most words from a number to a word that says that its people were helped.
 const REACH: usize = 9;
@@ -57,6 +61,22 @@ pub(super) struct Toll {
     pub value: u64,
     /// Whether `value` counts families.
     pub is_households: bool,
+    /// Whether it adds to a count that an earlier report gave.
+    pub is_increment: bool,
+    /// The words that mark it as one of further people, whether than an earlier report's or this one's.
+    marker: Option<Marker>,
+    /// Whether it is said to be the total.
+    is_total: bool,
+}
+
+impl Toll {
+    fn new(toll_kind: TollKind, start: usize, value: u64, is_households: bool) -> Self {
+        Self { toll_kind, start, value, is_households, is_increment: false, marker: None, is_total: false }
+    }
+
+    pub(super) fn people(&self, household_size: HouseholdSize) -> u64 {
+        if self.is_households { household_size.people(self.value) } else { self.value }
+    }
 }
 
 pub(super) fn read(words: &[Word<'_>]) -> Vec<Toll> {
@@ -65,20 +85,28 @@ pub(super) fn read(words: &[Word<'_>]) -> Vec<Toll> {
     let mut reader =
         Reader { words, population: sole_population(words, &quantities), tolls: Vec::new(), consumed: 0 };
     let mut rest = &quantities[..];
-    while let [first, later @ ..] = rest {
-        rest = match later {
-            [second, later @ ..]
-                if reader.part_and_whole(*first, *second) || reader.restated(*first, *second) =>
-            {
-                later
-            }
-            _ => {
-                reader.single(*first);
-                later
-            }
-        };
+    while !rest.is_empty() {
+        rest = &rest[reader.read_first(rest)..];
     }
     reader.tolls
+}
+
+/// Adds up the tolls at one place that are worded as a sum: "4,000 fled on Monday and another 500 today".
+pub(super) fn with_additions(words: &[Word<'_>], tolls: Vec<Toll>) -> Vec<Toll> {
+    let mut sums: Vec<Toll> = Vec::new();
+    for toll in tolls {
+        let opening = before(words, toll.start).take(REACH).find(|word| !word.has(Cue::Filler));
+        let is_added =
+            toll.marker.is_some() && opening.is_none_or(|it| it.is_among(&["and", "y", "et", "at"]));
+        let kind = |it: &Toll| (it.toll_kind, it.is_households);
+        match sums.last_mut() {
+            Some(last) if is_added && !last.is_total && kind(last) == kind(&toll) => {
+                last.value = last.value.saturating_add(toll.value).min(numbers::MAX_VALUE);
+            }
+            _ => sums.push(toll),
+        }
+    }
+    sums
 }
 
 fn may_count_people(words: &[Word<'_>], number: Quantity) -> bool {
@@ -154,13 +182,12 @@ fn is_relieved(words: &[Word<'_>], number: Quantity) -> bool {
 
 /// The population that a share is of, if the report gives just one.
 fn sole_population(words: &[Word<'_>], quantities: &[Quantity]) -> Option<Toll> {
-    let mut populations =
-        quantities.iter().filter_map(|&number| {
-            let Amount::Count(value) = number.amount else { return None };
-            let is_households = after(words, number.end - 1).next().is_some_and(|it| it.has(Cue::Household));
-            (wholes::is_population(words, number) || wholes::counts_inhabitants(words, number))
-                .then_some(Toll { toll_kind: TollKind::Present, start: number.start, value, is_households })
-        });
+    let mut populations = quantities.iter().filter_map(|&number| {
+        let Amount::Count(value) = number.amount else { return None };
+        let is_households = after(words, number.end - 1).next().is_some_and(|it| it.has(Cue::Household));
+        (wholes::is_population(words, number) || wholes::counts_inhabitants(words, number))
+            .then_some(Toll::new(TollKind::Present, number.start, value, is_households))
+    });
     populations.next().filter(|_| populations.next().is_none())
 }
 
@@ -178,12 +205,99 @@ struct Reader<'w, 'a> {
 }
 
 impl Reader<'_, '_> {
-    fn add(&mut self, number: Quantity, value: u64, Counted { toll_kind, is_households, index }: Counted) {
-        self.consumed = self.consumed.max(number.end).max(index + 1);
-        let is_void = if toll_kind.is_head_count() { is_relieved(self.words, number) } else { is_households };
-        if !is_void && !is_text_speak(self.words, number, toll_kind) {
-            self.tolls.push(Toll { toll_kind, start: number.start, value, is_households });
+    /// Reads the first of `quantities` and any that belong with it, and returns how many that is.
+    fn read_first(&mut self, quantities: &[Quantity]) -> usize {
+        if let Some(GroupList { sum, noun, length }) = groups::list(self.words, quantities) {
+            let counted = counted::around(self.words, sum, (noun, Some(noun)), self.consumed);
+            if let (Some(counted), Amount::Count(value)) = (counted, sum.amount) {
+                self.add(sum, value, counted);
+            }
+            return length;
         }
+        match *quantities {
+            [part, size, whole, ..]
+                if wholes::ratio_of(self.words, [part, size, whole])
+                    .is_some_and(|share| self.part_and_whole(share, whole)) =>
+            {
+                3
+            }
+            [first, second, ..] if self.part_and_whole(first, second) || self.restated(first, second) => 2,
+            [first, ..] => {
+                self.single(first);
+                1
+            }
+            [] => 0,
+        }
+    }
+
+    fn add(&mut self, number: Quantity, value: u64, Counted { toll_kind, is_households, index }: Counted) {
+        let words = self.words;
+        self.consumed = self.consumed.max(number.end).max(index + 1);
+        let is_void = if toll_kind.is_head_count() { is_relieved(words, number) } else { is_households };
+        if is_void || is_text_speak(words, number, toll_kind) || self.is_included(number, value, toll_kind) {
+            return;
+        }
+        let marker = increments::marker(words, number);
+        let is_tally = words[index].has(Cue::Tally)
+            || before(words, number.start).take(3).any(|word| word.has(Cue::Change));
+        self.tolls.push(Toll {
+            is_increment: marker.is_some_and(|marker| !self.is_contrast(number, marker, toll_kind)),
+            marker,
+            is_total: is_tally || increments::is_total(words, number),
+            ..Toll::new(toll_kind, number.start, value, is_households)
+        });
+    }
+
+    /// The last toll, if it is shortly before `number` in the same sentence.
+    fn previous(&self, number: Quantity) -> Option<Toll> {
+        let last = self.tolls.last()?;
+        let since = self.words.get(last.start + 1..=number.start)?;
+        (since.len() <= LIST_REACH && since.iter().all(|word| word.gap != Gap::Stop)).then_some(*last)
+    }
+
+    /// Whether the people are "more" only than those just named: "5 died and 20 more were hurt".
+    fn is_contrast(&self, number: Quantity, marker: Marker, toll_kind: TollKind) -> bool {
+        self.previous(number).is_some_and(|last| {
+            !last.is_increment
+                && (marker == Marker::Other || last.toll_kind.is_head_count() == toll_kind.is_head_count())
+        })
+    }
+
+    /// Whether the number only breaks down the last one, which then takes its kind if it had none: "5,000 people,
+    /// including 300 men, 400 women and 500 children, need shelter".
+    fn is_included(&mut self, number: Quantity, value: u64, toll_kind: TollKind) -> bool {
+        let mut earlier = before(self.words, number.start).take(REACH).filter(|word| !is_particle(word));
+        let is_part =
+            earlier.next().is_some_and(|it| it.is_among(INCLUDING) || it.is_among(&["ellos", "them"]))
+                && self.previous(number).is_some_and(|last| last.value > value);
+        match (self.tolls.last_mut().filter(|_| is_part), toll_kind) {
+            (Some(_), TollKind::Present) => true,
+            (Some(last), TollKind::Affected | TollKind::Wanting) if last.toll_kind == TollKind::Present => {
+                last.toll_kind = toll_kind;
+                true
+            }
+            _ => false,
+        }
+    }
+
+    /// The kind that a total takes from the increment before it: "500 more fled, bringing the total to 5,000".
+    fn totalled(&self, number: Quantity, value: u64, own: Option<Counted>) -> Option<Counted> {
+        let mut recent =
+            self.tolls.iter().rev().take(3).filter(|it| number.start - it.start <= 2 * LIST_REACH);
+        let last = recent.clone().find(|toll| toll.is_increment).or_else(|| recent.next())?;
+        // French "bilan" is of the dead only if nobody else was just counted.
+        let is_open = own.is_none_or(|it| {
+            it.toll_kind == TollKind::Present || last.is_increment && self.words[it.index].key == "bilan"
+        });
+        let noun = own.filter(|own| own.toll_kind == TollKind::Present);
+        let is_households = noun.map_or(last.is_households, |own| own.is_households);
+        let fits =
+            (value > last.value || is_households) && (last.is_increment || last.toll_kind.is_head_count());
+        (is_open && fits && increments::is_total(self.words, number)).then_some(Counted {
+            toll_kind: last.toll_kind,
+            is_households,
+            index: number.start,
+        })
     }
 
     fn single(&mut self, number: Quantity) {
@@ -196,6 +310,8 @@ impl Reader<'_, '_> {
         let counted = counted::around(words, number, (number.end, None), self.consumed);
         let counted = if wholes::is_population(words, number) {
             counted.filter(|_| wholes::is_all_in_need(words, number))
+        } else if let Some(total) = self.totalled(number, value, counted) {
+            Some(total)
         } else if counted.is_none_or(|it| it.toll_kind == TollKind::Present) {
             self.continued(number, counted).or(counted.filter(|_| !wholes::counts_inhabitants(words, number)))
         } else {
@@ -213,31 +329,48 @@ impl Reader<'_, '_> {
         let is_bracketed = |index: usize| self.words.get(index + 1).is_some_and(|it| !it.is_joined());
         let from = subject.map_or(number.end, |index| index + usize::from(!is_bracketed(index)));
         let counted = counted::ahead(self.words, from, subject);
-        if let Some(counted) =
-            counted.filter(|it| matches!(it.toll_kind, TollKind::Affected | TollKind::Wanting))
+        if let Some(counted) = counted
+            .filter(|it| matches!(it.toll_kind, TollKind::Affected | TollKind::Trapped | TollKind::Wanting))
         {
             self.add(number, share_of(value, share), Counted { is_households, ..counted });
         }
     }
 
-    /// The kind that a number takes from the one before it in a list: "12 dead in Khulna and 3 in Sylhet".
+    /// The kind that a number takes from the one before it in a list: "12 dead in Khulna and 3 in Sylhet", "2,000
+    /// displaced and in Butwal 3,000", "4,000 fled on Monday and another 500 today".
     fn continued(&self, number: Quantity, own: Option<Counted>) -> Option<Counted> {
-        let (words, last) = (self.words, self.tolls.last()?);
-        let since = words.get(last.start + 1..=number.start).filter(|since| since.len() <= LIST_REACH)?;
+        let (words, last) = (self.words, self.previous(number)?);
         let is_name =
             |word: &Word<'_>| word.is_capital() && (word.cues.is_empty() || word.has(Cue::Locality));
+        let is_and = |word: &Word<'_>| word.has(Cue::Conjunction) || word.key == "at";
+        let is_large_count =
+            last.toll_kind.is_head_count() && matches!(number.amount, Amount::Count(MIN_HEAD_COUNT..));
+        let since = &words[last.start + 1..=number.start];
         let has_place = since.windows(2).any(|pair| pair[0].has(Cue::Locative) && is_name(&pair[1]));
-        let later = after(words, number.end - 1).take(REACH).skip_while(|it| is_noun(it) || it.key == "more");
-        let mut later = later.take_while(|word| !word.has(Cue::Conjunction)).peekable();
-        let is_item = later.next().is_some_and(|it| it.has(Cue::Locative))
-            && later.peek().is_some()
-            && later.all(is_name);
+
+        let later = after(words, number.end - 1).take(REACH);
+        let later = later.skip_while(|it| is_noun(it) || it.is_among(&["more", "mas", "naman"]));
+        let later = Vec::from_iter(later.take_while(|word| !is_and(word)));
+        let earlier = words[last.start..number.start].iter().rev();
+        let earlier = Vec::from_iter(earlier.skip_while(|word| word.has(Cue::Filler)));
         let opening = before(words, number.start).take(REACH).find(|word| !word.has(Cue::Filler));
-        let is_listed = has_place
-            && is_item
-            && opening.is_none_or(|word| word.has(Cue::Conjunction))
-            && since.iter().all(|word| word.gap != Gap::Stop)
-            && (own.is_none() || last.toll_kind.is_head_count());
+
+        let opens_item = opening.is_none_or(is_and);
+        let has_place_after = matches!(&later[..], [first, names @ ..]
+            if first.has(Cue::Locative) && !names.is_empty() && names.iter().all(|word| is_name(word)));
+        let has_place_before = match earlier.split_at(earlier.iter().take_while(|it| is_name(it)).count()) {
+            ([_, ..], [locative, lead, ..]) if locative.is_among(&["in", "en", "a", "au", "sa"]) => {
+                is_and(lead) || !locative.is_joined()
+            }
+            ([.., name], [lead, ..]) => is_large_count && (is_and(lead) || !name.is_joined()),
+            _ => false,
+        };
+        let is_dated =
+            |word: &&Word<'_>| word.has(Cue::Date) || word.is_among(&["on", "today", "hoy", "overnight"]);
+        let is_item = opens_item && has_place_after && (has_place || is_large_count)
+            || has_place_before && later.is_empty()
+            || opens_item && increments::marker(words, number).is_some() && later.iter().all(is_dated);
+        let is_listed = is_item && (own.is_none() || last.toll_kind.is_head_count());
         let is_households = own.map_or(last.is_households, |own| own.is_households);
         is_listed.then_some(Counted { toll_kind: last.toll_kind, is_households, index: number.start })
     }
@@ -260,7 +393,7 @@ impl Reader<'_, '_> {
         let mut from = whole.end;
         if let Some(own) = whole_counted.filter(|_| wholes::has_own_kind(words, part, whole)) {
             let Counted { toll_kind, is_households, index } = own;
-            self.tolls.push(Toll { toll_kind, start: whole.start, value: size, is_households });
+            self.tolls.push(Toll::new(toll_kind, whole.start, size, is_households));
             (from, noun) = (index + 1, noun.or(Some(index + usize::from(is_households))));
         }
         let Some(counted) = counted::around(words, part, (from, noun), self.consumed) else { return true };

@@ -14,7 +14,7 @@ const DEFINITE: &[&str] = &["the", "those", "these", "los", "las", "les", "des",
 /// The other words that may lead from a partitive to its whole.
 const DETERMINERS: &[&str] = &[
     "a", "an", "its", "their", "our", "un", "una", "une", "la", "sus", "ses", "quelque", "kabuuang", "every",
-    "cada",
+    "cada", "bawat",
 ];
 const SETTLEMENTS: &[&str] = &[
     "municipality",
@@ -126,8 +126,21 @@ pub(super) fn is_ratio(words: &[Word<'_>], part: Quantity, whole: Quantity) -> b
     let is_small = matches!(whole.amount, Amount::Count(..=10));
     let is_ratio_word = |word: &Word<'_>| word.is_among(&["in", "out", "of", "sur"]) || is_noun(word);
     between.last().is_some_and(|last| {
-        last.is_among(&["every", "cada"]) || is_small && !is_noun(last) && between.iter().all(is_ratio_word)
+        last.is_among(&["every", "cada", "bawat"])
+            || is_small && !is_noun(last) && between.iter().all(is_ratio_word)
     })
+}
+
+/// The share that two numbers make of a third: "one in ten of the city's 94,000 residents".
+pub(super) fn ratio_of(words: &[Word<'_>], [part, size, whole]: [Quantity; 3]) -> Option<Quantity> {
+    let (Amount::Count(some), Amount::Count(all)) = (part.amount, size.amount) else { return None };
+    let between = &words[part.end..size.start];
+    let is_worded = is_ratio(words, part, size)
+        || all <= 100 && between.last().is_some_and(|word| word.is_among(&["in", "sur"]));
+    let share =
+        Quantity { start: part.start, end: size.end, amount: Amount::Share(some as f64 / all as f64) };
+    let is_joined = between.len() <= REACH && words[part.end..=size.start].iter().all(Word::is_joined);
+    (some < all && is_worded && is_joined && is_part_of(words, share, whole)).then_some(share)
 }
 
 /// Whether the whole has a kind of its own, as in "3 of the 50 injured have died".

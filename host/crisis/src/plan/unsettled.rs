@@ -85,6 +85,9 @@ fn accepted<'a>(incident: &'a IncidentPlan<'_>) -> Option<(Rank, Question<'a>)> 
                 format!("How many people are in need? The plan has an estimate of {people}.")
             }
             People::PlannedInside => "How many people are in need, besides those at places inside it?".into(),
+            People::PlannedAlongside => {
+                "How many people are in need, besides those already planned for here?".into()
+            }
             People::Counted(_) | People::Unknown => {
                 "How many people are in need? It gets nothing without a count.".into()
             }

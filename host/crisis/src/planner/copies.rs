@@ -46,7 +46,14 @@ pub(super) fn normalized_text(text: &str) -> String {
 /// Keeps one of each group of identical statements: the first that is not relayed, or else the first.
 pub(super) fn deduplicate<'a>(statements: &mut Vec<Statement<'a>>) {
     let key = |&Statement { report, claim }: &Statement<'a>| {
-        (normalized_text(&report.text), claim.deaths, claim.injured, claim.affected, &claim.needs)
+        (
+            normalized_text(&report.text),
+            claim.deaths,
+            claim.injured,
+            claim.affected,
+            claim.trapped,
+            &claim.needs,
+        )
     };
     let originals: HashSet<_> =
         statements.iter().filter(|it| !is_relayed(&it.report.text)).map(key).collect();

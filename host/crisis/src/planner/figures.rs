@@ -3,12 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::candidate::{Candidate, quote};
+use super::increments;
 use super::inquiry::Inquiry;
 use super::revisions::{ChosenFigure, OUTLIER_FACTOR, Revisions, StatedFigure};
 use super::updates::{self, Field, Stated, Update};
 use crate::extract::MIN_HEAD_COUNT;
+use crate::supplies::wording::grouped;
 use crate::verified::{Doubt, HeadCount};
-use crate::{HouseholdSize, OfficialRecord, OfficialStatus};
+use crate::{Claim, HouseholdSize, OfficialRecord, OfficialStatus};
 
 /// How many of the latest updates the reasoning names.
 const SHOWN_UPDATES: usize = 3;
@@ -54,13 +56,16 @@ impl<'a> Figures<'a> {
             }
             _ => {
                 self.choose_stated_head_count(&mut numbers, reasoning);
+                self.raise_to_floor(&mut numbers, reasoning);
                 numbers.affected.and_then(|people| self.households_behind(people))
             }
         };
-        if let Some((households, people)) = households.zip(numbers.affected) {
+        if let Some(households) = households {
             numbers.doubts.insert(Doubt::HeadCountFromHouseholds);
             reasoning.push(format!(
-                "{households} families are counted as {people} people, at a household size of {}. Set it with --household-size.",
+                "{} families are counted as {} people, at a household size of {}. Set it with --household-size.",
+                grouped(households),
+                grouped(self.household_size.people(households)),
                 self.household_size
             ));
         }
@@ -75,7 +80,8 @@ impl<'a> Figures<'a> {
         };
         if (1..MIN_HEAD_COUNT).contains(&figure) && figure <= casualties / OUTLIER_FACTOR {
             return reasoning.push(format!(
-                "Nobody gives a head count: beside a toll of {casualties}, the {figure} who are mentioned are only some of those in need."
+                "Nobody gives a head count: beside a toll of {}, the {figure} who are mentioned are only some of those in need.",
+                grouped(casualties)
             ));
         }
         numbers.affected = Some(figure);
@@ -83,8 +89,17 @@ impl<'a> Figures<'a> {
         for Update { author, from, to } in updates.iter().skip(updates.len().saturating_sub(SHOWN_UPDATES)) {
             numbers.doubts.insert(Doubt::HeadCountRevised);
             reasoning.push(format!(
-                "The source {} has updated its own figure from {from} to {to}.",
-                quote(author)
+                "The source {} has updated its own figure from {} to {}.",
+                quote(author),
+                grouped(*from),
+                grouped(*to)
+            ));
+        }
+        if let Some(added) = self.increment_behind(figure).and_then(|claim| claim.affected) {
+            reasoning.push(format!(
+                "A report of {} more people brings the count to {}.",
+                grouped(added),
+                grouped(figure)
             ));
         }
         if !is_corroborated {
@@ -92,11 +107,40 @@ impl<'a> Figures<'a> {
         }
     }
 
-    /// The families that a head count was worked out from, unless some source gives it as people.
+    /// Takes those who are trapped or missing as the least number in need, unless a head count is larger or
+    /// corroborated. `head_count` then stays unknown, so that the executor gives a starter allotment if that is more.
+    fn raise_to_floor(&self, numbers: &mut Numbers, reasoning: &mut Vec<String>) {
+        let Some(ChosenFigure { figure, .. }) = self.current(Field::Trapped).0.head_count() else { return };
+        if numbers.head_count == HeadCount::Corroborated || figure <= numbers.affected.unwrap_or(0) {
+            return;
+        }
+        numbers.affected = Some(figure).filter(|figure| *figure >= MIN_HEAD_COUNT);
+        numbers.head_count = HeadCount::Unknown;
+        reasoning.push(format!(
+            "People trapped, missing or rescued are put at {}, and at least as many are in need.",
+            grouped(figure)
+        ));
+    }
+
+    /// The claim whose increment brought the head count to `people`.
+    fn increment_behind(&self, people: u64) -> Option<&'a Claim> {
+        let totals = self.stated(Field::Affected).into_iter().filter(|it| it.figure == people);
+        totals.map(|it| it.statement.claim).find(|claim| claim.affected != Some(people))
+    }
+
+    /// The families that a head count or its last increment was worked out from, unless some source gives it as
+    /// people.
     fn households_behind(&self, people: u64) -> Option<u64> {
         let reports = self.candidate.statements.iter().map(|statement| statement.claim);
         let claims = reports.chain(self.inquiry.pages.iter().map(|page| &page.claim));
-        claims.filter(|claim| claim.affected == Some(people)).map(|claim| claim.households).min().flatten()
+        let stated =
+            claims.filter(|claim| claim.affected == Some(people)).map(|claim| claim.households).min();
+        stated.unwrap_or_else(|| self.increment_behind(people)?.households)
+    }
+
+    /// The totals that reports give, oldest first.
+    fn stated(&self, field: Field) -> Vec<Stated<'a>> {
+        increments::as_totals(Stated::all(&self.candidate.statements, field), field)
     }
 
     pub(super) fn official<T>(&self, field: fn(&OfficialRecord) -> Option<T>) -> Option<T> {
@@ -106,16 +150,19 @@ impl<'a> Figures<'a> {
 
     /// The figures that no source has taken back, and the updates that took the others back.
     fn current(&self, field: Field) -> (Revisions, Vec<Update<'a>>) {
-        let (current, updates) = updates::current(&Stated::all(&self.candidate.statements, field), field);
+        let (current, updates) = updates::current(&self.stated(field), field);
         (self.with_pages(&current, field), updates)
     }
 
     fn history(&self, field: Field) -> Option<String> {
-        self.with_pages(&Stated::all(&self.candidate.statements, field), field).history()
+        self.with_pages(&self.stated(field), field).history()
     }
 
     fn with_pages(&self, reports: &[Stated<'a>], field: Field) -> Revisions {
-        let pages = self.inquiry.pages.iter().filter_map(|page| {
+        // Nothing shows which count a page's increment adds to.
+        let pages =
+            self.inquiry.pages.iter().filter(|page| reports.is_empty() || !field.is_increment(&page.claim));
+        let pages = pages.filter_map(|page| {
             Some(StatedFigure {
                 figure: field.of(&page.claim)?,
                 time: page.result.published,

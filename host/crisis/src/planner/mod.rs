@@ -8,6 +8,7 @@ mod credibility;
 mod figures;
 mod forecast;
 mod guard;
+mod increments;
 mod inquiry;
 mod merge;
 #[cfg(test)]

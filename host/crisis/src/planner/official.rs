@@ -5,6 +5,7 @@ use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 
 use super::candidate::quote;
+use crate::supplies::wording::grouped;
 use crate::{Consulted, Hazard, OfficialRecord, OfficialStatus, RegistryAnswer};
 
 /// Keeps of an answer what holds for reports that end at `last`. The registry is asked by the day, so it cannot know
@@ -115,6 +116,5 @@ fn event(record: &OfficialRecord) -> String {
 }
 
 fn distance(record: &OfficialRecord) -> Option<String> {
-    let km = record.distance_km?.round() as u16;
-    Some(if km < 1000 { format!("{km} km") } else { format!("{},{:03} km", km / 1000, km % 1000) })
+    Some(format!("{} km", grouped(record.distance_km?.round() as u64)))
 }

@@ -1,42 +1,26 @@
 //! Keeps people from being supplied twice: under two hazards at one place, or in their town and again in its province.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
-
-use jiff::SignedDuration;
 
 use crate::extract::more_severe;
+use crate::incident_index::{IncidentIndex, is_one_disaster};
+use crate::supplies::wording::grouped;
 use crate::verified::{HeadCount, Incident};
-use crate::{Extent, Place};
-
-/// The longest time between the reports of two incidents that strike the same people.
-const MAX_GAP: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 /// Unverified counts inside a place that add up to more than this many times its own contradict it.
 const CONTRADICTION_FACTOR: u64 = 2;
 
 pub(super) fn count_people_once(incidents: &mut [Incident]) {
-    let mut by_place: HashMap<String, Vec<usize>> = HashMap::new();
-    let mut by_country: HashMap<Option<String>, Vec<usize>> = HashMap::new();
-    for (index, incident) in incidents.iter().enumerate().filter(|(_, incident)| people(incident) > 0) {
-        by_place.entry(Place::key_in(&incident.id).unwrap_or(&incident.id).into()).or_default().push(index);
-        by_country.entry(incident.place.country.clone()).or_default().push(index);
+    let IncidentIndex { by_place, mut inside } = IncidentIndex::new(&Vec::from_iter(&*incidents));
+    for group in &by_place {
+        count_hazards_once(incidents, group.clone());
     }
-    for group in by_place.into_values() {
-        count_hazards_once(incidents, group);
-    }
-    for mut group in by_country.into_values() {
-        // Smaller places come first, so that a province loses only what is left of its districts.
-        group.sort_by_key(|&index| incidents[index].place.extent);
-        for &wide in &group {
-            let outer = &incidents[wide];
-            if outer.place.extent > Extent::Town {
-                let is_inside =
-                    |inner: &Incident| outer.place.contains(&inner.place) && is_one_disaster(outer, inner);
-                let inside =
-                    Vec::from_iter(group.iter().copied().filter(|&index| is_inside(&incidents[index])));
-                subtract_inner_counts(incidents, wide, &inside);
-            }
+    // Smaller places come first, so that a province loses only what is left of its districts.
+    for wide in by_place.into_iter().flatten() {
+        let (outer, inside) = (&incidents[wide], &mut inside[wide]);
+        inside.retain(|&index| people(&incidents[index]) > 0 && is_one_disaster(outer, &incidents[index]));
+        if people(outer) > 0 {
+            subtract_inner_counts(incidents, wide, inside);
         }
     }
 }
@@ -46,21 +30,11 @@ fn people(incident: &Incident) -> u64 {
 }
 
 fn is_unverified(incident: &Incident) -> bool {
-    incident.head_count == HeadCount::Unverified
+    matches!(incident.head_count, HeadCount::Unverified | HeadCount::Unknown)
 }
 
 fn total(incidents: &[Incident], indices: &[usize]) -> u64 {
     indices.iter().fold(0, |sum, &index| sum.saturating_add(people(&incidents[index])))
-}
-
-fn is_one_disaster(one: &Incident, other: &Incident) -> bool {
-    let is_long_before = |earlier: &Incident, later: &Incident| {
-        earlier
-            .last_reported
-            .zip(later.first_reported)
-            .is_some_and(|(end, start)| start.duration_since(end) > MAX_GAP)
-    };
-    one.hazard.may_accompany(other.hazard) && !is_long_before(one, other) && !is_long_before(other, one)
 }
 
 /// Counts the people of one place under the incident with the best count, which also takes on the others' needs and
@@ -68,7 +42,14 @@ fn is_one_disaster(one: &Incident, other: &Incident) -> bool {
 fn count_hazards_once(incidents: &mut [Incident], mut group: Vec<usize>) {
     group.sort_by_key(|&index| {
         let it = &incidents[index];
-        (it.head_count != HeadCount::Officer, is_unverified(it), Reverse(people(it)), Reverse(it.reports))
+        let is_uncounted = it.head_count == HeadCount::Unknown;
+        (
+            it.head_count != HeadCount::Officer,
+            is_uncounted,
+            is_unverified(it),
+            Reverse(people(it)),
+            Reverse(it.reports),
+        )
     });
     for (rank, &index) in group.iter().enumerate() {
         let incident = &incidents[index];
@@ -80,10 +61,14 @@ fn count_hazards_once(incidents: &mut [Incident], mut group: Vec<usize>) {
         let (stated, hazard) = (people(incident), incidents[best].hazard.name());
         let counted = total(incidents, &better).min(stated);
         let (needs, severity) = (incident.needs.clone(), incident.severity);
-        incidents[index].affected = Some(stated - counted);
-        incidents[index].reasoning.push(format!(
-            "{stated} people are stated, less {counted} who are counted under the {hazard} at the same place."
-        ));
+        if stated > 0 {
+            incidents[index].affected = Some(stated - counted);
+            incidents[index].reasoning.push(format!(
+                "{} people are stated, less {} who are counted under the {hazard} at the same place.",
+                grouped(stated),
+                grouped(counted)
+            ));
+        }
         let best = &mut incidents[best];
         if best.head_count != HeadCount::Officer {
             best.needs.extend(needs);
@@ -108,14 +93,15 @@ fn subtract_inner_counts(incidents: &mut [Incident], wide: usize, inside: &[usiz
     if left - taken < stated {
         incidents[wide].affected = Some(left - taken);
         incidents[wide].reasoning.push(format!(
-            "{stated} people are stated, less {} who are counted at smaller places inside it.",
-            stated - left + taken
+            "{} people are stated, less {} who are counted at smaller places inside it.",
+            grouped(stated),
+            grouped(stated - left + taken)
         ));
     }
     if is_contradicted && left > taken {
         incidents[wide].reasoning.push(format!(
             "{} people at smaller places inside it may be counted twice, since their count is unverified.",
-            unverified - taken
+            grouped(unverified - taken)
         ));
     } else if unverified > taken && left > taken {
         let outer = incidents[wide].place.name.clone();
@@ -124,8 +110,9 @@ fn subtract_inner_counts(incidents: &mut [Incident], wide: usize, inside: &[usiz
             let own = people(incident);
             incident.affected = Some((own as f64 * share).round() as u64);
             incident.reasoning.push(format!(
-                "{own} people are stated, but unverified counts take at most half of the verified count for {outer}. \
-                 The others are counted there."
+                "{} people are stated, but unverified counts take at most half of the verified count for {outer}. \
+                 The others are counted there.",
+                grouped(own)
             ));
         }
     }

@@ -1,10 +1,11 @@
-//! Chooses one number from all that are stated. Tolls are revised, and never added.
+//! Chooses one number from all that are stated. Each is a total, so they are never added.
 
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
 use crate::extract::MIN_HEAD_COUNT;
+use crate::supplies::wording::grouped;
 
 /// Two figures agree if they differ by no more than this part of the larger, as `about 5,000` and `4,800` do.
 const AGREEMENT_DIVISOR: u64 = 10;
@@ -127,14 +128,14 @@ impl Revisions {
         self.0.iter().map(|revision| revision.chosen).filter(|it| it.is_corroborated).map(|it| it.figure)
     }
 
-    /// The last few figures, as in `20, 85, 110, 183`, if there was more than one.
+    /// The last few figures, as in `85 → 183 → 1,100`, if there was more than one.
     pub(super) fn history(&self) -> Option<String> {
         let shown = self
             .0
             .iter()
             .skip(self.0.len().saturating_sub(8))
-            .map(|revision| revision.chosen.figure.to_string());
-        (self.0.len() > 1).then(|| shown.collect::<Vec<_>>().join(", "))
+            .map(|revision| grouped(revision.chosen.figure));
+        (self.0.len() > 1).then(|| shown.collect::<Vec<_>>().join(" → "))
     }
 }
 
@@ -152,7 +153,7 @@ mod tests {
     #[test]
     fn an_undated_page_does_not_make_a_late_toll_old_or_an_early_one_new() {
         let unsigned = |figure| StatedFigure { figure, time: None, author: None };
-        for (page, history) in [(112, "20, 112"), (50, "20, 50, 112"), (183, "20, 112, 183")] {
+        for (page, history) in [(112, "20 → 112"), (50, "20 → 50 → 112"), (183, "20 → 112 → 183")] {
             let tolls = Revisions::of(vec![unsigned(20), unsigned(112)], vec![unsigned(page)]);
             assert_eq!(tolls.history().unwrap(), history);
         }
@@ -162,7 +163,7 @@ mod tests {
     fn a_toll_is_revised_and_an_old_one_repeated_late_stays_old() {
         let tolls = revisions(&[20, 85, 110, 183, 85].map(|figure| (figure, None)));
         assert_eq!(tolls.latest_toll().unwrap().figure, 183);
-        assert_eq!(tolls.history().unwrap(), "20, 85, 110, 183");
+        assert_eq!(tolls.history().unwrap(), "20 → 85 → 110 → 183");
     }
 
     #[test]

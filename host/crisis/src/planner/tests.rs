@@ -211,6 +211,43 @@ fn a_few_people_beside_a_large_toll_are_no_head_count() {
 }
 
 #[test]
+fn an_increment_adds_once_and_never_lowers_a_count() {
+    let (more, reworded) =
+        ("a|Flood in Sylhet: 700 more people homeless", "b|Another 700 homeless in Sylhet flood");
+    for (reports, people) in [
+        (&[HOMELESS, more][..], 5700),
+        (&[HOMELESS, reworded], 5700),
+        (&[HOMELESS, more, more, reworded, "c|RT @a: 700 more homeless in Sylhet"], 5700),
+        (&[HOMELESS, more, "a|Sylhet flood: another 60 families homeless"], 6000),
+        (&[HOMELESS, more, "a|Sylhet flood: 5,500 homeless"], 5500),
+        (&[HOMELESS, "a|Sylhet flood: 3 people need medicine", more], 5700),
+        (&["a|Flood in Sylhet: 400 homeless", "b|Sylhet flood: 9,000 homeless", more], 9000),
+        (&[more], 700),
+    ] {
+        assert_eq!(reported(reports).at("Sylhet").affected, Some(people), "{reports:?}");
+    }
+    let borrowed = reported(&[HOMELESS, "b|Sylhet flood: 100 more homeless"]).at("Sylhet");
+    assert_eq!((borrowed.affected, borrowed.head_count), (Some(5100), HeadCount::Unverified));
+    assert!(borrowed.reasoning.contains(&"A report of 100 more people brings the count to 5,100.".into()));
+
+    let (toll, more) = ("a|Flood kills 20 in Sylhet", "a|Sylhet flood: 5 more dead");
+    assert_eq!(reported(&[toll, more]).at("Sylhet").deaths, Some(25));
+    assert_eq!(reported(&[toll, "b|Sylhet flood: 60 dead", more]).at("Sylhet").deaths, Some(60));
+}
+
+#[test]
+fn a_quarter_is_counted_once_in_its_city() {
+    let case = reported(&["a|Flood in Manila: 10,000 displaced", "b|Flood in Quiapo: 8,000 displaced"]);
+    assert_eq!([case.at("Manila").affected, case.at("Quiapo").affected], [Some(2000), Some(8000)]);
+    assert!(
+        case.at("Manila")
+            .reasoning
+            .iter()
+            .any(|line| line.starts_with("10,000 people are stated, less 8,000"))
+    );
+}
+
+#[test]
 fn a_ruling_that_matches_nothing_says_so() {
     let findings = |row: &str| {
         let overrides = format!("place,province,type,action\n{row}");

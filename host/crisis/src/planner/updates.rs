@@ -38,6 +38,7 @@ pub(super) enum Field {
     Deaths,
     Injured,
     Affected,
+    Trapped,
 }
 
 impl Field {
@@ -46,6 +47,16 @@ impl Field {
             Self::Deaths => claim.deaths,
             Self::Injured => claim.injured,
             Self::Affected => claim.affected,
+            Self::Trapped => claim.trapped,
+        }
+    }
+
+    pub(super) fn is_increment(self, claim: &Claim) -> bool {
+        match self {
+            Self::Deaths => claim.increments.deaths,
+            Self::Injured => claim.increments.injured,
+            Self::Affected => claim.increments.affected,
+            Self::Trapped => false,
         }
     }
 }
@@ -60,10 +71,10 @@ pub(super) struct Update<'a> {
 /// A statement that gives a figure.
 #[derive(Clone, Copy)]
 pub(super) struct Stated<'a> {
-    statement: Statement<'a>,
-    figure: u64,
+    pub(super) statement: Statement<'a>,
+    pub(super) figure: u64,
     /// None if it is unknown, or if the report passes on someone else's.
-    author: Option<&'a str>,
+    pub(super) author: Option<&'a str>,
 }
 
 impl<'a> Stated<'a> {
@@ -82,7 +93,7 @@ impl<'a> Stated<'a> {
 
     /// Whether this is a new figure for the people that the same source counted `earlier`, and not one for some of
     /// them.
-    fn replaces(&self, earlier: &Self, field: Field) -> bool {
+    pub(super) fn replaces(&self, earlier: &Self, field: Field) -> bool {
         let (Statement { report, claim }, before) = (self.statement, earlier.statement);
         let is_announced = || {
             report

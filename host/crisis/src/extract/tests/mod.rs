@@ -21,10 +21,17 @@ fn extractor(area: Option<&str>, batch: &[&str]) -> Extractor {
 }
 
 fn summary(claim: &Claim) -> String {
-    let figures = [("dead", claim.deaths), ("injured", claim.injured), ("affected", claim.affected)];
+    let figures = [
+        ("dead", claim.deaths, claim.increments.deaths),
+        ("injured", claim.injured, claim.increments.injured),
+        ("affected", claim.affected, claim.increments.affected),
+        ("trapped", claim.trapped, false),
+    ];
     let mut parts = vec![claim.hazard.name()];
     parts.extend(claim.place.iter().map(|place| format!("@{}", place.name)));
-    parts.extend(figures.iter().filter_map(|(name, figure)| Some(format!("{name}={}", (*figure)?))));
+    parts.extend(figures.iter().filter_map(|(name, figure, is_increment)| {
+        Some(format!("{name}{}={}", if *is_increment { "+" } else { "" }, (*figure)?))
+    }));
     parts.extend(claim.needs.iter().map(|need| format!("{need:?}").to_lowercase()));
     parts.join(" ")
 }
@@ -127,6 +134,8 @@ fn long_and_repetitive_reports_are_read() {
         "111 ",
         "5 families (9 people) ",
         "40% of ",
+        "3 men, 4 women and ",
+        "9 more homeless, total ",
         "500 homeless returned ",
     ] {
         let text = format!("Flood kills 7 in Quito. {}", unit.repeat(200_000 / unit.len()));
@@ -148,7 +157,12 @@ proptest! {
     fn any_text_is_read_and_no_figure_is_invented(text in noise()) {
         let words = super::words::read(&text);
         let numbers = super::numbers::read(&words);
-        let is_stated = |figure| numbers.iter().any(|number| number.value == figure);
+        let mut sums = std::collections::BTreeSet::new();
+        for number in &numbers {
+            let with_it = Vec::from_iter(sums.iter().map(|sum| sum + number.value).chain([number.value]));
+            sums.extend(with_it);
+        }
+        let is_stated = |figure: u64| sums.contains(&figure);
         let quantities = super::numbers::quantities(&words);
         let may_have_share = quantities.len() > numbers.len() || numbers.iter().any(|number| number.value <= 10);
         let is_share = |figure| may_have_share && numbers.iter().any(|number| number.value >= figure);
