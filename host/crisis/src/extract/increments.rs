@@ -26,10 +26,17 @@ const TOTALS: &[&str] = &[
     "sumando",
     "elevando",
     "portant",
+    "porte",
     "soit",
     "kabuuan",
     "kabuuang",
     "umabot",
+];
+
+/// Words that may lead from one of `TOTALS` to its number, besides fillers and names.
+const LEADING: &[&str] = &[
+    "the", "for", "in", "so", "far", "number", "count", "de", "en", "el", "la", "cifra", "numero", "le",
+    "leur", "nombre", "bilan", "est", "ng", "bilang",
 ];
 
 /// How a number is marked as one of further people.
@@ -51,7 +58,8 @@ pub(super) fn marker(words: &[Word<'_>], number: Quantity) -> Option<Marker> {
             break;
         }
     }
-    if is_size_of_rise(words, number) {
+    let earlier = before(words, number.start).take(REACH).skip_while(|word| word.has(Cue::Filler));
+    if is_size_of_rise(words, number) || earlier.take(2).map(|word| &*word.key).eq(["suman", "se"]) {
         return Some(Marker::More);
     }
     for (word, index) in after(words, number.end - 1).zip(number.end..).take(REACH) {
@@ -91,14 +99,34 @@ fn is_size_of_rise(words: &[Word<'_>], number: Quantity) -> bool {
 /// Whether the number is said to be a total: "bringing the total to 5,000", "7 000 au total", "5,000 in all".
 pub(super) fn is_total(words: &[Word<'_>], number: Quantity) -> bool {
     let is_marker = |word: &Word<'_>| word.is_among(TOTALS);
-    let is_labelled = words[..number.start].last().is_some_and(is_marker);
+    let leads_on = |word: &Word<'_>| {
+        word.has_any(&[Cue::Filler, Cue::Link, Cue::Change, Cue::Locality])
+            || word.is_among(LEADING)
+            || word.is_capital()
+    };
+    let mut earlier = words[..number.start].iter().rev().take(REACH);
+    let is_introduced = earlier.find(|word| is_marker(word) || !leads_on(word)).is_some_and(is_marker);
     let later = after(words, number.end - 1).take(REACH).skip_while(|word| is_noun(word));
     let closes = |word: &Word<'_>| is_marker(word) || word.is_among(&["all", "tout", "lahat"]);
     let counts_something_else = after(words, number.end - 1).next().is_some_and(|word| {
         word.cues.is_empty() && !closes(word) && !word.is_among(&["so", "today", "hasta", "depuis"])
     });
-    !counts_something_else
-        && (is_labelled
-            || before(words, number.start).take(REACH).any(is_marker)
-            || later.take(2).any(closes))
+    !counts_something_else && (is_introduced || later.take(2).any(closes))
+}
+
+/// Whether the number is the count that the one before it adds to: "700 more on top of the 4,000", "se suman 350 a
+/// los 2.000".
+pub(super) fn is_base(words: &[Word<'_>], number: Quantity) -> bool {
+    let is_article = |word: &&Word<'_>| word.has(Cue::Filler) || word.is_among(&["the", "los", "las"]);
+    let earlier = before(words, number.start).take(REACH).skip_while(is_article);
+    match &Vec::from_iter(earlier.map(|word| &*word.key))[..] {
+        ["of", "top", ..]
+        | ["to", "addition" | "adding", ..]
+        | ["de", "ademas", ..]
+        | ["des", "plus", "en", ..] => true,
+        ["a" | "aux", rest @ ..] => {
+            rest.contains(&"ajoutent") || rest.windows(2).any(|two| two == ["suman", "se"])
+        }
+        _ => false,
+    }
 }

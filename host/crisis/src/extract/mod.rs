@@ -122,6 +122,8 @@ impl Extractor {
         }
         let mut subjects = self.locator.subjects(words, report);
         let has_named_place = !subjects.is_empty();
+        let is_place = |index: usize| subjects.iter().any(|it| (it.start..it.end).contains(&index));
+        tolls.retain(|toll| toll.place_name.is_none_or(is_place));
         // A place in a denial or a forecast is not struck, though it may be the only one that a toll or a need has:
         // "flood warning in Sylhet, 500 evacuated".
         let figures = tolls.iter().map(|toll| toll.start).chain(needs.iter().map(|(index, _)| *index));

@@ -67,11 +67,25 @@ pub(super) struct Toll {
     marker: Option<Marker>,
     /// Whether it is said to be the total.
     is_total: bool,
+    /// Whether the toll before it is said to add to it.
+    is_base: bool,
+    /// The index of a name that must be a place's for this to be a toll: "Butwal 3,000", but not "Hotline 1077".
+    pub place_name: Option<usize>,
 }
 
 impl Toll {
     fn new(toll_kind: TollKind, start: usize, value: u64, is_households: bool) -> Self {
-        Self { toll_kind, start, value, is_households, is_increment: false, marker: None, is_total: false }
+        Self {
+            toll_kind,
+            start,
+            value,
+            is_households,
+            is_increment: false,
+            marker: None,
+            is_total: false,
+            is_base: false,
+            place_name: None,
+        }
     }
 
     pub(super) fn people(&self, household_size: HouseholdSize) -> u64 {
@@ -100,6 +114,9 @@ pub(super) fn with_additions(words: &[Word<'_>], tolls: Vec<Toll>) -> Vec<Toll> 
             toll.marker.is_some() && opening.is_none_or(|it| it.is_among(&["and", "y", "et", "at"]));
         let kind = |it: &Toll| (it.toll_kind, it.is_households);
         match sums.last_mut() {
+            Some(last) if toll.is_base && last.is_increment && kind(last) == kind(&toll) => {
+                *last = Toll { value: last.value.saturating_add(toll.value).min(numbers::MAX_VALUE), ..toll };
+            }
             Some(last) if is_added && !last.is_total && kind(last) == kind(&toll) => {
                 last.value = last.value.saturating_add(toll.value).min(numbers::MAX_VALUE);
             }
@@ -122,7 +139,8 @@ fn may_count_people(words: &[Word<'_>], number: Quantity) -> bool {
         word.has_any(&[Cue::Label, Cue::Negation]) && !opens_revision(words, number)
             || word.labels_number() && word.has(Cue::Date) && (value <= LAST_DAY || is_year)
     });
-    let is_article = words[number.start].is_among(ARTICLES) && next.is_some_and(|it| it.has(Cue::Household));
+    let is_article = words[number.start].is_among(ARTICLES)
+        && next.is_some_and(|it| it.has(Cue::Household) || it.key == "total");
     let is_unit = next
         .is_some_and(|it| it.has(Cue::Unit) || it.has(Cue::Date) && value <= LAST_DAY && it.labels_number());
     let is_suffix = words[number.start].gap == Gap::Hyphen && previous.and_then(toll_kind).is_none();
@@ -243,6 +261,7 @@ impl Reader<'_, '_> {
         self.tolls.push(Toll {
             is_increment: marker.is_some_and(|marker| !self.is_contrast(number, marker, toll_kind)),
             marker,
+            is_base: increments::is_base(words, number),
             is_total: is_tally || increments::is_total(words, number),
             ..Toll::new(toll_kind, number.start, value, is_households)
         });
@@ -293,11 +312,10 @@ impl Reader<'_, '_> {
         let is_households = noun.map_or(last.is_households, |own| own.is_households);
         let fits =
             (value > last.value || is_households) && (last.is_increment || last.toll_kind.is_head_count());
-        (is_open && fits && increments::is_total(self.words, number)).then_some(Counted {
-            toll_kind: last.toll_kind,
-            is_households,
-            index: number.start,
-        })
+        (is_open
+            && (fits && increments::is_total(self.words, number)
+                || last.is_increment && increments::is_base(self.words, number)))
+        .then_some(Counted { toll_kind: last.toll_kind, is_households, index: number.start })
     }
 
     fn single(&mut self, number: Quantity) {
@@ -308,17 +326,25 @@ impl Reader<'_, '_> {
             Amount::Vague => return,
         };
         let counted = counted::around(words, number, (number.end, None), self.consumed);
+        let mut place_name = None;
         let counted = if wholes::is_population(words, number) {
             counted.filter(|_| wholes::is_all_in_need(words, number))
         } else if let Some(total) = self.totalled(number, value, counted) {
             Some(total)
         } else if counted.is_none_or(|it| it.toll_kind == TollKind::Present) {
-            self.continued(number, counted).or(counted.filter(|_| !wholes::counts_inhabitants(words, number)))
+            let continued = self.continued(number, counted);
+            place_name = continued.and_then(|(_, name)| name).filter(|_| counted.is_none());
+            continued
+                .map(|(counted, _)| counted)
+                .or(counted.filter(|_| !wholes::counts_inhabitants(words, number)))
         } else {
             counted
         };
         if let Some(counted) = counted {
             self.add(number, value, counted);
+        }
+        if let Some(toll) = self.tolls.last_mut().filter(|toll| toll.start == number.start) {
+            toll.place_name = place_name;
         }
     }
 
@@ -337,8 +363,9 @@ impl Reader<'_, '_> {
     }
 
     /// The kind that a number takes from the one before it in a list: "12 dead in Khulna and 3 in Sylhet", "2,000
-    /// displaced and in Butwal 3,000", "4,000 fled on Monday and another 500 today".
-    fn continued(&self, number: Quantity, own: Option<Counted>) -> Option<Counted> {
+    /// displaced and in Butwal 3,000", "4,000 fled on Monday and another 500 today". With it comes its
+    /// [`place_name`](Toll::place_name).
+    fn continued(&self, number: Quantity, own: Option<Counted>) -> Option<(Counted, Option<usize>)> {
         let (words, last) = (self.words, self.previous(number)?);
         let is_name =
             |word: &Word<'_>| word.is_capital() && (word.cues.is_empty() || word.has(Cue::Locality));
@@ -372,7 +399,13 @@ impl Reader<'_, '_> {
             || opens_item && increments::marker(words, number).is_some() && later.iter().all(is_dated);
         let is_listed = is_item && (own.is_none() || last.toll_kind.is_head_count());
         let is_households = own.map_or(last.is_households, |own| own.is_households);
-        is_listed.then_some(Counted { toll_kind: last.toll_kind, is_households, index: number.start })
+        let place_name = if has_place_after {
+            (number.end..words.len()).find(|&index| is_name(&words[index])).filter(|_| !has_place)
+        } else {
+            has_place_before.then(|| last.start + earlier.len() - 1)
+        };
+        let counted = Counted { toll_kind: last.toll_kind, is_households, index: number.start };
+        is_listed.then_some((counted, place_name))
     }
 
     /// Reads "4,000 of the 450,000 residents fled", and returns whether the two numbers are such a pair.
