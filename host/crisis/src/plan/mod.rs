@@ -4,6 +4,7 @@ mod changes;
 mod folder;
 mod formatting;
 mod geojson;
+mod headline;
 mod limits;
 mod notices;
 mod page;
@@ -40,6 +41,8 @@ pub struct DispatchPlan<'a> {
     as_of: Timestamp,
     /// Why nothing ships, if nothing does.
     nothing_ships: Option<String>,
+    /// Which incidents get nothing and why, and closed roads that may have been missed. The plan leads with these.
+    warnings: Vec<String>,
     /// What to know before the tables, a sentence or two each.
     notices: Vec<String>,
     allocator: &'a str,
@@ -220,6 +223,11 @@ struct Indices {
 }
 
 impl DispatchPlan<'_> {
+    /// Whether trucks limit any depot.
+    fn has_trucks(&self) -> bool {
+        self.depots.iter().any(|depot| depot.capacity.kg.or(depot.capacity.m3).is_some())
+    }
+
     /// How many shipments leave each depot.
     fn shipment_counts(&self) -> Vec<usize> {
         let mut counts = vec![0; self.depots.len()];

@@ -7,8 +7,14 @@ use super::formatting::{counted, grouped, words};
 use super::limits::Limit;
 use super::{DispatchPlan, Status};
 use crate::supplies::wording::listed;
+use crate::table::Quoted;
 use crate::verified::Rejected;
 use crate::{Need, StockCounted};
+
+/// How the planner's message starts for a claim that no record can confirm, for want of a date.
+const UNDATED: &str = "Its reports have no date";
+/// Phrases by which the planner says that a recorded event is too far away, or too late, to confirm a claim.
+const NEAR_MISSES: [&str; 2] = ["The nearest recorded ", " came after the reports"];
 
 /// Says why a plan has no shipments.
 pub(super) fn nothing_ships(plan: &DispatchPlan<'_>) -> String {
@@ -44,7 +50,7 @@ pub(super) fn nothing_ships(plan: &DispatchPlan<'_>) -> String {
 fn why_rejected(rejected: &[Rejected]) -> String {
     let mut reasons = BTreeMap::<_, (usize, &Rejected)>::new();
     for claim in rejected {
-        reasons.entry(claim.reason.as_str()).or_insert((0, claim)).0 += 1;
+        reasons.entry((claim.reason.as_str(), Reverse(specific_cause(claim)))).or_insert((0, claim)).0 += 1;
     }
     // A placeless claim can never be accepted, so the reason against a placed one says more.
     let telling = reasons.values().min_by_key(|(count, claim)| (is_placeless(claim), Reverse(*count)));
@@ -52,7 +58,11 @@ fn why_rejected(rejected: &[Rejected]) -> String {
         return "No report tells of harm or need; see what is read in them with `wardpost crisis extract`."
             .into();
     };
+    let is_specific = specific_cause(claim).is_some();
+    let example = claim.place.as_ref().filter(|_| is_specific && count > 1);
+    let example = example.map(|place| format!(", such as that for {}", Quoted(place))).unwrap_or_default();
     let cause = match claim.reason.as_str() {
+        _ if is_specific => claim.message.as_str(),
         "no_record" => {
             "no official record confirms it. Check that the reports' dates and places fit the --official records, or \
              confirm incidents with --overrides."
@@ -63,11 +73,17 @@ fn why_rejected(rejected: &[Rejected]) -> String {
         _ => &claim.message,
     };
     format!(
-        "For {} of {} ({}): {cause}",
+        "For {} of {} ({}){example}: {cause}",
         grouped(count as u64),
         counted(rejected.len(), "rejected claim"),
         claim.reason
     )
+}
+
+/// The phrase by which a claim's own message says more than that no record confirms it.
+fn specific_cause(claim: &Rejected) -> Option<&'static str> {
+    let near_miss = || NEAR_MISSES.into_iter().find(|phrase| claim.message.contains(phrase));
+    claim.message.starts_with(UNDATED).then_some(UNDATED).or_else(near_miss)
 }
 
 pub(super) fn is_placeless(claim: &Rejected) -> bool {
@@ -101,6 +117,8 @@ pub(super) fn of(plan: &DispatchPlan<'_>, unplanned: &BTreeSet<Need>) -> Vec<Str
     }
     let cut_off =
         plan.incidents.iter().filter(|it| it.items.iter().any(|share| share.limit == Some(Limit::Route)));
+    // In a plan that ships something, the warnings name those that get nothing.
+    let cut_off = cut_off.filter(|it| it.status != Status::Unsupplied || plan.shipments.is_empty());
     let cut_off: BTreeSet<_> = cut_off.map(|incident| incident.place).collect();
     if !cut_off.is_empty() {
         notices.push(format!(
@@ -117,9 +135,11 @@ pub(super) fn of(plan: &DispatchPlan<'_>, unplanned: &BTreeSet<Need>) -> Vec<Str
             StockCounted::After => "after those shipments left, so nothing is taken off it",
             StockCounted::Before => "before those shipments left, so they are taken off it",
         };
+        let day = account.counted_to.strftime("%-d %b %Y");
+        let used = account.has_dated_consumables.then(|| format!(", with water and food used up to {day}"));
         notices.push(format!(
-            "Earlier deliveries are taken off the need, with water and food used up to {}. The stock is taken as counted {stock}.",
-            account.counted_to.strftime("%-d %b %Y")
+            "Earlier deliveries are taken off the need{}. The stock is taken as counted {stock}.",
+            used.unwrap_or_default()
         ));
         notices.extend(account.warnings.iter().cloned());
         if !account.unmatched.is_empty() {

@@ -3,6 +3,7 @@
 use wardpost_model::abridged;
 
 use super::formatting::{self, counted, grouped, measure, percent, words};
+use super::headline::{self, Optimality};
 use super::limits::Limit;
 use super::{DepotTotal, DispatchPlan, IncidentPlan, ItemTotal, Status};
 use crate::supplies::deliveries::UnmatchedRow;
@@ -31,7 +32,7 @@ impl DispatchPlan<'_> {
         let items = self.items.iter().map(|total| item(total, self.totals.estimates > 0));
         text +=
             &table(["ITEM", ">NEED", ">STOCK", ">SHIPPED", ">COVERED", "UNIT", "SHORT FOR WANT OF"], items);
-        if self.depots.iter().any(|depot| depot.capacity.kg.or(depot.capacity.m3).is_some()) {
+        if self.has_trucks() {
             text += &table(["DEPOT", ">KG", ">OF", ">M³", ">OF", "LIMIT"], self.depots.iter().map(depot));
         }
         let unmatched = self.delivered.map_or(&[][..], |account| &account.unmatched);
@@ -41,7 +42,7 @@ impl DispatchPlan<'_> {
         text + &table(["HARD STOP", "PLACE", "WHY"], self.rejected.iter().map(stop))
     }
 
-    /// The first lines: what ships, or why nothing does, and what stays unmet.
+    /// The first lines: who gets nothing and why, what ships, and what stays unmet.
     fn summary(&self) -> Vec<String> {
         let totals = &self.totals;
         let supplied = format!(
@@ -49,15 +50,20 @@ impl DispatchPlan<'_> {
             grouped(totals.served as u64),
             counted(totals.incidents, "incident")
         );
-        let mut lines = vec![self.nothing_ships.clone().unwrap_or_else(|| {
-            format!(
-                "{supplied} for {} in {}, by {}. The plan is {}.",
+        let mut lines: Vec<_> = self.nothing_ships.iter().chain(&self.warnings).cloned().collect();
+        if self.nothing_ships.is_none() {
+            let (verdict, advice) = match headline::optimality(self) {
+                Some(Optimality { label, advice }) => (format!(" The plan is {label}."), advice),
+                None => (String::new(), None),
+            };
+            lines.push(format!(
+                "{supplied} for {} in {}, by {}.{verdict}",
                 counted(self.days as usize, "day"),
                 counted(self.shipments.len(), "shipment"),
                 abridged(self.allocator, LAST_CHARACTERS / 2),
-                if self.optimal { "optimal" } else { "not optimal" },
-            )
-        })];
+            ));
+            lines.extend(advice);
+        }
         if totals.needs > 0 {
             lines.push(format!(
                 "Needs left with nothing: {} of {}. Weighted coverage: {}{}. Transport: {} unit-km.",

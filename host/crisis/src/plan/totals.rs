@@ -11,7 +11,7 @@ use super::changes::Changes;
 use super::limits::{Limit, Remainder};
 use super::{
     DepotItem, DepotTotal, DispatchPlan, Flag, IncidentPlan, Indices, ItemCoverage, ItemTotal,
-    PlannedShipment, Status, Totals, notices,
+    PlannedShipment, Status, Totals, headline, notices,
 };
 use crate::supplies::People;
 use crate::supplies::deliveries::{PLAN_VERSION, day_of, fingerprint};
@@ -78,6 +78,7 @@ impl<'a> DispatchPlan<'a> {
             created,
             as_of: demand.as_of,
             nothing_ships: None,
+            warnings: Vec::new(),
             notices: Vec::new(),
             allocator: allocator.name(),
             allocator_sha256: allocator.sha256(),
@@ -103,6 +104,7 @@ impl<'a> DispatchPlan<'a> {
             admitted,
         };
         plan.nothing_ships = plan.shipments.is_empty().then(|| notices::nothing_ships(&plan));
+        plan.warnings = headline::warnings(&plan, demand.road_warning.as_deref());
         plan.notices = notices::of(&plan, &supplies.unplanned);
         plan
     }

@@ -9,6 +9,7 @@ use wardpost_model::sha256_hex;
 
 use super::Supplies;
 use super::deliveries::{Account, Baseline, Context, History, StockCounted};
+use super::distances::Routes;
 use super::starter::{self, People};
 use crate::Need;
 use crate::gazetteer::LazyGazetteer;
@@ -51,6 +52,8 @@ pub struct Demand {
     /// A hash of the stock as it was counted, by which a later plan can tell that it was not counted again.
     pub(crate) stock_sha256: String,
     pub(crate) notes: Vec<String>,
+    /// Tells of closed roads that match no incident, and that supplies may be taking.
+    pub(crate) road_warning: Option<String>,
 }
 
 impl Supplies {
@@ -70,7 +73,8 @@ impl Supplies {
         let items: Vec<_> = self.items.iter().map(|item| &item.name).collect();
         let stock_sha256 = sha256_hex(serde_json::json!([names, items, self.stock]).to_string());
 
-        let mut problem = self.problem(incidents, &people, settings);
+        let roads = self.distances.fit(incidents)?;
+        let mut problem = self.problem(incidents, &roads.routes, &people, settings);
         let context = Context {
             incidents,
             people: &people,
@@ -93,15 +97,21 @@ impl Supplies {
             account: applied.account,
             baseline: applied.baseline,
             stock_sha256,
-            notes: [applied.notes, self.notes_for(incidents)].concat(),
+            notes: [applied.notes, self.notes.clone(), Vec::from_iter(roads.note)].concat(),
+            road_warning: roads.warning,
         })
     }
 
     /// The problem as if nothing had been delivered.
-    fn problem(&self, incidents: &[VerifiedIncident], people: &[People], settings: &PlanSettings) -> Problem {
+    fn problem(
+        &self,
+        incidents: &[VerifiedIncident],
+        routes: &[Option<&Routes>],
+        people: &[People],
+        settings: &PlanSettings,
+    ) -> Problem {
         let mut lanes = Vec::new();
-        for (index, incident) in (0..).zip(incidents) {
-            let listed = self.distances.to(&incident.id, &incident.place);
+        for ((index, incident), listed) in (0..).zip(incidents).zip(routes) {
             for (from, depot) in self.depots.iter().enumerate() {
                 let direct = || depot.point.map(|point| point.km_to(incident.place.point));
                 let km = match listed {

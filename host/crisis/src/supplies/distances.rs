@@ -3,11 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
-use super::roads::{StatusColumns, says_closed};
+use super::passability::Passability;
+use super::place_names::{bare_name, base_name, is_near_miss};
+use super::roads::StatusColumns;
 use super::site::{DepotNames, Site};
 use super::wording::listed;
 use crate::gazetteer::LazyGazetteer;
-use crate::table::{Field, Header, InputError, Row, Table, folded};
+use crate::table::{Field, Header, InputError, Quoted, Row, Table, folded};
 use crate::verified::VerifiedIncident;
 use crate::{Place, Point};
 
@@ -27,10 +29,12 @@ const TO_POINT: [Field; 2] = [Field("place_lat disaster_ggl_lat"), Field("place_
 const MAX_KM: f64 = 40_000.0;
 /// How far a destination may be from an incident's place of the same name. A province's centre and its capital can
 /// be this far apart, and other places of that name are further.
-const SAME_PLACE_KM: f64 = 150.0;
+const MAX_DESTINATION_OFFSET_KM: f64 = 150.0;
+/// The limit on the pairs of names that are compared to find a misspelling, which keeps that under a second.
+const MAX_COMPARISONS: usize = 1_000_000;
 
 /// Kilometres by depot.
-type Routes = BTreeMap<usize, f64>;
+pub(super) type Routes = BTreeMap<usize, f64>;
 
 #[derive(Clone, Debug, Default)]
 struct Destination {
@@ -46,6 +50,7 @@ struct Destination {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Distances {
+    file: String,
     /// The destinations, by the first part of the name, and then by all of it.
     destinations: BTreeMap<String, BTreeMap<String, Destination>>,
     depots: BTreeSet<usize>,
@@ -53,11 +58,14 @@ pub(super) struct Distances {
     unmatched_depots: BTreeSet<String>,
 }
 
-/// Folds a name and drops a suffix such as "province", which gazetteers and people differ on.
-pub(super) fn base_name(name: &str) -> String {
-    let name = folded(name);
-    let without = [" province", " district", " region"].iter().find_map(|kind| name.strip_suffix(kind));
-    without.unwrap_or(&name).to_owned()
+/// How the table fits the incidents of one plan.
+pub(super) struct Fit<'a> {
+    /// The routes to each incident, or None if the table names neither the incident nor its place.
+    pub(super) routes: Vec<Option<&'a Routes>>,
+    /// Tells of the incidents that the table lacks, and of its unused names, among which theirs may be misspelt.
+    pub(super) note: Option<String>,
+    /// Tells of closed roads that lead to no incident, if supplies may be taking them under another name.
+    pub(super) warning: Option<String>,
 }
 
 impl Distances {
@@ -69,7 +77,7 @@ impl Distances {
         let names = DepotNames::of(sites);
         let is_long = |header: &Header| header.has(FROM) && header.has(TO) && header.has(KM);
         let table = Table::read(path, &|header| is_long(header).into())?;
-        let mut distances = Self::default();
+        let mut distances = Self { file: path.display().to_string(), ..Self::default() };
         if is_long(&table.header) {
             distances.read_routes(&table, &names, sites)?;
         } else {
@@ -131,10 +139,16 @@ impl Distances {
     /// name as many.
     fn read_matrix(&mut self, table: &Table, names: &DepotNames) -> Result<(), InputError> {
         let (header, statuses) = (&table.header, StatusColumns::of(table));
-        let is_closed = |row: Row<'_>, column: usize| row.text(column).and_then(says_closed) == Some(true);
+        let may_be_closed = |row: Row<'_>, column: usize| {
+            row.text(column)
+                .map(Passability::of)
+                .is_some_and(|it| it.is_closure() || it == Passability::Unclear)
+        };
         let holds_text = |column: &usize| {
             table.rows().any(|row| row.value(*column).is_some())
-                && !table.rows().any(|row| row.is_number(*column) || *column > 0 && is_closed(row, *column))
+                && !table
+                    .rows()
+                    .any(|row| row.is_number(*column) || *column > 0 && may_be_closed(row, *column))
         };
         // The first column of text names the rows, and any other holds remarks. With none, the names are numbers.
         let (texts, mut columns): (Vec<_>, Vec<_>) = (0..header.width())
@@ -181,7 +195,7 @@ impl Distances {
         name: &str,
         is_closed: bool,
     ) -> Result<&mut Destination, InputError> {
-        let is_marked = row.text(column).and_then(says_closed) == Some(true);
+        let is_marked = row.text(column).is_some_and(|text| Passability::of(text).is_closure());
         let km = if is_marked { None } else { row.measure(column)?.map(|length| length * unit) };
         if km.is_some_and(|km| km > MAX_KM) {
             return Err(
@@ -236,38 +250,93 @@ impl Distances {
         (!roads.is_empty()).then(|| format!("Closed roads, which carry nothing: {}.", listed(&roads)))
     }
 
-    /// A note on the incidents that the table lacks, with its unused names, among which theirs may be misspelt.
-    pub(super) fn unmatched_incidents_note(&self, incidents: &[VerifiedIncident]) -> Option<String> {
-        let all = self.destinations.values().flat_map(BTreeMap::values);
-        let mut unused: BTreeSet<_> = all.map(|destination| &destination.name).collect();
-        let mut lacking = BTreeSet::new();
-        for incident in incidents {
-            match self.destination(&incident.id, &incident.place) {
-                Some(destination) => unused.remove(&destination.name),
-                None => lacking.insert(&incident.place.name),
-            };
+    /// Finds each incident in the table. A closed road to what looks like a misspelling of one that it lacks is refused.
+    pub(super) fn fit(&self, incidents: &[VerifiedIncident]) -> Result<Fit<'_>, InputError> {
+        let mut found: Vec<_> = incidents.iter().map(|it| self.destination(&it.id, &it.place)).collect();
+        // "Tacloban" means Tacloban City, unless it is the name of another incident's place.
+        let mut by_bare_name = HashMap::<_, Vec<_>>::new();
+        for destination in self.unused(&found) {
+            by_bare_name.entry(bare_name(&destination.name)).or_default().push(destination);
         }
-        if self.is_empty() || lacking.is_empty() {
-            return None;
+        for (found, incident) in found.iter_mut().zip(incidents).filter(|(found, _)| found.is_none()) {
+            let namesakes = by_bare_name.get(&bare_name(&incident.place.name));
+            *found =
+                namesakes.and_then(|namesakes| Destination::at(&incident.place, namesakes.iter().copied()));
         }
-        let mut note = format!("The distance table lacks {}, so straight lines are used.", listed(&lacking));
-        if !unused.is_empty() {
-            note +=
-                &format!(" Its distances to {} match no incident; check their spelling.", listed(&unused));
+        let unused = self.unused(&found);
+        let places = |is_listed: bool| {
+            let incidents =
+                incidents.iter().zip(&found).filter(move |(_, found)| found.is_some() == is_listed);
+            incidents.map(|(incident, _)| &incident.place)
+        };
+        let closed: Vec<_> = unused.iter().copied().filter(|it| !it.closed.is_empty()).collect();
+        if let Some((destination, place)) = near_miss(&closed, places(false)) {
+            let (written, meant) = (Quoted(&destination.name), Quoted(&place.name));
+            let message = format!(
+                "a closed road leads to {written}, which is no incident's place; if it means {meant}, write that, and \
+                 if not, add the routes to {meant}"
+            );
+            return Err(InputError::new(&self.file, message));
         }
-        Some(note)
+        let names = |all: &[&Destination]| listed(&all.iter().map(|it| &it.name).collect());
+        let lacking: BTreeSet<_> = places(false).map(|place| &place.name).collect();
+        let is_doubtful =
+            !closed.is_empty() && (!lacking.is_empty() || near_miss(&closed, places(true)).is_some());
+        let warning = is_doubtful.then(|| {
+            format!(
+                "Check the spelling before anything leaves: closed roads match no incident, so they stop no shipment. \
+                 They lead to {}.",
+                names(&closed)
+            )
+        });
+        let note = (!self.is_empty() && !lacking.is_empty()).then(|| {
+            let mut note =
+                format!("The distance table lacks {}, so straight lines are used.", listed(&lacking));
+            if !unused.is_empty() {
+                note +=
+                    &format!(" Its distances to {} match no incident; check their spelling.", names(&unused));
+            }
+            note
+        });
+        Ok(Fit { routes: found.iter().map(|it| it.map(|it| &it.routes)).collect(), note, warning })
     }
 
-    /// The routes to an incident, or None if the table names neither the incident nor its place.
-    pub(super) fn to(&self, id: &str, place: &Place) -> Option<&Routes> {
-        self.destination(id, place).map(|destination| &destination.routes)
+    /// The destinations that are not among those `found`.
+    fn unused(&self, found: &[Option<&Destination>]) -> Vec<&Destination> {
+        let used: BTreeSet<_> = found.iter().flatten().map(|destination| &destination.name).collect();
+        let all = self.destinations.values().flat_map(BTreeMap::values);
+        all.filter(|destination| !used.contains(&destination.name)).collect()
     }
 
     fn destination(&self, id: &str, place: &Place) -> Option<&Destination> {
         if let Some(named) = self.destinations.get(&base_name(id)).and_then(|named| named.values().next()) {
             return Some(named);
         }
-        let namesakes = self.destinations.get(&base_name(place.name.split(',').next()?))?;
+        Destination::at(place, self.destinations.get(&base_name(place.name.split(',').next()?))?.values())
+    }
+}
+
+/// A destination whose name looks like a misspelling of one of `places`, and that place.
+fn near_miss<'a>(
+    destinations: &[&'a Destination],
+    places: impl Iterator<Item = &'a Place>,
+) -> Option<(&'a Destination, &'a Place)> {
+    // "San Jose, Antique" is no misspelling of another San Jose, so equal names are passed over.
+    let written: Vec<_> = destinations.iter().map(|it| (*it, bare_name(&it.name))).collect();
+    places.take(MAX_COMPARISONS.checked_div(written.len())?).find_map(|place| {
+        let name = bare_name(&place.name);
+        let is_near = |point: Point| point.km_to(place.point) <= MAX_DESTINATION_OFFSET_KM;
+        let (destination, _) = written.iter().find(|(destination, written)| {
+            *written != name && is_near_miss(written, &name) && destination.point.is_none_or(is_near)
+        })?;
+        Some((*destination, place))
+    })
+}
+
+impl Destination {
+    /// The one of `namesakes` that is `place`, by the divisions that follow its name or by its coordinates.
+    fn at<'a>(place: &Place, namesakes: impl ExactSizeIterator<Item = &'a Self>) -> Option<&'a Self> {
+        let is_only = namesakes.len() == 1;
         let divisions: Vec<_> = place.address().split(',').map(base_name).collect();
         let is_there = |destination: &&Destination| match destination.point {
             _ if !destination.around.is_empty()
@@ -275,9 +344,9 @@ impl Distances {
             {
                 true
             }
-            Some(point) => point.km_to(place.point) <= SAME_PLACE_KM,
-            None => destination.around.is_empty() || namesakes.len() == 1,
+            Some(point) => point.km_to(place.point) <= MAX_DESTINATION_OFFSET_KM,
+            None => destination.around.is_empty() || is_only,
         };
-        namesakes.values().filter(is_there).max_by_key(|destination| destination.around.len())
+        namesakes.filter(is_there).max_by_key(|destination| destination.around.len())
     }
 }

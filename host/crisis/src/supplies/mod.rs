@@ -11,6 +11,8 @@ mod goods;
 mod item;
 mod loads;
 mod names;
+mod passability;
+mod place_names;
 mod roads;
 mod site;
 mod starter;
@@ -28,7 +30,6 @@ use crate::Need;
 use crate::allocation::MAX_RESOURCES;
 use crate::gazetteer::LazyGazetteer;
 use crate::table::{InputError, Quoted};
-use crate::verified::VerifiedIncident;
 pub use deliveries::{History, StockCounted};
 pub use demand::{Demand, PlanSettings};
 pub use depots::Depot;
@@ -192,10 +193,5 @@ impl Supplies {
             message if message.is_empty() => Ok(()),
             message => Err(InputError::new(file.display(), message)),
         }
-    }
-
-    /// The [notes](Self::notes), with what the officer should know of how the files fit `incidents`.
-    pub(crate) fn notes_for(&self, incidents: &[VerifiedIncident]) -> Vec<String> {
-        self.notes.iter().cloned().chain(self.distances.unmatched_incidents_note(incidents)).collect()
     }
 }

@@ -8,7 +8,7 @@ use wardpost_model::logistics::Problem;
 use super::factors::Factor;
 use super::*;
 use crate::table::tests::{Folder, assert_refused, shared};
-use crate::verified::{Findings, Signer};
+use crate::verified::{Findings, Signer, VerifiedIncident};
 use crate::{Gazetteer, HouseholdSize, Place};
 
 fn gazetteer() -> Result<Arc<Gazetteer>, String> {
@@ -61,7 +61,7 @@ fn verified(incidents: &[(Place, Option<u64>)]) -> Vec<VerifiedIncident> {
 }
 
 /// For three days, within 500 km.
-fn problem(supplies: &Supplies, incidents: &[(Place, Option<u64>)]) -> Problem {
+fn demand(supplies: &Supplies, incidents: &[(Place, Option<u64>)]) -> Result<Demand, InputError> {
     let settings = PlanSettings {
         days: 3,
         range_km: 500,
@@ -70,8 +70,11 @@ fn problem(supplies: &Supplies, incidents: &[(Place, Option<u64>)]) -> Problem {
         stock_counted: StockCounted::After,
     };
     let now = jiff::Timestamp::UNIX_EPOCH;
-    let demand = supplies.demand(&verified(incidents), &settings, &History::default(), now, &gazetteer);
-    Problem::clone(&demand.unwrap().problem)
+    supplies.demand(&verified(incidents), &settings, &History::default(), now, &gazetteer)
+}
+
+fn problem(supplies: &Supplies, incidents: &[(Place, Option<u64>)]) -> Problem {
+    Problem::clone(&demand(supplies, incidents).unwrap().problem)
 }
 
 fn lanes(problem: &Problem) -> Vec<[u32; 3]> {
@@ -236,18 +239,18 @@ fn more_depots_than_an_allocator_takes_are_refused_by_row() {
 
 #[test]
 fn distances_under_a_misspelt_name_are_noted() {
-    let incidents = verified(&[(town("Mill", 0.0), Some(1)), (town("Ford", 5.0), Some(1))]);
+    let incidents = [(town("Mill", 0.0), Some(1)), (town("Ford", 5.0), Some(1))];
     for table in [
         "from,to,km\nNorth,Mill,9\nSuoth,Mill,8\nNorth,Frod,7",
         "from,Mill,Frod\nNorth,9,7\nSuoth,8,",
         "place,North,Suoth\nMill,9,8\nFrod,7,",
     ] {
-        let notes = load_with(STOCK, ["", table, ""]).unwrap().notes_for(&incidents).join(" ");
+        let notes = demand(&load_with(STOCK, ["", table, ""]).unwrap(), &incidents).unwrap().notes.join(" ");
         for words in [r#"no depot called "Suoth""#, r#"lacks "Ford""#, r#"to "Frod" match no incident"#] {
             assert!(notes.contains(words), "{notes}");
         }
     }
-    assert_eq!(load(STOCK).unwrap().notes_for(&incidents), [""; 0]);
+    assert_eq!(demand(&load(STOCK).unwrap(), &incidents).unwrap().notes, [""; 0]);
 }
 
 #[test]
@@ -285,6 +288,10 @@ fn a_closed_road_is_no_lane_and_no_straight_line_replaces_it() {
         "depot,place,km\nNorth,Mill,impassable\nSouth,Mill,70",
         "depot,place,km,status\nNorth,Mill,9,open\nNorth,Mill,9,closed\nSouth,Mill,20,closed\nSouth,Mill,70,open",
         "from,Mill\nNorth,closed\nSouth,70",
+        "depot,place,km,status\nNorth,Mill,9,no longer passable\nSouth,Mill,70,no longer closed",
+        "depot,place,km,notes\nNorth,Mill,9,closed until cleared\nSouth,Mill,70,good gravel since May",
+        "depot,place,km,status,notes\nNorth,Mill,9,not yet open,partly shut\nSouth,Mill,70,open,town flooded",
+        "depot,place,km,status\nNorth,Mill Town,9,closed\nSouth,Mill Town,70,open",
         "place,North,South\nMill,9 (closed),70",
         "from,Mill,status\nNorth,9,closed\nSouth,70,open",
     ] {
@@ -300,6 +307,33 @@ fn a_closed_road_is_no_lane_and_no_straight_line_replaces_it() {
             lanes_by(&format!("depot,place,km,status\nNorth,Mill,9,{status}")),
             "is not a known status",
         );
+    }
+    for remark in ["town flooded; use the north pier", "partly blocked", "reopens on Friday"] {
+        assert_refused(
+            lanes_by(&format!("depot,place,km,remarks\nNorth,Mill,9,{remark}")),
+            "unclear whether the road is closed",
+        );
+    }
+    assert_refused(lanes_by("from,Mill,Weir\nNorth,partly closed,4"), "partly closed");
+}
+
+#[test]
+fn a_closed_road_that_matches_no_incident_is_refused_or_warned_of() {
+    let warning = |rows: &str| {
+        let supplies = load_with(STOCK, ["", &format!("depot,place,km,status\n{rows}"), ""]).unwrap();
+        demand(&supplies, &[(town("Millbrook City", 0.0), Some(1))]).map(|demand| demand.road_warning)
+    };
+    for name in ["Milbrook", "Millbroko City", "Mill Brook"] {
+        assert_refused(warning(&format!("North,{name},9,closed")), r#"if it means "Millbrook City""#);
+    }
+    for (rows, is_warned) in [
+        ("North,Old Harbour,9,closed", true),
+        ("North,Milbrook,9,closed\nNorth,Millbrook City,9,open", true),
+        ("North,Old Harbour,9,closed\nNorth,Millbrook City,9,open", false),
+        ("North,Millbrook,9,closed", false),
+        ("North,Milbrook,9,open", false),
+    ] {
+        assert_eq!(warning(rows).unwrap().is_some(), is_warned, "{rows}");
     }
 }
 

@@ -2,6 +2,8 @@
 
 mod browser;
 mod failures;
+mod headline;
+mod moved_counts;
 mod outputs;
 mod second_day;
 mod text;

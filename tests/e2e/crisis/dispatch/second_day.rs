@@ -165,6 +165,24 @@ async fn water_is_counted_up_to_today_unless_the_reports_are_old() {
 }
 
 #[tokio::test]
+async fn an_exercise_says_that_a_plans_water_runs_down_only_by_a_date_of_the_story() {
+    let project = after_day_one().await;
+    put_aside(&project, "one");
+    sign_day(&project, 3);
+    let table = allocate_after(&project, &["one/plan.csv"]).await;
+    assert_eq!(sent(&project, "Mill"), [0, 0]);
+    assert_has(&table, "dated after 3 Mar 2020 count as just delivered, with none used up: 1 row.");
+    assert!(!table.contains("used up to"), "{table}");
+
+    let sheet = fs::read_to_string(project.path("one/plan.csv")).unwrap();
+    let made = sheet.lines().last().unwrap().rsplit(',').nth(1).unwrap();
+    project.write("one/plan.csv", sheet.replace(made, "2020-03-01"));
+    let table = allocate_after(&project, &["one/plan.csv"]).await;
+    assert_eq!(sent(&project, "Mill"), [30_000, 0]);
+    assert!(table.contains("used up to 3 Mar 2020") && !table.contains("just delivered"), "{table}");
+}
+
+#[tokio::test]
 async fn a_shipment_that_several_files_tell_of_counts_once() {
     let project = after_day_one().await;
     put_aside(&project, "one");

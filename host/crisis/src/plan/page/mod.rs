@@ -16,7 +16,7 @@ use serde::Serialize;
 use url::Url;
 use wardpost_model::printable;
 
-use super::{DispatchPlan, IncidentPlan, PlannedShipment, formatting};
+use super::{DispatchPlan, IncidentPlan, PlannedShipment, formatting, headline};
 use crate::verified::Incident;
 
 /// The page's templates. Their names end in `.html`, which turns escaping on.
@@ -64,6 +64,7 @@ pub(super) fn render(plan: &DispatchPlan<'_>) -> Result<String, Error> {
     let (claims, alerts) = (&plan.admitted.rejected, &plan.admitted.alerts);
     environment()?.get_template("plan.html")?.render(context! {
         plan => Serde(plan),
+        optimality => Serde(headline::optimality(plan)),
         rows => Serde(&rows),
         map => Serde(map::draw(plan)),
         claims => Serde(Vec::from_iter(claims.iter().take(EXCLUDED_SHOWN))),

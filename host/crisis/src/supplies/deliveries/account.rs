@@ -1,6 +1,5 @@
 //! Takes deliveries off the need and the stock, and accounts for each.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::civil::Date;
@@ -9,6 +8,7 @@ use wardpost_model::logistics::Problem;
 
 use super::context::Context;
 use super::duplicates;
+use super::holdings::{Holding, Holdings};
 use super::items::ItemMatch;
 use super::matching::{self, Matched};
 use super::record::{Delivery, Status, StockCounted, day_of};
@@ -24,6 +24,9 @@ pub(crate) struct Account {
     pub(crate) files: Vec<String>,
     /// The day up to which water and food were used.
     pub(crate) counted_to: Date,
+    /// Whether any water or food is dated that day or earlier, so that the day bears on the plan.
+    #[serde(skip)]
+    pub(crate) has_dated_consumables: bool,
     pub(crate) totals: Vec<DeliveredTotal>,
     pub(crate) unmatched: Vec<UnmatchedRow>,
     /// The delivered plans whose files this plan has replaced in its folder.
@@ -38,7 +41,7 @@ pub(crate) struct Account {
     pub(crate) copies: Vec<(String, Vec<u8>)>,
 }
 
-/// All that one incident has had of one item.
+/// All that one incident has had of one item, after surpluses were passed on.
 #[derive(Debug, Serialize)]
 pub(crate) struct DeliveredTotal {
     pub(crate) incident: String,
@@ -111,7 +114,7 @@ impl Applied {
         let undated = arrived().filter(|row| row.record.date.is_none() && row.incident.is_some()).count();
         for (count, what) in [
             (undated, "with no date, counted as just delivered"),
-            (copies, "that another file has too, counted once"),
+            (copies, "that are given more than once, counted once"),
             (overlaps, "of lists that tell of a plan's own shipments, counted once"),
             (unsent, "whose status says that they have not arrived, not counted"),
             (remembered, "that an earlier plan.json remembers, counted too"),
@@ -127,43 +130,57 @@ impl Applied {
         if context.stock_counted == StockCounted::Before {
             self.take_off_stock(&shipments, context, problem)?;
         }
+        self.note_needs_otherwise_met(arrived(), context);
+        let Holdings { held, transfers } = Holdings::of(arrived(), context, problem);
+        let counted_to = day_of(context.as_of);
+        let consumables = arrived().filter(|row| {
+            row.incident.is_some()
+                && matches!(row.item, ItemMatch::Found(item, _) if context.is_consumed(item))
+        });
+        let (postdated, dated): (Vec<_>, Vec<_>) =
+            consumables.filter_map(|row| row.record.date).partition(|date| *date > counted_to);
+        let warnings = [
+            postdated_warning(postdated.len(), context),
+            inner_places_warning(arrived(), context),
+            transfers_warning(&transfers, context),
+        ];
         Ok(Account {
             files: Vec::new(),
-            counted_to: day_of(context.as_of),
-            totals: self.take_off_need(arrived(), context, problem),
+            counted_to,
+            has_dated_consumables: !dated.is_empty(),
+            totals: self.take_off_need(held, context, problem),
             unmatched,
             replaced: BTreeSet::new(),
             records,
-            warnings: Vec::new(),
+            warnings: warnings.into_iter().flatten().collect(),
             copies: Vec::new(),
         })
     }
 
-    fn take_off_need<'a>(
+    /// Records the needs that were met with items which are not in today's stock.
+    fn note_needs_otherwise_met<'a>(
         &mut self,
         arrived: impl Iterator<Item = &'a Matched>,
         context: &Context<'_>,
-        problem: &mut Problem,
-    ) -> Vec<DeliveredTotal> {
-        let mut by_need = BTreeMap::<_, Vec<_>>::new();
-        for row in arrived {
+    ) {
+        for row in arrived.filter(|row| !matches!(row.item, ItemMatch::Found(..))) {
             let Some(incident) = row.incident else { continue };
             let age = context.age(row.record.date);
-            if let ItemMatch::Found(item, _) = row.item {
-                by_need.entry((incident, item)).or_default().push((age, row.amount));
-            } else {
-                let met = names::need_met_by(&row.record.item, None);
-                let lasts = |need: &Need| age < context.days || !matches!(need, Need::Water | Need::Food);
-                self.otherwise_met[incident].extend(met.filter(lasts));
-            }
+            let lasts = |need: &Need| age < context.days || !matches!(need, Need::Water | Need::Food);
+            self.otherwise_met[incident].extend(names::need_met_by(&row.record.item, None).filter(lasts));
         }
-        let total = |((index, item), mut arrivals): ((usize, usize), Vec<(u32, f64)>)| {
+    }
+
+    fn take_off_need(
+        &mut self,
+        held: BTreeMap<(usize, usize), Holding>,
+        context: &Context<'_>,
+        problem: &mut Problem,
+    ) -> Vec<DeliveredTotal> {
+        let total = |((index, item), holding): ((usize, usize), Holding)| {
             let (incident, goods) = (&context.incidents[index], &context.items[item]);
-            let people = context.people[index].number().unwrap_or(0);
-            arrivals.sort_by_key(|(age, _)| Reverse(*age));
-            let left = left_today(&arrivals, goods.daily_use(people, incident.household_size, context.days));
             let need = &mut problem.incidents[index].need[item];
-            let taken_off = whole(left).min(*need);
+            let taken_off = whole(holding.left).min(*need);
             *need -= taken_off;
             self.delivered[index][item] = taken_off;
             DeliveredTotal {
@@ -171,11 +188,11 @@ impl Applied {
                 place: incident.place.name.clone(),
                 item: goods.name.clone(),
                 unit: goods.unit.clone(),
-                quantity: whole(arrivals.iter().map(|(_, amount)| amount).sum()),
+                quantity: whole(holding.received),
                 taken_off,
             }
         };
-        by_need.into_iter().map(total).collect()
+        held.into_iter().map(total).collect()
     }
 
     fn take_off_stock(
@@ -184,7 +201,7 @@ impl Applied {
         context: &Context<'_>,
         problem: &mut Problem,
     ) -> Result<(), InputError> {
-        let (mut drawn, mut strangers) = (BTreeMap::<_, f64>::new(), BTreeSet::new());
+        let (mut drawn, mut unknown_depots) = (BTreeMap::<_, f64>::new(), BTreeSet::new());
         for row in
             shipments.iter().filter(|row| row.record.status != Status::NotSent && !row.record.precedes_stock)
         {
@@ -194,7 +211,7 @@ impl Applied {
             let depot = match (row.depot, &row.record.depot) {
                 (Some(depot), _) => depot,
                 (None, Some(name)) => {
-                    strangers.insert(name);
+                    unknown_depots.insert(name);
                     continue;
                 }
                 (None, None) => match (holders.next(), holders.next()) {
@@ -220,10 +237,10 @@ impl Applied {
             );
             *held = held.saturating_sub(amount);
         }
-        if !strangers.is_empty() {
+        if !unknown_depots.is_empty() {
             self.notes.push(format!(
                 "The stock has no depot called {}, so those deliveries come off no stock.",
-                listed(&strangers)
+                listed(&unknown_depots)
             ));
         }
         if !overdrawn.is_empty() {
@@ -243,13 +260,52 @@ fn whole(amount: f64) -> u64 {
     (amount + ROUNDING) as u64
 }
 
-/// What is left today of `arrivals`, each an age in days and an amount, oldest first. Days without any use up none.
-fn left_today(arrivals: &[(u32, f64)], daily_use: f64) -> f64 {
-    let next_ages = arrivals.iter().skip(1).map(|(age, _)| *age).chain([0]);
-    let step = |left: f64, (&(age, amount), next): (&(u32, f64), u32)| {
-        (left + amount - daily_use * f64::from(age - next)).max(0.0)
+/// Says that `rows` of water or food are dated after the day that deliveries are counted up to.
+fn postdated_warning(rows: usize, context: &Context<'_>) -> Option<String> {
+    let (day, count) = (day_of(context.as_of).strftime("%-d %b %Y"), counted(rows, "row"));
+    let advice = if context.is_exercise {
+        " That is the day of the newest report, and a plan.csv has the day that it was made. To have its water and food \
+         run down, write the exercise's day in its column `date`."
+    } else {
+        ""
     };
-    arrivals.iter().zip(next_ages).fold(0.0, step)
+    (rows > 0).then(|| {
+        format!(
+            "Water and food dated after {day} count as just delivered, with none used up: {count}.{advice}"
+        )
+    })
+}
+
+fn inner_places_warning<'a>(
+    arrived: impl Iterator<Item = &'a Matched>,
+    context: &Context<'_>,
+) -> Option<String> {
+    let pair = |row: &Matched| {
+        let inner = row.inner_place.as_ref()?.split(',').next()?;
+        Some(format!("{inner} in {}", context.incidents[row.incident?].place.name))
+    };
+    let pairs: BTreeSet<_> = arrived.filter_map(pair).collect();
+    (!pairs.is_empty()).then(|| {
+        format!("Deliveries to a place with no incident count for the one around it: {}.", listed(&pairs))
+    })
+}
+
+fn transfers_warning(transfers: &BTreeSet<(usize, usize)>, context: &Context<'_>) -> Option<String> {
+    let pair = |&(from, to): &(usize, usize)| {
+        let (giver, taker) = (&context.incidents[from], &context.incidents[to]);
+        if context.site(from) == context.site(to) {
+            format!("{} to {} in {}", giver.hazard.name(), taker.hazard.name(), taker.place.name)
+        } else {
+            format!("{} to {}", giver.place.name, taker.place.name)
+        }
+    };
+    let pairs: BTreeSet<_> = transfers.iter().map(pair).collect();
+    (!pairs.is_empty()).then(|| {
+        format!(
+            "Deliveries beyond an incident's need count for others at or inside its place. Check that they got there: {}.",
+            listed(&pairs)
+        )
+    })
 }
 
 fn unmatched(row: &Matched, context: &Context<'_>) -> Option<UnmatchedRow> {

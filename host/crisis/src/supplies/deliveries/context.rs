@@ -8,6 +8,7 @@ use crate::gazetteer::LazyGazetteer;
 use crate::supplies::item::Item;
 use crate::supplies::starter::People;
 use crate::verified::VerifiedIncident;
+use crate::{HouseholdSize, Place};
 
 pub(in crate::supplies) struct Context<'a> {
     pub(in crate::supplies) incidents: &'a [VerifiedIncident],
@@ -25,6 +26,17 @@ pub(in crate::supplies) struct Context<'a> {
 }
 
 impl Context<'_> {
+    /// Names an incident's place, the same for every hazard there.
+    pub(super) fn site(&self, incident: usize) -> &str {
+        let id = &self.incidents[incident].id;
+        Place::key_in(id).unwrap_or(id)
+    }
+
+    /// Whether an item runs down from day to day.
+    pub(super) fn is_consumed(&self, item: usize) -> bool {
+        self.items[item].daily_use(1, HouseholdSize::default(), self.days) > 0.0
+    }
+
     /// How many days ago a delivery arrived. One that has no date, or a later one, has just arrived.
     pub(super) fn age(&self, date: Option<Date>) -> u32 {
         let days = date.map_or(0, |date| day_of(self.as_of).duration_since(date).as_hours() / 24);

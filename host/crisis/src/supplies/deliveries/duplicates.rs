@@ -1,11 +1,12 @@
 //! Counts once a shipment that several files tell of.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::context::Context;
 use super::matching::Matched;
 use super::record::Status;
+use crate::Extent;
 use crate::table::{InputError, folded};
 
 /// The limit on the planned shipments of one item to one place, each of which is tried for every row of a list:
@@ -33,11 +34,13 @@ pub(super) fn without_copies(rows: Vec<Matched>) -> (Vec<Matched>, usize) {
 
     let mut kept = Vec::new();
     for mut group in grouped_by(planned, |row| (row.record.plan.clone(), row.key.clone(), row.depot_key())) {
-        // A plan has no row twice, so this is one that was pasted twice.
+        // A plan has no row twice, so this is one that was pasted twice. Its rows for two incidents are two
+        // shipments, even if those are one incident by now.
         let mut seen = HashSet::new();
         group.retain(|row| {
             seen.insert((
                 row.record.source,
+                row.record.incident.as_deref().map(folded),
                 thousandths(row.amount),
                 row.record.date,
                 row.record.reference.clone(),
@@ -51,21 +54,26 @@ pub(super) fn without_copies(rows: Vec<Matched>) -> (Vec<Matched>, usize) {
     }
 
     // A list that is given now corrects what is remembered for the same day.
-    let days: HashSet<_> = (listed.iter().filter(|row| !row.record.is_remembered))
-        .filter_map(|row| Some((row.key.clone(), row.record.date?, row.depot_key())))
-        .collect();
+    let day_key =
+        |row: &Matched| Some((row.key.clone(), row.inner_place.clone(), row.record.date?, row.depot_key()));
+    let days: HashSet<_> =
+        (listed.iter().filter(|row| !row.record.is_remembered)).filter_map(day_key).collect();
     for row in listed.iter_mut().filter(|row| row.record.is_remembered) {
-        row.record.is_superseded |=
-            row.record.date.is_some_and(|date| days.contains(&(row.key.clone(), date, row.depot_key())));
+        row.record.is_superseded |= day_key(row).is_some_and(|key| days.contains(&key));
     }
-    for alike in grouped_by(listed, |row| (row.key.clone(), thousandths(row.amount), row.record.status)) {
+    let contents = |row: &Matched| {
+        (row.key.clone(), row.inner_place.clone(), thousandths(row.amount), row.record.status)
+    };
+    for alike in grouped_by(listed, contents) {
         // Only what every one of them states can tell them apart.
         let have_references = alike.iter().all(|row| row.record.reference.is_some());
         let have_dates = !have_references && alike.iter().all(|row| row.record.date.is_some());
         let have_depots = !have_references && alike.iter().all(|row| row.record.depot.is_some());
+        let have_ids = !have_references && alike.iter().all(|row| row.stated_id.is_some());
         let details = |row: &Matched| {
             let reference = row.record.reference.as_deref().filter(|_| have_references).map(folded);
-            (reference, row.record.date.filter(|_| have_dates), row.depot_key().filter(|_| have_depots))
+            let id = row.stated_id.clone().filter(|_| have_ids);
+            (reference, id, row.record.date.filter(|_| have_dates), row.depot_key().filter(|_| have_depots))
         };
         for group in grouped_by(alike, details) {
             // Equal rows of one file are so many truckloads.
@@ -102,7 +110,11 @@ pub(super) fn reconciled(
     context: &Context<'_>,
 ) -> Result<(Vec<Matched>, usize), InputError> {
     let (mut shipments, mut overlaps) = (Vec::new(), 0);
-    for group in grouped_by(rows, |row| row.key.clone()) {
+    let planned_sites = planned_sites(&rows, context);
+    let place_and_item = |row: &Matched| {
+        (row.incident.map(|index| planned_sites[&index]).ok_or_else(|| row.key.0.clone()), row.key.1.clone())
+    };
+    for group in grouped_by(rows, place_and_item) {
         let (mut planned, mut listed): (Vec<_>, Vec<_>) =
             group.into_iter().partition(|row| row.record.plan.is_some());
         if let Some(row) = planned.get(MAX_PLANNED).filter(|_| !listed.is_empty()) {
@@ -121,13 +133,24 @@ pub(super) fn reconciled(
                 .filter(|plan| may_record(&row, plan, is_same_total || is_equal(plan), context))
                 .collect();
             sources.sort_by_key(|plan| {
-                (!is_equal(plan), plan.record.date > row.record.date, Reverse(plan.record.date))
+                (
+                    plan.incident != row.incident,
+                    !is_equal(plan),
+                    plan.record.date > row.record.date,
+                    Reverse(plan.record.date),
+                )
             });
             for plan in sources {
                 let mut shared = plan.clone();
                 shared.amount = plan.amount.min(row.amount);
                 (shared.record.date, shared.record.status) =
                     (row.record.date.or(plan.record.date), row.record.status);
+                // The list knows better where in a wider place the shipment went.
+                if row.incident.map(|it| context.site(it)) != plan.incident.map(|it| context.site(it))
+                    || row.inner_place.is_some()
+                {
+                    (shared.incident, shared.inner_place) = (row.incident, row.inner_place.clone());
+                }
                 plan.amount -= shared.amount;
                 row.amount -= shared.amount;
                 shipments.push(shared);
@@ -144,12 +167,37 @@ pub(super) fn reconciled(
     Ok((shipments, overlaps))
 }
 
+/// For each incident of `rows`, the site that a plan would have addressed its shipments to: its own, or, if no plan
+/// sent anything there, the narrowest around it that one did send to.
+fn planned_sites<'a>(rows: &[Matched], context: &'a Context<'_>) -> HashMap<usize, &'a str> {
+    let place = |index: usize| &context.incidents[index].place;
+    let planned: BTreeSet<_> =
+        rows.iter().filter(|row| row.record.plan.is_some()).filter_map(|row| row.incident).collect();
+    let sites: HashSet<_> = planned.iter().map(|&index| context.site(index)).collect();
+    let mut wide: Vec<_> = planned.into_iter().filter(|&index| place(index).extent > Extent::Town).collect();
+    wide.sort_by_key(|&index| place(index).extent);
+    let addressed = |index: usize| {
+        let around = || wide.iter().copied().find(|&outer| place(outer).contains(place(index)));
+        context.site(if sites.contains(context.site(index)) { index } else { around().unwrap_or(index) })
+    };
+    let incidents: HashSet<_> = rows.iter().filter_map(|row| row.incident).collect();
+    incidents.into_iter().map(|index| (index, addressed(index))).collect()
+}
+
 /// Whether a list's `row` may tell of the planned shipment `plan`. `is_as_much` says that their quantities agree,
 /// which outweighs an unknown depot or an early date.
 fn may_record(row: &Matched, plan: &Matched, is_as_much: bool, context: &Context<'_>) -> bool {
     let was_counted = plan.record.plan.as_ref().is_some_and(|id| row.record.known_to.contains(id));
     let is_other_depot = row.depot.zip(plan.depot).is_some_and(|(one, other)| one != other);
-    if plan.amount <= 0.0 || was_counted || is_other_depot {
+    let differ =
+        |one: &Option<String>, other: &Option<String>| one.is_some() && other.is_some() && one != other;
+    let is_other_hazard = row.stated_id.is_some()
+        && row
+            .incident
+            .zip(plan.incident)
+            .is_some_and(|(one, other)| one != other && context.site(one) == context.site(other));
+    let is_elsewhere = is_other_hazard || differ(&row.inner_place, &plan.inner_place);
+    if plan.amount <= 0.0 || was_counted || is_other_depot || is_elsewhere {
         return false;
     }
     let is_other_sender = row.depot_key().zip(plan.depot_key()).is_some_and(|(one, other)| one != other);

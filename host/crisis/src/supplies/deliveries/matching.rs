@@ -23,6 +23,10 @@ const DEPOT_WORDS: [&str; 9] =
 pub(super) struct Matched {
     pub(super) record: Delivery,
     pub(super) incident: Option<usize>,
+    /// The address that it went to, if that is no incident's and only lies inside the place of `incident`.
+    pub(super) inner_place: Option<String>,
+    /// The incident's id that its row gives, folded. That may be another hazard's at the place of `incident`.
+    pub(super) stated_id: Option<String>,
     pub(super) item: ItemMatch,
     pub(super) depot: Option<usize>,
     /// Its quantity in the stock's unit.
@@ -60,11 +64,12 @@ pub(super) fn all(records: Vec<Delivery>, context: &Context<'_>) -> Result<Vec<M
             )
         };
         let found = places.find(&record);
+        let (outer, inner_place) = found.is_empty().then(|| places.around(&record)).flatten().unzip();
         let incident = match found[..] {
-            [] => None,
+            [] => outer,
             [only] => Some(only),
-            // A plan's incident has since been split by hazard.
-            _ if record.plan.is_some() && places.are_one_place(&found) => {
+            // Its incident has since been split by hazard.
+            _ if (record.plan.is_some() || record.is_remembered) && places.are_one_place(&found) => {
                 found.iter().copied().max_by_key(|&index| context.people[index].number())
             }
             _ if must_be_clear => {
@@ -88,14 +93,16 @@ pub(super) fn all(records: Vec<Delivery>, context: &Context<'_>) -> Result<Vec<M
             .depot
             .as_deref()
             .and_then(|name| depots.find(name).or_else(|| *bare_depots.get(&bare_depot(name))?));
-        if let Some(incident) = incident.map(|index| &context.incidents[index]) {
+        let id = places.id_in(&record);
+        let stated_id = id.as_deref().map(folded);
+        if let Some(index) = incident.filter(|_| record.plan.is_none() && inner_place.is_none()) {
             // A later plan then finds it, even if a namesake has been struck by then.
-            (record.incident, record.place) = (Some(incident.id.clone()), Some(incident.place.address()));
-            record.point = Some(incident.place.point);
+            let place = &context.incidents[index].place;
+            (record.incident, record.place, record.point) = (id, Some(place.address()), Some(place.point));
         }
         let head = || folded(record.destination().split(',').next().unwrap_or_default());
         let key = (incident.map_or_else(head, |index| format!("#{index}")), item_key);
-        Ok(Matched { record, incident, item, depot, amount, key })
+        Ok(Matched { record, incident, inner_place, stated_id, item, depot, amount, key })
     };
     records.into_iter().map(matched).collect()
 }

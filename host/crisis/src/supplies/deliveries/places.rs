@@ -1,14 +1,15 @@
-//! Finds the incident that a delivery went to: by its id, and then by its place.
+//! Finds the incident that a delivery went to: by its id, then by its place, then by a wider place around that.
 
 use std::cell::OnceCell;
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::context::Context;
 use super::record::Delivery;
-use crate::supplies::distances::base_name;
+use crate::supplies::place_names::{bare_name, base_name};
 use crate::table::folded;
-use crate::{Gazetteer, Place, Point};
+use crate::{Extent, Gazetteer, Place, Point};
 
 /// Points this close are one place, whatever the divisions around it are called.
 const SAME_POINT_KM: f64 = 5.0;
@@ -25,6 +26,8 @@ pub(super) struct Places<'a> {
     by_site: HashMap<String, Vec<usize>>,
     by_name: HashMap<String, Vec<usize>>,
     by_bare_name: HashMap<String, Vec<usize>>,
+    /// The incidents at places that are wider than a town and have people to supply, the narrowest first.
+    wide: Vec<usize>,
     gazetteer: OnceCell<Option<Arc<Gazetteer>>>,
     looked_up: HashMap<String, Option<Place>>,
 }
@@ -32,18 +35,6 @@ pub(super) struct Places<'a> {
 /// The part of an id such as `flood-mill-0a1b` that names its place.
 fn site(id: &str) -> Option<String> {
     Place::key_in(&id.to_lowercase()).map(folded)
-}
-
-/// The first part of an address, without a word such as "city".
-fn bare_name(address: &str) -> String {
-    let name = base_name(address.split([',', '(']).next().unwrap_or_default());
-    let kinds = ["city of ", "town of ", "municipality of ", "municipio de ", "ciudad de ", "ville de "];
-    let name = kinds.iter().find_map(|kind| name.strip_prefix(kind)).unwrap_or(&name);
-    [" city", " town", " village", " municipality"]
-        .iter()
-        .find_map(|kind| name.strip_suffix(kind))
-        .unwrap_or(name)
-        .into()
 }
 
 /// Whether `place` fits the divisions that follow the name in `address`, and the point.
@@ -57,7 +48,13 @@ fn is_there(place: &Place, address: &str, point: Option<Point>) -> bool {
 impl<'a> Places<'a> {
     pub(super) fn new(context: &'a Context<'a>) -> Self {
         let (by_id, by_site, by_name, by_bare_name, gazetteer, looked_up) = Default::default();
-        let mut places = Self { context, by_id, by_site, by_name, by_bare_name, gazetteer, looked_up };
+        let rank = |index: &usize| {
+            (context.incidents[*index].place.extent, Reverse(context.people[*index].number()))
+        };
+        let mut wide: Vec<_> = (0..context.incidents.len()).collect();
+        wide.retain(|index| matches!(rank(index), (extent, Reverse(Some(1..))) if extent > Extent::Town));
+        wide.sort_by_key(rank);
+        let mut places = Self { context, by_id, by_site, by_name, by_bare_name, wide, gazetteer, looked_up };
         for (index, incident) in context.incidents.iter().enumerate() {
             let name = &incident.place.name;
             places.by_id.insert(folded(&incident.id), index);
@@ -97,6 +94,38 @@ impl<'a> Places<'a> {
         found
     }
 
+    /// The id that a delivery gives in either of its cells, if it is that of an incident at one of today's places.
+    pub(super) fn id_in(&self, delivery: &Delivery) -> Option<String> {
+        let is_id = |text: &&String| {
+            self.by_id.contains_key(&folded(text))
+                || site(text).is_some_and(|it| self.by_site.contains_key(&it))
+        };
+        [&delivery.incident, &delivery.place].into_iter().flatten().find(is_id).cloned()
+    }
+
+    /// The narrowest incident whose place contains that of a delivery, and the address of the delivery's place.
+    pub(super) fn around(&mut self, delivery: &Delivery) -> Option<(usize, String)> {
+        self.wide.first()?;
+        let address = delivery.destination();
+        let (place, inner) = match self.look_up(address) {
+            Some(place) => (place.clone(), place.address()),
+            // A hamlet that the gazetteer lacks is in the division that follows its name.
+            None => (self.look_up(address.split_once(',')?.1.trim())?, address.to_owned()),
+        };
+        if delivery.point.is_some_and(|point| point.km_to(place.point) > SAME_ADDRESS_KM) {
+            return None;
+        }
+        let is_around = |outer: &Place| outer.contains(&place) || *outer == place;
+        let index = self.wide.iter().find(|&&index| is_around(&self.context.incidents[index].place))?;
+        Some((*index, inner))
+    }
+
+    fn look_up(&mut self, address: &str) -> Option<Place> {
+        let find =
+            || self.gazetteer.get_or_init(|| (self.context.gazetteer)().ok()).as_ref()?.find(address).ok();
+        self.looked_up.entry(address.into()).or_insert_with(find).clone()
+    }
+
     pub(super) fn are_one_place(&self, found: &[usize]) -> bool {
         found
             .windows(2)
@@ -112,9 +141,7 @@ impl<'a> Places<'a> {
             return named;
         }
         // The gazetteer knows a place's other names, and a country by its name.
-        let known = self.looked_up.entry(address.into()).or_insert_with(|| {
-            self.gazetteer.get_or_init(|| (self.context.gazetteer)().ok()).as_ref()?.find(address).ok()
-        });
+        let known = self.look_up(address);
         let names = [Some(bare_name(address)), known.as_ref().map(|place| bare_name(&place.name))];
         let mut similar: Vec<_> = names
             .iter()
