@@ -23,7 +23,7 @@ impl IncidentIndex {
         let mut by_division: HashMap<_, Vec<usize>> = HashMap::new();
         let mut by_place: HashMap<&str, Vec<usize>> = HashMap::new();
         for (index, incident) in incidents.iter().enumerate() {
-            by_place.entry(Place::key_in(&incident.id).unwrap_or(&incident.id)).or_default().push(index);
+            by_place.entry(incident.place_key()).or_default().push(index);
             for level in [Extent::District, Extent::Province, Extent::Country] {
                 by_division.entry(division(&incident.place, level)).or_default().push(index);
             }

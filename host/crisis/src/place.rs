@@ -92,9 +92,13 @@ impl Place {
 
     /// A key that `distinction` sets apart from that of another place with the same address.
     pub(crate) fn key_with(&self, distinction: &str) -> String {
-        let words = self.name.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
-        let slug = words.collect::<Vec<_>>().join("-").to_lowercase();
-        format!("{}-{}", cut(&slug, 40), cut(&sha256_hex(self.address() + distinction), HASH_DIGITS))
+        format!("{}-{}", Self::slug(&self.name), cut(&sha256_hex(self.address() + distinction), HASH_DIGITS))
+    }
+
+    /// A name as a key has it.
+    pub(crate) fn slug(name: &str) -> String {
+        let words = name.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
+        cut(&words.collect::<Vec<_>>().join("-").to_lowercase(), 40).into()
     }
 
     /// The [`Place::key`] in an incident's id. Two ids with the same key are at the same place.

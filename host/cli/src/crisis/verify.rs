@@ -29,9 +29,9 @@ pub(super) struct Arguments {
 pub(super) struct VerificationArguments {
     #[command(flatten)]
     pub(super) input: ReportArguments,
-    /// An officer's table that confirms, corrects, adds or strikes out incidents
+    /// An officer's table that confirms, corrects, adds or strikes out incidents. Repeat it for several; a later one wins
     #[arg(long, value_name = "FILE")]
-    overrides: Option<PathBuf>,
+    overrides: Vec<PathBuf>,
     /// A table of publishers and how far each is believed, from 0 to 1
     #[arg(long, value_name = "FILE")]
     credibility: Option<PathBuf>,
@@ -57,9 +57,9 @@ impl VerificationArguments {
     /// Runs the planner, and returns the text of `verified.json`.
     pub(super) async fn run(&self, config: &ConfigFile) -> Result<String, Failure> {
         let (reports, gazetteer) = (self.input.reports()?, self.input.gazetteer()?);
-        let officer = crate::user::name();
-        let overrides = self.overrides.as_ref().map(|file| input::overrides(file, &gazetteer, &officer));
-        let overrides = overrides.transpose().map_err(Failure::input)?.unwrap_or_default();
+        let officer = crate::user::login().unwrap_or_else(|| "the officer".into());
+        let overrides =
+            input::override_files(&self.overrides, &gazetteer, &officer).map_err(Failure::input)?;
         let publishers =
             self.credibility.as_deref().map(input::credibility).transpose().map_err(Failure::input)?;
         let credibility = Credibility::new(publishers.unwrap_or_default());
@@ -79,6 +79,7 @@ impl VerificationArguments {
         let mut findings = planner.verify(&reports, &inputs, bar("Verifying incidents")).await;
         gateway.flush().await;
 
+        findings.override_files = self.overrides.iter().map(|file| file.display().to_string()).collect();
         explain_undated(&mut findings, &undated);
         summarise(reports.len(), &findings);
         tracing::info!("signed with the key {}", signer.public_key());
@@ -106,7 +107,7 @@ fn explain_undated(findings: &mut Findings, undated: &HashSet<usize>) {
     }
 }
 
-fn summarise(reports: usize, Findings { incidents, rejected, alerts }: &Findings) {
+fn summarise(reports: usize, Findings { incidents, rejected, alerts, .. }: &Findings) {
     tracing::info!(
         "reports: {reports}; incidents accepted: {}; claims rejected: {}; texts quarantined: {}",
         incidents.len(),

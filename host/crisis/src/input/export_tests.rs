@@ -146,3 +146,21 @@ fn a_tweet_is_not_dated_or_placed_by_its_account() {
         "text": "Mud", "seen": "2012-11-08 09:00", "coordinates": {"coordinates": [-71.79, 14.96]}}"#;
     assert_eq!(read("a.json", tweet), [Report { point: None, ..report("Mud", None, None) }]);
 }
+
+#[test]
+fn html_entities_are_decoded_once() {
+    let escaped = "Caf&eacute; &amp; mill &amp;lt;3 R&D";
+    for (name, content) in [
+        ("a.csv", format!("text\n{escaped}")),
+        ("a.txt", escaped.into()),
+        ("a.jsonl", format!(r#"{{"text": "{escaped}"}}"#)),
+        (
+            "a.rss",
+            format!(
+                "<rss><item><title><![CDATA[{escaped}]]></title><description><![CDATA[{escaped}]]></description></item></rss>"
+            ),
+        ),
+    ] {
+        assert_eq!(read(name, &content)[0].text, "Café & mill &lt;3 R&D", "{name}");
+    }
+}

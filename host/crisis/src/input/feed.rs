@@ -4,20 +4,19 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use csv::StringRecord;
-use quick_xml::escape::unescape;
+use html_escape::decode_html_entities;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
-use regex::{Captures, Regex};
+use regex::Regex;
 
 use crate::table::{File, InputError, Records};
 
 /// The limit on nesting, which is the same as for JSON. A feed takes five levels, and the markup in it a few more.
 const MAX_DEPTH: usize = 128;
 
-/// Matches a tag, or an entity.
+/// Matches a tag.
 #[expect(clippy::expect_used, reason = "the pattern is fixed, and tested")]
-static MARKUP: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new("</?[a-zA-Z][^<>]*>|&#?[a-zA-Z0-9]+;").expect("a valid pattern"));
+static TAG: LazyLock<Regex> = LazyLock::new(|| Regex::new("</?[a-zA-Z][^<>]*>").expect("a valid pattern"));
 
 /// The text of each element of an item, by its name without a prefix.
 type Item = HashMap<String, String>;
@@ -88,23 +87,13 @@ fn page(link: &BytesStart<'_>) -> Option<String> {
     attribute("href").filter(|_| attribute("rel").is_none_or(|relation| relation == "alternate"))
 }
 
-/// Decodes an entity. One that XML does not define stays as it is written.
+/// Decodes an entity. One that HTML does not define stays as it is written.
 fn resolved(entity: &str) -> String {
-    match entity {
-        "&nbsp;" => " ".into(),
-        _ => unescape(entity).unwrap_or(entity.into()).into_owned(),
-    }
-}
-
-/// Decodes the entities of text that was escaped as HTML.
-pub(super) fn without_entities(text: &str) -> String {
-    MARKUP.replace_all(text, |found: &Captures<'_>| resolved(&found[0])).into_owned()
+    decode_html_entities(entity).into_owned()
 }
 
 fn without_markup(html: &str) -> String {
-    let replacement =
-        |found: &Captures<'_>| if found[0].starts_with('<') { " ".into() } else { resolved(&found[0]) };
-    MARKUP.replace_all(html, replacement).split_whitespace().collect::<Vec<_>>().join(" ")
+    decode_html_entities(&TAG.replace_all(html, " ")).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// An item's cells, in the order of [`super::report_fields::FIELDS`].

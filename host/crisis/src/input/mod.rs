@@ -1,6 +1,7 @@
 //! The files that the planner reads.
 
 mod answers;
+mod as_written;
 mod credibility;
 #[cfg(test)]
 mod export_tests;
@@ -21,7 +22,8 @@ mod reports;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use as_written::AsWritten;
 pub use credibility::credibility;
-pub use overrides::overrides;
+pub use overrides::{override_files, overrides};
 pub use places::places;
 pub use reports::reports;

@@ -1,10 +1,11 @@
 //! Finds the place that a row of the overrides means.
 
+use super::as_written::AsWritten;
 use super::location::LocationColumns;
 use super::override_words;
 use super::places::{COUNTRY, DISTRICT, PROVINCE};
 use super::position::PositionColumns;
-use crate::officer_override::SAME_PLACE_KM;
+use crate::officer_override::OFFICER_POINT_KM;
 use crate::table::{Field, InputError, Row, Table};
 use crate::{Extent, Gazetteer, OverridePlace, Place, PlaceError, Point};
 
@@ -52,7 +53,12 @@ impl PlaceColumns {
         self.names.iter().copied().chain(self.country).chain(self.positions.columns())
     }
 
-    pub(super) fn read(&self, row: Row<'_>, gazetteer: &Gazetteer) -> Result<OverridePlace, InputError> {
+    pub(super) fn read(
+        &self,
+        row: Row<'_>,
+        gazetteer: &Gazetteer,
+        written: Option<&AsWritten>,
+    ) -> Result<OverridePlace, InputError> {
         let point = self.positions.read(row)?;
         let Some(column) = self.names.iter().copied().find(|column| row.text(*column).is_some()) else {
             let found = point.and_then(|point| Some(Place { point, ..gazetteer.nearest(point)? }));
@@ -68,7 +74,10 @@ impl PlaceColumns {
         };
         // The gazetteer knows few municipalities as divisions.
         let named = find(&|_| true).or_else(|error| find(&|it| it != self.municipality).map_err(|_| error));
-        let by_name = named.as_ref().ok().cloned().or_else(|| find(&|it| it == self.country).ok());
+        let is_edited =
+            |column| written.zip(row.value(column)).is_some_and(|(it, text)| !it.has_division(text));
+        let by_name =
+            named.as_ref().ok().cloned().or_else(|| find(&|it| it == self.country || is_edited(it)).ok());
         let found = match point {
             Some(point) => Ok(at_point(&name, named, point, gazetteer)),
             None => named,
@@ -98,7 +107,7 @@ fn at_point(name: &str, named: Result<Place, PlaceError>, point: Point, gazettee
                 _ => false,
             }
         };
-        let is_near = place.extent != Extent::Country && place.point.km_to(point) <= SAME_PLACE_KM;
+        let is_near = place.extent != Extent::Country && place.point.km_to(point) <= OFFICER_POINT_KM;
         is_near || near.as_ref().is_some_and(is_inside)
     };
     let namesake = || gazetteer.find(&format!("{name}, {}", near.as_ref()?.province.as_ref()?)).ok();

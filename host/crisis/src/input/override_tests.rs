@@ -61,12 +61,38 @@ fn the_officers_coordinates_and_name_are_kept() {
 }
 
 #[test]
+fn a_plans_row_counts_only_if_it_is_answered_or_edited() {
+    let counts = |cells: &str| {
+        let written = "storm/Champerico//Retalhuleu/GT/14.2934/-91.915";
+        let headings = "id,place,province,lat,lon,type,action,affected,note,question,as_written";
+        read(&format!("{headings}\nstorm-champerico-0a1b,{cells},Real?,{written}")).unwrap().len() == 1
+    };
+    for untouched in [
+        "Champerico,Retalhuleu,14.2934,-91.915,storm,,,",
+        "CHAMPERICO,,14.29,-91.92,Storms,,,",
+        "Champerico,Retalhuleu,142934,-91915,storm,,,",
+        "Champerico,Retalhuleu,14.2934,-91.915,storm,,,false rumour: do not send",
+    ] {
+        assert!(!counts(untouched), "{untouched}");
+    }
+    for answered in [
+        "Champerico,Retalhuleu,14.2934,-91.915,storm,reject,,",
+        "Champerico,Retalhuleu,14.2934,-91.915,storm,,40,",
+        "Champerico,Retalhuleu,14.2934,-91.915,flood,,,",
+        "Champerico,Retalhuleu,14.2991,-91.915,storm,,,",
+        "Retalhuleu,Retalhuleu,14.2934,-91.915,storm,,,",
+    ] {
+        assert!(counts(answered), "{answered}");
+    }
+}
+
+#[test]
 fn only_a_plans_own_question_can_be_unanswered() {
-    let unanswered = |content| read(content).unwrap().iter().map(|it| it.is_unanswered).collect::<Vec<_>>();
-    let asked = "id,place,action,note,question,report\nflood-a-1,Champerico,,,Real?,reject\n\
-        flood-b-1,Champerico,,seen,Real?,\nno-place-1,,,,Where?,\n,Retalhuleu,,,,";
-    assert_eq!(unanswered(asked), [true, false, true, false]);
-    assert_eq!(unanswered("id,place,action\n1,Champerico,"), [false]);
+    let rows = |content| read(content).unwrap().iter().map(|it| it.row).collect::<Vec<_>>();
+    let asked = "id,place,type,note,question,report\nstorm-champerico-0a1b,Champerico,flood,seen,Real?,reject\n\
+        flood-ocos-0a1b,Champerico,,,Real?,\nno-place-1,,,,Where?,\n,Retalhuleu,,,,";
+    assert_eq!(rows(asked), [3, 5]);
+    assert_eq!(rows("id,place,action\n1,Champerico,"), [2]);
     assert_refused(read("id,place\n1,Champerico\n2,Champerico"), "row 2 is about the same incident");
     assert_refused(
         read("id,action\nflood-a-1,confirm\nflood-a-1,reject"),

@@ -1,8 +1,10 @@
 //! Reads what the officer confirms, corrects, adds or strikes out.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
+use super::as_written::{self, AsWritten};
 use super::head_counts::{HeadCountColumns, is_head_count};
 use super::override_place::{PLACE_FIELDS, PlaceColumns};
 use super::override_words as words;
@@ -34,13 +36,29 @@ const NOTE: Field = Field(
 );
 /// The column that marks a plan's own `overrides.csv`.
 const QUESTION: Field = Field("question");
-/// The columns of that file that are only there to be read.
-const EXPLANATIONS: Field = Field("question planned_for report");
+const AS_WRITTEN: Field = Field("as_written");
+/// The columns of that file that the officer does not fill in.
+const EXPLANATIONS: Field = Field("question planned_for report as_written");
 
 /// How many of a row's cells are read as words to tell whether it is the header.
 const RANKED_COLUMNS: usize = 100;
 
-/// Reads an `--overrides` file. A row that names no officer is attributed to `default_officer`.
+/// Reads every `--overrides` file, in the order given.
+pub fn override_files(
+    paths: &[PathBuf],
+    gazetteer: &Gazetteer,
+    default_officer: &str,
+) -> Result<Vec<Override>, InputError> {
+    let mut all = Vec::new();
+    for (file, path) in paths.iter().enumerate() {
+        let file_name = (paths.len() > 1).then(|| path.display().to_string());
+        let rows = overrides(path, gazetteer, default_officer)?;
+        all.extend(rows.into_iter().map(|row| Override { file, file_name: file_name.clone(), ..row }));
+    }
+    Ok(all)
+}
+
+/// Reads one `--overrides` file. A row that names no officer is attributed to `default_officer`.
 pub fn overrides(
     path: &Path,
     gazetteer: &Gazetteer,
@@ -48,15 +66,20 @@ pub fn overrides(
 ) -> Result<Vec<Override>, InputError> {
     let table = Table::read(path, &rank)?;
     let columns = Columns::of(&table)?;
+    if columns.question.is_some() && columns.as_written.is_none() {
+        tracing::warn!(
+            "{}: it has no column `as_written`, so a changed type, division or coordinate counts only in a row with an answer",
+            table.origin
+        );
+    }
     let (mut overrides, mut seen) = (Vec::new(), HashMap::<_, Vec<(Hazard, usize)>>::new());
     for row in table.rows().filter(|row| !row.is_total(&[Some(columns.label)])) {
-        if columns.is_unanswered(row) {
-            // A spreadsheet may have garbled a row that nobody touched, and that must not stop the others.
-            let read = columns.read(row, gazetteer, default_officer).ok().filter(|it| it.id.is_some());
-            overrides.extend(read.map(|read| Override { is_unanswered: true, ..read }));
-            continue;
-        }
-        let read = columns.read(row, gazetteer, default_officer)?;
+        let read = if columns.lacks_answer(row) {
+            let Some(edited) = columns.read_if_edited(row, gazetteer, default_officer) else { continue };
+            edited
+        } else {
+            columns.read(row, gazetteer, default_officer)?
+        };
         let (incident, hazard) = match (&read.id, &read.place.found) {
             (Some(id), _) => (id.clone(), Hazard::Unknown),
             (None, Some(place)) => (fold(&place.address()), read.hazard),
@@ -97,8 +120,9 @@ struct Columns {
     times: TimeColumns,
     /// In a plan's own file, the column of questions.
     question: Option<usize>,
+    as_written: Option<usize>,
     /// The columns that the officer fills in, which leaves out those that a plan wrote.
-    answers: Vec<usize>,
+    officers_own: Vec<usize>,
 }
 
 impl Columns {
@@ -128,16 +152,45 @@ impl Columns {
             counts: head_counts(table)?,
             times: TimeColumns::of(table)?,
             question,
-            answers: (0..table.header.width())
+            as_written: column(AS_WRITTEN)?,
+            officers_own: (0..table.header.width())
                 .filter(|column| !written.contains(column))
                 .filter(|column| question.is_none() || !table.header.name(*column).is_empty())
                 .collect(),
         })
     }
 
-    fn is_unanswered(&self, row: Row<'_>) -> bool {
-        let is_asked = self.question.is_some() && row.text(self.id).or(row.text(self.question)).is_some();
-        is_asked && row.first_filled(&self.answers).is_none()
+    fn written(&self, row: Row<'_>) -> Option<AsWritten> {
+        AsWritten::parse(row.text(self.as_written)?)
+    }
+
+    /// Whether it is a plan's question with no action and no figure. A note is no answer, since it may say anything.
+    fn lacks_answer(&self, row: Row<'_>) -> bool {
+        let is_asked = self.question.or(self.as_written).is_some()
+            && row.text(self.id).or(row.text(self.question)).is_some();
+        let mut answers =
+            [self.action, self.severity, self.needs].into_iter().flatten().chain(self.counts.all());
+        is_asked && answers.all(|column| row.value(column).is_none())
+    }
+
+    /// Reads a row that lacks an answer, if the officer has changed its place or its type.
+    fn read_if_edited(&self, row: Row<'_>, gazetteer: &Gazetteer, default_officer: &str) -> Option<Override> {
+        // A spreadsheet may have garbled a row that nobody touched, and that must not stop the others.
+        let read = self.read(row, gazetteer, default_officer);
+        let read = read
+            .inspect_err(|error| tracing::warn!("{error}. The row has no answer, and changes nothing"))
+            .ok()?;
+        let is_edited = match self.written(row) {
+            Some(_) => !(read.is_place_unedited && read.is_type_unedited),
+            None => read.id.as_ref().is_some_and(|id| as_written::differs_from_id(id, &read.place)),
+        };
+        if let Some(column) = row.first_filled(&self.officers_own).filter(|_| !is_edited) {
+            tracing::warn!(
+                "{}: this alone is no answer, so the row changes nothing; write confirm or reject under `action`",
+                row.cell(column)
+            );
+        }
+        is_edited.then_some(read)
     }
 
     fn read(
@@ -146,16 +199,21 @@ impl Columns {
         gazetteer: &Gazetteer,
         default_officer: &str,
     ) -> Result<Override, InputError> {
-        let place = self.place.read(row, gazetteer)?;
+        let written = self.written(row);
+        let place = self.place.read(row, gazetteer, written.as_ref())?;
+        let hazard = row.parsed(self.hazard, |_, text| words::hazard(text))?.unwrap_or(Hazard::Unknown);
         let is_planned = |id: &&str| self.question.is_some() || place.name.is_none() || is_incident_id(id);
         let count = |columns: &[usize]| row.count(row.first_filled(columns));
         Ok(Override {
+            file: 0,
+            file_name: None,
             row: row.number(),
             id: row.value(self.id).filter(is_planned).map(str::to_lowercase),
-            is_unanswered: false,
+            is_place_unedited: written.as_ref().is_some_and(|it| it.has_place(&place)),
+            is_type_unedited: written.as_ref().is_some_and(|it| it.has_hazard(hazard)),
             officer: row.value(self.officer).unwrap_or(default_officer).to_owned(),
             place,
-            hazard: row.parsed(self.hazard, |_, text| words::hazard(text))?.unwrap_or(Hazard::Unknown),
+            hazard,
             action: self.action(row)?,
             time: self.times.read(row)?,
             severity: row.parsed(self.severity, |_, text| words::severity(text))?,
@@ -165,6 +223,7 @@ impl Columns {
             households: count(&self.counts.households)?,
             needs: row.parsed(self.needs, |_, text| words::needs(text))?,
             note: row.text(self.note).map(str::to_owned),
+            combined: OnceLock::new(),
         })
     }
 
@@ -174,7 +233,7 @@ impl Columns {
                 .ok_or_else(|| row.error(column, "it must be confirm, correct, add or reject"));
         }
         // With no action a row confirms, so a denial under a misspelt heading would do the opposite.
-        match self.answers.iter().find(|column| row.text(**column).is_some_and(words::is_denial)) {
+        match self.officers_own.iter().find(|column| row.text(**column).is_some_and(words::is_denial)) {
             Some(column) => Err(row
                 .error(*column, "it rejects, and the row has no action; put it in a column called `action`")),
             None => Ok(OverrideAction::Confirm),

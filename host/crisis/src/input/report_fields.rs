@@ -19,11 +19,6 @@ pub(super) const URL: Field = Field("url link permalink source_url tweet_url hre
 /// The cells of a report in a feed or in a list of lines.
 pub(super) const FIELDS: [&str; 6] = ["text", "time", "source", "url", "lat", "lon"];
 
-/// Whether it is the header of an export of Ushahidi 2, which escapes its cells as HTML.
-pub(super) fn is_ushahidi_2(header: &Header) -> bool {
-    header.has(Field("incident_title")) && header.has(Field("incident_date"))
-}
-
 /// Whether it is the header of an export of KoboToolbox, ODK or the Ushahidi Platform, whose other columns are the
 /// questions of a form.
 pub(super) fn is_form_export(header: &Header) -> bool {

@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use csv::StringRecord;
+use html_escape::decode_html_entities;
 
 use super::answers::AnswerColumns;
 use super::head_counts::is_head_count;
 use super::location::{self, LocationColumns};
 use super::position::PositionColumns;
-use super::report_fields::{AUTHOR, FIELDS, SOURCE, TEXT, URL, is_form_export, is_ushahidi_2};
+use super::report_fields::{AUTHOR, FIELDS, SOURCE, TEXT, URL, is_form_export};
 use super::report_text::{TextColumns, has_usual_name, is_description};
 use super::{feed, json};
 use crate::Report;
@@ -26,7 +27,7 @@ const RANKED_COLUMNS: usize = 100;
 /// The reports in a CSV, `.xlsx`, JSON, RSS or Atom file, or in one that has a report on each line.
 pub fn reports(path: &Path, text_column: Option<&str>) -> Result<Vec<Report>, InputError> {
     let named = text_column.map(|name| folded(name).replace(' ', ""));
-    let (table, text_field) = table(path, named.as_deref().map(Field))?;
+    let Source { table, text_field, is_decoded } = source(path, named.as_deref().map(Field))?;
     let (locations, answers) =
         (LocationColumns::of(&table), AnswerColumns::of(&table, &table.option_columns()));
     let text = match text_field {
@@ -66,8 +67,8 @@ pub fn reports(path: &Path, text_column: Option<&str>) -> Result<Vec<Report>, In
     let all = |field| Vec::from_iter(table.header.find_all(field).into_iter().take(MAX_ALTERNATIVES));
     let (authors, urls) = (all(if table.header.has(AUTHOR) { AUTHOR } else { SOURCE }), all(URL));
     let (times, positions) = (TimeColumns::of(&table)?, PositionColumns::of(&table)?);
-    let is_escaped = is_ushahidi_2(&table.header);
-    let unescaped = |text: String| if is_escaped { feed::without_entities(&text) } else { text };
+    // Twitter, Ushahidi and others export text as they would put it in a page.
+    let unescaped = |text: String| if is_decoded { text } else { decode_html_entities(&text).into_owned() };
     let report = |(number, row): (usize, Row<'_>)| {
         let author = authors.iter().filter_map(|column| row.value(*column)).find(|name| *name != NO_USER);
         Ok(Report {
@@ -128,15 +129,24 @@ fn check_header(table: &Table) -> Result<(), InputError> {
     }
 }
 
-/// Reads the file as a table. Also returns the name of its text column, if the format or the officer gives that.
-fn table<'a>(path: &Path, named: Option<Field<'a>>) -> Result<(Table, Option<Field<'a>>), InputError> {
+/// A file of reports, as a table.
+struct Source<'a> {
+    table: Table,
+    /// The name of its text column, if the format or the officer gives that.
+    text_field: Option<Field<'a>>,
+    /// Whether its HTML entities have been decoded.
+    is_decoded: bool,
+}
+
+fn source<'a>(path: &Path, named: Option<Field<'a>>) -> Result<Source<'a>, InputError> {
+    let with_columns = |table| Source { table, text_field: named, is_decoded: false };
     let file = File::read(path)?;
     let with_header = || {
         let rank = |header: &Header| match named {
             Some(field) => u8::from(header.has(field)) * (1 + u8::from(is_form_export(header))),
             None => rank(header),
         };
-        Ok((Table::of_file(&file, &rank)?, named))
+        Table::of_file(&file, &rank).map(with_columns)
     };
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let extension = extension.as_str();
@@ -151,11 +161,15 @@ fn table<'a>(path: &Path, named: Option<Field<'a>>) -> Result<(Table, Option<Fie
     }
     let starts_with = |openings: &[&str]| openings.iter().any(|opening| start.starts_with(opening));
     if matches!(extension, "jsonl" | "ndjson" | "json") || starts_with(&["{\"", "[{"]) {
-        return Ok((json::table(&file, &text, named.unwrap_or(TEXT).label())?, named));
+        return json::table(&file, &text, named.unwrap_or(TEXT).label()).map(with_columns);
     }
-    let without_header = |records| (Table::of_records(&file, Header::of(FIELDS), records), Some(TEXT));
+    let without_header = |records, is_decoded| Source {
+        table: Table::of_records(&file, Header::of(FIELDS), records),
+        text_field: Some(TEXT),
+        is_decoded,
+    };
     if matches!(extension, "xml" | "rss" | "atom") || starts_with(&["<?xml", "<rss", "<feed"]) {
-        return feed::records(&file, &text).map(without_header);
+        return feed::records(&file, &text).map(|records| without_header(records, true));
     }
     // Only the first line can make it a table, so that no report can turn those before it into a title.
     let names: Vec<_> = start.lines().next().unwrap_or_default().splitn(1000, [',', ';', '\t']).collect();
@@ -171,5 +185,5 @@ fn table<'a>(path: &Path, named: Option<Field<'a>>) -> Result<(Table, Option<Fie
     for (number, line) in (1..).zip(text.lines()) {
         records.push(&file, number, StringRecord::from_iter([line]))?;
     }
-    Ok(without_header(records))
+    Ok(without_header(records, false))
 }

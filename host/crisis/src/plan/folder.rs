@@ -95,7 +95,7 @@ impl DispatchPlan<'_> {
         let (questions, count) = unsettled::render(self).map_err(at(&folder))?;
         let sha256 = sha256_hex(&questions);
         let (name, present) = target.overrides_name(&sha256);
-        self.notices.extend(unsettled::notice(count, &name));
+        self.notices.extend(unsettled::notice(count, target.path, &name, &self.admitted.override_files));
         self.overrides = Some(OverridesFile { file: name.clone(), sha256 });
 
         let json = serde_json::to_string_pretty(self).map_err(io::Error::from).map_err(at(&folder))? + "\n";

@@ -1,6 +1,6 @@
 //! A candidate incident: the claims about one event, before the tools have been asked about it.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use jiff::Timestamp;
 use wardpost_model::cut;
@@ -17,13 +17,16 @@ const QUOTE_BYTES: usize = 400;
 /// their rows.
 const QUOTED_REPORTS: usize = 6;
 
-/// Two positions of one address that are this close are one place.
-const SAME_PLACE_KM: f64 = 1.0;
+/// Two positions of one address that are further apart than this are two places with one name.
+const NAMESAKE_KM: f64 = 1.0;
 
 pub(super) struct Candidate<'a> {
+    /// Empty until [`name`] gives it one.
     pub(super) id: String,
     pub(super) hazard: Hazard,
     pub(super) place: &'a Place,
+    /// Whether an officer moved it to another address than the one in its id.
+    pub(super) is_moved: bool,
     /// Its claims, oldest first, without copies.
     pub(super) statements: Vec<Statement<'a>>,
     /// The row numbers of all its reports, including copies.
@@ -102,24 +105,30 @@ impl Candidate<'_> {
     }
 }
 
-/// Gives each candidate an id that says what and where it is, and that stays the same as further reports come in.
-/// Of two that would share one, the first to be reported keeps it.
+/// Gives each candidate that has none an id that says what and where it is, and that stays the same as further reports
+/// come in. Of two that would share one, the first to be reported keeps it.
 pub(super) fn name(candidates: &mut [Candidate<'_>]) {
+    let mut taken: HashSet<_> = candidates.iter().map(|candidate| candidate.id.clone()).collect();
     let mut by_age = Vec::from_iter(candidates);
     by_age.sort_by_key(|candidate| {
         let first = candidate.statements.first().map(|it| (it.report.time, it.report.row));
-        (first.is_none(), first)
+        (candidate.id.is_empty(), first.is_none(), first)
     });
     let mut owners: HashMap<String, Point> = HashMap::new();
-    let mut taken: HashMap<String, usize> = HashMap::new();
+    let mut counts: HashMap<String, usize> = HashMap::new();
     for candidate in by_age {
         let (mut key, point) = (candidate.place.key(), candidate.reported_point());
         // Two villages of one district may share a name.
-        if owners.entry(key.clone()).or_insert(point).km_to(point) > SAME_PLACE_KM {
+        if owners.entry(key.clone()).or_insert(point).km_to(point) > NAMESAKE_KM {
             key = candidate.place.key_with(&format!("{:.2},{:.2}", point.lat, point.lon));
         }
         let id = format!("{}-{key}", candidate.first_hazard().name());
-        let count = taken.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1);
-        candidate.id = if *count == 1 { id } else { format!("{id}-{count}") };
+        while candidate.id.is_empty() {
+            let count = counts.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1);
+            let numbered = if *count == 1 { id.clone() } else { format!("{id}-{count}") };
+            if taken.insert(numbered.clone()) {
+                candidate.id = numbered;
+            }
+        }
     }
 }

@@ -8,6 +8,7 @@ use super::candidate::{Candidate, quoted};
 use super::context::Statement;
 use super::copies;
 use super::guard::Screened;
+use super::placeless::{self, Placeless};
 use crate::verified::Rejected;
 use crate::{Claim, Extent, Hazard, Place};
 
@@ -29,7 +30,7 @@ const CAUSES: [(Hazard, &[Hazard]); 5] = {
         Collapse, Cyclone, Earthquake, Explosion, Fire, Flood, Landslide, Storm, Tornado, Tsunami, Volcano,
     };
     [
-        (Collapse, &[Earthquake, Tsunami, Landslide, Flood, Cyclone, Tornado, Storm, Explosion]),
+        (Collapse, &[Earthquake, Tsunami, Volcano, Landslide, Flood, Cyclone, Tornado, Storm, Explosion]),
         (Fire, &[Explosion]),
         (Landslide, &[Earthquake, Volcano, Flood, Cyclone, Storm]),
         (Flood, &[Tsunami, Cyclone, Storm]),
@@ -37,42 +38,30 @@ const CAUSES: [(Hazard, &[Hazard]); 5] = {
     ]
 };
 
-/// The reason code and message for a claim that cannot become an incident.
-fn rejection(screened: &Screened, claim: &Claim) -> Option<(&'static str, &'static str)> {
-    match &claim.place {
-        _ if screened.is_hostile => {
-            Some(("quarantined", "The report holds quarantined text, so it is not believed."))
-        }
-        None => Some((
-            "no_place",
-            "No known place is named that supplies could go to. An officer can add one with --places.",
-        )),
-        Some(Place { extent: Extent::Country, .. }) => {
-            Some(("too_wide", "Only a country is named, and supplies need a destination."))
-        }
-        Some(_) => None,
-    }
+/// Every claim of a batch, sorted by what can become of it.
+pub(super) struct Merged<'a> {
+    pub(super) candidates: Vec<Candidate<'a>>,
+    pub(super) placeless: Vec<Placeless<'a>>,
+    pub(super) quarantined: Vec<Rejected>,
 }
 
-pub(super) fn merge(reports: &[(Screened, Vec<Claim>)]) -> (Vec<Candidate<'_>>, Vec<Rejected>) {
+pub(super) fn merge(reports: &[(Screened, Vec<Claim>)]) -> Merged<'_> {
     let mut by_place: BTreeMap<_, (&Place, Vec<Statement<'_>>)> = BTreeMap::new();
-    let mut unusable: BTreeMap<_, Vec<Statement<'_>>> = BTreeMap::new();
+    let mut hostile: BTreeMap<_, Vec<Statement<'_>>> = BTreeMap::new();
+    let mut placeless = Vec::new();
     for (screened, claims) in reports {
         for claim in claims {
             let statement = Statement { report: &screened.report, claim };
-            match (rejection(screened, claim), &claim.place) {
-                (None, Some(place)) => {
+            match &claim.place {
+                place if screened.is_hostile => {
+                    let name = place.as_ref().map(|place| &place.name);
+                    hostile.entry((claim.hazard, name)).or_default().push(statement);
+                }
+                None | Some(Place { extent: Extent::Country, .. }) => placeless.push(statement),
+                Some(place) => {
                     // Two villages of one district may share a name.
                     let key = (place.address(), place.point.lat.to_bits(), place.point.lon.to_bits());
                     by_place.entry(key).or_insert((place, Vec::new())).1.push(statement);
-                }
-                (rejection, place) => {
-                    let key = (
-                        rejection.unwrap_or_default(),
-                        claim.hazard,
-                        place.as_ref().map(|place| &place.name),
-                    );
-                    unusable.entry(key).or_default().push(statement);
                 }
             }
         }
@@ -89,17 +78,17 @@ pub(super) fn merge(reports: &[(Screened, Vec<Claim>)]) -> (Vec<Candidate<'_>>, 
         };
         candidates.extend(statements.chunk_by(is_near).flat_map(|period| by_hazard(place, period)));
     }
-    let rejected =
-        (1..).zip(unusable).map(|(number, (((reason, message), hazard, place), statements))| Rejected {
-            id: format!("{}-{number}", reason.replace('_', "-")),
-            hazard,
-            place: place.cloned(),
-            reason: reason.into(),
-            message: message.into(),
-            rows: statements.iter().map(|statement| statement.report.row).collect(),
-            evidence: quoted(&statements),
-        });
-    (candidates, rejected.collect())
+    let quarantined = (1..).zip(hostile).map(|(number, ((hazard, place), statements))| Rejected {
+        id: format!("quarantined-{number}"),
+        hazard,
+        place: place.cloned(),
+        location: None,
+        reason: "quarantined".into(),
+        message: "The report holds quarantined text, so it is not believed.".into(),
+        rows: statements.iter().map(|statement| statement.report.row).collect(),
+        evidence: quoted(&statements),
+    });
+    Merged { candidates, placeless: placeless::by_report(placeless), quarantined: quarantined.collect() }
 }
 
 /// Groups the statements about one place by hazard. A vague claim, such as of a storm or only of a need, joins the
@@ -125,6 +114,7 @@ fn by_hazard<'a>(place: &'a Place, statements: &[Statement<'a>]) -> Vec<Candidat
             id: String::new(),
             hazard,
             place,
+            is_moved: false,
             statements,
             rows,
             officer_override: None,

@@ -35,6 +35,7 @@ fn an_effect_joins_its_cause() {
         types(&[(5, collapse), (5, landslide), (5, "Tsunami in Cateel kills 3"), (6, QUAKE)]),
         ["earthquake"]
     );
+    assert_eq!(types(&[(5, "Volcano erupts in Cateel, 3 dead"), (6, collapse)]), ["volcano"]);
     assert_eq!(types(&[(5, TYPHOON), (5, FLOOD), (5, FLOOD), (5, FLOOD), (5, FLOOD), (5, FLOOD)]), ["flood"]);
 }
 

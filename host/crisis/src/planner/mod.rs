@@ -14,8 +14,11 @@ mod merge;
 #[cfg(test)]
 mod merge_tests;
 mod officer;
+#[cfg(test)]
+mod officer_tests;
 mod official;
 mod overlap;
+mod placeless;
 mod relocation;
 mod revisions;
 mod severity;

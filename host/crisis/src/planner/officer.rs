@@ -3,40 +3,56 @@
 use std::collections::{HashMap, HashSet};
 
 use super::candidate::{self, Candidate, quote};
-use super::context::Statement;
-use super::guard::Screened;
+use super::placeless::Placeless;
 use super::{copies, relocation};
 use crate::gazetteer::fold;
-use crate::officer_override::SAME_PLACE_KM;
+use crate::officer_override::{OFFICER_POINT_KM, is_placeless_id};
 use crate::verified::Rejected;
-use crate::{Claim, Extent, Hazard, Override, OverrideAction, Place};
+use crate::{Extent, Hazard, Override, OverrideAction, Place};
 
 /// How many incidents at places of the same name a warning lists.
 const SHOWN_NAMESAKES: usize = 5;
 
-/// Applies each override, and returns those that have no effect. `unusable` are the claims that have no destination.
-///
-/// Rows whose id is known come first. The others are matched by place and type.
+/// Applies the overrides file by file, so that a later file can rule on what an earlier one added or moved. Returns
+/// the rows that have no effect.
 pub(super) fn apply<'a>(
     overrides: &'a [Override],
-    reports: &'a [(Screened, Vec<Claim>)],
     candidates: &mut Vec<Candidate<'a>>,
-    unusable: &mut Vec<Rejected>,
+    placeless: &mut Vec<Placeless<'a>>,
 ) -> Vec<Rejected> {
-    if overrides.is_empty() {
-        return Vec::new();
+    // A report that is placed may join others and cannot be taken out again, so only the last word on it is applied.
+    let placeless_id = |ruling: &'a Override| ruling.id.as_deref().filter(|id| is_placeless_id(id));
+    let mut last_words = HashMap::new();
+    for ruling in overrides {
+        if let Some(id) = placeless_id(ruling) {
+            last_words.insert(id, ruling.over(last_words.get(id).copied()));
+        }
     }
-    candidate::name(candidates);
+    let mut unmatched = Vec::new();
+    for file in overrides.chunk_by(|one, next| one.file == next.file) {
+        let rulings =
+            file.iter().filter_map(|it| placeless_id(it).map_or(Some(it), |id| last_words.remove(id)));
+        unmatched.extend(apply_file(rulings, candidates, placeless));
+        candidate::name(candidates);
+    }
+    unmatched
+}
+
+/// Rows whose id is known come first. The others are matched by place and type.
+fn apply_file<'a>(
+    rulings: impl Iterator<Item = &'a Override>,
+    candidates: &mut Vec<Candidate<'a>>,
+    placeless: &mut Vec<Placeless<'a>>,
+) -> Vec<Rejected> {
     let by_id: HashMap<_, _> =
         candidates.iter().enumerate().map(|(index, it)| (it.id.clone(), index)).collect();
-    let unusable_by_id: HashMap<_, _> =
-        unusable.iter().enumerate().map(|(index, it)| (it.id.clone(), index)).collect();
+    let placeless_by_id: HashMap<_, _> =
+        placeless.iter().enumerate().map(|(index, it)| (it.id.clone(), index)).collect();
     let (mut by_place, mut relocated, mut placed) = (Vec::new(), Vec::new(), HashSet::new());
     let mut unmatched = Vec::new();
-    for ruling in overrides {
+    for ruling in rulings {
         let id = ruling.id.as_deref().unwrap_or_default();
-        // These ids are only numbers, which shift as reports come in, so the type must agree too.
-        let claims = unusable_by_id.get(id).filter(|&&index| unusable[index].hazard.may_be(ruling.hazard));
+        let is_rejection = ruling.action == OverrideAction::Reject;
         if let Some(&index) = by_id.get(id) {
             let reported = candidates[index].place;
             if let Err(fault) = rule_on(&mut candidates[index], ruling) {
@@ -44,21 +60,28 @@ pub(super) fn apply<'a>(
             } else if candidates[index].place.address() != reported.address() {
                 relocated.push(index);
             }
-        } else if let Some(&index) = claims {
-            match rule_on_unusable(&mut unusable[index], ruling, reports) {
-                Ok(Some(candidate)) => {
-                    placed.extend((!candidate.rows.is_empty()).then(|| id.to_owned()));
+        } else if let Some(&index) = placeless_by_id.get(id) {
+            if is_rejection {
+                placeless[index].struck_out_by = Some(&ruling.officer);
+                continue;
+            }
+            match with_place(&placeless[index], ruling) {
+                Ok(candidate) => {
+                    placed.insert(id);
                     relocated.push(candidates.len());
                     candidates.push(candidate);
                 }
-                Ok(None) => {}
                 Err(fault) => unmatched.push(without_effect(ruling, &fault)),
             }
-        } else if !ruling.is_unanswered || id.starts_with("no-place") && ruling.place.found.is_some() {
+        } else if is_placeless_id(id) && (is_rejection || !ruling.has_head_count()) {
+            let cause =
+                "its report is not among those without a place; to add an incident, fill in `affected`";
+            unmatched.push(without_effect(ruling, cause));
+        } else {
             by_place.push(ruling);
         }
     }
-    unusable.retain(|rejected| !placed.contains(&rejected.id));
+    placeless.retain(|it| !placed.contains(it.id.as_str()));
     relocation::merge_at_destinations(candidates, &relocated);
 
     let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
@@ -79,65 +102,33 @@ pub(super) fn apply<'a>(
 /// Applies a row to the candidate that has its id. Its place and its type, if they differ, correct the candidate's.
 fn rule_on<'a>(candidate: &mut Candidate<'a>, ruling: &'a Override) -> Result<(), String> {
     if ruling.action != OverrideAction::Reject {
-        let is_retyped = ![Hazard::Unknown, candidate.hazard].contains(&ruling.hazard);
-        if ruling.is_unanswered && !is_retyped && !relocation::is_changed(&ruling.place, candidate.place) {
-            return Ok(());
+        // A place that the officer left as a plan wrote it must not undo a move in an earlier file.
+        if !(ruling.is_place_unedited && candidate.officer_override.is_some()) {
+            let place = relocation::destination(&ruling.place, candidate.place)?;
+            let reported = candidate.place.address();
+            if place.address() != reported {
+                candidate.warning = Some(format!("{} moves it here from {reported}.", ruling.origin()));
+                candidate.is_moved = true;
+            }
+            candidate.place = place;
         }
-        let place = relocation::destination(&ruling.place, candidate.place)?;
-        if place.address() != candidate.place.address() {
-            let (row, reported) = (ruling.row, candidate.place.address());
-            candidate.warning = Some(format!("Row {row} of the overrides moves it here from {reported}."));
-        }
-        candidate.place = place;
-        if is_retyped && !candidate.hazard.is_kind_of(ruling.hazard) {
+        if !ruling.is_type_unedited && !candidate.hazard.is_kind_of(ruling.hazard) {
             candidate.hazard = ruling.hazard;
         }
     }
-    candidate.officer_override = Some(ruling);
+    candidate.officer_override = Some(ruling.over(candidate.officer_override));
     Ok(())
 }
 
-/// Applies a row to claims that had no destination, and returns the candidate that it makes by giving them one.
-fn rule_on_unusable<'a>(
-    claims: &mut Rejected,
-    ruling: &'a Override,
-    reports: &'a [(Screened, Vec<Claim>)],
-) -> Result<Option<Candidate<'a>>, String> {
-    let is_quarantined = claims.reason == "quarantined";
-    if ruling.action == OverrideAction::Reject {
-        if !is_quarantined {
-            (claims.reason, claims.message) =
-                ("struck_out".into(), format!("Struck out by {}.", ruling.officer));
-        }
-        return Ok(None);
-    }
-    let is_as_written =
-        ruling.place.name == claims.place && (claims.place.is_some() || ruling.place.point.is_none());
+/// The candidate that a row makes of a report by giving it a destination.
+fn with_place<'a>(report: &Placeless<'a>, ruling: &'a Override) -> Result<Candidate<'a>, String> {
     let place = ruling.place.found.as_ref().filter(|place| place.extent != Extent::Country);
-    if ruling.is_unanswered && (is_as_written || is_quarantined || claims.place.is_some() && place.is_none())
-    {
-        return Ok(None);
-    }
     let fault = ruling.place.fault.clone().filter(|_| ruling.place.name.is_some());
     let place = place.ok_or_else(|| fault.unwrap_or("it needs a town, or a lat and a lon".into()))?;
-
-    let rows: HashSet<_> = claims.rows.iter().collect();
-    let believed = reports.iter().filter(|(it, _)| !it.is_hostile && rows.contains(&it.report.row));
-    let mut statements: Vec<_> = believed
-        .flat_map(|(screened, all)| {
-            all.iter().map(move |claim| Statement { report: &screened.report, claim })
-        })
-        .filter(|it| it.claim.hazard == claims.hazard)
-        .filter(|it| it.claim.place.as_ref().map(|place| &place.name) == claims.place.as_ref())
-        .collect();
+    let mut statements = report.statements.clone();
     copies::deduplicate(&mut statements);
-    // Several reports with no place may be about several places, so their figures cannot be taken for this one.
-    if statements.len() > 1 {
-        statements.clear();
-    }
-    let hazard = if ruling.hazard == Hazard::Unknown { claims.hazard } else { ruling.hazard };
-    let rows = if statements.is_empty() { Vec::new() } else { claims.rows.clone() };
-    Ok(Some(Candidate { hazard, statements, rows, ..added(ruling, place, None) }))
+    let hazard = if ruling.hazard == Hazard::Unknown { report.hazard() } else { ruling.hazard };
+    Ok(Candidate { hazard, statements, rows: report.rows(), ..added(ruling, place, None) })
 }
 
 /// Applies a row by its place and type. A rejection applies to every match. A confirmation applies to the most
@@ -160,10 +151,11 @@ fn rule_by_place<'a>(
     let address = fold(&place.address());
     let mut matches = matching(&|reported| fold(&reported.address()) == address);
     if let Some(point) = ruling.place.point.filter(|_| matches.is_empty()) {
-        matches = matching(&|reported| reported.point.km_to(point) <= SAME_PLACE_KM);
+        matches = matching(&|reported| reported.point.km_to(point) <= OFFICER_POINT_KM);
     }
-    let earlier = matches.iter().find_map(|&index| candidates[index].officer_override);
-    matches.retain(|&index| candidates[index].officer_override.is_none());
+    let in_same_file = |index: usize| candidates[index].officer_override.filter(|it| it.file == ruling.file);
+    let earlier = matches.iter().find_map(|&index| in_same_file(index));
+    matches.retain(|&index| in_same_file(index).is_none());
     if let Some(earlier) = earlier.filter(|_| matches.is_empty()) {
         return Some(without_effect(ruling, &format!("row {} is about the same incident", earlier.row)));
     }
@@ -172,7 +164,7 @@ fn rule_by_place<'a>(
     }
     for &index in &matches {
         let candidate = &mut candidates[index];
-        candidate.officer_override = Some(ruling);
+        candidate.officer_override = Some(ruling.over(candidate.officer_override));
         if !is_rejection {
             candidate.place = relocation::at_point(&ruling.place, candidate.place);
         }
@@ -194,22 +186,35 @@ fn rule_by_place<'a>(
 
 /// A candidate that only the officer tells of.
 fn added<'a>(ruling: &'a Override, place: &'a Place, warning: Option<String>) -> Candidate<'a> {
-    let (id, statements, rows) = Default::default();
-    Candidate { id, hazard: ruling.hazard, place, statements, rows, officer_override: Some(ruling), warning }
+    let (id, is_moved, statements, rows) = Default::default();
+    Candidate {
+        id,
+        hazard: ruling.hazard,
+        place,
+        is_moved,
+        statements,
+        rows,
+        officer_override: Some(ruling),
+        warning,
+    }
 }
 
 fn without_effect(ruling: &Override, cause: &str) -> Rejected {
     let id = ruling.id.as_ref().map(|id| format!(" ({:?})", quote(id))).unwrap_or_default();
-    listed(ruling, format!("Row {} of the overrides{id} has no effect: {cause}.", ruling.row))
+    listed(ruling, format!("{}{id} has no effect: {cause}.", ruling.origin()))
 }
 
 /// Warns of a row that changes nothing, and lists it with the rejected claims.
 fn listed(ruling: &Override, message: String) -> Rejected {
     tracing::warn!("{message}");
     Rejected {
-        id: format!("ruling-{}", ruling.row),
+        id: match ruling.file {
+            0 => format!("ruling-{}", ruling.row),
+            file => format!("ruling-{}-{}", file + 1, ruling.row),
+        },
         hazard: ruling.hazard,
         place: ruling.place.found.as_ref().map(|place| place.name.clone()),
+        location: ruling.place.found.as_ref().map(Into::into),
         reason: "ruling_unmatched".into(),
         message,
         rows: Vec::new(),
@@ -229,8 +234,8 @@ fn unmatched_message<'a>(
         OverrideAction::Reject => "strikes nothing out",
     };
     let mut message = format!(
-        "Row {} of the overrides ({} at {}) matches no reported incident, so it {effect}.",
-        ruling.row,
+        "{} ({} at {}) matches no reported incident, so it {effect}.",
+        ruling.origin(),
         ruling.hazard.name(),
         place.address()
     );

@@ -41,6 +41,7 @@ pub(super) fn decide(
         id: candidate.id.clone(),
         hazard: candidate.hazard,
         place: Some(candidate.place.name.clone()),
+        location: Some(candidate.place.into()),
         reason: reason.into(),
         message,
         rows: candidate.rows.clone(),
@@ -79,6 +80,7 @@ pub(super) fn decide(
         id: candidate.id.clone(),
         hazard: candidate.hazard,
         place: candidate.place.clone(),
+        moved_to: candidate.is_moved.then(|| candidate.place.key()),
         severity: severity::of(&figures),
         deaths,
         injured,
@@ -114,6 +116,7 @@ pub(super) fn unless_passing_mention(
     Err(Box::new(Rejected {
         id: incident.id,
         hazard: incident.hazard,
+        location: Some((&incident.place).into()),
         place: Some(incident.place.name),
         reason: "no_harm".into(),
         message: "The disaster is confirmed, but few reports name this place, and none tells of harm there."

@@ -6,7 +6,8 @@ use super::candidate::{self, Candidate};
 use super::client::ToolClient;
 use super::context::{Planner, VerifyInputs};
 use super::guard::Screened;
-use super::{merge, officer, overlap, verdict};
+use super::merge::{self, Merged};
+use super::{officer, overlap, placeless, verdict};
 use crate::verified::{Alert, Findings, Rejected};
 use crate::{Claim, Override};
 
@@ -27,7 +28,7 @@ impl<C: ToolClient> Planner<C> {
     ) -> Findings {
         let alerts = reports.iter().filter_map(|(screened, _)| screened.alert.clone()).collect();
         let (candidates, rejected) = candidates(reports, inputs.overrides);
-        let mut findings = Findings { incidents: Vec::new(), rejected, alerts };
+        let mut findings = Findings { rejected, alerts, ..Findings::default() };
 
         let judge = async |candidate: &Candidate<'_>| {
             let inquiry = self.inquire(candidate, inputs).await;
@@ -58,6 +59,8 @@ impl<C: ToolClient> Planner<C> {
             quarantined.extend(alerts);
             progress(index + 1, candidates.len());
         }
+        // There may be so many of these that they would push the others off a plan's page.
+        findings.rejected.sort_by_key(|rejected| matches!(rejected.reason.as_str(), "no_place" | "too_wide"));
         // One page may turn up for many incidents.
         quarantined.sort_by(|one, other| one.source.cmp(&other.source));
         quarantined.dedup();
@@ -72,9 +75,9 @@ pub(super) fn candidates<'a>(
     reports: &'a [(Screened, Vec<Claim>)],
     overrides: &'a [Override],
 ) -> (Vec<Candidate<'a>>, Vec<Rejected>) {
-    let (mut candidates, mut unusable) = merge::merge(reports);
-    let mut rejected = officer::apply(overrides, reports, &mut candidates, &mut unusable);
-    rejected.extend(unusable);
+    let Merged { mut candidates, mut placeless, quarantined } = merge::merge(reports);
     candidate::name(&mut candidates);
+    let mut rejected = officer::apply(overrides, &mut candidates, &mut placeless);
+    rejected.extend(quarantined.into_iter().chain(placeless::rejected(placeless)));
     (candidates, rejected)
 }

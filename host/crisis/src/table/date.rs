@@ -10,6 +10,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::file::to_half_width;
+use super::zone;
 
 /// The months in English, Spanish, French, Portuguese and Tagalog. Three letters or more stand for one.
 const MONTHS: [&str; 12] = [
@@ -126,7 +127,7 @@ fn from_number(text: &str) -> Option<Timestamp> {
 
 fn from_text(text: &str, order: Order) -> Option<Timestamp> {
     let text = plain(text);
-    let mut seconds = 0;
+    let (mut seconds, mut rest) = (0, text.clone());
     if let Some(clock) = CLOCK.captures(&text) {
         let part = |index| clock.get(index).map_or("", |part| part.as_str());
         let [hour, minute, second, zone_hours, zone_minutes] =
@@ -138,10 +139,32 @@ fn from_text(text: &str, order: Order) -> Option<Timestamp> {
             "" => hour,
             half => hour % 12 + 12 * i64::from(half == "p"),
         };
-        let zone = (zone_hours * 60 + zone_minutes) * if part(5) == "-" { -1 } else { 1 };
+        let (before, after) = text.split_once(part(0))?;
+        let (word, after_word) = first_word(after);
+        let named = zone::offset_minutes(word);
+        let zone = match part(5) {
+            "" => named.unwrap_or(0),
+            sign => (zone_hours * 60 + zone_minutes) * if sign == "-" { -1 } else { 1 },
+        };
         seconds = (hour * 60 + minute - zone) * 60 + second;
+        rest = format!("{before} {}", if named.is_some() { after_word } else { after });
     }
-    midnight(day(&CLOCK.replace(&text, " "), order)?)?.checked_add(SignedDuration::from_secs(seconds)).ok()
+    midnight(day(&rest, order)?)?.checked_add(SignedDuration::from_secs(seconds)).ok()
+}
+
+/// The letters that a text starts with, in brackets or not, and what follows them.
+fn first_word(text: &str) -> (&str, &str) {
+    let text = text.trim_start_matches([' ', '(']);
+    let (word, rest) = text.split_at(text.find(|it: char| !it.is_alphabetic()).unwrap_or(text.len()));
+    (word, rest.trim_start_matches(')'))
+}
+
+/// The last word of a text that would be a date and a time without it.
+pub(super) fn unknown_zone(text: &str) -> Option<&str> {
+    let (time, word) = text.rsplit_once(' ')?;
+    let is_time =
+        || has_time_of_day(time) && read(time, Order::DayFirst).or(read(time, Order::MonthFirst)).is_some();
+    (text.len() <= MAX_BYTES && word.contains(char::is_alphabetic) && is_time()).then_some(word)
 }
 
 /// The number of the one month whose name starts with `word`.

@@ -17,6 +17,7 @@ mod time;
 #[cfg(test)]
 mod time_tests;
 mod workbook;
+mod zone;
 
 use std::cell::OnceCell;
 use std::fmt::Display;

@@ -189,8 +189,13 @@ impl<'a> Row<'a> {
                         None => Err("may have the day or the month first; write dates as 2024-12-31".into()),
                     }
                 }
-                (one, other) => one.or(other).ok_or_else(|| {
-                    "is not a date; write it as 2024-12-31 or 2024-12-31 14:30, or rename the column".into()
+                (one, other) => one.or(other).ok_or_else(|| match date::unknown_zone(text) {
+                    Some(zone) => format!(
+                        "ends in {}, which is not a known time zone; write its offset, such as -06:00",
+                        Quoted(zone)
+                    ),
+                    None => "is not a date; write it as 2024-12-31 or 2024-12-31 14:30, or rename the column"
+                        .into(),
                 }),
             }
         })

@@ -97,3 +97,17 @@ fn spanish_and_french_dates_are_read() {
     }
     assert_refused(times("text;date\nMud;14 jui 2021"), "is not a date");
 }
+
+#[test]
+fn a_zones_abbreviation_is_read_or_named() {
+    for cell in [
+        "2012-11-08 09:30 CST",
+        "2012-11-08 17:30 PHT",
+        "Thu Nov 08 04:30:00 EST 2012",
+        "8 Nov 2012 3:15 PM (NPT)",
+        "2012-11-08 03:30 -0600 CST",
+    ] {
+        assert_eq!(time("x", cell).as_deref(), TIME, "{cell}");
+    }
+    assert_refused(times("text;date\nMud;2012-11-08 09:30 QQT"), r#""QQT", which is not a known time zone"#);
+}

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use wardpost_model::logistics::Urgency;
 
-use crate::{Hazard, HouseholdSize, Need, OfficialStatus, Place};
+use crate::{Hazard, HouseholdSize, Need, OfficialStatus, Place, Point};
 pub use token::{Admitted, HardStop, InvalidFile, PublicKey, Signer, VerifiedIncident};
 
 /// The `version` of the files that this release writes.
@@ -28,6 +28,8 @@ pub struct Findings {
     pub rejected: Vec<Rejected>,
     /// The text that the guards quarantined.
     pub alerts: Vec<Alert>,
+    /// The files of overrides that it applied, in their order.
+    pub override_files: Vec<String>,
 }
 
 /// One event at one place.
@@ -41,6 +43,9 @@ pub struct Incident {
     /// Where it happened.
     #[serde(flatten)]
     pub place: Place,
+    /// The [`Place::key`] of its place, if an officer moved it there. Its id still has that of the reported place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved_to: Option<String>,
     /// How badly it needs help.
     pub severity: Urgency,
     /// The latest toll.
@@ -81,6 +86,11 @@ pub struct Incident {
 }
 
 impl Incident {
+    /// A key that is the same for the incidents at one place.
+    pub(crate) fn place_key(&self) -> &str {
+        self.moved_to.as_deref().or_else(|| Place::key_in(&self.id)).unwrap_or(&self.id)
+    }
+
     /// Whether anything shows that people here need help, besides that the disaster happened.
     pub(crate) fn shows_need(&self) -> bool {
         self.harm_reported
@@ -166,6 +176,9 @@ pub struct Rejected {
     pub hazard: Hazard,
     /// Where, if that is known.
     pub place: Option<String>,
+    /// Which place of that name it is.
+    #[serde(flatten)]
+    pub location: Option<Location>,
     /// The reason code.
     pub reason: String,
     /// The reason as a sentence.
@@ -174,6 +187,32 @@ pub struct Rejected {
     pub rows: Vec<usize>,
     /// The evidence that was considered.
     pub evidence: Vec<Evidence>,
+}
+
+impl Rejected {
+    /// How the id ends of an entry that stands for many reports with no destination. No override can place those.
+    pub(crate) const OTHERS: &str = "-others";
+}
+
+/// The divisions and the coordinates of a rejected claim's place.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Location {
+    /// The district that it is or is in.
+    pub district: Option<String>,
+    /// The province that it is or is in.
+    pub province: Option<String>,
+    /// An ISO 3166-1 alpha-2 code.
+    pub country: Option<String>,
+    /// Its centre.
+    #[serde(flatten)]
+    pub point: Point,
+}
+
+impl From<&Place> for Location {
+    fn from(place: &Place) -> Self {
+        let Place { district, province, country, point, .. } = place.clone();
+        Self { district, province, country, point }
+    }
 }
 
 /// Text that a guard quarantined.

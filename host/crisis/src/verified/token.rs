@@ -72,6 +72,8 @@ pub struct Admitted {
     pub rejected: Vec<Rejected>,
     /// The quarantined text, which is only shown.
     pub alerts: Vec<Alert>,
+    /// The names of the planner's files of overrides, which are only shown.
+    pub override_files: Vec<String>,
 }
 
 /// The file is not one that the planner writes.
@@ -123,6 +125,7 @@ impl Signer {
             "incidents": incidents,
             "rejected": findings.rejected,
             "alerts": findings.alerts,
+            "override_files": findings.override_files,
         });
         format!("{file:#}\n")
     }
@@ -139,6 +142,8 @@ struct File {
     rejected: Vec<Rejected>,
     #[serde(default)]
     alerts: Vec<Alert>,
+    #[serde(default)]
+    override_files: Vec<String>,
 }
 
 type Fault = (&'static str, String);
@@ -206,6 +211,7 @@ impl PublicKey {
             hard_stops,
             rejected: file.rejected,
             alerts: file.alerts,
+            override_files: file.override_files,
         })
     }
 

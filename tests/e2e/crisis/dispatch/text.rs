@@ -21,6 +21,7 @@ async fn markup_formulas_and_controls_do_nothing() {
         "source": "https://hostile.example/", "rules": [MARKUP], "severity": MARKUP, "text": format!("alert {MARKUP}"),
     });
     let project = project_with(&Findings {
+        override_files: Vec::new(),
         incidents: vec![incident("@id", 179.5, fields)],
         rejected: vec![from_value(claim).unwrap()],
         alerts: vec![from_value(alert).unwrap()],

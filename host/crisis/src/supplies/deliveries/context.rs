@@ -4,11 +4,11 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 
 use super::record::{StockCounted, day_of};
+use crate::HouseholdSize;
 use crate::gazetteer::LazyGazetteer;
 use crate::supplies::item::Item;
 use crate::supplies::starter::People;
 use crate::verified::VerifiedIncident;
-use crate::{HouseholdSize, Place};
 
 pub(in crate::supplies) struct Context<'a> {
     pub(in crate::supplies) incidents: &'a [VerifiedIncident],
@@ -28,8 +28,7 @@ pub(in crate::supplies) struct Context<'a> {
 impl Context<'_> {
     /// Names an incident's place, the same for every hazard there.
     pub(super) fn site(&self, incident: usize) -> &str {
-        let id = &self.incidents[incident].id;
-        Place::key_in(id).unwrap_or(id)
+        self.incidents[incident].place_key()
     }
 
     /// Whether an item runs down from day to day.
