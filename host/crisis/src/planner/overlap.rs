@@ -23,6 +23,10 @@ pub(super) fn count_people_once(incidents: &mut [Incident]) {
             subtract_inner_counts(incidents, wide, inside);
         }
     }
+    // A floor that is counted elsewhere leaves no figure. It does not show that nobody else is in need.
+    for incident in incidents.iter_mut().filter(|incident| incident.head_count == HeadCount::Unknown) {
+        incident.affected = incident.affected.filter(|people| *people > 0);
+    }
 }
 
 fn people(incident: &Incident) -> u64 {

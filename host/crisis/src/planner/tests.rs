@@ -236,6 +236,12 @@ fn an_increment_adds_once_and_never_lowers_a_count() {
 }
 
 #[test]
+fn the_missing_of_a_town_leave_its_province_without_a_figure() {
+    let case = reported(&["a|Flood in Oregon: 60 missing", "b|Flood in Eugene, Oregon: 60 missing"]);
+    assert_eq!([case.at("Oregon").affected, case.at("Eugene").affected], [None, Some(60)]);
+}
+
+#[test]
 fn a_quarter_is_counted_once_in_its_city() {
     let case = reported(&["a|Flood in Manila: 10,000 displaced", "b|Flood in Quiapo: 8,000 displaced"]);
     assert_eq!([case.at("Manila").affected, case.at("Quiapo").affected], [Some(2000), Some(8000)]);
