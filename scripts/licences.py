@@ -11,7 +11,9 @@ from typing import Any
 NOTICE = re.compile(r"(licen[cs]e|copying|notice|unlicense|copyright)", re.IGNORECASE)
 
 DATA = """\
-The table of place names is derived from GeoNames (https://www.geonames.org/), under CC BY 4.0.
+The table of place names is derived from GeoNames (https://www.geonames.org/), under CC BY 4.0,
+from Natural Earth (https://www.naturalearthdata.com/), which is in the public domain, and from data of
+the Philippine Statistics Authority, NAMRIA and OCHA, under CC BY 3.0 IGO.
 The data that the injection guard's weights were learnt from is credited in docs/injection-guard.md.
 """
 

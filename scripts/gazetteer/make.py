@@ -14,6 +14,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+import districts
 import philippines
 from regions import regions
 from sources import Place, divisions, packaged, towns, words
@@ -119,9 +120,10 @@ def member(lines: Iterable[str]) -> bytes:
 def main() -> None:
     all_towns = towns()
     philippines.complete(all_towns)
+    townless = districts.complete(all_towns)
     all_divisions = divisions(all_towns)
     all_regions = regions(all_towns, all_divisions, Path(sys.argv[1]))
-    places = all_towns + all_divisions + all_regions
+    places = all_towns + all_divisions + townless + all_regions
     taken: set[tuple[str, ...]] = {("".join(words(region.name)),) for region in all_regions}
     taken |= {(town.country, town.province, "".join(words(town.name))) for town in all_towns}
     around = sorted({(place.country, place.province, place.district) for place in places})

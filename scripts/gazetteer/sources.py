@@ -38,6 +38,7 @@ class Place:
     # A region's provinces and districts, and the circle that bounds it. Either may be missing.
     members: list[tuple[str, str]] = field(default_factory=list)
     radius_km: int = 0
+    geonames_id: int = 0
 
 
 def words(name: str) -> list[str]:
@@ -79,7 +80,7 @@ def towns() -> list[Place]:
     for row in newer.values():
         point = row["latitude"], row["longitude"]
         town = Place("t", row["name"], point, row["population"], row["countrycode"])
-        town.aliases = row["alternatenames"]
+        town.aliases, town.geonames_id = row["alternatenames"], row["geonameid"]
         found.append(town)
         north, east = cell(point)
         near = [

@@ -1,5 +1,6 @@
 //! Decides which places a report tells of, from its text, its location column and its coordinates.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::attribution;
@@ -65,7 +66,8 @@ impl Locator {
         // In a feed, a stray name in mid-sentence is mostly a broadcaster's or a headline's, and takes no toll.
         let is_stray = |it: &Mention<'_>| {
             let is_put = words::before(words, it.start).take(3).any(|word| word.has(Cue::Locative));
-            let is_bare = it.start > 0 && !words[it.start].is_tag && !is_put;
+            let has_address = it.end - it.start > it.entry.words;
+            let is_bare = it.start > 0 && !words[it.start].is_tag && !is_put && !has_address;
             is_bare && !it.is_harmed && self.region.seldom_names(it.entry) && !places::is_scene(words, it)
         };
         // The hashtag of a feed's own country is on everything in it.
@@ -84,6 +86,36 @@ impl Locator {
             }
         }
         subjects
+    }
+
+    /// The place that a model gives as `address`, which the words in `span` name. There is
+    /// none if the name is a dateline, a source's seat, a part of a longer name or the like.
+    pub(super) fn answered(
+        &self,
+        text: &str,
+        words: &[Word<'_>],
+        span: Range<usize>,
+        address: &str,
+    ) -> Option<Place> {
+        let mut mentions = places::read(words, &self.gazetteer, &self.region);
+        let index = mentions.partition_point(|it| it.start < span.start);
+        // The rules know the batch's region, which settles more names than the gazetteer alone can.
+        if mentions.get(index).is_none_or(|it| it.start != span.start) {
+            let overlaps = mentions.iter().any(|it| it.start < span.end && span.start < it.end);
+            if overlaps || places::is_misread(words, &self.gazetteer, span.start) {
+                return None;
+            }
+            let (entry, Range { start, end }) = (self.gazetteer.find_entry(address).ok()?, span.clone());
+            mentions.insert(
+                index,
+                Mention { start, end, entry, is_certain: false, is_address: false, is_harmed: false },
+            );
+        }
+        let subjects = places::without_asides(text, words, &attribution::subjects(&mentions));
+        subjects
+            .iter()
+            .any(|it| (it.start..it.end).contains(&span.start))
+            .then(|| mentions[index].entry.place())
     }
 
     /// Whether the file places a report apart from its text.
@@ -105,16 +137,29 @@ impl Locator {
 
     /// Whether a place with no figure or need of its own gets a claim. It does not if the report also names a place
     /// inside it, or names one in the batch's region while this one is outside. Nor does a place
-    /// that a feed names in passing.
-    pub(super) fn is_affected(&self, subject: &Mention<'_>, subjects: &[Mention<'_>]) -> bool {
+    /// that a feed names in passing. `has_harm` says whether the report tells of any harm.
+    pub(super) fn is_affected(
+        &self,
+        words: &[Word<'_>],
+        subject: &Mention<'_>,
+        subjects: &[Mention<'_>],
+        has_harm: bool,
+    ) -> bool {
         let is_home = |entry| self.gazetteer.is_in_area(entry) || self.region.has_country(entry);
         let entry = subject.entry;
-        if !subject.is_harmed && self.region.seldom_names(entry) {
+        // "Strong in Liberia" tells of no harm, but its severity would pass for some.
+        let is_only_strong = !has_harm && words.iter().any(|word| word.has(Cue::Grave));
+        let is_passing = |it: &Mention<'_>| {
+            let is_located =
+                places::is_located(words, it) && !is_only_strong && !self.region.is_remote(it.entry);
+            !it.is_harmed && !is_located && self.region.seldom_names(it.entry)
+        };
+        if is_passing(subject) {
             return false;
         }
         let is_remote = self.region.is_remote(entry);
         !subjects.iter().any(|other| {
-            entry.contains(other.entry) && (other.is_harmed || !self.region.seldom_names(other.entry))
+            entry.contains(other.entry) && !is_passing(other)
                 || is_home(other.entry) && !is_home(entry)
                 || is_remote && self.region.has_province(other.entry)
         })

@@ -176,7 +176,9 @@ impl Extractor {
         for (index, need) in needs {
             gathered.at(attribution::place_of(words, &subjects, index)).needs.insert(need);
         }
-        for subject in subjects.iter().filter(|it| self.locator.is_affected(it, &subjects)) {
+        for subject in
+            subjects.iter().filter(|it| self.locator.is_affected(words, it, &subjects, stance.affirms_harm()))
+        {
             gathered.at(Some(subject));
         }
         if gathered.0.is_empty() {
@@ -272,8 +274,9 @@ struct Gathered<'g>(Vec<AtPlace<'g>>);
 
 impl<'g> Gathered<'g> {
     fn at(&mut self, mention: Option<&Mention<'g>>) -> &mut AtPlace<'g> {
-        let is_there = |known: &AtPlace<'g>| {
-            known.mention.zip(mention).is_none_or(|(known, mention)| known.entry.is_same(mention.entry))
+        let is_there = |known: &AtPlace<'g>| match (known.mention, mention) {
+            (Some(known), Some(mention)) => known.entry.is_same(mention.entry),
+            (known, mention) => known.is_none() && mention.is_none(),
         };
         let index = self.0.iter().position(is_there).unwrap_or_else(|| {
             self.0.push(AtPlace { mention: mention.copied(), tolls: Vec::new(), needs: BTreeSet::new() });

@@ -20,7 +20,11 @@ S: critical, high, moderate, low or unknown.
 N: a number of people that the report states, or null. Families and homes are not people. Of a range, give the lower end.
 F: a number of families or households in need that the report states, or null. Do not turn it into people.
 D: water, food, shelter, medical or rescue.
+A dateline, and the place where a source sits, are not struck.
 Denials, sympathy, forecasts, jokes and figures of speech are not claims: answer {"claims":[]}."#;
+
+/// How many occurrences of a name are tried, since each costs a reading of the report.
+const MAX_OCCURRENCES: usize = 4;
 
 #[derive(Deserialize)]
 struct Answer {
@@ -65,15 +69,13 @@ impl Extractor {
         let numbers =
             numbers::read(&words).into_iter().filter(|number| modalities[number.start] == Modality::Stated);
         let numbers: HashSet<u64> = numbers.map(|number| number.value).collect();
-        let mentions = places::read(&words, &self.locator.gazetteer, &self.locator.region);
         let place = |address: &str| -> Option<Place> {
             let name = fold(address.split(',').next()?);
-            let start = (0..words.len()).find(|start| spells(&words[*start..], &name))?;
-            // The rules know the batch's region, which settles more names than the gazetteer alone can.
-            let mentioned = mentions.iter().find(|mention| mention.start == start);
-            mentioned
-                .map(|mention| mention.entry.place())
-                .or_else(|| self.locator.gazetteer.find(address).ok())
+            let spans =
+                (0..words.len()).filter_map(|start| Some(start..start + spelling(&words[start..], &name)?));
+            spans
+                .take(MAX_OCCURRENCES)
+                .find_map(|span| self.locator.answered(&report.text, &words, span, address))
         };
         let stated = |figure: Option<u64>| figure.filter(|figure| numbers.contains(figure));
         let by_rules = self.claims(report);
@@ -112,11 +114,40 @@ impl Extractor {
     }
 }
 
-/// Whether the first few of `words` make up the folded `name`.
-fn spells(words: &[words::Word<'_>], name: &str) -> bool {
+/// How many of the first `words` make up the folded `name`, if they do.
+fn spelling(words: &[words::Word<'_>], name: &str) -> Option<usize> {
     let rests = words.iter().take(places::NAME_WORDS).scan(name, |rest, word| {
         *rest = rest.strip_prefix(&word.key)?;
         Some(*rest)
     });
-    { rests }.any(str::is_empty)
+    { rests }.position(str::is_empty).map(|last| last + 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::Gazetteer;
+
+    #[test]
+    fn a_model_is_not_believed_about_a_place_that_is_not_struck() {
+        let extractor = Extractor::new(Arc::new(Gazetteer::new(Some("PH"), vec![]).unwrap()), &[]);
+        for (text, answered, is_believed) in [
+            ("MANILA (wire) - Typhoon leaves 900 homeless in the south", "Manila", false),
+            ("MANILA: Typhoon leaves 900 homeless in the hills", "Manila", false),
+            ("Typhoon in Cateel: 900 homeless, according to OCHA in Manila", "Manila", false),
+            ("Typhoon in New Tacloban: 900 homeless", "Tacloban", false),
+            ("Typhoon in New Bataan: 900 homeless", "Bataan", false),
+            ("Typhoon in Cateel: 900 homeless, according to OCHA in Manila", "Cateel", true),
+            ("MANILA (wire) - Floods leave 900 homeless in Manila", "Manila", true),
+            ("Quake in Loon, Bohol: 900 homeless", "Bohol", true),
+            ("We saw 900 homeless, all of them cateel folk", "Cateel", true),
+        ] {
+            let report = Report { text: text.into(), ..Report::default() };
+            let answer = format!(r#"{{"claims":[{{"place":"{answered}","affected":900}}]}}"#);
+            let place = extractor.validated(&answer, &report).unwrap().remove(0).place;
+            assert_eq!(place.map(|it| it.name), is_believed.then(|| answered.into()), "{text}");
+        }
+    }
 }

@@ -76,6 +76,10 @@ impl Gazetteer {
 
     /// The place that a name means, such as `Moore`, `Moore, Oklahoma` or a [`Place::address`].
     pub fn find(&self, address: &str) -> Result<Place, PlaceError> {
+        self.find_entry(address).map(Entry::place)
+    }
+
+    pub(crate) fn find_entry(&self, address: &str) -> Result<&Entry, PlaceError> {
         let mut alternatives = self.candidates(address);
         let mut narrow = |is_preferred: &dyn Fn(&Entry) -> bool| {
             if alternatives.iter().any(|entry| is_preferred(entry)) {
@@ -93,7 +97,7 @@ impl Gazetteer {
             !is_same_area && best.weight - entry.weight < CLEAR_LEAD
         });
         if alternatives.is_empty() {
-            return Ok(best.place());
+            return Ok(best);
         }
         let alternatives =
             [best].into_iter().chain(alternatives).take(MAX_ALTERNATIVES).map(|it| it.place().address());

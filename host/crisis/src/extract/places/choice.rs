@@ -6,7 +6,7 @@ use super::super::words::{Gap, Word, after, before};
 use super::compound::Phrase;
 use super::context::{Kind, NameContext};
 use super::contradiction::{self, BESIDE_KM};
-use super::lexicon::{BEARING, DIVISION, HAMLET, TOWN, WITHIN};
+use super::lexicon::{BEARING, DIVISION, HAMLET, TOWN, WITHIN, has_case};
 use super::mention::Mention;
 use super::names::{self, Name};
 use crate::gazetteer::{Ambiguity, Entry, Gazetteer, fold};
@@ -36,8 +36,7 @@ pub(in super::super) fn read_with<'g>(
     region: &Region,
     hints: Hints<'g>,
 ) -> Vec<Mention<'g>> {
-    let has_case = hints.is_address
-        || words.iter().any(|word| word.key.len() > 3 && word.text.starts_with(char::is_lowercase));
+    let has_case = hints.is_address || has_case(words);
     let names = whole_names(words, names::find(words, gazetteer), has_case);
     let has_capitals = !hints.is_address && words.iter().any(|word| word.is_capital() && word.is_joined());
     let reader = Reader { words, names: &names, gazetteer, region, hints, has_case, has_capitals };
@@ -68,6 +67,13 @@ pub(in super::super) fn read_with<'g>(
         mentions.push(mention);
     }
     mentions
+}
+
+/// Whether word `index` is in a known name that here is a part of a longer one, or a person's, or an agency's.
+pub(in super::super) fn is_misread(words: &[Word<'_>], gazetteer: &Gazetteer, index: usize) -> bool {
+    let names = names::find(words, gazetteer);
+    names.iter().any(|name| (name.start..name.end).contains(&index))
+        && !whole_names(words, names, has_case(words)).iter().any(|name| name.start == index)
 }
 
 /// Leaves out the names that are parts of longer ones, or people's, or agencies'.
@@ -169,7 +175,7 @@ impl<'g> Reader<'_, 'g> {
             let is_hamlet = before(words, name.start).next().is_some_and(|word| HAMLET.has(word))
                 && !(entry.is_added || is_within || neighbour_km <= BESIDE_KM || self.is_on_hint(entry));
             let is_meant = !is_hamlet
-                && !self.is_plain_word(name, entry)
+                && !self.is_plain_word(name, entry, is_qualified)
                 && (is_beside
                     || is_spelled_out(entry)
                     || !is_compound && !is_stray && context.accepts(entry, is_near, is_home, is_abroad));
@@ -264,7 +270,7 @@ impl<'g> Reader<'_, 'g> {
     }
 
     /// Whether the words mean what they say: a bearing in "West Texas", or a noun in "ang oras".
-    fn is_plain_word(&self, name: &Name<'_>, entry: &Entry) -> bool {
+    fn is_plain_word(&self, name: &Name<'_>, entry: &Entry, is_qualified: bool) -> bool {
         let word = &self.words[name.start];
         let is_before_province = || {
             let next =
@@ -287,7 +293,7 @@ impl<'g> Reader<'_, 'g> {
                 && self.has_capitals
         };
         let is_bearing = name.end - name.start == 1 && BEARING.has(word) && !self.region.has_town(entry);
-        !entry.is_added && (is_bearing && is_before_province() || is_noun())
+        !entry.is_added && (is_bearing && is_before_province() || !is_qualified && is_noun())
     }
 }
 

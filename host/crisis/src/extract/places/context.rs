@@ -2,7 +2,7 @@
 
 use super::super::vocabulary::Cue;
 use super::super::words::{Gap, Word, after, before};
-use super::lexicon::{AT, DIVISION, SAYS, TOWN, WITHIN, tells_of_harm};
+use super::lexicon::{AT, DIVISION, GOVERNOR, SAYS, TOWN, WITHIN, tells_of_harm};
 use super::names::Name;
 use crate::Extent;
 use crate::gazetteer::{Ambiguity, Entry};
@@ -44,8 +44,9 @@ impl NameContext {
             is_division.then_some(Kind::Division).or(TOWN.has(word).then_some(Kind::Town))
         };
         let heading = before(words, name.start).take(2).find(|word| !WITHIN.has(word));
+        let governed = next.filter(|word| GOVERNOR.has(word)).map(|_| Kind::Division);
         Self {
-            called: next.and_then(kind).or(heading.and_then(kind)),
+            called: next.and_then(kind).or(heading.and_then(kind)).or(governed),
             is_heading: words.get(name.end).is_some_and(|word| word.gap < Gap::Stop && tells_of_harm(word)),
             is_capital: first.is_capital(),
             is_tag: first.is_tag,

@@ -37,6 +37,11 @@ pub(super) fn is_figure(word: &Word<'_>) -> bool {
     word.key.starts_with(|letter: char| letter.is_ascii_digit())
 }
 
+/// Whether capitals mark names. They do not in a headline that has them on every word.
+pub(super) fn has_case(words: &[Word<'_>]) -> bool {
+    words.iter().any(|word| word.key.len() > 3 && word.text.starts_with(char::is_lowercase))
+}
+
 // Parts of longer names.
 
 pub(super) static SAINT: WordList = WordList::new("san santa santo sao saint sainte st ste sta sto");
@@ -105,6 +110,8 @@ pub(super) static DIVISION: WordList = WordList::new(
 pub(super) static TOWN: WordList = WordList::new(
     "city town village municipality ciudad municipio pueblo ville commune cidade lungsod bayan",
 );
+/// Follows the name of a division, since a town has no such office.
+pub(super) static GOVERNOR: WordList = WordList::new("gov governor provincial");
 /// May stand between a town and its province.
 pub(super) static WITHIN: WordList = WordList::new("in en dans sa em on of de del du ng");
 pub(super) static AND: WordList = WordList::new("and or y e o et ou at");
@@ -121,13 +128,35 @@ pub(super) static SPOKESPERSON: WordList = WordList::new(
      forecasters bureau council headquarters embassy police military president seismologists autoridades
      funcionarios gobierno portavoz vocero ministerio autorites responsables gouvernement opisyal awtoridad",
 );
+/// A word in the name of a source that may speak of anywhere.
+pub(super) static ORGANISATION: WordList = WordList::new(
+    "cross crescent cruz croix croissant civil civile onu ocha unicef unhcr wfp fema ngo ong charity organisation
+     organization organizacion oficina agencia agence ministere governo autoridade correspondent corresponsal
+     correspondant newspaper radio media diario periodico journal sources coordinator director representative",
+);
+/// A source that seldom speaks of another town than its own.
+pub(super) static LOCAL_SOURCE: WordList = WordList::new(
+    "mayor alcalde alcaldesa alcaldia maire mairie prefeito prefeitura sindaco governor gobernador gouverneur sheriff
+     police policia firefighters bomberos pompiers bombeiros hospital hopital doctors",
+);
+/// Comes before a source, and never before the news itself.
+pub(super) static CITES: WordList = WordList::new(
+    "according segun selon ayon segundo secondo menurut acuerdo acordo citing quoting source fuente fonte",
+);
+/// Land that is away from the town where a story is filed.
+pub(super) static OUTLYING: WordList = WordList::new(
+    "hills mountains mountain highlands countryside interior villages provinces districts islands coast remote rural
+     north south east west northeast northwest southeast southwest sierra montanas aldeas provincias norte sur
+     oriente occidente montagnes collines campagnes nord sud ouest montanhas aldeias kabundukan probinsya",
+);
 /// Comes before "in" and the place where something was said.
 pub(super) static AUDIENCE: WordList =
     WordList::new("reporters journalists conference briefing based speaking periodistas prensa presse");
 pub(super) static SAYS: WordList = WordList::new(
     "said says say told tells announced announces confirmed confirms confirm reported reports report warned warns
      estimate estimates estimated dijo dijeron dice dicen informo informaron informan anuncio anunciaron confirmo
-     confirmaron reportan declare indique annonce annoncent selon sinabi",
+     confirmaron reportan declare indique annonce annoncent selon sinabi
+     informa reporto reporta indico senalo preciso aseguro affirme rapporte precise informou disse afirmou",
 );
 pub(super) static AUXILIARY: WordList = WordList::new("is are has have had will to also ha han a ont");
 pub(super) static FROM: WordList =

@@ -5,19 +5,21 @@ mod compound;
 mod context;
 mod contradiction;
 mod dateline;
+mod elsewhere;
 mod lexicon;
 mod mention;
 mod names;
 mod role;
+mod source;
 #[cfg(test)]
 mod tests;
 
 use std::ops::Range;
 
-pub(super) use self::choice::{Hints, read_with};
+pub(super) use self::choice::{Hints, is_misread, read_with};
 pub(super) use self::mention::Mention;
 pub(super) use self::names::{MAX_NAMES, NAME_WORDS};
-pub(super) use self::role::{is_scene, without_asides};
+pub(super) use self::role::{is_located, is_scene, without_asides};
 use super::region::Region;
 use super::words::Word;
 use crate::Gazetteer;

@@ -4,11 +4,13 @@
 use super::super::vocabulary::Cue;
 use super::super::words::{Gap, Word, after, before};
 use super::dateline::{self, Dateline};
+use super::elsewhere::has_unknown_place;
 use super::lexicon::{
     AID, AND, ARTICLE, AT, AUDIENCE, AUXILIARY, DIVISION, ELSEWHERE, FELT, FROM, GIVES, KILOMETRES, MILES,
-    MOVED, NEAR, PLEA, SAYS, SPOKESPERSON, TO, TOWN, WITHIN, is_figure, is_harm, tells_of_harm,
+    MOVED, NEAR, PLEA, SAYS, SPOKESPERSON, TO, TOWN, WITHIN, has_case, is_figure, is_harm, tells_of_harm,
 };
 use super::mention::Mention;
+use super::source::{self, Source};
 use crate::Extent;
 use crate::gazetteer::{Entry, fold};
 
@@ -35,6 +37,7 @@ pub(in super::super) fn without_asides<'g>(
     subjects: &[Mention<'g>],
 ) -> Vec<Mention<'g>> {
     let has_harm = words.iter().any(is_harm);
+    let sources = Vec::from_iter(subjects.iter().map(|it| source_at(words, it)));
     let mut roles: Vec<Role> = Vec::new();
     let mut listed = Role::Subject;
     for (index, subject) in subjects.iter().enumerate() {
@@ -42,13 +45,34 @@ pub(in super::super) fn without_asides<'g>(
             subjects[..index].last().is_some_and(|previous| continues_list(words, previous, subject));
         let own = role_in_sentence(words, subject, has_harm);
         listed = if is_listed && own == Role::Subject { listed } else { own };
-        roles.push(match dateline::at(text, words, subject) {
-            Some(Dateline::Certain) => Role::Aside,
-            Some(Dateline::Possible) => role_of_source(words, subject, subjects.get(index + 1)),
-            None if is_speaking(words, subject) => role_of_source(words, subject, subjects.get(index + 1)),
-            None if heads_news_of_another(words, subject, subjects.get(index + 1)) => Role::Aside,
-            None => listed,
+        let next = subjects.get(index + 1);
+        roles.push(match (dateline::at(text, words, subject), sources[index]) {
+            (Some(Dateline::Certain), _) => Role::Aside,
+            _ if heads_news_of_another(words, subjects, &sources, index) => Role::Aside,
+            (Some(Dateline::Possible), _) | (None, Some(Source::Wide)) => {
+                role_of_source(words, subject, next)
+            }
+            (None, _) => listed,
         });
+    }
+    // A source speaks of the place that the report names apart from it.
+    if sources.iter().any(Option::is_some) {
+        let has_scene = subjects.iter().zip(&roles).zip(&sources).any(|((subject, role), source)| {
+            *role == Role::Subject
+                && source.is_none()
+                && subject.entry.extent < Extent::Country
+                && is_put(words, subject)
+        }) || has_unknown_place(words, 0..words.len(), subjects);
+        for (index, subject) in subjects.iter().enumerate() {
+            let follows_source = index > 0
+                && sources[index - 1].is_some()
+                && roles[index - 1] == Role::Aside
+                && subject.start > subjects[index - 1].end
+                && continues_list(words, &subjects[index - 1], subject);
+            if follows_source || has_scene && sources[index].is_some() && !adds_own_news(words, subject) {
+                roles[index] = Role::Aside;
+            }
+        }
     }
     let with_roles = || subjects.iter().zip(&roles);
     let is_replaced = |fallback: &Mention<'_>| {
@@ -64,6 +88,30 @@ pub(in super::super) fn without_asides<'g>(
         Role::Aside => false,
     });
     kept.map(|(subject, _)| Mention { is_harmed: is_harmed(words, subject), ..*subject }).collect()
+}
+
+fn source_at(words: &[Word<'_>], subject: &Mention<'_>) -> Option<Source> {
+    is_speaking(words, subject)
+        .then_some(Source::Wide)
+        .or_else(|| source::at(words, subject.start, subject.end, has_case(words)))
+}
+
+/// Whether the wording puts something at the place: "in Lima", "Lima flood" or "Lima: 20 dead".
+fn is_put(words: &[Word<'_>], subject: &Mention<'_>) -> bool {
+    lead(words, subject).next().is_some_and(|word| AT.has(word) || tells_of_harm(word))
+        || words
+            .get(subject.end)
+            .is_some_and(|word| word.gap < Gap::Stop && !word.is_tag && tells_of_harm(word))
+}
+
+/// Whether a source opens a sentence with a figure of its own, after another place has had one: "300 homeless in
+/// Ica. Police in Pisco said 200 were evacuated."
+fn adds_own_news(words: &[Word<'_>], subject: &Mention<'_>) -> bool {
+    let opening = words[..=subject.start].iter().rposition(|word| word.gap == Gap::Stop).unwrap_or(0);
+    let mut later = words[subject.end..].iter().take_while(|word| word.gap != Gap::Stop);
+    words[..opening].iter().any(is_figure)
+        && !words[opening..subject.start].iter().any(tells_of_harm)
+        && later.any(is_figure)
 }
 
 /// Whether a harm or a need is put at the place, or is said of it directly after its name.
@@ -84,6 +132,18 @@ fn is_harmed(words: &[Word<'_>], subject: &Mention<'_>) -> bool {
             && later.take_while(|word| word.gap < Gap::Stop).any(is_firm)
 }
 
+/// Whether the wording says that something is at the place, or at the list that it is in.
+pub(in super::super) fn is_located(words: &[Word<'_>], subject: &Mention<'_>) -> bool {
+    let is_item = |word: &&Word<'_>| AND.has(word) && word.key != "at";
+    let mut earlier = lead(words, subject).peekable();
+    if earlier.next_if(is_item).is_some() {
+        while earlier.next_if(|word| word.is_capital() && word.cues.is_empty()).is_some() {}
+    }
+    earlier
+        .next()
+        .is_some_and(|word| AT.has(word) || is_harm(word) || word.is_among(&["entre", "between", "over"]))
+}
+
 /// Whether the report says in so many words that harm is at this place, and does not name it in passing.
 pub(in super::super) fn is_scene(words: &[Word<'_>], subject: &Mention<'_>) -> bool {
     let mut earlier = lead(words, subject);
@@ -96,7 +156,7 @@ pub(in super::super) fn is_scene(words: &[Word<'_>], subject: &Mention<'_>) -> b
     !words[subject.start].is_tag
         && role_in_sentence(words, subject, false) != Role::Aside
         && !is_destination(words, subject)
-        && !is_speaking(words, subject)
+        && source_at(words, subject).is_none()
         && (is_at && (preposition.is_some_and(tells_of_harm) || earlier.any(tells_of_harm))
             || is_told_after && (is_at || preposition.is_none_or(|word| AND.has(word))))
 }
@@ -138,16 +198,42 @@ fn role_of_source(words: &[Word<'_>], subject: &Mention<'_>, next: Option<&Menti
     }
 }
 
-/// Whether a large city only opens a sentence about another place, as in "Lima: quake kills 20 in Ica".
-fn heads_news_of_another(words: &[Word<'_>], subject: &Mention<'_>, next: Option<&Mention<'_>>) -> bool {
-    next.is_some_and(|next| {
-        is_hub(subject.entry)
-            && words[subject.start].gap == Gap::Stop
-            && [Gap::Colon, Gap::Pause].contains(&words[subject.end].gap)
-            && words[subject.end..=next.start].iter().skip(1).all(|word| word.is_joined() && !AND.has(word))
-            && before(words, next.start).next().is_some_and(|word| AT.has(word))
-            && !next.entry.contains(subject.entry)
-    })
+/// Whether a town only heads news of another place, as in "Lima: quake kills 20 in Ica" or "LIMA: quake kills 20 in
+/// the hills". A field report has such a heading too, so an unknown place counts only after a large city or capitals.
+fn heads_news_of_another(
+    words: &[Word<'_>],
+    subjects: &[Mention<'_>],
+    sources: &[Option<Source>],
+    index: usize,
+) -> bool {
+    let subject = &subjects[index];
+    let (first, entry) = (&words[subject.start], subject.entry);
+    let is_heading = entry.extent == Extent::Town
+        && first.gap == Gap::Stop
+        && words.get(subject.end).is_some_and(|word| [Gap::Colon, Gap::Pause].contains(&word.gap));
+    if !is_heading {
+        return false;
+    }
+    let is_capitals = has_case(words) && !first.text.contains(char::is_lowercase);
+    // A story runs to the end of its sentence, or further if a newsroom filed it,
+    // but in "Lima: 20 dead, 5 hurt in Ica" the dead are Lima's.
+    let is_story = is_capitals && !is_figure(&words[subject.end]);
+    let goes_on = |pair: &&[Word<'_>]| match pair[1].gap {
+        Gap::Stop => is_story && is_hub(entry),
+        _ => {
+            is_story
+                || pair[1].is_joined() && !(AND.has(&pair[0]) && (is_figure(&pair[1]) || AT.has(&pair[1])))
+        }
+    };
+    let end = subject.end + 1 + words[subject.end..].windows(2).take_while(goes_on).count();
+    let mut later = subjects.iter().zip(sources).skip(index + 1).take_while(|(next, _)| next.start < end);
+    later.any(|(next, source)| {
+        source.is_none()
+            && (lead(words, next).next().is_some_and(|word| AT.has(word))
+                || words[next.start - 1].key == "on")
+            && role_in_sentence(words, next, true) == Role::Subject
+            && (!next.entry.contains(entry) || is_capitals && is_hub(entry))
+    }) || (is_capitals || is_hub(entry)) && has_unknown_place(words, subject.end..end, subjects)
 }
 
 /// Whether it has newsrooms and offices that speak of other places.
@@ -212,7 +298,16 @@ fn role_in_sentence(words: &[Word<'_>], subject: &Mention<'_>, has_harm: bool) -
     let is_hometown = earlier.first().is_none_or(|word| !word.has(Cue::Locative))
         && after(words, subject.end - 1).next().is_some_and(|word| word.has(Cue::Person));
     let km = distance_km(words, subject);
-    if gives || is_origin || is_elsewhere || is_felt && !has_harm || km.is_some_and(|km| km > AT_TOWN_KM) {
+    let is_from_city = is_hub(subject.entry)
+        && earlier.first().is_some_and(|word| word.key == "a")
+        && after(words, subject.end - 1).next().is_some_and(|word| word.has(Cue::Person));
+    if gives
+        || is_origin
+        || is_elsewhere
+        || is_from_city
+        || is_felt && !has_harm
+        || km.is_some_and(|km| km > AT_TOWN_KM)
+    {
         Role::Aside
     } else if is_felt || is_near || is_hometown || km.is_some() || is_destination(words, subject) {
         Role::Fallback

@@ -46,6 +46,25 @@ fn the_location_column_and_the_coordinates_settle_a_namesake() {
 }
 
 #[test]
+fn a_figure_stays_with_its_own_place() {
+    let extractor = Extractor::new(Arc::new(Gazetteer::new(Some("NP"), vec![]).unwrap()), &[]);
+    for (text, expected) in [
+        ("Flood in Pokhara: 2,000 displaced and in Butwal 3,000", Some("Pokhara")),
+        ("Flood in Pokhara: 2,000 displaced, in Butwal 3,000", Some("Pokhara")),
+        ("Flood in Pokhara: 2,000 displaced and 3,000 in Butwal", Some("Pokhara")),
+        ("Flood in Pokhara: 2,000 displaced and 3,000 displaced in Butwal", Some("Pokhara")),
+        ("Inundación en Pokhara: 2.000 damnificados y en Biratnagar 3.000", Some("Pokhara")),
+        ("Flood in Gandaki: 2,000 displaced and 30 injured in Pokhara", Some("Pokhara")),
+        ("Flood kills 3 in Pokhara; 2,000 evacuated", Some("Pokhara")),
+        ("Flood: 50 missing (20 in Butwal, 30 in Pokhara); 2,000 evacuated", None),
+        ("Flood in Gandaki: 50 missing (20 in Gorkha, 30 in Pokhara); 2,000 evacuated", Some("Gandaki")),
+    ] {
+        let claim = extractor.claims(&report(text)).into_iter().find(|it| it.affected == Some(2000));
+        assert_eq!(claim.map(|it| it.place.map(|it| it.name)), Some(expected.map(String::from)), "{text}");
+    }
+}
+
+#[test]
 fn west_texas_is_the_town_where_other_reports_say_so() {
     let batch = ["Explosion in West, Texas", "Homes destroyed in West, TX"].map(report);
     assert_eq!(names(&places(None, &batch, &report("West Texas explosion kills 14"))), "West");
@@ -75,5 +94,8 @@ fn in_a_feed_a_seldom_named_place_needs_harm_of_its_own() {
     assert_eq!(claimed("Flooding in Boulder"), "Boulder");
     assert_eq!(claimed("Impact of the floods ripples to Aspen"), "");
     assert_eq!(claimed("Homes destroyed by the flood in Lyons"), "Lyons");
+    assert_eq!(claimed("The river in Milliken. The bridge is damaged by the flood"), "Milliken");
+    assert_eq!(claimed("Flood in Milliken"), "Milliken");
+    assert_eq!(claimed("Flood, we need rescue now milliken colorado"), "Milliken");
     assert_eq!(claimed("Flood kills 3, says CBS Denver / Fort Collins"), "");
 }
