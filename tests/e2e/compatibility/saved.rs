@@ -250,3 +250,26 @@ async fn a_verified_file_of_format_1_still_gives_its_plan() {
     }
     assert!(then["shipments"][0].is_object() && keeps(&then, &now), "{now:#}");
 }
+
+#[tokio::test]
+async fn a_verified_file_of_format_2_gives_its_plan_and_that_plan_counts_as_delivered() {
+    let (project, verified) = (Project::new(), saved("crisis-2/verified.json"));
+    for name in ["verified.json", "stock.csv", "plan.json", "plan.csv"] {
+        project.write(name, saved(&format!("crisis-2/{name}")));
+    }
+    let trust = format!("--trust={}", json(&verified)["public_key"].as_str().unwrap());
+    let allocate = ["crisis", "allocate", "verified.json", "--stock", "stock.csv", &trust, "--out"];
+    let plan = |folder: &str| json(&fs::read(project.path(&format!("{folder}/plan.json"))).unwrap());
+
+    project.run(&[&allocate[..], &["again"]].concat()).await.exits(0);
+    let (then, now) = (json(&saved("crisis-2/plan.json")), plan("again"));
+    assert!(then["shipments"][0].is_object());
+    for part in ["shipments", "totals", "items", "depots"] {
+        assert!(keeps(&then[part], &now[part]), "{part}: {now:#}");
+    }
+
+    for (delivered, folder) in [("plan.json", "after-json"), ("plan.csv", "after-csv")] {
+        project.run(&[&allocate[..], &[folder, "--delivered", delivered]].concat()).await.exits(0);
+        assert_eq!(plan(folder)["totals"]["already_supplied"], then["totals"]["served"], "{delivered}");
+    }
+}

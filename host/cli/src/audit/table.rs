@@ -29,7 +29,7 @@ fn why(event: &Event) -> String {
             let outcome = match plan.optimal {
                 _ if shipments == 0 => "nothing ships".into(),
                 true => format!("{}: optimal", plan.allocator),
-                false => format!("{}: not optimal", plan.allocator),
+                false => format!("{}: not proved optimal", plan.allocator),
             };
             let stops = if hard_stops > 0 { format!("; hard stops: {hard_stops}") } else { String::new() };
             format!("{served} of {} supplied ({outcome}){stops}", incidents.saturating_add(hard_stops))

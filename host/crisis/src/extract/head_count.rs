@@ -1,12 +1,10 @@
 //! Chooses the head count among the numbers that one report gives for one place.
 
 use super::counted::TollKind;
-use super::numbers::MAX_VALUE;
+use super::numbers::{MAX_VALUE, MIN_HEAD_COUNT};
 use super::tolls::Toll;
 use crate::HouseholdSize;
 
-/// The smallest count that may be of all the people in need. Fewer are a group that someone saw.
-pub(crate) const MIN_HEAD_COUNT: u64 = 50;
 /// The people in a family, for two numbers to be of the same people.
 const PLAUSIBLE_SIZES: (u64, u64) = (2, 10);
 

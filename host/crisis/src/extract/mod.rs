@@ -31,9 +31,9 @@ use std::sync::Arc;
 use wardpost_model::logistics::Urgency;
 
 use self::counted::TollKind;
-pub(crate) use self::head_count::MIN_HEAD_COUNT;
 use self::locator::Locator;
 use self::modality::Modality;
+pub(crate) use self::numbers::MIN_HEAD_COUNT;
 use self::places::Mention;
 pub(crate) use self::severity::{more_severe, of_tolls as severity_of_tolls};
 use self::stance::Stance;

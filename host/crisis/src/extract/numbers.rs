@@ -6,6 +6,9 @@ use super::words::{Gap, Word, after, before};
 
 /// The limit on a number: more people than there are.
 pub(super) const MAX_VALUE: u64 = 10_000_000_000;
+
+/// The smallest count that may be of all the people in need. Fewer are a group that someone saw.
+pub(crate) const MIN_HEAD_COUNT: u64 = 50;
 /// The most words that are searched for what a number measures.
 const REACH: usize = 11;
 

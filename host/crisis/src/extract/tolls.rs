@@ -2,9 +2,8 @@
 
 use super::counted::{self, Counted, INCLUDING, TollKind, is_noun, is_particle, toll_kind};
 use super::groups::{self, GroupList};
-use super::head_count::MIN_HEAD_COUNT;
 use super::increments::{self, Marker};
-use super::numbers::{self, Amount, Quantity};
+use super::numbers::{self, Amount, MIN_HEAD_COUNT, Quantity};
 use super::vocabulary::Cue;
 use super::wholes;
 use super::words::{Gap, Word, after, before};

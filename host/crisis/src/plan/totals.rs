@@ -298,7 +298,7 @@ impl<'a> ItemCoverage<'a> {
 
 fn flags(incident: &VerifiedIncident, people: People, is_reachable: bool) -> Vec<Flag> {
     let flags = [
-        (Flag::HeadCountUnknown, incident.affected.is_none()),
+        (Flag::HeadCountUnknown, incident.affected.is_none() || incident.head_count == HeadCount::Unknown),
         (Flag::Estimate, matches!(people, People::Estimated(_))),
         (Flag::HeadCountUnverified, incident.head_count == HeadCount::Unverified),
         (Flag::WebOnly, incident.basis == Basis::WebOnly),

@@ -2,10 +2,8 @@
 
 use std::cell::OnceCell;
 
-use unicode_normalization::UnicodeNormalization;
-
 use super::file::{Record, trimmed};
-use super::label::Label;
+use super::label::{Label, folded};
 
 /// How many rows are searched for the header. A title and its notes take a few rows. Past this many, a match would
 /// be a row of data.
@@ -20,19 +18,6 @@ impl<'a> Field<'a> {
     pub(crate) fn label(self) -> &'a str {
         self.0.split(' ').next().unwrap_or_default()
     }
-}
-
-/// Lower-case words without accents or punctuation, by which names are compared.
-pub(crate) fn folded(text: &str) -> String {
-    let plain = text.nfkd().filter(|letter| !('\u{300}'..='\u{36f}').contains(letter));
-    let plain: String = plain.flat_map(char::to_lowercase).collect();
-    let is_gap = |letter: char| {
-        letter.is_whitespace()
-            || (letter.is_ascii() && !letter.is_alphanumeric())
-            || matches!(letter, '¿' | '¡')
-    };
-    let words = plain.split(|letter| is_gap(letter) || ('\u{2000}'..='\u{206f}').contains(&letter));
-    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
 /// How likely a row is to be the header that a reader wants. Zero is not at all.

@@ -1,6 +1,6 @@
 //! Reads a heading as words, for the columns that a form names in its author's own way.
 
-use super::header::folded;
+use unicode_normalization::UnicodeNormalization;
 
 /// How much of a heading is read. A form's longest question is shorter.
 const LABEL_BYTES: usize = 300;
@@ -9,6 +9,19 @@ const LABEL_BYTES: usize = 300;
 const FILLERS: &str = "a an the of in at on to for by and or is are was were been has have did do does it there this \
     that what which how your you please select enter give s de del la el los las al en y o u es son fue fueron hay \
     cual cuales que se su le les du des d l et ou au est sont ont ete il quel quelle quels votre ng ang mga na sa";
+
+/// Lower-case words without accents or punctuation, by which names are compared.
+pub(crate) fn folded(text: &str) -> String {
+    let plain = text.nfkd().filter(|letter| !('\u{300}'..='\u{36f}').contains(letter));
+    let plain: String = plain.flat_map(char::to_lowercase).collect();
+    let is_gap = |letter: char| {
+        letter.is_whitespace()
+            || (letter.is_ascii() && !letter.is_alphanumeric())
+            || matches!(letter, '¿' | '¡')
+    };
+    let words = plain.split(|letter| is_gap(letter) || ('\u{2000}'..='\u{206f}').contains(&letter));
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
 
 /// The words of a short text, in lower case and without accents.
 ///

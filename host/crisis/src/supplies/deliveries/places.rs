@@ -58,9 +58,7 @@ impl<'a> Places<'a> {
         for (index, incident) in context.incidents.iter().enumerate() {
             let name = &incident.place.name;
             places.by_id.insert(folded(&incident.id), index);
-            if let Some(site) = site(&incident.id) {
-                places.by_site.entry(site).or_default().push(index);
-            }
+            places.by_site.entry(folded(incident.place_key())).or_default().push(index);
             places.by_name.entry(folded(name.split(',').next().unwrap_or_default())).or_default().push(index);
             places.by_bare_name.entry(bare_name(name)).or_default().push(index);
         }
