@@ -12,8 +12,8 @@ use super::packages::{self, Package, SPLITS};
 use crate::project::Project;
 use crate::report::{Report, percent};
 
-/// A result has the file's text twice, and by default a message may have 32 MiB.
-const LARGEST_FILE: usize = 16 << 20;
+/// The filesystem server exits on a request of more than 10 MiB, and JSON's escapes lengthen a text.
+const LARGEST_FILE: usize = 8 << 20;
 
 /// The files are shared out among this many pairs of agents, to keep the processors busy.
 const PAIRS: usize = 4;

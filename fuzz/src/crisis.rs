@@ -18,7 +18,7 @@ mod included {
     pub mod verified;
 }
 
-pub use included::claim::{Claim, Hazard, Need};
+pub use included::claim::{Claim, Hazard, Increments, Need};
 pub use included::evidence::OfficialStatus;
 pub use included::extract::Extractor;
 pub use included::gazetteer::{self, Gazetteer};
