@@ -11,8 +11,9 @@ COVERED_SHARE = 0.6
 # The least size of a district with no town, since its people live in villages.
 RURAL_POPULATION = 10_000
 LOCAL_TITLE = re.compile(
-    r"^(Huyện|Quận|Thị Xã|Thành Phố|Amphoe|Okres|Cantón( de)?|Cant[oó]n|Arrondissement d(u|es)|Daïra d[e’']"
-    r"|Commune de|Délégation de|Qaḑā’|Srŏk|Departamento|Municipio|Općina|Grad|Daerah|Bahagian) "
+    r"^(Huyện|Quận|Thị Xã|Thành Phố|Amphoe|Okres|Cantón( de)?|Cant[oó]n|Arrondissement d(u|es)"
+    r"|Daïra d[e\u2019']|Commune de|Délégation de"
+    r"|Qaḑā\u2019|Srŏk|Departamento|Municipio|Općina|Grad|Daerah|Bahagian) "
     r"|[ -](İlçesi|[Gg]un|shi|si|Xian|Diqu|Zizhizhou|Raion|Rayon|Regency|Agency|Municipality|Municipio)$"
 )
 

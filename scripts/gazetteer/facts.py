@@ -58,8 +58,8 @@ OTHER_NAMES: dict[tuple[str, str], list[str]] = {
 # Countries whose provinces in the older extract have been abolished.
 REDRAWN = {"NP"}
 
-# Districts in which GeoNames has no settlement, by country and province. Each position is that of the district's
-# seat, from a model's own knowledge.
+# Districts in which GeoNames has no settlement, by country and province. Each position is that of the
+# district's seat, from a model's own knowledge.
 TOWNLESS_DISTRICTS: dict[tuple[str, str], dict[str, tuple[float, float]]] = {
     ("NP", "Koshi"): {
         "Khotang": (27.21, 86.79),
