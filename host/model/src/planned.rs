@@ -5,6 +5,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::logistics::{Capacity, Urgency};
 
+/// A record that lacks a field must be written again without it, since its hash covers its bytes.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
 /// A summary whose size does not grow with the plan's.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Planned {
@@ -18,13 +23,14 @@ pub struct Planned {
     /// The gravest few dozen.
     pub incidents: Vec<PlannedIncident>,
     /// The first few dozen that ship anything.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub depots: Vec<PlannedDepot>,
     /// The first few dozen hard stops.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stops: Vec<PlannedStop>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub nothing_ships: Option<String>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notices: Vec<String>,
     /// Where the files are.
     pub folder: String,
@@ -42,7 +48,7 @@ pub struct PlanCounts {
     pub items: usize,
     pub shipments: usize,
     pub hard_stops: usize,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub estimates: usize,
     pub rejected_claims: usize,
     pub alerts: usize,
@@ -66,11 +72,12 @@ pub struct PlannedIncident {
     pub affected: Option<u64>,
     pub coverage: Option<f64>,
     /// The people that its starter allotment is for.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub estimate: Option<u64>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub already_supplied: bool,
     /// As `plan.html` words them.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<String>,
 }
 
