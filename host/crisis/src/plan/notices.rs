@@ -53,7 +53,7 @@ fn why_rejected(rejected: &[Rejected]) -> String {
         reasons.entry((claim.reason.as_str(), Reverse(specific_cause(claim)))).or_insert((0, claim)).0 += 1;
     }
     // A placeless claim can never be accepted, so the reason against a placed one says more.
-    let telling = reasons.values().min_by_key(|(count, claim)| (is_placeless(claim), Reverse(*count)));
+    let telling = reasons.values().min_by_key(|(count, claim)| (claim.is_placeless(), Reverse(*count)));
     let Some(&(count, claim)) = telling else {
         return "No report tells of harm or need; see what is read in them with `wardpost crisis extract`."
             .into();
@@ -84,10 +84,6 @@ fn why_rejected(rejected: &[Rejected]) -> String {
 fn specific_cause(claim: &Rejected) -> Option<&'static str> {
     let near_miss = || NEAR_MISSES.into_iter().find(|phrase| claim.message.contains(phrase));
     claim.message.starts_with(UNDATED).then_some(UNDATED).or_else(near_miss)
-}
-
-pub(super) fn is_placeless(claim: &Rejected) -> bool {
-    matches!(claim.reason.as_str(), "no_place" | "too_wide")
 }
 
 /// `unplanned` are the needs that stock without a factor would meet.

@@ -8,7 +8,6 @@ use wardpost_model::logistics::Urgency;
 use wardpost_model::{inert_cell, printable};
 
 use super::formatting::{counted, grouped};
-use super::notices::is_placeless;
 use super::{DispatchPlan, Flag, IncidentPlan, sheet};
 use crate::input::AsWritten;
 use crate::supplies::People;
@@ -44,7 +43,7 @@ struct Question<'a> {
 pub(super) fn render(plan: &DispatchPlan<'_>) -> io::Result<(Vec<u8>, usize)> {
     let mut claims: Vec<_> = plan.admitted.rejected.iter().collect();
     // Reports with no place keep the planner's order, which is by the people that they tell of.
-    claims.sort_by_key(|claim| Reverse(if is_placeless(claim) { 0 } else { claim.rows.len() }));
+    claims.sort_by_key(|claim| Reverse(if claim.is_placeless() { 0 } else { claim.rows.len() }));
     // The incidents are in order of severity and size already, and the sort is stable.
     let mut rows: Vec<_> =
         plan.incidents.iter().filter_map(accepted).chain(claims.into_iter().filter_map(rejected)).collect();
@@ -156,7 +155,7 @@ fn rejected(claim: &Rejected) -> Option<(Rank, Question<'_>)> {
             (Rank::Lesser, format!("Is anyone in need there, and how many? No harm is told of in {reports}."))
         }
         _ if claim.id.ends_with(Rejected::OTHERS) => return None,
-        _ if is_placeless(claim) => {
+        _ if claim.is_placeless() => {
             (Rank::Placeless, format!("Where is it? No town or province is known for {reports}."))
         }
         _ => (
@@ -165,7 +164,7 @@ fn rejected(claim: &Rejected) -> Option<(Rank, Question<'_>)> {
         ),
     };
     let (place, location) =
-        (claim.place.as_deref().filter(|_| !is_placeless(claim)), claim.location.as_ref());
+        (claim.place.as_deref().filter(|_| !claim.is_placeless()), claim.location.as_ref());
     let divisions = location.map(|it| [&it.district, &it.province, &it.country].map(Option::as_deref));
     let [district, province, country] = divisions.unwrap_or_default();
     let row = Question {

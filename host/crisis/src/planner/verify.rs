@@ -60,7 +60,7 @@ impl<C: ToolClient> Planner<C> {
             progress(index + 1, candidates.len());
         }
         // There may be so many of these that they would push the others off a plan's page.
-        findings.rejected.sort_by_key(|rejected| matches!(rejected.reason.as_str(), "no_place" | "too_wide"));
+        findings.rejected.sort_by_key(Rejected::is_placeless);
         // One page may turn up for many incidents.
         quarantined.sort_by(|one, other| one.source.cmp(&other.source));
         quarantined.dedup();

@@ -192,6 +192,11 @@ pub struct Rejected {
 impl Rejected {
     /// How the id ends of an entry that stands for many reports with no destination. No override can place those.
     pub(crate) const OTHERS: &str = "-others";
+
+    /// Whether it names no place that supplies could go to.
+    pub(crate) fn is_placeless(&self) -> bool {
+        matches!(self.reason.as_str(), "no_place" | "too_wide")
+    }
 }
 
 /// The divisions and the coordinates of a rejected claim's place.
