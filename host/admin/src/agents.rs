@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use wardpost_model::config;
 use wardpost_operations::{KnownAgents, NewAgent};
+use wardpost_policy::{GrantList, Rights};
 use wardpost_store::Metric;
 
 use crate::activity::{PeriodLength, PeriodQuery};
@@ -25,8 +26,11 @@ pub(crate) struct Agent {
     configured: bool,
     #[schema(required)]
     mission: Option<String>,
+    groups: Vec<String>,
+    /// Its own grants and those of its groups, as are the next two.
     may_call: Vec<String>,
     may_delegate: Vec<String>,
+    may_not_call: Vec<String>,
     delegated_only: bool,
     #[schema(required)]
     key_env: Option<String>,
@@ -48,12 +52,15 @@ pub(crate) async fn list(state: State, Parameters(query): Parameters<PeriodQuery
     let ids: BTreeSet<_> = configured.keys().chain(activity.keys()).chain(suspensions.keys()).collect();
     let describe = |id: &String| {
         let (agent, aggregate) = (configured.get(id).unwrap_or(&unconfigured), activity.get(id));
+        let rights = Rights::of_agent(generation.config(), id);
         Agent {
             id: id.clone(),
             configured: configured.contains_key(id),
             mission: agent.mission.clone(),
-            may_call: agent.may_call.spellings(),
-            may_delegate: agent.may_delegate.spellings(),
+            groups: agent.groups.clone(),
+            may_call: rights.spellings(GrantList::MayCall),
+            may_delegate: rights.spellings(GrantList::MayDelegate),
+            may_not_call: rights.spellings(GrantList::MayNotCall),
             delegated_only: agent.is_delegated_only(),
             key_env: agent.key_env.clone(),
             has_key: agent.key_env.is_some() || agent.key_sha256.is_some(),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use wardpost_http_client::Endpoint;
 use wardpost_model::DELEGATE_TO;
 use wardpost_model::config::{Config, ConfigError, pointer};
-use wardpost_policy::Policy;
+use wardpost_policy::{GrantList, Policy, Rights};
 
 /// The `task_url` of each agent that has one.
 pub(crate) fn workers(config: &Config) -> Result<BTreeMap<String, Endpoint>, ConfigError> {
@@ -26,14 +26,17 @@ pub(crate) fn check_governed(policy: &Policy, has_workers: bool) -> Result<(), C
     if policy.config().agents.len() < 2 || policy.governs_delegation() {
         return Ok(());
     }
-    let operation = policy.delegation_target().operation();
-    for (id, agent) in &policy.config().agents {
-        let names_it =
-            agent.may_call.iter().any(|grant| grant.glob.as_str() != "*" && grant.glob.matches(DELEGATE_TO));
-        if agent.may_call.covers(DELEGATE_TO, operation) && (names_it || has_workers) {
+    let target = policy.delegation_target();
+    for id in policy.config().agents.keys() {
+        let rights = Rights::of_agent(policy.config(), id);
+        let meant = rights.grants(GrantList::MayCall).find(|written| {
+            written.grant.covers(DELEGATE_TO, target.operation())
+                && (has_workers || written.grant.glob.as_str() != "*")
+        });
+        if let Some(grant) = meant.filter(|_| rights.can_call(target.access())) {
             let cause =
                 format!("agent `{id}` is granted `{DELEGATE_TO}`, but no plugin enforces delegation rules");
-            return Err(policy.config().source.error(&pointer(&["agents", id, "may_call"]), cause).with_help(
+            return Err(policy.config().source.error(&grant.pointer(), cause).with_help(
                 "add a plugin with source = \"builtin:delegation-rules\", not in shadow mode and not limited to some tools",
             ));
         }

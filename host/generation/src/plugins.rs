@@ -44,7 +44,18 @@ pub(crate) async fn load(
         let (code, setup) = (entry.code(inputs).await?, entry.setup(inputs, copies).await?);
         starts.push(entry.start(runtime, code, setup, known));
     }
-    join_all(starts).await.into_iter().collect()
+    let plugins = join_all(starts).await.into_iter().collect::<Result<Vec<_>, _>>()?;
+    for (index, plugin) in plugins.iter().enumerate() {
+        for (at, group) in &plugin.ready().diagnostics.groups {
+            config::check_group(
+                &config.groups,
+                group,
+                &format!("/plugins/{index}/settings{at}"),
+                &config.source,
+            )?;
+        }
+    }
+    Ok(plugins)
 }
 
 impl PluginEntry<'_> {
@@ -137,8 +148,13 @@ impl PluginEntry<'_> {
 
     fn refused(&self, error: LoadError) -> ConfigError {
         match (error, &self.plugin.source) {
-            (LoadError::Rejected { message, setting }, _) => {
-                self.error(&format!("settings{setting}"), message)
+            (LoadError::Rejected { message, setting, offset }, _) => {
+                let at = format!("/plugins/{}/settings{setting}", self.index);
+                self.config.source.error_inside(
+                    &at,
+                    offset,
+                    format!("plugin `{}`: {message}", self.plugin.name),
+                )
             }
             (error, PluginSource::File(path)) => self
                 .error("source", format!("cannot load {}: {error}", path.display()))

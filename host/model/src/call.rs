@@ -115,13 +115,13 @@ pub struct Run {
 pub struct Hop {
     /// The agent's id.
     pub agent: String,
-    /// Its own grants as configured.
+    /// Its own grants and those of its groups, as configured.
     pub may_call: Vec<String>,
     /// What it may have others do.
     pub may_delegate: Vec<String>,
-    /// Whether `may_call` covers the call being judged.
+    /// Whether `may_call` covers the call being judged, and no `may_not_call` excludes it.
     pub can_call: bool,
-    /// Whether `may_delegate` covers it.
+    /// The same for `may_delegate`.
     pub can_delegate: bool,
 }
 
@@ -134,6 +134,8 @@ pub struct Call {
     pub time: Timestamp,
     /// Who calls.
     pub principal: Principal,
+    /// The configured groups that the caller belongs to.
+    pub groups: Vec<String>,
     /// What is called.
     pub tool: ToolName,
     /// What the tool does.

@@ -9,6 +9,7 @@ use crate::field::at_field;
 use crate::own_commands;
 use crate::policy::Policy;
 use crate::protected_paths::ProtectedMatch;
+use crate::rights::Access;
 
 fn grounds(reason: &str, message: String, field: Option<&str>) -> Option<Grounds> {
     let grounds = Grounds::of_host(reason, message);
@@ -27,7 +28,12 @@ pub(crate) fn objection(policy: &Policy, call: &Call, links: &LinkCache) -> Opti
         return grounds(reason::CHAIN_REQUIRED, message, None);
     }
     if !call.chain.last().is_some_and(|caller| caller.can_call) {
-        let message = format!("agent `{agent}` has no grant for this tool as a `{operation}` operation");
+        let access =
+            Access { tool: &call.tool, operation: call.operation, operation_from: call.operation_from };
+        let message = match policy.rights(&call.principal).exclusions(access).next() {
+            Some(exclusion) => format!("this tool is in the `may_not_call` of {}", exclusion.holder),
+            None => format!("agent `{agent}` has no grant for this tool as a `{operation}` operation"),
+        };
         return grounds(reason::NOT_GRANTED, message, None);
     }
     if (is_chained || call.tool.is_delegation()) && !policy.governs_delegation() {

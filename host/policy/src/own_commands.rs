@@ -9,8 +9,20 @@ use wardpost_sdk::heuristics::is_description;
 use wardpost_shell::{Script, program_name, subcommands};
 
 /// These change or show a gateway's state, or act as a gateway on it.
-const ADMINISTRATIVE: [&str; 10] =
-    ["allow", "approvals", "audit", "credential", "hook", "keys", "rollback", "run", "serve", "tools"];
+const ADMINISTRATIVE: [&str; 12] = [
+    "allow",
+    "approvals",
+    "audit",
+    "credential",
+    "explain",
+    "hook",
+    "keys",
+    "learn",
+    "rollback",
+    "run",
+    "serve",
+    "tools",
+];
 
 /// Besides any whose name has `command`, these arguments hold a command whatever the tool's operation is.
 const COMMAND_KEYS: [&str; 5] = ["cmd", "script", "argv", "program", "executable"];

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use uuid::Uuid;
-use wardpost_model::config::{self, Agent, Config, Mode};
+use wardpost_model::config::{self, Config, Mode};
 use wardpost_model::{Call, Hop, Operation, OperationHint, Principal, ToolName};
 use wardpost_runtime::{Interface, Plugin};
 
 use crate::protected_paths::ProtectedPaths;
 use crate::request::{CallContext, CallRequest};
+use crate::rights::{Access, GrantList, Rights};
 use crate::server_folders::ServerFolders;
 use crate::target::Target;
 
@@ -117,10 +118,14 @@ impl Policy {
         self.named_target(ToolName::delegation(), None)
     }
 
-    /// Whether the principal's own grants cover `target`.
+    /// What `principal` may call and delegate.
+    pub fn rights<'a>(&'a self, principal: &'a Principal) -> Rights<'a> {
+        Rights::of_agent(&self.config, principal.id())
+    }
+
+    /// Whether the principal's rights cover `target`.
     pub fn grants(&self, principal: &Principal, target: &Target) -> bool {
-        let agent = self.config.agents.get(principal.id()).filter(|_| target.undecided.is_none());
-        agent.is_some_and(|agent| agent.may_call.covers(&target.tool, target.operation))
+        target.undecided.is_none() && self.rights(principal).can_call(target.access())
     }
 
     /// Whether some plugin enforces delegation rules on every tool. Without one, no hop and no chained call passes.
@@ -137,24 +142,24 @@ impl Policy {
     pub fn call(&self, request: CallRequest, context: CallContext) -> Arc<Call> {
         let Target { tool, operation, operation_from, operation_hint, working_folder, .. } = request.target;
         let CallContext { principal, run, delegators, chain_id, time } = context;
-        // An agent that this policy does not know has no rights.
-        let stranger = Agent::default();
-        let hop = |agent: String| {
-            let rights = self.config.agents.get(&agent).unwrap_or(&stranger);
+        let access = Access { tool: &tool, operation, operation_from };
+        let hop = |agent: &str| {
+            let rights = Rights::of_agent(&self.config, agent);
             Hop {
-                agent,
-                may_call: rights.may_call.spellings(),
-                may_delegate: rights.may_delegate.spellings(),
-                can_call: rights.may_call.covers(&tool, operation),
-                can_delegate: rights.may_delegate.covers(&tool, operation),
+                agent: agent.to_owned(),
+                may_call: rights.spellings(GrantList::MayCall),
+                may_delegate: rights.spellings(GrantList::MayDelegate),
+                can_call: rights.can_call(access),
+                can_delegate: rights.can_delegate(access),
             }
         };
-        let chain = delegators.into_iter().chain([principal.id().to_owned()]).map(hop).collect();
+        let chain = delegators.iter().map(String::as_str).chain([principal.id()]).map(hop).collect();
         let id = Uuid::now_v7();
         Arc::new(Call {
             id,
             time: time.unwrap_or_else(Timestamp::now),
             chain_id: chain_id.or_else(|| tool.is_delegation().then(|| id.to_string())),
+            groups: self.rights(&principal).groups().map(str::to_owned).collect(),
             principal,
             tool,
             operation,

@@ -3,6 +3,8 @@
 use wardpost_model::config::Config;
 use wardpost_model::{Grounds, Operation, OperationHint, OperationSource, ToolName, reason};
 
+use crate::rights::Access;
+
 /// The longest path that the system opens.
 pub const FOLDER_BYTES: usize = 4096;
 
@@ -83,6 +85,11 @@ impl Target {
     pub fn objection(&self) -> Option<Grounds> {
         let Some(tie) = &self.undecided else { return self.refusal.as_deref().cloned() };
         Some(Grounds::of_host(reason::NOT_GRANTED, format!("{tie}, which the operator must settle")))
+    }
+
+    /// What an agent's rights must cover to call it.
+    pub fn access(&self) -> Access<'_> {
+        Access { tool: &self.tool, operation: self.operation, operation_from: self.operation_from }
     }
 
     /// The tool's full name.

@@ -11,6 +11,7 @@ use tokio::sync::watch;
 use wardpost_generation::Generation;
 use wardpost_mcp::{Message, ServerInitiated};
 use wardpost_model::Principal;
+use wardpost_policy::GrantList;
 use wardpost_policy::{Policy, Target};
 
 use crate::client::{Client, Route};
@@ -65,8 +66,10 @@ impl ReloadEvents {
         };
         let principal = self.client.principal();
         let agent = principal.id();
-        let grants =
-            |generation: &Generation| Some(generation.config().agents.get(agent)?.may_call.spellings());
+        let grants = |generation: &Generation| {
+            [GrantList::MayCall, GrantList::MayNotCall]
+                .map(|list| generation.policy().rights(principal).spellings(list))
+        };
         match before.tenant(agent).ok().and_then(|tenant| tenant.last_listed()) {
             _ if !before.is_same_server(after) => true,
             None => grants(old) != grants(&self.current),

@@ -15,6 +15,10 @@ pub struct Diagnostics {
     pub labels: Vec<String>,
     /// Warnings, each after the JSON Pointer of its setting.
     pub warnings: Vec<(String, String)>,
+    /// The groups that its settings name, each after the JSON Pointer of its place.
+    pub groups: Vec<(String, String)>,
+    /// The byte of a setting at which its rejection points.
+    pub(crate) rejected_offset: Option<usize>,
     bytes: usize,
 }
 
@@ -42,6 +46,12 @@ impl Diagnostics {
     pub(crate) fn add_label(&mut self, label: String) {
         if self.reserve([&label]) {
             self.labels.push(label);
+        }
+    }
+
+    pub(crate) fn add_group(&mut self, setting: String, group: String) {
+        if self.reserve([&setting, &group]) {
+            self.groups.push((setting, group));
         }
     }
 

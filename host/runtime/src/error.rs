@@ -77,6 +77,8 @@ pub enum LoadError {
         message: String,
         /// A JSON Pointer into its settings, or empty.
         setting: String,
+        /// The byte of that setting, a string, at which the fault is.
+        offset: Option<usize>,
     },
     /// It failed while it was being configured.
     #[error("it failed to start: {0}")]

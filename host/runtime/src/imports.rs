@@ -13,7 +13,7 @@ use crate::bindings::{counters, diagnostics, log, logistics, types};
 use crate::diagnostics::RuleScope;
 use crate::packed::pack;
 use crate::sandbox::Sandbox;
-use crate::subject::{Subject, Window};
+use crate::subject::{Charge, Subject, Window};
 
 /// Each reservation is a write to the store.
 const RESERVATIONS_PER_JUDGEMENT: u32 = 64;
@@ -61,10 +61,34 @@ impl diagnostics::Host for Sandbox {
         }
         Ok(())
     }
+
+    fn declare_group(&mut self, setting: String, group: String) -> Result<()> {
+        if let Some(diagnostics) = &mut self.diagnostics {
+            diagnostics.add_group(setting, group);
+        }
+        Ok(())
+    }
+
+    fn point_at(&mut self, offset: u32) -> Result<()> {
+        if let Some(diagnostics) = &mut self.diagnostics {
+            diagnostics.rejected_offset = Some(offset as usize);
+        }
+        Ok(())
+    }
 }
 
 impl counters::Host for Sandbox {
     async fn reserve(&mut self, key: String, limit: u64, window: counters::Window) -> Result<bool> {
+        self.reserve_amount(key, 1, limit, window).await
+    }
+
+    async fn reserve_amount(
+        &mut self,
+        key: String,
+        amount: u64,
+        limit: u64,
+        window: counters::Window,
+    ) -> Result<bool> {
         self.invocation.reservations += 1;
         if self.invocation.reservations > RESERVATIONS_PER_JUDGEMENT || key.len() > COUNTER_KEY_BYTES {
             bail!(
@@ -76,7 +100,10 @@ impl counters::Host for Sandbox {
             counters::Window::Seconds(seconds) => Window::Seconds(seconds),
         };
         let counters = Arc::clone(&self.subject()?.counters);
-        counters.reserve(&self.log.plugin, &key, limit, window).await.map_err(wasmtime::Error::msg)
+        counters
+            .reserve(&self.log.plugin, &key, Charge { amount, limit, window })
+            .await
+            .map_err(wasmtime::Error::msg)
     }
 }
 
@@ -102,6 +129,10 @@ impl types::Host for Sandbox {}
 impl types::HostCall for Sandbox {
     fn agent(&mut self, _: CallHandle) -> Result<String> {
         Ok(self.subject()?.call.principal.id().to_owned())
+    }
+
+    fn groups(&mut self, _: CallHandle) -> Result<Vec<String>> {
+        Ok(self.subject()?.call.groups.clone())
     }
 
     fn tool(&mut self, _: CallHandle) -> Result<String> {

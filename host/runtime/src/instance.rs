@@ -99,13 +99,14 @@ impl InstanceFactory {
             .map(|file| lifecycle::File { name: &file.name, contents: &file.contents })
             .collect();
         timer.start(&mut store);
-        let ready = timer
-            .limit(|| time, pin!(lifecycle.call_configure(&mut store, &setup.settings, &files)))
-            .await?
-            .map_err(|rejection| LoadError::Rejected {
-                message: cut(&rejection.message, WARNING_BYTES).to_owned(),
-                setting: rejection.setting,
-            })?;
+        let answer =
+            timer.limit(|| time, pin!(lifecycle.call_configure(&mut store, &setup.settings, &files))).await?;
+        let diagnostics = store.data_mut().diagnostics.take().unwrap_or_default();
+        let ready = answer.map_err(|rejection| LoadError::Rejected {
+            message: cut(&rejection.message, WARNING_BYTES).to_owned(),
+            setting: rejection.setting,
+            offset: diagnostics.rejected_offset,
+        })?;
         let ready = Ready {
             masks: ready.masks,
             warnings: ready
@@ -115,7 +116,7 @@ impl InstanceFactory {
                 .map(|text| cut(text, WARNING_BYTES).into())
                 .collect(),
             tool_patterns: ready.tool_patterns.into_iter().map(|tools| (tools.setting, tools.glob)).collect(),
-            diagnostics: store.data_mut().diagnostics.take().unwrap_or_default(),
+            diagnostics,
             detail: answers::detail(&ready.detail)?,
         };
 

@@ -39,4 +39,4 @@ pub use links::{LinkCache, LinkResolver, Resolution};
 pub use plugin::Plugin;
 pub use runtime::Runtime;
 pub use setup::{DataFile, Ready, Setup};
-pub use subject::{Counters, Subject, Window};
+pub use subject::{Charge, Counters, Subject, Window};

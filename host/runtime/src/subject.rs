@@ -27,16 +27,28 @@ impl Window {
     }
 }
 
+/// What a plugin asks of one budget.
+#[derive(Clone, Copy, Debug)]
+pub struct Charge {
+    /// How much to take.
+    pub amount: u64,
+    /// The most that may be taken in all.
+    pub limit: u64,
+    /// How long the total lasts.
+    pub window: Window,
+}
+
+impl Charge {
+    /// The total after this charge, unless that is past the limit.
+    pub fn added_to(self, taken: u64) -> Option<u64> {
+        taken.checked_add(self.amount).filter(|total| *total <= self.limit)
+    }
+}
+
 /// The store of budgets that plugins draw on while they judge one call.
 pub trait Counters: Send + Sync {
-    /// Takes one from `plugin`'s budget `key`, unless `limit` are taken already.
-    fn reserve(
-        &self,
-        plugin: &str,
-        key: &str,
-        limit: u64,
-        window: Window,
-    ) -> BoxFuture<'_, Result<bool, String>>;
+    /// Takes the whole `charge` from `plugin`'s budget `key`, or nothing, and says which.
+    fn reserve(&self, plugin: &str, key: &str, charge: Charge) -> BoxFuture<'_, Result<bool, String>>;
 }
 
 /// The call or result that a plugin is asked to judge.

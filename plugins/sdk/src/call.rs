@@ -15,6 +15,7 @@ pub struct Call<'host>(pub(crate) Box<dyn Source + 'host>);
 /// The backend of a [`Call`]: the host, or a test's builder.
 pub(crate) trait Source {
     fn agent(&self) -> String;
+    fn groups(&self) -> Vec<String>;
     fn tool(&self) -> String;
     fn operation(&self) -> String;
     fn arguments(&self) -> String;
@@ -33,12 +34,18 @@ pub(crate) trait Source {
     fn follow_links(&self, path: &str) -> Option<Vec<String>>;
     fn add_verdict(&self, verdict: Verdict);
     fn reserve(&self, key: &str, limit: u64, window: Window) -> bool;
+    fn reserve_amount(&self, key: &str, amount: u64, limit: u64, window: Window) -> bool;
 }
 
 impl Call<'_> {
     /// The authenticated agent.
     pub fn agent(&self) -> String {
         self.0.agent()
+    }
+
+    /// The configured groups that the agent belongs to.
+    pub fn groups(&self) -> Vec<String> {
+        self.0.groups()
     }
 
     /// The tool as policy names it: `<upstream>__<tool>`.
@@ -144,6 +151,12 @@ impl Call<'_> {
     pub fn reserve(&self, key: &str, limit: u64, window: Window) -> bool {
         self.0.reserve(key, limit, window)
     }
+
+    /// Like [`Call::reserve`], but takes `amount` at once, or nothing if that would bring the total past `limit`.
+    #[must_use]
+    pub fn reserve_amount(&self, key: &str, amount: u64, limit: u64, window: Window) -> bool {
+        self.0.reserve_amount(key, amount, limit, window)
+    }
 }
 
 /// How long a budget lasts.
@@ -162,13 +175,13 @@ pub enum Window {
 pub struct Hop {
     /// The agent's id.
     pub agent: String,
-    /// Its own grants as configured, such as `fs__*:read`.
+    /// Its own grants and those of its groups, as configured, such as `fs__*:read`.
     pub may_call: Vec<String>,
     /// What it may have others do.
     pub may_delegate: Vec<String>,
-    /// Whether `may_call` covers the tool and operation being judged.
+    /// Whether `may_call` covers the tool and operation being judged, and no `may_not_call` excludes them.
     pub can_call: bool,
-    /// Whether `may_delegate` covers them.
+    /// The same for `may_delegate`.
     pub can_delegate: bool,
 }
 

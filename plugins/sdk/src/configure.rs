@@ -53,6 +53,8 @@ pub struct Setup {
     pub labels: Vec<String>,
     /// The rules in the settings. The host warns of one that names agents, labels or arguments which exist nowhere.
     pub rules: Vec<RuleScope>,
+    /// The groups that the settings name, each after the JSON Pointer of its place. The host refuses an unknown one.
+    pub groups: Vec<(String, String)>,
     /// Warnings about single settings, each after the JSON Pointer of its place.
     pub setting_warnings: Vec<(String, String)>,
     /// The methods that have nothing to do under these settings. The host does not call them, which saves time on
@@ -144,6 +146,8 @@ pub struct Rejection {
     pub message: String,
     /// A JSON Pointer into the settings, which the host turns into a line of the configuration.
     pub setting: String,
+    /// The byte of that setting, a string, at which the fault is. The host turns it into a line and a column.
+    pub offset: Option<usize>,
 }
 
 impl Rejection {
@@ -154,7 +158,13 @@ impl Rejection {
 
     /// A fault of the setting at a JSON Pointer such as `/rule/0/matches`.
     pub fn at(setting: impl Into<String>, message: impl Display) -> Self {
-        Self { message: message.to_string(), setting: setting.into() }
+        Self { message: message.to_string(), setting: setting.into(), offset: None }
+    }
+
+    /// Points at one byte of the setting, which is a string.
+    #[must_use]
+    pub fn with_offset(self, offset: usize) -> Self {
+        Self { offset: Some(offset), ..self }
     }
 }
 

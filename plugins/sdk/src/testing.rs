@@ -25,6 +25,7 @@ pub fn load_with<P: Configure>(settings: Value, setup: &mut Setup) -> Result<P, 
 pub fn call(tool: impl Into<String>) -> CallBuilder {
     CallBuilder {
         agent: "local".into(),
+        groups: Vec::new(),
         tool: tool.into(),
         operation: None,
         arguments: json!({}),
@@ -86,6 +87,7 @@ impl AddedVerdicts {
 #[must_use]
 pub struct CallBuilder {
     agent: String,
+    groups: Vec<String>,
     tool: String,
     operation: Option<String>,
     arguments: Value,
@@ -104,6 +106,12 @@ impl CallBuilder {
     /// Sets the caller.
     pub fn agent(self, agent: impl Into<String>) -> Self {
         Self { agent: agent.into(), ..self }
+    }
+
+    /// Puts the caller in a group.
+    pub fn group(mut self, group: impl Into<String>) -> Self {
+        self.groups.push(group.into());
+        self
     }
 
     /// Sets the operation: `read`, `write`, `delete` or `execute`.
@@ -233,6 +241,10 @@ impl Source for CallBuilder {
         self.working_folder.clone()
     }
 
+    fn groups(&self) -> Vec<String> {
+        self.groups.clone()
+    }
+
     fn server_folders(&self) -> Vec<String> {
         Vec::new()
     }
@@ -246,6 +258,10 @@ impl Source for CallBuilder {
     }
 
     fn reserve(&self, key: &str, limit: u64, window: Window) -> bool {
+        self.reserve_amount(key, 1, limit, window)
+    }
+
+    fn reserve_amount(&self, key: &str, amount: u64, limit: u64, window: Window) -> bool {
         let (run, ends) = match window {
             Window::Run => (Some(self.run.clone()), u64::MAX),
             Window::Seconds(seconds) => (None, self.time.saturating_add(u64::from(seconds) * 1000)),
@@ -255,8 +271,8 @@ impl Source for CallBuilder {
         if self.time >= counter.ends {
             *counter = Counter { taken: 0, ends };
         }
-        let granted = counter.taken < limit;
-        counter.taken += u64::from(granted);
-        granted
+        let total = counter.taken.checked_add(amount).filter(|total| *total <= limit);
+        counter.taken = total.unwrap_or(counter.taken);
+        total.is_some()
     }
 }

@@ -86,7 +86,12 @@ async fn import_keeps_commands_environments_urls_and_headers() {
         json!([orders.url, orders.headers]),
         json!(["http://127.0.0.1:9/mcp", {"Authorization": "Bearer t"}])
     );
-    assert!(config.agents["assistant"].may_call.covers("orders__place", Operation::Write));
+    assert!(
+        config.agents["assistant"]
+            .may_call
+            .iter()
+            .any(|grant| grant.covers("orders__place", Operation::Write))
+    );
 }
 
 #[tokio::test]
@@ -127,7 +132,12 @@ async fn import_takes_a_wrapped_server_out_of_its_wrapper() {
     );
     assert_eq!(json!(config.upstreams["files"].command), json!(["files-server"]));
     assert_eq!(json!(config.upstreams["crisis"].command), json!(["wardpost", "crisis", "tools"]));
-    assert!(config.agents["assistant"].may_call.covers("github__search", Operation::Read));
+    assert!(
+        config.agents["assistant"]
+            .may_call
+            .iter()
+            .any(|grant| grant.covers("github__search", Operation::Read))
+    );
     assert_says(&finished, &["--config", "`STORE_URL` is not imported", "`broken` is not imported"]);
 }
 

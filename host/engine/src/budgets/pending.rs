@@ -7,6 +7,7 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 use tokio::sync::{OwnedRwLockReadGuard, RwLock};
 use tokio::time::{Instant, timeout_at};
+use wardpost_runtime::Charge;
 use wardpost_store::{Counter, Reservation, Store};
 
 /// This process's reservations whose calls have not been decided yet, by counter.
@@ -46,25 +47,25 @@ impl PendingReservations {
         })
     }
 
-    /// Takes one from `counter`. If it is spent, this waits until `deadline` for the calls that drew on it to be
+    /// Takes `amount` from `counter`. If too little is left, this waits until `deadline` for the calls that drew on it to be
     /// decided, and tries again if one of them was refunded.
     pub(crate) async fn reserve(
         &self,
         store: &Store,
         counter: Counter,
-        (limit, seconds): (u64, Option<u32>),
+        Charge { amount, limit, window }: Charge,
         deadline: Instant,
     ) -> Result<Option<PendingReservation>, wardpost_store::Error> {
         let shared = self.lock_of(&counter);
         let mut guard = timeout_at(deadline, Arc::clone(&shared.lock).read_owned()).await.ok();
         let refunds = shared.refunds.load(Ordering::SeqCst);
-        let mut reservation = store.reserve(counter.clone(), limit, seconds).await?;
+        let mut reservation = store.reserve(counter.clone(), amount, limit, window.seconds()).await?;
         if reservation.is_none() {
             guard = None;
             if let Ok(alone) = timeout_at(deadline, Arc::clone(&shared.lock).write_owned()).await
                 && shared.refunds.load(Ordering::SeqCst) != refunds
             {
-                reservation = store.reserve(counter.clone(), limit, seconds).await?;
+                reservation = store.reserve(counter.clone(), amount, limit, window.seconds()).await?;
                 guard = Some(alone.downgrade());
             }
         }

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 use wardpost_model::Call;
 use wardpost_policy::{BudgetKey, Budgets, MemoryReservations};
-use wardpost_runtime::{Counters, Window};
+use wardpost_runtime::{Charge, Counters};
 use wardpost_store::{Counter, Store};
 
 use crate::budgets::pending::{PendingReservation, PendingReservations};
@@ -76,18 +76,12 @@ async fn refund(store: Store, pending: Vec<PendingReservation>) {
 }
 
 impl Counters for StoredReservations {
-    fn reserve(
-        &self,
-        plugin: &str,
-        key: &str,
-        limit: u64,
-        window: Window,
-    ) -> BoxFuture<'_, Result<bool, String>> {
-        let BudgetKey { plugin, run, name } = BudgetKey::new(&self.call, plugin, key, window);
+    fn reserve(&self, plugin: &str, key: &str, charge: Charge) -> BoxFuture<'_, Result<bool, String>> {
+        let BudgetKey { plugin, run, name } = BudgetKey::new(&self.call, plugin, key, charge.window);
         let counter = Counter { plugin, run, name };
         Box::pin(async move {
             if self.is_prepaid {
-                return Ok(limit > 0);
+                return Ok(charge.amount <= charge.limit);
             }
             // It would be waiting for itself.
             let has_drawn = self.reserved.lock().iter().any(|taken| taken.counter == counter);
@@ -96,7 +90,7 @@ impl Counters for StoredReservations {
             } else {
                 *self.deadline.get_or_init(|| Instant::now() + REFUND_WAIT)
             };
-            let taken = self.pending.reserve(&self.store, counter, (limit, window.seconds()), deadline).await;
+            let taken = self.pending.reserve(&self.store, counter, charge, deadline).await;
             Ok(taken
                 .map_err(|error| error.to_string())?
                 .map(|taken| self.reserved.lock().push(taken))

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use wardpost_model::config::{self, Mode, PluginSource, ToolGlob, nearest, suggestion};
 use wardpost_model::{HOOK_UPSTREAM, ToolName};
+use wardpost_policy::{GrantList, Holder};
 use wardpost_runtime::RuleScope;
 use wardpost_sdk::path::fold_case;
 
@@ -51,9 +52,10 @@ impl Linter<'_> {
     fn upstreams_for(&self, rule: &Rule<'_>) -> BTreeSet<&str> {
         let hook = HOOK_UPSTREAM;
         let names_hook = |glob: &str| ToolName::parts_of(glob).is_some_and(|(upstream, _)| upstream == hook);
-        let mut grants = self.policy.config().agents.values().flat_map(|agent| agent.may_call.iter());
+        let config = self.policy.config();
+        let mut grants = Holder::all(config).flat_map(|holder| holder.grants(config, GrantList::MayCall));
         let has_hook = rule.scope.tools.iter().any(|glob| names_hook(glob))
-            || grants.any(|grant| names_hook(grant.glob.as_str()));
+            || grants.any(|written| names_hook(written.grant.glob.as_str()));
         let names = self.policy.config().upstreams.keys().chain(self.upstreams.keys()).map(String::as_str);
         names.chain(has_hook.then_some(hook)).filter(|upstream| rule.may_be_for(upstream)).collect()
     }

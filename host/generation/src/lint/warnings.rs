@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use wardpost_mcp::Catalog;
 use wardpost_model::config::{Config, ToolGlob, pointer, suggestion};
 use wardpost_model::{DELEGATE_TO, HOOK_UPSTREAM, ToolName, cut, printable};
+use wardpost_policy::{GrantList, Holder};
 
 use crate::lint::known_tools::KnownTool;
 use crate::lint::linter::Linter;
@@ -86,13 +87,10 @@ impl Linter<'_> {
     /// Every glob of full tool names in grants and plugins, each after the pointer to its place.
     fn tool_globs(&self) -> Vec<(String, &str)> {
         let mut globs = Vec::new();
-        for (id, agent) in &self.policy.config().agents {
-            for (key, grants) in [("may_call", &agent.may_call), ("may_delegate", &agent.may_delegate)] {
-                let at = pointer(&["agents", id, key]);
-                globs.extend(
-                    grants.iter().enumerate().map(|(index, it)| (format!("{at}/{index}"), it.glob.as_str())),
-                );
-            }
+        let config = self.policy.config();
+        for holder in Holder::all(config) {
+            let grants = GrantList::ALL.into_iter().flat_map(|list| holder.grants(config, list));
+            globs.extend(grants.map(|written| (written.pointer(), written.grant.glob.as_str())));
         }
         for (index, (entry, plugin)) in self.policy.plugins().enumerate() {
             for (key, list) in [("tools", entry.tools.as_ref()), ("except_tools", Some(&entry.except_tools))]

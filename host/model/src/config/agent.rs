@@ -17,10 +17,14 @@ pub struct Agent {
     pub key_env: Option<String>,
     /// The SHA-256 of its key, in lower-case hex.
     pub key_sha256: Option<String>,
+    /// The groups whose rights it has besides its own.
+    pub groups: Vec<String>,
     /// What it may call itself.
     pub may_call: Grants,
     /// What it may have others call.
     pub may_delegate: Grants,
+    /// What it may neither call nor have others call, whatever it or its groups are granted.
+    pub may_not_call: Grants,
     /// Where `delegate_to` posts its tasks.
     pub task_url: Option<String>,
     delegated_only: Option<bool>,

@@ -82,6 +82,13 @@ pub struct Grant {
     pub operation: Option<Operation>,
 }
 
+impl Grant {
+    /// Whether it is for both `tool`, named `<upstream>__<tool>`, and `operation`.
+    pub fn covers(&self, tool: &str, operation: Operation) -> bool {
+        self.operation.is_none_or(|only| only == operation) && self.glob.matches(tool)
+    }
+}
+
 impl TryFrom<String> for Grant {
     type Error = String;
 
@@ -102,23 +109,12 @@ impl fmt::Display for Grant {
     }
 }
 
-/// An agent's rights. An empty list grants nothing.
+/// A list of grants. An empty one grants nothing.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(transparent)]
 pub struct Grants(Vec<Grant>);
 
 impl Grants {
-    /// Whether one grant covers both `tool`, named `<upstream>__<tool>`, and `operation`.
-    pub fn covers(&self, tool: &str, operation: Operation) -> bool {
-        self.iter()
-            .any(|grant| grant.operation.is_none_or(|only| only == operation) && grant.glob.matches(tool))
-    }
-
-    /// The grants as they were written.
-    pub fn spellings(&self) -> Vec<String> {
-        self.iter().map(Grant::to_string).collect()
-    }
-
     /// The grants in the order in which they were written.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &Grant> {
         self.0.iter()

@@ -9,6 +9,8 @@ mod error;
 mod feed;
 mod gateway;
 mod globs;
+mod group;
+mod literal;
 mod names;
 mod plugin;
 mod source;
@@ -29,6 +31,7 @@ pub use error::ConfigError;
 pub use feed::Feed;
 pub use gateway::Gateway;
 pub use globs::{Grant, Grants, ToolGlob, ToolGlobs};
+pub use group::{Group, check_group};
 pub use names::check_upstream_name;
 pub(crate) use names::is_plain_name;
 pub use plugin::{ConfiguredPath, Isolation, Mode, OnError, Plugin, PluginSource};
@@ -59,6 +62,8 @@ pub struct Config {
     pub approvals: Approvals,
     /// The `[crisis]` table.
     pub crisis: Crisis,
+    /// The rights that agents share, by name.
+    pub groups: BTreeMap<String, Group>,
     /// Who may call, by id.
     pub agents: BTreeMap<String, Agent>,
     /// The MCP servers, by name.
@@ -85,6 +90,8 @@ struct Written {
     #[serde(default)]
     crisis: Crisis,
     #[serde(default)]
+    groups: BTreeMap<String, Group>,
+    #[serde(default)]
     agents: BTreeMap<String, Agent>,
     #[serde(default)]
     upstreams: BTreeMap<String, Upstream>,
@@ -110,6 +117,7 @@ impl Config {
             delegation,
             approvals,
             mut crisis,
+            groups,
             mut agents,
             mut upstreams,
             plugins,
@@ -122,6 +130,7 @@ impl Config {
         delegation.check(&source)?;
         approvals.check(&source)?;
         agent::settle(&mut agents, gateway.admin_key_env.as_deref(), &source)?;
+        group::check(&groups, &agents, &source)?;
         for (name, upstream) in &mut upstreams {
             upstream.settle(name, &source)?;
         }
@@ -139,6 +148,7 @@ impl Config {
             delegation,
             approvals,
             crisis,
+            groups,
             agents,
             upstreams,
             plugins,

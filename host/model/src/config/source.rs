@@ -10,7 +10,7 @@ use miette::NamedSource;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::{ConfigError, wording};
+use super::{ConfigError, literal, wording};
 use crate::printable::{is_unprintable, printable};
 
 /// A configuration's file. Places in it are named by JSON Pointers, such as `/plugins/2/settings/rule/0`.
@@ -72,6 +72,31 @@ impl Source {
         // Serde may name the table that holds an unknown key, and not the key itself.
         let key = reworded.unknown_key.as_deref().map(|key| self::pointer(&[key])).unwrap_or_default();
         self.error_at(self.span(&format!("{pointer}{key}")), reworded)
+    }
+
+    /// Like [`Source::error`], but with an `offset` it points at that byte of the string at `pointer`, as
+    /// `file:line:column`.
+    pub fn error_inside(
+        &self,
+        pointer: &str,
+        offset: Option<usize>,
+        message: impl fmt::Display,
+    ) -> ConfigError {
+        let error = self.error(pointer, message);
+        let position = offset.zip(self.0.spans.get(pointer)).and_then(|(offset, span)| {
+            Some(span.start + literal::position(self.text().get(span.clone())?, offset)?)
+        });
+        let Some((before, rest)) = position.and_then(|position| self.text().split_at_checked(position))
+        else {
+            return error;
+        };
+        let span = before.len()..before.len() + rest.chars().next().map_or(0, char::len_utf8);
+        let column = before.chars().rev().take_while(|character| *character != '\n').count() + 1;
+        ConfigError {
+            location: format!("{}:{column}", self.location_of(Some(&span))),
+            span: Some(span),
+            ..error
+        }
     }
 
     pub(super) fn toml_error(&self, error: &toml::de::Error) -> ConfigError {

@@ -48,7 +48,7 @@ fn defaults_are_the_safe_ones() {
     let config = parse("[agents.a]\n[upstreams.u]\n[[plugins]]\nname = 'p'\nsource = 'builtin:rules'");
     assert_eq!(config.gateway.listen.to_string(), "127.0.0.1:8420");
     assert_eq!(config.limits, Limits::default());
-    assert!(!config.agents["a"].may_call.covers("u__anything", Read));
+    assert!(!config.agents["a"].may_call.iter().any(|grant| grant.covers("u__anything", Read)));
     let upstream = &config.upstreams["u"];
     assert_eq!(
         (upstream.operation("x"), upstream.trust_annotations, upstream.timeout_seconds),
@@ -77,7 +77,10 @@ fn a_grant_covers_whole_names_and_only_its_operation() {
     let config = parse(FULL);
     let agent = &config.agents["worker"];
     assert_eq!(agent.key_sha256, Some("ab".repeat(32)));
-    assert_eq!(agent.may_call.spellings(), ["fs__*:read", "git__{log,diff}"]);
+    assert_eq!(
+        agent.may_call.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        ["fs__*:read", "git__{log,diff}"]
+    );
     for (tool, operation, covered) in [
         ("fs__read_file", Read, true),
         ("fs__resources/read", Read, true),
@@ -89,7 +92,11 @@ fn a_grant_covers_whole_names_and_only_its_operation() {
         ("git__log\n", Read, false),
         ("x/git__log", Read, false),
     ] {
-        assert_eq!(agent.may_call.covers(tool, operation), covered, "{tool:?} {operation:?}");
+        assert_eq!(
+            agent.may_call.iter().any(|grant| grant.covers(tool, operation)),
+            covered,
+            "{tool:?} {operation:?}"
+        );
     }
 }
 

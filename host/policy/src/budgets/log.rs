@@ -1,12 +1,13 @@
 //! Notes how each reservation was answered, so that a replay can answer it alike whatever the order of the records.
 
+use std::future::ready;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
-use serde_json::json;
+use serde_json::{Value, json};
 use wardpost_model::{BudgetTrace, Call, cut, sha256_hex};
-use wardpost_runtime::{Counters, Window};
+use wardpost_runtime::{Charge, Counters};
 
 use crate::budgets::key::BudgetKey;
 
@@ -39,25 +40,23 @@ impl BudgetLog {
 }
 
 impl Counters for BudgetLog {
-    fn reserve(
-        &self,
-        plugin: &str,
-        key: &str,
-        limit: u64,
-        window: Window,
-    ) -> BoxFuture<'_, Result<bool, String>> {
+    fn reserve(&self, plugin: &str, key: &str, charge: Charge) -> BoxFuture<'_, Result<bool, String>> {
         // A hash, because a plugin may make its keys from arguments.
+        let Charge { amount, limit, window } = charge;
         let run = BudgetKey::new(&self.call, plugin, key, window).run;
-        let hash = sha256_hex(json!([plugin, key, run, limit, window.seconds()]).to_string());
+        let mut parts = vec![json!(plugin), json!(key), json!(run), json!(limit), json!(window.seconds())];
+        parts.extend((amount != 1).then(|| json!(amount)));
+        let hash = sha256_hex(Value::from(parts).to_string());
         let id = cut(&hash, ID_DIGITS).to_owned();
         let earlier = self.asked.lock().iter().filter(|trace| trace.id == id).count();
         // A recorded grant is still counted, for the calls that the record has no answer to.
-        let limit = match self.recorded.iter().filter(|trace| trace.id == id).nth(earlier) {
-            Some(BudgetTrace { granted: true, .. }) => u64::MAX,
-            Some(_) => 0,
-            None => limit,
+        let answer = match self.recorded.iter().filter(|trace| trace.id == id).nth(earlier) {
+            Some(BudgetTrace { granted: true, .. }) => {
+                self.counters.reserve(plugin, key, Charge { limit: u64::MAX, ..charge })
+            }
+            Some(_) => Box::pin(ready(Ok(false))),
+            None => self.counters.reserve(plugin, key, charge),
         };
-        let answer = self.counters.reserve(plugin, key, limit, window);
         Box::pin(async move {
             let granted = answer.await?;
             self.asked.lock().push(BudgetTrace { id, granted });

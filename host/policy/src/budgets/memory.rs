@@ -7,7 +7,7 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use wardpost_model::Call;
-use wardpost_runtime::{Counters, Window};
+use wardpost_runtime::{Charge, Counters, Window};
 
 use crate::budgets::key::BudgetKey;
 
@@ -31,7 +31,8 @@ struct Count {
 pub struct MemoryReservations {
     counters: Arc<MemoryCounters>,
     call: Arc<Call>,
-    reserved: Mutex<Vec<BudgetKey>>,
+    /// Each budget, with the amount taken from it.
+    reserved: Mutex<Vec<(BudgetKey, u64)>>,
 }
 
 impl MemoryReservations {
@@ -45,7 +46,7 @@ impl MemoryReservations {
         self.reserved.lock().clear();
     }
 
-    fn take(&self, counter: BudgetKey, limit: u64, window: Window) -> Result<bool, String> {
+    fn take(&self, counter: BudgetKey, charge: Charge) -> Result<bool, String> {
         // The clock is the call's, which in a replay is long past.
         let (now, mut counts) = (self.call.time.as_millisecond(), self.counters.0.lock());
         if counts.len() >= COUNTERS && !counts.contains_key(&counter) {
@@ -55,39 +56,31 @@ impl MemoryReservations {
             }
         }
         let count = counts.entry(counter.clone()).or_insert(Count { taken: 0, ends: now });
-        match window {
+        match charge.window {
             Window::Run => count.ends = now + RUN_MEMORY_MILLISECONDS,
             Window::Seconds(seconds) if count.ends <= now => {
                 *count = Count { taken: 0, ends: now + i64::from(seconds) * 1000 };
             }
             Window::Seconds(_) => {}
         }
-        if count.taken >= limit {
-            return Ok(false);
-        }
-        count.taken += 1;
-        self.reserved.lock().push(counter);
+        let Some(total) = charge.added_to(count.taken) else { return Ok(false) };
+        count.taken = total;
+        self.reserved.lock().push((counter, charge.amount));
         Ok(true)
     }
 }
 
 impl Counters for MemoryReservations {
-    fn reserve(
-        &self,
-        plugin: &str,
-        key: &str,
-        limit: u64,
-        window: Window,
-    ) -> BoxFuture<'_, Result<bool, String>> {
-        Box::pin(ready(self.take(BudgetKey::new(&self.call, plugin, key, window), limit, window)))
+    fn reserve(&self, plugin: &str, key: &str, charge: Charge) -> BoxFuture<'_, Result<bool, String>> {
+        Box::pin(ready(self.take(BudgetKey::new(&self.call, plugin, key, charge.window), charge)))
     }
 }
 
 impl Drop for MemoryReservations {
     fn drop(&mut self) {
-        for counter in self.reserved.get_mut().drain(..) {
+        for (counter, amount) in self.reserved.get_mut().drain(..) {
             if let Some(count) = self.counters.0.lock().get_mut(&counter) {
-                count.taken = count.taken.saturating_sub(1);
+                count.taken = count.taken.saturating_sub(amount);
             }
         }
     }

@@ -11,6 +11,7 @@ use wardpost_mcp::protocol::Era;
 use wardpost_mcp::{Connection, Message, Tool, Upstream};
 use wardpost_model::json::{Json, Node, quote};
 use wardpost_model::{Origin, ToolName};
+use wardpost_policy::GrantList;
 use wardpost_policy::Target;
 
 use crate::call::delegate::delegation_tool;
@@ -86,9 +87,8 @@ async fn screen_tool(
 
 /// Whether any grant of the agent's could cover a tool of `upstream`. If not, nothing is started to list them.
 fn may_use(context: &RequestContext, upstream: &str) -> bool {
-    let agent = context.generation.config().agents.get(context.caller.principal.id());
-    let mut grants = agent.into_iter().flat_map(|agent| agent.may_call.iter());
-    grants.any(|grant| ToolName::glob_may_match_upstream(grant.glob.as_str(), upstream))
+    let mut grants = context.generation.policy().rights(&context.caller.principal).grants(GrantList::MayCall);
+    grants.any(|written| ToolName::glob_may_match_upstream(written.grant.glob.as_str(), upstream))
 }
 
 /// Every upstream's tools in one page.

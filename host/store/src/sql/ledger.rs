@@ -13,29 +13,33 @@ impl Database {
     pub(crate) fn has_ticket(&self, ticket: &str, now: Timestamp) -> Result<bool> {
         self.one("SELECT COUNT(*) > 0 FROM tickets WHERE id = $1 AND ends > $2", params![ticket, now])
     }
+
+    pub(crate) fn taken(&self, Counter { plugin, run, name }: &Counter, now: Timestamp) -> Result<u64> {
+        let select = "SELECT taken FROM counters WHERE plugin = $1 AND run = $2 AND name = $3 AND ends > $4";
+        let taken: Option<i64> = self.optional(select, params![plugin, run, name, now])?;
+        Ok(taken.and_then(|taken| taken.try_into().ok()).unwrap_or(0))
+    }
 }
 
 impl Transaction<'_> {
-    /// Takes `units` from a budget, all or none, and returns the end of its window if it did. This one statement
+    /// Takes the amount from a budget so many `times`, all or none, and returns the end of its window if it did. This one statement
     /// locks the row, checks it and changes it, so it is exact whatever other gateways do meanwhile.
     pub(crate) fn reserve(
         &self,
         counter: &Counter,
         allowance: Allowance,
-        units: i64,
+        times: i64,
         now: Timestamp,
     ) -> Result<Option<i64>> {
-        let (Counter { plugin, run, name }, Allowance { limit, seconds }) = (counter, allowance);
-        if units > limit {
-            return Ok(None);
-        }
+        let (Counter { plugin, run, name }, Allowance { amount, limit, seconds }) = (counter, allowance);
+        let Some(units) = amount.checked_mul(times).filter(|units| *units <= limit) else { return Ok(None) };
         let ends = seconds.map_or(i64::MAX, |seconds| now.as_microsecond() + i64::from(seconds) * 1_000_000);
         self.optional(
             "INSERT INTO counters (plugin, run, name, taken, ends, most) VALUES ($1, $2, $3, $4, $5, $6)
              ON CONFLICT (plugin, run, name) DO UPDATE SET most = $6,
                  taken = CASE WHEN counters.ends <= $7 THEN $4 ELSE counters.taken + $4 END,
                  ends = CASE WHEN counters.ends <= $7 THEN $5 ELSE counters.ends END
-             WHERE counters.ends <= $7 OR counters.taken + $4 <= $6
+             WHERE counters.ends <= $7 OR counters.taken <= $6 - $4
              RETURNING ends",
             params![plugin, run, name, units, ends, limit, now],
         )

@@ -8,17 +8,24 @@ use crate::types::{Allowance, Counter, Reservation, TicketChange, marker_ticket}
 use crate::writer::Job;
 
 impl Store {
-    /// Takes one from `counter`, unless `limit` are taken already. With `seconds`, it starts again that long
-    /// after its first reservation.
+    /// Takes `amount` from `counter`, unless that would bring its total past `limit`. With `seconds`, it starts again
+    /// that long after its first reservation.
     pub async fn reserve(
         &self,
         counter: Counter,
+        amount: u64,
         limit: u64,
         seconds: Option<u32>,
     ) -> Result<Option<Reservation>> {
-        let allowance = Allowance { limit: limit.try_into().unwrap_or(i64::MAX), seconds };
+        let Ok(amount) = amount.try_into() else { return Ok(None) };
+        let allowance = Allowance { amount, limit: limit.try_into().unwrap_or(i64::MAX), seconds };
         let ends = self.submit_budget(|reply| Job::Reserve(counter.clone(), allowance, reply)).await?;
-        Ok(ends.map(|ends| Reservation { counter, ends }))
+        Ok(ends.map(|ends| Reservation { counter, amount, ends }))
+    }
+
+    /// How much has been taken from `counter` in its present window.
+    pub async fn taken(&self, counter: Counter) -> Result<u64> {
+        self.read(move |database| database.taken(&counter, Timestamp::now())).await
     }
 
     /// Gives reservations back.

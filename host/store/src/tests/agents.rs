@@ -10,7 +10,7 @@ async fn only_that_agents_state_is_forgotten(site: Site) {
     let spend = async |agent: &str| {
         let counter =
             Counter { plugin: "rules".into(), run: String::new(), name: format!("\"few\" {agent}") };
-        store.reserve(counter, 1, Some(3600)).await.unwrap().is_some()
+        store.reserve(counter, 1, 1, Some(3600)).await.unwrap().is_some()
     };
     let mut runs = Vec::new();
     for (agent, mode) in [("coder", SetMode::Add), ("decoder", SetMode::Rotate)] {

@@ -25,7 +25,7 @@ async fn race(site: Site) {
                 for turn in (gateway + caller..).take(15) {
                     let mut drawn = Vec::new();
                     for name in [turn % 3, (turn + 1 + caller % 2) % 3] {
-                        let reservation = store.reserve(counter(name), LIMITS[name], None).await.unwrap();
+                        let reservation = store.reserve(counter(name), 1, LIMITS[name], None).await.unwrap();
                         drawn.extend(reservation.map(|reservation| (name, reservation)));
                     }
                     let mut entry = call_in(&runs[turn % 2], &["private"]);
@@ -49,7 +49,7 @@ async fn race(site: Site) {
     assert_eq!(Vec::from_iter(budgets.iter().map(|budget| budget.taken)), kept);
     // A late refund may have left a few units. They and those that were kept make exactly the limit.
     for name in [0, 1] {
-        let rest = join_all((0..300).map(|_| store.reserve(counter(name), LIMITS[name], None))).await;
+        let rest = join_all((0..300).map(|_| store.reserve(counter(name), 1, LIMITS[name], None))).await;
         let rest = rest.into_iter().filter_map(Result::unwrap).count();
         assert_eq!(kept[name].unsigned_abs() + rest as u64, LIMITS[name]);
     }
@@ -71,7 +71,7 @@ async fn four_gateways_keep_budgets_exact_on_postgres() {
 async fn requests_that_come_together_get_exactly_what_is_left(site: Site) {
     let store = site.store().await;
     for (name, limit) in [0, 1, 7, 31, 32, 33].into_iter().enumerate() {
-        let answers = join_all((0..32).map(|_| store.reserve(counter(name), limit, Some(3600)))).await;
+        let answers = join_all((0..32).map(|_| store.reserve(counter(name), 1, limit, Some(3600)))).await;
         assert_eq!(answers.into_iter().filter_map(Result::unwrap).count() as u64, limit.min(32));
     }
 }
@@ -84,7 +84,7 @@ async fn on_postgres_a_budget_and_a_known_label_need_no_exclusive_lock() {
     store.commit(call_in(&run.id, &["private"])).await.unwrap();
 
     let _another_gateways_commit = site.lock_with(Access::Shared).await;
-    let reservations = join_all((0..4).map(|name| store.reserve(counter(name), 1, None))).await;
+    let reservations = join_all((0..4).map(|name| store.reserve(counter(name), 1, 1, None))).await;
     store.commit(call_in(&run.id, &["private"])).await.unwrap();
     store.refund(reservations.into_iter().map(|it| it.unwrap().unwrap()).collect()).await.unwrap();
 }

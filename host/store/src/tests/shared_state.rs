@@ -17,7 +17,7 @@ async fn a_budget_is_exact_and_a_ticket_is_taken_once(site: Site) {
     assert!(stores[1].has_ticket("ticket").await.unwrap());
     let race = async |store: &Store| {
         (
-            store.reserve(counter.clone(), 7, None).await.unwrap(),
+            store.reserve(counter.clone(), 1, 7, None).await.unwrap(),
             store.take_ticket("ticket".into()).await.unwrap(),
         )
     };

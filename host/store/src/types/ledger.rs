@@ -23,18 +23,20 @@ impl Counter {
     }
 }
 
-/// How much a budget allows.
+/// How much is asked of a budget, and how much it allows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Allowance {
+    pub(crate) amount: i64,
     pub(crate) limit: i64,
     /// The length of its window. None if it lasts as long as its run.
     pub(crate) seconds: Option<u32>,
 }
 
-/// One unit taken from a budget.
+/// An amount taken from a budget.
 #[derive(Clone, Debug)]
 pub struct Reservation {
     pub(crate) counter: Counter,
+    pub(crate) amount: i64,
     /// The end of its window, which keeps a refund from touching a later one.
     pub(crate) ends: i64,
 }

@@ -16,7 +16,7 @@ pub(super) struct BudgetWrites<'a>(BTreeMap<&'a Counter, CounterWrites<'a>>);
 struct CounterWrites<'a> {
     /// The units to give back, by the end of their window.
     refunds: BTreeMap<i64, i64>,
-    /// Those who wait for a unit. Their allowances differ only while a reload changes a limit.
+    /// Those who wait for an answer, by what they ask for.
     requests: BTreeMap<Allowance, Vec<&'a Reply<Option<i64>>>>,
 }
 
@@ -35,7 +35,7 @@ impl<'a> BudgetWrites<'a> {
                             .or_default()
                             .refunds
                             .entry(reservation.ends)
-                            .or_default() += 1;
+                            .or_default() += reservation.amount;
                     }
                 }
                 _ => {}
@@ -56,15 +56,15 @@ impl<'a> BudgetWrites<'a> {
             refunds.iter().try_for_each(|(ends, units)| transaction.refund(counter, *ends, *units))?;
             for (allowance, replies) in requests {
                 // Asks for all at once, and for half as many after each refusal, until not even one is left.
-                let (mut waiting, mut units) = (replies.as_slice(), replies.len());
-                while units > 0 {
-                    let Some(ends) = transaction.reserve(counter, *allowance, units as i64, now)? else {
-                        units /= 2;
+                let (mut waiting, mut count) = (replies.as_slice(), replies.len());
+                while count > 0 {
+                    let Some(ends) = transaction.reserve(counter, *allowance, count as i64, now)? else {
+                        count /= 2;
                         continue;
                     };
-                    let (granted, rest) = waiting.split_at(units);
+                    let (granted, rest) = waiting.split_at(count);
                     granted.iter().for_each(|reply| reply.set(Ok(Some(ends))));
-                    (waiting, units, has_granted) = (rest, units.min(rest.len()), true);
+                    (waiting, count, has_granted) = (rest, count.min(rest.len()), true);
                 }
                 waiting.iter().for_each(|reply| reply.set(Ok(None)));
             }

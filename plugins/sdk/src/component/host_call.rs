@@ -22,6 +22,10 @@ impl Source for HostCall<'_> {
         self.0.agent()
     }
 
+    fn groups(&self) -> Vec<String> {
+        self.0.groups()
+    }
+
     fn tool(&self) -> String {
         self.0.tool()
     }
@@ -98,10 +102,17 @@ impl Source for HostCall<'_> {
     }
 
     fn reserve(&self, key: &str, limit: u64, window: Window) -> bool {
-        let window = match window {
-            Window::Run => counters::Window::Run,
-            Window::Seconds(seconds) => counters::Window::Seconds(seconds),
-        };
-        counters::reserve(key, limit, window)
+        counters::reserve(key, limit, host_window(window))
+    }
+
+    fn reserve_amount(&self, key: &str, amount: u64, limit: u64, window: Window) -> bool {
+        counters::reserve_amount(key, amount, limit, host_window(window))
+    }
+}
+
+fn host_window(window: Window) -> counters::Window {
+    match window {
+        Window::Run => counters::Window::Run,
+        Window::Seconds(seconds) => counters::Window::Seconds(seconds),
     }
 }

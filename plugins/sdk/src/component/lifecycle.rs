@@ -36,7 +36,7 @@ impl<P: Configure + 'static> wit::Guest for Exports<P> {
         let plugin: P = serde_json::from_str(&settings)
             .map_err(Rejection::new)
             .and_then(|settings| configure::load(settings, &mut setup))
-            .map_err(|Rejection { message, setting }| wit::Rejection { message, setting })?;
+            .map_err(reject)?;
         // It lives as long as the instance.
         PLUGIN.set(Some(Box::leak(Box::new(plugin))));
         UNUSED_HOOKS.set(setup.unused_hooks);
@@ -48,6 +48,7 @@ impl<P: Configure + 'static> wit::Guest for Exports<P> {
             diagnostics::declare_rule(&scope);
         }
         setup.labels.iter().for_each(|label| diagnostics::declare_label(label));
+        setup.groups.iter().for_each(|(setting, group)| diagnostics::declare_group(setting, group));
         setup.setting_warnings.iter().for_each(|(setting, message)| diagnostics::warn(setting, message));
 
         let patterns = setup.tool_patterns.into_iter();
@@ -58,6 +59,13 @@ impl<P: Configure + 'static> wit::Guest for Exports<P> {
             detail: detail_text(setup.detail),
         })
     }
+}
+
+fn reject(Rejection { message, setting, offset }: Rejection) -> wit::Rejection {
+    if let Some(offset) = offset {
+        diagnostics::point_at(offset as u32);
+    }
+    wit::Rejection { message, setting }
 }
 
 impl<P> hooks::Guest for Exports<P> {

@@ -115,8 +115,8 @@ async fn start(component: Component, entry: &config::Plugin, cases: &Source) -> 
     let (name, settings) = (entry.name.clone(), entry.settings.to_string());
     let setup = Setup { name, settings, files, timeout: Setup::TIMEOUT, memory: Setup::MEMORY, fresh: false };
     let plugin = Plugin::start(component, setup).await.map_err(|error| match error {
-        LoadError::Rejected { message, setting } => {
-            cases.error(&format!("/settings{setting}"), message).into()
+        LoadError::Rejected { message, setting, offset } => {
+            cases.error_inside(&format!("/settings{setting}"), offset, message).into()
         }
         error => Failure::job(format!("plugin `{}`: {error}", entry.name)),
     })?;
