@@ -29,6 +29,7 @@ mod eras;
 mod evaluate;
 mod fidelity;
 mod fleet;
+mod groups;
 mod guarding;
 mod hook;
 mod injection;

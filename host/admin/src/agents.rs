@@ -80,14 +80,16 @@ pub(crate) struct CreateAgentRequest {
     id: String,
     mission: Option<String>,
     #[serde(default)]
+    groups: Vec<String>,
+    #[serde(default)]
     may_call: Vec<String>,
     #[serde(default)]
     may_delegate: Vec<String>,
 }
 
 pub(crate) async fn create(state: State, Body(request): Body<CreateAgentRequest>) -> ApiResult<Edited> {
-    let CreateAgentRequest { id, mission, may_call, may_delegate } = request;
-    let agent = NewAgent { id, mission, may_call, may_delegate };
+    let CreateAgentRequest { id, mission, groups, may_call, may_delegate } = request;
+    let agent = NewAgent { id, mission, groups, may_call, may_delegate };
     Ok(Json(state.editor.create_agent(&state.operator, agent).await?.into()))
 }
 

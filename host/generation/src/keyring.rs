@@ -13,14 +13,19 @@ const ADMIN_KEY: &str = "admin_key_env";
 pub struct Keyring {
     /// Whole tables, since an earlier generation has no grants for an agent that was added later.
     agents: Table,
+    /// For an agent that was added later, in a group that an earlier generation lacks.
+    #[serde(default, skip_serializing_if = "Table::is_empty")]
+    groups: Table,
     admin_key_env: Option<Value>,
 }
 
 impl Keyring {
     /// The agents and keys that `config` has.
     pub fn of(config: &Table) -> Self {
+        let table = |key| config.get(key).and_then(Value::as_table).cloned().unwrap_or_default();
         Self {
-            agents: config.get("agents").and_then(Value::as_table).cloned().unwrap_or_default(),
+            agents: table("agents"),
+            groups: table("groups"),
             admin_key_env: config.get("gateway").and_then(|gateway| gateway.get(ADMIN_KEY)).cloned(),
         }
     }
@@ -33,6 +38,12 @@ impl Keyring {
             if let Some(mut merged) = old.agents.get(id).and_then(Value::as_table).cloned() {
                 AGENT_KEYS.into_iter().for_each(|key| set(&mut merged, key, agent.get(key)));
                 *agent = merged.into();
+            }
+        }
+        let joined = agents.values().filter_map(|agent| agent.get("groups")?.as_array()).flatten();
+        for (name, group) in joined.filter_map(|name| self.groups.get_key_value(name.as_str()?)) {
+            if let Value::Table(groups) = config.entry("groups").or_insert(Value::Table(Table::new())) {
+                groups.entry(name).or_insert_with(|| group.clone());
             }
         }
         if agents != old.agents {
@@ -48,7 +59,10 @@ impl Keyring {
 
     /// Whether `newer` adds or removes an agent or changes a key, and changes nothing else.
     pub fn differs_only_in_keys(&self, newer: &Self) -> bool {
-        let ours = Table::from_iter([("agents".to_owned(), self.agents.clone().into())]);
+        let ours = Table::from_iter(
+            [("agents", &self.agents), ("groups", &self.groups)]
+                .map(|(key, table)| (key.to_owned(), table.clone().into())),
+        );
         self != newer && Self::of(&newer.apply(&ours)) == *newer
     }
 

@@ -2,6 +2,7 @@
 
 mod frozen;
 mod frozen_diagnostics;
+mod frozen_groups;
 mod frozen_hooks;
 mod python;
 mod saved;
@@ -15,3 +16,6 @@ const FROZEN_DIAGNOSTICS: &[u8] = include_bytes!("../../plugins/frozen/frozen-0.
 
 /// Built once the WIT had `hooks` and packed leaves, and never again.
 const FROZEN_HOOKS: &[u8] = include_bytes!("../../plugins/frozen/frozen-0.1.0-hooks.wasm");
+
+/// Built once the WIT had groups, amounts and offsets, and never again.
+const FROZEN_GROUPS: &[u8] = include_bytes!("../../plugins/frozen/frozen-0.1.0-groups.wasm");

@@ -6,7 +6,7 @@ use std::fs;
 use wit_parser::decoding::{DecodedWasm, decode};
 use wit_parser::{Function, Handle, Resolve, Type, TypeDefKind, WorldId, WorldItem};
 
-use super::{FROZEN, FROZEN_DIAGNOSTICS, FROZEN_HOOKS};
+use super::{FROZEN, FROZEN_DIAGNOSTICS, FROZEN_GROUPS, FROZEN_HOOKS};
 
 /// The structure of each type and function, by the side, interface and name that it has in a world.
 type Contract = BTreeMap<(&'static str, String, String), String>;
@@ -92,7 +92,7 @@ fn edited(old: &str, new: &str) -> String {
 
 #[test]
 fn the_wit_still_fits_the_frozen_components() {
-    for component in [FROZEN, FROZEN_DIAGNOSTICS, FROZEN_HOOKS] {
+    for component in [FROZEN, FROZEN_DIAGNOSTICS, FROZEN_HOOKS, FROZEN_GROUPS] {
         assert_eq!(
             breakages(component, &source()),
             [""; 0],

@@ -125,3 +125,22 @@ async fn an_agent_that_is_removed_during_a_rollback_loses_its_grants() {
     let grantees = listed[0]["grants"].as_array().unwrap().iter().map(|grant| &grant["agent"]);
     assert_eq!(Vec::from_iter(grantees), ["a"]);
 }
+
+#[tokio::test]
+async fn an_agent_that_was_added_with_a_new_group_keeps_that_group() {
+    let kept = agent("kept", "kept-key", "web__get") + "groups = ['old']\n";
+    let project = Project::with(&format!("{kept}[groups.old]\n"));
+    let gateway = project.serve().await;
+    let added =
+        agent("added", "added-key", "*") + "groups = ['new']\n[groups.new]\nmay_not_call = ['mail__*']\n";
+    project.configure(&format!("{kept}[groups.old]\nmay_call = ['*']\n{added}"));
+    gateway.reaches_generation(2).await;
+    assert_eq!(verdict(&gateway, "kept-key", "mail__send").await, "allow");
+
+    project.run(&["rollback"]).await.exits(0);
+
+    gateway.reaches_generation(3).await;
+    assert_eq!(verdict(&gateway, "kept-key", "mail__send").await, "deny");
+    assert_eq!(verdict(&gateway, "added-key", "web__get").await, "allow");
+    assert_eq!(verdict(&gateway, "added-key", "mail__send").await, "deny");
+}

@@ -7,7 +7,7 @@ const { card, press, shows, visit } = require("./stage.cjs");
 
 module.exports = async (stage) => {
   const shop = await upstream(stage, { look: "Seen.", erase: "Erased." });
-  const page = await stage.serve(`# A comment to keep.\nplugins = []\n${shop.table}`);
+  const page = await stage.serve(`# A comment to keep.\nplugins = []\n${shop.table}\n[groups.staff]\nmay_call = ["shop__*"]\nmay_not_call = ["shop__erase"]\n`);
   const [reader, dialog] = [card(page, "reader"), page.getByRole("dialog")];
   const takeKey = async () => {
     const key = await dialog.locator(".key").innerText();
@@ -20,9 +20,10 @@ module.exports = async (stage) => {
   await dialog.getByLabel("Id", { exact: true }).fill("reader");
   await dialog.getByLabel("Mission").fill("looks things up");
   await dialog.getByLabel("May call").fill("shop__look");
+  await dialog.getByLabel("Groups").fill("staff");
   await press(dialog, "Create");
   const key = await takeKey();
-  await shows(reader, "looks things up", "shop__look");
+  await shows(reader, "looks things up", "staff", "shop__look", "shop__*", "May not call", "shop__erase");
   const file = fs.readFileSync(path.join(stage.folder, "wardpost.toml"), "utf8");
   assert.match(file, /# A comment to keep\.[^]*\[agents\.reader\]/);
   assert(!file.includes(key));

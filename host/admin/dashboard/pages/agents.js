@@ -23,12 +23,13 @@ const create = () =>
     fields: [
       field("Id", "id", { required: true }),
       field("Mission", "mission"),
+      field("Groups", "groups", { rows: 2 }, "One a line. It gets the rights of each."),
       field("May call", "may_call", { rows: 3, placeholder: "fs__*:read" }, "One grant a line: a tool glob, perhaps with an operation."),
       field("May delegate", "may_delegate", { rows: 2 }),
     ],
     verb: "Create",
-    send: ({ id, mission, may_call, may_delegate }) =>
-      request("POST", "/api/agents", { id, mission: mission || null, may_call: lines(may_call), may_delegate: lines(may_delegate) }),
+    send: ({ id, mission, groups, may_call, may_delegate }) =>
+      request("POST", "/api/agents", { id, mission: mission || null, groups: lines(groups), may_call: lines(may_call), may_delegate: lines(may_delegate) }),
   });
 
 const rotate = ({ id, key_env }) =>
@@ -56,8 +57,10 @@ function agentCard(agent) {
     [agent.id, agent.suspended_since && badge("Suspended", "bad"), agent.delegated_only && badge("Delegated only", "info")],
     html("p.muted", agent.configured ? agent.mission : "Seen in the log; it is not in this gateway's configuration."),
     facts({
+      Groups: agent.groups.length && chips(agent.groups),
       "May call": agent.configured && chips(agent.may_call, "nothing"),
       "May delegate": agent.may_delegate.length && chips(agent.may_delegate),
+      "May not call": agent.may_not_call.length && chips(agent.may_not_call),
       Activity: agent.calls ? [link(plural(agent.calls, "call"), "/audit", { agent: agent.id }), `, ${count(agent.denied)} denied, last at `, moment(agent.last_call)] : "no calls in this period",
     }),
     html(

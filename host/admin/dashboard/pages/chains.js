@@ -12,14 +12,14 @@ export const controls = () => choices("Which chains", "stopped", { "": "All", tr
 
 export async function load({ stopped, before }) {
   const [page, agents] = await Promise.all([get("/chains", { stopped, before }), get("/agents")]);
-  return { ...page, rights: agents.map(({ id, may_call, may_delegate }) => ({ id, may_call, may_delegate })) };
+  return { ...page, rights: agents.map(({ id, may_call, may_delegate, may_not_call }) => ({ id, may_call, may_delegate, may_not_call })) };
 }
 
 /** What each agent holds today, beside what the call needed. */
 function escalation(step, rights) {
   const agent = ({ agent: id, tool, operation }) => {
-    const { may_call = [], may_delegate = [] } = rights.find((known) => known.id === id) ?? {};
-    const held = [...may_call.map((grant) => `may_call      ${grant}`), ...may_delegate.map((grant) => `may_delegate  ${grant}`)];
+    const lists = rights.find((known) => known.id === id) ?? {};
+    const held = ["may_call", "may_delegate", "may_not_call"].flatMap((key) => (lists[key] ?? []).map((grant) => `${key.padEnd(14)}${grant}`));
     return html("div", html("strong", id), html("div.diff", held.map((line) => html("code", `  ${line}`)), html("code.lacking", `− lacks         ${tool}:${operation}`)));
   };
   return html("div.escalation", html("h3", "Escalation diff"), html("p", step.agent, " called ", html("code", step.tool), ", which is beyond those it works for."), step.detail.missing.map(agent));

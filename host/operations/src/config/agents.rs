@@ -16,6 +16,8 @@ pub struct NewAgent {
     pub id: String,
     /// What it is for.
     pub mission: Option<String>,
+    /// The groups that it joins.
+    pub groups: Vec<String>,
     /// The tools that it may call.
     pub may_call: Vec<String>,
     /// The tools that it may have others call.
@@ -29,16 +31,19 @@ impl ConfigEditor {
         operator: &Operator,
         agent: NewAgent,
     ) -> Result<AppliedEdit, OperationError> {
-        let (NewAgent { id, mission, may_call, may_delegate }, key) = (agent, new_secret()?);
+        let (NewAgent { id, mission, groups, may_call, may_delegate }, key) = (agent, new_secret()?);
         let mut table = Table::from_iter(mission.map(|mission| ("mission", mission)));
         table["key_sha256"] = value(sha256_hex(&key));
+        if !groups.is_empty() {
+            table["groups"] = value(Array::from_iter(&groups));
+        }
         table["may_call"] = value(Array::from_iter(&may_call));
         if !may_delegate.is_empty() {
             table["may_delegate"] = value(Array::from_iter(&may_delegate));
         }
         let edit = Edit {
             action: "agent create",
-            detail: json!({"agent": id, "may_call": may_call, "may_delegate": may_delegate}),
+            detail: json!({"agent": id, "groups": groups, "may_call": may_call, "may_delegate": may_delegate}),
             lines: format!("[agents.{}]\n{table}", Key::new(&id)),
             key: Some(key),
             new_agent: Some(id.clone()),
