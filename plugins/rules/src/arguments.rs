@@ -39,7 +39,6 @@ impl ArgumentCondition {
             return if rule.args.is_some() { Err(rule_index.reject("args", fault)) } else { Ok(None) };
         }
 
-        let pattern = rule.matches.as_deref().map(Regex::new).transpose();
         let base = rule.base.as_deref().map(|base| folder(base, None)).transpose();
         let base = base.map_err(|fault| rule_index.reject("base", fault))?;
         Ok(Some(Self {
@@ -47,7 +46,7 @@ impl ArgumentCondition {
                 .list("args", rule.args.as_deref(), |name| Ok(name.to_owned()))?
                 .as_deref()
                 .map(ArgumentNames::new),
-            pattern: pattern.map_err(|error| rule_index.reject("matches", regex_fault(&error)))?,
+            pattern: rule_index.pattern(rule.matches.as_deref())?,
             folders: FolderCondition::new(rule, rule_index, base.as_ref())?,
             commands,
             base,
@@ -123,11 +122,4 @@ impl ArgumentCondition {
                 .iter()
                 .all(|ours| other.folders.as_ref().is_some_and(|theirs| ours.covers(theirs)))
     }
-}
-
-/// The library draws the pattern over several lines and ends with the cause. The host shows the line itself.
-fn regex_fault(error: &regex::Error) -> String {
-    let text = error.to_string();
-    let cause = text.lines().last().unwrap_or_default().trim_start_matches("error: ");
-    format!("`matches` is not a valid regex: {cause}; a `\\` before punctuation makes it literal")
 }

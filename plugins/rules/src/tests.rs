@@ -42,6 +42,15 @@ fn the_first_matching_rule_wins_and_none_is_no_objection() {
 }
 
 #[test]
+fn rules_keep_their_order_whichever_end_of_a_name_they_match() {
+    let globs = ["*_file", "fs__read", "*read*", "fs__{a,b}", "fs__*", "*"];
+    let rules = globs.map(|glob| json!({ "name": glob, "tools": [glob], "action": "allow" }));
+    let rules: Rules = load(json!({ "rule": rules })).unwrap();
+    let tools = ["fs__read_file", "fs__read", "fs__reads", "fs__b", "fs__c", "é"];
+    assert_eq!(tools.map(|tool| deciding_rule(&rules, call(tool))), globs);
+}
+
+#[test]
 fn every_condition_must_hold() {
     let rules = rule("agents = ['w*']\noperations = ['write']\nlabels = ['a', 'b']\naction = 'hold'");
     let matching = call("tool").agent("worker").labels(["a", "b", "c"]);
@@ -178,6 +187,18 @@ fn a_rule_is_shadowed_only_by_one_that_takes_all_its_calls() {
         ("path_under = ['/a/b']", "path_under = ['/a']", false),
         ("path_outside = ['/a']", "path_outside = ['/a/b']", false),
         ("matches = 'a'", "matches = 'b'", false),
+        ("", "when = 'args.a'", true),
+        ("when = 'args.a'", "when = 'args.a'\naction = 'allow'", true),
+        ("when = 'args.a'", "", false),
+        ("when = 'args.a'", "when = 'args.b'", false),
+        ("when = 'args.a'\naction = 'allow'", "when = 'args.a'", false),
+        ("groups = ['a', 'b']", "groups = ['a']", true),
+        ("groups = ['a']", "groups = ['a', 'b']", false),
+        ("groups = ['a']", "", false),
+        ("on = 'result'", "on = 'result'\nmatches = 'a'", true),
+        ("on = 'result'\nmatches = 'a'", "on = 'result'", false),
+        ("", "on = 'result'", false),
+        ("limit = { sum = 'args.a', max = 0, per = 'run' }", "", false),
     ] {
         let (earlier, later) = (settings(earlier), settings(&format!("name = 'later'\n{later}")));
         let mut setup = Setup::default();
