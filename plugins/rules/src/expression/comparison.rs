@@ -49,6 +49,12 @@ pub(super) fn order(left: &dyn Val, right: &dyn Val) -> Result<Ordering, Conflic
 }
 
 pub(super) fn are_equal(left: &dyn Val, right: &dyn Val) -> Result<bool, Conflict> {
+    if let Some((left, right)) = left.downcast_ref::<CelString>().zip(right.downcast_ref::<CelString>()) {
+        return Ok(left.inner() == right.inner());
+    }
+    if let Some((left, right)) = Number::of(left).zip(Number::of(right)) {
+        return left.compare(right).map(Ordering::is_eq).ok_or(Conflict::Unordered);
+    }
     if let Some((left, right)) = left.downcast_ref::<CelList>().zip(right.downcast_ref::<CelList>()) {
         let pairs = left.inner().iter().zip(right.inner());
         let outcomes = pairs.map(|(left, right)| are_equal(left.as_ref(), right.as_ref()));
@@ -78,16 +84,13 @@ pub(super) fn are_equal(left: &dyn Val, right: &dyn Val) -> Result<bool, Conflic
     }
 }
 
-/// Whether `items` has `wanted`. A list that the rule itself spells out may mix kinds, as `[null, ""]` does, and then
+/// Whether `list` has `wanted`. A list that the rule itself spells out may mix kinds, as `[null, ""]` does, and then
 /// only its items of the same kind count.
-pub(super) fn contains<'a, 'v: 'a>(
-    items: impl Iterator<Item = &'a (dyn Val + 'v)> + Clone,
-    wanted: &dyn Val,
-    is_literal: bool,
-) -> Result<bool, Conflict> {
-    let is_alike = |item: &dyn Val| Kind::of(item) == Kind::of(wanted);
-    let skips_others = is_literal && items.clone().any(|item| is_alike(item));
-    finds(true, items.filter(|item| !skips_others || is_alike(*item)).map(|item| are_equal(wanted, item)))
+pub(super) fn contains(list: &CelList, wanted: &dyn Val, is_literal: bool) -> Result<bool, Conflict> {
+    let mut has_same_kind = false;
+    let outcomes = list.inner().iter().map(|item| are_equal(wanted, item.as_ref()));
+    let answer = finds(true, outcomes.inspect(|outcome| has_same_kind |= outcome.is_ok()));
+    answer.or_else(|conflict| if is_literal && has_same_kind { Ok(false) } else { Err(conflict) })
 }
 
 /// The value under `key`, unless `map` has the key in another letter case, instead or as well.

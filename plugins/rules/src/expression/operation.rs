@@ -113,7 +113,7 @@ impl Operation {
             Operator::Order(accepts) => accepts(order(left, right).map_err(conflict)?),
             Operator::In { is_literal } => {
                 match (right.downcast_ref::<CelList>(), right.downcast_ref::<CelMap>()) {
-                    (Some(list), _) => contains(list.inner().iter().map(AsRef::as_ref), left, *is_literal),
+                    (Some(list), _) => contains(list, left, *is_literal),
                     (_, Some(map)) => lookup(map, left).map(|found| found.is_some()),
                     _ => return Err(self.wrong_kind(1, right, Kind::List)),
                 }

@@ -3,7 +3,9 @@
 use std::cmp::Ordering;
 use std::mem::take;
 
+use cel::Value;
 use cel::common::ast::{CallExpr, Expr, operators};
+use cel::common::value::CowVal;
 
 use super::{ACCUMULATOR, Access, Compiler, Node, literal_text};
 use crate::expression::functions::arithmetic_kind;
@@ -58,7 +60,7 @@ impl Compiler<'_> {
         Ok(Node::new(id, Expr::Call(call), kind, None))
     }
 
-    fn binary(&mut self, id: u64, operator: Operator, [left, right]: [Node; 2]) -> Result<Node, Mistake> {
+    fn binary(&mut self, id: u64, operator: Operator, [left, mut right]: [Node; 2]) -> Result<Node, Mistake> {
         let (ours, theirs) = (left.operand.kind, right.operand.kind);
         let has = |kind| ours == kind || theirs == kind;
         let kind = match operator {
@@ -86,6 +88,14 @@ impl Compiler<'_> {
         if matches!(operator, Operator::In { .. } | Operator::Equal { .. }) {
             self.check_names(&left, &right)?;
             self.check_names(&right, &left)?;
+        }
+        // The interpreter would build a literal list anew for every call.
+        if matches!(operator, Operator::In { is_literal: true })
+            && let Ok(list) = Value::resolve_val(&right.tree, &self.context).map(CowVal::into_owned)
+        {
+            let name = format!("@list{}", self.operations);
+            self.context.add_variable_as_val(&name, list);
+            right.tree.expr = Expr::Ident(name);
         }
         let label = [&left, &right].into_iter().find_map(|node| node.operand.label.clone());
         let label = label.filter(|_| kind != Kind::Boolean).map(|label| format!("{label} …"));
