@@ -19,6 +19,7 @@ mod process;
 mod project;
 mod random;
 mod report;
+mod rules;
 mod soak;
 mod swap;
 mod wire;
@@ -43,6 +44,7 @@ async fn main() -> ExitCode {
         ["ordinary", ref parts @ ..] if are_among(parts, &ordinary::PARTS) => ordinary::run(parts).await,
         ["plans"] => plans::run(&plans::parts()),
         ["plans", ref parts @ ..] if are_among(parts, &plans::parts()) => plans::run(parts),
+        ["rules"] => rules::run().await,
         ["soak"] => soak::run().await,
         ["swap"] => swap::run().await,
         [wire::upstream::ON_STDIO] => return wire::upstream::serve_stdio(),
@@ -52,7 +54,7 @@ async fn main() -> ExitCode {
                 [&gateway::PARTS[..], &memory::PARTS, &ordinary::PARTS, &plans::parts()]
                     .map(|parts| parts.join("|"));
             eprintln!(
-                "benchmarks: crisis, dashboard, detect, feed, gateway [{gateway}]..., memory [{memory}]..., ordinary [{ordinary}]..., plans [{plans}]..., soak, swap"
+                "benchmarks: crisis, dashboard, detect, feed, gateway [{gateway}]..., memory [{memory}]..., ordinary [{ordinary}]..., plans [{plans}]..., rules, soak, swap"
             );
             return if names.is_empty() { ExitCode::SUCCESS } else { ExitCode::from(2) };
         }

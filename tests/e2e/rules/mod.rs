@@ -1,6 +1,8 @@
 //! Rules mean what they say.
 
+mod conditions;
 mod holds;
+mod manual;
 mod paths;
 mod values;
 mod warnings;

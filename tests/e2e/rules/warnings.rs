@@ -72,6 +72,12 @@ async fn a_rule_that_fits_no_listed_tool_is_named(route: Route) {
     let tables = rules(&[
         ("sound-nested", "deny", "args = ['IBAN', 'other']\nmatches = 'a'\ntools = ['up__pay']"),
         ("sound-free-form", "deny", "args = ['anything']\nmatches = 'a'"),
+        (
+            "sound-condition",
+            "deny",
+            "when = 'args.payees.all(it, it.iban != args.amount)'\ntools = ['up__pay']",
+        ),
+        ("slip", "deny", "when = 'args.amount > 1 && has(args.payes)'\ntools = ['up__pay']"),
         ("deleting", "deny", "operations = ['delete']"),
         ("misspelt", "deny", "args = ['ammount']\nmatches = 'a'\ntools = ['up__pay']"),
     ]);
@@ -80,6 +86,8 @@ async fn a_rule_that_fits_no_listed_tool_is_named(route: Route) {
 
     let process = stage.process();
     process.says("rule `deleting` never applies, because no tool that it is for is a `delete`").await;
+    let line = process.says("the test of `args.payes` in `slip` never applies").await;
+    assert!(line.contains("wardpost.toml:") && line.contains("did you mean `payees`?"), "{line}");
     let line = process.says("rule `misspelt` never applies").await;
     assert!(line.contains("has the argument `ammount`; did you mean `amount`?"), "{line}");
     assert!(!process.stderr().contains("sound"), "{}", process.stderr());
