@@ -56,10 +56,8 @@ async fn a_mistake_is_shown_at_its_line_and_column() {
         ("when = \"args.a == \\\"x\\\" && ^amount > 5\"", "write `args.amount`"),
         ("when = '''\nargs.a > 1 &&\n  args.b ^= 2'''", "write `==`"),
         ("limit = { sum = '1 + ^arg.n', max = 1, per = 'run' }", "did you mean `args`?"),
-        ("groups = [^'suport']", "did you mean `support`?"),
-        ("when = ^\"'suport' in groups\"", "did you mean `support`?"),
     ] {
-        let text = Project::configuration(&(rules(&[("r", "deny", keys)]) + "[groups.support]\n"));
+        let text = Project::configuration(&rules(&[("r", "deny", keys)]));
         let before = text.split_once('^').unwrap().0;
         let (line, column) = (before.lines().count(), before.lines().last().unwrap().len() + 1);
         let project = Project::new();
@@ -69,6 +67,15 @@ async fn a_mistake_is_shown_at_its_line_and_column() {
             stderr.contains(&format!("wardpost.toml:{line}:{column}")) && stderr.contains(words),
             "{stderr}"
         );
+    }
+}
+
+#[tokio::test]
+async fn a_misspelt_group_is_refused() {
+    for keys in ["groups = ['suport']", "when = \"'suport' in groups\""] {
+        let project = Project::with(&(rules(&[("r", "deny", keys)]) + "[groups.support]\n"));
+        let stderr = project.run(&["check"]).await.exits(2).stderr;
+        assert!(stderr.contains("there is no group `suport`; did you mean `support`?"), "{stderr}");
     }
 }
 
@@ -132,9 +139,8 @@ async fn a_result_is_withheld_by_a_field_in_its_text_or_its_structure(route: Rou
 async fn a_hook_withholds_a_result_by_the_same_rule() {
     let project = Project::with(&rule_on_results());
     for (balance, is_withheld) in [(5, false), (4321, true)] {
-        let blocks = json!([{"type": "text", "text": json!({"balance": balance}).to_string()}]);
         let event = json!({
-            "hook_event_name": "PostToolUse", "tool_name": "mcp__bank__get", "tool_input": {}, "tool_response": blocks,
+            "hook_event_name": "PostToolUse", "tool_name": "Lookup", "tool_input": {}, "tool_response": {"balance": balance},
         });
         let arguments = ["hook", "--config", "wardpost.toml", "--agent", AGENT];
         let answer = project.run_with_input(&arguments, event.to_string()).await.exits(0).stdout;

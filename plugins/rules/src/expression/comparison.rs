@@ -37,6 +37,13 @@ pub(super) fn is_same_name(one: &str, other: &str) -> bool {
         || (!(one.is_ascii() && other.is_ascii()) && fold_case(one) == fold_case(other))
 }
 
+/// Whether `value` is a string such as `"9000"`. As text, that would sort after `"10000"`.
+pub(super) fn is_quoted_number(value: &dyn Val) -> bool {
+    value
+        .downcast_ref::<CelString>()
+        .is_some_and(|text| text.inner().trim().parse().is_ok_and(f64::is_finite))
+}
+
 pub(super) fn order(left: &dyn Val, right: &dyn Val) -> Result<Ordering, Conflict> {
     if Kind::of(left) != Kind::of(right) {
         return Err(Conflict::between(left, right));

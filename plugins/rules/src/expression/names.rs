@@ -39,7 +39,13 @@ const FUNCTIONS: [&str; 32] = [
     "upperAscii",
 ];
 
-pub(super) fn unknown_variable(name: &str) -> String {
+/// `before` is the text of the expression up to `name`.
+pub(super) fn unknown_variable(name: &str, before: &str) -> String {
+    if before.strip_suffix('-').is_some_and(|rest| rest.ends_with(char::is_alphabetic)) {
+        return format!(
+            "there is no variable `{name}`; write a name that has a dash as in `args['dry-run']`"
+        );
+    }
     let variables = Variable::NAMED.map(Variable::name);
     let meant = match name.to_ascii_lowercase().as_str() {
         "arguments" | "params" | "input" => Some("args"),

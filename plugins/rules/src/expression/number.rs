@@ -8,6 +8,12 @@ use cel::common::value::Val;
 /// A float below this that has no fraction fits an `i128` with room to spare.
 const MAX_WHOLE: f64 = 1e30;
 
+/// No two decimals with digits below this round to the same float.
+const EXACT_DIGITS: f64 = 1e15;
+
+/// Enough for money.
+const FEW_PLACES: u32 = 6;
+
 #[derive(Clone, Copy)]
 pub(crate) enum Number {
     Whole(i128),
@@ -110,6 +116,7 @@ impl Decimal {
     fn new(number: Number) -> Option<Self> {
         let text = match number {
             Number::Whole(digits) => return Some(Self { digits, exponent: 0 }),
+            Number::Float(float) if let Some(short) = Self::with_few_places(float) => return Some(short),
             Number::Float(float) => format!("{float:e}"),
         };
         let (mantissa, exponent) = text.split_once('e')?;
@@ -117,6 +124,16 @@ impl Decimal {
         Some(Self {
             digits: mantissa.replace('.', "").parse().ok()?,
             exponent: exponent.parse::<i32>().ok()? - places,
+        })
+    }
+
+    /// Finds the digits of an everyday amount without printing it, which is several times slower.
+    fn with_few_places(float: f64) -> Option<Self> {
+        (1..=FEW_PLACES).find_map(|places| {
+            let scale = f64::from(10_u32.pow(places));
+            let digits = (float * scale).round();
+            (digits.abs() < EXACT_DIGITS && digits / scale == float)
+                .then_some(Self { digits: (digits as i64).into(), exponent: -(places as i32) })
         })
     }
 
@@ -135,6 +152,9 @@ impl Decimal {
         };
         match exponent {
             0 => Some(Number::Whole(digits)),
+            ..0 if exponent.unsigned_abs() <= FEW_PLACES && digits.unsigned_abs() < EXACT_DIGITS as u128 => {
+                Some((digits as i64 as f64 / f64::from(10_u32.pow(exponent.unsigned_abs()))).into())
+            }
             _ => format!("{digits}e{exponent}").parse::<f64>().ok().map(Number::from),
         }
     }

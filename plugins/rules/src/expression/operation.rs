@@ -8,7 +8,7 @@ use cel::common::value::{CowVal, Val};
 use cel::{ExecutionError, FunctionContext};
 use regex::Regex;
 
-use super::comparison::{Conflict, are_equal, contains, lookup, order};
+use super::comparison::{Conflict, are_equal, contains, is_quoted_number, lookup, order};
 use super::functions::{LIBRARY, arithmetic_kind};
 use super::kind::Kind;
 use super::number::{Arithmetic, Number};
@@ -110,6 +110,9 @@ impl Operation {
                 (Kind::of(left) == Kind::of(right)) != *is_negated
             }
             Operator::Equal { is_negated } => are_equal(left, right).map_err(conflict)? != *is_negated,
+            Operator::Order(_) if is_quoted_number(left) && is_quoted_number(right) => {
+                return Err(self.wrong_kind(0, left, Kind::Number));
+            }
             Operator::Order(accepts) => accepts(order(left, right).map_err(conflict)?),
             Operator::In { is_literal } => {
                 match (right.downcast_ref::<CelList>(), right.downcast_ref::<CelMap>()) {

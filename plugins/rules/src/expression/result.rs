@@ -1,11 +1,10 @@
 //! The variable `result`. What an MCP server wraps in `content` is unwrapped, so that `result.balance` means the same
 //! on every frontend.
 
-use std::borrow::Cow;
-
 use cel::common::types::{CelBool, CelMap, CelMapKey};
 use cel::common::value::Val;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::json::{Converter, Fields, Selection, string};
@@ -16,8 +15,9 @@ const STRUCTURED: &str = "structuredContent";
 /// One item of an MCP result's `content`.
 #[derive(Deserialize)]
 struct Block<'a> {
+    /// Every block has one, which tells it from an item of any other list named `content`.
     #[serde(rename = "type")]
-    kind: String,
+    _kind: IgnoredAny,
     #[serde(borrow)]
     text: Option<&'a RawValue>,
     #[serde(borrow)]
@@ -89,17 +89,9 @@ fn parse<'a, T: Deserialize<'a>>(json: &'a RawValue) -> Option<T> {
     serde_json::from_str(json.get()).ok()
 }
 
-/// A hook reports an MCP tool's result as the bare list of its blocks. This puts `content` back around that.
-fn with_envelope(json: &RawValue) -> Cow<'_, RawValue> {
-    let is_text = |block: &Block| block.kind == "text" && block.text.is_some();
-    let is_content = parse::<Vec<Block>>(json).is_some_and(|blocks| blocks.iter().any(is_text));
-    let wrapped = is_content.then(|| RawValue::from_string(format!(r#"{{"content":{json}}}"#)).ok());
-    wrapped.flatten().map_or(Cow::Borrowed(json), Cow::Owned)
-}
-
 /// The parts of the result `json` that are in `selection`.
 pub(super) fn value(json: &RawValue, selection: &Selection) -> Result<Box<dyn Val>, String> {
-    if let Some(result) = ToolResult::parse(&with_envelope(json)) {
+    if let Some(result) = ToolResult::parse(json) {
         return Ok(Box::new(CelMap::from(result.fields(selection)?)));
     }
     // A string whose fields are read may hold JSON.
@@ -110,6 +102,6 @@ pub(super) fn value(json: &RawValue, selection: &Selection) -> Result<Box<dyn Va
 
 /// What `result.contains(…)` and the like search: a string itself, or the text of an MCP result.
 pub(super) fn text(json: &RawValue) -> Result<Box<dyn Val>, String> {
-    let text = parse::<String>(json).or_else(|| Some(ToolResult::parse(&with_envelope(json))?.text()));
+    let text = parse::<String>(json).or_else(|| Some(ToolResult::parse(json)?.text()));
     text.map(string).ok_or_else(|| "`result` is neither a string nor the content of an MCP tool".into())
 }

@@ -55,6 +55,7 @@ fn numbers_compare_and_calculate_by_value() {
         args.price * args.quantity > 500 | {"price": 250.5, "quantity": 2} | true
         args.n / 100 > 5 | {"n": 550} | true
         args.a + args.b == 0.3 && args.a * 3 == 0.3 && 0.3 / args.a == 3 | {"a": 0.1, "b": 0.2} | true
+        args.n * 3 == 0.00000033 && args.n * 1e-30 == 1.1e-37 | {"n": 0.00000011} | true
         args.n - 100 == 0.1 && args.n % 1 == 0.1 | {"n": 100.1} | true
         args.items[args.n] == 'b' | {"items": ["a", "b"], "n": 1.0} | true
         type(args.n) == double && type(args.n) == int && type(args.n) != string | {"n": 1.5} | true
@@ -83,6 +84,7 @@ fn a_wrong_or_missing_value_is_named_and_never_quoted() {
         'main' in [args.a, args.b] | {"a": "dev", "b": ["main"]} | a value is a string, not a list
         args.b == ['main'] | {"b": [["main"]]} | `args.b` contains a list, not a string
         args.a == args.b | {"a": 1, "b": "1"} | `args.a` is a number, but `args.b` is a string
+        args.a > args.b | {"a": "1000", "b": "500"} | `args.a` is a string, not a number
         args.force | {"force": "true"} | `args.force` is a string, not a boolean
         !args.force | {"force": 0} | `args.force` is a number, not a boolean
         args.a.b > 1 | {"a": [1]} | `args.a` is a list, not an object
@@ -144,7 +146,6 @@ fn a_result_has_the_same_fields_however_it_is_wrapped() {
         result.n > 5 | "{\"n\": 5}" | false
         result.n > 5 && !result.isError | {"content": [], "structuredContent": {"n": 6}} | true
         result.n > 5 && result.structuredContent.n > 5 | {"content": [{"type": "text", "text": "{\"n\": 6}"}]} | true
-        result.n > 5 | [{"type": "text", "text": "{\"n\": 5}"}] | false
         result.n > 5 | {"content": [{"type": "text", "text": "six"}]} | `result.n` is missing
         !result.isError && result.n > 5 | {"content": [], "isError": true} | false
         size(result.structuredContent) == 2 | {"content": [{"type": "text", "text": "[1, 2]"}]} | true
@@ -251,6 +252,8 @@ fn a_mistake_is_refused_at_its_place_with_a_fix() {
         time^.hour > 9 | getHours
         groups ^== 'a' | `item in list`
         1 < args.n ^< 5 | join two comparisons
+        args.n > ^'500' | remove its quotes
+        args.dry-^run | `args['dry-run']`
         args.?n ^> 1 | orValue
         operation in ['read', ^'writ'] | no such operation
     "#;

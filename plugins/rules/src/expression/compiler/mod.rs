@@ -207,7 +207,11 @@ impl<'a> Compiler<'a> {
             None if Kind::named(&name) != Kind::Any => {
                 Ok(Node::new(id, Expr::Ident(name.clone()), Kind::Type, Some(name)))
             }
-            None => Err(self.mistake(id, names::unknown_variable(&name))),
+            None => {
+                let Mistake { offset, .. } = self.mistake(id, "");
+                let before = self.source.get(..offset).unwrap_or_default();
+                Err(Mistake { offset, message: names::unknown_variable(&name, before) })
+            }
         }
     }
 

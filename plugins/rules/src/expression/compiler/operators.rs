@@ -8,6 +8,7 @@ use cel::common::ast::{CallExpr, Expr, operators};
 use cel::common::value::CowVal;
 
 use super::{ACCUMULATOR, Access, Compiler, Node, literal_text};
+use crate::expression::comparison::is_quoted_number;
 use crate::expression::functions::arithmetic_kind;
 use crate::expression::kind::Kind;
 use crate::expression::number::Arithmetic;
@@ -85,6 +86,12 @@ impl Compiler<'_> {
             };
             return Err(self.mistake(id, format!("this operator does not take {ours} and {theirs}; {fix}")));
         };
+        let is_quoted = |node: &&Node| matches!(&node.tree.expr, Expr::Literal(it) if is_quoted_number(it.to_val().as_ref()));
+        if let (Operator::Order(_), Some(quoted)) = (&operator, [&left, &right].into_iter().find(is_quoted)) {
+            return Err(
+                self.mistake(quoted.tree.id, "this number would be compared as text; remove its quotes")
+            );
+        }
         if matches!(operator, Operator::In { .. } | Operator::Equal { .. }) {
             self.check_names(&left, &right)?;
             self.check_names(&right, &left)?;
