@@ -39,6 +39,7 @@ mod peers;
 mod pinning;
 mod protected;
 mod quotas;
+mod ready_policies;
 mod reload;
 mod replay;
 mod rollback;

@@ -42,6 +42,16 @@ pub(super) fn git_server() -> Vec<String> {
     vec![text(&FOLDER.join("bin/python")), "-m".into(), "mcp_server_git".into()]
 }
 
+pub(super) fn fetch_server() -> Vec<String> {
+    vec![text(&FOLDER.join("bin/python")), "-m".into(), "mcp_server_fetch".into()]
+}
+
+/// Runs a program that one of the pinned npm packages installs.
+pub(super) fn npm_program(program: &str, arguments: &[&str]) -> Vec<String> {
+    let start = [text(&FOLDER.join("bin/node")), text(&FOLDER.join("node_modules/.bin").join(program))];
+    start.into_iter().chain(arguments.iter().map(|&argument| argument.into())).collect()
+}
+
 fn npm_server(package: &str, argument: &str) -> Vec<String> {
     let script = FOLDER.join(format!("node_modules/@modelcontextprotocol/{package}/dist/index.js"));
     vec![text(&FOLDER.join("bin/node")), text(&script), argument.into()]

@@ -27,5 +27,6 @@ mod filesystem;
 mod git;
 pub(crate) mod installed;
 mod policies;
+mod ready_policies;
 mod redaction;
 mod worker;
