@@ -2,6 +2,7 @@
 
 mod check;
 mod init;
+mod init_policies;
 mod plugin;
 mod scan;
 mod serve;

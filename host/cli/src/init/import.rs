@@ -7,6 +7,7 @@ use jsonc_parser::ParseOptions;
 use serde_json::{Map, Value};
 use wardpost_model::config::{Config, check_upstream_name};
 
+use super::identity::Identity;
 use super::variables;
 use super::wrapped::{WrapSettings, strip_wrapper};
 use crate::failure::Failure;
@@ -21,6 +22,8 @@ pub(super) struct Imported {
     pub(super) name: String,
     /// TOML, header included.
     pub(super) table: String,
+    /// What its command or URL shows it to be.
+    pub(super) identity: Option<Identity>,
 }
 
 /// Every server that can be imported. What is left out or changed is named on stderr.
@@ -55,10 +58,10 @@ pub(super) fn read(path: &Path) -> Result<Vec<Imported>, Failure> {
         let usable = check_upstream_name(&wanted).is_ok() && kept.insert(wanted.clone());
         let name = if usable { wanted } else { derive_name(&wanted, &mut taken) };
         match convert(&name, &server, wrap) {
-            Ok((table, caveats)) => {
+            Ok((upstream, caveats)) => {
                 tracing::info!("imported `{given}` as [upstreams.{name}]");
                 caveats.iter().for_each(|caveat| tracing::warn!("[upstreams.{name}]: {caveat}"));
-                imported.push(Imported { name, table });
+                imported.push(upstream);
             }
             Err(cause) => tracing::warn!("`{given}` is not imported: {cause}"),
         }
@@ -93,7 +96,7 @@ fn derive_name(given: &str, taken: &mut HashSet<String>) -> String {
 }
 
 /// Converts one entry to a table and caveats for the user, or says why it cannot be.
-fn convert(name: &str, server: &Value, wrap: WrapSettings) -> Result<(String, Vec<String>), String> {
+fn convert(name: &str, server: &Value, wrap: WrapSettings) -> Result<(Imported, Vec<String>), String> {
     let mut fields = server.as_object().ok_or("it is not an object")?.clone();
     fields.retain(|_, value| !is_blank(value));
     let mut server = Server { fields, caveats: wrap.caveats };
@@ -110,7 +113,7 @@ fn convert(name: &str, server: &Value, wrap: WrapSettings) -> Result<(String, Ve
             .push(format!("`{key}` has a ${{…}} variable, which Wardpost does not expand; write its value"));
     }
     caveats.extend(fields.keys().map(|key| format!("`{key}` is not imported")));
-    Ok((table, caveats))
+    Ok((Imported { name: name.to_owned(), table, identity: Identity::of(&settings) }, caveats))
 }
 
 fn is_blank(value: &Value) -> bool {

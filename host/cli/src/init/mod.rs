@@ -1,6 +1,9 @@
-//! `wardpost init`: writes a first configuration and its agent's key.
+//! `wardpost init`: writes a first configuration, its agent's key, and the cases of any ready policies.
 
+mod catalog;
+mod identity;
 mod import;
+mod ready;
 mod variables;
 mod wrapped;
 
@@ -10,7 +13,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
-use wardpost_model::config::FIRST_KEY_FILE;
+use wardpost_model::config::{Cases, FIRST_KEY_FILE};
 use wardpost_model::sha256_hex;
 use wardpost_operations::new_secret;
 
@@ -18,8 +21,15 @@ use crate::config_file::DEFAULT_NAME;
 use crate::failure::Failure;
 use crate::guards;
 use import::Imported;
+use ready::AppliedPolicy;
 
 const TEMPLATE: &str = include_str!("template.toml");
+
+const CASES_HEADER: &str = "\
+# What wardpost.toml must decide. `wardpost check` runs these, and a gateway refuses a configuration that fails one.
+# So when you change a rule, a grant or an upstream on purpose, change or remove its cases too.
+version = 1
+";
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -29,6 +39,9 @@ pub(crate) struct Arguments {
     /// Import the servers of an MCP client's JSON file, the one with `mcpServers`
     #[arg(long, value_name = "FILE")]
     from: Option<PathBuf>,
+    /// Apply no ready policy to the imported servers
+    #[arg(long, requires = "from")]
+    no_policies: bool,
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
@@ -41,35 +54,58 @@ pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
         return Err(Failure::input(format!("{taken} already exists; move it away or name another folder")));
     }
     let upstreams = arguments.from.as_deref().map(import::read).transpose()?.unwrap_or_default();
+    let policies = if arguments.no_policies { Vec::new() } else { ready::apply_all(&upstreams)? };
     let key = new_secret()?;
+    let text = configuration(&key, &upstreams, &policies);
 
     let unwritable =
         |error| Failure::job(format!("cannot write into {}: {error}", arguments.folder.display()));
     fs::create_dir_all(&arguments.folder).map_err(unwritable)?;
     create_key_folder(&keys).map_err(unwritable)?;
     create_private(&keys, key_name, &format!("{key}\n")).map_err(unwritable)?;
-    create_private(&arguments.folder, DEFAULT_NAME, &configuration(&key, &upstreams)).map_err(|error| {
+    create_private(&arguments.folder, DEFAULT_NAME, &text).map_err(|error| {
         // Left behind, the key would stop the next attempt.
         let _ = fs::remove_file(&key_file);
         unwritable(error)
     })?;
 
     tracing::info!("wrote {}", config.display());
+    if !policies.is_empty() {
+        write_cases(&arguments.folder, &policies);
+    }
     tracing::info!("wrote {}, the bearer key of the agent `assistant`", key_file.display());
     tracing::info!("next: `wardpost check`, then `wardpost serve`, in that folder or with --config");
     Ok(())
 }
 
-fn configuration(key: &str, upstreams: &[Imported]) -> String {
+fn configuration(key: &str, upstreams: &[Imported], policies: &[AppliedPolicy]) -> String {
     let mut grants: Vec<String> = upstreams.iter().map(|upstream| format!("{}__*", upstream.name)).collect();
     if grants.is_empty() {
         grants.push("*:read".to_owned());
     }
+    let tables = upstreams.iter().map(|upstream| {
+        let policy = policies.iter().find(|policy| policy.upstream == upstream.name);
+        format!("{}{}\n", upstream.table, policy.map_or("", |policy| &policy.upstream_tables))
+    });
     // Imported text goes in last, so that nothing in it is taken for a blank to fill.
     format!("{TEMPLATE}{}", guards::tables(&guards::DEFAULT).trim_start())
         .replace("@KEY_SHA256@", &sha256_hex(key))
         .replace("[\"@GRANTS@\"]", &toml::Value::from(grants).to_string())
-        .replace("#@UPSTREAMS@\n", &upstreams.iter().map(|one| one.table.clone() + "\n").collect::<String>())
+        .replace("#@RULES@\n", &policies.iter().map(|policy| policy.rules.as_str()).collect::<String>())
+        .replace("#@UPSTREAMS@\n", &tables.collect::<String>())
+}
+
+/// The configuration works without its cases, so a failure is only a warning.
+fn write_cases(folder: &Path, policies: &[AppliedPolicy]) {
+    let name = Cases::beside(Path::new(DEFAULT_NAME));
+    let cases: String = policies.iter().map(|policy| policy.cases.as_str()).collect();
+    let path = folder.join(&name);
+    match create_private(folder, &name.to_string_lossy(), &format!("{CASES_HEADER}{cases}")) {
+        Ok(()) => tracing::info!("wrote {}, the test cases of the ready policies", path.display()),
+        Err(error) => {
+            tracing::warn!("the ready policies' cases are not written to {}: {error}", path.display())
+        }
+    }
 }
 
 /// A folder of our own making also keeps itself out of Git.
