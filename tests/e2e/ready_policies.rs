@@ -46,8 +46,9 @@ async fn fetch_reaches_only_public_hosts() {
         http://0x7f.0.0.1/ http://127.0.0.01/ http://0/ http://0.0.0.0/ http://10.1.2.3?a http://172.31.0.1#a \
         http://192.168.257/ http://192.0xa8.0.1/ http://169.254.1.1/ http://169.0376.1.1/ http://100.64.0.1/ \
         http://[::]/ http://[0:0:0:0:0:0:0:1]:80/ http://[::ffff:7f00:1]/ http://[fe80::1]/ http://[FD00::1]/ \
-        http://[64:ff9b::a00:1]/ http://[2002:a00:1::]/ http:///127.0.0.1/ http://10.0.0.1.nip.io/ http://127.0x.1/";
-    let unclear = "FILE:///a file:/a ftp://example.com/ //127.0.0.1/ 127.0.0.1 http:127.0.0.1 http:/127.0.0.1 \
+        http://[64:ff9b::a00:1]/ http://[2002:a00:1::]/ http:///127.0.0.1/ http://10.0.0.1.nip.io/ http://127.0x.1/ \
+        http:127.0.0.1 http:/127.0.0.1";
+    let unclear = "FILE:///a file:/a ftp://example.com/ //127.0.0.1/ 127.0.0.1 \
         http:\\\\127.0.0.1 http://127.0.0.1\\.example.com/ http://a:b@127.0.0.1/ http://%31%32%37.0.0.1/ \
         http://127。0。0。1/ http://ｌocalhost/ \thttp://127.0.0.1/ http://127.0.\n0.1/ ht\ttp://127.0.0.1/";
     let [public, private, unclear] = [public, private, unclear].map(|urls| Vec::from_iter(urls.split(' ')));
