@@ -132,6 +132,11 @@ impl Agent {
             .collect()
     }
 
+    /// What the client, and a `wrap` that it started, have written to stderr so far.
+    pub(super) fn stderr(&self) -> String {
+        self.driver.stderr()
+    }
+
     /// Disconnects, and asserts that the audit log holds every tool call, in order, with the decision that the client got.
     pub(super) async fn leave(mut self, project: &Project) {
         drop(self.driver.child.stdin.take());

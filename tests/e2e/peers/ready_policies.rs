@@ -27,6 +27,8 @@ async fn wrap(project: &Project, policy: &str, name: &'static str, command: Vec<
     assert!(!tools.is_empty());
     assert_operations_agree(&Config::parse(&project.path("wardpost.toml"), &text).unwrap(), name, tools);
     assert_rules_fit(&toml::from_str(&text).unwrap(), name, tools);
+    // The gateway has compared the rules with the list too, including the arguments that their conditions name.
+    assert!(!agent.stderr().contains("wardpost: warning"), "{}", agent.stderr());
     agent
 }
 
