@@ -27,6 +27,7 @@ mod durability;
 mod envelope;
 mod eras;
 mod evaluate;
+mod explain;
 mod fidelity;
 mod fleet;
 mod guarding;

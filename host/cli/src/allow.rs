@@ -41,7 +41,7 @@ pub(crate) struct Arguments {
     json: bool,
 }
 
-fn parse_id(text: &str) -> Result<Uuid, &'static str> {
+pub(crate) fn parse_id(text: &str) -> Result<Uuid, &'static str> {
     text.parse().map_err(
         |_| "a decision's id is a whole UUID; for a held call's request, use `wardpost approvals approve`",
     )

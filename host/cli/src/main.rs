@@ -9,6 +9,7 @@ mod config_file;
 mod credential;
 mod crisis;
 mod demo;
+mod explain;
 mod failure;
 mod guards;
 mod hook;
@@ -85,6 +86,8 @@ enum Command {
     Serve(serve::Arguments),
     /// Load the configuration and its plugins, and say what is wrong
     Check(check::Arguments),
+    /// Show what a call would get and why, without making it
+    Explain(explain::Arguments),
     /// Run the guards over text as if a tool had returned it
     Scan(scan::Arguments),
     /// Show which recorded decisions another configuration would change
@@ -126,6 +129,7 @@ impl Command {
                 | Self::Approvals(_)
                 | Self::Audit(_)
                 | Self::Credential(_)
+                | Self::Explain(_)
                 | Self::Keys(_)
                 | Self::Rollback(_)
                 | Self::Run(_)
@@ -146,6 +150,7 @@ impl Command {
             Self::Demo(arguments) => demo::run(arguments).await,
             Self::DemoAgent(arguments) => demo::run_agent(arguments).await,
             Self::DemoServer(server) => Ok(server.run().await?),
+            Self::Explain(arguments) => explain::run(arguments).await,
             Self::Init(arguments) => init::run(&arguments),
             Self::Wrap(arguments) => wrap::run(arguments).await,
             Self::Hook(arguments) => hook::run(arguments).await,

@@ -49,6 +49,11 @@ fn default_configuration() -> Configuration {
         "no --config, so agent `{DEFAULT_AGENT}` may call every tool, and these guards are on: {}",
         guards::DEFAULT.join(", ")
     );
+    default_policy()
+}
+
+/// What `wrap` and `hook` enforce when they are given no configuration.
+pub(crate) fn default_policy() -> Configuration {
     Configuration::Default(format!(
         "[agents.{DEFAULT_AGENT}]\nmay_call = [\"*\"]\n{}",
         guards::tables(&guards::DEFAULT)

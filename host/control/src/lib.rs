@@ -15,4 +15,5 @@ pub use gateway::Gateway;
 pub use heartbeat::QUIET_AFTER;
 pub use reload::plan::RollbackPlan;
 pub use reload::rollback::{EDIT_WARNING, RollbackError, roll_back, roll_back_in};
+pub use reload::selection::serving_generation;
 pub use roster::{forget_agent, other_configuration};

@@ -6,6 +6,7 @@ use serde_json::json;
 use wardpost_model::json::{Kind, Node};
 use wardpost_model::{Call, CallHashes, HOOK_UPSTREAM, Operation, OperationSource, sha256_hex};
 use wardpost_redaction::FileName;
+use wardpost_store::Store;
 
 use crate::engine::Engine;
 
@@ -35,30 +36,33 @@ pub(crate) fn fingerprint(call: &Call, state: Option<&str>) -> String {
 impl Engine {
     /// What an exception knows `call` by, in any run.
     pub(crate) fn hashes_of(&self, call: &Call) -> CallHashes {
-        let Call { principal, chain, tool, operation, working_folder, .. } = call;
-        let agents: Vec<&str> = chain.iter().map(|hop| hop.agent.as_str()).collect();
-        let parties = json!([principal.id(), agents, self.wrapped_server, tool.upstream()]).to_string();
-        let ignored: &[&str] = match operation {
-            _ if call.operation_from == OperationSource::Method => &ATTEMPT_KEYS,
-            Operation::Execute if tool.upstream() == Some(HOOK_UPSTREAM) => &[COMMAND_CAPTION],
-            _ => &[],
-        };
-        let arguments = call.arguments.root();
-        let canonical = match arguments.kind() {
-            Kind::Object => canonical_members(arguments.members(), ignored),
-            _ => arguments.canonical(),
-        };
-        let action = json!([tool.as_str(), operation, working_folder]).to_string();
-        let file = tool.parts().and_then(|(_, bare)| FileName::of(bare, arguments)).map(|file| {
-            let path: PathBuf = Path::new(working_folder.as_deref().unwrap_or_default())
-                .join(file.path)
-                .components()
-                .collect();
-            let qualifiers = canonical_members(file.qualifiers.into_iter(), &[]);
-            self.store.keyed_hash(&["file", &parties, &path.to_string_lossy(), &qualifiers])
-        });
-        CallHashes { call: self.store.keyed_hash(&["call", &parties, &action, &canonical]), file }
+        call_hashes(&self.store, &self.wrapped_server, call)
     }
+}
+
+/// The same for the gateway on `store` that stands in front of `wrapped_server`.
+pub(crate) fn call_hashes(store: &Store, wrapped_server: &[String], call: &Call) -> CallHashes {
+    let Call { principal, chain, tool, operation, working_folder, .. } = call;
+    let agents: Vec<&str> = chain.iter().map(|hop| hop.agent.as_str()).collect();
+    let parties = json!([principal.id(), agents, wrapped_server, tool.upstream()]).to_string();
+    let ignored: &[&str] = match operation {
+        _ if call.operation_from == OperationSource::Method => &ATTEMPT_KEYS,
+        Operation::Execute if tool.upstream() == Some(HOOK_UPSTREAM) => &[COMMAND_CAPTION],
+        _ => &[],
+    };
+    let arguments = call.arguments.root();
+    let canonical = match arguments.kind() {
+        Kind::Object => canonical_members(arguments.members(), ignored),
+        _ => arguments.canonical(),
+    };
+    let action = json!([tool.as_str(), operation, working_folder]).to_string();
+    let file = tool.parts().and_then(|(_, bare)| FileName::of(bare, arguments)).map(|file| {
+        let path: PathBuf =
+            Path::new(working_folder.as_deref().unwrap_or_default()).join(file.path).components().collect();
+        let qualifiers = canonical_members(file.qualifiers.into_iter(), &[]);
+        store.keyed_hash(&["file", &parties, &path.to_string_lossy(), &qualifiers])
+    });
+    CallHashes { call: store.keyed_hash(&["call", &parties, &action, &canonical]), file }
 }
 
 /// An object's `members` but those with `ignored` keys, as text that does not depend on their order or spelling.

@@ -121,10 +121,14 @@ impl Preparation<'_> {
         Ok(())
     }
 
-    /// Whether a marker in the call could end up in place of the text that it hides. A task is only read by another agent.
     fn could_store_marker(self) -> bool {
-        self.call.operation != Operation::Read
-            && !self.call.tool.is_delegation()
-            && !self.policy.config().gateway.allow_redacted.matches(&self.call.tool)
+        could_store_marker(self.policy, self.call)
     }
+}
+
+/// Whether a marker in `call` could end up in place of the text that it hides. A task is only read by another agent.
+pub(crate) fn could_store_marker(policy: &Policy, call: &Call) -> bool {
+    call.operation != Operation::Read
+        && !call.tool.is_delegation()
+        && !policy.config().gateway.allow_redacted.matches(&call.tool)
 }

@@ -95,6 +95,11 @@ impl Generation {
         &self.feed_cache
     }
 
+    /// The files that it was made from, as they were then.
+    pub fn inputs(&self) -> Inputs {
+        self.inputs.frozen()
+    }
+
     /// How many test cases it has. It would not have loaded had one failed.
     pub fn cases_passed(&self) -> usize {
         self.cases_passed

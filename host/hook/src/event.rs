@@ -18,6 +18,11 @@ const OPERATIONS: [(Operation, &[&str]); 2] = [
     (Operation::Execute, &["Bash", "PowerShell", "Monitor"]),
 ];
 
+/// What the coding agent's own `tool` is known to do.
+pub fn operation_of(tool: &str) -> Option<Operation> {
+    OPERATIONS.iter().find(|(_, tools)| tools.contains(&tool)).map(|(operation, _)| *operation)
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {
     Before,
@@ -78,11 +83,7 @@ impl HookEvent {
         let caller = Caller::from_environment(principal, session.as_deref().map(Window::of_session));
         let generation = gateway.generation();
         let (engine, policy, limits) = (gateway.engine(), generation.policy(), generation.config().limits);
-        let operation = OPERATIONS
-            .iter()
-            .find(|(_, tools)| tools.contains(&&*self.tool))
-            .map(|(operation, _)| *operation);
-        let target = policy.named_target(ToolName::new(HOOK_UPSTREAM, &self.tool), operation);
+        let target = policy.named_target(ToolName::new(HOOK_UPSTREAM, &self.tool), operation_of(&self.tool));
         let target = target.called_from(self.message.root().get("cwd").and_then(Node::as_str).as_deref())?;
         let mut event = Json::parse(self.message.as_str(), limits).map_err(|error| error.to_string())?;
         let file = WrittenFile::of(&self.tool, event.root());

@@ -6,4 +6,4 @@ mod answer;
 mod event;
 mod files;
 
-pub use event::HookEvent;
+pub use event::{HookEvent, operation_of};

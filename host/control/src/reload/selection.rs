@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use wardpost_generation::{Generation, Inputs, Keyring, LoadError, Loader};
-use wardpost_store::{Manifest, NewGeneration, Rollback};
+use wardpost_store::{Manifest, NewGeneration, Rollback, Store};
 
 use crate::reload::replica::{AcceptedFiles, Replica, RollbackHold};
 use crate::reload::tracker::{HistoryEntry, HistoryTracker};
@@ -33,6 +33,19 @@ pub(crate) async fn select(
         None => (selector.load_files().await, None),
     };
     Selection { next, refusal, replica: selector.replica, entry: selector.entry }
+}
+
+/// The generation that a gateway on `store` serves, and whether a rollback holds it in place of the files.
+pub async fn serving_generation(
+    loader: &Loader,
+    store: Option<&Store>,
+) -> Result<(Generation, bool), LoadError> {
+    let mut disk = Inputs::default();
+    let Some((store, path)) = store.zip(loader.path()) else {
+        return Ok((loader.load(&mut disk, None).await?, false));
+    };
+    let selection = select(loader, &HistoryTracker::open(store, path).await?, &mut disk, None).await;
+    Ok((selection.next?, selection.replica.is_held()))
 }
 
 struct Selector<'a> {

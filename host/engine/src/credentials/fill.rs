@@ -56,10 +56,19 @@ impl CredentialFiller {
             tracing::error!("cannot read the credentials: {error}");
             unresolvable("the credentials cannot be read at present; try again later")
         })?;
+        Self::new(vault, config, upstreams).map(Some).map_err(|grounds| *grounds)
+    }
+
+    /// It fails if `vault` lacks one of the credentials that the `upstreams` settings name.
+    pub(crate) fn new(
+        vault: Arc<Vault>,
+        config: &Config,
+        upstreams: Vec<String>,
+    ) -> Result<Self, Box<Grounds>> {
         if let Some(error) = upstreams.iter().find_map(|id| vault.value(id).err()) {
-            return Err(upstream_lacks(&error));
+            return Err(upstream_lacks(&error).into());
         }
-        Ok(Some(Self { vault, upstreams, room: config.limits.bytes }))
+        Ok(Self { vault, upstreams, room: config.limits.bytes })
     }
 
     /// `message`, which carries the arguments of `call`, as the upstream is to get it; and the credentials used.

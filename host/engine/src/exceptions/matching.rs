@@ -8,13 +8,13 @@ use wardpost_store::{Exception, ExceptionScope, Store};
 const ECHO_LINES: usize = 64;
 
 /// The alarm that `query` is about.
-pub(super) fn alarm_of(store: &Store, query: &ExceptionQuery<'_>) -> Alarm {
+pub(crate) fn alarm_of(store: &Store, query: &ExceptionQuery<'_>) -> Alarm {
     let digest = store.keyed_hash(&[if query.is_text { "text" } else { "verdict" }, &query.subject]);
     Alarm { plugin: query.plugin.into(), rule: query.rule.map(String::from), digest }
 }
 
 /// Whether `exception` is for the text from `origin` of a call with `hashes`.
-pub(super) fn applies(exception: &Exception, hashes: &CallHashes, origin: Origin) -> bool {
+pub(crate) fn applies(exception: &Exception, hashes: &CallHashes, origin: Origin) -> bool {
     match exception.scope {
         ExceptionScope::Call => exception.hashes.call == hashes.call && exception.origin == origin,
         ExceptionScope::File => {

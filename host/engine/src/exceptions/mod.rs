@@ -2,4 +2,4 @@
 
 pub(crate) mod known_text;
 pub(crate) mod lookup;
-mod matching;
+pub(crate) mod matching;

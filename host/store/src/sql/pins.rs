@@ -95,6 +95,13 @@ impl Database {
         transaction.commit().map(|()| pins)
     }
 
+    pub(crate) fn pinned_tools(&self, upstream: &str) -> Result<Vec<OfferedTool>> {
+        let select = "SELECT tool, pinned FROM tool_pins WHERE upstream = $1";
+        self.all(select, params![upstream], |row| {
+            Ok(OfferedTool { tool: row.get(0)?, definition: row.get(1)? })
+        })
+    }
+
     pub(crate) fn tool_changes(&self) -> Result<Vec<ToolChange>> {
         let select = "SELECT upstream, tool, pinned, changed, changed_at FROM tool_pins
                       WHERE changed IS NOT NULL ORDER BY changed_at";

@@ -17,6 +17,12 @@ impl Store {
         }
     }
 
+    /// The tools of `upstream` as they are pinned.
+    pub async fn pinned_tools(&self, upstream: &str) -> Result<Vec<OfferedTool>> {
+        let upstream = upstream.to_owned();
+        self.in_background(move |database| database.pinned_tools(&upstream)).await
+    }
+
     /// Every change that waits, oldest first.
     pub async fn tool_changes(&self) -> Result<Vec<ToolChange>> {
         self.in_background(|database| database.tool_changes()).await
