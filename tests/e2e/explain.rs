@@ -209,8 +209,10 @@ async fn servers_are_listed_only_where_it_matters_and_never_called() {
         gist(&ask(project, "up__change", &json!({})).await),
         gist(fixture.call("change", json!({})).await.refusal())
     );
-    assert_eq!(ask(project, "gone__known", &json!({})).await["verdict"], "allow");
-    assert!(!project.path("started").exists());
+    // A project of its own, because a gateway starts the server by itself.
+    let idle = Project::with(&tables.replacen("trust_annotations = true\n", "", 1));
+    assert_eq!(ask(&idle, "gone__known", &json!({})).await["verdict"], "allow");
+    assert!(!idle.path("started").exists());
     assert!(
         ask(project, "gone__other", &json!({})).await["notes"].to_string().contains("could not be known")
     );
@@ -223,6 +225,23 @@ async fn servers_are_listed_only_where_it_matters_and_never_called() {
         json!(["up__look", "ask", 1])
     );
     assert!(fixture.upstream.calls().is_empty());
+}
+
+#[tokio::test]
+async fn a_limit_is_raised_just_enough_and_a_case_that_would_fail_is_named() {
+    let project = Project::with(
+        &(rule("few", "web__*", "deny") + "limit = { calls = 1, per = \"agent\", seconds = 3600 }\n"),
+    );
+    let case = "[[case]]\nname = \"second\"\nagent = \"assistant\"\ntool = \"web__get\"\nafter = 1\n\
+        expect = { verdict = \"deny\", rule = \"few\" }\n";
+    project.write("wardpost.cases.toml", case);
+    project.serve().await.evaluate(json!({"tool": "web__get", "arguments": {}})).await;
+    let explained = ask(&project, "web__get", &json!({})).await;
+    assert_eq!(
+        explained["steps"][0]["changes"][0]["toml"],
+        "limit = { calls = 2, per = \"agent\", seconds = 3600 }"
+    );
+    assert!(explained["notes"][0].as_str().unwrap().contains("case `second` fails"), "{explained}");
 }
 
 #[tokio::test]

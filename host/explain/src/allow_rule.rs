@@ -39,13 +39,9 @@ pub(crate) fn allow_rules(
     };
 
     // The new rule ends the list, so it must also hold fast whatever the rules below it look at.
-    let skipped = rules.iter().skip(first).filter(|rule| {
-        rule.action() != Some("allow")
-            && (rule.table["on"] == "result") == scenario.result.is_some()
-            && rule.may_apply(agent, &previewed.call.groups, access)
-            && rule.conditions().any(|key| {
-                !BLIND_KEYS.contains(&key) && (key != "limit" || rule.table[key].get("sum").is_some())
-            })
+    let skipped = skipped_rules(scenario, previewed, rules, first).filter(|rule| {
+        rule.conditions()
+            .any(|key| !BLIND_KEYS.contains(&key) && (key != "limit" || rule.table[key].get("sum").is_some()))
     });
     let skipped: Vec<_> = skipped.collect();
     if skipped.is_empty() {
@@ -70,6 +66,20 @@ pub(crate) fn allow_rules(
     }
     conditions.extend(pattern(&arguments, None).map(|pattern| json!({"matches": pattern})));
     conditions.into_iter().filter(|it| it.to_string().len() <= CONDITION_BYTES).map(rule).collect()
+}
+
+/// The rules that an `allow` above the one at `first` could keep from this agent's calls of this tool.
+pub(crate) fn skipped_rules<'a>(
+    scenario: &'a Scenario,
+    previewed: &'a Previewed,
+    rules: &'a [Rule<'a>],
+    first: usize,
+) -> impl Iterator<Item = &'a Rule<'a>> {
+    rules.iter().skip(first).filter(|rule| {
+        rule.action() != Some("allow")
+            && (rule.table["on"] == "result") == scenario.result.is_some()
+            && rule.may_apply(&scenario.agent, &previewed.call.groups, scenario.target.access())
+    })
 }
 
 /// The regex that matches only the values in `arguments`: all of them, or those under one of `names`.

@@ -4,14 +4,17 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 use wardpost_engine::{Objection, Previewed};
 use wardpost_model::config::PluginSource;
-use wardpost_model::{Outcome, Remedy, reason};
+use wardpost_model::{Outcome, Remedy, abridged, reason};
 use wardpost_policy::{APPROVAL_ID, GrantList, Holder, Policy, Rights, WrittenGrant};
 
-use crate::allow_rule::allow_rules;
+use crate::allow_rule::{allow_rules, skipped_rules};
 use crate::document::{Edit, inline, lines, literal_glob, member};
 use crate::report::Change;
 use crate::rules::{declared, find_plugin, rule_pointer};
 use crate::scenario::Scenario;
+
+/// About two lines of rules' names.
+const LISTED_CHARACTERS: usize = 200;
 
 /// What a change does to a scenario.
 pub(crate) enum Effect {
@@ -47,7 +50,7 @@ pub(crate) fn exception_change(id: Option<Uuid>) -> Change {
             Some(format!("wardpost allow {id}")),
         ),
         None => advice(
-            "Make an exception for this very call, with the id that its refusal gives; with --always it lasts.",
+            "Make an exception for this very call, by the id in its refusal; with --always it lasts.",
             Some("wardpost allow DECISION_ID".into()),
         ),
     }
@@ -276,14 +279,21 @@ impl Proposer<'_> {
             (rule_pointer(self.original, plugin, name)?, rule_pointer(self.policy(), plugin, name)?);
         let list = at.split_once("/settings/")?.1.rsplit_once('/')?.0.replace('/', ".");
         let has_header = self.starts_with_header(&at);
+        let skipped = skipped_rules(self.scenario, self.previewed, &rules, first).map(|rule| rule.name());
+        let others = Vec::from_iter(skipped.filter(|other| *other != name)).join("`, `");
+        let summary = match others.is_empty() {
+            true => format!("Put this above rule `{name}`:"),
+            false => format!(
+                "Put this above rule `{name}`. A call that it allows also skips `{}`:",
+                abridged(&others, LISTED_CHARACTERS)
+            ),
+        };
         let propose = |rule: Value| {
             let toml = match has_header {
                 true => format!("[[plugins.settings.{list}]]\n{}", lines(rule.as_object()?)),
                 false => inline(&rule) + ",",
             };
-            let summary =
-                format!("Put this above rule `{name}`. A call that it allows skips the rules below:");
-            Some(self.edit(summary, &at, Some(toml), Edit::Insert(place.clone(), rule)))
+            Some(self.edit(summary.clone(), &at, Some(toml), Edit::Insert(place.clone(), rule)))
         };
         Some(
             allow_rules(self.scenario, self.previewed, &rules, first)

@@ -1,5 +1,7 @@
 //! Lists all that one agent can reach.
 
+use std::collections::BTreeMap;
+
 use futures_util::future::try_join_all;
 use serde::Serialize;
 use serde_json::json;
@@ -8,6 +10,7 @@ use wardpost_model::json::Json;
 use wardpost_model::{Operation, Outcome, Principal, ToolName};
 use wardpost_policy::{Access, GrantList, Rights};
 
+use crate::document::literal_glob;
 use crate::error::ExplainError;
 use crate::explainer::Explainer;
 use crate::report::GrantEntry;
@@ -42,7 +45,7 @@ pub struct Reach {
 pub struct ReachableUpstream {
     /// Its configured name.
     pub name: String,
-    /// Why its tools could not be listed. Then `tools` has only pinned ones.
+    /// Why its tools could not be listed. Then `tools` has only those that are pinned or named in its `operations`.
     pub error: Option<String>,
     /// In order of name.
     pub tools: Vec<ReachableTool>,
@@ -154,11 +157,12 @@ impl Explainer {
         chains: &[Vec<String>],
     ) -> Result<ReachableUpstream, ExplainError> {
         let (listed, error) = match self.generation.list_tools(name, agent).await {
-            Ok(listed) => (listed, None),
-            Err(cause) => (self.pinned_tools(name).await?, Some(cause)),
+            Ok(listed) => (listed.into_iter().map(|(tool, it)| (tool, it.read_only)).collect(), None),
+            Err(cause) => (self.known_tools(name).await?, Some(cause)),
         };
-        let targets =
-            listed.iter().map(|(tool, it)| self.generation.policy().listed_target(name, tool, it.read_only));
+        let targets = listed
+            .iter()
+            .map(|(tool, read_only)| self.generation.policy().listed_target(name, tool, *read_only));
         let decided = targets.filter(|target| target.objection().is_none());
         let tools: Vec<_> =
             decided.filter_map(|target| self.reach_tool(agent, target.access(), chains)).collect();
@@ -168,6 +172,14 @@ impl Explainer {
             out_of_reach: listed.len() - tools.len(),
             tools,
         })
+    }
+
+    /// The tools of `upstream` that are pinned or that its `operations` name, each with its read-only hint.
+    async fn known_tools(&self, upstream: &str) -> Result<BTreeMap<String, bool>, ExplainError> {
+        let operations = self.config().upstreams.get(upstream).into_iter().flat_map(|it| &it.operations);
+        let named = operations.map(|(glob, _)| glob.as_str()).filter(|glob| literal_glob(glob) == *glob);
+        let pinned = self.pinned_tools(upstream).await?.into_iter().map(|(tool, it)| (tool, it.read_only));
+        Ok(named.map(|tool| (tool.to_owned(), false)).chain(pinned).collect())
     }
 
     fn reach_tool(&self, agent: &str, access: Access<'_>, chains: &[Vec<String>]) -> Option<ReachableTool> {

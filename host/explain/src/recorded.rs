@@ -19,8 +19,9 @@ impl Explainer {
         let Some(store) = &self.preview.store else { return Ok(None) };
         let Some(record) = store.find_decision(id).await? else { return Ok(None) };
         let (policy, allowable) = (self.generation.policy(), record.allowable.as_ref().map(|_| id));
-        let (unjudged, scenario) = (self.why_unjudged(&record), self.scenario_of(&record).await?);
-        let mut explanation = Explanation::new(policy, *record, self.notes.clone());
+        let mut notes = self.notes.clone();
+        let (unjudged, scenario) = (self.why_unjudged(&record), self.scenario_of(&record, &mut notes).await?);
+        let mut explanation = Explanation::new(policy, *record, notes);
         explanation.recorded = time_of(id);
         if explanation.policy_changed {
             let note =
@@ -76,7 +77,7 @@ impl Explainer {
     }
 
     /// The call of `record`, made again now.
-    async fn scenario_of(&self, record: &Judged) -> Result<Scenario, ExplainError> {
+    async fn scenario_of(&self, record: &Judged, notes: &mut Vec<String>) -> Result<Scenario, ExplainError> {
         let (policy, tool) = (self.generation.policy(), ToolName::from(record.tool.as_str()));
         let mut broken_pin = None;
         let target = match (record.operation_from, record.operation_hint, tool.parts()) {
@@ -89,7 +90,7 @@ impl Explainer {
                 policy.named_target(tool.clone(), Some(record.operation))
             }
             _ => {
-                let resolved = self.resolve(&record.agent, &tool, None, &mut Vec::new()).await?;
+                let resolved = self.resolve(&record.agent, &tool, None, notes).await?;
                 broken_pin = resolved.broken_pin;
                 resolved.target
             }

@@ -18,7 +18,9 @@ pub(crate) struct Rule<'a> {
 /// The rules of one plugin, in the order in which it declared them.
 pub(crate) fn declared<'a>(entry: &'a config::Plugin, plugin: &'a Plugin) -> impl Iterator<Item = Rule<'a>> {
     let scopes = plugin.ready().diagnostics.rules.iter();
-    scopes.filter_map(|scope| Some(Rule { scope, table: entry.settings.pointer(&scope.setting)? }))
+    // A plugin may also declare a scope for one setting of a rule.
+    let table = |scope: &RuleScope| entry.settings.pointer(&scope.setting).filter(|table| table.is_object());
+    scopes.filter_map(move |scope| Some(Rule { scope, table: table(scope)? }))
 }
 
 /// The plugin of this `name`, after the JSON Pointer of its table.

@@ -85,10 +85,15 @@ fn facts(explanation: &Explanation) -> Vec<Vec<String>> {
     rows.extend(
         lists.iter().filter(|(_, list)| !list.is_empty()).map(|(name, list)| row(name, list.join(", "))),
     );
-    rows.push(row(
-        "grant",
-        grant.as_ref().map_or("none covers it".into(), |it| format!("{}, {}", it.grant, source_of(it))),
-    ));
+    // Under another policy, that no grant covers the call today says nothing about the decision.
+    let none = (!explanation.policy_changed).then(|| "none covers it".into());
+    rows.extend(
+        grant
+            .as_ref()
+            .map(|it| format!("{}, {}", it.grant, source_of(it)))
+            .or(none)
+            .map(|it| row("grant", it)),
+    );
     rows.extend(
         explanation
             .exclusions
@@ -100,10 +105,11 @@ fn facts(explanation: &Explanation) -> Vec<Vec<String>> {
     }
     for found in findings.iter().take(SHOWN_FINDINGS) {
         let rule = found.rule.as_ref().unwrap_or(&found.plugin);
+        let shadow = if found.shadow { " in shadow mode" } else { "" };
         let field = if found.field.is_empty() { "the text" } else { &found.field };
         rows.push(row(
             "found",
-            format!("{rule} in {field} ({}, by {})", found.action.as_str(), found.plugin),
+            format!("{rule} in {field} ({}, by {}{shadow})", found.action.as_str(), found.plugin),
         ));
     }
     if findings.len() > SHOWN_FINDINGS {

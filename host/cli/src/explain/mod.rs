@@ -10,7 +10,7 @@ use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueP
 use serde::Serialize;
 use uuid::Uuid;
 use wardpost_control::serving_generation;
-use wardpost_explain::{ExplainError, Explainer, Question};
+use wardpost_explain::{ExplainError, Explainer, Explanation, PluginReport, Question};
 use wardpost_generation::{Configuration, Inputs, LoadError, Loader, Options, Purpose};
 use wardpost_model::config::Cases;
 use wardpost_model::{HOOK_UPSTREAM, Operation, ToolName, printable};
@@ -111,7 +111,12 @@ pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
                     "there is no decision {id} in {store}; give the same --config as the gateway has"
                 ))
             };
-            explainer.explain_decision(id).await?.ok_or_else(unknown)?
+            let explanation = explainer.explain_decision(id).await?.ok_or_else(unknown)?;
+            if config.is_absent() && explanation.policy_changed {
+                only_recorded(explanation)
+            } else {
+                explanation
+            }
         }
         (None, Some(tool)) => {
             let tool = ToolName::from(tool.as_str());
@@ -136,6 +141,24 @@ pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
         }
     };
     print(&if json { json_line(&explanation)? } else { call::describe(&explanation) })
+}
+
+/// Leaves out all that comes of the default policy, which did not make the decision.
+fn only_recorded(explanation: Explanation) -> Explanation {
+    let note = "Give the gateway's --config to see the grant, the rule's line and what would allow the call.";
+    let plugins =
+        explanation.plugins.into_iter().map(|plugin| PluginReport { location: None, ..plugin }).collect();
+    let notes = vec![note.into()];
+    Explanation {
+        grant: None,
+        location: None,
+        now: None,
+        steps: Vec::new(),
+        prospect: None,
+        plugins,
+        notes,
+        ..explanation
+    }
 }
 
 /// Loads the generation that a gateway would serve, with the store if there is one.

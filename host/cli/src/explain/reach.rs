@@ -38,7 +38,9 @@ pub(super) fn describe(reach: &Reach) -> String {
             &match &upstream.error {
                 None => format!("Upstream {name}: {count} of its {} tools", count + upstream.out_of_reach),
                 Some(cause) if count == 0 => format!("Upstream {name} is not listed: it {cause}"),
-                Some(cause) => format!("Upstream {name}, as it is pinned: it {cause}"),
+                Some(cause) => {
+                    format!("Upstream {name} {cause}. Of the tools that its pins and `operations` name:")
+                }
             },
         );
         page.table(&Vec::from_iter(upstream.tools.iter().map(tool_row)));
