@@ -233,7 +233,7 @@ async fn a_limit_is_raised_just_enough_and_a_case_that_would_fail_is_named() {
         &(rule("few", "web__*", "deny") + "limit = { calls = 1, per = \"agent\", seconds = 3600 }\n"),
     );
     let case = "[[case]]\nname = \"second\"\nagent = \"assistant\"\ntool = \"web__get\"\nafter = 1\n\
-        expect = { verdict = \"deny\", rule = \"few\" }\n";
+        expect = { verdict = \"deny\", plugin = \"rules\", rule = \"few\" }\n";
     project.write("wardpost.cases.toml", case);
     project.serve().await.evaluate(json!({"tool": "web__get", "arguments": {}})).await;
     let explained = ask(&project, "web__get", &json!({})).await;
