@@ -102,6 +102,12 @@ impl Inputs {
         Self { files, source: InputSource::Memory, keyring: Some(keyring), ..Self::default() }
     }
 
+    /// Has the next load find `contents` at `path`, or no file at all, whatever is on the disk.
+    pub fn substitute(&mut self, path: &Path, contents: Option<&[u8]>) {
+        let file = contents.map(HashedFile::new).ok_or_else(missing);
+        self.files.insert(path.to_owned(), InputFile { stamp: None, file });
+    }
+
     /// These files as they were read, whatever happens on the disk.
     pub(crate) fn frozen(&self) -> Self {
         let (files, keyring) = (self.files.clone(), self.keyring.clone());

@@ -26,7 +26,7 @@ pub use folders::{cache_folder, state_folder, store_location};
 pub use generation::Generation;
 pub use inputs::Inputs;
 pub use keyring::Keyring;
-pub use loader::Loader;
+pub use loader::{Loader, saved_policy_sha256};
 pub use options::{Configuration, Options, Purpose};
 pub use upstreams::Upstreams;
 pub use webhook::Webhook;

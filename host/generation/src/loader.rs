@@ -1,5 +1,6 @@
 //! Builds a whole generation, or none of it.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{self, Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -8,12 +9,12 @@ use sha2::{Digest, Sha256};
 use tokio::sync::watch;
 use toml::Table;
 use wardpost_feeds::{FeedCache, FeedUpdate, Subscription, subscribe};
-use wardpost_model::HashedFile;
-use wardpost_model::config::{Cases, Config, FIRST_KEY_FILE};
+use wardpost_model::{HashedFile, sha256_hex};
+use wardpost_model::config::{Cases, Config, FIRST_KEY_FILE, PluginSource};
 use wardpost_model::credentials::Vault;
 use wardpost_policy::{Policy, PolicyVersion, ProtectedPaths, ServerFolders};
-use wardpost_runtime::{Plugin, Runtime};
-use wardpost_store::Store;
+use wardpost_runtime::{Plugin, Runtime, builtin};
+use wardpost_store::{Manifest, Store};
 
 use crate::allocator::load_configured;
 use crate::authenticator::Authenticator;
@@ -267,6 +268,22 @@ fn identify<'a>(
     feeds.iter().for_each(|(feed, file)| hash.update(format!("{feed} {}", file.sha256)));
     plugins.for_each(|plugin| hash.update(plugin.component().sha256()));
     hex::encode(hash.finalize())
+}
+
+/// The hash that records carry if this release made them under `config`, when its files were `files`. It follows
+/// `identify` and loads nothing. It does not fit a configuration with feeds, whose copies are not remembered.
+pub fn saved_policy_sha256(config: &Config, files: &Manifest) -> Option<String> {
+    let files: BTreeMap<&Path, &String> =
+        files.iter().filter_map(|(path, sha256)| Some((Path::new(path), sha256.as_ref()?))).collect();
+    let mut hash = Sha256::new_with_prefix(config.source.text());
+    files.values().for_each(|sha256| hash.update(sha256));
+    for source in config.plugins.iter().map(|plugin| &plugin.source).chain(&config.crisis.allocator) {
+        match source {
+            PluginSource::Builtin(name) => hash.update(sha256_hex(builtin(name)?)),
+            PluginSource::File(path) => hash.update(files.get(path.as_path())?),
+        }
+    }
+    Some(hex::encode(hash.finalize()))
 }
 
 /// One spelling for the paths by which gateways and commands name a file. Links are kept, since they may be swapped.

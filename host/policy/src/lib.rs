@@ -41,7 +41,7 @@ pub use field::at_field;
 pub use findings::finding_records;
 pub use policy::{Policy, PolicyVersion};
 pub use protected_paths::ProtectedPaths;
-pub use replay::{Replay, Replayed};
+pub use replay::{Replay, Replayed, is_allowed_by_a_person};
 pub use request::{CallContext, CallRequest};
 pub use rights::{Access, GrantList, Holder, Rights, WrittenGrant};
 pub use server_folders::{ServerFolders, folder_named};

@@ -12,7 +12,7 @@ use wardpost_model::{
 };
 
 use crate::dry_run::{DryRun, DryRunOutcome};
-use crate::evaluation::EXCEPTIONS;
+use crate::evaluation::{APPROVAL_ID, EXCEPTIONS};
 use crate::policy::Policy;
 use crate::request::{CallContext, CallRequest};
 use crate::target::Target;
@@ -113,6 +113,19 @@ impl<'a> Replay<'a> {
         self.diverged.extend(then.symmetric_difference(&now).cloned());
         Ok(outcome)
     }
+}
+
+impl Policy {
+    /// What this policy takes the tool of a recorded call for.
+    pub fn recorded_target(&self, record: &Judged) -> Target {
+        targets(self, record).0
+    }
+}
+
+/// Whether a recorded call was allowed only because a person approved it or made an exception for it.
+pub fn is_allowed_by_a_person(record: &Judged) -> bool {
+    let Decision { verdict, detail, .. } = &record.decision;
+    *verdict == Outcome::Allow && (detail.contains_key(APPROVAL_ID) || detail.contains_key(EXCEPTIONS))
 }
 
 /// The ids of the budgets that a call with this `verdict` kept.

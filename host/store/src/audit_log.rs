@@ -9,7 +9,7 @@ use crate::engine::{self, Database, Location, Role};
 use crate::error::{Error, Result};
 use crate::json_line::plain_line;
 use crate::log::{ChainHead, Direction, Fault, Row, Snapshot, StoredRow, Verified, Verifier};
-use crate::types::Filter;
+use crate::types::{Filter, SavedConfiguration};
 
 /// Read access to an existing store.
 #[derive(Clone)]
@@ -32,6 +32,11 @@ impl AuditLog {
     pub async fn export(&self, filter: Filter) -> Result<(Vec<ChainHead>, Records)> {
         let Snapshot { chains, last_id, .. } = self.read(Database::snapshot).await?;
         Ok((chains.into_iter().map(|chain| chain.head).collect(), self.list_to(last_id, filter).await?))
+    }
+
+    /// Every version of every configuration that the store remembers, by which to tell whose a record is.
+    pub async fn configurations(&self) -> Result<Vec<SavedConfiguration>> {
+        self.read(|database| database.saved_configurations()).await
     }
 
     async fn list_to(&self, last_id: i64, filter: Filter) -> Result<Records> {

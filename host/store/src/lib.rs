@@ -32,7 +32,7 @@ pub use types::{
     Aggregate, Approval, ApprovalChange, ApprovalDecision, ApprovalOutcome, ApprovalState, AuditEntry,
     BudgetUsage, Contents, Counter, CredentialChange, CredentialMetadata, Exception, ExceptionScope, Expiry,
     Filter, Heartbeat, HeldCall, Manifest, Metric, NewGeneration, OfferedTool, Period, PinStatus,
-    Reservation, Rollback, RunState, RunUpdate, SavedGeneration, Search, SearchPage, SetMode, SiblingRun,
+    Reservation, Rollback, RunState, RunUpdate, SavedConfiguration, SavedGeneration, Search, SearchPage, SetMode, SiblingRun,
     SigningKey, ToolChange,
 };
 

@@ -10,7 +10,7 @@ use wardpost_model::sha256_hex;
 
 use crate::engine::{Database, Parameters, Transaction, params};
 use crate::error::{Error, Result};
-use crate::types::{Contents, Manifest, NewGeneration, Rollback, SavedGeneration};
+use crate::types::{Contents, Manifest, NewGeneration, Rollback, SavedConfiguration, SavedGeneration};
 
 /// How far back `rollback` can go. Each may hold a large feed.
 const KEPT_GENERATIONS: i64 = 5;
@@ -139,6 +139,19 @@ impl Database {
         self.all(select, params![configuration], |row| {
             Ok(SavedGeneration { time: row.get(0)?, files: parse(&row.get::<String>(1)?)? })
         })
+    }
+
+    pub(crate) fn saved_configurations(&self) -> Result<Vec<SavedConfiguration>> {
+        let rows = self.all("SELECT configuration, files FROM generations", params![], |row| {
+            Ok((row.get::<String>(0)?, parse::<Manifest>(&row.get::<String>(1)?)?))
+        })?;
+        let mut saved = Vec::new();
+        for (path, files) in rows {
+            let Some(Some(sha256)) = files.get(&path) else { continue };
+            let Some(contents) = self.file(sha256)? else { continue };
+            saved.push(SavedConfiguration { path, contents, files });
+        }
+        Ok(saved)
     }
 
     pub(crate) fn contents(&self, files: &Manifest) -> Result<Contents> {

@@ -44,3 +44,13 @@ pub struct NewGeneration {
     /// Withdrawn files with the same meaning, and so are accepted again with these.
     pub reinstated: Vec<Manifest>,
 }
+
+/// One saved version of one of the configurations that share a store.
+pub struct SavedConfiguration {
+    /// The path by which the store knows the configuration.
+    pub path: String,
+    /// The configuration's own file.
+    pub contents: Arc<[u8]>,
+    /// All the files of that generation.
+    pub files: Manifest,
+}

@@ -17,7 +17,7 @@ pub use credentials::{CredentialChange, CredentialMetadata, Expiry, SetMode};
 pub use exceptions::{Exception, ExceptionScope};
 pub use filter::Filter;
 pub use heartbeat::Heartbeat;
-pub use history::{Contents, Manifest, NewGeneration, Rollback, SavedGeneration};
+pub use history::{Contents, Manifest, NewGeneration, Rollback, SavedConfiguration, SavedGeneration};
 pub(crate) use ledger::{Allowance, TicketChange, marker_ticket};
 pub use ledger::{Counter, Reservation};
 pub use pins::{OfferedTool, PinStatus, ToolChange};
