@@ -33,6 +33,7 @@ mod guarding;
 mod hook;
 mod injection;
 mod isolation;
+mod learn;
 mod listening;
 mod ordinary_commands;
 mod peers;

@@ -14,6 +14,7 @@ mod guards;
 mod hook;
 mod init;
 mod keys;
+mod learn;
 mod logging;
 mod manual;
 mod model;
@@ -89,6 +90,8 @@ enum Command {
     Scan(scan::Arguments),
     /// Show which recorded decisions another configuration would change
     Replay(replay::Arguments),
+    /// Write a configuration that grants each agent what the audit log shows it used, and no more
+    Learn(learn::Arguments),
     /// Return every gateway on this configuration to its previous generation
     Rollback(rollback::Arguments),
     /// Let through what a plugin denied or redacted, once or always
@@ -127,6 +130,7 @@ impl Command {
                 | Self::Audit(_)
                 | Self::Credential(_)
                 | Self::Keys(_)
+                | Self::Learn(_)
                 | Self::Rollback(_)
                 | Self::Run(_)
                 | Self::Tools(_)
@@ -157,6 +161,7 @@ impl Command {
             Self::Run(arguments) => run::run(arguments).await,
             Self::Tools(arguments) => tools::run(arguments).await,
             Self::Keys(arguments) => keys::run(arguments).await,
+            Self::Learn(arguments) => learn::run(arguments).await,
             Self::Rollback(arguments) => rollback::run(arguments).await,
             Self::Scan(arguments) => scan::run(&arguments).await,
             Self::Plugin(command) => plugin::run(command).await,

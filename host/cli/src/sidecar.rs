@@ -49,8 +49,10 @@ fn default_configuration() -> Configuration {
         "no --config, so agent `{DEFAULT_AGENT}` may call every tool, and these guards are on: {}",
         guards::DEFAULT.join(", ")
     );
-    Configuration::Default(format!(
-        "[agents.{DEFAULT_AGENT}]\nmay_call = [\"*\"]\n{}",
-        guards::tables(&guards::DEFAULT)
-    ))
+    Configuration::Default(default_text())
+}
+
+/// The configuration of a `wrap` or `hook` that is given none.
+pub(crate) fn default_text() -> String {
+    format!("[agents.{DEFAULT_AGENT}]\nmay_call = [\"*\"]\n{}", guards::tables(&guards::DEFAULT))
 }

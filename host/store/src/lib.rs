@@ -32,8 +32,8 @@ pub use types::{
     Aggregate, Approval, ApprovalChange, ApprovalDecision, ApprovalOutcome, ApprovalState, AuditEntry,
     BudgetUsage, Contents, Counter, CredentialChange, CredentialMetadata, Exception, ExceptionScope, Expiry,
     Filter, Heartbeat, HeldCall, Manifest, Metric, NewGeneration, OfferedTool, Period, PinStatus,
-    Reservation, Rollback, RunState, RunUpdate, SavedConfiguration, SavedGeneration, Search, SearchPage, SetMode, SiblingRun,
-    SigningKey, ToolChange,
+    Reservation, Rollback, RunState, RunUpdate, SavedConfiguration, SavedGeneration, Search, SearchPage,
+    SetMode, SiblingRun, SigningKey, ToolChange,
 };
 
 #[cfg(test)]
