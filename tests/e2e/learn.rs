@@ -43,7 +43,7 @@ async fn make(gateway: &Gateway, calls: &[(&str, Value)]) {
     }
 }
 
-/// Saves the learnt files over the live ones.
+/// Saves the learnt file over the live one.
 async fn adopt(project: &Project, gateway: &Gateway) {
     project.replace("wardpost.toml", text(project, "learnt.toml"));
     gateway.reaches_generation(2).await;
@@ -60,7 +60,6 @@ async fn each_agent_keeps_what_it_used_and_the_file_keeps_all_else() {
         "a".repeat(64),
         rule("no-purge", "db__purge", "deny"),
     ));
-    fs::set_permissions(project.path("wardpost.toml"), Permissions::from_mode(0o640)).unwrap();
     let gateway = project.serve().await;
     let odd = "db__*\"\n[x]:read";
     for tool in ["db__get", "db__put", "db__purge", "db__drop", "db__old", odd] {
@@ -79,6 +78,7 @@ async fn each_agent_keeps_what_it_used_and_the_file_keeps_all_else() {
     };
     project.replace("wardpost.cases.toml", case("put") + &case("unused"));
 
+    fs::set_permissions(project.path("wardpost.toml"), Permissions::from_mode(0o640)).unwrap();
     let output = learn(&project).await;
     let (config, written) = (parsed(&project, "learnt.toml"), text(&project, "learnt.toml"));
     assert_eq!(config["groups"]["team"], json!({"may_call": ["db__get:read"], "may_not_call": ["db__drop"]}));
@@ -114,7 +114,7 @@ async fn rules_hold_folders_hosts_and_ranges_and_learning_again_adds_nothing() {
     make(&gateway, &calls).await;
     assert!(learn(&project).await.stderr.contains(UNCHANGED));
     let config = parsed(&project, "learnt.toml");
-    let names = ["fs-folders", "fs-write-folders", "shop__refund-items-amount", "web-url-hosts"];
+    let names = ["fs-write-folders", "fs-folders", "shop__refund-items-amount", "web-url-hosts"];
     assert_eq!(proposed(&config), names.map(|name| format!("learnt-{AGENT}-{name}")));
     let cases = text(&project, "learnt.cases.toml");
     assert!(!cases.contains("private") && names.iter().all(|name| cases.contains(name)), "{cases}");
@@ -268,10 +268,7 @@ async fn hooks_with_no_configuration_are_learnt_from_and_those_with_another_are_
         json!([project.path("app"), project.path("shared")])
     );
     project.run(&["learn", "--config", "other.toml", "-o", "second.toml"]).await.exits(0);
-    assert_eq!(
-        parsed(&project, "second.toml")["agents"]["local"]["may_call"],
-        json!(["builtin__Write:write"])
-    );
+    assert_eq!(parsed(&project, "second.toml")["agents"]["local"]["may_call"], json!(["builtin__Write"]));
 }
 
 #[tokio::test]

@@ -106,14 +106,16 @@ fn new_cases<'a>(proposal: &'a Proposal<'_>, learnt: &'a Policy) -> Vec<NewCase<
             cases.push(NewCase { name, agent, tool, sample, arguments, expect });
         }
         for NamedRule { name, rule, .. } in proposal.rules.iter().filter(|named| named.agent == *agent) {
-            let Some((tool, used)) = sampled.iter().find(|(tool, _)| rule.tools.contains(tool)) else {
-                continue;
-            };
-            let (mut arguments, (field, value)) = (used.example_arguments(), &rule.breach);
-            field.set(&mut arguments, value.clone());
-            let expect = json!({"verdict": rule.action, "plugin": proposal.plugin, "rule": name});
-            let name = format!("{name} stops what is outside it");
-            cases.push(NewCase { name, agent, tool, sample: used.sample.as_ref(), arguments, expect });
+            // An earlier rule may decide for some tools. The first case of this name that holds is kept.
+            for (tool, used) in sampled.iter().filter(|(tool, _)| rule.tools.contains(tool)) {
+                let (mut arguments, (fields, value)) = (used.example_arguments(), &rule.breach);
+                let own = fields.iter().find(|field| used.paths.contains_key(field.name()));
+                let Some(field) = own.or(fields.first()) else { continue };
+                field.set(&mut arguments, value.clone());
+                let expect = json!({"verdict": rule.action, "plugin": proposal.plugin, "rule": name});
+                let name = format!("{name} stops what is outside it");
+                cases.push(NewCase { name, agent, tool, sample: used.sample.as_ref(), arguments, expect });
+            }
         }
         // A real tool is the better example: one that another agent used.
         let rights = Rights::of_agent(learnt.config(), agent);

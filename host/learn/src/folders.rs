@@ -182,7 +182,7 @@ pub(crate) struct ToolPaths<'a> {
     pub(crate) arguments: &'a BTreeMap<String, PathUsage>,
 }
 
-/// A rule for all of an upstream's `tools`, and one for those that change files if they kept to fewer folders.
+/// A rule for all of an upstream's `tools`, after one for those that change files if they kept to fewer folders.
 pub(crate) fn propose(upstream: &str, base: Option<&Folder>, tools: &[ToolPaths<'_>]) -> Vec<Candidate> {
     let arguments = || tools.iter().flat_map(|tool| tool.arguments);
     let beside_paths = arguments().any(|(name, _)| names::holds_paths(name) == Some(Likelihood::Sure));
@@ -218,7 +218,7 @@ pub(crate) fn propose(upstream: &str, base: Option<&Folder>, tools: &[ToolPaths<
     }
     if all.calls > 0 {
         let rule = everywhere.map(|list| all.rule(&list, base, "works"));
-        candidates.insert(0, Candidate { subject: format!("{upstream} folders"), rule });
+        candidates.push(Candidate { subject: format!("{upstream} folders"), rule });
     }
     candidates
 }
@@ -282,7 +282,7 @@ impl<'a> Scope<'a> {
             action: list.action,
             message: format!("That path is outside the folders in which this agent {activity}."),
             flags: Vec::new(),
-            breach: (Field::named(self.names.first().unwrap_or(&"path")), "/somewhere-else/file".into()),
+            breach: (self.names.iter().copied().map(Field::named).collect(), "/somewhere-else/file".into()),
         };
         rule.with_flags_of(list, "the folder")
     }

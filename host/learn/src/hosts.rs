@@ -113,7 +113,7 @@ pub(crate) fn propose(upstream: &str, field: &Field, tools: &[(&str, &HostUsage)
             action: list.action,
             message: "That host is not one of those that this agent uses.".into(),
             flags: Vec::new(),
-            breach: (field.clone(), "https://somewhere-else.invalid/".into()),
+            breach: (vec![field.clone()], "https://somewhere-else.invalid/".into()),
         };
         Ok(rule.with_flags_of(&list, "the host"))
     };

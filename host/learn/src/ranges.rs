@@ -128,7 +128,7 @@ impl NumberUsage {
             action: Outcome::Hold,
             message: format!("`{field}` is outside its usual range, so a person must approve this call."),
             flags,
-            breach: (field.clone(), json_number(high.ceil() + 1.0)),
+            breach: (vec![field.clone()], json_number(high.ceil() + 1.0)),
         }
     }
 }

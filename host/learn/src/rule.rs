@@ -19,8 +19,8 @@ pub(crate) struct Rule {
     pub(crate) message: String,
     /// Each thing that only untrusted runs did, to follow "agent `ID`".
     pub(crate) flags: Vec<String>,
-    /// A value that it stops, for a case.
-    pub(crate) breach: (Field, Value),
+    /// The fields that it tests, and a value that it stops in any of them, for a case.
+    pub(crate) breach: (Vec<Field>, Value),
 }
 
 /// A rule on something, or why none fits.
@@ -42,10 +42,9 @@ impl Rule {
     /// Flags what only untrusted runs added to `list`. `what` is such as "the host".
     pub(crate) fn with_flags_of(mut self, list: &Allowlist, what: &str) -> Self {
         let flagged = list.entries.iter().filter(|(_, evidence)| !evidence.is_trusted);
-        let tools = self.tools.join(", ");
-        self.flags.extend(flagged.map(|(place, _)| format!("used {what} {place} with {tools}")));
+        self.flags.extend(flagged.map(|(place, _)| format!("used {what} {place}")));
         if list.omits_untrusted {
-            self.flags.push(format!("gave {tools} values that no rule can allow"));
+            self.flags.push("gave values that no rule can allow".into());
             self.grounds +=
                 &format!(" {FLAG}, it also gave values that no rule can allow, and this one stops them.");
         }
