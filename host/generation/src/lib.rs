@@ -28,7 +28,7 @@ pub use generation::Generation;
 pub use inputs::Inputs;
 pub use keyring::Keyring;
 pub use listing::ListedTool;
-pub use loader::Loader;
+pub use loader::{Loader, saved_policy_sha256};
 pub use options::{Configuration, Options, Purpose};
 pub use upstreams::Upstreams;
 pub use webhook::Webhook;
