@@ -49,6 +49,7 @@ mod rollback;
 mod routing;
 mod rules;
 mod saving;
+mod schema;
 mod shadow;
 mod startup;
 mod subscriptions;

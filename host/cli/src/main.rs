@@ -116,6 +116,8 @@ enum Command {
     Plugin(plugin::Command),
     /// List, verify, export and prune the record of decisions
     Audit(audit::Arguments),
+    /// Print the JSON Schema of the configuration, for an editor
+    Schema,
     /// Print the completions for a shell
     Completions { shell: clap_complete::Shell },
     /// Write the man pages into a folder
@@ -159,6 +161,7 @@ impl Command {
             Self::Wrap(arguments) => wrap::run(arguments).await,
             Self::Hook(arguments) => hook::run(arguments).await,
             Self::Completions { shell } => manual::completions(Wardpost::command(), shell),
+            Self::Schema => manual::schema(),
             Self::Man { folder } => manual::pages(Wardpost::command(), &folder),
             Self::Serve(arguments) => serve::run(&arguments).await,
             Self::Check(arguments) => check::run(&arguments).await,

@@ -1,4 +1,4 @@
-//! `wardpost completions` and `wardpost man`, made from the same description as `--help`.
+//! Wardpost described for other programs: completions and man pages, which are made like `--help`, and the schema.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -7,6 +7,13 @@ use clap::Command;
 use clap_complete::Shell;
 
 use crate::failure::Failure;
+
+/// A test generates it from the types that read the configuration.
+const SCHEMA: &str = include_str!("../../../docs/wardpost.schema.json");
+
+pub(crate) fn schema() -> Result<(), Failure> {
+    io::stdout().write_all(SCHEMA.as_bytes()).map_err(Failure::output)
+}
 
 pub(crate) fn completions(mut command: Command, shell: Shell) -> Result<(), Failure> {
     let mut script = Vec::new();

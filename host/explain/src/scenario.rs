@@ -80,8 +80,8 @@ impl Explainer {
     /// `base` with `edit` made and its cases left out. None if that does not load.
     pub(crate) async fn load_edited(&self, base: &Generation, edit: &Edit) -> Option<Arc<Generation>> {
         let (source, mut inputs) = (&base.config().source, base.inputs());
-        inputs.replace(source.path(), Some(edited(source.text(), edit)?.as_bytes()));
-        inputs.replace(&Cases::beside(source.path()), None);
+        inputs.substitute(source.path(), Some(edited(source.text(), edit)?.as_bytes()));
+        inputs.substitute(&Cases::beside(source.path()), None);
         self.loader.load(&mut inputs, Some(base)).await.ok().map(Arc::new)
     }
 

@@ -114,12 +114,6 @@ impl Inputs {
         Self { files, source: InputSource::Memory, keyring, ..Self::default() }
     }
 
-    /// From now on the file at `path` has these `contents`, or is missing, whatever the disk says.
-    pub fn replace(&mut self, path: &Path, contents: Option<&[u8]>) {
-        let file = contents.map(HashedFile::new).ok_or_else(missing);
-        self.files.insert(path.to_owned(), InputFile { stamp: None, file });
-    }
-
     /// A file is read once. Asking again gives the same contents, or the same error.
     pub async fn read(&mut self, path: &Path) -> io::Result<HashedFile> {
         let known = self.prefetched.remove(path).or_else(|| self.files.get(path).cloned());

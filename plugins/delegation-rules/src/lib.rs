@@ -17,6 +17,7 @@ const MAX_LISTED: usize = 16;
 
 /// The plugin, which is its own settings.
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Rules {
     /// Counts agents: an orchestrator and one worker are 2.
@@ -26,6 +27,7 @@ pub struct Rules {
 
 /// Whom one agent may hand work to.
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct Delegates {
     /// None stands for everyone.

@@ -7,6 +7,7 @@ use wardpost_sdk::Remedy;
 
 /// The plugin's `settings` table.
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     pub(crate) arguments: Remedy,
@@ -36,6 +37,7 @@ impl Default for Settings {
 
 /// One `exception` table.
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "an exception: a table with `tools`")]
 pub(crate) struct ExceptionSettings {
     pub(crate) tools: Vec<String>,
@@ -45,6 +47,7 @@ pub(crate) struct ExceptionSettings {
 
 /// One `destinations` table.
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a table with `allow`")]
 pub(crate) struct DestinationSettings {
     pub(crate) allow: Vec<String>,

@@ -10,6 +10,7 @@ const MAX_PHRASE_BYTES: usize = 16 * 1024;
 
 /// The settings of `builtin:injection-guard`.
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     pub(crate) threshold: f32,
@@ -33,6 +34,7 @@ impl Default for Settings {
 
 /// For all but arguments. Only a call can be held.
 #[derive(Clone, Copy, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum TextAction {
     Redact,
@@ -42,6 +44,7 @@ pub(crate) enum TextAction {
 
 /// For a critical finding in arguments. Rewriting them would make a tool do something that nobody asked for.
 #[derive(Clone, Copy, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum ArgumentAction {
     Deny,
@@ -51,6 +54,7 @@ pub(crate) enum ArgumentAction {
 
 /// One `rule` table: the operator's own phrases.
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct CustomRule {
     pub(crate) name: String,

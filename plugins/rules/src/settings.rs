@@ -10,42 +10,64 @@ pub(crate) const OPERATIONS: [&str; 4] = ["read", "write", "delete", "execute"];
 
 /// The plugin's `settings` table.
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
+    /// Tried in order.
     #[serde(default)]
     pub(crate) rule: Vec<RuleSettings>,
 }
 
 /// One `rule` table.
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a rule: a table with `name` and `action`")]
 pub(crate) struct RuleSettings {
+    /// A unique name for decisions and the audit log.
     pub(crate) name: String,
     pub(crate) action: Action,
+    /// What the agent is told.
     pub(crate) message: Option<String>,
     #[serde(default)]
     pub(crate) on: Phase,
+    /// A condition in CEL, such as `args.amount > 500`.
     pub(crate) when: Option<String>,
+    /// Groups, one of which the agent must be in.
     pub(crate) groups: Option<Vec<String>>,
+    /// Globs of agents, one of which must match.
     pub(crate) agents: Option<Vec<String>>,
+    /// Globs of `<upstream>__<tool>`, one of which must match.
     pub(crate) tools: Option<Vec<String>>,
+    /// Any of `read`, `write`, `delete` and `execute`.
     pub(crate) operations: Option<Vec<String>>,
+    /// Labels, all of which the run must have.
     pub(crate) labels: Option<Vec<String>>,
+    /// The arguments that the keys from `matches` to `writes` test.
     pub(crate) args: Option<Vec<String>>,
+    /// A regex that must be found in the value.
     pub(crate) matches: Option<String>,
+    /// The folder from which relative paths start.
     pub(crate) base: Option<String>,
+    /// Paths, one of which must contain the value.
     pub(crate) path_under: Option<Vec<String>>,
+    /// Paths, none of which may contain the value.
     pub(crate) path_outside: Option<Vec<String>>,
+    /// Globs for a command's program, each with any subcommands.
     pub(crate) programs: Option<Vec<String>>,
+    /// Globs for the words after the program.
     pub(crate) operands: Option<Vec<String>>,
+    /// File globs for what follows a `<` or `>`.
     pub(crate) redirections: Option<Vec<String>>,
+    /// File globs for what is read.
     pub(crate) reads: Option<Vec<String>>,
+    /// File globs for what is changed.
     pub(crate) writes: Option<Vec<String>>,
     pub(crate) limit: Option<LimitSettings>,
 }
 
 /// What a rule judges.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Phase {
     #[default]
@@ -55,17 +77,23 @@ pub(crate) enum Phase {
 
 /// A rule's `limit` table.
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a table such as { calls = 10, per = \"run\" }")]
 pub(crate) struct LimitSettings {
+    /// How many calls the rule ignores.
     pub(crate) calls: Option<u64>,
+    /// What to add up, in CEL, such as `args.amount`.
     pub(crate) sum: Option<String>,
+    /// The most that `sum` may come to.
     pub(crate) max: Option<f64>,
     pub(crate) per: Per,
+    /// The period, from the first call.
     pub(crate) seconds: Option<u32>,
 }
 
 /// Whose calls share one budget.
 #[derive(Clone, Copy, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Per {
     Run,

@@ -7,6 +7,7 @@ use wardpost_sdk::{Action, Severity};
 
 /// The plugin's `settings` table.
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     pub(crate) curated: bool,
@@ -23,6 +24,7 @@ impl Default for Settings {
 
 /// The action for each severity.
 #[derive(Clone, Copy, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Actions {
     low: Action,

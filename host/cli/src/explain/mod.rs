@@ -19,7 +19,7 @@ use wardpost_store::{AuditLog, Error as StoreError, Store};
 use crate::allow::parse_id;
 use crate::config_file::ConfigFile;
 use crate::failure::Failure;
-use crate::sidecar::default_policy;
+use crate::sidecar::default_text;
 
 #[derive(clap::Args)]
 #[command(
@@ -99,8 +99,11 @@ pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
         json,
     } = arguments;
     // With no file, a decision can only be that of a `wrap` or `hook` which had none.
-    let configuration =
-        if decision_id.is_some() && config.is_absent() { default_policy() } else { config.configuration() };
+    let configuration = if decision_id.is_some() && config.is_absent() {
+        Configuration::Default(default_text())
+    } else {
+        config.configuration()
+    };
     let explainer = open(&config, configuration).await?;
     let agent = agent.unwrap_or_default();
     let explanation = match (decision_id, tool) {

@@ -9,6 +9,7 @@ use super::{ConfigError, Grants, Source, names, pointer};
 
 /// Someone who may call tools.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = "an [agents.ID] table")]
 pub struct Agent {
     /// What it is for, in the operator's words.
@@ -27,6 +28,7 @@ pub struct Agent {
     pub may_not_call: Grants,
     /// Where `delegate_to` posts its tasks.
     pub task_url: Option<String>,
+    /// Whether it may call tools only for a delegated task. By default, it is so if it has a `task_url`.
     delegated_only: Option<bool>,
     /// Whether it may keep several runs apart by naming them.
     pub names_runs: bool,

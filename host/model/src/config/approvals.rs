@@ -10,6 +10,7 @@ const MAX_SECONDS: u32 = 24 * 60 * 60;
 
 /// How held calls wait for a person.
 #[derive(Clone, PartialEq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = "an [approvals] table")]
 pub struct Approvals {
     /// How long a held call stays open.

@@ -6,11 +6,14 @@ use super::{ConfigError, PluginSource, Source};
 
 /// Where the planner finds its tools, and what the executor allocates with.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = "a [crisis] table")]
 pub struct Crisis {
     /// The allocator, which is then part of every generation.
     pub allocator: Option<PluginSource>,
+    /// The full name of the tool that searches the web.
     search: Option<String>,
+    /// The full name of the tool that looks up official records.
     registry: Option<String>,
 }
 

@@ -6,6 +6,7 @@ use super::{ConfigError, Source, names};
 
 /// How long delegated work may take.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = "a [delegation] table")]
 pub struct Delegation {
     /// How long a chain token is valid at most.

@@ -16,6 +16,7 @@ const MAX_REFRESH_SECONDS: u64 = 365 * 24 * 60 * 60;
 
 /// A subscription to a file.
 #[derive(Clone, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a feed, such as { name = \"…\", url = \"https://…\" }")]
 pub struct Feed {
     /// The name of the file that the plugin is given.

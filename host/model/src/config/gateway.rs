@@ -22,6 +22,7 @@ const MAX_REQUESTS_PER_AGENT: usize = 1_000_000;
 
 /// Settings of the gateway as a whole.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = "a [gateway] table")]
 pub struct Gateway {
     /// Where `serve` listens.
@@ -119,10 +120,14 @@ fn address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<SocketAddr, D::
 }
 
 #[derive(Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a [limits] table")]
 pub(super) struct WrittenLimits {
+    /// The largest message in either direction.
     message_bytes: Option<usize>,
+    /// The deepest nesting of arrays and objects.
     nesting: Option<usize>,
+    /// The size of each agent's quota, in units of 512 KiB.
     requests_per_agent: Option<usize>,
 }
 

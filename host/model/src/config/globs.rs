@@ -12,6 +12,8 @@ use crate::Operation;
 
 /// A pattern of tool names. `*` matches any run of characters, `/` included.
 #[derive(Clone)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", schemars(with = "String"))]
 pub struct ToolGlob {
     spelling: String,
     /// A set of one, because a set matches literals without a regex and reports a pattern that is too large.
@@ -58,6 +60,7 @@ impl fmt::Debug for ToolGlob {
 
 /// A list of patterns. An empty one matches nothing.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub struct ToolGlobs(Vec<ToolGlob>);
 
@@ -75,6 +78,8 @@ impl ToolGlobs {
 
 /// A right to call some tools: a glob, with an optional `:operation`.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", schemars(with = "String"))]
 pub struct Grant {
     /// The tools.
     pub glob: ToolGlob,
@@ -111,6 +116,7 @@ impl fmt::Display for Grant {
 
 /// A list of grants. An empty one grants nothing.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub struct Grants(Vec<Grant>);
 

@@ -8,6 +8,7 @@ use super::{Agent, ConfigError, Grants, Source, names, nearest, pointer};
 
 /// Rights that several agents share.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = "a [groups.NAME] table")]
 pub struct Group {
     /// What its members may call themselves.

@@ -74,10 +74,14 @@ pub struct Config {
     pub source: Source,
 }
 
+/// A configuration of Wardpost, the gateway between AI agents and their tools.
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct Written {
+    /// The version of the file's format.
     #[serde(rename = "version")]
+    #[cfg_attr(feature = "schema", schemars(range(min = VERSION, max = VERSION)))]
     _version: Option<i64>,
     #[serde(default)]
     gateway: Gateway,
@@ -95,6 +99,8 @@ struct Written {
     agents: BTreeMap<String, Agent>,
     #[serde(default)]
     upstreams: BTreeMap<String, Upstream>,
+    /// The judges, in the order in which they judge.
+    #[cfg_attr(feature = "schema", schemars(required))]
     plugins: Option<Vec<Plugin>>,
 }
 
@@ -103,6 +109,12 @@ impl Config {
     pub fn upstream_of<'a>(&self, tool: &'a crate::ToolName) -> Option<(&Upstream, &'a str)> {
         let (upstream, bare) = tool.parts()?;
         Some((self.upstreams.get(upstream)?, bare))
+    }
+
+    /// The JSON Schema of the file, in which each plugin's settings may be any table.
+    #[cfg(feature = "schema")]
+    pub fn schema(generator: schemars::SchemaGenerator) -> schemars::Schema {
+        generator.into_root_schema_for::<Written>()
     }
 
     /// Reads `text` as the file at the absolute `path`, whose folder other paths are relative to.

@@ -16,6 +16,7 @@ const MAX_TIMEOUT_MS: u64 = 24 * 60 * 60 * 1000;
 
 /// One judge and how it is run.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "a [[plugins]] table")]
 pub struct Plugin {
     /// What decisions and records call it. Unique in a configuration.
@@ -30,6 +31,7 @@ pub struct Plugin {
     pub feeds: Vec<Feed>,
     /// A JSON object that only the plugin understands.
     #[serde(default = "no_settings", deserialize_with = "settings")]
+    #[cfg_attr(feature = "schema", schemars(with = "Map<String, Value>"))]
     pub settings: Value,
     /// Whether its answers count.
     #[serde(default)]
@@ -55,6 +57,7 @@ pub struct Plugin {
 
 /// Where a component comes from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(from = "String")]
 pub enum PluginSource {
     /// Bundled in the binary under this name, which is what follows `builtin:`.
@@ -65,6 +68,7 @@ pub enum PluginSource {
 
 /// A path in the configuration.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(from = "String")]
 pub struct ConfiguredPath {
     /// As it was written.
@@ -75,6 +79,7 @@ pub struct ConfiguredPath {
 
 /// Whether a plugin's answers count.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
     /// They decide.
@@ -86,6 +91,7 @@ pub enum Mode {
 
 /// What happens to a call when a plugin gives no usable answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum OnError {
     /// It is denied.
@@ -97,6 +103,7 @@ pub enum OnError {
 
 /// Whether an instance may judge more than once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Isolation {
     /// Warm instances are reused.

@@ -27,6 +27,7 @@ const DEFAULT_MAX_SESSIONS: usize = 1024;
 
 /// An MCP server. It has a `command`, a `url`, or neither when `wrap` supplies the command.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = "an [upstreams.NAME] table")]
 pub struct Upstream {
     /// A program and its arguments; never empty.
@@ -41,7 +42,7 @@ pub struct Upstream {
     pub pass_env: Vec<String>,
     /// Whether all agents use one process or session, which is safe only with a server that keeps no state.
     pub shared: bool,
-    /// How many agents may have a process or session at a time. See [`Self::agent_limit`].
+    /// How many agents may have a process or session at a time.
     pub max_agents: Option<usize>,
     /// How long an unused process or session is kept.
     pub idle_seconds: u64,
@@ -49,9 +50,11 @@ pub struct Upstream {
     pub ca_file: Option<PathBuf>,
     /// What its tools do, by their bare names.
     #[serde(deserialize_with = "by_glob")]
+    #[cfg_attr(feature = "schema", schemars(with = "BTreeMap<String, Operation>"))]
     pub operations: Vec<(ToolGlob, Operation)>,
     /// What its tools add to a run, by their bare names.
     #[serde(deserialize_with = "by_glob")]
+    #[cfg_attr(feature = "schema", schemars(with = "BTreeMap<String, Vec<String>>"))]
     pub labels: Vec<(ToolGlob, Vec<String>)>,
     /// Whether its own hints decide the operation of a tool that `operations` does not name.
     pub trust_annotations: bool,
