@@ -98,6 +98,7 @@ impl Explainer {
 fn as_record(scenario: &Scenario, previewed: &Previewed) -> Judged {
     let call = &previewed.call;
     Judged {
+        person: call.principal.person().cloned(),
         decision: previewed.decision.clone(),
         call_id: call.id,
         agent: scenario.agent.clone(),

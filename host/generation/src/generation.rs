@@ -7,6 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use wardpost_feeds::{FeedCache, Subscription};
 use wardpost_http_client::Endpoint;
+use wardpost_identity::Issuer;
 use wardpost_mcp::{Catalog, Upstream};
 use wardpost_model::config::Config;
 use wardpost_policy::Policy;
@@ -24,6 +25,7 @@ use crate::webhook::Webhook;
 pub struct Generation {
     pub(crate) policy: Policy,
     pub(crate) authenticator: Authenticator,
+    pub(crate) issuer: Option<Arc<Issuer>>,
     pub(crate) upstreams: Upstreams,
     /// The `task_url` of each agent that has one.
     pub(crate) workers: BTreeMap<String, Endpoint>,
@@ -58,6 +60,11 @@ impl Generation {
     /// What says whose a key is.
     pub fn authenticator(&self) -> &Authenticator {
         &self.authenticator
+    }
+
+    /// Where people sign in, if they do.
+    pub fn issuer(&self) -> Option<&Arc<Issuer>> {
+        self.issuer.as_ref()
     }
 
     /// The upstream of this name, if this process reaches it.

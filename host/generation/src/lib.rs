@@ -10,6 +10,7 @@ mod error;
 mod folders;
 mod generation;
 mod inputs;
+mod issuer;
 mod keyring;
 mod lint;
 mod listing;

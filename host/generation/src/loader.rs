@@ -130,6 +130,7 @@ impl Loader {
         let known = previous.and_then(Generation::allocator);
         let allocator = load_configured(&config, &self.runtime, inputs, known).await?;
         let authenticator = Authenticator::load(&config, purpose, state_folder, &mut warnings)?;
+        let issuer = crate::issuer::load(&config, inputs, previous.and_then(Generation::issuer)).await?;
         let workers = delegation::workers(&config)?;
         let webhook = Webhook::load(&config, &mut warnings);
 
@@ -166,6 +167,7 @@ impl Loader {
         Ok(Generation {
             policy,
             authenticator,
+            issuer,
             upstreams,
             workers,
             webhook,

@@ -111,11 +111,8 @@ pub(crate) async fn connect(
 /// The variables that a child must not inherit. One that is no longer named still holds what was a key.
 fn key_variables(config: &Config) -> BTreeSet<String> {
     static EVER_NAMED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
-    let others =
-        [&config.gateway.admin_key_env, &config.gateway.store_url_env, &config.approvals.webhook_url_env];
-    let named = config.agents.values().map(|agent| &agent.key_env).chain(others).flatten();
     let mut hidden = EVER_NAMED.lock();
-    hidden.extend(named.filter(|name| std::env::var_os(name).is_some()).cloned());
+    hidden.extend(config.secret_variables().filter(|name| std::env::var_os(name).is_some()).cloned());
     hidden.clone()
 }
 

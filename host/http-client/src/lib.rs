@@ -10,6 +10,7 @@ mod connection;
 mod connector;
 mod endpoint;
 mod error;
+mod fetch;
 mod pool;
 #[cfg(test)]
 mod tests;
@@ -19,3 +20,4 @@ pub use body::Body;
 pub use connector::tls_provider;
 pub use endpoint::{Endpoint, insert_sensitive};
 pub use error::{EndpointError, RequestError};
+pub use fetch::{FetchError, fetch};

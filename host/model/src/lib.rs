@@ -26,7 +26,7 @@ pub use decision::{Alert, Decision, Hold, Outcome, reason};
 pub use digest::{HashedFile, sha256_hex};
 pub use payload::{Leaf, Payload, Pointer, PointerBuffer, Reading, Redaction};
 pub use planned::{PlanCounts, Planned, PlannedDepot, PlannedIncident, PlannedItem, PlannedStop};
-pub use principal::Principal;
+pub use principal::{PERSON_PREFIX, Person, Principal};
 pub use printable::{abridged, inert_cell, printable, visible};
 pub use record::{
     Admin, Alteration, AuditRecord, BudgetTrace, Event, FindingRecord, Judged, PluginAnswer, PluginTrace,

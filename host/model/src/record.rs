@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use uuid::Uuid;
 
 use crate::{
-    Allowable, Decision, Operation, OperationHint, OperationSource, Origin, Planned, Remedy, Severity,
+    Allowable, Decision, Operation, OperationHint, OperationSource, Origin, Person, Planned, Remedy, Severity,
 };
 
 /// The `version` of the records that this release writes.
@@ -159,6 +159,9 @@ pub struct Judged {
     pub call_id: Uuid,
     /// Who called.
     pub agent: String,
+    /// The person who called, or who handed the work down, if it was one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub person: Option<Person>,
     /// What they called.
     pub tool: String,
     /// What that does.

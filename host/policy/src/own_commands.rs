@@ -9,19 +9,23 @@ use wardpost_sdk::heuristics::is_description;
 use wardpost_shell::{Script, program_name, subcommands};
 
 /// These change or show a gateway's state, or act as a gateway on it.
-const ADMINISTRATIVE: [&str; 12] = [
+const ADMINISTRATIVE: [&str; 16] = [
     "allow",
     "approvals",
     "audit",
     "credential",
     "explain",
     "hook",
+    "install",
     "keys",
     "learn",
+    "login",
+    "logout",
     "rollback",
     "run",
     "serve",
     "tools",
+    "uninstall",
 ];
 
 /// Besides any whose name has `command`, these arguments hold a command whatever the tool's operation is.

@@ -120,7 +120,7 @@ impl Policy {
 
     /// What `principal` may call and delegate.
     pub fn rights<'a>(&'a self, principal: &'a Principal) -> Rights<'a> {
-        Rights::of_agent(&self.config, principal.id())
+        Rights::of(&self.config, principal)
     }
 
     /// Whether the principal's rights cover `target`.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use wardpost_model::config::{Config, Grant, Grants, pointer};
-use wardpost_model::{Operation, OperationSource};
+use wardpost_model::{Operation, OperationSource, Principal};
 use wardpost_sdk::heuristics::names_deletion;
 
 /// One of the lists of grants that an agent or a group has.
@@ -116,6 +116,14 @@ impl<'a> Rights<'a> {
     /// The rights of the agent `id`. One that `config` does not know has none.
     pub fn of_agent(config: &'a Config, id: &'a str) -> Self {
         Self { config, agent: id, groups: config.agents.get(id).map_or(&[], |agent| &agent.groups) }
+    }
+
+    /// The rights of an agent, or those of a person's groups.
+    pub fn of(config: &'a Config, principal: &'a Principal) -> Self {
+        match principal.person() {
+            Some(person) => Self { config, agent: principal.id(), groups: &person.groups },
+            None => Self::of_agent(config, principal.id()),
+        }
     }
 
     /// The groups that it belongs to.

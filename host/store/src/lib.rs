@@ -33,7 +33,7 @@ pub use types::{
     BudgetUsage, Contents, Counter, CredentialChange, CredentialMetadata, Exception, ExceptionScope, Expiry,
     Filter, Heartbeat, HeldCall, Manifest, Metric, NewGeneration, OfferedTool, Period, PinStatus,
     Reservation, Rollback, RunState, RunUpdate, SavedConfiguration, SavedGeneration, Search, SearchPage,
-    SetMode, SiblingRun, SigningKey, ToolChange,
+    Secret, SetMode, SiblingRun, SigningKey, ToolChange,
 };
 
 #[cfg(test)]

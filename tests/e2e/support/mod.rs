@@ -4,6 +4,7 @@
 mod client;
 mod event_log;
 mod gateway;
+mod issuer;
 mod message;
 mod process;
 mod project;
@@ -15,6 +16,7 @@ pub(crate) use client::Client;
 pub(crate) use event_log::{EventLog, with_timeout};
 pub(crate) use fixture::{Fixture, Frontend, Route};
 pub(crate) use gateway::Gateway;
+pub(crate) use issuer::{Browser, Issuer};
 pub(crate) use message::{Era, Message, notification, text_result, tool};
 pub(crate) use process::Process;
 pub(crate) use project::{ADMIN_KEY, AGENT, AGENT_KEY, Finished, OTHER_AGENT, OTHER_KEY, Project};

@@ -126,6 +126,7 @@ impl<'a> AuditTrail<'a> {
         };
         let run = Some(RunUpdate { id: call.run.id.clone(), labels, markers });
         let judged = Box::new(Judged {
+            person: call.principal.person().cloned(),
             decision: decision.clone(),
             call_id: call.id,
             agent: call.principal.id().to_owned(),

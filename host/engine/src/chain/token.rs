@@ -85,7 +85,7 @@ pub(crate) async fn issue(
         task_sha256: sha256_hex(&task.task),
     };
 
-    ed25519::install();
+    wardpost_jose::install();
     let key = store.signing_key(new_key).await?;
     let mut header = Header::new(Algorithm::EdDSA);
     header.kid = Some(key.id);
@@ -108,7 +108,7 @@ pub(crate) async fn verify(
         return Ok(Err("was not signed with any of the gateway's keys"));
     };
 
-    ed25519::install();
+    wardpost_jose::install();
     let mut validation = Validation::new(Algorithm::EdDSA);
     validation.leeway = 0;
     validation.set_issuer(&[ISSUER]);

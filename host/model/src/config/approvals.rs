@@ -21,12 +21,20 @@ pub struct Approvals {
     pub webhook_url: Option<String>,
     /// The variable that holds that URL instead.
     pub webhook_url_env: Option<String>,
+    /// Whether a person may approve their own call.
+    pub self_approval: bool,
 }
 
 impl Default for Approvals {
     /// Clients commonly give up on a call after 60 seconds, and an approval's run ends after 30 idle minutes.
     fn default() -> Self {
-        Self { wait_seconds: 50, expire_seconds: 30 * 60, webhook_url: None, webhook_url_env: None }
+        Self {
+            wait_seconds: 50,
+            expire_seconds: 30 * 60,
+            webhook_url: None,
+            webhook_url_env: None,
+            self_approval: false,
+        }
     }
 }
 

@@ -28,6 +28,8 @@ pub struct Gateway {
     /// Where `serve` listens.
     #[serde(deserialize_with = "address")]
     pub listen: SocketAddr,
+    /// The origin at which people reach the gateway, if that is through a proxy or a load balancer.
+    pub public_url: Option<String>,
     /// Where the store and keys are kept; none stands for the user's data folder.
     pub state_dir: Option<PathBuf>,
     /// The variable that holds a PostgreSQL URL; none stands for a SQLite file in the state folder.
@@ -54,6 +56,7 @@ impl Default for Gateway {
     fn default() -> Self {
         Self {
             listen: (Ipv4Addr::LOCALHOST, 8420).into(),
+            public_url: None,
             state_dir: None,
             store_url_env: None,
             retain_days: None,
@@ -80,6 +83,14 @@ impl Gateway {
         if self.tls_cert.is_some() != self.tls_key.is_some() {
             let at = if self.tls_cert.is_some() { "/gateway/tls_cert" } else { "/gateway/tls_key" };
             return Err(source.error(at, "TLS needs both `tls_cert` and `tls_key`"));
+        }
+        if let Some(url) = &mut self.public_url {
+            url.truncate(url.trim_end_matches('/').len());
+            if !is_origin(url) || !names::is_secure_url(url) {
+                return Err(source.error("/gateway/public_url", "`public_url` is not an https origin").with_help(
+                    "write one with no path, such as \"https://wardpost.example.com\"; http is only for a loopback address",
+                ));
+            }
         }
         if let Some(days) = self.retain_days {
             names::check_count(source, "/gateway", "retain_days", days.into(), MAX_DAYS)?;

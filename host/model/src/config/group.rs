@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{Agent, ConfigError, Grants, Source, names, nearest, pointer};
+use super::{Agent, ConfigError, Grants, Role, Source, names, nearest, pointer};
 
-/// Rights that several agents share.
+/// Rights that several agents or people share.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, expecting = "a [groups.NAME] table")]
@@ -17,6 +17,10 @@ pub struct Group {
     pub may_delegate: Grants,
     /// What they may neither call nor have others call, whatever else they are granted.
     pub may_not_call: Grants,
+    /// What the people in it may do in the dashboard.
+    pub role: Option<Role>,
+    /// What the issuer's tokens call it, if not by its name here.
+    pub issuer_groups: Option<Vec<String>>,
 }
 
 /// Refuses `name`, which is written at `at`, unless it is one of `groups`. A misspelt group would lose its

@@ -1,7 +1,9 @@
 //! The configuration file, parsed and checked. Nothing here reads a file or the environment.
 
+mod admin;
 mod agent;
 mod approvals;
+mod auth;
 mod cases;
 mod crisis;
 mod delegation;
@@ -12,6 +14,7 @@ mod globs;
 mod group;
 mod literal;
 mod names;
+mod oauth;
 mod plugin;
 mod source;
 mod upstream;
@@ -22,8 +25,10 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+pub use admin::{NamedKey, Role};
 pub use agent::Agent;
 pub use approvals::Approvals;
+pub use auth::Auth;
 pub use cases::{Case, Cases, Expectation};
 pub use crisis::Crisis;
 pub use delegation::Delegation;
@@ -32,11 +37,12 @@ pub use feed::Feed;
 pub use gateway::Gateway;
 pub use globs::{Grant, Grants, ToolGlob, ToolGlobs};
 pub use group::{Group, check_group};
-pub use names::check_upstream_name;
 pub(crate) use names::is_plain_name;
+pub use names::{check_upstream_name, is_secure_url};
+pub use oauth::{OAuth, OAuthGrant};
 pub use plugin::{ConfiguredPath, Isolation, Mode, OnError, Plugin, PluginSource};
 pub use source::{Source, pointer};
-pub use upstream::{OperationTie, Upstream};
+pub use upstream::{HttpTransport, OperationTie, Upstream};
 pub use wording::{nearest, suggestion};
 
 use crate::json::Limits;
@@ -62,7 +68,11 @@ pub struct Config {
     pub approvals: Approvals,
     /// The `[crisis]` table.
     pub crisis: Crisis,
-    /// The rights that agents share, by name.
+    /// The `[auth]` table, if people sign in.
+    pub auth: Option<Auth>,
+    /// Those who have a key of their own for the dashboard, by name.
+    pub admins: BTreeMap<String, NamedKey>,
+    /// The rights that agents and people share, by name.
     pub groups: BTreeMap<String, Group>,
     /// Who may call, by id.
     pub agents: BTreeMap<String, Agent>,
@@ -93,6 +103,9 @@ struct Written {
     approvals: Approvals,
     #[serde(default)]
     crisis: Crisis,
+    auth: Option<Auth>,
+    #[serde(default)]
+    admins: BTreeMap<String, NamedKey>,
     #[serde(default)]
     groups: BTreeMap<String, Group>,
     #[serde(default)]
@@ -109,6 +122,19 @@ impl Config {
     pub fn upstream_of<'a>(&self, tool: &'a crate::ToolName) -> Option<(&Upstream, &'a str)> {
         let (upstream, bare) = tool.parts()?;
         Some((self.upstreams.get(upstream)?, bare))
+    }
+
+    /// The variables that hold Wardpost's own keys and secrets, which no server may inherit.
+    pub fn secret_variables(&self) -> impl Iterator<Item = &String> {
+        let own = [&self.gateway.admin_key_env, &self.gateway.store_url_env, &self.approvals.webhook_url_env];
+        let keys =
+            self.agents.values().map(|it| &it.key_env).chain(self.admins.values().map(|it| &it.key_env));
+        let clients = self.upstreams.values().flat_map(|it| &it.oauth).map(|it| &it.client_secret_env);
+        own.into_iter()
+            .chain(keys)
+            .chain(clients)
+            .chain(self.auth.iter().map(|it| &it.client_secret_env))
+            .flatten()
     }
 
     /// The JSON Schema of the file, in which each plugin's settings may be any table.
@@ -129,6 +155,8 @@ impl Config {
             delegation,
             approvals,
             mut crisis,
+            mut auth,
+            mut admins,
             groups,
             mut agents,
             mut upstreams,
@@ -142,6 +170,8 @@ impl Config {
         delegation.check(&source)?;
         approvals.check(&source)?;
         agent::settle(&mut agents, gateway.admin_key_env.as_deref(), &source)?;
+        auth.iter_mut().try_for_each(|auth| auth.settle(&source))?;
+        admin::settle(&mut admins, &agents, &source)?;
         group::check(&groups, &agents, &source)?;
         for (name, upstream) in &mut upstreams {
             upstream.settle(name, &source)?;
@@ -160,6 +190,8 @@ impl Config {
             delegation,
             approvals,
             crisis,
+            auth,
+            admins,
             groups,
             agents,
             upstreams,

@@ -1,5 +1,8 @@
 //! The forms of names, variables, hosts, hashes and counts.
 
+use std::net::IpAddr;
+
+use http::Uri;
 use http::uri::Authority;
 
 use super::{ConfigError, Source};
@@ -79,4 +82,15 @@ pub(super) fn is_plain_authority(authority: &Authority) -> bool {
     !authority.host().is_empty()
         && !authority.as_str().contains(['*', '@'])
         && (authority.port().is_some() || authority.as_str() == authority.host())
+}
+
+/// Whether a token or a secret may be sent to `url`: it is `https`, or `http` on a loopback address.
+pub fn is_secure_url(url: &str) -> bool {
+    let Ok(url) = url.parse::<Uri>() else { return false };
+    let Some(host) = url.authority().filter(|it| is_plain_authority(it)).map(Authority::host) else {
+        return false;
+    };
+    let is_loopback = host.eq_ignore_ascii_case("localhost")
+        || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback());
+    url.scheme_str() == Some("https") || (url.scheme_str() == Some("http") && is_loopback)
 }

@@ -7,7 +7,7 @@ use http::{HeaderName, HeaderValue, Uri};
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::{ConfigError, Source, ToolGlob, check_upstream_name, names, pointer};
+use super::{ConfigError, OAuth, Source, ToolGlob, check_upstream_name, names, pointer};
 use crate::{Operation, credentials};
 
 /// Long enough for a build or a crawl that reports no progress.
@@ -34,6 +34,12 @@ pub struct Upstream {
     pub command: Option<Vec<String>>,
     /// An `http` or `https` URL.
     pub url: Option<String>,
+    /// The transport of `url`. By default, Streamable HTTP is tried first.
+    pub transport: Option<HttpTransport>,
+    /// How tokens for `url` are got.
+    pub oauth: Option<OAuth>,
+    /// The folder that the program runs in, if not the configuration's.
+    pub cwd: Option<PathBuf>,
     /// Sent with each request to `url`.
     pub headers: BTreeMap<String, String>,
     /// Added to the program's environment.
@@ -66,6 +72,17 @@ pub struct Upstream {
     pub pass_methods: Vec<String>,
 }
 
+/// One of MCP's two transports over HTTP.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum HttpTransport {
+    /// Streamable HTTP.
+    Http,
+    /// HTTP with server-sent events, of the protocol's first version.
+    Sse,
+}
+
 /// The longest `operations` globs that match a tool disagree.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the `operations` globs `{0}` and `{1}` are equally long and disagree about the tool `{2}`")]
@@ -76,6 +93,9 @@ impl Default for Upstream {
         Self {
             command: None,
             url: None,
+            transport: None,
+            oauth: None,
+            cwd: None,
             headers: BTreeMap::new(),
             env: BTreeMap::new(),
             pass_env: Vec::new(),
@@ -149,6 +169,10 @@ impl Upstream {
         if let Some(file) = &mut self.ca_file {
             *file = source.resolve(&format!("{table}/ca_file"), file)?;
         }
+        if let Some(folder) = &mut self.cwd {
+            *folder = source.resolve(&format!("{table}/cwd"), folder)?;
+        }
+        self.oauth.iter_mut().try_for_each(|oauth| oauth.settle(&format!("{table}/oauth"), source))?;
         let checked = self
             .check_placeholders()
             .and_then(|()| self.check_transport())
@@ -202,6 +226,20 @@ impl Upstream {
             (_, Some(_)) if !self.pass_env.is_empty() => {
                 fault(&["pass_env"], "`pass_env` has no effect on a `url`", "remove it, or use `headers`")
             }
+            (_, Some(_)) if self.cwd.is_some() => {
+                fault(&["cwd"], "`cwd` has no effect on a `url`", "remove it")
+            }
+            (Some(_), _) if self.oauth.is_some() => {
+                fault(&["oauth"], "`oauth` is not for a `command`", "use `env`")
+            }
+            (Some(_), _) if self.transport.is_some() => {
+                fault(&["transport"], "`transport` is not for a `command`", "remove it")
+            }
+            _ if self.shared && self.oauth.as_ref().is_some_and(|oauth| oauth.per_person) => fault(
+                &["shared"],
+                "people with their own accounts cannot share a session",
+                "remove `shared` or `per_person`",
+            ),
             (_, None) if !self.headers.is_empty() => {
                 fault(&["headers"], "`headers` needs a `url`", "remove it, or use `env`")
             }

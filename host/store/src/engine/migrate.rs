@@ -9,6 +9,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0001_first.sql"),
     include_str!("../../migrations/0002_pruning_and_rollbacks.sql"),
     include_str!("../../migrations/0003_exceptions.sql"),
+    include_str!("../../migrations/0004_secrets.sql"),
 ];
 const LATEST: i64 = MIGRATIONS.len() as i64;
 

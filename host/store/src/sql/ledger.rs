@@ -77,6 +77,7 @@ impl Transaction<'_> {
     pub(crate) fn sweep(&self, now: Timestamp) -> Result<()> {
         let now = now.as_microsecond();
         self.execute("DELETE FROM tickets WHERE ends <= $1", params![now])?;
+        self.execute("DELETE FROM secrets WHERE ends <= $1", params![now])?;
         self.execute("DELETE FROM counters WHERE ends <= $1", params![now])?;
         for forget in [
             "DELETE FROM counters WHERE run IN (SELECT id FROM runs WHERE last_active < $1)",

@@ -15,4 +15,5 @@ mod records;
 mod rollup;
 mod runs;
 mod search;
+mod secrets;
 mod signing_keys;

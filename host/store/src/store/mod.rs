@@ -12,6 +12,7 @@ mod pins;
 mod presence;
 mod records;
 mod runs;
+mod secrets;
 mod signing_keys;
 
 pub use approvals::ApprovalError;

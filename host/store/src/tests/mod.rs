@@ -45,6 +45,7 @@ fn judged(tool: &str, arguments: &str) -> Box<Judged> {
         alerts: Vec::new(),
     };
     Box::new(Judged {
+        person: None,
         decision,
         call_id: id,
         agent: "coder".into(),

@@ -10,6 +10,7 @@ mod ledger;
 mod pins;
 mod rollup;
 mod runs;
+mod secret;
 mod signing_key;
 
 pub use approvals::{Approval, ApprovalChange, ApprovalDecision, ApprovalOutcome, ApprovalState, HeldCall};
@@ -27,4 +28,5 @@ pub use runs::{AuditEntry, RunState, RunUpdate, SiblingRun};
 pub(crate) use runs::{
     CLOCK_STEP_MICROSECONDS, IDLE_MICROSECONDS, RunKey, StoredRun, agent_of, window_owner,
 };
+pub use secret::Secret;
 pub use signing_key::SigningKey;

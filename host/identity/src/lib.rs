@@ -1,0 +1,13 @@
+//! Verifies the tokens of an OpenID Connect issuer, and says which person they name.
+//!
+//! This crate is internal to Wardpost and makes no promise of stability.
+
+mod claims;
+mod discovery;
+mod error;
+mod issuer;
+
+pub use claims::Claims;
+pub use discovery::Metadata;
+pub use error::{IssuerError, TokenError};
+pub use issuer::Issuer;

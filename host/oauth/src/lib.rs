@@ -1,0 +1,3 @@
+//! Gets, keeps and refreshes the OAuth tokens of upstreams.
+//!
+//! This crate is internal to Wardpost and makes no promise of stability.
