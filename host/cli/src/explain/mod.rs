@@ -182,7 +182,7 @@ async fn open(config: &ConfigFile, configuration: Configuration) -> Result<Expla
         // Why a case fails is one of the things that people want explained.
         (Err(refusal @ LoadError::Cases(_)), Some(path)) => {
             let mut inputs = Inputs::default();
-            inputs.replace(&Cases::beside(&path), None);
+            inputs.substitute(&Cases::beside(&path), None);
             let note = format!(
                 "This answer is for the file, which a gateway would refuse, keeping what it had: {refusal}"
             );
