@@ -23,7 +23,7 @@ fn with_cases(tables: &str, cases: &str) -> Project {
 
 #[tokio::test]
 async fn the_ready_policies_pass_their_cases() {
-    for policy in ["claude-code", "filesystem", "git", "no-leak"] {
+    for policy in ["claude-code", "filesystem", "git", "no-leak", "team"] {
         let path = format!("{}/../../policies/{policy}.toml", env!("CARGO_MANIFEST_DIR"));
         let checked = Project::new().run(&["check", "--config", &path]).await.exits(0);
         assert!(checked.stderr.contains("cases passed: ") && !checked.stderr.contains("passed: 0"));

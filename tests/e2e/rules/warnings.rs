@@ -51,7 +51,7 @@ async fn check_names_each_rule_that_cannot_apply() {
 #[tokio::test]
 async fn the_ready_policies_pass_their_cases_and_draw_no_warning() {
     let (project, folder) = (Project::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/../../policies"));
-    for name in ["claude-code", "filesystem", "git", "no-leak"] {
+    for name in ["claude-code", "filesystem", "git", "no-leak", "team"] {
         for ending in ["toml", "cases.toml"] {
             project.write(
                 &format!("wardpost.{ending}"),
