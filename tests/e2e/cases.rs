@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{GUARD, INJECTION, Project, QUARANTINED, rule};
+use crate::support::{AGENT, GUARD, INJECTION, Project, QUARANTINED, rule};
 
 const NO_MAIL: &str = r#"
 [[case]]
@@ -134,4 +134,23 @@ async fn a_generation_that_fails_a_case_is_not_promoted() {
         project.audit("reload").await.iter().map(|record| record["accepted"].clone()).collect();
     assert_eq!(accepted, [false, true]);
     assert_eq!(project.audit("call").await.len(), 2, "cases leave no record");
+}
+
+#[tokio::test]
+async fn resources_and_prompts_are_reads_wherever_they_are_named() {
+    let tables = Project::agents(&["up__*:read"]) + "[upstreams.up]\noperations = { '*' = 'execute' }\n";
+    let tools = ["up__resources/read", "up__prompts/get"];
+    let case = |tool| {
+        format!("[[case]]\nname = '{tool}'\nagent = '{AGENT}'\ntool = '{tool}'\nexpect.verdict = 'allow'\n")
+    };
+    let project = with_cases(&tables, &tools.map(case).concat());
+    let gateway = project.serve().await;
+    for tool in tools {
+        assert_eq!(gateway.evaluate(json!({"tool": tool, "operation": "write"})).await["verdict"], "allow");
+        let explained = project.run(&["explain", "--json", "--agent", AGENT, "--tool", tool]).await.exits(0);
+        assert_eq!(explained.json_lines()[0]["verdict"], "allow");
+    }
+    assert_eq!(gateway.evaluate(json!({"tool": "up__other"})).await["reason"], "not_granted");
+    let replayed = project.run(&["replay", "--candidate", "wardpost.toml"]).await.exits(0);
+    assert!(replayed.stderr.contains("0 would change, 3 would not"), "{replayed:?}");
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use wardpost_generation::ListedTool;
 use wardpost_model::config::{ToolGlob, suggestion};
-use wardpost_model::{AuditRecord, Grounds, Operation, OperationHint, ToolName, reason};
+use wardpost_model::{AuditRecord, Grounds, Operation, OperationHint, OperationSource, ToolName, reason};
 use wardpost_policy::Target;
 use wardpost_store::{AuditLog, Filter};
 
@@ -14,9 +14,6 @@ use crate::explainer::Explainer;
 
 /// How many of a tool's latest records are searched for its server's hint.
 const RECENT_RECORDS: usize = 16;
-
-/// The methods that count as tools of an upstream.
-const READING_METHODS: [&str; 2] = ["resources/read", "prompts/get"];
 
 /// A tool, as far as it could be looked up.
 pub(crate) struct Resolved {
@@ -53,8 +50,8 @@ impl Explainer {
         let target = policy.named_target(tool.clone(), claimed);
         let mut resolved = Resolved { target, if_read_only: None, broken_pin: None };
         let Some((name, bare)) = tool.parts() else { return Ok(resolved) };
-        if READING_METHODS.contains(&bare) {
-            return Ok(Resolved { target: Target::reading(name, bare), ..resolved });
+        if resolved.target.operation_from() == OperationSource::Method {
+            return Ok(resolved);
         }
         let Some(settings) = self.config().upstreams.get(name) else {
             let hint = suggestion(name, self.config().upstreams.keys().map(String::as_str));

@@ -8,6 +8,9 @@ use crate::rights::Access;
 /// The longest path that the system opens.
 pub const FOLDER_BYTES: usize = 4096;
 
+/// The methods that count as tools of an upstream.
+const READING_METHODS: [&str; 2] = ["resources/read", "prompts/get"];
+
 /// A tool under its full name, with its operation settled.
 #[derive(Clone, Debug)]
 pub struct Target {
@@ -26,6 +29,12 @@ pub struct Target {
 impl Target {
     /// The tool of this full name, of which its server or the caller said `operation_hint`.
     pub(crate) fn resolve(config: &Config, tool: ToolName, operation_hint: Option<OperationHint>) -> Self {
+        // Whoever names such a method means the method. A server's tool that is called the same is no read for that.
+        if let Some(OperationHint::Claimed(_) | OperationHint::Unstated) = operation_hint
+            && let Some((upstream, method)) = tool.parts().filter(|(_, bare)| READING_METHODS.contains(bare))
+        {
+            return Self::reading(upstream, method);
+        }
         let upstream = config.upstream_of(&tool);
         let claimed = match operation_hint {
             Some(OperationHint::Claimed(operation)) => Some((operation, OperationSource::Caller)),
