@@ -245,6 +245,38 @@ async fn a_limit_is_raised_just_enough_and_a_case_that_would_fail_is_named() {
 }
 
 #[tokio::test]
+async fn a_total_is_raised_just_enough_even_for_a_call_that_exceeds_it_alone() {
+    let limit =
+        |max| format!("limit = {{ sum = \"args.amount\", max = {max}, per = \"all\", seconds = 3600 }}");
+    let project = Project::with(&(rule("daily", "pay__*", "deny") + &limit("100") + "\n"));
+    project.serve().await.evaluate(json!({"tool": "pay__out", "arguments": {"amount": 60.1}})).await;
+    for (amount, max, advice) in [(40.0, "100.1", "Wait"), (49.9, "110", "Wait"), (500.0, "560.1", "Raise")] {
+        let explained = ask(&project, "pay__out", &json!({"amount": amount})).await;
+        let change = &explained["steps"][0]["changes"][0];
+        assert_eq!(change["toml"], limit(max), "{explained}");
+        assert!(change["summary"].as_str().unwrap().starts_with(advice), "{change}");
+    }
+}
+
+#[tokio::test]
+async fn the_rule_proposed_above_a_condition_allows_only_those_arguments() {
+    let project = Project::with(&(rule("big", "pay__*", "deny") + "when = 'args.amount > 500'\n"));
+    let arguments = json!({"amount": 600.5, "order": 7, "note": "it's \"é\"\n\\", "lines": [{"id": null}]});
+    let explained = ask(&project, "pay__out", &arguments).await;
+    let change = &explained["steps"][0]["changes"][0];
+    let text = std::fs::read_to_string(project.path("wardpost.toml")).unwrap();
+    let mut lines: Vec<_> = text.lines().collect();
+    lines.insert(line_of(&change["location"]) - 1, change["toml"].as_str().unwrap());
+    project.replace("wardpost.toml", lines.join("\n"));
+
+    assert_eq!(ask(&project, "pay__out", &arguments).await["verdict"], "allow");
+    let mut swapped = arguments.clone();
+    (swapped["amount"], swapped["order"]) = (json!(601), json!(600.5));
+    assert_eq!(ask(&project, "pay__out", &swapped).await["rule"], "big");
+    assert_eq!(ask(&project, "pay__back", &arguments).await["rule"], "big");
+}
+
+#[tokio::test]
 async fn a_wrong_question_names_its_cause() {
     let project = Project::with("");
     for (arguments, cause) in [

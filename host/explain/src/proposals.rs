@@ -16,6 +16,9 @@ use crate::scenario::Scenario;
 /// About two lines of rules' names.
 const LISTED_CHARACTERS: usize = 200;
 
+/// The rules plugin counts a `sum` in millionths.
+const SUM_UNITS: u64 = 1_000_000;
+
 /// What a change does to a scenario.
 pub(crate) enum Effect {
     Edit(Edit),
@@ -248,14 +251,17 @@ impl Proposer<'_> {
         let short =
             shortfalls.find(|it| it.key.plugin == plugin && it.key.name.contains(&format!("{name:?}")))?;
         let table = limit.as_object_mut()?;
-        match table.get("max").and_then(Value::as_f64) {
-            // A sum may be counted in smaller units than it is written in.
-            Some(most) => table
-                .insert("max".into(), json!((most * short.needed as f64 / short.limit as f64).ceil() as u64)),
-            None => table.insert("calls".into(), json!(short.needed)),
+        let (key, needed) = match table.contains_key("sum") {
+            true if short.needed % SUM_UNITS == 0 => ("max", json!(short.needed / SUM_UNITS)),
+            true => ("max", json!(short.needed as f64 / SUM_UNITS as f64)),
+            false => ("calls", json!(short.needed)),
         };
-        let wait =
-            if table.contains_key("seconds") { "Wait for its period to end, or raise" } else { "Raise" };
+        table.insert(key.into(), needed);
+        let wait = if table.contains_key("seconds") && short.amount <= short.limit {
+            "Wait for its period to end, or raise"
+        } else {
+            "Raise"
+        };
         let at = |policy| Some(rule_pointer(policy, plugin, name)? + "/limit");
         let summary = format!("{wait} the limit of rule `{name}`, for all whom it applies to:");
         Some(self.edit(

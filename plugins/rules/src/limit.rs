@@ -65,7 +65,7 @@ impl Limit {
                 // A rule that is changed from `calls` to `sum` must not take over the old count.
                 let reserve =
                     |it| facts.call.reserve_amount(&format!("sum {key}"), it, *max_millionths, self.window);
-                Ok(number.millionths().filter(|it| it <= max_millionths).is_some_and(reserve))
+                Ok(number.millionths().is_some_and(reserve))
             }
         }
     }

@@ -17,6 +17,8 @@ pub struct Shortfall {
     pub key: BudgetKey,
     /// Its limit.
     pub limit: u64,
+    /// What the call asks of it.
+    pub amount: u64,
     /// The limit that the call would fit in.
     pub needed: u64,
 }
@@ -56,7 +58,12 @@ impl Counters for ReadOnlyCounters {
             let taken = stored.saturating_add(*own);
             if charge.added_to(taken).is_none() {
                 let needed = taken.saturating_add(charge.amount);
-                self.shortfalls.lock().push(Shortfall { key, limit: charge.limit, needed });
+                self.shortfalls.lock().push(Shortfall {
+                    key,
+                    limit: charge.limit,
+                    amount: charge.amount,
+                    needed,
+                });
                 return Ok(false);
             }
             *own += charge.amount;
