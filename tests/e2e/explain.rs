@@ -198,7 +198,7 @@ async fn servers_are_listed_only_where_it_matters_and_never_called() {
     upstream.offer([look, tool("change")]);
     let tables = format!(
         "trust_annotations = true\n[upstreams.gone]\ncommand = [\"touch\", \"started\"]\ntrust_annotations = true\n\
-         operations = {{ known = \"read\" }}\n{}{}",
+         operations = {{ \"{{known,seen}}\" = \"read\" }}\n{}{}",
         Project::agents(&["*:read"]),
         rule("ask", "up__look", "hold")
     );
@@ -219,6 +219,7 @@ async fn servers_are_listed_only_where_it_matters_and_never_called() {
 
     let reach = explain(project, &["--agent", AGENT]).await;
     assert!(reach["upstreams"][0]["error"].is_string(), "{reach}");
+    assert_eq!(reach["upstreams"][0]["tools"][1]["tool"], "gone__seen");
     let up = &reach["upstreams"][1];
     assert_eq!(
         json!([up["tools"][0]["tool"], up["tools"][0]["rules"][0]["rule"], up["out_of_reach"]]),

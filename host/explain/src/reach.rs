@@ -10,7 +10,6 @@ use wardpost_model::json::Json;
 use wardpost_model::{Operation, Outcome, Principal, ToolName};
 use wardpost_policy::{Access, GrantList, Rights};
 
-use crate::document::literal_glob;
 use crate::error::ExplainError;
 use crate::explainer::Explainer;
 use crate::report::GrantEntry;
@@ -176,10 +175,9 @@ impl Explainer {
 
     /// The tools of `upstream` that are pinned or that its `operations` name, each with its read-only hint.
     async fn known_tools(&self, upstream: &str) -> Result<BTreeMap<String, bool>, ExplainError> {
-        let operations = self.config().upstreams.get(upstream).into_iter().flat_map(|it| &it.operations);
-        let named = operations.map(|(glob, _)| glob.as_str()).filter(|glob| literal_glob(glob) == *glob);
+        let named = self.generation.policy().described_tools(upstream).into_iter();
         let pinned = self.pinned_tools(upstream).await?.into_iter().map(|(tool, it)| (tool, it.read_only));
-        Ok(named.map(|tool| (tool.to_owned(), false)).chain(pinned).collect())
+        Ok(named.map(|tool| (tool, false)).chain(pinned).collect())
     }
 
     fn reach_tool(&self, agent: &str, access: Access<'_>, chains: &[Vec<String>]) -> Option<ReachableTool> {

@@ -1,5 +1,6 @@
 //! The compiled policy: a configuration with its plugins loaded.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -111,6 +112,13 @@ impl Policy {
             tool,
             Some(claimed.map_or(OperationHint::Unstated, OperationHint::Claimed)),
         )
+    }
+
+    /// The tools that the `operations` of `upstream` name without a wildcard, by their bare names.
+    pub fn described_tools(&self, upstream: &str) -> BTreeSet<String> {
+        let operations = self.config.upstreams.get(upstream).into_iter().flat_map(|it| &it.operations);
+        let names = operations.filter_map(|(glob, _)| wardpost_shell::expand_braces(glob.as_str())).flatten();
+        names.filter(|name| !name.contains(['*', '?', '[', '{', '\\'])).collect()
     }
 
     /// The gateway's own tool `delegate_to`.

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::rules;
+use crate::ready_policies::policy_file;
 use crate::support::{Fixture, GUARD, Project, Route, tool};
 
 async fn warnings_of(project: &Project) -> Vec<String> {
@@ -91,4 +92,30 @@ async fn a_rule_that_fits_no_listed_tool_is_named(route: Route) {
     let line = process.says("rule `misspelt` never applies").await;
     assert!(line.contains("has the argument `ammount`; did you mean `amount`?"), "{line}");
     assert!(!process.stderr().contains("sound"), "{}", process.stderr());
+}
+
+#[tokio::test]
+async fn a_ready_policy_draws_no_warning_from_a_server_with_only_some_of_its_tools() {
+    let route = Route::named("wrap");
+    let upstream = route.upstream().await;
+    let mut list = tool("list_issues");
+    list["inputSchema"]["properties"] = json!({"owner": {"type": "string"}});
+    upstream.offer([list]);
+    let policy =
+        policy_file("github.toml").replace("github__", "up__").replace("upstreams.github", "upstreams.up");
+    let own_tables =
+        policy.find("[upstreams.up.operations]").zip(policy.find("# Removes instructions")).unwrap();
+    let slips = "[[plugins.settings.rule]]\nname = 'tool'\ntools = ['up__list_isues', 'up__launch']\naction = 'alert'\n\
+                 [[plugins.settings.rule]]\nname = 'argument'\nargs = ['ownr']\nmatches = 'a'\naction = 'deny'\n";
+    let tables = format!("{}{slips}", policy.get(own_tables.0..own_tables.1).unwrap());
+    let mut stage = Fixture::with_upstream(upstream, route, &tables).await;
+    stage.client.tool_names().await;
+
+    let process = stage.process();
+    process.says("has the argument `ownr`; did you mean `owner`?").await;
+    let stderr = process.stderr();
+    let warnings = Vec::from_iter(stderr.lines().filter(|line| line.contains("warning: ")));
+    assert_eq!(warnings.len(), 3, "{stderr}");
+    assert!(warnings[0].ends_with("did you mean `up__list_issues`?"), "{stderr}");
+    assert!(warnings[1].ends_with("`up__launch` matches no known tool of upstream `up`"), "{stderr}");
 }

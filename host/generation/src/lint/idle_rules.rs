@@ -174,6 +174,10 @@ fn why_no_tool_fits(rule: &Rule<'_>, mut tools: Vec<&KnownTool>) -> Option<Warni
         return None;
     }
     let hint = suggestion(arguments.first()?, names());
+    // A tool that is not offered may have the argument, so then only a likely slip is worth a warning.
+    if hint.is_empty() && tools.iter().any(|tool| tool.is_unlisted) {
+        return None;
+    }
     let text = format!(
         "never applies, because no tool that it is for has the argument `{}`{hint}",
         arguments.join("` or `")

@@ -21,12 +21,14 @@ pub(crate) struct KnownTool {
     pub(crate) lists_arguments: bool,
     /// Whether some object in its schema may have keys that are not listed.
     pub(crate) takes_any_argument: bool,
+    /// Whether only the configuration speaks of it, so that its arguments are unknown.
+    pub(crate) is_unlisted: bool,
 }
 
 impl KnownTool {
     fn new(target: Target, arguments: &[&str]) -> Self {
         let arguments = arguments.iter().map(|&name| name.to_owned()).collect();
-        Self { target, arguments, lists_arguments: false, takes_any_argument: false }
+        Self { target, arguments, lists_arguments: false, takes_any_argument: false, is_unlisted: false }
     }
 
     /// `<upstream>__<tool>`.
@@ -75,6 +77,20 @@ impl Linter<'_> {
             }
             known
         });
-        tools.chain(methods).collect()
+        tools.chain(methods).chain(self.unlisted_tools(upstream, catalog)).collect()
+    }
+
+    /// The tools that `operations` name and this server does not offer, as when it is read-only. They count only beside
+    /// a `*`, which provides for a tool that has been renamed. Without one, a rule on the old name deserves its warning.
+    fn unlisted_tools(&self, upstream: &str, catalog: &Catalog) -> Vec<KnownTool> {
+        let mut operations =
+            self.policy.config().upstreams.get(upstream).into_iter().flat_map(|it| &it.operations);
+        if !operations.any(|(glob, _)| glob.as_str() == "*") {
+            return Vec::new();
+        }
+        let names =
+            self.policy.described_tools(upstream).into_iter().filter(|name| catalog.get(name).is_none());
+        let targets = names.map(|name| self.policy.target(upstream, &name, false));
+        targets.map(|target| KnownTool { is_unlisted: true, ..KnownTool::new(target, &[]) }).collect()
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use wardpost_mcp::Catalog;
-use wardpost_model::config::{Config, ToolGlob, pointer, suggestion};
+use wardpost_model::config::{Config, ToolGlob, nearest, pointer};
 use wardpost_model::{DELEGATE_TO, HOOK_UPSTREAM, ToolName, cut, printable};
 use wardpost_policy::{GrantList, Holder};
 
@@ -124,7 +124,10 @@ impl Linter<'_> {
         for (at, glob) in self.tool_globs().into_iter().filter(|(_, glob)| glob.starts_with(prefix.as_str()))
         {
             if ToolGlob::try_from(glob.to_owned()).is_ok_and(|glob| !known().any(|tool| glob.matches(tool))) {
-                let hint = suggestion(glob, known());
+                // With their common prefix, any two names would look alike.
+                let names = known().filter_map(|tool| tool.strip_prefix(prefix.as_str()));
+                let near = glob.strip_prefix(prefix.as_str()).and_then(|bare| nearest(bare, names));
+                let hint = near.map(|name| format!("; did you mean `{prefix}{name}`?")).unwrap_or_default();
                 warn(&at, &format!("`{glob}` matches no known tool of upstream `{upstream}`{hint}"));
             }
         }
