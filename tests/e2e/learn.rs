@@ -291,3 +291,18 @@ async fn in_another_folder_paths_mean_the_same_or_nothing_is_written() {
     assert!(refused.stderr.contains("`server.sh` inside a shell command"), "{refused:?}");
     assert!(!project.path("newer").exists());
 }
+
+#[tokio::test]
+async fn the_replay_names_the_new_rule_that_holds_an_approved_call() {
+    let project = Project::with(&(rule("big", "pay__out", "hold") + "when = 'args.amount > 500'\n"));
+    let gateway = project.serve().await;
+    make(&gateway, &[10, 20, 30].map(|amount| ("pay__out", json!({"amount": amount})))).await;
+    let large = json!({"amount": 900});
+    let waiting = ask(&gateway, AGENT_KEY, "pay__out", large.clone()).await;
+    project.run(&["approvals", "approve", waiting["detail"]["approval_id"].as_str().unwrap()]).await.exits(0);
+    make(&gateway, &[("pay__out", large)]).await;
+
+    let output = learn(&project).await;
+    let change = "allow -> hold (approval_pending, plugin learnt, rule learnt-assistant-pay__out-amount)";
+    assert!(output.stdout.contains(change), "{output:?}");
+}

@@ -75,7 +75,9 @@ impl<'a> DryRun<'a> {
         let call = self.policy.call(request, context);
         let (budgets, opened) = self.open_budgets(&call, recorded);
         let mut evaluation = self.policy.evaluate_call(&call, objection, false, &budgets, None).await;
-        evaluation.waive(waived);
+        if !waived.is_empty() && !evaluation.waive(waived) {
+            evaluation.name_unapproved_hold(waived);
+        }
         self.conclude(evaluation, &call, &call.arguments, opened)
     }
 

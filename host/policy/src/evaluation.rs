@@ -173,6 +173,17 @@ impl Evaluation {
         self.objection.is_none()
     }
 
+    /// Has a held call's decision name the first hold that is not among the `approved` ones.
+    pub(crate) fn name_unapproved_hold(&mut self, approved: &[Hold]) {
+        let objection = self.objection.as_mut().filter(|it| it.remedy == Remedy::Hold);
+        if let Some((objection, hold)) =
+            objection.zip(self.holds.iter().find(|hold| !hold.is_among(approved)))
+        {
+            objection.plugin = Some(hold.plugin.clone());
+            (objection.grounds.rule, objection.grounds.message) = (hold.rule.clone(), hold.message.clone());
+        }
+    }
+
     pub(crate) fn add_labels(&mut self, labels: &[String]) {
         for label in labels {
             // One more than a run may have is enough to deny it.
