@@ -306,3 +306,14 @@ async fn the_replay_names_the_new_rule_that_holds_an_approved_call() {
     let change = "allow -> hold (approval_pending, plugin learnt, rule learnt-assistant-pay__out-amount)";
     assert!(output.stdout.contains(change), "{output:?}");
 }
+
+#[tokio::test]
+async fn a_relative_path_that_a_rule_cannot_place_is_denied_with_advice() {
+    let project = Project::with("");
+    let gateway = project.serve().await;
+    make(&gateway, &["/w/docs/a", "/w/docs/b"].map(|path| ("fs__read", json!({"path": path})))).await;
+    learn(&project).await;
+    adopt(&project, &gateway).await;
+    let denied = ask(&gateway, AGENT_KEY, "fs__read", json!({"path": "docs/a"})).await;
+    assert!(denied["message"].as_str().unwrap().contains("write it in full"), "{denied}");
+}

@@ -275,12 +275,14 @@ impl<'a> Scope<'a> {
         conditions.extend(base.map(|base| ("base", quoted(base))));
         conditions
             .push(("path_outside", format!("[\n{}]", list.entries.iter().map(line).collect::<String>())));
+        // Without a `base`, a relative path may lead anywhere, so one inside the folders is stopped too.
+        let advice = if base.is_none() { " If it is relative, write it in full." } else { "" };
         let rule = Rule {
             tools: self.tools.clone(),
             grounds,
             conditions,
             action: list.action,
-            message: format!("That path is outside the folders in which this agent {activity}."),
+            message: format!("That path is outside the folders in which this agent {activity}.{advice}"),
             flags: Vec::new(),
             breach: (self.names.iter().copied().map(Field::named).collect(), "/somewhere-else/file".into()),
         };
