@@ -198,7 +198,7 @@ async fn servers_are_listed_only_where_it_matters_and_never_called() {
     upstream.offer([look, tool("change")]);
     let tables = format!(
         "trust_annotations = true\n[upstreams.gone]\ncommand = [\"touch\", \"started\"]\ntrust_annotations = true\n\
-         operations = {{ known = \"read\" }}\n{}{}",
+         operations = {{ \"{{known,seen}}\" = \"read\" }}\n{}{}",
         Project::agents(&["*:read"]),
         rule("ask", "up__look", "hold")
     );
@@ -219,6 +219,7 @@ async fn servers_are_listed_only_where_it_matters_and_never_called() {
 
     let reach = explain(project, &["--agent", AGENT]).await;
     assert!(reach["upstreams"][0]["error"].is_string(), "{reach}");
+    assert_eq!(reach["upstreams"][0]["tools"][1]["tool"], "gone__seen");
     let up = &reach["upstreams"][1];
     assert_eq!(
         json!([up["tools"][0]["tool"], up["tools"][0]["rules"][0]["rule"], up["out_of_reach"]]),
@@ -242,6 +243,38 @@ async fn a_limit_is_raised_just_enough_and_a_case_that_would_fail_is_named() {
         "limit = { calls = 2, per = \"agent\", seconds = 3600 }"
     );
     assert!(explained["notes"][0].as_str().unwrap().contains("case `second` fails"), "{explained}");
+}
+
+#[tokio::test]
+async fn a_total_is_raised_just_enough_even_for_a_call_that_exceeds_it_alone() {
+    let limit =
+        |max| format!("limit = {{ sum = \"args.amount\", max = {max}, per = \"all\", seconds = 3600 }}");
+    let project = Project::with(&(rule("daily", "pay__*", "deny") + &limit("100") + "\n"));
+    project.serve().await.evaluate(json!({"tool": "pay__out", "arguments": {"amount": 60.1}})).await;
+    for (amount, max, advice) in [(40.0, "100.1", "Wait"), (49.9, "110", "Wait"), (500.0, "560.1", "Raise")] {
+        let explained = ask(&project, "pay__out", &json!({"amount": amount})).await;
+        let change = &explained["steps"][0]["changes"][0];
+        assert_eq!(change["toml"], limit(max), "{explained}");
+        assert!(change["summary"].as_str().unwrap().starts_with(advice), "{change}");
+    }
+}
+
+#[tokio::test]
+async fn the_rule_proposed_above_a_condition_allows_only_those_arguments() {
+    let project = Project::with(&(rule("big", "pay__*", "deny") + "when = 'args.amount > 500'\n"));
+    let arguments = json!({"amount": 600.5, "order": 7, "note": "it's \"é\"\n\\", "lines": [{"id": null}]});
+    let explained = ask(&project, "pay__out", &arguments).await;
+    let change = &explained["steps"][0]["changes"][0];
+    let text = std::fs::read_to_string(project.path("wardpost.toml")).unwrap();
+    let mut lines: Vec<_> = text.lines().collect();
+    lines.insert(line_of(&change["location"]) - 1, change["toml"].as_str().unwrap());
+    project.replace("wardpost.toml", lines.join("\n"));
+
+    assert_eq!(ask(&project, "pay__out", &arguments).await["verdict"], "allow");
+    let mut swapped = arguments.clone();
+    (swapped["amount"], swapped["order"]) = (json!(601), json!(600.5));
+    assert_eq!(ask(&project, "pay__out", &swapped).await["rule"], "big");
+    assert_eq!(ask(&project, "pay__back", &arguments).await["rule"], "big");
 }
 
 #[tokio::test]
