@@ -33,6 +33,7 @@ mod fleet;
 mod groups;
 mod guarding;
 mod hook;
+mod hook_clients;
 mod injection;
 mod isolation;
 mod learn;

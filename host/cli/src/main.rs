@@ -82,7 +82,7 @@ enum Command {
     /// Govern one stdio MCP server: put this in front of its command
     Wrap(wrap::Arguments),
     /// Govern a coding agent's own tools: make this its hook before and after each use
-    Hook(sidecar::Sidecar),
+    Hook(hook::Arguments),
     /// Run the HTTP gateway in front of the configured MCP servers
     Serve(serve::Arguments),
     /// Load the configuration and its plugins, and say what is wrong

@@ -107,6 +107,7 @@ fn as_record(scenario: &Scenario, previewed: &Previewed) -> Judged {
         operation_from: call.operation_from,
         operation_hint: call.operation_hint,
         working_folder: call.working_folder.clone(),
+        sent_as: call.sent_as.clone(),
         origin: if scenario.result.is_some() { Origin::Result } else { Origin::Arguments },
         arguments: previewed.arguments.clone(),
         arguments_altered: previewed.arguments_altered,

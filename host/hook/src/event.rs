@@ -1,168 +1,236 @@
-//! Judges one of Claude Code's hook events.
+//! Reads a hook event in its client's format, and puts it into Claude Code's.
 
-use wardpost_control::Gateway;
-use wardpost_engine::{Caller, Engine, FileContents, Window};
-use wardpost_model::json::{Json, Limits, Node};
-use wardpost_model::{HOOK_UPSTREAM, Operation, Payload, Principal, Reading, Run, ToolName};
-use wardpost_policy::{CallContext, CallRequest, Policy};
+use std::borrow::Cow;
+use std::path::PathBuf;
 
-use crate::answer;
-use crate::files::WrittenFile;
+use serde_json::json;
+use wardpost_model::json::{Json, Limits, Node, quote};
+use wardpost_model::{Operation, SentAs};
 
-/// Any other tool is a `write`, unless the configuration says otherwise.
-const OPERATIONS: [(Operation, &[&str]); 2] = [
-    (
-        Operation::Read,
-        &["Read", "Glob", "Grep", "LS", "NotebookRead", "WebFetch", "WebSearch", "BashOutput", "TaskOutput"],
-    ),
-    (Operation::Execute, &["Bash", "PowerShell", "Monitor"]),
-];
+use crate::arguments::Arguments;
+use crate::client::Client;
+use crate::{cursor, tools};
 
-/// What the coding agent's own `tool` is known to do.
-pub fn operation_of(tool: &str) -> Option<Operation> {
-    OPERATIONS.iter().find(|(_, tools)| tools.contains(&tool)).map(|(operation, _)| *operation)
-}
-
+/// The moment in a tool's use that an event tells of.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Phase {
+pub(crate) enum Phase {
     Before,
+    /// Cursor has read a file, and can still be told not to show it to the model.
+    BeforeShowing,
     After,
     /// The tool failed, and what it said cannot be replaced.
     Failed,
 }
 
+/// An event's name, its phase, and the names that its result may have.
+type EventKind = (&'static str, Phase, &'static [&'static str]);
+
+const CLAUDE_CODE_EVENTS: [EventKind; 3] = [
+    ("PreToolUse", Phase::Before, &[]),
+    ("PostToolUse", Phase::After, &["tool_response"]),
+    ("PostToolUseFailure", Phase::Failed, &["error"]),
+];
+const GEMINI_EVENTS: [EventKind; 2] =
+    [("BeforeTool", Phase::Before, &[]), ("AfterTool", Phase::After, &["tool_response"])];
+const COPILOT_EVENTS: [EventKind; 3] = [
+    ("PreToolUse", Phase::Before, &[]),
+    ("PostToolUse", Phase::After, &["toolResult", "tool_result", "tool_response"]),
+    ("PostToolUseFailure", Phase::Failed, &["error"]),
+];
+const CURSOR_EVENTS: [EventKind; 9] = [
+    ("preToolUse", Phase::Before, &[]),
+    ("postToolUse", Phase::After, &["tool_output"]),
+    ("postToolUseFailure", Phase::Failed, &["error_message"]),
+    ("beforeReadFile", Phase::BeforeShowing, &["content"]),
+    ("beforeShellExecution", Phase::Before, &[]),
+    ("afterShellExecution", Phase::After, &["output"]),
+    ("afterFileEdit", Phase::After, &["edits"]),
+    ("beforeMCPExecution", Phase::Before, &[]),
+    ("afterMCPExecution", Phase::After, &["result_json"]),
+];
+
+/// Cursor's events for one tool: that tool, and its one argument, which stands beside the event's name.
+const SINGLE_TOOL_EVENTS: [(&str, &str, &str); 4] = [
+    ("afterFileEdit", "Edit", "file_path"),
+    ("beforeReadFile", "Read", "file_path"),
+    ("beforeShellExecution", "Shell", "command"),
+    ("afterShellExecution", "Shell", "command"),
+];
+
 /// What a hook was told.
 pub struct HookEvent {
-    message: Json,
-    phase: Phase,
+    pub(crate) client: Client,
+    pub(crate) phase: Phase,
+    /// The client's name for the event.
+    name: &'static str,
+    /// The client's name for the tool.
     tool: String,
+    message: Json,
+    /// Where `message` has the tool's arguments, or else its one argument.
+    input_key: &'static str,
+    /// Where it has the result, if it has one.
+    result_key: Option<&'static str>,
+    /// Whether the hook is one that was set up for Claude Code, and another client runs it.
+    is_borrowed: bool,
+}
+
+/// An event in Claude Code's terms.
+pub(crate) struct Translated {
+    /// It has `cwd`, `tool_input`, and any result under [`Phase::result_key`].
+    pub(crate) event: Json,
+    /// None if those of `event` are the client's own.
+    pub(crate) arguments: Option<Arguments>,
+}
+
+impl Phase {
+    /// Where Claude Code has the result.
+    pub(crate) fn result_key(self) -> &'static str {
+        if self == Self::Failed { "error" } else { "tool_response" }
+    }
 }
 
 impl HookEvent {
-    /// The error says what is wrong with `message`.
-    pub fn read(message: Json) -> Result<Self, String> {
-        let text = |key| message.root().get(key).and_then(Node::as_str).filter(|text| !text.is_empty());
-        let (phase, needed) = match text("hook_event_name").as_deref() {
-            Some("PreToolUse") => (Phase::Before, "tool_input"),
-            Some("PostToolUse") => (Phase::After, "tool_response"),
-            Some("PostToolUseFailure") => (Phase::Failed, "error"),
-            _ => return Err("`hook_event_name` must be PreToolUse, PostToolUse or PostToolUseFailure".into()),
+    /// Reads the event of a hook whose command line has `named` its client or not. The error says what is wrong.
+    pub fn read(message: Json, named: Option<Client>) -> Result<Self, String> {
+        let root = message.root();
+        let client = Client::of(root, named);
+        let (name, phase, result_keys) = kind_of(client, root)?;
+        let one_of = |keys: &[&'static str]| {
+            let found = keys.iter().copied().find(|key| root.get(key).is_some());
+            found.ok_or_else(|| format!("the event has no `{}`", keys.join("` or `")))
         };
-        let tool = text("tool_name").ok_or("the event has no `tool_name`")?.into_owned();
-        message.root().get(needed).ok_or_else(|| format!("the event has no `{needed}`"))?;
-        Ok(Self { message, phase, tool })
-    }
-
-    /// Whether it is about an MCP server's tool, which `wrap` or `serve` judges under that server's name.
-    pub fn is_mcp(&self) -> bool {
-        self.tool.starts_with("mcp__")
-    }
-
-    /// The answer for when it could not be judged. None where only exit status 2 says so: that stops a call,
-    /// but would let a result through.
-    pub fn failure(&self, cause: &str) -> Option<String> {
-        let reason = format!(
-            "The tool did run, but Wardpost withheld its result, because it could not be judged: {cause}"
-        );
-        (self.phase != Phase::Before).then(|| self.refusal(&reason))
-    }
-
-    fn refusal(&self, reason: &str) -> String {
-        match self.phase {
-            Phase::Before => answer::deny(reason),
-            Phase::After => answer::withhold(self.message.root().get("tool_response"), reason),
-            Phase::Failed => answer::warn(reason),
-        }
-    }
-
-    /// Judges it as `principal`, and returns the JSON to print.
-    pub async fn judge(&self, gateway: &Gateway, principal: Principal) -> Result<String, String> {
-        // A sub-agent's events have the id of the session that started it.
-        let session =
-            self.message.root().get("session_id").and_then(Node::as_str).filter(|id| !id.is_empty());
-        let caller = Caller::from_environment(principal, session.as_deref().map(Window::of_session));
-        let generation = gateway.generation();
-        let (engine, policy, limits) = (gateway.engine(), generation.policy(), generation.config().limits);
-        let target = policy.named_target(ToolName::new(HOOK_UPSTREAM, &self.tool), operation_of(&self.tool));
-        let target = target.called_from(self.message.root().get("cwd").and_then(Node::as_str).as_deref())?;
-        let mut event = Json::parse(self.message.as_str(), limits).map_err(|error| error.to_string())?;
-        let file = WrittenFile::of(&self.tool, event.root());
-        if let Some(file) = file.as_ref().filter(|_| self.phase != Phase::Before) {
-            event = without_hidden_text(event, file, engine, policy, &caller.principal).await?;
-        }
-        let arguments = event.root().get("tool_input").map(|input| Payload::new(input, limits)).transpose();
-        let arguments = arguments.map_err(|error| error.to_string())?.unwrap_or_else(Payload::empty);
-        let request = CallRequest { target, arguments };
-
-        let key = match self.phase {
-            Phase::Before => {
-                let (is_write, file) = (file.is_some(), file.map(|file| file.into_write(limits.bytes)));
-                return Ok(match engine.advise(policy, &caller, request, file).await {
-                    Ok(allowed) if allowed.message().as_str() == event.as_str() => answer::NONE.into(),
-                    Ok(allowed) => answer::ask(allowed.arguments(), is_write, allowed.decision()),
-                    Err(refusal) => self.refusal(refusal.message()),
-                });
-            }
-            Phase::After => "tool_response",
-            Phase::Failed => "error",
+        let (tool, input_key) = match SINGLE_TOOL_EVENTS.iter().find(|(event, ..)| *event == name) {
+            Some((_, tool, key)) => (Some(Cow::from(*tool)), *key),
+            None if root.get("toolName").is_some() => (text(root, "toolName"), "toolArgs"),
+            None => (text(root, "tool_name"), "tool_input"),
         };
-        let said = event.root().get(key).ok_or("the event has no result")?;
-        let read = |result: Node<'_>| Payload::reading(result, limits, reading);
-        let outcome = engine.screen_reported_result(policy, &caller, request, said, read).await;
-        Ok(match outcome.map_err(|error| error.to_string())? {
-            Ok((_, screened)) => {
-                let notice = screened.notice().map(|notice| &*notice.message);
-                let original = self.message.root().get(key).map(Node::raw);
-                match screened.message().root().get(key).filter(|cleaned| Some(cleaned.raw()) != original) {
-                    None => answer::NONE.into(),
-                    Some(_) if self.phase == Phase::Failed => {
-                        answer::warn(notice.unwrap_or("It has a stored credential."))
-                    }
-                    Some(cleaned) => answer::replace(cleaned, notice),
+        let tool = tool.ok_or("the event has no `tool_name`")?.into_owned();
+        if matches!(phase, Phase::Before | Phase::BeforeShowing) {
+            one_of(&[input_key])?;
+        }
+        let result_key = (phase != Phase::Before).then(|| one_of(result_keys)).transpose()?;
+        let is_borrowed = named.is_some_and(|named| named != client);
+        Ok(Self { client, phase, name, tool, message, input_key, result_key, is_borrowed })
+    }
+
+    /// Who sent it.
+    pub fn client(&self) -> Client {
+        self.client
+    }
+
+    /// Whether it is judged elsewhere: by `wrap` or `serve` under an MCP server's name, or by another hook.
+    pub fn is_judged_elsewhere(&self) -> bool {
+        let root = self.message.root();
+        tools::is_mcp(self.client, &self.tool)
+            || match self.client {
+                Client::Gemini => root.at(&["mcp_context", "server_name"]).is_some(),
+                Client::Cursor => {
+                    self.name.ends_with("MCPExecution")
+                        // It has only the agent's own text, and `preToolUse` has had that.
+                        || self.name == "afterFileEdit"
+                        // Cursor reports a hook's own denial as the tool's failure.
+                        || text(root, "failure_type").is_some_and(|kind| kind == "permission_denied")
+                        || (self.is_borrowed && cursor::has_hook_for(self.name))
                 }
+                Client::ClaudeCode | Client::Codex | Client::Copilot => false,
             }
-            Err(refusal) => self.refusal(refusal.message()),
-        })
+    }
+
+    /// The tool's name in the policy, without its upstream.
+    pub(crate) fn tool(&self) -> &str {
+        if self.client == Client::ClaudeCode { &self.tool } else { tools::common_name(&self.tool) }
+    }
+
+    pub(crate) fn sent_as(&self) -> Option<SentAs> {
+        (self.client != Client::ClaudeCode)
+            .then(|| SentAs { client: self.client.name().into(), tool: self.tool.clone() })
+    }
+
+    /// A sub-agent's events have the id of the session that started it.
+    pub(crate) fn session(&self) -> Option<Cow<'_, str>> {
+        ["conversation_id", "session_id", "sessionId"].iter().find_map(|key| text(self.message.root(), key))
+    }
+
+    /// The result, as the client sent it.
+    pub(crate) fn result(&self) -> Option<Node<'_>> {
+        self.message.root().get(self.result_key?)
+    }
+
+    /// Whether it is a result from VS Code, which unlike Copilot CLI cannot replace one.
+    pub(crate) fn is_vs_code_result(&self) -> bool {
+        self.client == Client::Copilot && self.result_key == Some("tool_response")
+    }
+
+    /// The error says which of `limits` it is past, or what is wrong with the tool's arguments.
+    pub(crate) fn translate(&self, limits: Limits) -> Result<Translated, String> {
+        let message = Json::parse(self.message.as_str(), limits).map_err(|error| error.to_string())?;
+        if self.client == Client::ClaudeCode {
+            return Ok(Translated { event: message, arguments: None });
+        }
+        let root = message.root();
+        let input = match root.get(self.input_key) {
+            Some(input) if ["tool_input", "toolArgs"].contains(&self.input_key) => input.raw().into(),
+            Some(only) => format!("{{{}:{}}}", quote(self.input_key), only.raw()),
+            None => json!({}).to_string(),
+        };
+        let input = Json::parse(input, limits).map_err(|error| error.to_string())?;
+        let arguments = Arguments::new(self.client, self.tool(), input.root(), limits)?;
+
+        let workspace = || root.get("workspace_roots")?.items().next()?.as_str();
+        let mut folder = PathBuf::from(&*text(root, "cwd").or_else(workspace).unwrap_or_default());
+        if tools::operation_of(self.tool()) == Some(Operation::Execute) {
+            folder.extend(arguments.folder(self.client));
+        }
+        if self.phase == Phase::Before && self.tool() == "Edit" {
+            arguments.judged.root().get("file_path").ok_or("the edit names no file")?;
+            if self.client == Client::Gemini && arguments.edits_unlocated_file(&folder) {
+                return Err("there is no file at that `file_path`; give its absolute path".into());
+            }
+        }
+
+        let result = self.result().map(|result| {
+            // Cursor writes a result as JSON inside a string, where guards would see its line breaks as escapes.
+            let inner = result.as_str().filter(|_| self.result_key == Some("tool_output"));
+            let inner = inner.and_then(|text| Json::parse(&*text, limits).ok());
+            format!(
+                ",{}:{}",
+                quote(self.phase.result_key()),
+                inner.as_ref().map_or(result.raw(), Json::as_str)
+            )
+        });
+        let event = format!(
+            r#"{{"cwd":{},"tool_input":{}{}}}"#,
+            quote(&folder.to_string_lossy()),
+            arguments.judged.as_str(),
+            result.unwrap_or_default()
+        );
+        let event = Json::parse(event, Limits::NONE).map_err(|error| error.to_string())?;
+        Ok(Translated { event, arguments: Some(arguments) })
     }
 }
 
-/// The `event` that follows a change of `file`, with markers for that file's hidden text. Its input has the text that
-/// was put back, and its response a patch that guards would not know a secret in.
-async fn without_hidden_text(
-    event: Json,
-    file: &WrittenFile,
-    engine: &Engine,
-    policy: &Policy,
-    principal: &Principal,
-) -> Result<Json, String> {
-    let now = match file.contents(policy.config().limits.bytes) {
-        FileContents::Text(text) => text,
-        FileContents::Refused => String::new(),
-        FileContents::Failed(cause) => return Err(format!("its file may have hidden text, and {cause}")),
+fn text<'a>(event: Node<'a>, key: &str) -> Option<Cow<'a, str>> {
+    event.get(key).and_then(Node::as_str).filter(|text| !text.is_empty())
+}
+
+fn kind_of(client: Client, event: Node<'_>) -> Result<EventKind, String> {
+    let kinds: &[EventKind] = match client {
+        Client::ClaudeCode | Client::Codex => &CLAUDE_CODE_EVENTS,
+        Client::Cursor => &CURSOR_EVENTS,
+        Client::Gemini => &GEMINI_EVENTS,
+        Client::Copilot => &COPILOT_EVENTS,
     };
-    let earlier = [
-        ["tool_response", "originalFile"],
-        ["tool_response", "originalFileContents"],
-        ["tool_input", "old_string"],
-    ];
-    let earlier: Vec<_> = earlier.iter().filter_map(|keys| event.root().at(keys)?.as_str()).collect();
-    let versions: Vec<&str> = earlier.iter().map(|text| &**text).chain([&*now]).collect();
-    let target = policy.named_target(WrittenFile::reader(), Some(Operation::Read));
-    let target = target.called_from(event.root().get("cwd").and_then(Node::as_str).as_deref())?;
-    // What a guard hides depends on the file's path.
-    let arguments =
-        Payload::new(file.read_arguments().root(), Limits::NONE).map_err(|error| error.to_string())?;
-    let read =
-        policy.call(CallRequest { target, arguments }, CallContext::new(principal.clone(), Run::default()));
-    match policy.reply_mask(&engine.broker().vault(), &read, &versions).await {
-        Ok(Some(mask)) => mask.apply(event.root()).map_err(|error| error.to_string()),
-        Ok(None) => Ok(event.clone()),
-        Err(grounds) => Err(grounds.message.unwrap_or_default()),
-    }
-}
-
-/// `Read` gives images and documents in base64, which a redaction could only corrupt.
-fn reading(path: &str, _: Node<'_>, _: Node<'_>) -> Reading {
-    let is_media = path == "/file/base64" || (path.starts_with("/pages/") && path.ends_with("/base64"));
-    if is_media { Reading::Skipped } else { Reading::Text }
+    let has = |key: &&str| event.get(key).is_some();
+    let kind = match text(event, "hook_event_name") {
+        Some(name) => kinds.iter().find(|(known, ..)| known.eq_ignore_ascii_case(&name)),
+        // Copilot CLI does not name its events, so the result tells them apart.
+        None if client == Client::Copilot => {
+            kinds.iter().find(|(.., results)| results.iter().any(has)).or(kinds.first())
+        }
+        None => None,
+    };
+    kind.copied().ok_or_else(|| {
+        let names: Vec<_> = kinds.iter().map(|(name, ..)| *name).collect();
+        format!("for {}, `hook_event_name` must be one of {}", client.name(), names.join(", "))
+    })
 }

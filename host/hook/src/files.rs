@@ -13,8 +13,11 @@ use wardpost_model::{HOOK_UPSTREAM, ToolName};
 use wardpost_redaction::FileCall;
 
 /// Each tool that writes a file, and the arguments that hold its text.
-const WRITERS: [(&str, &[&str]); 3] =
-    [("Write", &["content"]), ("Edit", &["old_string", "new_string"]), ("MultiEdit", &["edits"])];
+const WRITERS: [(&str, &[&str]); 3] = [
+    ("Write", &["content", "file_text"]),
+    ("Edit", &["old_string", "new_string", "old_str", "new_str"]),
+    ("MultiEdit", &["edits"]),
+];
 
 /// The file of one event.
 pub(crate) struct WrittenFile {

@@ -126,6 +126,15 @@ pub struct Hop {
     pub can_delegate: bool,
 }
 
+/// What a coding agent itself called a tool that the policy may know by another name.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SentAs {
+    /// The coding agent, as `hook --client` names it.
+    pub client: String,
+    /// Its name for the tool.
+    pub tool: String,
+}
+
 /// One call by an authenticated agent.
 #[derive(Clone, Debug)]
 pub struct Call {
@@ -147,6 +156,8 @@ pub struct Call {
     pub operation_hint: Option<OperationHint>,
     /// The absolute folder that relative paths start from, if the caller said so.
     pub working_folder: Option<String>,
+    /// What a hook's client called the tool, unless that client is Claude Code.
+    pub sent_as: Option<Box<SentAs>>,
     /// What the tool is given.
     pub arguments: Arc<Payload>,
     /// The run that it belongs to.

@@ -21,7 +21,7 @@ mod tool_name;
 
 pub use alarm::{Alarm, Alarms, Allowable, CallHashes, MAX_ALARMS, RaisedAlarm};
 pub use answer::{Action, Finding, Grounds, Remedy, Severity, ThreatMatch, Verdict};
-pub use call::{Call, Hop, Operation, OperationHint, OperationSource, Origin, Run};
+pub use call::{Call, Hop, Operation, OperationHint, OperationSource, Origin, Run, SentAs};
 pub use decision::{Alert, Decision, Hold, Outcome, reason};
 pub use digest::{HashedFile, sha256_hex};
 pub use payload::{Leaf, Payload, Pointer, PointerBuffer, Reading, Redaction};

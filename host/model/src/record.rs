@@ -10,7 +10,8 @@ use serde_json::value::RawValue;
 use uuid::Uuid;
 
 use crate::{
-    Allowable, Decision, Operation, OperationHint, OperationSource, Origin, Person, Planned, Remedy, Severity,
+    Allowable, Decision, Operation, OperationHint, OperationSource, Origin, Person, Planned, Remedy, SentAs,
+    Severity,
 };
 
 /// The `version` of the records that this release writes.
@@ -174,6 +175,9 @@ pub struct Judged {
     /// The folder that the call was made from, if the caller said so.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub working_folder: Option<String>,
+    /// What a hook's client called the tool, unless that client is Claude Code.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sent_as: Option<Box<SentAs>>,
     /// Which text was judged.
     pub origin: Origin,
     /// The arguments; with long values shortened if they were cut; null if they were withheld.

@@ -140,7 +140,8 @@ impl Policy {
 
     /// The call as plugins and the audit log will see it, with a new id and the rights of each agent in its chain.
     pub fn call(&self, request: CallRequest, context: CallContext) -> Arc<Call> {
-        let Target { tool, operation, operation_from, operation_hint, working_folder, .. } = request.target;
+        let Target { tool, operation, operation_from, operation_hint, working_folder, sent_as, .. } =
+            request.target;
         let CallContext { principal, run, delegators, chain_id, time } = context;
         let access = Access { tool: &tool, operation, operation_from };
         let hop = |agent: &str| {
@@ -166,6 +167,7 @@ impl Policy {
             operation_from,
             operation_hint,
             working_folder,
+            sent_as,
             arguments: Arc::new(request.arguments),
             run,
             chain,

@@ -1,7 +1,7 @@
 //! The tool that a call is for, under its full name and with its operation.
 
 use wardpost_model::config::Config;
-use wardpost_model::{Grounds, Operation, OperationHint, OperationSource, ToolName, reason};
+use wardpost_model::{Grounds, Operation, OperationHint, OperationSource, SentAs, ToolName, reason};
 
 use crate::rights::Access;
 
@@ -17,6 +17,8 @@ pub struct Target {
     pub(crate) operation_hint: Option<OperationHint>,
     /// The absolute folder that it is called from, if the frontend knows.
     pub(crate) working_folder: Option<String>,
+    /// What a hook's client called it.
+    pub(crate) sent_as: Option<Box<SentAs>>,
     /// Why the configuration cannot say what the tool does. Such a tool is granted to nobody.
     pub(crate) undecided: Option<String>,
     /// What the frontend has against this call of it.
@@ -48,6 +50,7 @@ impl Target {
             operation_from,
             operation_hint,
             working_folder: None,
+            sent_as: None,
             undecided,
             refusal: None,
         }
@@ -61,6 +64,7 @@ impl Target {
             operation_from: OperationSource::Method,
             operation_hint: None,
             working_folder: None,
+            sent_as: None,
             undecided: None,
             refusal: None,
         }
@@ -79,6 +83,11 @@ impl Target {
         }
         let folder = std::path::absolute(folder).map_err(|error| format!("`cwd` is no folder: {error}"))?;
         Ok(Self { working_folder: Some(folder.to_string_lossy().into_owned()), ..self })
+    }
+
+    /// The same tool, for a call whose record is to say what the client called it.
+    pub fn sent_as(self, sent_as: Option<SentAs>) -> Self {
+        Self { sent_as: sent_as.map(Box::new), ..self }
     }
 
     /// Why nobody may call it, if that is so.

@@ -135,6 +135,7 @@ impl<'a> AuditTrail<'a> {
             operation_from: call.operation_from,
             operation_hint: call.operation_hint,
             working_folder: call.working_folder.clone(),
+            sent_as: call.sent_as.clone(),
             origin,
             arguments: arguments.logged.value.clone(),
             arguments_altered: arguments.logged.altered,

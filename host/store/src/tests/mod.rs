@@ -54,6 +54,7 @@ fn judged(tool: &str, arguments: &str) -> Box<Judged> {
         operation_from: wardpost_model::OperationSource::Default,
         operation_hint: None,
         working_folder: None,
+        sent_as: None,
         origin: Origin::Arguments,
         arguments: Some(RawValue::from_string(arguments.into()).unwrap()),
         arguments_altered: None,
