@@ -51,7 +51,7 @@ async function check(binary, name, root) {
     "an allowed file is written": fs.existsSync(at("written.txt")),
     "a hook file waits for approval": !fs.existsSync(at(".github/hooks/more.json")) && told.includes("That file controls"),
     "the model gets output without its secret": told.includes("PORT=8080") && !told.includes(PASSWORD),
-    "a rewritten file keeps its secret": fs.readFileSync(at("app.ini"), "utf8").includes(PASSWORD),
+    "a marker does not replace a secret": fs.readFileSync(at("app.ini"), "utf8").includes(PASSWORD),
   };
 }
 

@@ -246,37 +246,50 @@ async fn a_result_is_redacted_where_the_client_allows_that() {
 }
 
 #[tokio::test]
-async fn hidden_text_is_put_back_without_an_allow_or_else_the_write_is_denied() {
+async fn hidden_text_is_neither_handed_to_the_client_nor_overwritten() {
     let (project, text) = (with_ready_policy(), format!("PORT=80\nDB_PASSWORD={PASSWORD}\n"));
     let (path, marked) =
         (project.write("app.ini", &text), "PORT=90\nDB_PASSWORD=[REDACTED — assigned-secret]\n");
     hook(&project, Codex.after(&text)).await;
-    let restored = text.replace("80", "90");
-
-    let answer =
-        hook(&project, Gemini.before("write_file", json!({"file_path": path, "content": marked}))).await;
-    let inner =
-        json!({"hookEventName": "BeforeTool", "tool_input": {"file_path": path, "content": restored}});
-    assert_eq!(answer, json!({ "hookSpecificOutput": inner }));
-
-    let answer =
-        hook(&project, CopilotCli.before("create", json!({"path": path, "file_text": marked}))).await;
-    assert_eq!(answer["modifiedArgs"], json!({"path": path, "file_text": restored}));
-    assert!(!answer.to_string().contains("permissionDecision"));
-
-    let answer = hook(&project, Cursor.before("Write", json!({"file_path": path, "content": marked}))).await;
-    assert!(Cursor.denial(&answer).contains("marker"));
+    for (format, tool, input) in [
+        (Gemini, "write_file", json!({"file_path": path, "content": marked})),
+        (Gemini, "write_file", json!({"file_path": path, "content": "PORT=90\n"})),
+        (CopilotCli, "create", json!({"path": path, "file_text": marked})),
+        (Cursor, "Write", json!({"file_path": path, "content": marked})),
+    ] {
+        let answer = hook(&project, format.before(tool, input)).await;
+        assert!(
+            format.denial(&answer).contains("marker") && !answer.to_string().contains(PASSWORD),
+            "{answer}"
+        );
+    }
+    let other_line = json!({"path": path, "old_str": "PORT=80", "new_str": "PORT=90"});
+    assert_eq!(hook(&project, CopilotCli.before("edit", other_line)).await, json!({}));
 }
 
 #[tokio::test]
-async fn a_call_whose_redaction_the_client_cannot_take_is_denied() {
+async fn arguments_are_redacted_without_an_allow_or_else_the_call_is_denied() {
     let project = Project::with(
         "[[plugins]]\nname = \"dlp\"\nsource = \"builtin:dlp\"\nsettings.arguments = \"redact\"\n",
     );
-    let command = format!("echo {}", ["ghp_", "wJ4nT8qL2xVb7RmK0cYd5HsZ9uEa3PfG6iNo"].concat());
-    for format in [Codex, Cursor] {
-        assert!(format.denial(&hook(&project, format.running(&command)).await).contains("redact"));
+    let token = ["ghp_", "wJ4nT8qL2xVb7RmK0cYd5HsZ9uEa3PfG6iNo"].concat();
+    for (format, place) in [(Gemini, "/hookSpecificOutput/tool_input"), (CopilotCli, "/modifiedArgs")] {
+        let answer = hook(&project, format.before("grep", json!({"pattern": token, "paths": ["a"]}))).await;
+        let arguments = answer.pointer(place).unwrap();
+        assert!(arguments["pattern"].as_str().unwrap().starts_with("[REDACTED"), "{answer}");
+        assert_eq!(arguments, &json!({"pattern": arguments["pattern"], "paths": ["a"]}));
+        assert!(!answer.to_string().to_lowercase().contains("decision"));
     }
+    for format in [Codex, Cursor] {
+        assert!(
+            format
+                .denial(&hook(&project, format.running(&format!("echo {token}"))).await)
+                .contains("redacted")
+        );
+    }
+    let calls = project.audit("call").await;
+    assert_eq!(calls.last().unwrap()["reason"], "redacted_content");
+    assert!(!json!(calls).to_string().contains(&token));
 }
 
 #[tokio::test]

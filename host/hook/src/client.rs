@@ -59,9 +59,8 @@ impl Client {
         }
     }
 
-    /// Whether a hook can give a tool other arguments and leave the client's permission prompts in force. Codex and
-    /// Cursor take them only together with an `allow`.
-    pub(crate) fn takes_new_arguments(self) -> bool {
+    /// Whether its file tools have the arguments from which a change of a file's hidden text can be told.
+    pub(crate) fn has_known_file_tools(self) -> bool {
         !matches!(self, Self::Codex | Self::Cursor)
     }
 }

@@ -3,7 +3,9 @@
 use wardpost_control::Gateway;
 use wardpost_engine::{Caller, Engine, FileContents, Preview, Waivers, Window};
 use wardpost_model::json::{Json, Limits, Node};
-use wardpost_model::{HOOK_UPSTREAM, Operation, Outcome, Payload, Principal, Reading, Run, ToolName};
+use wardpost_model::{
+    Grounds, HOOK_UPSTREAM, Operation, Outcome, Payload, Principal, Reading, Run, ToolName, reason,
+};
 use wardpost_policy::{CallContext, CallRequest, Policy};
 
 use crate::client::Client;
@@ -11,6 +13,10 @@ use crate::event::{HookEvent, Phase, Translated};
 use crate::files::WrittenFile;
 use crate::tools::operation_of;
 use crate::{answer, cursor};
+
+/// Why a call is denied that the policy allows only with other arguments.
+const UNCHANGEABLE: &str = "its arguments would have to be redacted or have hidden text put back, which this client \
+                            cannot do safely. Leave secrets and markers out, and edit only the other lines of a file";
 
 impl HookEvent {
     /// Judges it as `principal`, and returns the JSON to print.
@@ -23,7 +29,7 @@ impl HookEvent {
             policy.named_target(ToolName::new(HOOK_UPSTREAM, self.tool()), operation_of(self.tool()));
         let target = target.called_from(sent.root().get("cwd").and_then(Node::as_str).as_deref())?;
         let target = target.sent_as(self.sent_as());
-        let file = WrittenFile::of(self.tool(), sent.root()).filter(|_| self.client.takes_new_arguments());
+        let file = WrittenFile::of(self.tool(), sent.root()).filter(|_| self.client.has_known_file_tools());
         let event = match file.as_ref().filter(|_| self.phase != Phase::Before) {
             Some(file) => without_hidden_text(sent.clone(), file, engine, policy, &caller.principal).await?,
             None => sent.clone(),
@@ -42,7 +48,18 @@ impl HookEvent {
                 Ok(allowed) => {
                     let changed = allowed.arguments();
                     let changed = translation.map_or(Some(changed.raw().into()), |it| it.for_client(changed));
-                    self.with_arguments(changed.as_deref(), is_write, allowed.decision())
+                    match changed
+                        .and_then(|it: String| self.with_arguments(&it, is_write, allowed.decision()))
+                    {
+                        Some(answer) => answer,
+                        None => {
+                            let target = target
+                                .clone()
+                                .refused(Grounds::of_host(reason::REDACTED_CONTENT, UNCHANGEABLE));
+                            let request = CallRequest { target, ..request()? };
+                            self.refusal(engine.deny(policy, &caller, request).await.message())
+                        }
+                    }
                 }
                 Err(refusal) => self.refusal(refusal.message()),
             });

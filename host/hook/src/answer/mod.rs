@@ -79,31 +79,31 @@ impl HookEvent {
         answer.to_string()
     }
 
-    /// Lets the call go on with other `arguments`, which are JSON text. It is denied if there are none to give.
+    /// Lets the call go on with other `arguments`, which are JSON text. None where the client cannot take them safely.
     pub(crate) fn with_arguments(
         &self,
-        arguments: Option<&str>,
+        arguments: &str,
         is_write: bool,
         decision: &Decision,
-    ) -> String {
-        let answer = arguments.and_then(|arguments| match self.client {
-            Client::ClaudeCode => Some(claude_code::ask(arguments, is_write, decision)),
+    ) -> Option<String> {
+        let answer = match self.client {
+            Client::ClaudeCode => claude_code::ask(arguments, is_write, decision),
+            // These take new arguments only together with an `allow`.
+            Client::Codex | Client::Cursor => return None,
+            // A file's hidden text would reach the model: Copilot shows it the new arguments in the next turn, and
+            // Gemini CLI when the session is resumed.
+            Client::Gemini | Client::Copilot if is_write => return None,
             // No `ask` here: in Gemini CLI it would turn a denial by the user's own policy into a question.
-            Client::Gemini => Some(format!(
-                r#"{{"hookSpecificOutput":{{"hookEventName":"BeforeTool","tool_input":{arguments}}}}}"#
-            )),
-            Client::Copilot => Some(format!(
+            Client::Gemini => {
+                format!(
+                    r#"{{"hookSpecificOutput":{{"hookEventName":"BeforeTool","tool_input":{arguments}}}}}"#
+                )
+            }
+            Client::Copilot => format!(
                 r#"{{"modifiedArgs":{arguments},"hookSpecificOutput":{{"hookEventName":"PreToolUse","updatedInput":{arguments}}}}}"#
-            )),
-            Client::Codex | Client::Cursor => None,
-        });
-        answer.filter(|answer| self.fits(answer)).unwrap_or_else(|| {
-            self.refusal(&format!(
-                "Wardpost denied this call, because it would have to redact the arguments, and this client cannot take \
-                 new ones. Leave out the secret or the flagged text. The decision's id is {}.",
-                decision.id
-            ))
-        })
+            ),
+        };
+        self.fits(&answer).then_some(answer)
     }
 
     /// Gives the model the `cleaned` result, and the user `notice`. Where the client takes no other result, it refuses.
