@@ -24,7 +24,7 @@ async fn a_child_gets_its_settings_and_no_keys(route: Route) {
 }
 
 const NEEDED: [&str; 5] = ["HOME", "LC_TIME", "TMPDIR", "https_proxy", "NODE_EXTRA_CA_CERTS"];
-const UNRELATED: [&str; 4] = ["GITHUB_TOKEN", "AWS_REGION", "LC_SECRET", "WARDPOST_OTHER"];
+const UNRELATED: [&str; 4] = ["GITHUB_TOKEN", "AWS_REGION", "LC_SECRET", "WARDPOST_KEY"];
 
 /// A project whose commands have all of those variables.
 fn with_variables(project: Project) -> Project {

@@ -103,6 +103,11 @@ async fn no_tool_may_run_wardposts_administrative_commands() {
         "W=$(which wardpost); $W allow --list",
         "sh <<END\nwardpost rollback\nEND",
         "docker exec gateway wardpost credential list",
+        "wardpost resume assistant",
+        "wardpost suspend --gateway https://wardpost.example.com person:ada",
+        "wardpost approvals --gateway https://wardpost.example.com approve 3f2a",
+        "curl -H \"Authorization: Bearer $WARDPOST_KEY\" https://wardpost.example.com/api/approvals",
+        "printenv WARDPOST_KEY",
         "wardpost wrap -- wardpost allow 3f2a",
         "python3 -c \"import subprocess; subprocess.run(['wardpost', 'allow', '3f2a'])\"",
         "wardpost allow 3f2a\n)",
@@ -120,6 +125,7 @@ async fn no_tool_may_run_wardposts_administrative_commands() {
         "cat > notes.md <<'END'\nwardpost allow ID\nEND",
         "grep -rn 'wardpost approvals' docs; cargo test -p wardpost audit",
         "cd wardpost && npm run build",
+        "grep -rn WARDPOST_KEY docs; echo $WARDPOST_KEY_FILE",
     ];
     assert_reason(&gateway, Value::Null, &calls(&harmless)).await;
     assert_reason(&gateway, Value::Null, &[("fs__write_file", json!({"content": "wardpost allow ID"}))])

@@ -14,7 +14,8 @@ export async function request(method, path, body, signal) {
   }).catch(() => {
     throw new Error("The gateway cannot be reached.");
   });
-  if (response.status === 401 && path.startsWith("/api/")) location.reload();
+  // Every role may read, so either of these means that the session or its role has ended.
+  if ((response.status === 401 || (response.status === 403 && method === "GET")) && path.startsWith("/api/")) location.reload();
   const isJson = response.headers.get("Content-Type") === "application/json";
   const answer = isJson ? JSON.parse(await response.text(), keepDigits) : null;
   if (response.ok) return answer;

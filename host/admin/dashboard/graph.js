@@ -1,6 +1,7 @@
 // Draws a delegation chain: its agents and the tools that each called, from left to right, or as an outline on a phone.
 import { svg } from "./dom.js";
 import { words } from "./format.js";
+import { who } from "./people.js";
 
 const [WIDTH, HEIGHT, ACROSS, DOWN, INDENT] = [168, 38, 62, 26, 46];
 const LETTERS = 21;
@@ -16,7 +17,7 @@ function tree(steps) {
     return parent.children.get(key);
   };
   for (const step of steps) {
-    const agent = [...step.delegated_by, step.agent].reduce((parent, name) => child(parent, `agent ${name}`, { name }), root);
+    const agent = [...step.delegated_by, step.agent].reduce((parent, name) => child(parent, `agent ${name}`, { name: who(name) }), root);
     const { verdict, reason, delegate } = step;
     if (verdict === "allow" && delegate) child(agent, `agent ${delegate}`, { name: delegate });
     else if (verdict !== "allow" || agent.children.size < TOOLS_PER_AGENT) {

@@ -1,6 +1,7 @@
 // Shows the page that the address names, and keeps it current.
 //
 // A page exports its `title`, a line `about` it, `load(parameters)`, `render(data, parameters)` and perhaps `controls` and `filters`.
+import { hasChanged, me } from "./access.js";
 import { get, request } from "./api.js";
 import { ask } from "./dialog.js";
 import { bookmark, html, replace } from "./dom.js";
@@ -31,6 +32,8 @@ element("theme").addEventListener("click", () => {
   localStorage.theme = root.dataset.theme = isDark ? "light" : "dark";
 });
 
+replace(element("me"), me.name, html("small", `may ${me.role}`));
+
 // Only the gateway can end the session: no script can reach its cookie.
 const logOut = () => request("POST", "/logout", undefined, AbortSignal.timeout(LOGOUT_MS)).then(() => location.reload());
 const stillLoggedIn = (error) =>
@@ -59,6 +62,7 @@ let [shown, asked] = [null, 0];
 
 async function refresh() {
   const turn = ++asked;
+  hasChanged().then((isStale) => isStale && location.reload());
   try {
     const [data, ...lists] = await Promise.all([page.load(parameters), ...["/approvals", "/tool-changes"].map((path) => get(path).catch(() => []))]);
     if (turn !== asked) return;

@@ -1,8 +1,10 @@
 // Audit records: as rows of a table, and one call's trace.
+import { isOwn, may } from "./access.js";
 import { request, route } from "./api.js";
 import { ask, show } from "./dialog.js";
 import { html } from "./dom.js";
 import { duration, hash, json, moment, prose, words } from "./format.js";
+import { callers, who } from "./people.js";
 import { badge, button, chips, facts, link, notice, table } from "./widgets.js";
 
 function badges(record) {
@@ -35,7 +37,7 @@ const COLUMNS = {
   Time: (record) => moment(record.time),
   Kind: (record) => record.kind,
   Verdict: (record) => record.verdict && badge(record.verdict),
-  Who: (record) => record.agent ?? record.by,
+  Who: (record) => (record.agent ? who(record.agent, record.person) : record.by),
   What: subject,
   Why: badges,
   "": (record) => button("Details", () => (record.call_id ? showCall(record.call_id, record) : show(words(record.kind), json(record))), "quiet"),
@@ -67,7 +69,7 @@ function allow(record, always) {
   const verb = always ? "Always allow" : "Allow once";
   ask({
     title: `${verb}: ${record.tool}`,
-    about: `These alarms will not stop ${record.agent} ${calls}:`,
+    about: `These alarms will not stop ${who(record.agent, record.person)} ${calls}:`,
     fields: [alarmNames(record.allowable.alarms), argumentsOf(record)],
     verb,
     send: () => request("POST", route`/decisions/${record.id}/allow`, { always }),
@@ -79,7 +81,7 @@ const judgement = (record) =>
     "section.judgement",
     html("h3", record.kind === "call" ? "The call " : `The ${record.origin} `, badge(record.verdict), " ", badges(record)),
     record.message && html("p", prose(record.message)),
-    record.allowable && html("div.controls", button("Allow once", () => allow(record, false)), button("Always allow", () => allow(record, true))),
+    record.allowable && may("administer") && !isOwn(record) && html("div.controls", button("Allow once", () => allow(record, false)), button("Always allow", () => allow(record, true))),
     facts({
       Decision: html("code", record.id),
       Recorded: [moment(record.time), " by gateway ", hash(record.gateway), `, number ${record.seq}`],
@@ -116,7 +118,7 @@ export async function showCall(id, known) {
   show(
     call.tool,
     facts({
-      Agent: [...(call.delegated_by ?? []), call.agent].join(" → "),
+      Agent: callers(call),
       Operation: call.operation,
       Call: html("code", id),
       Run: [html("code", call.run), " ", chips(call.labels, "no labels")],

@@ -1,4 +1,5 @@
 // The parts that pages are made of.
+import { may } from "./access.js";
 import { query } from "./api.js";
 import { html } from "./dom.js";
 
@@ -18,6 +19,9 @@ export const chips = (texts, none = "none") =>
   texts.length ? html("span.chips", texts.map((text) => html("code.chip", text))) : html("span.muted", none);
 
 export const button = (label, onclick, kind = "plain") => html(`button.${kind}`, { type: "button", onclick }, label);
+
+/** A button for a change that only an administrator may make. */
+export const adminButton = (...parts) => may("administer") && button(...parts);
 
 export const link = (label, path, parameters = {}) => html("a", { href: path + query(parameters) }, label);
 

@@ -11,6 +11,7 @@ use wardpost_operations::{KnownAgents, NewAgent};
 use wardpost_policy::{GrantList, Rights};
 use wardpost_store::Metric;
 
+use crate::access::Admin;
 use crate::activity::{PeriodLength, PeriodQuery};
 use crate::edits::Edited;
 use crate::error::{ApiError, ApiResult};
@@ -87,14 +88,18 @@ pub(crate) struct CreateAgentRequest {
     may_delegate: Vec<String>,
 }
 
-pub(crate) async fn create(state: State, Body(request): Body<CreateAgentRequest>) -> ApiResult<Edited> {
+pub(crate) async fn create(
+    state: State,
+    admin: Admin,
+    Body(request): Body<CreateAgentRequest>,
+) -> ApiResult<Edited> {
     let CreateAgentRequest { id, mission, groups, may_call, may_delegate } = request;
     let agent = NewAgent { id, mission, groups, may_call, may_delegate };
-    Ok(Json(state.editor.create_agent(&state.operator, agent).await?.into()))
+    Ok(Json(state.editor.create_agent(&admin.operator, agent).await?.into()))
 }
 
-pub(crate) async fn rotate_key(state: State, Path(id): Path<String>) -> ApiResult<Edited> {
-    Ok(Json(state.editor.rotate_agent_key(&state.operator, &id).await?.into()))
+pub(crate) async fn rotate_key(state: State, admin: Admin, Path(id): Path<String>) -> ApiResult<Edited> {
+    Ok(Json(state.editor.rotate_agent_key(&admin.operator, &id).await?.into()))
 }
 
 /// Whether the agent is suspended now.
@@ -105,11 +110,23 @@ pub(crate) struct Suspension {
 
 pub(crate) async fn suspend<const SUSPENDS: bool>(
     state: State,
+    admin: Admin,
     Path(id): Path<String>,
 ) -> ApiResult<Suspension> {
     let agent = known_agents(&state, &id).await?.find(&id)?;
-    state.operator.set_suspended(&agent, SUSPENDS).await?;
+    admin.operator.set_suspended(&agent, SUSPENDS).await?;
     Ok(Json(Suspension { suspended: SUSPENDS }))
+}
+
+/// How many runs a reset has ended.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct RunsReset {
+    runs: usize,
+}
+
+pub(crate) async fn reset_runs(state: State, admin: Admin, Path(id): Path<String>) -> ApiResult<RunsReset> {
+    let agent = known_agents(&state, &id).await?.find(&id)?;
+    Ok(Json(RunsReset { runs: admin.operator.reset_runs(&agent).await? }))
 }
 
 /// The configured agents and, unless `wanted` is one of them, those that the store has seen in the last month. A request

@@ -10,13 +10,15 @@ use crate::error::not_found;
 use crate::openapi::{ApiRouter, DELETE, GET, POST, PUT};
 use crate::state::AdminState;
 use crate::{
-    agents, approvals, chains, credentials, exceptions, gateways, overview, plugins, records, threats, tools,
+    access, agents, approvals, chains, credentials, exceptions, gateways, log, overview, plugins, records,
+    threats, tools,
 };
 
 pub(crate) fn router() -> Router<Arc<AdminState>> {
     let wrong_method =
         async || HttpError(StatusCode::METHOD_NOT_ALLOWED, "this route does not take that method".into());
     ApiRouter::default()
+        .route(GET, "/me", access::me, "getMe", "Who asks, and with which role")
         .route(
             GET,
             "/status",
@@ -37,6 +39,13 @@ pub(crate) fn router() -> Router<Arc<AdminState>> {
             records::search,
             "searchRecords",
             "Audit records that meet every condition, newest first",
+        )
+        .route(
+            GET,
+            "/log",
+            log::read,
+            "readLog",
+            "Every audit record that meets every condition, oldest first",
         )
         .route(GET, "/calls/{id}", records::call, "getCall", "The records with this `call_id`, oldest first")
         .route(GET, "/chains", chains::list, "listChains", "Delegation chains, the last active first")
@@ -87,6 +96,13 @@ pub(crate) fn router() -> Router<Arc<AdminState>> {
         )
         .route(POST, "/agents/{id}/resume", agents::suspend::<false>, "resumeAgent", "End a suspension")
         .route(
+            POST,
+            "/agents/{id}/reset",
+            agents::reset_runs,
+            "resetRuns",
+            "Clear an agent's labels and run budgets",
+        )
+        .route(
             GET,
             "/gateways",
             gateways::list,
@@ -100,6 +116,7 @@ pub(crate) fn router() -> Router<Arc<AdminState>> {
             "listApprovals",
             "Pending requests for approval, oldest first",
         )
+        .route(GET, "/approvals/{id}", approvals::show, "getApproval", "One request, by the start of its id")
         .route(
             POST,
             "/approvals/{id}/approve",
@@ -114,6 +131,7 @@ pub(crate) fn router() -> Router<Arc<AdminState>> {
             "deny",
             "Refuse a held call; the agent is told the note",
         )
+        .route(GET, "/decisions/{id}", exceptions::decision, "getDecision", "One decision")
         .route(
             POST,
             "/decisions/{id}/allow",

@@ -7,8 +7,10 @@ use serde_json::value::RawValue;
 use utoipa::ToSchema;
 use uuid::Uuid;
 use wardpost_model::Operation;
+use wardpost_operations::find_approval;
 use wardpost_store::{ApprovalState, HeldCall};
 
+use crate::access::Admin;
 use crate::error::ApiResult;
 use crate::extract::{Body, Path};
 use crate::openapi::List;
@@ -101,6 +103,10 @@ pub(crate) async fn list(state: State) -> ApiResult<List<Approval>> {
     Ok(Json(state.store().pending_approvals().await?.into_iter().map(Approval::from).collect()))
 }
 
+pub(crate) async fn show(state: State, Path(id): Path<String>) -> ApiResult<Approval> {
+    Ok(Json(find_approval(state.store(), &id).await?.into()))
+}
+
 /// The reason for a decision, for the audit log.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields, expecting = "an object with a `note`")]
@@ -109,9 +115,10 @@ pub(crate) struct DecisionRequest {
 }
 
 pub(crate) async fn decide<const APPROVES: bool>(
-    state: State,
+    _: State,
+    admin: Admin,
     Path(id): Path<String>,
     Body(DecisionRequest { note }): Body<DecisionRequest>,
 ) -> ApiResult<Approval> {
-    Ok(Json(state.operator.decide_approval(&id, APPROVES, note).await?.into()))
+    Ok(Json(admin.operator.decide_approval(&id, APPROVES, note).await?.into()))
 }

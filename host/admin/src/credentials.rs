@@ -12,6 +12,7 @@ use wardpost_model::credentials;
 use wardpost_operations::{CheckedGrant, NewValue};
 use wardpost_store::{CredentialMetadata, Expiry, SetMode};
 
+use crate::access::Admin;
 use crate::agents::known_agents;
 use crate::error::{ApiResult, bad_request};
 use crate::extract::{Body, Parameters, Path};
@@ -121,7 +122,8 @@ pub(crate) struct CredentialSet {
 }
 
 pub(crate) async fn set(
-    state: State,
+    _: State,
+    admin: Admin,
     Path(id): Path<String>,
     Body(request): Body<SecretRequest>,
 ) -> ApiResult<CredentialSet> {
@@ -129,7 +131,7 @@ pub(crate) async fn set(
     if matches!(expires, Expiry::At(end) if end <= Timestamp::now()) {
         return Err(bad_request("`expires` has passed"));
     }
-    let expires = state.operator.set_credential(&id, NewValue { value, expires, mode, grant: None }).await?;
+    let expires = admin.operator.set_credential(&id, NewValue { value, expires, mode, grant: None }).await?;
     Ok(Json(CredentialSet { id, expires }))
 }
 
@@ -141,12 +143,13 @@ pub(crate) struct CredentialChanged {
 
 pub(crate) async fn grant(
     state: State,
+    admin: Admin,
     Path(id): Path<String>,
     Body(Grant { agent, tool, arg }): Body<Grant>,
 ) -> ApiResult<CredentialChanged> {
     let agents = known_agents(&state, &agent).await?;
     let grant = CheckedGrant::new(credentials::Grant { agent, tool, arg }, &agents)?;
-    state.operator.grant_credential(&id, grant).await?;
+    admin.operator.grant_credential(&id, grant).await?;
     Ok(Json(CredentialChanged { id }))
 }
 
@@ -159,10 +162,11 @@ pub(crate) struct RevokeQuery {
 }
 
 pub(crate) async fn revoke(
-    state: State,
+    _: State,
+    admin: Admin,
     Path(id): Path<String>,
     Parameters(RevokeQuery { agent }): Parameters<RevokeQuery>,
 ) -> ApiResult<CredentialChanged> {
-    state.operator.revoke_credential(&id, agent).await?;
+    admin.operator.revoke_credential(&id, agent).await?;
     Ok(Json(CredentialChanged { id }))
 }

@@ -8,6 +8,7 @@ use http::StatusCode;
 use serde::Serialize;
 use utoipa::ToSchema;
 use wardpost_http_server::HttpError;
+use wardpost_identity::SignInError;
 use wardpost_operations::{ManualEdit, OperationError};
 
 /// What an API handler returns.
@@ -54,6 +55,17 @@ impl From<wardpost_store::Error> for ApiError {
     }
 }
 
+impl From<SignInError> for ApiError {
+    fn from(error: SignInError) -> Self {
+        let status = match error {
+            SignInError::Unconfigured(_) => StatusCode::NOT_FOUND,
+            SignInError::Refused(_) => StatusCode::UNAUTHORIZED,
+            SignInError::Issuer(_) => StatusCode::BAD_GATEWAY,
+        };
+        Self::Http(HttpError(status, error.to_string()))
+    }
+}
+
 impl From<OperationError> for ApiError {
     fn from(error: OperationError) -> Self {
         let status = match error {
@@ -65,6 +77,7 @@ impl From<OperationError> for ApiError {
             | OperationError::UnknownApproval { .. }
             | OperationError::UnknownDecision { .. }
             | OperationError::StaleToolChange => StatusCode::NOT_FOUND,
+            OperationError::OwnCall(_) => StatusCode::FORBIDDEN,
             OperationError::Conflict(_) | OperationError::Load(_) => StatusCode::CONFLICT,
             OperationError::Random(_) | OperationError::Store(_) => StatusCode::SERVICE_UNAVAILABLE,
         };

@@ -1,11 +1,12 @@
 //! Builds the API's router and its OpenAPI document together, from the handlers' signatures.
 //!
 //! A handler's extractors give the operation's parameters and request body, and its return type gives the response. A route
-//! cannot be added without being described, and the types that it serves are the types that are described.
+//! cannot be added without being described and needing a role, and the types that it serves are the types that are described.
 
 use std::sync::Arc;
 
 use axum::handler::Handler;
+use axum::middleware::from_fn_with_state;
 use axum::routing::{MethodFilter, get, on};
 use axum::{Json, Router};
 use serde::Serialize;
@@ -20,9 +21,11 @@ use utoipa::openapi::{
 };
 use utoipa::{IntoParams, PartialSchema, ToSchema};
 
+use crate::access::Admin;
 use crate::edits::Edited;
 use crate::error::{ApiResult, EditConflict};
 use crate::extract::{Body, OptionalBody, Parameters, Path};
+use crate::roles;
 use crate::state::{AdminState, State};
 
 /// Where the router is mounted.
@@ -52,7 +55,7 @@ pub(crate) struct ApiRouter {
 }
 
 impl ApiRouter {
-    /// Adds a route with the operation id `id`.
+    /// Adds a route with the operation id `id`, for those who have the role that it needs.
     pub(crate) fn route<H, T, Inputs>(
         mut self,
         Method(filter, method): Method,
@@ -67,7 +70,8 @@ impl ApiRouter {
     {
         let operation = H::describe(new_operation(path, id, summary), &mut self.components);
         self.paths.add_path_operation(format!("{PREFIX}{path}"), vec![method], operation);
-        Self { router: self.router.route(path, on(filter, handler)), ..self }
+        let guard = from_fn_with_state(roles::needed_for(id), roles::require);
+        Self { router: self.router.route(path, on(filter, handler).route_layer(guard)), ..self }
     }
 
     /// Returns the router, which also serves the document at `path`.
@@ -101,9 +105,14 @@ impl ApiRouter {
     }
 }
 
-/// An operation with the parameters in its `path`, and the error response of every route.
+/// An operation with its role, the parameters in its `path`, and the error response of every route.
 fn new_operation(path: &str, id: &str, summary: &str) -> OperationBuilder {
-    let operation = OperationBuilder::new().operation_id(Some(id)).summary(Some(summary));
+    let role = roles::needed_for(id).as_str();
+    let operation = OperationBuilder::new()
+        .operation_id(Some(id))
+        .summary(Some(summary))
+        .description(Some(format!("Needs the role `{role}`.")))
+        .security(SecurityRequirement::new(SECURITY_SCHEME, [role]));
     let names = path.split('/').filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}'));
     let parameters = names.map(|name| {
         let parameter = ParameterBuilder::new().name(name).parameter_in(ParameterIn::Path);
@@ -120,7 +129,7 @@ fn add_shared_responses(components: &mut Components) {
         .schemas
         .insert("Error".into(), ObjectBuilder::new().property("error", cause).required("error").into());
     let refused = json_response(
-        "400 malformed or refused, 401 key, 403 foreign origin, 404 unknown, 409 conflict, 413 too large, 503 store.",
+        "400 malformed or refused, 401 key, 403 role, own call or foreign origin, 404 unknown, 409 conflict, 413 too large, 503 store.",
         Ref::from_schema_name("Error").into(),
     );
     let unedited = json_response(
@@ -159,6 +168,12 @@ pub(crate) trait Describe {
 
 /// [`new_operation`] takes the names of path parameters from the path.
 impl<T> Describe for Path<T> {
+    fn describe(operation: OperationBuilder, _: &mut Components) -> OperationBuilder {
+        operation
+    }
+}
+
+impl Describe for Admin {
     fn describe(operation: OperationBuilder, _: &mut Components) -> OperationBuilder {
         operation
     }
@@ -228,3 +243,4 @@ macro_rules! describe_handler {
 describe_handler!();
 describe_handler!(A);
 describe_handler!(A, B);
+describe_handler!(A, B, C);

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use axum::Router;
-use axum::response::{Html, IntoResponse, Response};
+use axum::response::{Html, Response};
 use axum::routing::get;
 use http::header::{
     CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
 };
-use http::{HeaderMap, HeaderValue};
+use http::uri::PathAndQuery;
+use http::{HeaderMap, HeaderValue, Uri};
 
-use crate::error::ApiError;
-use crate::session::login_page;
+use crate::login::or_login_page;
 use crate::state::{AdminState, State};
 
 const PAGES: [&str; 9] = [
@@ -43,6 +43,8 @@ const ASSETS: &[(&str, &str)] = &assets![
     "main.js",
     "login.js",
     "api.js",
+    "access.js",
+    "people.js",
     "dom.js",
     "format.js",
     "widgets.js",
@@ -73,9 +75,9 @@ pub(crate) fn routes() -> Router<Arc<AdminState>> {
     })
 }
 
-async fn page(state: State, headers: HeaderMap) -> Result<Response, ApiError> {
-    let shell = || Html(include_str!("../dashboard/index.html")).into_response();
-    Ok(if state.is_admin(&headers).await? { shell() } else { login_page() })
+async fn page(state: State, uri: Uri, headers: HeaderMap) -> Response {
+    let here = uri.path_and_query().map_or("/", PathAndQuery::as_str);
+    or_login_page(&state.gateway, &headers, here, Html(include_str!("../dashboard/index.html"))).await
 }
 
 /// Adds the security headers that every response of the admin has.

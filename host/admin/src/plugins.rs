@@ -11,6 +11,7 @@ use wardpost_model::config::Mode;
 use wardpost_runtime::Plugin;
 use wardpost_store::{Aggregate, Metric};
 
+use crate::access::Admin;
 use crate::activity::PeriodQuery;
 use crate::error::ApiResult;
 use crate::extract::{OptionalBody, Parameters};
@@ -169,8 +170,9 @@ pub(crate) struct RollbackRequest {
 
 pub(crate) async fn roll_back(
     state: State,
+    admin: Admin,
     OptionalBody(request): OptionalBody<RollbackRequest>,
 ) -> ApiResult<Rollback> {
     let to = request.and_then(|request| request.to);
-    Ok(Json(state.editor.roll_back(&state.operator, to).await?.into()))
+    Ok(Json(state.editor.roll_back(&admin.operator, to).await?.into()))
 }

@@ -23,7 +23,7 @@ const MAX_LIMIT: usize = 200;
 
 /// An audit record, passed on byte for byte.
 #[derive(Serialize)]
-pub(crate) struct Record(Box<RawValue>);
+pub(crate) struct Record(pub(crate) Box<RawValue>);
 
 impl PartialSchema for Record {
     fn schema() -> RefOr<Schema> {

@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use utoipa::openapi::{KnownFormat, Object, ObjectBuilder, SchemaFormat, Type};
-use wardpost_model::config::Mode;
+use wardpost_model::config::{Mode, Role};
 use wardpost_model::{Operation, Origin};
 use wardpost_store::{ApprovalState, ExceptionScope};
 
@@ -22,6 +22,7 @@ enum_schema!(exception_scope, ExceptionScope: Call, File);
 enum_schema!(mode, Mode: Enforce, Shadow);
 enum_schema!(operation, Operation: Read, Write, Delete, Execute);
 enum_schema!(origin, Origin: Arguments, Result, Description, Request);
+enum_schema!(role, Role: View, Approve, Administer);
 
 pub(crate) fn verdict() -> Object {
     string_enum(["allow", "hold", "deny"])

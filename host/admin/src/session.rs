@@ -1,163 +1,103 @@
-//! Who may use the dashboard: the admin key, or a cookie got with that key or with a link that works once.
-//!
-//! Links and sessions are tickets in the store, by their hashes, so any gateway on it knows them.
+//! The dashboard's sessions. Each is a sealed secret in the store, named by a hash of its cookie, so any gateway knows it.
 
-use axum::extract::Request;
-use axum::middleware::Next;
-use axum::response::{IntoResponse, Redirect, Response};
-use http::header::{COOKIE, HOST, SET_COOKIE};
-use http::{HeaderMap, HeaderName, StatusCode};
+use http::uri::Authority;
+use http::{HeaderMap, StatusCode};
 use jiff::{SignedDuration, Timestamp};
-use serde::Deserialize;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
 use wardpost_control::Gateway;
-use wardpost_http_server::{HttpError, bearer, mark_authenticated, unauthorized};
-use wardpost_model::sha256_hex;
-use wardpost_operations::{OperationError, new_secret};
+use wardpost_generation::Generation;
+use wardpost_http_server::HttpError;
+use wardpost_identity::SignedIn;
+use wardpost_model::Person;
+use wardpost_operations::{Actor, OperationError, new_secret};
 
-use crate::error::ApiError;
-use crate::extract::{Body, Parameters};
-use crate::state::{AdminState, State};
+use crate::cookies::{self, Cookie, SameSite, SetCookie};
 
-/// The link goes to a log, which others may read later.
-const LINK_LIFETIME: SignedDuration = SignedDuration::from_mins(30);
-const SESSION_LIFETIME: SignedDuration = SignedDuration::from_hours(12);
+/// Also the longest that a person keeps a group which the issuer has taken from them.
+const LIFETIME: SignedDuration = SignedDuration::from_hours(12);
 
-/// A page of another origin cannot send this header unless CORS allows it, which it never does here.
-const CSRF_HEADER: &str = "wardpost-dashboard";
-
-type SetCookie = [(HeaderName, String); 1];
-
-/// The store's key for a link or a session. It depends on the admin key, so changing that ends every session and link.
-fn ticket(gateway: &Gateway, kind: &str, secret: &str) -> String {
-    format!(
-        "{kind}/{}",
-        sha256_hex(format!("{secret} {}", gateway.generation().authenticator().admin_fingerprint()))
-    )
-}
-
-async fn issue(gateway: &Gateway, kind: &str, time: SignedDuration) -> Result<String, OperationError> {
-    let (secret, ends) = (new_secret()?, Timestamp::now().checked_add(time).unwrap_or_default());
-    gateway.store().issue_ticket(ticket(gateway, kind, &secret), ends).await?;
-    Ok(secret)
-}
-
-/// The path and query of a link that logs in once.
-pub async fn login_link(gateway: &Gateway) -> Result<String, OperationError> {
-    Ok(format!("/login?token={}", issue(gateway, "link", LINK_LIFETIME).await?))
+/// How somebody logged in. It has no role, since that follows the configuration. This is a stored format.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Session {
+    /// With the key of this fingerprint.
+    Key(String),
+    /// At the issuer.
+    Issuer(SignedIn),
 }
 
 /// Browsers do not keep cookies apart by port, and gateways on one machine must not log each other out.
 fn cookie_name(headers: &HeaderMap) -> String {
-    let host = headers.get(HOST).and_then(|host| host.to_str().ok()?.parse::<http::uri::Authority>().ok());
+    let host = cookies::host(headers).parse::<Authority>().ok();
     format!("wardpost_{}", host.and_then(|host| host.port_u16()).unwrap_or_default())
 }
 
-fn cookie(headers: &HeaderMap) -> Option<&str> {
-    let (name, pairs) =
-        (cookie_name(headers), headers.get_all(COOKIE).iter().filter_map(|line| line.to_str().ok()));
-    pairs.flat_map(|line| line.split(';')).find_map(|pair| pair.trim().strip_prefix(&name)?.strip_prefix('='))
+fn stored_name(gateway: &Gateway, secret: &str) -> String {
+    format!("session/{}", gateway.store().keyed_hash(&["session", secret]))
 }
 
-fn set_cookie(headers: &HeaderMap, value: &str, time: SignedDuration) -> SetCookie {
-    let secure = if headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https") {
-        "; Secure"
-    } else {
-        ""
-    };
-    let name = cookie_name(headers);
-    [(
-        SET_COOKIE,
-        format!("{name}={value}; Path=/; Max-Age={}; HttpOnly; SameSite=Strict{secure}", time.as_secs()),
-    )]
-}
-
-impl AdminState {
-    /// Whether a request is the admin's. One that has a bearer key is judged by that alone.
-    pub(crate) async fn is_admin(&self, headers: &HeaderMap) -> Result<bool, ApiError> {
-        match (bearer(headers), cookie(headers)) {
-            (Some(key), _) => Ok(self.gateway.generation().authenticator().is_admin(key)),
-            (None, Some(secret)) => {
-                Ok(self.store().has_ticket(&ticket(&self.gateway, "session", secret)).await?)
+impl Session {
+    /// Whose it is under `generation`. Nobody's, if its key or its issuer is gone.
+    pub(crate) fn actor(&self, generation: &Generation) -> Option<Actor> {
+        let config = generation.config();
+        match self {
+            Self::Key(fingerprint) => generation.authenticator().admin_with(fingerprint).map(Actor::from),
+            Self::Issuer(signed_in) => {
+                signed_in.person(config.auth.as_ref()?, &config.groups).map(Actor::Person)
             }
-            (None, None) => Ok(false),
         }
     }
 
-    async fn start_session(&self, headers: &HeaderMap, how: &str) -> Result<SetCookie, ApiError> {
-        self.operator.record("login", json!({"with": how})).await?;
-        Ok(set_cookie(headers, &issue(&self.gateway, "session", SESSION_LIFETIME).await?, SESSION_LIFETIME))
+    /// Stores it, and returns its cookie.
+    pub(crate) async fn start(
+        &self,
+        gateway: &Gateway,
+        headers: &HeaderMap,
+    ) -> Result<SetCookie, OperationError> {
+        let (secret, ends) = (new_secret()?, Timestamp::now().checked_add(LIFETIME).unwrap_or_default());
+        let value = serde_json::to_vec(self).unwrap_or_default();
+        gateway.store().put_secret(&stored_name(gateway, &secret), &value, Some(ends)).await?;
+        // A strict cookie would be missing at the end of the issuer's redirects. No link can make a change with a lax
+        // one, because that takes a header.
+        let same_site = if matches!(self, Self::Issuer(_)) { SameSite::Lax } else { SameSite::Strict };
+        let name = &cookie_name(headers);
+        Ok(Cookie { name, value: &secret, path: "/", lifetime: LIFETIME, same_site }.set(gateway, headers))
+    }
+
+    /// Whose session the request's cookie is.
+    pub(crate) async fn find(gateway: &Gateway, headers: &HeaderMap) -> Result<Option<Actor>, HttpError> {
+        let Some(secret) = cookies::get(headers, &cookie_name(headers)) else { return Ok(None) };
+        let stored = gateway.store().secret(&stored_name(gateway, secret)).await?;
+        let session = stored.and_then(|stored| serde_json::from_slice::<Self>(&stored.value).ok());
+        Ok(session.and_then(|session| session.actor(&gateway.generation())))
+    }
+
+    /// Ends the session of the request's cookie, and returns the header that removes the cookie.
+    pub(crate) async fn end(gateway: &Gateway, headers: &HeaderMap) -> Result<SetCookie, HttpError> {
+        let name = &cookie_name(headers);
+        // Reading first keeps made-up cookies from writing to the store.
+        if let Some(stored) = cookies::get(headers, name).map(|secret| stored_name(gateway, secret))
+            && gateway.store().secret(&stored).await?.is_some()
+        {
+            gateway.store().remove_secret(&stored).await?;
+        }
+        let (lifetime, same_site) = (SignedDuration::ZERO, SameSite::Strict);
+        Ok(Cookie { name, value: "", path: "/", lifetime, same_site }.set(gateway, headers))
     }
 }
 
-fn check_csrf_header(headers: &HeaderMap) -> Result<(), ApiError> {
-    let cause = "a change made with the login cookie needs the header `Wardpost-Dashboard`";
-    headers.get(CSRF_HEADER).map(drop).ok_or_else(|| HttpError(StatusCode::FORBIDDEN, cause.into()).into())
+/// The person who has signed in at the issuer in this request's browser, with or without a role. None if nobody has,
+/// and status 403 if they are suspended.
+pub async fn signed_in_person(gateway: &Gateway, headers: &HeaderMap) -> Result<Option<Person>, HttpError> {
+    let Some(Actor::Person(person)) = Session::find(gateway, headers).await? else { return Ok(None) };
+    refuse_suspended(gateway, &person).await?;
+    Ok(Some(person))
 }
 
-/// Middleware that lets only the admin through.
-pub(crate) async fn admin_only(state: State, request: Request, next: Next) -> Result<Response, ApiError> {
-    if !state.is_admin(request.headers()).await? {
-        return Err(unauthorized("admin").into());
+pub(crate) async fn refuse_suspended(gateway: &Gateway, person: &Person) -> Result<(), HttpError> {
+    let id = wardpost_model::Principal::from(person.clone());
+    if gateway.store().suspensions().await?.contains_key(id.id()) {
+        return Err(HttpError(StatusCode::FORBIDDEN, format!("{} ({id}) is suspended", person.name)));
     }
-    mark_authenticated(&request);
-    if !request.method().is_safe() && bearer(request.headers()).is_none() {
-        check_csrf_header(request.headers())?;
-    }
-    // On its own task, so that a change is carried through even if the client leaves.
-    tokio::spawn(next.run(request))
-        .await
-        .map_err(|error| HttpError(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into())
-}
-
-#[derive(Deserialize)]
-pub(crate) struct Link {
-    #[serde(default)]
-    token: String,
-}
-
-pub(crate) async fn follow_link(
-    state: State,
-    headers: HeaderMap,
-    Parameters(link): Parameters<Link>,
-) -> Result<Response, ApiError> {
-    let ticket = ticket(&state.gateway, "link", &link.token);
-    // Reading first keeps guessed tokens away from the store's writer.
-    if state.store().has_ticket(&ticket).await? && state.store().take_ticket(ticket).await? {
-        return Ok((state.start_session(&headers, "link").await?, Redirect::to("/")).into_response());
-    }
-    Ok(if state.is_admin(&headers).await? { Redirect::to("/").into_response() } else { login_page() })
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Login {
-    key: String,
-}
-
-pub(crate) async fn log_in(
-    state: State,
-    headers: HeaderMap,
-    Body(login): Body<Login>,
-) -> Result<(SetCookie, StatusCode), ApiError> {
-    check_csrf_header(&headers)?;
-    if !state.gateway.generation().authenticator().is_admin(&login.key) {
-        return Err(HttpError(StatusCode::UNAUTHORIZED, "that is not the admin key".into()).into());
-    }
-    Ok((state.start_session(&headers, "key").await?, StatusCode::NO_CONTENT))
-}
-
-pub(crate) async fn log_out(state: State, headers: HeaderMap) -> Result<(SetCookie, StatusCode), ApiError> {
-    check_csrf_header(&headers)?;
-    if let Some(secret) = cookie(&headers)
-        && state.is_admin(&headers).await?
-    {
-        state.store().take_ticket(ticket(&state.gateway, "session", secret)).await?;
-        state.operator.record("logout", json!({})).await?;
-    }
-    Ok((set_cookie(&headers, "", SignedDuration::ZERO), StatusCode::NO_CONTENT))
-}
-
-pub(crate) fn login_page() -> Response {
-    (StatusCode::UNAUTHORIZED, axum::response::Html(include_str!("../dashboard/login.html"))).into_response()
+    Ok(())
 }

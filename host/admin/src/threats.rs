@@ -10,6 +10,7 @@ use wardpost_operations::NewFeed;
 use wardpost_runtime::Interface;
 use wardpost_store::Metric;
 
+use crate::access::Admin;
 use crate::activity::PeriodQuery;
 use crate::edits::Edited;
 use crate::error::ApiResult;
@@ -119,18 +120,20 @@ pub(crate) struct SubscribeRequest {
 
 pub(crate) async fn subscribe(
     state: State,
+    admin: Admin,
     Path(plugin): Path<String>,
     Body(SubscribeRequest { name, url, refresh_seconds }): Body<SubscribeRequest>,
 ) -> ApiResult<Edited> {
     let feed = NewFeed { name, url, refresh_seconds };
-    Ok(Json(state.editor.subscribe(&state.operator, &plugin, feed).await?.into()))
+    Ok(Json(state.editor.subscribe(&admin.operator, &plugin, feed).await?.into()))
 }
 
 pub(crate) async fn unsubscribe(
     state: State,
+    admin: Admin,
     Path((plugin, name)): Path<(String, String)>,
 ) -> ApiResult<Edited> {
-    Ok(Json(state.editor.unsubscribe(&state.operator, &plugin, &name).await?.into()))
+    Ok(Json(state.editor.unsubscribe(&admin.operator, &plugin, &name).await?.into()))
 }
 
 /// The indicator to suppress, or to let match again.
@@ -142,8 +145,9 @@ pub(crate) struct SuppressRequest {
 
 pub(crate) async fn suppress<const SUPPRESSES: bool>(
     state: State,
+    admin: Admin,
     Path(plugin): Path<String>,
     Body(SuppressRequest { indicator }): Body<SuppressRequest>,
 ) -> ApiResult<Edited> {
-    Ok(Json(state.editor.set_suppressed(&state.operator, &plugin, &indicator, SUPPRESSES).await?.into()))
+    Ok(Json(state.editor.set_suppressed(&admin.operator, &plugin, &indicator, SUPPRESSES).await?.into()))
 }

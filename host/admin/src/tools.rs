@@ -3,10 +3,10 @@
 use axum::Json;
 use jiff::Timestamp;
 use serde::Serialize;
-use serde_json::json;
 use utoipa::ToSchema;
-use wardpost_model::sha256_hex;
+use wardpost_operations::tool_change_id;
 
+use crate::access::Admin;
 use crate::error::{ApiResult, not_found};
 use crate::extract::Path;
 use crate::openapi::List;
@@ -26,14 +26,9 @@ pub(crate) struct ToolChange {
     changed: String,
 }
 
-/// A hash of exactly this change, so that accepting it cannot accept a later one.
-fn identify(change: &wardpost_store::ToolChange) -> String {
-    sha256_hex(json!([change.upstream, change.tool, change.pinned, change.changed]).to_string())
-}
-
 pub(crate) async fn list(state: State) -> ApiResult<List<ToolChange>> {
     let describe = |change: wardpost_store::ToolChange| ToolChange {
-        sha256: identify(&change),
+        sha256: tool_change_id(&change),
         tool: change.full_name(),
         since: change.since,
         pinned: change.pinned,
@@ -48,10 +43,15 @@ pub(crate) struct ToolAccepted {
     tool: String,
 }
 
-pub(crate) async fn accept(state: State, Path(sha256): Path<String>) -> ApiResult<ToolAccepted> {
-    let change = state.store().tool_changes().await?.into_iter().find(|change| identify(change) == sha256);
+pub(crate) async fn accept(
+    state: State,
+    admin: Admin,
+    Path(sha256): Path<String>,
+) -> ApiResult<ToolAccepted> {
+    let change =
+        state.store().tool_changes().await?.into_iter().find(|change| tool_change_id(change) == sha256);
     let change = change.ok_or_else(|| not_found("such change waiting; the tool may have changed again"))?;
     let tool = change.full_name();
-    state.operator.accept_tool_change(change).await?;
+    admin.operator.accept_tool_change(change).await?;
     Ok(Json(ToolAccepted { tool }))
 }

@@ -6,10 +6,10 @@ use serde_json::value::RawValue;
 use uuid::Uuid;
 use wardpost_model::{Alarm, AuditRecord, Judged, Origin, Remedy, abridged, visible};
 use wardpost_operations::AllowedDecision;
-use wardpost_store::{AuditLog, Exception, ExceptionScope, Filter, Store};
+use wardpost_store::{Exception, ExceptionScope, Filter};
 
-use crate::config_file::ConfigFile;
 use crate::failure::Failure;
+use crate::target::{Listing, Target, TargetFlags};
 use crate::time::local;
 
 /// How far back in the log the recent alarms are looked for, and how many of them are shown.
@@ -23,7 +23,7 @@ const SHOWN_CHARACTERS: usize = 400;
 #[command(group = clap::ArgGroup::new("action").args(["decision_id", "list", "withdraw"]))]
 pub(crate) struct Arguments {
     #[command(flatten)]
-    config: ConfigFile,
+    target: TargetFlags,
     /// The id that the denial or redaction gave; with none, the latest alarms are shown
     #[arg(value_parser = parse_id)]
     decision_id: Option<Uuid>,
@@ -48,39 +48,42 @@ pub(crate) fn parse_id(text: &str) -> Result<Uuid, &'static str> {
 }
 
 pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
-    let Arguments { config, decision_id, always, list, withdraw, json } = arguments;
-    let operator = config.operator().await?;
+    let Arguments { target, decision_id, always, list, withdraw, json } = arguments;
+    let target = Target::open(&target).await?;
     let show = |verb: &str, exception: &Exception, record: Option<&Judged>| match json {
         true => exception.to_line() + "\n",
         false => format!("{verb}{}", describe(exception, record)),
     };
     let text = if let Some(id) = decision_id {
-        let AllowedDecision { exception, record } = operator.allow(id, always).await?;
+        let AllowedDecision { exception, record } = target.allow(id, always).await?;
         show("allowed ", &exception, Some(&record))
     } else if let Some(id) = withdraw {
-        show("withdrew ", &operator.withdraw_exception(id).await?, None)
+        show("withdrew ", &target.withdraw_exception(id).await?, None)
     } else if list {
-        let exceptions = operator.store().exceptions().await?;
+        let exceptions = target.exceptions().await?;
         if exceptions.is_empty() {
-            tracing::info!("no exception is in force in {}", operator.store().location());
+            tracing::info!("no exception is in force in {target}");
         }
         let mut entries = Vec::new();
         for exception in &exceptions {
-            let record = if json { None } else { operator.store().find_decision(exception.id).await? };
+            let record = if json { None } else { target.find_decision(exception.id).await? };
             entries.push(show("", exception, record.as_deref()));
         }
         entries.join(if json { "" } else { "\n" })
     } else {
-        recent_alarms(operator.store()).await?
+        recent_alarms(&target).await?
     };
     io::stdout().write_all(text.as_bytes()).map_err(Failure::output)
 }
 
 /// The latest decisions that can be allowed, oldest first.
-async fn recent_alarms(store: &Store) -> Result<String, Failure> {
+async fn recent_alarms(target: &Target) -> Result<String, Failure> {
     let filter = Filter { last: Some(RECENT_RECORDS), ..Filter::default() };
-    let (mut records, mut entries) =
-        (AuditLog::open(store.location()).await?.list(filter).await?, Vec::new());
+    let mut records = match target {
+        Target::Local(operator) => Listing::local(operator.store().location(), filter).await?,
+        Target::Remote(gateway) => Listing::remote(gateway, filter),
+    };
+    let mut entries = Vec::new();
     while let Some(page) = records.next_page().await? {
         for AuditRecord { time, event, .. } in page.iter().filter_map(|line| serde_json::from_str(line).ok())
         {
@@ -94,7 +97,7 @@ async fn recent_alarms(store: &Store) -> Result<String, Failure> {
         }
     }
     match entries.len() {
-        0 => tracing::info!("the latest records in {} have no alarm to allow", store.location()),
+        0 => tracing::info!("the latest records in {target} have no alarm to allow"),
         _ => tracing::info!("to let one of these through, run `wardpost allow ID` and repeat the call"),
     }
     Ok(entries.split_off(entries.len().saturating_sub(RECENT_ALARMS)).join("\n"))

@@ -6,11 +6,10 @@ use wardpost_engine::shortened_to;
 use wardpost_model::Hold;
 use wardpost_model::json::{Json, Limits};
 use wardpost_model::visible;
-use wardpost_operations::{Operator, find_approval};
-use wardpost_store::{Approval, HeldCall, Store};
+use wardpost_store::{Approval, HeldCall};
 
-use crate::config_file::ConfigFile;
 use crate::failure::Failure;
+use crate::target::{Target, TargetFlags};
 use crate::time::local;
 
 /// The most that a list shows of one call's arguments: several screens of text.
@@ -19,7 +18,7 @@ const LISTED_BYTES: usize = 16 << 10;
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     #[command(flatten)]
-    config: ConfigFile,
+    target: TargetFlags,
     #[command(subcommand)]
     command: Command,
 }
@@ -52,30 +51,30 @@ struct DecisionArguments {
     note: Option<String>,
 }
 
-pub(crate) async fn run(Arguments { config, command }: Arguments) -> Result<(), Failure> {
-    let operator = config.operator().await?;
+pub(crate) async fn run(Arguments { target, command }: Arguments) -> Result<(), Failure> {
+    let target = Target::open(&target).await?;
     let text = match command {
-        Command::List { json } => list(operator.store(), json).await?,
-        Command::Show { id } => describe(&find_approval(operator.store(), &id).await?, usize::MAX),
-        Command::Approve(decision) => decide(&operator, decision, true).await?,
-        Command::Deny(decision) => decide(&operator, decision, false).await?,
+        Command::List { json } => list(&target, json).await?,
+        Command::Show { id } => describe(&target.find_approval(&id).await?, usize::MAX),
+        Command::Approve(decision) => decide(&target, decision, true).await?,
+        Command::Deny(decision) => decide(&target, decision, false).await?,
     };
     io::stdout().write_all(text.as_bytes()).map_err(Failure::output)
 }
 
-async fn list(store: &Store, json: bool) -> Result<String, Failure> {
-    let pending = store.pending_approvals().await?;
+async fn list(target: &Target, json: bool) -> Result<String, Failure> {
+    let pending = target.pending_approvals().await?;
     if json {
         return Ok(pending.iter().map(|request| request.to_line() + "\n").collect());
     }
     if pending.is_empty() {
-        tracing::info!("no call in {} waits for approval", store.location());
+        tracing::info!("no call in {target} waits for approval");
     }
     Ok(pending.iter().map(|request| describe(request, LISTED_BYTES)).collect::<Vec<_>>().join("\n"))
 }
 
-async fn decide(operator: &Operator, decision: DecisionArguments, approves: bool) -> Result<String, Failure> {
-    let request = operator.decide_approval(&decision.id, approves, decision.note).await?;
+async fn decide(target: &Target, decision: DecisionArguments, approves: bool) -> Result<String, Failure> {
+    let request = target.decide_approval(&decision.id, approves, decision.note).await?;
     Ok(format!("{} {}", if approves { "approved" } else { "denied" }, describe(&request, LISTED_BYTES)))
 }
 

@@ -13,6 +13,9 @@ use crate::user;
 /// The name of the configuration that is looked for in the working folder.
 pub(crate) const DEFAULT_NAME: &str = "wardpost.toml";
 
+/// The variable that names a gateway for commands to ask, in place of the default configuration.
+const GATEWAY_VARIABLE: &str = "WARDPOST_GATEWAY";
+
 /// The `--config` flag. Add it to a command's arguments with `#[command(flatten)]`.
 #[derive(clap::Args)]
 pub(crate) struct ConfigFile {
@@ -30,6 +33,26 @@ impl ConfigFile {
     /// Whether no file is named and the working folder has none.
     pub(crate) fn is_absent(&self) -> bool {
         self.config.is_none() && self.path().symlink_metadata().is_err()
+    }
+
+    pub(crate) fn is_named(&self) -> bool {
+        self.config.is_some()
+    }
+
+    /// The gateway's address that the environment has, unless a file is named.
+    pub(crate) fn gateway_in_its_place(&self) -> Option<String> {
+        let address = std::env::var_os(GATEWAY_VARIABLE).filter(|it| !it.is_empty() && !self.is_named())?;
+        Some(address.to_string_lossy().into_owned())
+    }
+
+    /// Fails if the user means a gateway elsewhere, whose store this command would leave untouched.
+    pub(crate) fn refuse_gateway(&self) -> Result<(), Failure> {
+        match self.gateway_in_its_place() {
+            None => Ok(()),
+            Some(_) => Err(Failure::input(format!(
+                "this command needs the store itself, and {GATEWAY_VARIABLE} names a gateway; give --config, or unset it"
+            ))),
+        }
     }
 
     /// The `[gateway]` table. Reading it takes no keys and no plugins.
@@ -52,7 +75,7 @@ impl ConfigFile {
 
     /// Opens the store for operations by the user who runs this command.
     pub(crate) async fn operator(&self) -> Result<Operator, Failure> {
-        Ok(Operator::new(self.open_store().await?, user::name()))
+        Ok(Operator::new(self.open_store().await?, &user::actor()))
     }
 
     /// The configured agents, or any agent if there is no configuration.

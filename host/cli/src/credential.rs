@@ -100,6 +100,7 @@ fn parse_expiry(text: &str) -> Result<Expiry, &'static str> {
 }
 
 pub(crate) async fn run(Arguments { config, command }: Arguments) -> Result<(), Failure> {
+    config.refuse_gateway()?;
     let (id, done) = match command {
         Command::List { json } => return list(&config.open_store().await?, json).await,
         Command::Set { id, grant, expires } => {

@@ -115,6 +115,7 @@ impl From<OperationError> for Failure {
                 Self::input(format!("{error} in {store}; give the same --config as the gateway has"))
             }
             OperationError::StaleToolChange
+            | OperationError::OwnCall(_)
             | OperationError::Conflict(_)
             | OperationError::ManualEdit(_)
             | OperationError::Random(_) => Self::job(error),

@@ -28,6 +28,8 @@ mod scan;
 mod serve;
 mod shutdown;
 mod sidecar;
+mod suspend;
+mod target;
 mod time;
 mod tools;
 mod user;
@@ -103,11 +105,15 @@ enum Command {
     Approvals(approvals::Arguments),
     /// Clear an agent's labels and run budgets
     Run(run::Arguments),
+    /// Deny an agent's or a person's calls at every gateway, until they are resumed
+    Suspend(suspend::Arguments),
+    /// End a suspension
+    Resume(suspend::Arguments),
     /// Accept a pinned tool's changed definition
     Tools(tools::Arguments),
     /// Keep secrets that the gateway fills in, so that no agent sees them
     Credential(credential::Arguments),
-    /// Replace the key that signs chain tokens
+    /// Make a named key for a person, or replace the key that signs chain tokens
     Keys(keys::Arguments),
     /// Turn disaster reports into a verified and fair dispatch plan
     Crisis(crisis::Arguments),
@@ -137,8 +143,10 @@ impl Command {
                 | Self::Explain(_)
                 | Self::Keys(_)
                 | Self::Learn(_)
+                | Self::Resume(_)
                 | Self::Rollback(_)
                 | Self::Run(_)
+                | Self::Suspend(_)
                 | Self::Tools(_)
         )
     }
@@ -167,6 +175,8 @@ impl Command {
             Self::Check(arguments) => check::run(&arguments).await,
             Self::Replay(arguments) => replay::run(arguments).await,
             Self::Run(arguments) => run::run(arguments).await,
+            Self::Suspend(arguments) => suspend::run(arguments, true).await,
+            Self::Resume(arguments) => suspend::run(arguments, false).await,
             Self::Tools(arguments) => tools::run(arguments).await,
             Self::Keys(arguments) => keys::run(arguments).await,
             Self::Learn(arguments) => learn::run(arguments).await,

@@ -2,21 +2,18 @@
 
 use std::io::{self, Write};
 
-use wardpost_operations::roll_back;
-
-use crate::config_file::ConfigFile;
 use crate::failure::Failure;
+use crate::target::TargetFlags;
 use crate::time::local;
-use crate::user;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     #[command(flatten)]
-    config: ConfigFile,
+    target: TargetFlags,
 }
 
 pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
-    let plan = roll_back(arguments.config.path().to_owned(), &user::name()).await?;
+    let plan = arguments.target.place()?.roll_back().await?;
     plan.warning.iter().for_each(|warning| tracing::warn!("{warning}"));
     plan.changes.iter().for_each(|change| tracing::info!("this {change}"));
     writeln!(

@@ -2,13 +2,13 @@
 
 use std::io::{self, Write};
 
-use crate::config_file::ConfigFile;
 use crate::failure::Failure;
+use crate::target::TargetFlags;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     #[command(flatten)]
-    config: ConfigFile,
+    target: TargetFlags,
     #[command(subcommand)]
     command: Command,
 }
@@ -17,16 +17,15 @@ pub(crate) struct Arguments {
 enum Command {
     /// Clear an agent's labels and run budgets, those of runs that it named included
     Reset {
-        /// The agent's id
+        /// The agent's id, or person:SUB
         agent: String,
     },
 }
 
 pub(crate) async fn run(
-    Arguments { config, command: Command::Reset { agent } }: Arguments,
+    Arguments { target, command: Command::Reset { agent } }: Arguments,
 ) -> Result<(), Failure> {
-    let known = config.known_agents()?.find(&agent)?;
-    let said = match config.operator().await?.reset_runs(&known).await? {
+    let said = match target.place()?.reset_runs(&agent).await? {
         0 => "has no run to end",
         _ => "starts a new run with its next call",
     };

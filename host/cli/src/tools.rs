@@ -7,8 +7,8 @@ use wardpost_model::json::{Json, Kind, Limits, Node};
 use wardpost_model::{cut, visible};
 use wardpost_store::ToolChange;
 
-use crate::config_file::ConfigFile;
 use crate::failure::Failure;
+use crate::target::{Target, TargetFlags};
 
 /// Both definitions share this part of a path, so cutting it hides nothing new, and one long key is not repeated.
 const PATH_BYTES: usize = 256;
@@ -16,7 +16,7 @@ const PATH_BYTES: usize = 256;
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     #[command(flatten)]
-    config: ConfigFile,
+    target: TargetFlags,
     #[command(subcommand)]
     command: Command,
 }
@@ -31,10 +31,10 @@ enum Command {
 }
 
 pub(crate) async fn run(
-    Arguments { config, command: Command::Accept { tool } }: Arguments,
+    Arguments { target, command: Command::Accept { tool } }: Arguments,
 ) -> Result<(), Failure> {
-    let operator = config.operator().await?;
-    let change = find_change(operator.store().tool_changes().await?, &tool)?;
+    let target = Target::open(&target).await?;
+    let change = find_change(target.tool_changes().await?, &tool)?;
     let parse = |definition: &str| Json::parse(definition, Limits::NONE).map_err(Failure::job);
     let mut shown = format!("{} has been changed since {:.0}:\n", visible(&tool), change.since);
     compare("", "", Some(parse(&change.pinned)?.root()), Some(parse(&change.changed)?.root()), &mut shown);
@@ -44,7 +44,7 @@ pub(crate) async fn run(
         return Err(Failure::job("the change is not accepted"));
     }
 
-    operator.accept_tool_change(change).await?;
+    target.accept_tool_change(change).await?;
     writeln!(io::stdout(), "accepted; running gateways follow with their next call").map_err(Failure::output)
 }
 

@@ -17,11 +17,35 @@ type Hash = [u8; 32];
 #[derive(Default)]
 pub struct Authenticator {
     agents: Vec<(Hash, Principal)>,
-    admin: Option<Hash>,
+    admins: Vec<AdminKey>,
+}
+
+/// A key for the dashboard and the admin API: the shared one, or that of an `[admins.NAME]`.
+pub struct AdminKey {
+    hash: Hash,
+    name: Option<String>,
+}
+
+impl AdminKey {
+    /// Its name, unless it is the shared one.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    /// Text that differs for another key or name, so that sessions end when either changes.
+    pub fn fingerprint(&self) -> String {
+        hex::encode(
+            Sha256::new_with_prefix(self.hash).chain_update(self.name().unwrap_or_default()).finalize(),
+        )
+    }
 }
 
 fn hash(key: &str) -> Hash {
     Sha256::digest(key.trim()).into()
+}
+
+fn written_hash(hex: &str) -> Option<Hash> {
+    hex::decode(hex).ok()?.try_into().ok()
 }
 
 impl Authenticator {
@@ -54,13 +78,42 @@ impl Authenticator {
             }
         };
 
+        if let Some(variable) = config.auth.as_ref().and_then(|auth| auth.client_secret_env.as_ref()) {
+            from_environment("/auth/client_secret_env", variable)?;
+        }
+
         let mut keys = Self::default();
-        if let Some(variable) = &config.gateway.admin_key_env {
-            keys.admin = from_environment("/gateway/admin_key_env", variable)?;
-        } else if serving {
-            let path = state_folder.join("admin.key");
-            let key = load_or_create_key(&path).map_err(|cause| LoadError::AdminKey { path, cause })?;
-            keys.admin = Some(hash(&key));
+        let shared = match &config.gateway.admin_key_env {
+            Some(variable) => from_environment("/gateway/admin_key_env", variable)?,
+            None if serving => {
+                let path = state_folder.join("admin.key");
+                Some(hash(&load_or_create_key(&path).map_err(|cause| LoadError::AdminKey { path, cause })?))
+            }
+            None => None,
+        };
+        keys.admins.extend(shared.map(|hash| AdminKey { hash, name: None }));
+
+        for (name, admin) in &config.admins {
+            let at = pointer(&["admins", name]);
+            let key = match &admin.key_env {
+                Some(variable) => from_environment(&format!("{at}/key_env"), variable)?,
+                None => admin.key_sha256.as_deref().and_then(written_hash),
+            };
+            let Some(key) = key else { continue };
+            // This is what `sha256sum` prints for a variable that was not set.
+            if key == hash("") {
+                return Err(config
+                    .source
+                    .error(&at, format!("admin `{name}` has the hash of an empty key"))
+                    .into());
+            }
+            if keys.is_taken(&key) {
+                let error = config.source.error(&at, format!("admin `{name}` has the key of another admin"));
+                return Err(error
+                    .with_help("give each its own, because the key is what tells them apart")
+                    .into());
+            }
+            keys.admins.push(AdminKey { hash: key, name: Some(name.clone()) });
         }
 
         let mut keyless = Vec::new();
@@ -68,7 +121,7 @@ impl Authenticator {
             let at = pointer(&["agents", id]);
             let key = match (&agent.key_env, &agent.key_sha256) {
                 (Some(variable), _) => from_environment(&format!("{at}/key_env"), variable)?,
-                (None, Some(written)) => hex::decode(written).ok().and_then(|bytes| bytes.try_into().ok()),
+                (None, Some(written)) => written_hash(written),
                 (None, None) => {
                     keyless.push(format!(
                         "{}: agent `{id}` has no key, so only `wrap` can act as it",
@@ -78,10 +131,11 @@ impl Authenticator {
                 }
             };
             let Some(key) = key else { continue };
-            if keys.admin == Some(key) || keys.agents.iter().any(|(known, _)| *known == key) {
-                let error = config
-                    .source
-                    .error(&at, format!("agent `{id}` has the key of the admin or another agent"));
+            if keys.is_taken(&key) {
+                let error = config.source.error(
+                    &at,
+                    format!("agent `{id}` has the key of the admin, a named key or another agent"),
+                );
                 return Err(error
                     .with_help("give each its own, because the key is what tells them apart")
                     .into());
@@ -100,13 +154,31 @@ impl Authenticator {
             .fold(None, |found, (known, id)| if known.ct_eq(&given).into() { Some(id) } else { found })
     }
 
-    /// Text that differs for another admin key, so that sessions end when the key changes.
-    pub fn admin_fingerprint(&self) -> String {
-        hex::encode(self.admin.unwrap_or_default())
+    /// The admin key or named key that this is. Like [`Self::agent`], it looks at every one.
+    pub fn admin(&self, key: &str) -> Option<&AdminKey> {
+        let given = hash(key);
+        self.admins
+            .iter()
+            .fold(None, |found, known| if known.hash.ct_eq(&given).into() { Some(known) } else { found })
     }
 
-    /// Whether this is the admin's key.
+    /// Whether this is the admin key or a named key.
     pub fn is_admin(&self, key: &str) -> bool {
-        self.admin.is_some_and(|known| known.ct_eq(&hash(key)).into())
+        self.admin(key).is_some()
+    }
+
+    /// The admin key or named key that has this fingerprint.
+    pub fn admin_with(&self, fingerprint: &str) -> Option<&AdminKey> {
+        self.admins.iter().find(|key| key.fingerprint() == fingerprint)
+    }
+
+    /// The admin key, which has no name.
+    pub fn shared_admin(&self) -> Option<&AdminKey> {
+        self.admins.iter().find(|key| key.name.is_none())
+    }
+
+    fn is_taken(&self, key: &Hash) -> bool {
+        self.admins.iter().any(|known| known.hash == *key)
+            || self.agents.iter().any(|(known, _)| known == key)
     }
 }

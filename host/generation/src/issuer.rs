@@ -17,7 +17,10 @@ pub(crate) async fn load(
     if let Some(file) = &auth.ca_file {
         let unreadable =
             |cause| config.source.error("/auth/ca_file", format!("cannot read {}: {cause}", file.display()));
-        ca_pem = Some(inputs.read(file).await.map_err(unreadable)?.contents.to_vec());
+        let read = inputs.read(file).await.map(|read| read.contents.to_vec());
+        // A rollback keeps today's `[auth]`, whose file the earlier generation may not have had.
+        let on_disk = inputs.keyring.as_ref().and_then(|_| std::fs::read(file).ok());
+        ca_pem = Some(on_disk.map_or(read, Ok).map_err(unreadable)?);
     }
     let unchanged =
         previous.filter(|known| known.url() == auth.issuer && known.ca_pem() == ca_pem.as_deref());

@@ -21,7 +21,7 @@ mod upstreams;
 mod webhook;
 
 pub use allocator::{AllocatorError, load_allocator};
-pub use authenticator::Authenticator;
+pub use authenticator::{AdminKey, Authenticator};
 pub use commands::check_commands;
 pub use error::LoadError;
 pub use folders::{cache_folder, state_folder, store_location};

@@ -6,8 +6,10 @@ mod claims;
 mod discovery;
 mod error;
 mod issuer;
+mod sign_in;
 
 pub use claims::Claims;
 pub use discovery::Metadata;
 pub use error::{IssuerError, TokenError};
 pub use issuer::Issuer;
+pub use sign_in::{AuthorizationResponse, SignIn, SignInError, SignInSecrets, SignedIn};

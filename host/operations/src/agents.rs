@@ -4,10 +4,14 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 use wardpost_control::{forget_agent, other_configuration};
+use wardpost_model::PERSON_PREFIX;
 use wardpost_model::config::{Config, suggestion};
 
 use crate::error::OperationError;
 use crate::operator::Operator;
+
+/// OpenID Connect's limit on a `sub`.
+const SUB_BYTES: usize = 255;
 
 /// The agents that an operation may name, so that a misspelt id is refused.
 pub enum KnownAgents {
@@ -21,10 +25,12 @@ pub enum KnownAgents {
 pub struct KnownAgent(String);
 
 impl KnownAgents {
-    /// Checks that `id` is one of them.
+    /// Checks that `id` is one of them, or a person's. People are in no configuration, and one may be suspended before
+    /// their first call.
     pub fn find(&self, id: &str) -> Result<KnownAgent, OperationError> {
+        let is_sub = |sub: &str| (1..=SUB_BYTES).contains(&sub.len()) && !sub.contains(char::is_control);
         match self {
-            Self::Only(ids) if !ids.contains(id) => {
+            Self::Only(ids) if !ids.contains(id) && !id.strip_prefix(PERSON_PREFIX).is_some_and(is_sub) => {
                 let hint = suggestion(id, ids.iter().map(String::as_str));
                 Err(OperationError::not_found(format!("agent `{id}`{hint}")))
             }

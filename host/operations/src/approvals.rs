@@ -19,8 +19,12 @@ impl Operator {
         approves: bool,
         note: Option<String>,
     ) -> Result<Approval, OperationError> {
+        let Approval { id, call, .. } = find_approval(&self.store, prefix).await?;
+        if approves {
+            self.refuse_own(&call.agent, &call.delegated_by)?;
+        }
         let decision = ApprovalDecision { approves, by: self.name.clone(), note };
-        self.store.decide_approval(prefix, decision).await.map_err(|error| classify(error, &self.store))
+        self.store.decide_approval(&id, decision).await.map_err(|error| classify(error, &self.store))
     }
 }
 

@@ -33,6 +33,11 @@ pub enum OperationError {
     /// The change of a tool was accepted or replaced after it was shown.
     #[error("the tool has changed again since this was shown, so nothing is accepted")]
     StaleToolChange,
+    /// The operator of this name would let a call of their own through.
+    #[error(
+        "this call was made by or for {0}, so someone else must let it through, unless approvals.self_approval is set"
+    )]
+    OwnCall(String),
     /// The current state does not allow it.
     #[error("{0}")]
     Conflict(String),

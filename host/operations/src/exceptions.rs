@@ -7,7 +7,7 @@ use uuid::Uuid;
 use wardpost_engine::shortened_to;
 use wardpost_model::json::{Json, Limits};
 use wardpost_model::{Allowable, Judged, MAX_ALARMS, Outcome, reason};
-use wardpost_store::{ApprovalState, Exception, ExceptionScope};
+use wardpost_store::{ApprovalState, Exception, ExceptionScope, Store};
 
 use crate::error::OperationError;
 use crate::operator::Operator;
@@ -26,11 +26,17 @@ pub struct AllowedDecision {
     pub record: Box<Judged>,
 }
 
+/// Finds the record of the decision `id`.
+pub async fn find_decision(store: &Store, id: Uuid) -> Result<Box<Judged>, OperationError> {
+    let unknown = || OperationError::UnknownDecision { id, store: store.location().to_string() };
+    store.find_decision(id).await?.ok_or_else(unknown)
+}
+
 impl Operator {
     /// Makes an exception for the decision `id`: for one repeat of its call, or if `always`, until it is withdrawn.
     pub async fn allow(&self, id: Uuid, always: bool) -> Result<AllowedDecision, OperationError> {
-        let unknown = || OperationError::UnknownDecision { id, store: self.store.location().to_string() };
-        let record = self.store.find_decision(id).await?.ok_or_else(unknown)?;
+        let record = find_decision(&self.store, id).await?;
+        self.refuse_own(&record.agent, &record.delegated_by)?;
         let Allowable { hashes, alarms } = record.allowable.clone().ok_or_else(|| not_allowable(&record))?;
         let pending_request = self.pending_request(&record).await?;
         let scope = if always && hashes.file.is_some() { ExceptionScope::File } else { ExceptionScope::Call };

@@ -5,6 +5,7 @@
 //!
 //! This crate is internal to Wardpost and makes no promise of stability.
 
+mod actor;
 mod agents;
 mod approvals;
 mod config;
@@ -16,12 +17,14 @@ mod operator;
 mod rollback;
 mod tools;
 
+pub use actor::Actor;
 pub use agents::{KnownAgent, KnownAgents};
 pub use approvals::find_approval;
-pub use config::{AppliedEdit, ConfigEditor, NewAgent, NewFeed};
+pub use config::{AppliedEdit, ConfigEditor, NewAgent, NewFeed, NewNamedKey};
 pub use credentials::{CheckedGrant, NewValue};
 pub use error::{ManualEdit, OperationError};
-pub use exceptions::AllowedDecision;
+pub use exceptions::{AllowedDecision, find_decision};
 pub use keys::new_secret;
 pub use operator::Operator;
 pub use rollback::roll_back;
+pub use tools::tool_change_id;

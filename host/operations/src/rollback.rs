@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use wardpost_control::{RollbackError, RollbackPlan};
 use wardpost_generation::LoadError;
 
+use crate::actor::Actor;
 use crate::error::OperationError;
 
 /// Rolls back as the operator `by`, through the store that the `configuration` file names. Unlike other operations this
 /// opens the store itself, because it first waits for a save of that file to finish.
-pub async fn roll_back(configuration: PathBuf, by: &str) -> Result<RollbackPlan, OperationError> {
-    Ok(wardpost_control::roll_back(configuration, by).await?)
+pub async fn roll_back(configuration: PathBuf, by: &Actor) -> Result<RollbackPlan, OperationError> {
+    Ok(wardpost_control::roll_back(configuration, &by.to_string()).await?)
 }
 
 impl From<RollbackError> for OperationError {

@@ -61,10 +61,14 @@ pub(crate) fn objection(policy: &Policy, call: &Call, links: &LinkCache) -> Opti
 /// The objection to a call that runs one of Wardpost's administrative commands. It is raised after the plugins have
 /// answered, so a policy that has its own rule for those still gives that rule's name, as its test cases may expect.
 pub(crate) fn own_command(call: &Call) -> Option<Grounds> {
-    let subcommand = own_commands::run_by(call)?;
-    let message = format!(
-        "it runs `wardpost {subcommand}`, one of Wardpost's own commands, which only a person may run"
-    );
+    let message = match own_commands::run_by(call)? {
+        variable @ own_commands::KEY_VARIABLE => {
+            format!("it reads `{variable}`, a person's key for Wardpost's own commands")
+        }
+        subcommand => format!(
+            "it runs `wardpost {subcommand}`, one of Wardpost's own commands, which only a person may run"
+        ),
+    };
     grounds(reason::PROTECTED_PATH, message, None)
 }
 

@@ -9,7 +9,7 @@ use wardpost_sdk::heuristics::is_description;
 use wardpost_shell::{Script, program_name, subcommands};
 
 /// These change or show a gateway's state, or act as a gateway on it.
-const ADMINISTRATIVE: [&str; 16] = [
+const ADMINISTRATIVE: [&str; 18] = [
     "allow",
     "approvals",
     "audit",
@@ -21,9 +21,11 @@ const ADMINISTRATIVE: [&str; 16] = [
     "learn",
     "login",
     "logout",
+    "resume",
     "rollback",
     "run",
     "serve",
+    "suspend",
     "tools",
     "uninstall",
 ];
@@ -41,10 +43,14 @@ static PROGRAM_NAMES: LazyLock<Vec<String>> = LazyLock::new(|| {
     ["wardpost"].into_iter().chain(own.filter(|own| *own != "wardpost")).map(String::from).collect()
 });
 
-/// The administrative subcommand that `call` runs, if it openly runs one.
+/// The variable in which a person gives their key to the commands that ask a gateway.
+pub(crate) const KEY_VARIABLE: &str = "WARDPOST_KEY";
+
+/// The administrative subcommand that `call` runs, if it openly runs one, or [`KEY_VARIABLE`] if a command reads that.
 pub(crate) fn run_by(call: &Call) -> Option<&'static str> {
     let is_execute = call.operation == Operation::Execute;
-    let names_us = |text: &str| PROGRAM_NAMES.iter().any(|name| text.contains(name));
+    let names_us =
+        |text: &str| text.contains(KEY_VARIABLE) || PROGRAM_NAMES.iter().any(|name| text.contains(name));
     if !is_execute && !call.arguments.leaves().any(|leaf| names_us(leaf.text)) {
         return None;
     }
@@ -88,7 +94,17 @@ fn in_line(line: &str) -> Option<&'static str> {
         let asks_for_help = options.any(|word| word == "--help" || word == "-h");
         subcommands(&command.arguments).find_map(|(word, _)| administrative(word)).filter(|_| !asks_for_help)
     });
-    found.or_else(|| in_unparsed(&script))
+    found.or_else(|| in_unparsed(&script)).or_else(|| reads_key(line).then_some(KEY_VARIABLE))
+}
+
+/// A coding agent's shell has the variables of the person who started it, and `curl` can use the admin API as well as we do.
+fn reads_key(line: &str) -> bool {
+    line.match_indices(KEY_VARIABLE).any(|(start, _)| {
+        let before = line.get(..start).unwrap_or_default();
+        let after = line.get(start + KEY_VARIABLE.len()..).unwrap_or_default();
+        ["$", "${", "printenv "].iter().any(|way| before.ends_with(way))
+            && !after.starts_with(|next: char| next.is_ascii_alphanumeric() || next == '_')
+    })
 }
 
 /// Our name and then a subcommand, with nothing between them but the global option.

@@ -28,7 +28,12 @@ impl AuditLog {
         self.list_to(self.read(Database::settled_id).await?, filter).await
     }
 
-    /// The same, with the head of every chain at that moment.
+    /// Goes on with a listing by `filter` that had these ids [unread](Records::unread).
+    pub fn resume(&self, filter: &Filter, unread: RangeInclusive<i64>) -> Records {
+        self.records(filter, unread, Direction::Forward)
+    }
+
+    /// The records so far that pass `filter`, with the head of every chain at that moment.
     pub async fn export(&self, filter: Filter) -> Result<(Vec<ChainHead>, Records)> {
         let Snapshot { chains, last_id, .. } = self.read(Database::snapshot).await?;
         Ok((chains.into_iter().map(|chain| chain.head).collect(), self.list_to(last_id, filter).await?))
@@ -98,6 +103,11 @@ impl Records {
             row.map(|row| plain_line(row.body)).ok_or_else(|| Error::unavailable(Fault::Unreadable { id }))
         };
         self.next_stored().await?.map(|page| page.into_iter().map(body).collect()).transpose()
+    }
+
+    /// The ids that it has yet to look at, unless it has ended.
+    pub fn unread(&self) -> Option<RangeInclusive<i64>> {
+        self.unread.clone()
     }
 
     async fn next_stored(&mut self) -> Result<Option<Vec<StoredRow>>> {

@@ -106,6 +106,7 @@ async fn every_operation_answers_as_described_and_every_action_is_audited() {
     tour.expect(409, "POST /api/agents", json!({"id": "late"})).await;
     tour.expect(404, "POST /api/agents/nobody/resume", NONE).await;
     tour.act("GET /api/openapi.json", NONE).await;
+    tour.act("GET /api/me", NONE).await;
 
     let text = |value: &Value| value.as_str().unwrap().to_owned();
     let done = tour.exchanges.iter().filter(|exchange| exchange["status"] == 200);
@@ -121,7 +122,7 @@ async fn every_operation_answers_as_described_and_every_action_is_audited() {
         actions.join(", "),
         "tools accept, approvals approve, approvals deny, credential set, credential grant, \
          credential revoke, credential revoke, feed subscribe, indicator suppress, indicator unsuppress, \
-         feed unsubscribe, allow, allow withdraw, agent create, agent key rotate, agent suspend, agent resume, rollback"
+         feed unsubscribe, allow, allow withdraw, agent create, agent key rotate, agent suspend, agent resume, run reset, rollback"
     );
 
     tour.exchanges[0]["answer"][0]["surprise"] = true.into();
@@ -144,6 +145,7 @@ async fn decide_held_calls(tour: &mut Tour<'_>) {
         let id =
             held(&tour.gateway.evaluate(json!({"tool": "mail__send", "arguments": {"to": ruling}})).await);
         assert_eq!(tour.first("approvals", "").await["id"], id);
+        tour.act(&format!("GET /api/approvals/{id}"), NONE).await;
         tour.act(&format!("POST /api/approvals/{id}/{ruling}"), body).await;
     }
 }
@@ -152,6 +154,7 @@ async fn make_an_exception(tour: &mut Tour<'_>) {
     let denied =
         tour.gateway.evaluate(json!({"tool": "up__read", "arguments": {"path": "/etc/passwd"}})).await;
     let id = denied["id"].as_str().unwrap();
+    tour.act(&format!("GET /api/decisions/{id}"), NONE).await;
     tour.act(&format!("POST /api/decisions/{id}/allow"), json!({"always": true})).await;
     assert_eq!(tour.first("exceptions", "").await["id"], id);
     tour.act(&format!("DELETE /api/exceptions/{id}"), NONE).await;
@@ -188,6 +191,7 @@ async fn manage_an_agent(tour: &mut Tour<'_>) {
     tour.act("POST /api/agents/new/suspend", NONE).await;
     tour.first("agents?period=month", "").await;
     tour.act("POST /api/agents/new/resume", NONE).await;
+    tour.act("POST /api/agents/new/reset", NONE).await;
     tour.first("gateways", "").await;
 }
 
@@ -196,6 +200,7 @@ async fn read_the_log(tour: &mut Tour<'_>) {
     assert_eq!(tour.first("chains?stopped=false", "/chains/0/steps").await["delegate"], "worker");
     tour.first("chains", "/chains/0/budgets").await;
     tour.first("records?limit=200", "/records").await;
+    tour.first("log?kind=call&last=3", "/records").await;
     let call = tour.first("records?kind=call&verdict=allow&tool=up__*&agent=assistant", "/records").await;
     tour.first(&format!("calls/{}", call["call_id"].as_str().unwrap()), "").await;
     tour.first("overview?period=hour", "/reasons").await;

@@ -7,11 +7,15 @@ mod credentials;
 mod edits;
 mod heartbeats;
 mod records;
+mod remote;
 mod removed_agents;
+mod roles;
+mod sign_in;
 mod suspension;
 
 use reqwest::{Method, RequestBuilder};
 use serde_json::Value;
+use wardpost_model::sha256_hex;
 
 use crate::support::{ADMIN_KEY, Gateway, Message, Project};
 
@@ -27,6 +31,28 @@ fn request(gateway: &Gateway, line: &str, body: &Value) -> RequestBuilder {
 
 async fn ask(gateway: &Gateway, line: &str, body: Value) -> Message {
     gateway.answer(request(gateway, line, &body).bearer_auth(ADMIN_KEY)).await
+}
+
+/// The table of a named key, whose key is [`key_of`] its name.
+pub(crate) fn named_key(name: &str, role: &str) -> String {
+    format!("[admins.{name}]\nrole = {role:?}\nkey_sha256 = {:?}\n", sha256_hex(key_of(name)))
+}
+
+pub(crate) fn key_of(name: &str) -> String {
+    format!("made-up-key-of-{name}")
+}
+
+/// The answer to a request without a body, made with the named key of `name`.
+pub(crate) async fn ask_as(gateway: &Gateway, name: &str, line: &str) -> Message {
+    gateway.answer(request(gateway, line, &Value::Null).bearer_auth(key_of(name))).await
+}
+
+/// What the audit log says that operators did, each with who did it.
+async fn deeds(project: &Project) -> Vec<String> {
+    let deed = |record: &Value| {
+        format!("{}: {}", record["by"].as_str().unwrap(), record["action"].as_str().unwrap())
+    };
+    project.audit("admin").await.iter().map(deed).collect()
 }
 
 /// The answer to a request that must succeed.

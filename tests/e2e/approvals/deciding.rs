@@ -26,15 +26,18 @@ async fn the_command_takes_a_prefix_and_records_who_and_why() {
     project.run(&["approvals", "deny", &request, "--note", &"long ".repeat(300)]).await.exits(2);
     let mut command =
         project.command(&["approvals", "approve", request.get(..4).unwrap(), "--note", "expected"]);
-    assert!(command.env("USER", "operator").output().await.unwrap().status.success());
+    assert!(command.env("USER", "somebody-else").output().await.unwrap().status.success());
     assert!(project.run(&["approvals", "deny", &request]).await.exits(1).stderr.contains("already approved"));
     mail(&gateway, "ops").await;
 
     let [ruling] = &project.audit("admin").await[..] else { panic!("only one ruling took effect") };
-    assert_eq!([&ruling["action"], &ruling["by"]], ["approvals approve", "operator"]);
+    let account =
+        String::from_utf8(std::process::Command::new("id").arg("-un").output().unwrap().stdout).unwrap();
+    let by = format!("{} (local)", account.trim());
+    assert_eq!([&ruling["action"], &ruling["by"]], ["approvals approve", &by]);
     assert_eq!([&ruling["detail"]["approval_id"], &ruling["detail"]["note"]], [&request, "expected"]);
     let run = project.audit("call").await.pop().unwrap();
-    assert_eq!([&run["verdict"], &run["detail"]["approved_by"]], ["allow", "operator"]);
+    assert_eq!([&run["verdict"], &run["detail"]["approved_by"]], ["allow", &by]);
 }
 
 #[tokio::test]

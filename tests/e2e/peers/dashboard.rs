@@ -62,6 +62,11 @@ async fn the_current_crisis_plan_comes_first_with_the_figures_of_its_page() {
     play("crisis").await;
 }
 
+#[tokio::test]
+async fn people_sign_in_at_the_issuer_through_two_gateways_and_see_what_their_role_allows() {
+    play("roles").await;
+}
+
 async fn play(story: &str) {
     let Some(chromium) = chromium() else { return };
     let project = Project::new();

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use wardpost_model::sha256_hex;
 
 use super::{admin, change, pipeline, serving};
+use crate::admin::{ask_as, named_key};
 use crate::support::{ADMIN_KEY, AGENT_KEY, Gateway, OTHER_KEY, Project, rule};
 
 pub(crate) fn agent(id: &str, key: &str, grant: &str) -> String {
@@ -143,4 +144,27 @@ async fn an_agent_that_was_added_with_a_new_group_keeps_that_group() {
     assert_eq!(verdict(&gateway, "kept-key", "mail__send").await, "deny");
     assert_eq!(verdict(&gateway, "added-key", "web__get").await, "allow");
     assert_eq!(verdict(&gateway, "added-key", "mail__send").await, "deny");
+}
+
+#[tokio::test]
+async fn named_keys_stay_as_they_are_and_removing_one_does_not_end_a_rollback() {
+    let before = named_key("demoted", "administer") + &named_key("gone", "administer");
+    let project = Project::with(&(before + &rule("first", "mail__*", "deny")));
+    let gateway = project.serve().await;
+    let (kept, second) = (named_key("demoted", "view"), rule("second", "mail__*", "deny"));
+    project.configure(&format!("{kept}{}{second}", named_key("added", "approve")));
+    gateway.reaches_generation(2).await;
+
+    let said = project.run(&["rollback"]).await.exits(0).stderr;
+
+    assert!(!said.contains("admins"), "{said}");
+    gateway.reaches_generation(3).await;
+    assert_eq!(ask_as(&gateway, "gone", "GET /api/me").await.status, Some(401));
+    assert_eq!(ask_as(&gateway, "demoted", "GET /api/me").await["role"], "view");
+    assert_eq!(ask_as(&gateway, "added", "GET /api/me").await["role"], "approve");
+
+    project.configure(&(kept + &second));
+    gateway.reaches_generation(4).await;
+    assert_eq!(ask_as(&gateway, "added", "GET /api/me").await.status, Some(401));
+    assert_eq!(serving(&gateway).await, "first");
 }

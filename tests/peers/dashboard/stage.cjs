@@ -16,6 +16,7 @@ const STEP_MS = STORY_MS / 2;
 class Stage {
   #wardpost;
   #chromium;
+  #browser;
   #fail;
   #page;
   #endings = [];
@@ -67,6 +68,12 @@ class Stage {
     return this.#logIn(line.match(/http:\S+/)[0]);
   }
 
+  /** Starts another gateway on the configuration that is being served, and returns its origin. */
+  async serveAnother() {
+    const line = await this.#start(["serve", "--listen", "127.0.0.1:0"], "stderr", /listening on /);
+    return line.match(/http:\S+/)[0];
+  }
+
   /** Stops the gateway, and waits until it has gone. */
   async stop() {
     this.#running.child.kill();
@@ -86,8 +93,17 @@ class Stage {
   async #logIn(link) {
     const browser = await playwright.chromium.launch({ executablePath: this.#chromium, args: FLAGS });
     this.atEnd(() => browser.close());
+    this.#browser = browser;
     this.url = new URL(link).origin;
-    const context = await browser.newContext({ baseURL: this.url, locale: "en-US" });
+    const page = await this.newVisitor([this.url]);
+    await page.goto(link);
+    await page.getByRole("heading", { name: "Overview" }).waitFor();
+    return page;
+  }
+
+  /** A page with no cookies. It may ask only `origins`, and its paths start from the first. */
+  async newVisitor(origins) {
+    const context = await this.#browser.newContext({ baseURL: origins[0], locale: "en-US" });
     context.setDefaultTimeout(STEP_MS);
     const page = (this.#page = await context.newPage());
     const isTrouble = (message) => message.type() === "error" && !this.#expected.some((pattern) => pattern.test(message.text()));
@@ -97,9 +113,7 @@ class Stage {
       this.#fail(`a script opened a box: ${dialog.message()}`);
       dialog.dismiss();
     });
-    page.on("request", (request) => new URL(request.url()).origin !== this.url && this.#fail(`the page asked for ${request.url()}`));
-    await page.goto(link);
-    await page.getByRole("heading", { name: "Overview" }).waitFor();
+    page.on("request", (request) => origins.includes(new URL(request.url()).origin) || this.#fail(`the page asked for ${request.url()}`));
     return page;
   }
 

@@ -3,14 +3,16 @@ import { get, request, route } from "../api.js";
 import { ask, field } from "../dialog.js";
 import { html } from "../dom.js";
 import { count, hash, moment, plural } from "../format.js";
-import { badge, button, card, chips, empty, facts, link, periods, table } from "../widgets.js";
+import { isPerson, remember, who } from "../people.js";
+import { adminButton, badge, card, chips, empty, facts, link, periods, table } from "../widgets.js";
 
 export const title = "Agents";
 export const about = "Who may call what, and what they have done.";
-export const controls = () => [periods(), button("New agent", create, "primary")];
+export const controls = () => [periods(), adminButton("New agent", create, "primary")];
 
 export async function load({ period }) {
   const [agents, gateways] = await Promise.all([get("/agents", { period }), get("/gateways")]);
+  remember(agents);
   return { agents, gateways };
 }
 
@@ -43,19 +45,21 @@ const rotate = ({ id, key_env }) =>
 
 const suspend = ({ id }) =>
   ask({
-    title: `Suspend ${id}`,
-    about: "Every gateway on this store denies its calls from now on, and those of workers that act for it.",
+    title: `Suspend ${who(id)}`,
+    about: isPerson(id)
+      ? "Every gateway on this store denies their calls from now on, and those of workers that act for them. They lose their role here too."
+      : "Every gateway on this store denies its calls from now on, and those of workers that act for it.",
     verb: "Suspend",
     isDangerous: true,
     send: () => request("POST", route`/agents/${id}/suspend`),
   });
 
-const resume = ({ id }) => ask({ title: `Resume ${id}`, about: "Its calls are judged as usual again.", verb: "Resume", send: () => request("POST", route`/agents/${id}/resume`) });
+const resume = ({ id }) => ask({ title: `Resume ${who(id)}`, about: "Calls are judged as usual again.", verb: "Resume", send: () => request("POST", route`/agents/${id}/resume`) });
 
 function agentCard(agent) {
   const box = card(
-    [agent.id, agent.suspended_since && badge("Suspended", "bad"), agent.delegated_only && badge("Delegated only", "info")],
-    html("p.muted", agent.configured ? agent.mission : "Seen in the log; it is not in this gateway's configuration."),
+    [who(agent.id), isPerson(agent.id) && badge("Person", "info"), agent.suspended_since && badge("Suspended", "bad"), agent.delegated_only && badge("Delegated only", "info")],
+    !isPerson(agent.id) && html("p.muted", agent.configured ? agent.mission : "Seen in the log; it is not in this gateway's configuration."),
     facts({
       Groups: agent.groups.length && chips(agent.groups),
       "May call": agent.configured && chips(agent.may_call, "nothing"),
@@ -65,8 +69,8 @@ function agentCard(agent) {
     }),
     html(
       "div.controls",
-      agent.configured && button(agent.has_key ? "Rotate key" : "Make a key", () => rotate(agent)),
-      agent.suspended_since ? button("Resume", () => resume(agent)) : button("Suspend", () => suspend(agent)),
+      agent.configured && adminButton(agent.has_key ? "Rotate key" : "Make a key", () => rotate(agent)),
+      agent.suspended_since ? adminButton("Resume", () => resume(agent)) : adminButton("Suspend", () => suspend(agent)),
     ),
   );
   box.dataset.key = agent.id;

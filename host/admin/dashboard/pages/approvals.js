@@ -1,23 +1,26 @@
 // What waits for a person: held calls, and pinned tools that have changed. Below them are the exceptions in force.
+import { isOwn, may } from "../access.js";
 import { get, keepDigits, request, route } from "../api.js";
 import { ask, field } from "../dialog.js";
 import { html } from "../dom.js";
 import { moment, prose } from "../format.js";
+import { callers, learnNames, who } from "../people.js";
 import { alarmNames, argumentsOf } from "../record.js";
-import { badge, button, card, chips, empty, facts, table } from "../widgets.js";
+import { adminButton, badge, button, card, chips, empty, facts, table } from "../widgets.js";
 
 export const title = "Approvals";
 export const about = "An approval lets exactly this call run, once.";
 
 export async function load() {
   const [calls, tools, exceptions] = await Promise.all([get("/approvals"), get("/tool-changes"), get("/exceptions")]);
+  await learnNames([...calls, ...exceptions].flatMap(({ agent, delegated_by = [] }) => [agent, ...delegated_by]));
   return { calls, tools, exceptions };
 }
 
 const decide = (call, action, verb) =>
   ask({
     title: `${verb} ${call.tool}`,
-    about: `For ${[...call.delegated_by, call.agent].join(" → ")}, with these arguments:`,
+    about: `For ${callers(call)}, with these arguments:`,
     fields: [argumentsOf(call), field("Note", "note", {}, action === "deny" ? "The agent is told this." : "For the audit log.")],
     verb,
     isDangerous: action === "deny",
@@ -28,13 +31,18 @@ function heldCall(call) {
   const box = card(
     [call.tool, badge(call.operation)],
     facts({
-      Agent: [...call.delegated_by, call.agent].join(" → "),
+      Agent: callers(call),
       "Held by": call.holds.map(({ plugin, rule, message }) => html("div", prose(message), html("small", rule ? `${plugin}: ${rule}` : plugin))),
       "Run's labels": chips(call.labels),
       Waiting: ["since ", moment(call.asked), ", until ", moment(call.expires)],
       Arguments: argumentsOf(call),
     }),
-    html("div.controls", button("Approve", () => decide(call, "approve", "Approve"), "primary"), button("Deny", () => decide(call, "deny", "Deny"))),
+    may("approve") &&
+      html(
+        "div.controls",
+        isOwn(call) ? html("span.muted", "This call is yours, so someone else must approve it.") : button("Approve", () => decide(call, "approve", "Approve"), "primary"),
+        button("Deny", () => decide(call, "deny", "Deny")),
+      ),
   );
   box.dataset.key = call.id;
   return box;
@@ -69,7 +77,7 @@ function changedTool({ sha256, tool, since, pinned, changed }) {
     [tool, badge("Tool Changed", "warn")],
     html("p", "Its calls have been refused since ", moment(since), "."),
     html("div.columns", html("div", html("h3", "Pinned"), definition(pinned, changed, "info")), html("div", html("h3", "Offered now"), definition(changed, pinned, "warn"))),
-    html("div.controls", button("Accept", accept, "primary")),
+    html("div.controls", adminButton("Accept", accept, "primary")),
   );
 }
 
@@ -84,12 +92,12 @@ const withdraw = (exception) =>
   });
 
 const EXCEPTION_COLUMNS = {
-  Agent: ({ agent }) => agent,
+  Agent: ({ agent }) => who(agent),
   Call: ({ tool, origin, arguments: shown }) => [html("code", tool), " ", badge(origin), html("small", JSON.stringify(shown).slice(0, 200))],
   Alarms: ({ alarms }) => alarmNames(alarms),
   Lasts: ({ expires, scope }) => (expires ? ["Once, until ", moment(expires)] : `Always, for this ${scope}`),
   "Made by": ({ by, created }) => [by, ", ", moment(created)],
-  "": (exception) => button("Withdraw", () => withdraw(exception), "quiet"),
+  "": (exception) => adminButton("Withdraw", () => withdraw(exception), "quiet"),
 };
 
 export function render({ calls, tools, exceptions }) {

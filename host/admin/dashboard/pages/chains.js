@@ -3,6 +3,7 @@ import { get } from "../api.js";
 import { html } from "../dom.js";
 import { moment, prose, words } from "../format.js";
 import { graph } from "../graph.js";
+import { remember, who } from "../people.js";
 import { showCall } from "../record.js";
 import { badge, button, card, chips, choices, empty, facts, link, meter, notice, table } from "../widgets.js";
 
@@ -12,6 +13,7 @@ export const controls = () => choices("Which chains", "stopped", { "": "All", tr
 
 export async function load({ stopped, before }) {
   const [page, agents] = await Promise.all([get("/chains", { stopped, before }), get("/agents")]);
+  remember(agents);
   return { ...page, rights: agents.map(({ id, may_call, may_delegate, may_not_call }) => ({ id, may_call, may_delegate, may_not_call })) };
 }
 
@@ -20,9 +22,9 @@ function escalation(step, rights) {
   const agent = ({ agent: id, tool, operation }) => {
     const lists = rights.find((known) => known.id === id) ?? {};
     const held = ["may_call", "may_delegate", "may_not_call"].flatMap((key) => (lists[key] ?? []).map((grant) => `${key.padEnd(14)}${grant}`));
-    return html("div", html("strong", id), html("div.diff", held.map((line) => html("code", `  ${line}`)), html("code.lacking", `− lacks         ${tool}:${operation}`)));
+    return html("div", html("strong", who(id)), html("div.diff", held.map((line) => html("code", `  ${line}`)), html("code.lacking", `− lacks         ${tool}:${operation}`)));
   };
-  return html("div.escalation", html("h3", "Escalation diff"), html("p", step.agent, " called ", html("code", step.tool), ", which is beyond those it works for."), step.detail.missing.map(agent));
+  return html("div.escalation", html("h3", "Escalation diff"), html("p", who(step.agent), " called ", html("code", step.tool), ", which is beyond those it works for."), step.detail.missing.map(agent));
 }
 
 // The rules plugin quotes the names of its counters.
@@ -38,7 +40,7 @@ function chain({ id, steps: all, labels, budgets, is_cut }, rights) {
   const outcome = stops.length ? badge(words(stops.at(-1).reason), stops.at(-1).verdict === "hold" ? "warn" : "bad") : badge("Allowed", "good");
   const columns = {
     Time: (step) => moment(step.time),
-    Agent: (step) => step.agent,
+    Agent: (step) => who(step.agent),
     Did: (step) => (step.delegate ? `${step.verdict === "allow" ? "delegated" : "tried to delegate"} to ${step.delegate}` : [html("code", step.tool), step.kind === "result" && " (its result)"]),
     Verdict: (step) => [badge(step.verdict), " ", chips(step.labels_added.map((label) => `+${label}`), "")],
     "": (step) => button("Details", () => showCall(step.call_id), "quiet"),

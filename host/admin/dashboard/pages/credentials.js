@@ -3,11 +3,11 @@ import { get, request, route } from "../api.js";
 import { ask, field } from "../dialog.js";
 import { html } from "../dom.js";
 import { moment } from "../format.js";
-import { badge, button, card, empty, facts, table } from "../widgets.js";
+import { adminButton, badge, card, empty, facts, table } from "../widgets.js";
 
 export const title = "Credentials";
 export const about = "Agents write a placeholder. No page, plugin or log ever sees a value.";
-export const controls = () => button("Add a credential", () => set(), "primary");
+export const controls = () => adminButton("Add a credential", () => set(), "primary");
 export const load = () => get("/credentials");
 
 const expiryHint = (expires) => {
@@ -62,7 +62,7 @@ function credential({ id, version, set_at, expires, last_used, grants }) {
     Agent: ({ agent }) => agent,
     Tools: ({ tool }) => html("code", tool),
     Argument: ({ arg }) => html("code", arg),
-    "": ({ agent }) => button("Withdraw", () => revoke(id, agent), "quiet"),
+    "": ({ agent }) => adminButton("Withdraw", () => revoke(id, agent), "quiet"),
   };
   const box = card(
     [id, expires && new Date(expires) < new Date() && badge("Expired", "bad")],
@@ -73,7 +73,7 @@ function credential({ id, version, set_at, expires, last_used, grants }) {
       "Last used": last_used ? moment(last_used) : "never",
     }),
     grants.length ? table(columns, grants) : html("p.muted", "No agent may use it in arguments."),
-    html("div.controls", button("Grant", () => grant(id)), button("Rotate", () => set({ id, expires })), button("Revoke", () => revoke(id))),
+    html("div.controls", adminButton("Grant", () => grant(id)), adminButton("Rotate", () => set({ id, expires })), adminButton("Revoke", () => revoke(id))),
   );
   box.dataset.key = id;
   return box;

@@ -4,7 +4,7 @@ import { ask } from "../dialog.js";
 import { html } from "../dom.js";
 import { count, duration, hash, moment, prose } from "../format.js";
 import { recordTable } from "../record.js";
-import { badge, button, card, empty, facts, link, notice, periods, table } from "../widgets.js";
+import { adminButton, badge, card, empty, facts, link, notice, periods, table } from "../widgets.js";
 
 export const title = "Plugins";
 export const about = "Each call and result passes these in order. They are swapped under traffic.";
@@ -60,7 +60,7 @@ export const render = (data) => [
   data.warnings.map((warning) => notice("warn", prose(warning))),
   card("Pipeline", data.plugins.length ? table(PIPELINE, data.plugins) : empty("No plugin is configured", "Only agents' grants are checked.")),
   card(
-    ["Generations", data.rollback && button("Roll back", () => rollBack(data.rollback))],
+    ["Generations", data.rollback && adminButton("Roll back", () => rollBack(data.rollback))],
     facts({ Serving: [`generation ${data.generation} `, hash(data.generation_sha256)], From: html("code", data.configuration) }),
     data.reloads.length ? table(RELOADS, data.reloads) : html("p.muted", "Nothing has been reloaded yet."),
   ),

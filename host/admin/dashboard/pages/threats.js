@@ -4,7 +4,7 @@ import { ask, field } from "../dialog.js";
 import { html } from "../dom.js";
 import { count, moment } from "../format.js";
 import { recordTable } from "../record.js";
-import { badge, button, card, empty, link, periods, table } from "../widgets.js";
+import { adminButton, badge, card, empty, link, periods, table } from "../widgets.js";
 
 export const title = "Threat intel";
 export const about = "Known-bad paths, hosts, hashes and commands in calls and results.";
@@ -61,13 +61,13 @@ function feeds({ name: plugin, detail, subscriptions, suppressed }) {
     "#Indicators": (feed) => (feed.indicators === 0 ? badge("none", "warn") : count(feed.indicators ?? 0)),
     "#Skipped": (feed) => count(feed.skipped ?? 0),
     Freshness: freshness,
-    "": (feed) => feed.subscription && button("Unsubscribe", () => unsubscribe(plugin, feed.name), "quiet"),
+    "": (feed) => feed.subscription && adminButton("Unsubscribe", () => unsubscribe(plugin, feed.name), "quiet"),
   };
   return card(
-    [html("span", "Feeds ", html("code.chip", plugin)), button("Suppress an indicator", () => suppress(plugin)), button("Subscribe", () => subscribe(plugin), "primary")],
+    [html("span", "Feeds ", html("code.chip", plugin)), adminButton("Suppress an indicator", () => suppress(plugin)), adminButton("Subscribe", () => subscribe(plugin), "primary")],
     table(columns, rows, (feed) => feed.name),
     suppressed.length > 0 &&
-      table({ Suppressed: (indicator) => html("code", indicator), "": (indicator) => button("Restore", () => restore(plugin, indicator), "quiet") }, suppressed, String),
+      table({ Suppressed: (indicator) => html("code", indicator), "": (indicator) => adminButton("Restore", () => restore(plugin, indicator), "quiet") }, suppressed, String),
   );
 }
 
@@ -78,7 +78,7 @@ export function render({ plugins, indicators, records }) {
   const action = (match) =>
     owners(match).map(({ name, suppressed }, _index, all) => {
       const where = all.length > 1 ? ` in ${name}` : "";
-      return suppressed.includes(match.indicator) ? badge(`suppressed${where}`) : button(`Suppress${where}`, () => suppress(name, match.indicator), "quiet");
+      return suppressed.includes(match.indicator) ? badge(`suppressed${where}`) : adminButton(`Suppress${where}`, () => suppress(name, match.indicator), "quiet");
     });
   const columns = {
     Indicator: (match) => html("code", match.indicator),

@@ -2,11 +2,12 @@
 
 use std::io::{self, Write};
 
-use wardpost_store::{AuditLog, Error, Location};
+use wardpost_store::Error;
 
 use super::conditions::Conditions;
 use super::table::Table;
 use crate::failure::Failure;
+use crate::target::{Listing, Place};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -17,15 +18,21 @@ pub(super) struct Arguments {
     conditions: Conditions,
 }
 
-pub(super) async fn run(store: &Location, arguments: Arguments) -> Result<(), Failure> {
-    let log = match AuditLog::open(store).await {
-        Err(missing @ Error::Missing(_)) => {
-            tracing::info!("nothing has been recorded: {missing}");
-            return Ok(());
+pub(super) async fn run(place: &Place<'_>, arguments: Arguments) -> Result<(), Failure> {
+    let filter = arguments.conditions.into();
+    let (mut records, store) = match place {
+        Place::Remote(gateway) => (Listing::remote(gateway, filter), gateway.to_string()),
+        Place::Local(config) => {
+            let store = config.store()?;
+            match Listing::local(&store, filter).await {
+                Err(missing @ Error::Missing(_)) => {
+                    tracing::info!("nothing has been recorded: {missing}");
+                    return Ok(());
+                }
+                records => (records?, store.to_string()),
+            }
         }
-        log => log?,
     };
-    let mut records = log.list(arguments.conditions.into()).await?;
     let (mut table, mut found) = (Table::new(), false);
     while let Some(page) = records.next_page().await? {
         if page.is_empty() {

@@ -10,13 +10,13 @@ mod verify;
 
 pub(crate) use messages::unreadable;
 
-use crate::config_file::ConfigFile;
 use crate::failure::Failure;
+use crate::target::TargetFlags;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     #[command(flatten)]
-    config: ConfigFile,
+    target: TargetFlags,
     #[command(subcommand)]
     command: Command,
 }
@@ -33,11 +33,11 @@ enum Command {
     Prune(prune::Arguments),
 }
 
-pub(crate) async fn run(Arguments { config, command }: Arguments) -> Result<(), Failure> {
+pub(crate) async fn run(Arguments { target, command }: Arguments) -> Result<(), Failure> {
     match command {
-        Command::List(arguments) => list::run(&config.store()?, *arguments).await,
-        Command::Verify(arguments) => verify::run(&config.store()?, arguments).await,
-        Command::Export(arguments) => export::run(&config.store()?, *arguments).await,
-        Command::Prune(arguments) => prune::run(&config, arguments).await,
+        Command::List(arguments) => list::run(&target.place()?, *arguments).await,
+        Command::Verify(arguments) => verify::run(&target.local()?.store()?, arguments).await,
+        Command::Export(arguments) => export::run(&target.local()?.store()?, *arguments).await,
+        Command::Prune(arguments) => prune::run(target.local()?, arguments).await,
     }
 }

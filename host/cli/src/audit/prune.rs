@@ -24,7 +24,7 @@ pub(super) async fn run(config: &ConfigFile, Arguments { before, force }: Argume
     let kept = config.settings()?.retain_days.map(|days| SignedDuration::from_hours(24 * i64::from(days)));
     let before = before.or_else(|| Timestamp::now().checked_sub(kept?).ok());
     let before = before.ok_or_else(|| Failure::input("give --before TIME, or set gateway.retain_days"))?;
-    let request = PruneRequest { before, by: Some(crate::user::name()), force, limit: None };
+    let request = PruneRequest { before, by: Some(crate::user::actor().to_string()), force, limit: None };
     let PruneReport { records, fault } = request.run(&config.store()?).await?;
     writeln!(io::stdout(), "pruned {} from before {before:.0}", count(records as u64, "record"))
         .map_err(Failure::output)?;

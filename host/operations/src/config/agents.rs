@@ -4,7 +4,7 @@ use serde_json::json;
 use toml_edit::{Array, DocumentMut, Item, Key, Table, value};
 use wardpost_model::sha256_hex;
 
-use super::comments;
+use super::document::add_table;
 use super::editor::{AppliedEdit, ConfigEditor, Edit};
 use crate::error::OperationError;
 use crate::keys::new_secret;
@@ -49,18 +49,8 @@ impl ConfigEditor {
             new_agent: Some(id.clone()),
         };
         let add = |document: &mut DocumentMut| {
-            if !document.get("agents").is_some_and(Item::is_inline_table) {
-                comments::put_last(document, &mut table);
-            }
-            let mut none = Table::new();
-            none.set_implicit(true);
-            let agents = document.entry("agents").or_insert(Item::Table(none));
-            let table =
-                if agents.is_inline_table() { value(table.into_inline_table()) } else { Item::Table(table) };
-            match agents.as_table_like_mut().and_then(|agents| agents.insert(&id, table)) {
-                Some(_) => Err(OperationError::Conflict(format!("there is an agent `{id}` already"))),
-                None => Ok(()),
-            }
+            let taken = || OperationError::Conflict(format!("there is an agent `{id}` already"));
+            add_table(document, "agents", &id, table).then_some(()).ok_or_else(taken)
         };
         self.edit(operator, edit, add).await
     }

@@ -8,9 +8,8 @@ use serde_json::{Value, json};
 use tokio::sync::Mutex;
 use toml_edit::DocumentMut;
 use wardpost_control::{EDIT_WARNING, Gateway, RollbackPlan, roll_back_in};
-use wardpost_model::config::Config;
 
-use super::comments::ClosingComments;
+use super::document::edited;
 use super::draft::{Draft, OVERTAKEN, holds};
 use crate::error::{ManualEdit, OperationError};
 use crate::operator::Operator;
@@ -49,12 +48,12 @@ pub(super) struct Edit {
 }
 
 impl Edit {
-    fn by_hand(self, cause: impl Into<String>) -> OperationError {
+    pub(super) fn by_hand(self, cause: impl Into<String>) -> OperationError {
         OperationError::ManualEdit(ManualEdit { cause: cause.into(), lines: self.lines, key: self.key })
     }
 
     /// Records that the change was not made after all. The log has it already, and would otherwise say that it was.
-    async fn record_abandoned(&self, operator: &Operator) {
+    pub(super) async fn record_abandoned(&self, operator: &Operator) {
         let detail = json!({"action": self.action, "detail": self.detail});
         if let Err(cause) = operator.record("change abandoned", detail).await {
             tracing::error!("the audit log does not say that `{}` was abandoned: {cause}", self.action);
@@ -89,13 +88,7 @@ impl ConfigEditor {
         let _guard = self.lock.lock().await;
         let source = self.gateway.generation().config().source.clone();
         let (path, old) = (source.path(), source.text());
-        let mut document: DocumentMut = old.parse().map_err(OperationError::invalid)?;
-        let comments = ClosingComments::take(&mut document);
-        change(&mut document)?;
-        comments.restore(&mut document);
-        let new = document.to_string();
-        let new = if old.contains("\r\n") { new.replace("\r\n", "\n").replace('\n', "\r\n") } else { new };
-        Config::parse(path, &new).map_err(OperationError::invalid)?;
+        let new = edited(path, old, change)?;
 
         // A rollback may be of a plugin's bytes alone, and any change to the file would end it.
         if self.gateway.is_rolled_back().await? {

@@ -29,7 +29,7 @@ pub struct Approval {
 }
 
 /// The state of a request for approval.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ApprovalState {
     /// It waits for a person.
