@@ -63,6 +63,8 @@ async fn approvals_and_exceptions_look_the_same_and_name_the_key() {
         deeds(&project).await,
         ["lead: approvals approve", "lead: approvals deny", "owner: allow", "owner: allow withdraw"]
     );
+    let table = same(&project, &lead, &["audit", "list", "--kind", "admin"]).await;
+    assert!(table.contains("approvals approve, by lead"), "{table}");
     assert!(!owner.state().exists() && !lead.state().exists());
 }
 

@@ -135,23 +135,23 @@ async fn only_the_browser_that_began_finishes_a_sign_in_and_until_then_nothing_i
     let starts = [begin().await, begin().await, begin().await, begin().await];
     let asked = |name| starts[0].query_pairs().find(|(key, _)| key == name).unwrap().1;
     assert_eq!([asked("scope"), asked("code_challenge_method")], ["openid profile email groups", "S256"]);
-    let good = callback(&mut browser, starts[0].clone()).await;
-    let other_state = good.query_pairs().find(|(key, _)| key == "state").unwrap().1 + "0";
 
-    let page = Browser::of("lead").visit(good.as_str()).await;
-    assert_eq!((page.status().as_u16(), page.headers().get("set-cookie")), (400, None));
-    for (url, cause) in [
-        (with(&good, "state", &other_state), "another browser"),
-        (
-            with(&callback(&mut browser, starts[1].clone()).await, "iss", "https://other.invalid"),
-            "another issuer",
-        ),
-        (callback(&mut browser, with(&starts[2], "nonce", "other")).await, "ID token is for another sign-in"),
-        (callback(&mut browser, with(&starts[3], "code_challenge", &"a".repeat(43))).await, "invalid_grant"),
+    for (start, (name, value), is_in_answer, cause) in [
+        (&starts[0], ("state", "other"), true, "another browser"),
+        (&starts[1], ("iss", "https://other.invalid"), true, "another issuer"),
+        (&starts[2], ("nonce", "other"), false, "ID token is for another sign-in"),
+        (&starts[3], ("code_challenge", &"a".repeat(43)), false, "invalid_grant"),
     ] {
+        let url = match is_in_answer {
+            true => with(&callback(&mut browser, start.clone()).await, name, value),
+            false => callback(&mut browser, with(start, name, value)).await,
+        };
         let page = browser.visit(url.as_str()).await.text().await.unwrap();
         assert!(page.contains(cause), "{cause}: {page}");
     }
+    let good = callback(&mut browser, starts[0].clone()).await;
+    let page = Browser::of("lead").visit(good.as_str()).await;
+    assert_eq!((page.status().as_u16(), page.headers().get("set-cookie")), (400, None));
     let store = Store::open(&Location::Folder(project.state()), false).await.unwrap();
     assert!(store.secrets("").await.unwrap().is_empty() && deeds(&project).await.is_empty());
 

@@ -24,7 +24,7 @@ const sentence = (text) => prose(`${text[0].toUpperCase()}${text.slice(1)}.`);
 const rollBack = ({ to, changes, warning }) =>
   ask({
     title: "Roll back",
-    about: ["Every gateway on this configuration returns to the generation of ", moment(to), ", until its files change again. Which agents exist, and their keys, stay as they are now."],
+    about: ["Every gateway on this configuration returns to the generation of ", moment(to), ", until its files change again. Which agents exist, and their keys, stay as they are now. So do named keys, roles and the issuer."],
     fields: [
       warning && notice("warn", html("strong", "Warning. "), sentence(warning)),
       changes.length ? html("ul.concerns", changes.map((change) => html("li", sentence(change)))) : html("p.muted", "The policy is the same in both generations."),

@@ -23,7 +23,9 @@ fn why(event: &Event) -> String {
             format!("generation {generation} is live, by rollback")
         }
         Event::Reload(Reload { generation, .. }) => format!("generation {generation} is live"),
-        Event::Admin(admin) => admin.action.clone(),
+        Event::Admin(admin) => {
+            admin.by.as_ref().map_or(admin.action.clone(), |by| format!("{}, by {by}", admin.action))
+        }
         Event::Plan(plan) => {
             let PlanCounts { served, incidents, hard_stops, shipments, .. } = plan.counts;
             let outcome = match plan.optimal {
