@@ -1,10 +1,10 @@
-//! Calls with 1 KB results over HTTP: beside nginx, on PostgreSQL, and beside other gateways.
+//! Calls with 1 KB results over HTTP: beside nginx, with a token, on PostgreSQL, and beside other gateways.
 
 use std::net::SocketAddr;
 
-use super::peers;
 use super::projects::guarded;
 use super::rounds::{Contender, Rounds};
+use super::{issuer, peers};
 use crate::project::{GUARDS, Project};
 use crate::report::Report;
 use crate::wire::client::Endpoint;
@@ -31,6 +31,25 @@ pub(super) async fn beside_nginx(report: &mut Report, upstream: SocketAddr) {
     let rounds = Rounds::run("HTTP, 1 KB", &contenders).await;
     report.at_least("calls a second, over nginx's", rounds.ratio(0, 1, |it| it.rate), "×", 0.4);
     report.at_most("median latency, over nginx's", rounds.ratio(0, 1, |it| it.median_micros), "×", 2.0);
+    project.run(&["audit", "verify"]).await;
+}
+
+pub(super) async fn with_tokens(report: &mut Report, upstream: SocketAddr) {
+    let (project, (people, token)) = (Project::new(), issuer::start().await);
+    project.configure("wardpost.toml", &(people + &upstream::table(upstream) + GUARDS));
+    let gateway = project.serve().await;
+    let mut person = Contender::wardpost("a person's token", &gateway, "/mcp/up");
+    person.endpoint.key = token.leak();
+    let rounds =
+        Rounds::run("HTTP, 1 KB", &[person, Contender::wardpost("an agent's key", &gateway, "/mcp/up")])
+            .await;
+    report.at_least("calls a second with a token, over a key", rounds.ratio(0, 1, |it| it.rate), "×", 0.9);
+    report.at_most(
+        "median latency with a token, over a key",
+        rounds.ratio(0, 1, |it| it.median_micros),
+        "×",
+        1.1,
+    );
     project.run(&["audit", "verify"]).await;
 }
 

@@ -2,6 +2,7 @@
 
 mod counts;
 mod http;
+mod issuer;
 mod large;
 mod peers;
 mod projects;
@@ -13,13 +14,14 @@ use crate::report::Report;
 use crate::wire::upstream;
 
 /// `scripts/bench` knows which peers each needs.
-pub(crate) const PARTS: [&str; 6] = ["http", "large", "postgres", "peers", "stdio", "start"];
+pub(crate) const PARTS: [&str; 7] = ["http", "tokens", "large", "postgres", "peers", "stdio", "start"];
 
 pub(crate) async fn run(parts: &[&str]) -> Report {
     let (mut report, upstream) = (Report::default(), upstream::serve_http());
     for &part in parts {
         match part {
             "http" => http::beside_nginx(&mut report, upstream).await,
+            "tokens" => http::with_tokens(&mut report, upstream).await,
             "large" => large::measure(&mut report, upstream).await,
             "postgres" => http::on_postgres(&mut report, upstream).await,
             "peers" => http::beside_peers(&mut report, upstream).await,

@@ -39,6 +39,7 @@ mod learn;
 mod listening;
 mod ordinary_commands;
 mod peers;
+mod people;
 mod pinning;
 mod protected;
 mod quotas;

@@ -1,9 +1,11 @@
 // Drives an official TypeScript client.
 //
-// Usage: client.cjs 1|2 URL KEY, or client.cjs 1|2 COMMAND ARGUMENT...
+// Usage: client.cjs 1|2 URL [KEY], or client.cjs 1|2 COMMAND ARGUMENT...
+// With no key the client signs in by its own OAuth support, and prints {"open"} with each URL that a browser is to visit.
 // Prints {"version"} once connected. Then, for each {"method", "params"} line of stdin, prints
 // {"result" or "error", "events"}; the events are the progress and sampling requests that came meanwhile.
 const readline = require("node:readline");
+const { signIn } = require("./sign-in.cjs");
 
 // The test has its own deadline, and a gateway's first start compiles plugins.
 const timeout = 600_000;
@@ -49,10 +51,14 @@ const majorVersions = {
 
 async function main(major, target, ...rest) {
   const { client, Stdio, Http, callTool } = majorVersions[major]();
-  const transport = target.startsWith("http://")
-    ? new Http(new URL(target), { requestInit: { headers: { authorization: `Bearer ${rest[0]}` } } })
-    : new Stdio({ command: target, args: rest, env: process.env });
-  await client.connect(transport, { timeout });
+  const connect = (transport) => client.connect(transport, { timeout });
+  if (!target.startsWith("http://")) {
+    await connect(new Stdio({ command: target, args: rest, env: process.env }));
+  } else if (rest.length > 0) {
+    await connect(new Http(new URL(target), { requestInit: { headers: { authorization: `Bearer ${rest[0]}` } } }));
+  } else {
+    await signIn((authProvider) => new Http(new URL(target), { authProvider }), connect);
+  }
   console.log(JSON.stringify({ version: client.getNegotiatedProtocolVersion?.() }));
 
   const onprogress = ({ progress }) => events.push({ progress });

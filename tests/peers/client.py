@@ -9,6 +9,7 @@ import anyio
 import httpx2
 import mcp_types as types
 from mcp import Client, StdioServerParameters
+from mcp.client.oauth import BrowserAuth
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import MCPError
 
@@ -42,15 +43,22 @@ async def send(client: Client, method: str, params: dict[str, Any]) -> types.Res
     return await methods[method](**params)
 
 
+async def open_url(url: str) -> None:
+    print(json.dumps({"open": url}), flush=True)
+
+
 async def main(target: str, *rest: str) -> None:
-    if target.startswith("http://"):
+    auth = None
+    if target.startswith("http://") and not rest:
+        server, auth = target, BrowserAuth("test-client", open_url=open_url)
+    elif target.startswith("http://"):
         http = httpx2.AsyncClient(
             headers={"Authorization": f"Bearer {rest[0]}"}, timeout=None, trust_env=False
         )
         server = streamable_http_client(target, http_client=http)
     else:
         server = StdioServerParameters(command=target, args=list(rest), env=dict(os.environ))
-    async with Client(server, sampling_callback=sample) as client:
+    async with Client(server, sampling_callback=sample, auth=auth) as client:
         print(json.dumps({"version": client.protocol_version}), flush=True)
         async for line in anyio.wrap_file(sys.stdin):
             try:

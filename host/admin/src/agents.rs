@@ -1,12 +1,12 @@
 //! `/api/agents`: lists, adds and suspends agents, and replaces their keys.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use axum::Json;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
-use wardpost_model::config;
+use wardpost_model::{Person, config};
 use wardpost_operations::{KnownAgents, NewAgent};
 use wardpost_policy::{GrantList, Rights};
 use wardpost_store::Metric;
@@ -22,6 +22,9 @@ use crate::state::{AdminState, State};
 #[derive(Serialize, ToSchema)]
 pub(crate) struct Agent {
     id: String,
+    /// A person's readable name, if they have called in the last month.
+    #[schema(required)]
+    name: Option<String>,
     /// False for one that only the store knows of.
     configured: bool,
     #[schema(required)]
@@ -49,12 +52,14 @@ pub(crate) async fn list(state: State, Parameters(query): Parameters<PeriodQuery
     let (configured, unconfigured) = (&generation.config().agents, config::Agent::default());
     let activity = state.activity.by_name(Metric::Agent, query.period()).await?;
     let suspensions = state.store().suspensions().await?;
+    let names = names_of_people(&state).await?;
     let ids: BTreeSet<_> = configured.keys().chain(activity.keys()).chain(suspensions.keys()).collect();
     let describe = |id: &String| {
         let (agent, aggregate) = (configured.get(id).unwrap_or(&unconfigured), activity.get(id));
         let rights = Rights::of_agent(generation.config(), id);
         Agent {
             id: id.clone(),
+            name: names.get(id).cloned(),
             configured: configured.contains_key(id),
             mission: agent.mission.clone(),
             groups: agent.groups.clone(),
@@ -71,6 +76,14 @@ pub(crate) async fn list(state: State, Parameters(query): Parameters<PeriodQuery
         }
     };
     Ok(Json(ids.into_iter().map(describe).collect()))
+}
+
+/// The latest name of each person, by their id.
+async fn names_of_people(state: &AdminState) -> Result<HashMap<String, String>, ApiError> {
+    let mut seen =
+        Vec::from_iter(state.activity.by_name(Metric::Person, PeriodLength::Month.ending_now()).await?);
+    seen.sort_by_key(|(_, aggregate)| aggregate.last);
+    Ok(seen.iter().filter_map(|(pair, _)| serde_json::from_str(pair).ok()).collect())
 }
 
 /// An agent to add.
@@ -101,15 +114,18 @@ pub(crate) async fn rotate_key(state: State, Path(id): Path<String>) -> ApiResul
 #[derive(Serialize, ToSchema)]
 pub(crate) struct Suspension {
     suspended: bool,
+    /// The `sub`, if the id was taken for a person's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    person: Option<String>,
 }
 
 pub(crate) async fn suspend<const SUSPENDS: bool>(
     state: State,
     Path(id): Path<String>,
 ) -> ApiResult<Suspension> {
-    let agent = known_agents(&state, &id).await?.find(&id)?;
+    let agent = known_agents(&state, &id).await?.find_or_person(&id)?;
     state.operator.set_suspended(&agent, SUSPENDS).await?;
-    Ok(Json(Suspension { suspended: SUSPENDS }))
+    Ok(Json(Suspension { suspended: SUSPENDS, person: Person::sub_in(agent.id()).map(String::from) }))
 }
 
 /// The configured agents and, unless `wanted` is one of them, those that the store has seen in the last month. A request
@@ -122,5 +138,5 @@ pub(crate) async fn known_agents(state: &AdminState, wanted: &str) -> Result<Kno
             state.activity.by_name(Metric::Agent, PeriodLength::Month.ending_now()).await?.into_keys(),
         );
     }
-    Ok(KnownAgents::Only(ids))
+    Ok(KnownAgents::new(ids, state.gateway.generation().config()))
 }

@@ -31,6 +31,10 @@ pub(crate) struct Approval {
     note: Option<String>,
     call_id: Uuid,
     agent: String,
+    /// The person who called, or who handed the work down: their `sub`, `name` and `groups`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Object>)]
+    person: Option<wardpost_model::Person>,
     tool: String,
     #[schema(schema_with = schemas::operation)]
     operation: Operation,
@@ -62,6 +66,7 @@ impl From<wardpost_store::Approval> for Approval {
         let HeldCall {
             call_id,
             agent,
+            person,
             tool,
             operation,
             arguments,
@@ -85,6 +90,7 @@ impl From<wardpost_store::Approval> for Approval {
             note,
             call_id,
             agent,
+            person,
             tool,
             operation,
             arguments,

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use axum::Json;
 use axum::body::Body;
 use axum::extract::State;
-use http::{HeaderMap, StatusCode};
+use http::StatusCode;
+use http::request::Parts;
 use serde::Serialize;
 use serde_json::Value;
 use wardpost_engine::{Refusal, Task, published_keys};
-use wardpost_http_server::{Authenticated, HttpError};
+use wardpost_http_server::{Authenticated, HttpError, Rejection};
 use wardpost_model::{Decision, Payload};
 use wardpost_policy::CallRequest;
 
@@ -34,10 +35,10 @@ struct IssuedHop {
 
 pub(crate) async fn delegate(
     State(api): State<Arc<Api>>,
-    headers: HeaderMap,
+    head: Parts,
     body: Body,
-) -> Result<Json<DelegationResponse>, HttpError> {
-    let (Authenticated { caller, generation }, message, _permits) = api.receive(&headers, body).await?;
+) -> Result<Json<DelegationResponse>, Rejection> {
+    let (Authenticated { caller, generation }, message, _permits) = api.receive(&head, body).await?;
     let malformed = |fault: &str| HttpError(StatusCode::BAD_REQUEST, fault.into());
     let asked = Task::read(message.root()).map_err(malformed)?;
     let arguments = Payload::new(message.root(), generation.config().limits)?;

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use axum::body::Body;
 use axum::extract::State;
 use axum::response::{IntoResponse, Response};
-use http::{HeaderMap, StatusCode};
+use http::StatusCode;
+use http::request::Parts;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use wardpost_http_server::{Authenticated, HttpError, counted};
+use wardpost_http_server::{Authenticated, HttpError, Rejection, counted};
 use wardpost_model::json::{Json, Node};
 use wardpost_model::{Decision, Operation, Payload};
 use wardpost_policy::CallRequest;
@@ -41,16 +42,16 @@ struct EvaluateResponse<'a> {
 
 pub(crate) async fn evaluate(
     State(api): State<Arc<Api>>,
-    headers: HeaderMap,
+    head: Parts,
     body: Body,
-) -> Result<Response, HttpError> {
-    let (Authenticated { caller, generation }, message, permits) = api.receive(&headers, body).await?;
+) -> Result<Response, Rejection> {
+    let (Authenticated { caller, generation }, message, permits) = api.receive(&head, body).await?;
     let limits = generation.config().limits;
     let asked: EvaluateRequest = serde_json::from_str(message.as_str()).map_err(|error| {
         HttpError(StatusCode::BAD_REQUEST, format!("the request is not a question: {error}"))
     })?;
     if asked.tool.is_empty() || message.root().get("tool").is_none() {
-        return Err(HttpError(StatusCode::BAD_REQUEST, "the request names no `tool`".into()));
+        return Err(HttpError(StatusCode::BAD_REQUEST, "the request names no `tool`".into()).into());
     }
     let arguments = message.root().get("arguments").map(|value| Payload::new(value, limits)).transpose()?;
     let (engine, policy) = (api.gateway.engine(), generation.policy());

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use axum::body::Body;
-use http::HeaderMap;
+use http::request::Parts;
 use wardpost_control::Gateway;
-use wardpost_http_server::{Authenticated, HttpError, RequestBody};
+use wardpost_http_server::{Authenticated, Rejection, RequestBody};
 use wardpost_mcp::framing::read_bytes;
 use wardpost_model::json::Json;
 use wardpost_quota::{JudgingPermit, Permit, Quota, Quotas};
@@ -28,10 +28,10 @@ impl Api {
     /// an old policy and a revoked key by sending slowly.
     pub(crate) async fn receive(
         &self,
-        headers: &HeaderMap,
+        request: &Parts,
         body: Body,
-    ) -> Result<(Authenticated, Json, Permits), HttpError> {
-        let first = Authenticated::new(&self.gateway, headers)?;
+    ) -> Result<(Authenticated, Json, Permits), Rejection> {
+        let first = Authenticated::of_request(&self.gateway, request).await?;
         let (limits, quota) = (first.generation.config().limits, first.quota(&self.quotas));
         drop(first);
         let (slot, mut permit) = (quota.admit()?, quota.permit());
@@ -40,7 +40,7 @@ impl Api {
         let message = Json::parse(bytes, limits)?;
         permit.try_attach_to(&message)?;
         Ok((
-            Authenticated::new(&self.gateway, headers)?,
+            Authenticated::of_request(&self.gateway, request).await?,
             message,
             Permits { quota, _slot: slot, _judging: judging },
         ))

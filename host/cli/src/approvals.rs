@@ -97,7 +97,9 @@ fn describe(Approval { id, expires, call, .. }: &Approval, max_bytes: usize) -> 
         let bytes = arguments.len();
         format!("THIS IS ONLY A PART of {bytes} bytes; to read the rest, run `wardpost approvals show {id}`")
     });
-    let mut fields = vec![("for", delegated_by.join(" → ")), ("labels", labels.join(", "))];
+    let person = call.person.as_ref().map(ToString::to_string).unwrap_or_default();
+    let mut fields =
+        vec![("person", person), ("for", delegated_by.join(" → ")), ("labels", labels.join(", "))];
     fields.extend(holds.iter().map(|hold| ("held by", cause(hold))));
     fields.extend([
         ("arguments", short.unwrap_or_else(|| arguments.to_owned())),

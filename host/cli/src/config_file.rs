@@ -57,7 +57,7 @@ impl ConfigFile {
 
     /// The configured agents, or any agent if there is no configuration.
     pub(crate) fn known_agents(&self) -> Result<KnownAgents, Failure> {
-        let configured = |config: Config| KnownAgents::Only(config.agents.into_keys().collect());
+        let configured = |config: Config| KnownAgents::new(config.agents.keys().cloned().collect(), &config);
         Ok(self.load_if_any()?.map_or(KnownAgents::Any, configured))
     }
 

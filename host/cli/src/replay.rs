@@ -106,8 +106,8 @@ pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
     // Configurations share a store by default, so the log may have calls that this one never governed.
     let current = arguments.config.load_if_any()?;
     let is_foreign = |Judged { agent, .. }: &Judged| {
-        current.as_ref().is_some_and(|current| !current.agents.contains_key(agent))
-            && !candidate.config().agents.contains_key(agent)
+        current.as_ref().is_some_and(|current| !current.has_caller(agent))
+            && !candidate.config().has_caller(agent)
     };
     let line = if arguments.json { as_json } else { as_text };
     let tally = replay(candidate.policy(), records, is_foreign, |time, record, change| {

@@ -17,7 +17,7 @@ pub(crate) struct Arguments {
 enum Command {
     /// Clear an agent's labels and run budgets, those of runs that it named included
     Reset {
-        /// The agent's id
+        /// The agent's id, or a person's as person:SUB
         agent: String,
     },
 }
@@ -25,10 +25,10 @@ enum Command {
 pub(crate) async fn run(
     Arguments { config, command: Command::Reset { agent } }: Arguments,
 ) -> Result<(), Failure> {
-    let known = config.known_agents()?.find(&agent)?;
+    let known = config.known_agents()?.find_or_person(&agent)?;
     let said = match config.operator().await?.reset_runs(&known).await? {
         0 => "has no run to end",
         _ => "starts a new run with its next call",
     };
-    writeln!(io::stdout(), "agent {agent:?} {said}").map_err(Failure::output)
+    writeln!(io::stdout(), "agent {:?} {said}", known.id()).map_err(Failure::output)
 }

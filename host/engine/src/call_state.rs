@@ -1,6 +1,6 @@
 //! Loads what the store knows of a caller: its chain, its run, and whether it is suspended.
 
-use wardpost_model::{Grounds, reason};
+use wardpost_model::{Grounds, Principal, reason};
 use wardpost_policy::{CallContext, Policy};
 use wardpost_store::{Error, RunState, Store};
 
@@ -31,7 +31,7 @@ impl CallState {
             return Ok(state);
         }
         let suspended = store.suspensions().await.map_err(unavailable)?;
-        let agents = state.context.delegators.iter().map(String::as_str).chain([caller.principal.id()]);
+        let agents = state.context.delegators.iter().chain([&caller.principal]).map(Principal::id);
         if let Some((agent, _)) = agents.rev().find_map(|agent| suspended.get_key_value(agent)) {
             let message = format!("the operator has suspended agent `{agent}`");
             state.objection = Some(Grounds::of_host(reason::AGENT_SUSPENDED, message));
@@ -51,12 +51,11 @@ impl CallState {
         let (reason, message) = match (&caller.chain_token, &caller.run_name) {
             (None, None) => return Ok(in_run(own_run(store, caller).await?)),
             (Some(token), _) => match Box::pin(token::verify(store, token, agent)).await? {
-                Ok(mut claims) => {
-                    claims.agents.pop();
+                Ok(claims) => {
                     let mut run = store.run_by_id(&claims.run).await?;
                     windows::share_labels(store, &mut run).await?;
                     let mut state = in_run(run);
-                    state.context.delegators = claims.agents;
+                    state.context.delegators = claims.delegators(policy.config());
                     state.context.chain_id = Some(claims.chain_id);
                     return Ok(state);
                 }

@@ -23,13 +23,14 @@ pub(crate) fn allow_rules(
     rules: &[Rule<'_>],
     first: usize,
 ) -> Vec<Value> {
-    let (agent, access) = (&scenario.agent, scenario.target.access());
+    let (agent, access) = (scenario.agent.id(), scenario.target.access());
     let stem = format!("allow-{agent}-{}", access.tool)
         .replace(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_', "-");
     let mut names = [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
     let name = names.find(|name| rules.iter().all(|rule| rule.name() != name));
     let rule = |conditions: Value| {
-        let mut rule = json!({"name": name, "agents": [agent], "tools": [literal_glob(access.tool)]});
+        let mut rule =
+            json!({"name": name, "agents": [literal_glob(agent)], "tools": [literal_glob(access.tool)]});
         if scenario.result.is_some() {
             rule["on"] = json!("result");
         }
@@ -78,7 +79,7 @@ pub(crate) fn skipped_rules<'a>(
     rules.iter().skip(first).filter(|rule| {
         rule.action() != Some("allow")
             && (rule.table["on"] == "result") == scenario.result.is_some()
-            && rule.may_apply(&scenario.agent, &previewed.call.groups, scenario.target.access())
+            && rule.may_apply(scenario.agent.id(), &previewed.call.groups, scenario.target.access())
     })
 }
 

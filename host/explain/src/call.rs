@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use wardpost_engine::Previewed;
 use wardpost_model::json::{Json, JsonError, Kind};
-use wardpost_model::{Judged, Operation, Origin, Payload, ToolName, is_label};
+use wardpost_model::{Judged, Operation, Origin, Payload, Person, Principal, ToolName, is_label};
 use wardpost_policy::describe;
 
 use crate::error::ExplainError;
@@ -16,6 +16,8 @@ use crate::scenario::Scenario;
 pub struct Question {
     /// Who would call.
     pub agent: String,
+    /// The groups of the person who would call, or who handed the work down.
+    pub groups: Vec<String>,
     /// The tool's full name.
     pub tool: ToolName,
     /// The arguments, as JSON.
@@ -35,9 +37,26 @@ pub struct Question {
 impl Explainer {
     /// What the call would get now.
     pub async fn explain_call(&self, question: Question) -> Result<Explanation, ExplainError> {
-        let Question { agent, tool, arguments, result, operation, labels, delegated_by, working_folder } =
-            question;
-        delegated_by.iter().chain([&agent]).try_for_each(|agent| self.check_agent(agent))?;
+        let Question {
+            agent,
+            groups,
+            tool,
+            arguments,
+            result,
+            operation,
+            labels,
+            delegated_by,
+            working_folder,
+        } = question;
+        let mut notes = self.notes.clone();
+        let first = self.principal(delegated_by.first().unwrap_or(&agent), groups, &mut notes).await?;
+        for worker in delegated_by.iter().chain([&agent]).skip(1) {
+            if Person::sub_in(worker).is_some() {
+                return Err(ExplainError::Invalid("a person can only be the first of a chain".into()));
+            }
+            self.check_agent(worker)?;
+        }
+        let member = |id: &String| Principal::in_chain(id, first.person());
         if let Some(label) = labels.iter().find(|label| !is_label(label)) {
             return Err(ExplainError::Invalid(format!(
                 "`{label}` is no label, which has 1 to 64 letters, digits or `_-.:`"
@@ -59,21 +78,20 @@ impl Explainer {
         };
         let result = result.map(read_result).transpose().map_err(unreadable("--result"))?;
 
-        let mut notes = self.notes.clone();
         let resolved = self.resolve(&agent, &tool, operation, &mut notes).await?;
         let folder = working_folder.as_deref();
         let target = resolved.target.called_from(folder).map_err(ExplainError::Invalid)?;
         // Delegated work belongs to the run of the agent that it started with.
-        let mut run = self.current_run(delegated_by.first().unwrap_or(&agent), None).await?;
+        let mut run = self.current_run(first.id(), None).await?;
         run.labels.extend(labels);
         run.labels.sort_unstable();
         run.labels.dedup();
         let scenario = Scenario {
-            delegators: delegated_by,
+            delegators: delegated_by.iter().map(member).collect(),
             run,
             broken_pin: resolved.broken_pin,
             result,
-            ..self.scenario(&agent, target, arguments)
+            ..self.scenario(&member(&agent), target, arguments)
         };
         if let Some(target) = resolved.if_read_only.and_then(|target| target.called_from(folder).ok()) {
             let other = self.judge(&Scenario { target, ..scenario.clone() }).await?.decision;
@@ -98,10 +116,10 @@ impl Explainer {
 fn as_record(scenario: &Scenario, previewed: &Previewed) -> Judged {
     let call = &previewed.call;
     Judged {
-        person: call.principal.person().cloned(),
+        person: call.originator.person().cloned(),
         decision: previewed.decision.clone(),
         call_id: call.id,
-        agent: scenario.agent.clone(),
+        agent: scenario.agent.to_string(),
         tool: call.tool.to_string(),
         operation: call.operation,
         operation_from: call.operation_from,
@@ -115,7 +133,7 @@ fn as_record(scenario: &Scenario, previewed: &Previewed) -> Judged {
         labels: call.run.labels.clone(),
         labels_added: previewed.labels_added.clone(),
         chain_id: call.chain_id.clone(),
-        delegated_by: scenario.delegators.clone(),
+        delegated_by: scenario.delegators.iter().map(Principal::to_string).collect(),
         findings: previewed.findings.clone(),
         findings_omitted: None,
         allowable: None,

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 use wardpost_engine::{Objection, Previewed};
 use wardpost_model::config::PluginSource;
-use wardpost_model::{Outcome, Remedy, abridged, reason};
+use wardpost_model::{Outcome, Principal, Remedy, abridged, reason};
 use wardpost_policy::{APPROVAL_ID, GrantList, Holder, Policy, Rights, WrittenGrant};
 
 use crate::allow_rule::{allow_rules, skipped_rules};
@@ -40,6 +40,12 @@ pub(crate) struct Proposer<'a> {
 
 fn advice(summary: impl Into<String>, command: Option<String>) -> Change {
     Change { summary: summary.into(), command, ..Change::default() }
+}
+
+/// `text` as one argument of a command.
+fn shell_word(text: &str) -> String {
+    let is_plain = text.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-./:".contains(letter));
+    if is_plain { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
 /// A person's exception for the decision `id`, or else for one that is yet to be made.
@@ -110,7 +116,7 @@ impl Proposer<'_> {
     fn for_host(&self, reason: &str) -> Option<Proposal> {
         let Scenario { agent, target, .. } = self.scenario;
         let (config, tool) = (self.policy().config(), target.tool());
-        let rights = Rights::of_agent(config, agent);
+        let rights = Rights::of(config, agent);
         Some(match reason {
             reason::AGENT_SUSPENDED => {
                 let agents = self.previewed.suspended.join("` and `");
@@ -130,7 +136,7 @@ impl Proposer<'_> {
             reason::NOT_GRANTED if target.objection().is_some() => return None,
             reason::NOT_GRANTED => match rights.exclusions(target.access()).next() {
                 Some(exclusion) => self.narrow(exclusion),
-                None if !rights.can_call(target.access()) => self.grant(agent, GrantList::MayCall),
+                None if !rights.can_call(target.access()) => self.grant(agent, GrantList::MayCall)?,
                 None => {
                     let plugin = json!({"name": "delegation-rules", "source": "builtin:delegation-rules"});
                     let toml = format!("[[plugins]]\n{}", lines(plugin.as_object()?));
@@ -139,11 +145,7 @@ impl Proposer<'_> {
                 }
             },
             reason::TOOL_CHANGED => {
-                let is_plain =
-                    tool.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-./".contains(letter));
-                let word =
-                    if is_plain { tool.to_string() } else { format!("'{}'", tool.replace('\'', r"'\''")) };
-                let command = Some(format!("wardpost tools accept {word}"));
+                let command = Some(format!("wardpost tools accept {}", shell_word(tool)));
                 (
                     advice("Review the tool's new definition, once a gateway has seen it.", command),
                     Effect::AcceptTool,
@@ -159,15 +161,21 @@ impl Proposer<'_> {
         })
     }
 
-    /// Grants `agent` this one tool and operation in its own `list`, since a group would give it more.
-    fn grant(&self, agent: &str, list: GrantList) -> Proposal {
+    /// Grants `agent` this one tool and operation in its own `list`, since a group would give it more. A person has no
+    /// list of their own, so it goes into their first group's.
+    fn grant(&self, agent: &Principal, list: GrantList) -> Option<Proposal> {
         let target = &self.scenario.target;
         let grant = format!("{}:{}", literal_glob(target.tool()), target.operation().as_str());
-        let own = Holder::Agent(agent)
-            .grants(self.policy().config(), list)
-            .map(|written| written.grant.to_string());
-        let summary = format!("Grant `{agent}` this one tool. In its table, set:");
-        self.set(summary, &format!("/agents/{agent}/{}", list.key()), own.chain([grant]).collect())
+        let (holder, table, whom) = match agent.person() {
+            None => (Holder::Agent(agent.id()), format!("/agents/{agent}"), format!("`{agent}`")),
+            Some(person) => {
+                let name = person.groups.first()?;
+                (Holder::Group(name), format!("/groups/{name}"), format!("all members of group `{name}`"))
+            }
+        };
+        let own = holder.grants(self.policy().config(), list).map(|written| written.grant.to_string());
+        let summary = format!("Grant {whom} this one tool. In its table, set:");
+        Some(self.set(summary, &format!("{table}/{}", list.key()), own.chain([grant]).collect()))
     }
 
     /// A glob cannot leave one name out, so for one with wildcards there is nothing to paste that frees only this tool.
@@ -195,7 +203,7 @@ impl Proposer<'_> {
 
     fn reset_run(&self) -> Option<Proposal> {
         let Scenario { agent, delegators, run, .. } = self.scenario;
-        let command = format!("wardpost run reset {}", delegators.first().unwrap_or(agent));
+        let command = format!("wardpost run reset {}", shell_word(delegators.first().unwrap_or(agent).id()));
         let change = advice(
             "Start a new run, which has no labels and has spent none of a run's budgets.",
             Some(command),
@@ -231,11 +239,12 @@ impl Proposer<'_> {
     /// For the first agent of the chain that may neither make this call nor have it made.
     fn delegators_right(&self) -> Option<Proposal> {
         self.previewed.decision.reason.as_deref().filter(|reason| *reason == "privilege_escalation")?;
-        let lacking = self.previewed.call.chain.iter().find(|hop| !hop.can_call && !hop.can_delegate)?;
-        let rights = Rights::of_agent(self.policy().config(), &lacking.agent);
+        let place = self.previewed.call.chain.iter().position(|hop| !hop.can_call && !hop.can_delegate)?;
+        let lacking = self.scenario.delegators.get(place)?;
+        let rights = self.policy().rights(lacking);
         Some(match rights.exclusions(self.scenario.target.access()).next() {
             Some(exclusion) => self.narrow(exclusion),
-            None => self.grant(&lacking.agent, GrantList::MayDelegate),
+            None => self.grant(lacking, GrantList::MayDelegate)?,
         })
     }
 
@@ -316,7 +325,7 @@ impl Proposer<'_> {
         let own = self.previewed.objections.iter().filter(|it| it.plugin == plugin);
         let rules: Vec<_> = own.filter_map(|it| it.rule.as_deref()).collect();
         let Scenario { agent, target, .. } = self.scenario;
-        let exception = json!({"agents": [agent], "tools": [literal_glob(target.tool())], "rules": rules});
+        let exception = json!({"agents": [literal_glob(agent.id())], "tools": [literal_glob(target.tool())], "rules": rules});
         let toml = format!("[[plugins.settings.exception]]\n{}", lines(exception.as_object()?));
         let summary = format!(
             "Let any such finding through to this tool. After the other settings of plugin `{plugin}`:"

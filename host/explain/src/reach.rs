@@ -84,23 +84,26 @@ pub struct StoppingRule {
 }
 
 impl Explainer {
-    /// What `agent` can reach. This lists the tools of each upstream that its grants could cover.
-    pub async fn reach(&self, agent: &str) -> Result<Reach, ExplainError> {
-        self.check_agent(agent)?;
-        let config = self.config();
-        let rights = Rights::of_agent(config, agent);
+    /// What `agent` can reach, which may be a person in `groups`. This lists the tools of each upstream that its grants
+    /// could cover.
+    pub async fn reach(&self, agent: &str, groups: Vec<String>) -> Result<Reach, ExplainError> {
+        let (config, mut notes) = (self.config(), self.notes.clone());
+        let principal = &self.principal(agent, groups, &mut notes).await?;
+        let rights = Rights::of(config, principal);
         let entries = |list| rights.grants(list).map(|written| GrantEntry::new(config, written)).collect();
-        let chains = self.chains_from(agent).await?;
+        let chains = self.chains_from(principal).await?;
         let lists =
             [GrantList::MayCall].into_iter().chain((!chains.is_empty()).then_some(GrantList::MayDelegate));
         let grants: Vec<_> = lists.flat_map(|list| rights.grants(list)).collect();
         let is_covered = |name: &&String| {
             grants.iter().any(|it| ToolName::glob_may_match_upstream(it.grant.glob.as_str(), name))
         };
-        let upstreams =
-            config.upstreams.keys().filter(is_covered).map(|name| self.reach_upstream(agent, name, &chains));
+        let upstreams = config
+            .upstreams
+            .keys()
+            .filter(is_covered)
+            .map(|name| self.reach_upstream(principal, name, &chains));
 
-        let mut notes = self.notes.clone();
         if let Some(store) = &self.preview.store
             && store.suspensions().await?.contains_key(agent)
         {
@@ -118,25 +121,24 @@ impl Explainer {
             may_delegate: entries(GrantList::MayDelegate),
             may_not_call: entries(GrantList::MayNotCall),
             labels: self.current_run(agent, None).await?.labels,
-            delegates: chains.iter().filter_map(|chain| chain.last().cloned()).collect(),
+            delegates: chains.iter().filter_map(|chain| chain.last().map(Principal::to_string)).collect(),
             upstreams: try_join_all(upstreams).await?,
             notes,
         })
     }
 
     /// The shortest chain from `agent` to each other agent that the plugins let a task get to.
-    async fn chains_from(&self, agent: &str) -> Result<Vec<Vec<String>>, ExplainError> {
-        let (policy, mut chains, mut next) = (self.generation.policy(), vec![vec![agent.to_owned()]], 0);
+    async fn chains_from(&self, agent: &Principal) -> Result<Vec<Vec<Principal>>, ExplainError> {
+        let (policy, mut chains, mut next) = (self.generation.policy(), vec![vec![agent.clone()]], 0);
         while let Some(chain) = chains.get(next).cloned() {
             next += 1;
             let Some((caller, delegators)) = chain.split_last() else { continue };
-            for delegate in
-                self.config().agents.keys().filter(|_| policy.offers_delegation(&Principal::agent(caller)))
-            {
+            for id in self.config().agents.keys().filter(|_| policy.offers_delegation(caller)) {
+                let delegate = &Principal::agent(id);
                 if chains.iter().any(|known| known.last() == Some(delegate)) {
                     continue;
                 }
-                let task = Json::from_value(&json!({"agent": delegate, "task": "a task"}));
+                let task = Json::from_value(&json!({"agent": id, "task": "a task"}));
                 let mut hop = Scenario {
                     delegators: delegators.to_vec(),
                     ..self.scenario(caller, policy.delegation_target(), task)
@@ -152,11 +154,11 @@ impl Explainer {
 
     async fn reach_upstream(
         &self,
-        agent: &str,
+        agent: &Principal,
         name: &str,
-        chains: &[Vec<String>],
+        chains: &[Vec<Principal>],
     ) -> Result<ReachableUpstream, ExplainError> {
-        let (listed, error) = match self.generation.list_tools(name, agent).await {
+        let (listed, error) = match self.generation.list_tools(name, agent.id()).await {
             Ok(listed) => (listed.into_iter().map(|(tool, it)| (tool, it.read_only)).collect(), None),
             Err(cause) => (self.known_tools(name).await?, Some(cause)),
         };
@@ -182,11 +184,16 @@ impl Explainer {
         Ok(named.map(|tool| (tool.to_owned(), false)).chain(pinned).collect())
     }
 
-    fn reach_tool(&self, agent: &str, access: Access<'_>, chains: &[Vec<String>]) -> Option<ReachableTool> {
+    fn reach_tool(
+        &self,
+        agent: &Principal,
+        access: Access<'_>,
+        chains: &[Vec<Principal>],
+    ) -> Option<ReachableTool> {
         let config = self.config();
-        let rights = Rights::of_agent(config, agent);
-        let may_pass_on = |id: &String| {
-            let rights = Rights::of_agent(config, id);
+        let rights = Rights::of(config, agent);
+        let may_pass_on = |id: &Principal| {
+            let rights = Rights::of(config, id);
             rights.can_call(access) || rights.can_delegate(access)
         };
         let (list, through) = if rights.can_call(access) {
@@ -195,27 +202,27 @@ impl Explainer {
             let workers =
                 chains.iter().filter(|chain| chain.iter().all(may_pass_on)).filter_map(|chain| chain.last());
             let able: Vec<_> =
-                workers.filter(|id| Rights::of_agent(config, id).can_call(access)).cloned().collect();
+                workers.filter(|id| Rights::of(config, id).can_call(access)).cloned().collect();
             (GrantList::MayDelegate, Some(able).filter(|able| !able.is_empty())?)
         };
         Some(ReachableTool {
             tool: access.tool.to_owned(),
             operation: access.operation,
             grant: GrantEntry::new(config, rights.covering(list, access)?),
-            rules: self.stopping_rules(through.first().map_or(agent, String::as_str), access),
-            through,
+            rules: self.stopping_rules(through.first().unwrap_or(agent), access),
+            through: through.iter().map(Principal::to_string).collect(),
         })
     }
 
-    fn stopping_rules(&self, agent: &str, access: Access<'_>) -> Vec<StoppingRule> {
-        let groups: Vec<String> = Rights::of_agent(self.config(), agent).groups().map(String::from).collect();
+    fn stopping_rules(&self, agent: &Principal, access: Access<'_>) -> Vec<StoppingRule> {
+        let groups: Vec<String> = Rights::of(self.config(), agent).groups().map(String::from).collect();
         let mut found = Vec::new();
         for (index, (entry, plugin)) in self.generation.policy().plugins().enumerate() {
             let counts = entry.mode == Mode::Enforce && entry.applies_to(access.tool);
             // Set once a rule may have let the call past those below it, and once one surely has.
             let (mut may_have_ended, mut has_ended) = (false, false);
             for rule in
-                declared(entry, plugin).filter(|rule| counts && rule.may_apply(agent, &groups, access))
+                declared(entry, plugin).filter(|rule| counts && rule.may_apply(agent.id(), &groups, access))
             {
                 let is_for_calls = rule.table["on"] != "result";
                 let (action, is_certain) = (rule.action(), rule.conditions().next().is_none());

@@ -47,7 +47,7 @@ impl Explainer {
         if allowable.is_some() && explanation.decision.verdict != Outcome::Allow {
             let obstacles = vec![Obstacle::of(policy, &explanation.decision)];
             explanation.steps = vec![Step { obstacles, changes: vec![exception_change(allowable)] }];
-        } else if explanation.origin == Origin::Arguments && self.check_agent(&scenario.agent).is_ok() {
+        } else if explanation.origin == Origin::Arguments && self.check_agent(scenario.agent.id()).is_ok() {
             // These obstacles do not depend on the arguments.
             let previewed = self.judge(&scenario).await?;
             self.find_changes(scenario, previewed, None, &mut explanation).await?;
@@ -110,12 +110,13 @@ impl Explainer {
         {
             run = store.run_by_id(&record.run).await.map_or(run, |state| state.run);
         }
+        let (caller, delegators) = policy.recorded_chain(record);
         Ok(Scenario {
-            delegators: record.delegated_by.clone(),
+            delegators,
             chain_id: record.chain_id.clone().filter(|_| !record.delegated_by.is_empty()),
             run,
             broken_pin,
-            ..self.scenario(&record.agent, target, arguments)
+            ..self.scenario(&caller, target, arguments)
         })
     }
 }

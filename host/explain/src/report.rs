@@ -5,10 +5,10 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use wardpost_model::config::{Config, Mode};
 use wardpost_model::{
-    Alteration, Decision, FindingRecord, Judged, Operation, OperationSource, Origin, Outcome, PluginAnswer,
-    PluginTrace, reason,
+    Alteration, Decision, FindingRecord, Judged, Operation, OperationSource, Origin, Outcome, Person,
+    PluginAnswer, PluginTrace, reason,
 };
-use wardpost_policy::{Access, GrantList, Holder, Policy, Rights, WrittenGrant};
+use wardpost_policy::{Access, GrantList, Holder, Policy, WrittenGrant};
 use wardpost_runtime::Interface;
 
 use crate::rules::locate;
@@ -23,6 +23,9 @@ pub struct Explanation {
     pub recorded: Option<Timestamp>,
     /// Who calls.
     pub agent: String,
+    /// The person who calls, or who handed the work down.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub person: Option<Person>,
     /// The agents that handed the work down, first to last.
     pub delegated_by: Vec<String>,
     /// What is called.
@@ -167,8 +170,8 @@ impl Explanation {
         let (config, policy_changed) = (policy.config(), record.generation_sha256 != policy.sha256());
         let access =
             Access { tool: &record.tool, operation: record.operation, operation_from: record.operation_from };
-        let (rights, entry) =
-            (Rights::of_agent(config, &record.agent), |written| GrantEntry::new(config, written));
+        let (caller, _) = policy.recorded_chain(&record);
+        let (rights, entry) = (policy.rights(&caller), |written| GrantEntry::new(config, written));
         let (plugin, deciding_rule) = decider(&record);
         Self {
             recorded: None,
@@ -179,6 +182,7 @@ impl Explanation {
             deciding_rule: deciding_rule.map(String::from),
             decision: record.decision,
             agent: record.agent,
+            person: record.person,
             delegated_by: record.delegated_by,
             tool: record.tool,
             operation: record.operation,

@@ -17,8 +17,8 @@ use crate::explainer::Explainer;
 #[derive(Clone)]
 pub(crate) struct Scenario {
     pub(crate) generation: Arc<Generation>,
-    pub(crate) agent: String,
-    pub(crate) delegators: Vec<String>,
+    pub(crate) agent: Principal,
+    pub(crate) delegators: Vec<Principal>,
     pub(crate) chain_id: Option<String>,
     pub(crate) run: Run,
     pub(crate) target: Target,
@@ -31,10 +31,10 @@ pub(crate) struct Scenario {
 
 impl Explainer {
     /// A call that `agent` makes for itself, in a new run.
-    pub(crate) fn scenario(&self, agent: &str, target: Target, arguments: Json) -> Scenario {
+    pub(crate) fn scenario(&self, agent: &Principal, target: Target, arguments: Json) -> Scenario {
         Scenario {
             generation: Arc::clone(&self.generation),
-            agent: agent.to_owned(),
+            agent: agent.clone(),
             delegators: Vec::new(),
             chain_id: None,
             run: Run::default(),
@@ -49,7 +49,7 @@ impl Explainer {
     pub(crate) async fn judge(&self, scenario: &Scenario) -> Result<Previewed, ExplainError> {
         let Scenario {
             generation,
-            agent,
+            agent: principal,
             delegators,
             chain_id,
             mut run,
@@ -63,7 +63,6 @@ impl Explainer {
             ExplainError::Invalid(format!("a gateway would refuse the arguments: {error}"))
         })?;
         // A gateway does not look at the pin of a tool that is not granted.
-        let principal = Principal::agent(&agent);
         if let Some(grounds) = broken_pin.filter(|_| generation.policy().grants(&principal, &target)) {
             target = target.refused(grounds);
         }

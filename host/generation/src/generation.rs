@@ -7,7 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use wardpost_feeds::{FeedCache, Subscription};
 use wardpost_http_client::Endpoint;
-use wardpost_identity::Issuer;
+use wardpost_identity::{AccessTokens, Issuer};
 use wardpost_mcp::{Catalog, Upstream};
 use wardpost_model::config::Config;
 use wardpost_policy::Policy;
@@ -25,7 +25,7 @@ use crate::webhook::Webhook;
 pub struct Generation {
     pub(crate) policy: Policy,
     pub(crate) authenticator: Authenticator,
-    pub(crate) issuer: Option<Arc<Issuer>>,
+    pub(crate) access_tokens: Option<AccessTokens>,
     pub(crate) upstreams: Upstreams,
     /// The `task_url` of each agent that has one.
     pub(crate) workers: BTreeMap<String, Endpoint>,
@@ -64,7 +64,12 @@ impl Generation {
 
     /// Where people sign in, if they do.
     pub fn issuer(&self) -> Option<&Arc<Issuer>> {
-        self.issuer.as_ref()
+        self.access_tokens().map(AccessTokens::issuer)
+    }
+
+    /// What says whose an access token is, if people sign in.
+    pub fn access_tokens(&self) -> Option<&AccessTokens> {
+        self.access_tokens.as_ref()
     }
 
     /// The upstream of this name, if this process reaches it.

@@ -80,7 +80,9 @@ impl Keyring {
         let old = Self::of(config).agents;
         let is_removed = |id: &str| old.contains_key(id) && !self.agents.contains_key(id);
         cases.retain_mut(|case| {
-            case.agent = case.agent.take().or_else(|| old.keys().next().cloned());
+            if case.groups.is_none() || !case.delegated_by.is_empty() {
+                case.agent = case.agent.take().or_else(|| old.keys().next().cloned());
+            }
             let hop = case.arguments.as_ref().filter(|_| case.tool == DELEGATE_TO);
             let delegate = hop.and_then(|arguments| arguments.get("agent")?.as_str());
             !case.agent.iter().chain(&case.delegated_by).map(String::as_str).chain(delegate).any(is_removed)

@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 use tokio::sync::watch;
 use toml::Table;
 use wardpost_feeds::{FeedCache, FeedUpdate, Subscription, subscribe};
+use wardpost_identity::AccessTokens;
 use wardpost_model::config::{Cases, Config, FIRST_KEY_FILE, PluginSource};
 use wardpost_model::credentials::Vault;
 use wardpost_model::{HashedFile, sha256_hex};
@@ -167,7 +168,7 @@ impl Loader {
         Ok(Generation {
             policy,
             authenticator,
-            issuer,
+            access_tokens: issuer.map(AccessTokens::new),
             upstreams,
             workers,
             webhook,

@@ -10,7 +10,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::task::TaskTracker;
 use wardpost_http_client::Endpoint;
 use wardpost_model::config::Config;
-use wardpost_model::cut;
+use wardpost_model::{Person, cut};
 use wardpost_store::{Approval, HeldCall, Store};
 
 /// Chat services answer within a second or two. With the limit on pending requests, this bounds the posts in flight.
@@ -76,15 +76,32 @@ async fn post(endpoint: &Endpoint, body: String) -> Result<(), String> {
 }
 
 /// It has no arguments: they may be the very data that the hold keeps from leaving.
-fn announcement(Approval { id, expires, call: HeldCall { agent, tool, holds, .. }, .. }: &Approval) -> Value {
+fn announcement(Approval { id, expires, call, .. }: &Approval) -> Value {
+    let HeldCall { agent, person, tool, holds, .. } = call;
+    let caller = match person {
+        None => inert(agent),
+        Some(person) if person.id() == *agent => inert_person(person),
+        Some(person) => format!("{} for {}", inert(agent), inert_person(person)),
+    };
     let text = format!(
         "Wardpost is holding a call of {} by {} as request {id}. To see it and decide, run `wardpost approvals list`.",
         inert(tool),
-        inert(agent)
+        caller
     );
     let holds: Vec<Value> =
         holds.iter().map(|hold| json!({ "plugin": hold.plugin, "rule": hold.rule })).collect();
-    json!({ "text": text, "id": id, "agent": agent, "tool": tool, "holds": holds, "expires": expires })
+    let mut body =
+        json!({ "text": text, "id": id, "agent": agent, "tool": tool, "holds": holds, "expires": expires });
+    if let Some(Person { sub, name, .. }) = person {
+        body["person"] = json!({ "sub": sub, "name": name });
+    }
+    body
+}
+
+/// A person may choose their name, so it is kept [inert] too.
+fn inert_person(Person { sub, name, .. }: &Person) -> String {
+    let name = name.replace(|letter: char| !letter.is_alphanumeric() && !" _-.".contains(letter), "?");
+    format!("`{name}` (person {})", inert(sub))
 }
 
 /// An agent chooses the tool's name, which must not become a link, a mention or markup in anyone's chat.

@@ -1,18 +1,23 @@
-//! Authenticates requests by their bearer keys.
+//! Authenticates requests by their bearer keys and access tokens.
 
 use std::sync::Arc;
 
+use http::request::Parts;
 use http::{HeaderMap, StatusCode, header};
 use wardpost_control::Gateway;
 use wardpost_engine::Caller;
 use wardpost_generation::Generation;
+use wardpost_identity::{AccessTokens, TokenError};
+use wardpost_model::Principal;
 use wardpost_quota::{Quota, Quotas};
 
-use crate::error::HttpError;
+use crate::error::{HttpError, Rejection};
+use crate::resource::challenge;
+use crate::unauthenticated::Admission;
 
-/// The agent whose key a request carries, and the generation that says so.
+/// The agent whose key a request carries or the person whose token it does, and the generation that says so.
 pub struct Authenticated {
-    /// The agent, with the chain token and the run name in its headers.
+    /// The agent or person, with the chain token and the run name in its headers.
     pub caller: Caller,
     /// The generation that knows its key, and is to judge the request.
     pub generation: Arc<Generation>,
@@ -39,15 +44,55 @@ pub fn unauthorized(whose: &str) -> HttpError {
     )
 }
 
+/// Whom `bearer` names under `generation`.
+async fn identify(generation: &Generation, bearer: Option<&str>) -> Result<Principal, HttpError> {
+    let (config, tokens) = (generation.config(), generation.access_tokens());
+    let token = bearer.filter(|bearer| tokens.is_some() && AccessTokens::is_jwt(bearer)).map(str::trim);
+    let person = token.and_then(|token| tokens?.remembered(token));
+    if let Some(principal) = person.or_else(|| generation.authenticator().agent(bearer?).cloned()) {
+        return Ok(principal);
+    }
+    let (Some(auth), Some(tokens)) = (&config.auth, tokens) else { return Err(unauthorized("agent")) };
+    let Some(token) = token else {
+        let advice = "sign in at the issuer and send its JWT access token, or an agent's key, as `Authorization: Bearer`";
+        return Err(HttpError(
+            StatusCode::UNAUTHORIZED,
+            format!("the key or token is missing or wrong; {advice}"),
+        ));
+    };
+    // Boxed, so that the future of a request with a key or a known token stays small.
+    Box::pin(tokens.verify(token, auth, config)).await.map_err(|error| match error {
+        TokenError::Invalid(_) => HttpError(StatusCode::UNAUTHORIZED, error.to_string()),
+        // A 401 would make the client throw away a token that may be good.
+        TokenError::Issuer(_) => HttpError(
+            StatusCode::SERVICE_UNAVAILABLE,
+            format!("the token cannot be checked, because {error}"),
+        ),
+    })
+}
+
 impl Authenticated {
-    /// Looks the request's key up in the current generation.
-    pub fn new(gateway: &Gateway, headers: &HeaderMap) -> Result<Self, HttpError> {
+    /// Authenticates a request that has just arrived, and lifts the limits on its connection.
+    pub async fn of_request(gateway: &Gateway, request: &Parts) -> Result<Self, Rejection> {
+        let Parts { headers, uri, extensions, .. } = request;
+        let sender = Self::new(gateway, headers).await.map_err(|error| {
+            let challenge = (error.0 == StatusCode::UNAUTHORIZED).then(|| {
+                challenge(gateway.generation().config(), uri.path(), headers, bearer(headers).is_some())
+            });
+            Rejection { error, challenge: challenge.flatten() }
+        })?;
+        extensions.get::<Arc<Admission>>().inspect(|admission| admission.authenticate());
+        Ok(sender)
+    }
+
+    /// Looks the key or token in `headers` up in the current generation.
+    pub async fn new(gateway: &Gateway, headers: &HeaderMap) -> Result<Self, HttpError> {
         let generation = gateway.generation();
-        let principal = bearer(headers).and_then(|key| generation.authenticator().agent(key));
+        let principal = identify(&generation, bearer(headers)).await?;
         let text =
             |name| headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()).trim().to_owned());
         let caller = Caller {
-            principal: principal.ok_or_else(|| unauthorized("agent"))?.clone(),
+            principal,
             chain_token: text("wardpost-chain"),
             run_name: text("wardpost-run"),
             window: None,

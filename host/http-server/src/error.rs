@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::response::{IntoResponse, Response};
 use http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
-use http::{HeaderName, StatusCode};
+use http::{HeaderName, HeaderValue, StatusCode};
 use serde_json::json;
 use wardpost_model::json::JsonError;
 use wardpost_quota::Overloaded;
@@ -25,6 +25,25 @@ impl HttpError {
 impl IntoResponse for HttpError {
     fn into_response(self) -> Response {
         (self.0, self.advice(), Json(json!({ "error": self.1 }))).into_response()
+    }
+}
+
+/// An error of an agents' route, which may say where to sign in.
+pub struct Rejection {
+    pub(crate) error: HttpError,
+    /// Its `WWW-Authenticate`.
+    pub(crate) challenge: Option<HeaderValue>,
+}
+
+impl<E: Into<HttpError>> From<E> for Rejection {
+    fn from(error: E) -> Self {
+        Self { error: error.into(), challenge: None }
+    }
+}
+
+impl IntoResponse for Rejection {
+    fn into_response(self) -> Response {
+        (self.challenge.map(|challenge| [(WWW_AUTHENTICATE, challenge)]), self.error).into_response()
     }
 }
 

@@ -24,11 +24,17 @@ pub fn refuse_foreign(
     let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
 
     let host = text(header::HOST).unwrap_or_default();
-    if !host.parse().is_ok_and(|host| is_own_host(&host, address, &settings.allowed_hosts)) {
+    let is_public =
+        |origin: &str| settings.public_url.as_ref().is_some_and(|url| url.eq_ignore_ascii_case(origin));
+    let public_host = settings.public_url.as_ref().and_then(|url| Some(url.split_once("://")?.1));
+    if !host.parse().is_ok_and(|host| is_own_host(&host, address, &settings.allowed_hosts))
+        && !public_host.is_some_and(|public| public.eq_ignore_ascii_case(host))
+    {
         return Err(foreign("Host", "allowed_hosts"));
     }
     if let Some(origin) = text(header::ORIGIN) {
-        let same = origin.split_once("://").is_some_and(|(_, from)| from.eq_ignore_ascii_case(host));
+        let same = origin.split_once("://").is_some_and(|(_, from)| from.eq_ignore_ascii_case(host))
+            || is_public(origin);
         if !same && !settings.allowed_origins.iter().any(|allowed| allowed.eq_ignore_ascii_case(origin)) {
             return Err(foreign("Origin", "allowed_origins"));
         }

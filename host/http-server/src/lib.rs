@@ -5,15 +5,19 @@
 mod access;
 mod bodies;
 mod connections;
+mod cors;
 mod error;
 mod host_check;
+mod resource;
 mod tls;
 mod unauthenticated;
 
 pub use access::{Authenticated, bearer, unauthorized};
 pub use bodies::{RequestBody, counted};
 pub use connections::{Routes, accept};
-pub use error::HttpError;
+pub use cors::AllowedOrigin;
+pub use error::{HttpError, Rejection};
 pub use host_check::refuse_foreign;
+pub use resource::{RESOURCE_METADATA, resource_metadata};
 pub use tls::Tls;
 pub use unauthenticated::mark_authenticated;

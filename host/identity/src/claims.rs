@@ -4,12 +4,10 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 use wardpost_model::config::{Auth, Group};
-use wardpost_model::{Person, abridged, printable};
+use wardpost_model::{Person, abridged};
 
 use crate::error::TokenError;
 
-/// OpenID Connect's own limit.
-const SUB_BYTES: usize = 255;
 const NAME_CHARACTERS: usize = 128;
 
 /// Where issuers put something readable, most telling first.
@@ -22,8 +20,7 @@ pub struct Claims(Map<String, Value>);
 impl Claims {
     pub(crate) fn new(claims: Map<String, Value>) -> Result<Self, TokenError> {
         let claims = Self(claims);
-        let sub = claims.sub();
-        if sub.is_empty() || sub.len() > SUB_BYTES || sub.contains(char::is_control) {
+        if !Person::is_sub(claims.sub()) {
             return Err(TokenError::Invalid("has no usable `sub`"));
         }
         Ok(claims)
@@ -56,20 +53,19 @@ impl Claims {
 
     /// The person, in those of `groups` that the token names.
     pub fn person(&self, auth: &Auth, groups: &BTreeMap<String, Group>) -> Person {
-        let is_claimed = |name: &String| match self.get(&auth.groups_claim) {
-            Some(Value::Array(claimed)) => claimed.iter().any(|one| one == name),
-            claimed => claimed.is_some_and(|one| one == name),
-        };
-        let is_member = |(name, group): &(&String, &Group)| {
-            group.issuer_groups.as_deref().unwrap_or(std::slice::from_ref(name)).iter().any(is_claimed)
-        };
         let mut names =
             auth.name_claim.as_deref().into_iter().chain(NAME_CLAIMS).filter_map(|claim| self.text(claim));
-        let name = names.find(|name| !name.trim().is_empty()).unwrap_or(self.sub());
-        Person {
-            sub: self.sub().to_owned(),
-            name: printable(&abridged(name, NAME_CHARACTERS)),
-            groups: groups.iter().filter(is_member).map(|(name, _)| name.clone()).collect(),
-        }
+        let name =
+            abridged(names.find(|name| !name.trim().is_empty()).unwrap_or(self.sub()), NAME_CHARACTERS);
+        Person::new(self.sub().to_owned(), name, self.groups(auth), groups)
+    }
+
+    /// The issuer's names of the person's groups. Some issuers write a single one without a list.
+    pub(crate) fn groups(&self, auth: &Auth) -> impl Iterator<Item = &str> {
+        let claimed = match self.get(&auth.groups_claim) {
+            Some(Value::Array(claimed)) => claimed.as_slice(),
+            claimed => claimed.map(std::slice::from_ref).unwrap_or_default(),
+        };
+        claimed.iter().filter_map(Value::as_str)
     }
 }

@@ -35,7 +35,8 @@ pub struct Metadata {
 
 /// One of the issuer's signing keys.
 pub(crate) struct PublicKey {
-    pub(crate) id: Option<String>,
+    /// As it is published.
+    pub(crate) jwk: Jwk,
     pub(crate) key: DecodingKey,
 }
 
@@ -87,7 +88,7 @@ pub(crate) async fn keys(metadata: &Metadata, ca_pem: Option<&[u8]>) -> Result<V
     let usable = |key: Value| {
         let jwk: Jwk = serde_json::from_value(key).ok()?;
         let signs = matches!(jwk.common.public_key_use, None | Some(PublicKeyUse::Signature));
-        Some(PublicKey { key: DecodingKey::from_jwk(&jwk).ok().filter(|_| signs)?, id: jwk.common.key_id })
+        Some(PublicKey { key: DecodingKey::from_jwk(&jwk).ok().filter(|_| signs)?, jwk })
     };
     Ok(keys.into_iter().filter_map(usable).collect())
 }

@@ -2,11 +2,14 @@
 //!
 //! This crate is internal to Wardpost and makes no promise of stability.
 
+mod access_tokens;
 mod claims;
 mod discovery;
 mod error;
 mod issuer;
+mod keys;
 
+pub use access_tokens::AccessTokens;
 pub use claims::Claims;
 pub use discovery::Metadata;
 pub use error::{IssuerError, TokenError};

@@ -6,9 +6,10 @@ use std::path::Path;
 use serde_json::{Value, json};
 use toml_edit::{ArrayOfTables, DocumentMut, Item};
 use wardpost_model::config::{Cases, ToolGlob};
-use wardpost_model::{Operation, reason};
-use wardpost_policy::{Policy, Rights};
+use wardpost_model::{Operation, Principal, reason};
+use wardpost_policy::Policy;
 
+use crate::caller::Caller;
 use crate::document::{plain, with_line_endings_of};
 use crate::error::LearnError;
 use crate::proposal::{Proposal, present_rules};
@@ -31,7 +32,7 @@ pub struct CasesFile {
 
 struct NewCase<'a> {
     name: String,
-    agent: &'a str,
+    agent: &'a Caller,
     tool: &'a str,
     sample: Option<&'a Sample>,
     arguments: Value,
@@ -57,7 +58,8 @@ pub async fn write_cases(
         faults.push(fault);
     }
     let mut text = with_faults_commented_out(&plain(original), &faults)?;
-    for case in new_cases(proposal, learnt) {
+    let callers = Vec::from_iter(Caller::all(learnt.config()));
+    for case in new_cases(proposal, learnt, &callers) {
         // A sample has only some of a call's arguments, and another rule may decide first, so not every one holds.
         let toml = case.toml();
         if !names.contains(&case.name)
@@ -93,15 +95,16 @@ fn with_faults_commented_out(text: &str, faults: &[Option<String>]) -> Result<St
 }
 
 /// Only what trusted runs did is sampled, so that taking a flagged line out of the configuration breaks no case.
-fn new_cases<'a>(proposal: &'a Proposal<'_>, learnt: &'a Policy) -> Vec<NewCase<'a>> {
+fn new_cases<'a>(proposal: &'a Proposal<'_>, learnt: &'a Policy, callers: &'a [Caller]) -> Vec<NewCase<'a>> {
     let agents = &proposal.usage.agents;
     let mut cases = Vec::new();
-    for agent in learnt.config().agents.keys() {
+    for agent in callers {
+        let label = agent.label();
         let tools = agents.get(agent).into_iter().flat_map(|used| &used.tools);
         let sampled: Vec<_> =
             tools.filter(|(tool, used)| used.sample.is_some() && !depends_on_time(learnt, tool)).collect();
         for (tool, used) in sampled.iter().take(MAX_SAMPLES_PER_AGENT) {
-            let (name, sample) = (format!("{agent} may call {tool}"), used.sample.as_ref());
+            let (name, sample) = (format!("{label} may call {tool}"), used.sample.as_ref());
             let (arguments, expect) = (used.example_arguments(), json!({"verdict": "allow"}));
             cases.push(NewCase { name, agent, tool, sample, arguments, expect });
         }
@@ -118,7 +121,7 @@ fn new_cases<'a>(proposal: &'a Proposal<'_>, learnt: &'a Policy) -> Vec<NewCase<
             }
         }
         // A real tool is the better example: one that another agent used.
-        let rights = Rights::of_agent(learnt.config(), agent);
+        let rights = agent.rights(learnt.config());
         let is_denied = |tool: &&str| {
             Operation::ALL
                 .iter()
@@ -126,7 +129,7 @@ fn new_cases<'a>(proposal: &'a Proposal<'_>, learnt: &'a Policy) -> Vec<NewCase<
         };
         let mut used_by_any = agents.values().flat_map(|used| used.tools.keys()).map(String::as_str);
         cases.push(NewCase {
-            name: format!("{agent} may not call a tool that it never used"),
+            name: format!("{label} may not call a tool that it never used"),
             agent,
             tool: used_by_any.find(is_denied).unwrap_or("unused__tool"),
             sample: sampled.first().and_then(|(_, used)| used.sample.as_ref()),
@@ -155,10 +158,18 @@ fn depends_on_time(policy: &Policy, tool: &str) -> bool {
 impl NewCase<'_> {
     fn toml(&self) -> String {
         let chain = self.sample.map(|sample| &sample.delegated_by).filter(|chain| !chain.is_empty());
+        let (agent, groups) = match self.agent {
+            Caller::Agent(id) => {
+                let person = chain.and_then(|chain| chain.first()?.person());
+                (Some(quoted(id)), person.map(|person| quoted_list(&person.groups)))
+            }
+            Caller::People(name) => (None, Some(quoted_list([name]))),
+        };
         let keys = [
             ("name", Some(quoted(&self.name))),
-            ("agent", Some(quoted(self.agent))),
-            ("delegated_by", chain.map(quoted_list)),
+            ("agent", agent),
+            ("groups", groups),
+            ("delegated_by", chain.map(|chain| quoted_list(chain.iter().map(Principal::id)))),
             ("tool", Some(quoted(self.tool))),
             (
                 "operation",

@@ -6,6 +6,7 @@ use wardpost_model::Operation;
 use wardpost_model::config::{Config, Grant};
 use wardpost_policy::{GrantList, Holder, Rights};
 
+use crate::caller::Caller;
 use crate::evidence::Evidence;
 use crate::text::literal_glob;
 use crate::usage::{AgentUsage, Needs};
@@ -41,14 +42,15 @@ impl ToolGrant {
     }
 }
 
-/// Both lists of every agent and group. A group keeps what it grants today and each of its members used.
-pub(crate) fn learn<'a>(config: &'a Config, usage: &BTreeMap<String, AgentUsage>) -> Vec<NewList<'a>> {
+/// Both lists of every agent and group. A group keeps what it grants today and each of its agents used, and all
+/// that its people used, since they have no lists of their own.
+pub(crate) fn learn<'a>(config: &'a Config, usage: &BTreeMap<Caller, AgentUsage>) -> Vec<NewList<'a>> {
     let mut lists = Vec::new();
     for list in [GrantList::MayCall, GrantList::MayDelegate] {
-        let of_agent = |id: &'a String| {
-            let grants = usage.get(id).map(|usage| needed(Rights::of_agent(config, id), usage, list));
-            (id.as_str(), grants.unwrap_or_default())
+        let needed_by = |caller: Caller| {
+            usage.get(&caller).map(|usage| needed(caller.rights(config), usage, list)).unwrap_or_default()
         };
+        let of_agent = |id: &'a String| (id.as_str(), needed_by(Caller::Agent(id.clone())));
         let needed: BTreeMap<_, _> = config.agents.keys().map(of_agent).collect();
         let mut own = needed.clone();
         for name in config.groups.keys() {
@@ -68,6 +70,13 @@ pub(crate) fn learn<'a>(config: &'a Config, usage: &BTreeMap<String, AgentUsage>
             });
             for (_, own) in own.iter_mut().filter(|(id, _)| is_member(id)) {
                 own.retain(|spelling, _| !grants.contains_key(spelling));
+            }
+            for (spelling, mut grant) in needed_by(Caller::People(name.clone())) {
+                if let Some(of_agents) = grants.get(&spelling) {
+                    grant.evidence =
+                        Evidence { count: grant.evidence.count + of_agents.evidence.count, is_trusted: true };
+                }
+                grants.insert(spelling, grant);
             }
             lists.push(NewList { holder, list, grants });
         }

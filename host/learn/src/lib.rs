@@ -6,6 +6,7 @@
 //! This crate is internal to Wardpost and makes no promise of stability.
 
 mod allowlist;
+mod caller;
 mod cases;
 mod document;
 mod error;

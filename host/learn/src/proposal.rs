@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 use wardpost_model::config::{Config, PluginSource};
 use wardpost_model::{Decision, Judged, Outcome, ToolName};
-use wardpost_policy::{GrantList, Holder, is_allowed_by_a_person};
+use wardpost_policy::{GrantList, is_allowed_by_a_person};
 
+use crate::caller::Caller;
 use crate::document::{plain, with_grants, with_heading, with_line_endings_of, with_rules};
 use crate::error::LearnError;
 use crate::evidence::{FLAG, is_untrusted};
@@ -54,7 +55,8 @@ impl<'a> Proposal<'a> {
             for Candidate { subject, rule } in candidates(usage, used) {
                 let words = subject.split(|other: char| !other.is_ascii_alphanumeric() && other != '_');
                 let words = Vec::from_iter(words.filter(|word| !word.is_empty())).join("-");
-                let name = free_name(&format!("{LEARNT}-{agent}-{words}"), |name| names.contains(name));
+                let name =
+                    free_name(&format!("{LEARNT}-{}-{words}", agent.label()), |name| names.contains(name));
                 names.insert(name.clone());
                 match rule {
                     _ if present.contains(name.as_str()) => {}
@@ -120,14 +122,19 @@ impl<'a> Proposal<'a> {
         ] {
             lines.extend((count > 0).then(|| format!("Calls left out {which}: {count}.")));
         }
-        for id in self.usage.policy.config().agents.keys() {
-            let rules = self.rules.iter().filter(|named| named.agent == *id).count() as u64;
-            lines.push(match self.usage.agents.get(id).filter(|used| !used.called.is_empty()) {
-                Some(used) => {
-                    let grants = counted(used.called.len() as u64, "grant");
-                    format!("Agent `{id}` gets {grants} and {}.", counted(rules, "new rule"))
+        for caller in Caller::all(self.usage.policy.config()) {
+            let rules =
+                counted(self.rules.iter().filter(|named| named.agent == caller).count() as u64, "new rule");
+            let used = self.usage.agents.get(&caller).filter(|used| !used.called.is_empty());
+            lines.push(match (caller, used.map(|used| counted(used.called.len() as u64, "grant"))) {
+                (Caller::Agent(id), Some(grants)) => format!("Agent `{id}` gets {grants} and {rules}."),
+                (Caller::Agent(id), None) => {
+                    format!("Agent `{id}` made no call to learn from, so it gets no grant.")
                 }
-                None => format!("Agent `{id}` made no call to learn from, so it gets no grant."),
+                (Caller::People(name), Some(grants)) => {
+                    format!("The people of group `{name}` get {grants} and {rules}.")
+                }
+                (Caller::People(name), None) => format!("No person used a grant of group `{name}`."),
             });
         }
         lines.extend(self.gaps.iter().cloned().chain(self.flags()));
@@ -147,16 +154,14 @@ impl<'a> Proposal<'a> {
             flagged.map(move |grant| format!("{FLAG}, {holder} {verb} {}", grant.tool))
         });
         let of_rules = self.rules.iter().flat_map(|NamedRule { name, agent, rule, .. }| {
-            rule.flags
-                .iter()
-                .map(move |flag| format!("{FLAG}, {} {flag} (rule `{name}`)", Holder::Agent(agent)))
+            rule.flags.iter().map(move |flag| format!("{FLAG}, {agent} {flag} (rule `{name}`)"))
         });
         of_grants.chain(of_rules).collect()
     }
 }
 
-fn gap(agent: &str, subject: &str, why: &str) -> String {
-    format!("No rule on {subject} for agent `{agent}`: {why}.")
+fn gap(agent: &Caller, subject: &str, why: &str) -> String {
+    format!("No rule on {subject} for {agent}: {why}.")
 }
 
 /// The tools of one upstream share their folders and hosts. Each has its own ranges.

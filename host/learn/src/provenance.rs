@@ -46,7 +46,7 @@ impl<'a> Provenance<'a> {
     /// Whether `record` is of an agent that the configuration lacks, or is known to have been made under another.
     pub fn is_foreign(&self, record: &Judged) -> bool {
         let is_of_another = |paths: &BTreeSet<String>| !self.is_borrowing && paths.is_disjoint(&self.own);
-        !self.config.agents.contains_key(&record.agent)
+        !self.config.has_caller(&record.agent)
             || self.paths.get(&record.generation_sha256).is_some_and(is_of_another)
     }
 

@@ -4,6 +4,7 @@ use serde_json::Value;
 use wardpost_model::Outcome;
 
 use crate::allowlist::Allowlist;
+use crate::caller::Caller;
 use crate::evidence::FLAG;
 use crate::field::Field;
 use crate::text::{comment, literal_glob, quoted, quoted_list};
@@ -33,7 +34,7 @@ pub(crate) struct Candidate {
 /// A rule with its agent and its name.
 pub(crate) struct NamedRule {
     pub(crate) name: String,
-    pub(crate) agent: String,
+    pub(crate) agent: Caller,
     pub(crate) subject: String,
     pub(crate) rule: Rule,
 }
@@ -56,11 +57,9 @@ impl NamedRule {
     /// Its comment, and each `key = value`.
     pub(crate) fn toml(&self) -> (String, Vec<String>) {
         let Rule { tools, grounds, conditions, action, message, .. } = &self.rule;
-        let scope = [
-            ("name", quoted(&self.name)),
-            ("agents", quoted_list([&self.agent])),
-            ("tools", quoted_list(tools.iter().map(|tool| literal_glob(tool)))),
-        ];
+        let mut scope = vec![("name", quoted(&self.name))];
+        scope.extend(self.agent.rule_scope());
+        scope.push(("tools", quoted_list(tools.iter().map(|tool| literal_glob(tool)))));
         let verdict = [("action", quoted(action.as_str())), ("message", quoted(message))];
         let keys = scope.iter().chain(conditions).chain(&verdict);
         (comment("#", grounds), keys.map(|(key, value)| format!("{key} = {value}")).collect())

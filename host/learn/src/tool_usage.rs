@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
-use wardpost_model::{Operation, OperationSource};
+use wardpost_model::{Operation, OperationSource, Principal};
 use wardpost_policy::Access;
 
 use crate::evidence::Trust;
@@ -20,7 +20,7 @@ const MAX_FIELDS: usize = 32;
 pub(crate) struct Sample {
     /// None if the configuration says what the tool does, or nobody does.
     pub(crate) claimed: Option<Operation>,
-    pub(crate) delegated_by: Vec<String>,
+    pub(crate) delegated_by: Vec<Principal>,
 }
 
 #[derive(Default)]
@@ -50,7 +50,7 @@ impl ToolUsage {
     pub(crate) fn observe(
         &mut self,
         access: Access<'_>,
-        chain: &[String],
+        chain: &[Principal],
         arguments: &Value,
         context: &PathContext<'_>,
     ) {

@@ -9,6 +9,7 @@ use wardpost_model::{Judged, Operation, Origin, Outcome, ToolName, reason};
 use wardpost_policy::{Access, Policy, Replay, Replayed, Rights, is_allowed_by_a_person};
 use wardpost_sdk::path::Folder;
 
+use crate::caller::Caller;
 use crate::evidence::{Evidence, Trust, is_untrusted};
 use crate::folders::{PathContext, base_of};
 use crate::text::literal_glob;
@@ -56,7 +57,7 @@ pub(crate) struct Counts {
 pub struct Usage<'a> {
     pub(crate) policy: &'a Policy,
     replay: Replay<'a>,
-    pub(crate) agents: BTreeMap<String, AgentUsage>,
+    pub(crate) agents: BTreeMap<Caller, AgentUsage>,
     /// The folder that each upstream starts relative paths from, where the configuration shows it.
     pub(crate) bases: BTreeMap<&'a str, Folder>,
     pub(crate) counts: Counts,
@@ -122,21 +123,27 @@ impl<'a> Usage<'a> {
     fn is_granted(&self, record: &Judged, access: Access<'_>) -> bool {
         let (config, hop) = (self.policy.config(), self.policy.delegation_target());
         let permits = |rights: Rights<'_>, access| rights.can_call(access) || rights.can_delegate(access);
-        let chain = record.delegated_by.iter().map(|agent| Rights::of_agent(config, agent));
+        let (caller, delegators) = self.policy.recorded_chain(record);
+        let chain = delegators.iter().map(|delegator| Rights::of(config, delegator));
         let is_delegation = !record.delegated_by.is_empty() || access.tool == hop.access().tool;
-        Rights::of_agent(config, &record.agent).can_call(access)
+        Rights::of(config, &caller).can_call(access)
             && chain.into_iter().all(|rights| permits(rights, access) && rights.can_call(hop.access()))
             && (!is_delegation || self.policy.governs_delegation())
     }
 
     /// None if the call's tool is past a limit.
     fn learn(&mut self, record: &Judged, access: Access<'_>, present: Outcome) -> Option<()> {
-        let agent = self.agents.entry(record.agent.clone()).or_default();
+        let (config, (caller, delegators)) = (self.policy.config(), self.policy.recorded_chain(record));
+        let callers = Caller::credited(config, &caller, |rights| rights.can_call(access));
         let is_nameable = || {
             access.tool.len() <= TOOL_BYTES
                 && ToolGlob::try_from(literal_glob(access.tool)).is_ok_and(|glob| glob.matches(access.tool))
         };
-        if !agent.tools.contains_key(access.tool) && (agent.tools.len() >= MAX_TOOLS || !is_nameable()) {
+        let is_past_limit = |caller: &Caller| {
+            let tools = &self.agents.entry(caller.clone()).or_default().tools;
+            !tools.contains_key(access.tool) && (tools.len() >= MAX_TOOLS || !is_nameable())
+        };
+        if callers.iter().any(is_past_limit) {
             return None;
         }
         let evidence = Evidence { count: 1, is_trusted: !is_untrusted(record) };
@@ -151,18 +158,26 @@ impl<'a> Usage<'a> {
         let working_folder = record.working_folder.as_deref().and_then(|folder| Folder::new(folder, None));
         let base = ToolName::parts_of(access.tool).and_then(|(upstream, _)| self.bases.get(upstream));
         let context = PathContext { tool: access.tool, trust, start: working_folder.as_ref().or(base) };
-        let tool = bounded(&mut agent.tools, MAX_TOOLS, access.tool.to_owned(), ToolUsage::default)?;
-        tool.observe(access, &record.delegated_by, &arguments.unwrap_or(Value::Null), &context);
-        add_need(&mut agent.called, access, evidence);
+        let arguments = arguments.unwrap_or(Value::Null);
+        for caller in callers {
+            let agent = self.agents.entry(caller).or_default();
+            let tool = bounded(&mut agent.tools, MAX_TOOLS, access.tool.to_owned(), ToolUsage::default)?;
+            tool.observe(access, &delegators, &arguments, &context);
+            add_need(&mut agent.called, access, evidence);
+        }
 
         // The hops have their own records, which may be from before the period.
         let (hop, implied) = (self.policy.delegation_target(), Evidence { count: 0, ..evidence });
-        for (index, id) in record.delegated_by.iter().enumerate() {
-            let delegator = self.agents.entry(id.clone()).or_default();
-            add_need(&mut delegator.delegated, access, evidence);
-            add_need(&mut delegator.called, hop.access(), implied);
-            if index + 1 < record.delegated_by.len() {
-                add_need(&mut delegator.delegated, hop.access(), implied);
+        for (index, delegator) in delegators.iter().enumerate() {
+            let further_hop = (index + 1 < delegators.len()).then(|| (hop.access(), implied));
+            for (access, evidence) in [(access, evidence)].into_iter().chain(further_hop) {
+                let permits = |rights: Rights<'_>| rights.can_call(access) || rights.can_delegate(access);
+                for caller in Caller::credited(config, delegator, permits) {
+                    add_need(&mut self.agents.entry(caller).or_default().delegated, access, evidence);
+                }
+            }
+            for caller in Caller::credited(config, delegator, |rights| rights.can_call(hop.access())) {
+                add_need(&mut self.agents.entry(caller).or_default().called, hop.access(), implied);
             }
         }
         Some(())

@@ -25,6 +25,7 @@ mod invalid_message;
 mod listing;
 mod message;
 pub mod outgoing;
+mod people;
 mod pool;
 pub mod protocol;
 mod queue_limit;

@@ -1,6 +1,6 @@
 //! The running instances of one server: one for each tenant that uses it, bounded in number and ended when idle.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -86,6 +86,11 @@ impl Pool {
     pub(crate) fn lease_spare(&self, server: &Arc<Server>) -> Option<Lease> {
         let Running { assigned, spare } = &mut *self.0.lock();
         assigned.is_empty().then(|| spare.get_or_insert_with(|| PoolEntry::new(server)).lease())
+    }
+
+    /// The numbers of the tenants that have an instance.
+    pub(crate) fn tenants(&self) -> HashSet<u64> {
+        self.0.lock().assigned.keys().copied().collect()
     }
 
     /// A removed tenant's instance still answers the requests that hold a lease on it.

@@ -1,11 +1,14 @@
-//! One configured server, with a tenant for each agent.
+//! One configured server, with a tenant for each agent and person.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use wardpost_model::PERSON_PREFIX;
+
 use crate::catalog::Catalog;
 use crate::credentials::Credentials;
 use crate::error::UpstreamError;
+use crate::people::PeopleTenants;
 use crate::pool::{Lease, Pool, PoolLimits};
 use crate::server::Server;
 use crate::spec::{SpecError, UpstreamSpec};
@@ -18,6 +21,7 @@ pub struct Upstream {
     pool: Arc<Pool>,
     limits: PoolLimits,
     tenants: Tenants,
+    people: Arc<PeopleTenants>,
     /// A tenant from this number on belongs to a later generation.
     first_unknown_tenant: u64,
 }
@@ -43,13 +47,14 @@ impl Upstream {
         };
         let tenant = |agent: &str| {
             let kept = previous.and_then(|previous| previous.tenant(agent).ok());
-            kept.cloned().unwrap_or_else(|| Tenant::new(server.clone()))
+            kept.unwrap_or_else(|| Tenant::new(server.clone()))
         };
         let tenants = match server.spec.is_shared {
             true => Tenants::Shared(tenant("")),
             false => Tenants::PerAgent(agents.map(|agent| (agent.to_owned(), tenant(agent))).collect()),
         };
-        Ok(Self { server, pool, limits, tenants, first_unknown_tenant: Tenant::next_number() })
+        let people = previous.map(|previous| previous.people.clone()).unwrap_or_default();
+        Ok(Self { server, pool, limits, tenants, people, first_unknown_tenant: Tenant::next_number() })
     }
 
     /// The settings that it was made from.
@@ -77,17 +82,20 @@ impl Upstream {
         self.server.last_listed.lock().clone()
     }
 
-    /// The tenant of `agent`.
-    pub fn tenant(&self, agent: &str) -> Result<&Arc<Tenant>, UpstreamError> {
+    /// The tenant of `agent`, which may be a person's id.
+    pub fn tenant(&self, agent: &str) -> Result<Arc<Tenant>, UpstreamError> {
         match &self.tenants {
-            Tenants::Shared(tenant) => Ok(tenant),
-            Tenants::PerAgent(tenants) => tenants.get(agent).ok_or(UpstreamError::UnknownAgent),
+            Tenants::Shared(tenant) => Ok(tenant.clone()),
+            Tenants::PerAgent(_) if agent.starts_with(PERSON_PREFIX) => {
+                Ok(self.people.of(agent, &self.server))
+            }
+            Tenants::PerAgent(tenants) => tenants.get(agent).cloned().ok_or(UpstreamError::UnknownAgent),
         }
     }
 
     /// Leases the process or session that the clients of `agent` share.
     pub fn lease(&self, agent: &str) -> Result<Lease, UpstreamError> {
-        self.pool.lease(&self.server, self.tenant(agent)?, self.limits)
+        self.pool.lease(&self.server, &*self.tenant(agent)?, self.limits)
     }
 
     /// Leases a process or session for Wardpost's own checks of the server, unless an agent has one already. The first agent
@@ -96,12 +104,18 @@ impl Upstream {
         self.pool.lease_spare(&self.server)
     }
 
+    /// Lets [`Self::end_unused`] end all that people have here, once they can no longer sign in.
+    pub fn remove_people(&self) {
+        self.people.clear();
+    }
+
     /// Ends the processes and sessions that are idle, and those of agents that have been removed.
     pub fn end_unused(&self) {
-        let present: HashSet<u64> = match &self.tenants {
+        let mut present: HashSet<u64> = match &self.tenants {
             Tenants::Shared(tenant) => [tenant.number].into(),
             Tenants::PerAgent(tenants) => tenants.values().map(|tenant| tenant.number).collect(),
         };
+        present.extend(self.people.drop_unused(self.limits.idle, &self.pool.tenants()));
         let is_removed = |tenant| tenant < self.first_unknown_tenant && !present.contains(&tenant);
         self.pool.end_unused(self.limits.idle, is_removed);
     }

@@ -135,6 +135,8 @@ pub struct Call {
     pub time: Timestamp,
     /// Who calls.
     pub principal: Principal,
+    /// The first of its chain, for whom the work is done. No other can be a person.
+    pub originator: Principal,
     /// The configured groups that the caller belongs to.
     pub groups: Vec<String>,
     /// What is called.

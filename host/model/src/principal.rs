@@ -1,11 +1,14 @@
 //! The identity that a call is made under.
 
 use std::cmp::Ordering;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+
+use crate::config::{Config, Group};
 
 /// How a person's id starts. No agent's id has a colon, so no `sub` can pass for an agent.
 pub const PERSON_PREFIX: &str = "person:";
@@ -19,6 +22,67 @@ pub struct Person {
     pub name: String,
     /// The configured groups that their token put them in.
     pub groups: Vec<String>,
+    /// What their token called those groups. Empty if it used the configured names.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub issuer_groups: Vec<String>,
+}
+
+impl Person {
+    /// Someone in the configured `groups` whose name is not known, as a case or a question supposes them.
+    pub fn supposed(sub: &str, groups: Vec<String>) -> Self {
+        Self { sub: sub.into(), name: sub.into(), groups, issuer_groups: Vec::new() }
+    }
+
+    /// Someone whose token lists the `claimed` groups, as a member of those of `configured` that they stand for.
+    pub fn new<'a>(
+        sub: String,
+        name: String,
+        claimed: impl Iterator<Item = &'a str>,
+        configured: &BTreeMap<String, Group>,
+    ) -> Self {
+        let claimed: HashSet<&str> = claimed.collect();
+        let (mut groups, mut known) = (Vec::new(), BTreeSet::new());
+        for (name, group) in configured {
+            // Keycloak writes a top-level group as a path.
+            let mut spellings =
+                group.issuer_groups.clone().unwrap_or_else(|| vec![name.clone(), format!("/{name}")]);
+            spellings.retain(|spelling| claimed.contains(spelling.as_str()));
+            groups.extend((!spellings.is_empty()).then(|| name.clone()));
+            known.extend(spellings);
+        }
+        let issuer_groups = if known.iter().eq(&groups) { Vec::new() } else { known.into_iter().collect() };
+        Self { sub, name, groups, issuer_groups }
+    }
+
+    /// The same person under `config`, which may have changed since their token was read.
+    pub fn under(&self, config: &Config) -> Self {
+        let claimed = if self.issuer_groups.is_empty() { &self.groups } else { &self.issuer_groups };
+        let claimed = claimed.iter().filter(|_| config.auth.is_some()).map(String::as_str);
+        Self::new(self.sub.clone(), self.name.clone(), claimed, &config.groups)
+    }
+
+    /// The id that plugins and the audit log know them by.
+    pub fn id(&self) -> String {
+        format!("{PERSON_PREFIX}{}", self.sub)
+    }
+
+    /// The `sub` in `id`, if that is a person's.
+    pub fn sub_in(id: &str) -> Option<&str> {
+        id.strip_prefix(PERSON_PREFIX).filter(|sub| Self::is_sub(sub))
+    }
+
+    /// Whether `text` can be a `sub`, which OpenID Connect limits to 255 bytes.
+    pub fn is_sub(text: &str) -> bool {
+        (1..=255).contains(&text.len()) && !text.contains(char::is_control)
+    }
+}
+
+/// The id comes first, because a name can be chosen to look like anything.
+impl fmt::Display for Person {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{PERSON_PREFIX}{}", self.sub)?;
+        if self.name == self.sub { Ok(()) } else { write!(formatter, " ({})", self.name) }
+    }
 }
 
 /// An authenticated caller: a configured agent, or a person. Two with the same id are equal. Clones share the text.
@@ -34,6 +98,14 @@ impl Principal {
         Self { id: id.into(), person: None }
     }
 
+    /// The member of a chain with this `id`: the chain's `person` if it is theirs, and else an agent.
+    pub fn in_chain(id: &str, person: Option<&Person>) -> Self {
+        match person.filter(|person| Person::sub_in(id) == Some(&person.sub)) {
+            Some(person) => person.clone().into(),
+            None => Self::agent(id),
+        }
+    }
+
     /// The id that the configuration, plugins and the audit log know it by.
     pub fn id(&self) -> &str {
         &self.id
@@ -47,7 +119,7 @@ impl Principal {
 
 impl From<Person> for Principal {
     fn from(person: Person) -> Self {
-        Self { id: format!("{PERSON_PREFIX}{}", person.sub).into(), person: Some(person.into()) }
+        Self { id: person.id().into(), person: Some(person.into()) }
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::json;
 use wardpost_control::{forget_agent, other_configuration};
 use wardpost_model::config::{Config, suggestion};
+use wardpost_model::{PERSON_PREFIX, Person};
 
 use crate::error::OperationError;
 use crate::operator::Operator;
@@ -15,20 +16,40 @@ pub enum KnownAgents {
     Any,
     /// Only these ids.
     Only(BTreeSet<String>),
+    /// These ids, and any person's, since people are known only once they have called.
+    AndPeople(BTreeSet<String>),
 }
 
 /// The id of an agent that is among the [`KnownAgents`].
 pub struct KnownAgent(String);
 
+impl KnownAgent {
+    /// Its id.
+    pub fn id(&self) -> &str {
+        &self.0
+    }
+}
+
 impl KnownAgents {
+    /// These `ids`, and people if they can sign in under `config`.
+    pub fn new(ids: BTreeSet<String>, config: &Config) -> Self {
+        if config.auth.is_some() { Self::AndPeople(ids) } else { Self::Only(ids) }
+    }
+
+    /// Like [`Self::find`], but it takes what is no known id for a person's `sub`.
+    pub fn find_or_person(&self, id: &str) -> Result<KnownAgent, OperationError> {
+        self.find(id).or_else(|unknown| self.find(&format!("{PERSON_PREFIX}{id}")).map_err(|_| unknown))
+    }
+
     /// Checks that `id` is one of them.
     pub fn find(&self, id: &str) -> Result<KnownAgent, OperationError> {
         match self {
-            Self::Only(ids) if !ids.contains(id) => {
+            Self::AndPeople(_) if Person::sub_in(id).is_some() => Ok(KnownAgent(id.to_owned())),
+            Self::Only(ids) | Self::AndPeople(ids) if !ids.contains(id) => {
                 let hint = suggestion(id, ids.iter().map(String::as_str));
                 Err(OperationError::not_found(format!("agent `{id}`{hint}")))
             }
-            Self::Any | Self::Only(_) => Ok(KnownAgent(id.to_owned())),
+            Self::Any | Self::Only(_) | Self::AndPeople(_) => Ok(KnownAgent(id.to_owned())),
         }
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use wardpost_model::config::{Case, Cases, ConfigError, Expectation, suggestion};
 use wardpost_model::json::{Json, Limits};
-use wardpost_model::{Outcome, Payload, Principal, Run, cut, reason};
+use wardpost_model::{Outcome, Payload, Person, Principal, Run, cut, reason};
 
 use crate::dry_run::{DryRun, DryRunOutcome};
 use crate::policy::Policy;
@@ -11,6 +11,9 @@ use crate::request::{CallContext, CallRequest};
 
 /// Enough of a result to see how it differs.
 const SHOWN_BYTES: usize = 400;
+
+/// The id of the person in a case or a question that gives only their groups.
+pub const ANY_PERSON: &str = "person:anyone";
 
 impl Policy {
     /// The cases that fail, each pointing at its line.
@@ -42,16 +45,7 @@ impl Policy {
 
     /// Judges `case` once.
     pub async fn run_case(&self, dry_run: &DryRun<'_>, case: &Case) -> Result<DryRunOutcome, String> {
-        let agents = || self.config().agents.keys().map(String::as_str);
-        let agent = match &case.agent {
-            Some(agent) => agent.as_str(),
-            None => agents().next().filter(|_| agents().len() == 1).ok_or("it must name its `agent`")?,
-        };
-        for agent in case.delegated_by.iter().map(String::as_str).chain([agent]) {
-            if !self.config().agents.contains_key(agent) {
-                return Err(format!("there is no agent `{agent}`{}", suggestion(agent, agents())));
-            }
-        }
+        let (principal, delegators) = self.chain_of(case)?;
         let payload = |value: &Value| {
             Payload::new(Json::from_value(value).root(), Limits::NONE).map_err(|error| error.to_string())
         };
@@ -60,14 +54,56 @@ impl Policy {
             arguments: payload(case.arguments.as_ref().unwrap_or(&json!({})))?,
         };
         let run = Run { id: "case".into(), labels: sorted(&case.labels) };
-        let context = CallContext {
-            delegators: case.delegated_by.clone(),
-            ..CallContext::new(Principal::agent(agent), run)
-        };
+        let context = CallContext { delegators, ..CallContext::new(principal, run) };
         Ok(match &case.result {
             Some(result) => dry_run.result(request, context, payload(result)?).await,
             None => dry_run.call(request, context).await,
         })
+    }
+
+    /// The caller of `case`, and those who handed the work down.
+    fn chain_of(&self, case: &Case) -> Result<(Principal, Vec<Principal>), String> {
+        let config = self.config();
+        let agents = || config.agents.keys().map(String::as_str);
+        let caller = match &case.agent {
+            Some(agent) => agent.as_str(),
+            None if case.groups.is_some() && case.delegated_by.is_empty() => ANY_PERSON,
+            None => agents()
+                .next()
+                .filter(|_| agents().len() == 1)
+                .ok_or("it must name its `agent`, or a person's `groups`")?,
+        };
+        let sub = Person::sub_in(case.delegated_by.first().map_or(caller, String::as_str));
+        let person = match (sub, &case.groups) {
+            (Some(sub), groups) => Some(self.suppose_person(sub, groups.clone().unwrap_or_default())?),
+            (None, Some(_)) => {
+                return Err("`groups` is for a person; leave `agent` out, or start `delegated_by` with \"person:SUB\"".into());
+            }
+            (None, None) => None,
+        };
+        let member = |(place, id): (usize, &str)| match person.as_ref().filter(|_| place == 0) {
+            Some(person) => Ok(Principal::from(person.clone())),
+            None if config.agents.contains_key(id) => Ok(Principal::agent(id)),
+            None => Err(format!("there is no agent `{id}`{}", suggestion(id, agents()))),
+        };
+        let delegators = case.delegated_by.iter().map(String::as_str).enumerate().map(member);
+        let delegators = delegators.collect::<Result<Vec<_>, _>>()?;
+        Ok((member((delegators.len(), caller))?, delegators))
+    }
+
+    /// A person in `groups`, or why there can be none.
+    pub fn suppose_person(&self, sub: &str, groups: Vec<String>) -> Result<Person, String> {
+        let config = self.config();
+        if config.auth.is_none() {
+            return Err("no person can sign in, because there is no [auth] table".into());
+        }
+        match groups.iter().find(|name| !config.groups.contains_key(*name)) {
+            Some(name) => Err(format!(
+                "there is no group `{name}`{}",
+                suggestion(name, config.groups.keys().map(String::as_str))
+            )),
+            None => Ok(Person::supposed(sub, groups)),
+        }
     }
 }
 

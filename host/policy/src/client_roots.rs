@@ -24,6 +24,10 @@ impl ClientRoots {
     pub fn register(&self, principal: &Principal, upstream: Option<String>) -> Arc<Roots> {
         let roots = Arc::new(Roots { upstream, folders: Mutex::default() });
         let mut by_agent = self.0.lock();
+        // People come and go, so those with no client left are forgotten before the table grows.
+        if by_agent.len() == by_agent.capacity() {
+            by_agent.retain(|_, clients| clients.iter().any(|client| client.strong_count() > 0));
+        }
         let clients = by_agent.entry(principal.clone()).or_default();
         clients.retain(|client| client.strong_count() > 0);
         clients.push(Arc::downgrade(&roots));

@@ -2,7 +2,7 @@
 
 use wardpost_model::config::Agent;
 use wardpost_model::json::Node;
-use wardpost_model::{Call, Grounds, reason};
+use wardpost_model::{Call, Grounds, Person, reason};
 use wardpost_runtime::LinkCache;
 
 use crate::field::at_field;
@@ -32,7 +32,10 @@ pub(crate) fn objection(policy: &Policy, call: &Call, links: &LinkCache) -> Opti
             Access { tool: &call.tool, operation: call.operation, operation_from: call.operation_from };
         let message = match policy.rights(&call.principal).exclusions(access).next() {
             Some(exclusion) => format!("this tool is in the `may_not_call` of {}", exclusion.holder),
-            None => format!("agent `{agent}` has no grant for this tool as a `{operation}` operation"),
+            None => match call.principal.person() {
+                Some(person) => person_lacks_grant(policy, person, operation),
+                None => format!("agent `{agent}` has no grant for this tool as a `{operation}` operation"),
+            },
         };
         return grounds(reason::NOT_GRANTED, message, None);
     }
@@ -56,6 +59,18 @@ pub(crate) fn objection(policy: &Policy, call: &Call, links: &LinkCache) -> Opti
         ),
     };
     grounds(reason::PROTECTED_PATH, message.into(), field.as_deref())
+}
+
+fn person_lacks_grant(policy: &Policy, person: &Person, operation: &str) -> String {
+    if person.groups.is_empty() {
+        let claim = policy.config().auth.as_ref().map_or("groups", |auth| &auth.groups_claim);
+        return format!(
+            "the `{claim}` claim of this person's token names none of the gateway's groups, so they have no grant; \
+             they must be added to one, and sign in again"
+        );
+    }
+    let groups = person.groups.join("`, `");
+    format!("this person's groups (`{groups}`) have no grant for this tool as a `{operation}` operation")
 }
 
 /// The objection to a call that runs one of Wardpost's administrative commands. It is raised after the plugins have

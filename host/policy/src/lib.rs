@@ -31,7 +31,7 @@ mod target;
 pub use budgets::key::BudgetKey;
 pub use budgets::memory::{MemoryCounters, MemoryReservations};
 pub use budgets::sources::Budgets;
-pub use cases::describe;
+pub use cases::{ANY_PERSON, describe};
 pub use client_roots::{ClientRoots, Roots};
 pub use cohort::{CohortMember, next_stage};
 pub use dry_run::{DryRun, DryRunOutcome};

@@ -143,23 +143,24 @@ impl Policy {
         let Target { tool, operation, operation_from, operation_hint, working_folder, .. } = request.target;
         let CallContext { principal, run, delegators, chain_id, time } = context;
         let access = Access { tool: &tool, operation, operation_from };
-        let hop = |agent: &str| {
-            let rights = Rights::of_agent(&self.config, agent);
+        let hop = |member: &Principal| {
+            let rights = self.rights(member);
             Hop {
-                agent: agent.to_owned(),
+                agent: member.id().to_owned(),
                 may_call: rights.spellings(GrantList::MayCall),
                 may_delegate: rights.spellings(GrantList::MayDelegate),
                 can_call: rights.can_call(access),
                 can_delegate: rights.can_delegate(access),
             }
         };
-        let chain = delegators.iter().map(String::as_str).chain([principal.id()]).map(hop).collect();
+        let chain = delegators.iter().chain([&principal]).map(hop).collect();
         let id = Uuid::now_v7();
         Arc::new(Call {
             id,
             time: time.unwrap_or_else(Timestamp::now),
             chain_id: chain_id.or_else(|| tool.is_delegation().then(|| id.to_string())),
             groups: self.rights(&principal).groups().map(str::to_owned).collect(),
+            originator: delegators.first().unwrap_or(&principal).clone(),
             principal,
             tool,
             operation,

@@ -82,14 +82,14 @@ impl<'a> Replay<'a> {
         let budgets: Vec<_> =
             recorded().filter(|budget| !self.diverged.contains(&budget.id)).cloned().collect();
         let (waived, dry_run) = (waived(record), &self.dry_run);
+        let (principal, delegators) = self.candidate.recorded_chain(record);
         let attempt = async |target: Target| -> Result<_, String> {
             let target = target.called_from(record.working_folder.as_deref())?;
             let request = CallRequest { target, arguments: arguments(record)? };
-            let delegators = record.delegated_by.clone();
             let context = CallContext {
-                principal: Principal::agent(&record.agent),
+                principal: principal.clone(),
                 run: run.clone(),
-                delegators,
+                delegators: delegators.clone(),
                 chain_id: None,
                 time: Some(time),
             };
@@ -116,6 +116,13 @@ impl<'a> Replay<'a> {
 }
 
 impl Policy {
+    /// The caller of a recorded call and those who handed the work down, as this policy would know them.
+    pub fn recorded_chain(&self, record: &Judged) -> (Principal, Vec<Principal>) {
+        let person = record.person.as_ref().map(|person| person.under(self.config()));
+        let member = |id: &String| Principal::in_chain(id, person.as_ref());
+        (member(&record.agent), record.delegated_by.iter().map(member).collect())
+    }
+
     /// What this policy takes the tool of a recorded call for.
     pub fn recorded_target(&self, record: &Judged) -> Target {
         targets(self, record).0

@@ -26,8 +26,8 @@ pub struct CallContext {
     pub principal: Principal,
     /// Its run.
     pub run: Run,
-    /// The agents that handed the work down to the caller, first to last.
-    pub delegators: Vec<String>,
+    /// Those who handed the work down to the caller, first to last.
+    pub delegators: Vec<Principal>,
     /// The id of their chain.
     pub chain_id: Option<String>,
     /// When the call is made, if not now.

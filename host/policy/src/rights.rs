@@ -3,7 +3,7 @@
 use std::fmt;
 
 use wardpost_model::config::{Config, Grant, Grants, pointer};
-use wardpost_model::{Operation, OperationSource, Principal};
+use wardpost_model::{Operation, OperationSource, PERSON_PREFIX, Principal};
 use wardpost_sdk::heuristics::names_deletion;
 
 /// One of the lists of grants that an agent or a group has.
@@ -124,6 +124,11 @@ impl<'a> Rights<'a> {
             Some(person) => Self { config, agent: principal.id(), groups: &person.groups },
             None => Self::of_agent(config, principal.id()),
         }
+    }
+
+    /// The rights of a person who is only in the group `name`.
+    pub fn of_group(config: &'a Config, name: &'a String) -> Self {
+        Self { config, agent: PERSON_PREFIX, groups: std::slice::from_ref(name) }
     }
 
     /// The groups that it belongs to.

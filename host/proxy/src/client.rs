@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use parking_lot::Mutex;
-use tokio::sync::{SetOnce, broadcast};
+use tokio::sync::{Notify, SetOnce, broadcast};
 use tokio_util::sync::CancellationToken;
 use wardpost_engine::Caller;
 use wardpost_mcp::protocol::code;
@@ -51,11 +51,18 @@ impl Capabilities {
     }
 }
 
+/// Whether nothing about a person's rights differs between the two. It never does for an agent.
+pub(crate) fn has_same_groups(one: &Principal, other: &Principal) -> bool {
+    one.person().map(|person| &person.groups) == other.person().map(|person| &person.groups)
+}
+
 /// One MCP client, and what it has told the gateway so far.
 pub(crate) struct Client {
     pub(crate) frontend: Arc<Frontend>,
     /// Who it is for messages that belong to none of its requests.
-    pub(crate) caller: Caller,
+    caller: Mutex<Caller>,
+    /// Notified when its person's groups change.
+    pub(crate) regrouped: Notify,
     pub(crate) route: Route,
     /// Tells its requests from those of other clients on a shared connection.
     pub(crate) id: wardpost_mcp::ClientId,
@@ -89,7 +96,8 @@ impl Client {
         let (capabilities, roots, closed, state) = Default::default();
         Arc::new(Self {
             frontend,
-            caller,
+            caller: caller.into(),
+            regrouped: Notify::new(),
             route,
             id: wardpost_mcp::ClientId::unique(),
             has_session,
@@ -100,8 +108,24 @@ impl Client {
         })
     }
 
-    pub(crate) fn principal(&self) -> &Principal {
-        &self.caller.principal
+    pub(crate) fn caller(&self) -> Caller {
+        self.caller.lock().clone()
+    }
+
+    /// A person has the groups of the latest token that the client showed.
+    pub(crate) fn principal(&self) -> Principal {
+        self.caller.lock().principal.clone()
+    }
+
+    /// Takes note of the same person as a newer token or configuration has them.
+    pub(crate) fn renew(&self, principal: &Principal) {
+        if principal.person().is_none() {
+            return;
+        }
+        let known = std::mem::replace(&mut self.caller.lock().principal, principal.clone());
+        if !has_same_groups(&known, principal) {
+            self.regrouped.notify_waiters();
+        }
     }
 
     /// Gives this client a process or session of `upstream` to itself.

@@ -14,7 +14,7 @@ use wardpost_model::Principal;
 use wardpost_policy::GrantList;
 use wardpost_policy::{Policy, Target};
 
-use crate::client::{Client, Route};
+use crate::client::{Client, Route, has_same_groups};
 use crate::reply::ClientBound;
 use crate::screen::Screener;
 use crate::server_messages;
@@ -24,6 +24,8 @@ pub(crate) const TOOLS_CHANGED: &str = "notifications/tools/list_changed";
 /// Tells one client of the reloads that change its tools.
 pub(crate) struct ReloadEvents {
     client: Arc<Client>,
+    /// Who the client was when it was last told.
+    principal: Principal,
     numbers: watch::Receiver<u64>,
     recoveries: watch::Receiver<()>,
     pub(crate) current: Arc<Generation>,
@@ -33,22 +35,36 @@ impl ReloadEvents {
     pub(crate) fn new(client: Arc<Client>) -> Self {
         let numbers = client.frontend.gateway.generations();
         let recoveries = client.frontend.outage.recoveries();
-        Self { current: client.frontend.gateway.generation(), numbers, recoveries, client }
+        Self {
+            current: client.frontend.gateway.generation(),
+            principal: client.principal(),
+            numbers,
+            recoveries,
+            client,
+        }
     }
 
-    /// Waits for the next generation or the end of a store outage, and says whether the client should list its tools
-    /// again. Safe to cancel.
+    /// Waits for the next generation, the end of a store outage or a change of a person's groups, and says whether the
+    /// client should list its tools again. Safe to cancel.
     pub(crate) async fn next(&mut self) -> bool {
+        let regrouping = async {
+            let regrouped = self.client.regrouped.notified();
+            if has_same_groups(&self.principal, &self.client.principal()) {
+                regrouped.await;
+            }
+        };
         tokio::select! {
             Ok(()) = self.numbers.changed() => {}
             Ok(()) = self.recoveries.changed() => return true,
-            else => return pending().await,
+            () = regrouping => {
+                self.principal = self.client.principal();
+                return true;
+            }
         }
         let old = std::mem::replace(&mut self.current, self.client.frontend.gateway.generation());
         let names: BTreeSet<_> = self.names(&old).chain(self.names(&self.current)).collect();
         let delegates = |generation: &Generation| {
-            self.client.route == Route::Combined
-                && generation.policy().offers_delegation(self.client.principal())
+            self.client.route == Route::Combined && generation.policy().offers_delegation(&self.principal)
         };
         names.into_iter().any(|name| self.differs(&old, name)) || delegates(&old) != delegates(&self.current)
     }
@@ -64,7 +80,7 @@ impl ReloadEvents {
         let (Some(before), Some(after)) = (old.upstream(name), self.current.upstream(name)) else {
             return true;
         };
-        let principal = self.client.principal();
+        let principal = &self.principal;
         let agent = principal.id();
         let grants = |generation: &Generation| {
             [GrantList::MayCall, GrantList::MayNotCall]
@@ -143,9 +159,9 @@ impl ServerEvents {
         if is_for_another || !is_offered {
             return None;
         }
-        let target = target_of(current.policy(), client.principal(), upstream, &message)?;
-        let screener =
-            Screener { frontend: &client.frontend, policy: current.policy(), caller: &client.caller };
+        let caller = client.caller();
+        let target = target_of(current.policy(), &caller.principal, upstream, &message)?;
+        let screener = Screener { frontend: &client.frontend, policy: current.policy(), caller: &caller };
         server_messages::admit(client, screener, &target, own.as_ref(), message).await
     }
 }

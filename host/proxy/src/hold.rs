@@ -49,7 +49,7 @@ impl ApprovalWait {
             return Ok(false);
         };
         context.awaited = Some(Box::new(answer));
-        renew_generation(context)?;
+        renew_generation(context).await?;
         Ok(true)
     }
 }
@@ -88,18 +88,21 @@ async fn report_progress(context: &RequestContext, id: &str, reports: &mut u32) 
     }
 }
 
-/// A key that a reload took away in the meantime no longer counts.
-fn renew_generation(context: &mut RequestContext) -> Result<(), ProxyError> {
+/// A key or token that has ended in the meantime no longer counts, and a person's groups are read again.
+async fn renew_generation(context: &mut RequestContext) -> Result<(), ProxyError> {
     let gateway = &context.client.frontend.gateway;
-    context.generation = match context.headers.as_ref().map(|headers| Authenticated::new(gateway, headers)) {
-        None => gateway.generation(),
-        Some(Ok(now)) if now.caller.principal == context.caller.principal => now.generation,
-        Some(_) => {
-            return Err(ProxyError::invalid(
-                code::INVALID_REQUEST,
-                "the key was withdrawn while the call was held",
-            ));
-        }
+    let Some(headers) = &context.headers else {
+        context.generation = gateway.generation();
+        return Ok(());
     };
+    let now = Authenticated::new(gateway, headers).await.ok();
+    let Some(now) = now.filter(|now| now.caller.principal == context.caller.principal) else {
+        let reason = match context.caller.principal.person() {
+            Some(_) => "the token ended while the call was held; repeat the call with a new one",
+            None => "the key was withdrawn while the call was held",
+        };
+        return Err(ProxyError::invalid(code::INVALID_REQUEST, reason));
+    };
+    (context.generation, context.caller.principal) = (now.generation, now.caller.principal);
     Ok(())
 }

@@ -51,7 +51,7 @@ impl LocalAgent {
         match dispatch::respond(RequestContext::new(
             client.clone(),
             generation,
-            client.caller.clone(),
+            client.caller(),
             request,
             outbox,
         ))
@@ -70,15 +70,17 @@ impl LocalAgent {
         let (generation, request) = (frontend.gateway.generation(), CallRequest::without_arguments(target));
         let (engine, policy) = (frontend.engine(), generation.policy());
         let read = |texts: Node<'_>| Payload::new(texts, Limits::NONE);
-        let refusal =
-            match engine.screen_reported_result(policy, &self.0.caller, request, array.root(), read).await {
-                Ok(Ok((_, screened))) => {
-                    let (message, findings) = screened.into_parts();
-                    return Ok(Guarded { value: value_of(&message), findings });
-                }
-                Ok(Err(refusal)) => refusal,
-                Err(error) => Refusal::unreadable(policy, &error),
-            };
+        let refusal = match engine
+            .screen_reported_result(policy, &self.0.caller(), request, array.root(), read)
+            .await
+        {
+            Ok(Ok((_, screened))) => {
+                let (message, findings) = screened.into_parts();
+                return Ok(Guarded { value: value_of(&message), findings });
+            }
+            Ok(Err(refusal)) => refusal,
+            Err(error) => Refusal::unreadable(policy, &error),
+        };
         Err(Box::new(refusal.into_decision()))
     }
 }

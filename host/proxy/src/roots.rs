@@ -25,7 +25,7 @@ pub(crate) fn note_roots(client: &Client, policy: &Policy, answer: Node<'_>) -> 
         Route::Combined => None,
     };
     let roots =
-        client.roots.get_or_init(|| policy.server_folders().roots.register(client.principal(), upstream));
+        client.roots.get_or_init(|| policy.server_folders().roots.register(&client.principal(), upstream));
     let mut known = roots.folders.lock();
     let mut all: BTreeSet<PathBuf> = known.clone();
     for folder in given.filter(|folder| folder.as_os_str().len() <= FOLDER_BYTES) {

@@ -37,6 +37,7 @@ pub(crate) async fn relay(
             Some(message) = messages.next() => message.map_err(ProxyError::by(upstream))?,
             has_changed_tools = reloads.next() => {
                 context.generation = reloads.current.clone();
+                context.caller.principal = context.client.principal();
                 if has_changed_tools && wants_tool_changes(context) {
                     notify(context, TOOLS_CHANGED, "").await?;
                 }

@@ -110,7 +110,7 @@ async fn read(client: &Arc<Client>, outbox: mpsc::Sender<ClientBound>) {
             RequestContext::new(
                 client.clone(),
                 gateway.generation(),
-                client.caller.clone(),
+                client.caller(),
                 message,
                 outbox.clone(),
             )

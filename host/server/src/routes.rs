@@ -12,7 +12,9 @@ use hyper::service::Service;
 use hyper_util::service::TowerToHyperService;
 use tokio_util::sync::CancellationToken;
 use wardpost_control::Gateway;
-use wardpost_http_server::{HttpError, Routes, refuse_foreign};
+use wardpost_http_server::{
+    AllowedOrigin, HttpError, RESOURCE_METADATA, Routes, refuse_foreign, resource_metadata,
+};
 use wardpost_proxy::McpEndpoint;
 use wardpost_quota::Quotas;
 
@@ -59,12 +61,37 @@ impl Routes for AllRoutes {
         {
             return error.into_response();
         }
+        // No page of another origin may ever read the admin's routes.
+        let page = AllowedOrigin::of(&request).filter(|_| is_for_agents(path));
+        let mut response = match page.as_ref().and_then(|page| page.preflight(&request)) {
+            Some(preflight) => preflight,
+            None => self.route(request).await,
+        };
+        if let Some(page) = page {
+            page.share(&mut response);
+        }
+        response
+    }
+}
+
+impl AllRoutes {
+    async fn route(&self, request: Request<Incoming>) -> Response {
+        let path = request.uri().path();
         if McpEndpoint::has_route(path) {
             return self.mcp.serve(request.map(Body::new)).await;
+        }
+        if let Some(suffix) = path.strip_prefix(RESOURCE_METADATA) {
+            let generation = self.gateway.generation();
+            return Box::pin(resource_metadata(&generation, request.method(), suffix, request.headers()))
+                .await;
         }
         let Ok(response) = Box::pin(self.others.call(request)).await;
         response
     }
+}
+
+fn is_for_agents(path: &str) -> bool {
+    McpEndpoint::has_route(path) || path.starts_with("/v1/") || path.starts_with(RESOURCE_METADATA)
 }
 
 async fn not_found() -> HttpError {

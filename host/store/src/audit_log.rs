@@ -114,6 +114,9 @@ impl Records {
             let matches = |row: &Row| row.columns.tool.as_deref().is_some_and(|tool| glob.matches(tool));
             page.retain(|stored| stored.row.as_ref().is_none_or(matches));
         }
+        if let Some(person) = &self.filter.person {
+            page.retain(|stored| stored.row.as_ref().is_none_or(|row| row.has_person(person)));
+        }
         if self.filter.disagreed {
             page.retain(|stored| stored.row.as_ref().is_none_or(Row::has_disagreement));
         }

@@ -72,7 +72,7 @@ impl InjectionGuard for Dlp {
 
     fn scan_packed(&self, call: &Call, origin: Origin, texts: &PackedLeaves) -> Vec<Finding> {
         let usual = if origin == Origin::Arguments { self.in_arguments } else { self.in_results };
-        let exceptions: Vec<_> = self.exceptions.iter().filter(|one| one.scope.covers(call)).collect();
+        let exceptions: Vec<_> = self.exceptions.iter().filter(|one| one.covers(call)).collect();
         let (mut findings, mut cursor) = (Vec::new(), texts.cursor());
         let (place, mut fields) = (CallPlace::new(call, origin), Fields::new(texts));
         for index in 0.. {

@@ -52,7 +52,7 @@ impl Scope {
 
 /// One `exception` table: the calls in which some rules only alert.
 pub(crate) struct Exception {
-    pub(crate) scope: Scope,
+    scope: Scope,
     rules: Option<Vec<String>>,
 }
 
@@ -67,6 +67,18 @@ impl Exception {
             scope: Scope::new([agents.as_deref(), Some(tools), None], table, setup)?,
             rules: list(table, "rules", rules.as_deref(), |rule| scanner.known(rule))?,
         })
+    }
+
+    /// A person may have chosen their `sub`, so `*-admin` must not exempt one as if they were such an agent. Only
+    /// people's ids have a colon.
+    pub(crate) fn covers(&self, call: &Call) -> bool {
+        let names_caller = |globs: &Vec<GlobMatcher>| {
+            let caller = call.agent();
+            let is_for_people =
+                |glob: &&GlobMatcher| glob.glob().glob().contains(':') || glob.glob().glob() == "*";
+            !caller.contains(':') || globs.iter().filter(is_for_people).any(|glob| glob.is_match(&caller))
+        };
+        self.scope.covers(call) && self.scope.agents.as_ref().is_none_or(names_caller)
     }
 
     pub(crate) fn exempts(&self, rule: &str) -> bool {

@@ -91,6 +91,14 @@ impl Rule {
         }
     }
 
+    /// A person may have chosen their `sub`, so `*-admin` must not let one through as if they were such an agent. Only
+    /// people's ids have a colon.
+    fn is_for(&self, glob: &NameGlob, caller: &str) -> bool {
+        let restricts = matches!(self.verdict.action, Action::Deny | Action::Hold);
+        let is_for_people = || glob.as_str().contains(':') || glob.as_str() == "*";
+        glob.is_match(caller) && (restricts || !caller.contains(':') || is_for_people())
+    }
+
     /// Fails with the reason if that cannot be decided. The limit is checked last, so that only matching calls count.
     fn applies(&self, facts: &CallFacts) -> Result<bool, String> {
         let any_matches = |globs: &[NameGlob], name: &str| globs.iter().any(|glob| glob.is_match(name));
@@ -102,7 +110,10 @@ impl Rule {
                 .is_some()
         };
         Ok(self.tools.as_ref().is_none_or(|tools| any_matches(tools, facts.tool()))
-            && self.agents.as_ref().is_none_or(|agents| any_matches(agents, facts.agent()))
+            && self
+                .agents
+                .as_ref()
+                .is_none_or(|agents| agents.iter().any(|glob| self.is_for(glob, facts.agent())))
             && self.groups.iter().all(|all| all.iter().any(|one| facts.groups().contains(one)))
             && self.operations.iter().all(|all| all.iter().any(|one| self.is_operation(one, facts)))
             && self.labels.iter().flatten().all(|label| facts.labels().contains(label))

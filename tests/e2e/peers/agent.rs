@@ -5,7 +5,9 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{ChildStdout, Command};
 
 use super::installed;
-use crate::support::{AGENT, AGENT_KEY, Era, Frontend, Gateway, Message, Process, Project, with_timeout};
+use crate::support::{
+    AGENT, AGENT_KEY, Browser, Era, Frontend, Gateway, Message, Process, Project, with_timeout,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Sdk {
@@ -57,6 +59,8 @@ pub(super) struct Agent {
     /// Each tool call so far: its name in policy, and the decision if it was refused.
     calls: Vec<(String, Option<Value>)>,
     _gateway: Option<Gateway>,
+    /// Its person's, if it signs in.
+    browser: Option<Browser>,
 }
 
 impl Agent {
@@ -83,12 +87,30 @@ impl Agent {
             prefix: if frontend == Frontend::Merged { format!("{}__", server.name) } else { String::new() },
             calls: Vec::new(),
             _gateway: gateway,
+            browser: None,
         };
         let greeting = agent.answer().await;
         if sdk != Sdk::TypeScript1 {
             let era = if frontend == Frontend::Merged { Era::Newer } else { server.era };
             assert_eq!(greeting["version"], era.version());
         }
+        agent
+    }
+
+    /// Connects with nothing but `url`, and signs in as the owner of `browser`. Its tools are those of `upstream`.
+    pub(super) async fn sign_in(sdk: Sdk, url: &str, upstream: &'static str, browser: Browser) -> Self {
+        let mut driver = Process::spawn(sdk.driver().arg(url));
+        let is_merged = url.trim_end_matches('/').ends_with("/mcp");
+        let mut agent = Self {
+            answers: BufReader::new(driver.child.stdout.take().unwrap()).lines(),
+            driver,
+            upstream,
+            prefix: if is_merged { format!("{upstream}__") } else { String::new() },
+            calls: Vec::new(),
+            _gateway: None,
+            browser: Some(browser),
+        };
+        agent.answer().await;
         agent
     }
 
@@ -164,7 +186,17 @@ impl Agent {
         project.run(&["audit", "verify"]).await.exits(0);
     }
 
+    /// The client's next answer. Its browser visits whatever it is asked to meanwhile.
     async fn answer(&mut self) -> Message {
+        loop {
+            let line = self.next_line().await;
+            let Some(url) = line["open"].as_str() else { return line };
+            let page = self.browser.as_mut().unwrap().visit(url).await;
+            assert_eq!(page.status(), 200, "{:?}", page.text().await);
+        }
+    }
+
+    async fn next_line(&mut self) -> Message {
         let Some(line) = with_timeout("the client's answer", self.answers.next_line()).await.unwrap() else {
             panic!("the client ended with {}:\n{}", self.driver.exit().await, self.driver.stderr());
         };

@@ -29,4 +29,5 @@ pub(crate) mod installed;
 mod policies;
 mod ready_policies;
 mod redaction;
+mod sign_in;
 mod worker;

@@ -13,6 +13,9 @@ pub(super) struct Conditions {
     /// Called by this agent
     #[arg(long, value_name = "ID")]
     agent: Option<String>,
+    /// Called by this person, or by an agent for them
+    #[arg(long, value_name = "SUB_OR_NAME")]
+    person: Option<String>,
     /// Of a tool that matches, such as 'fs__*'
     #[arg(long, value_name = "GLOB", value_parser = |text: &str| ToolGlob::try_from(text.to_owned()))]
     tool: Option<ToolGlob>,
@@ -47,8 +50,20 @@ pub(super) struct Conditions {
 
 impl From<Conditions> for Filter {
     fn from(conditions: Conditions) -> Self {
-        let Conditions { agent, tool, kind, verdict, reason, plugin, call, disagreed, since, until, last } =
-            conditions;
-        Self { agent, tool, kind, verdict, reason, plugin, call, disagreed, since, until, last }
+        let Conditions {
+            agent,
+            person,
+            tool,
+            kind,
+            verdict,
+            reason,
+            plugin,
+            call,
+            disagreed,
+            since,
+            until,
+            last,
+        } = conditions;
+        Self { agent, person, tool, kind, verdict, reason, plugin, call, disagreed, since, until, last }
     }
 }

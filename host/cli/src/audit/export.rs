@@ -15,7 +15,7 @@ use crate::failure::Failure;
 use crate::output;
 
 /// The fields that a CSV row has. `kind` is first, and the separator after it is how the file is read back.
-const COLUMNS: [&str; 23] = [
+const COLUMNS: [&str; 25] = [
     "kind",
     "time",
     "gateway",
@@ -39,6 +39,8 @@ const COLUMNS: [&str; 23] = [
     "version",
     "hash",
     "chain_number",
+    "person_sub",
+    "person_name",
 ];
 
 #[derive(clap::Args)]
@@ -109,7 +111,10 @@ fn rows(lines: Vec<String>) -> Result<Vec<u8>, Failure> {
     };
     let mut sheet = csv::Writer::from_writer(Vec::new());
     for line in lines {
-        let record: HashMap<String, &RawValue> = serde_json::from_str(&line).map_err(unreadable)?;
+        let mut record: HashMap<String, &RawValue> = serde_json::from_str(&line).map_err(unreadable)?;
+        let person: Option<HashMap<String, &RawValue>> =
+            record.get("person").and_then(|person| serde_json::from_str(person.get()).ok());
+        record.extend(person.into_iter().flatten().map(|(key, value)| (format!("person_{key}"), value)));
         sheet
             .write_record(COLUMNS.map(|column| record.get(column).map(cell).unwrap_or_default()))
             .map_err(Failure::job)?;

@@ -9,8 +9,17 @@ use crate::failure::Failure;
 const HEADINGS: [&str; 6] = ["TIME", "KIND", "VERDICT", "AGENT", "TOOL", "WHY"];
 /// An agent chooses the tool's name, and a long one must not push the other rows off the screen.
 const NAME_CHARACTERS: usize = 48;
+/// Room for a `sub` that is a UUID, and a name after it.
+const CALLER_CHARACTERS: usize = 96;
 /// Enough for a reload's error. `--json` has the rest.
 const WHY_CHARACTERS: usize = 200;
+
+/// Who called, and for whom.
+fn caller(Judged { agent, person, .. }: &Judged) -> String {
+    let Some(person) = person else { return abridged(agent, NAME_CHARACTERS) };
+    let worker = if person.id() == *agent { String::new() } else { format!("{agent} for ") };
+    abridged(&format!("{worker}{person}"), CALLER_CHARACTERS)
+}
 
 /// The last column: what came of an event, or why.
 fn why(event: &Event) -> String {
@@ -112,7 +121,7 @@ impl Table {
             self.zone.to_datetime(time).strftime("%F %T").to_string(),
             abridged(kind, NAME_CHARACTERS),
             name(|judged| judged.decision.verdict.as_str()),
-            name(|judged| &judged.agent),
+            judged.map(caller).unwrap_or_default(),
             name(|judged| &judged.tool),
             abridged(why, WHY_CHARACTERS),
         ]

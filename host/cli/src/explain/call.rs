@@ -31,6 +31,10 @@ pub(super) fn describe(explanation: &Explanation) -> String {
     page.line("");
 
     let mut rows = facts(explanation);
+    rows.extend(explanation.person.iter().map(|person| {
+        let groups = if person.groups.is_empty() { "no group".into() } else { person.groups.join(", ") };
+        row("person", format!("{}, in {groups}", visible(&person.to_string())))
+    }));
     let decider = match (deciding_rule, &decision.plugin) {
         (Some(rule), _) => Some(format!("rule {rule}")),
         (None, Some(plugin)) => Some(format!("plugin {plugin}")),

@@ -14,6 +14,7 @@ use wardpost_explain::{ExplainError, Explainer, Explanation, PluginReport, Quest
 use wardpost_generation::{Configuration, Inputs, LoadError, Loader, Options, Purpose};
 use wardpost_model::config::Cases;
 use wardpost_model::{HOOK_UPSTREAM, Operation, ToolName, printable};
+use wardpost_policy::ANY_PERSON;
 use wardpost_store::{AuditLog, Error as StoreError, Store};
 
 use crate::allow::parse_id;
@@ -23,11 +24,12 @@ use crate::sidecar::default_text;
 
 #[derive(clap::Args)]
 #[command(
-    group = clap::ArgGroup::new("subject").args(["decision_id", "agent"]).required(true),
+    group = clap::ArgGroup::new("subject").args(["decision_id", "agent", "group"]).multiple(true).required(true),
     after_help = "Examples:\n  \
         wardpost explain --agent support --tool billing__refund --arguments '{\"amount\": 900}'\n  \
         wardpost explain DECISION_ID\n  \
-        wardpost explain --agent support"
+        wardpost explain --agent support\n  \
+        wardpost explain --group developers --tool git__git_log"
 )]
 pub(crate) struct Arguments {
     #[command(flatten)]
@@ -35,9 +37,12 @@ pub(crate) struct Arguments {
     /// The id of a recorded decision, as a denial or `wardpost audit list` gives it
     #[arg(value_parser = parse_id)]
     decision_id: Option<Uuid>,
-    /// The agent that would call; with no --tool, list what it can reach
-    #[arg(long, value_name = "ID")]
+    /// The agent that would call, or person:SUB; with no --tool, list what it can reach
+    #[arg(long, value_name = "ID", conflicts_with = "decision_id")]
     agent: Option<String>,
+    /// Suppose a person in this group; repeatable [default: those of the person's last call]
+    #[arg(long, value_name = "NAME", value_delimiter = ',', conflicts_with = "decision_id")]
+    group: Vec<String>,
     /// The tool as policy names it: <upstream>__<tool>
     #[arg(long, value_name = "NAME", conflicts_with = "decision_id", value_parser = NonEmptyStringValueParser::new())]
     tool: Option<String>,
@@ -89,6 +94,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
         config,
         decision_id,
         agent,
+        group: groups,
         tool,
         arguments,
         result,
@@ -105,7 +111,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
         config.configuration()
     };
     let explainer = open(&config, configuration).await?;
-    let agent = agent.unwrap_or_default();
+    let agent = agent.unwrap_or_else(|| ANY_PERSON.into());
     let explanation = match (decision_id, tool) {
         (Some(id), _) => {
             let store = config.store()?;
@@ -128,6 +134,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
             let arguments = arguments.unwrap_or_else(|| "{}".into());
             let question = Question {
                 agent,
+                groups,
                 tool,
                 arguments,
                 result,
@@ -139,7 +146,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<(), Failure> {
             explainer.explain_call(question).await?
         }
         (None, None) => {
-            let reach = explainer.reach(&agent).await?;
+            let reach = explainer.reach(&agent, groups).await?;
             return print(&if json { json_line(&reach)? } else { reach::describe(&reach) });
         }
     };

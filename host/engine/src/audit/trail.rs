@@ -126,7 +126,7 @@ impl<'a> AuditTrail<'a> {
         };
         let run = Some(RunUpdate { id: call.run.id.clone(), labels, markers });
         let judged = Box::new(Judged {
-            person: call.principal.person().cloned(),
+            person: call.originator.person().cloned(),
             decision: decision.clone(),
             call_id: call.id,
             agent: call.principal.id().to_owned(),
@@ -160,6 +160,7 @@ impl<'a> AuditTrail<'a> {
         HeldCall {
             call_id: call.id,
             agent: call.principal.id().to_owned(),
+            person: call.originator.person().cloned(),
             tool: cut(&call.tool, TOOL_BYTES).to_owned(),
             operation: call.operation,
             arguments: arguments.value.clone(),

@@ -1,6 +1,5 @@
 //! One hop of a delegation chain, from the issue of its token until its task is over.
 
-use jiff::SignedDuration;
 use wardpost_policy::Policy;
 use wardpost_store::{Error, Store};
 
@@ -23,8 +22,8 @@ pub struct OpenHop {
 impl Engine {
     /// Issues the token for an allowed call of `delegate_to`, whose arguments are `task`.
     pub async fn open_hop(&self, policy: &Policy, allowed: &Allowed, task: &Task) -> Result<OpenHop, Error> {
-        let lifetime = SignedDuration::from_secs(policy.config().delegation.token_seconds.into());
-        let IssuedToken { token, ticket } = token::issue(&self.store, allowed.call(), task, lifetime).await?;
+        let IssuedToken { token, ticket } =
+            token::issue(&self.store, allowed.call(), task, policy.config()).await?;
         let chain_id = allowed.call().chain_id.clone().unwrap_or_default();
         Ok(OpenHop { chain_id, token, store: self.store.clone(), ticket: Some(ticket) })
     }

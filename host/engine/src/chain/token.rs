@@ -6,7 +6,8 @@ use jsonwebtoken::errors::ErrorKind;
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use wardpost_model::{Call, sha256_hex};
+use wardpost_model::config::Config;
+use wardpost_model::{Call, Person, Principal, sha256_hex};
 use wardpost_store::{Error, SigningKey, Store};
 
 use crate::chain::ed25519;
@@ -31,8 +32,34 @@ pub(crate) struct Claims {
     exp: i64,
     pub(crate) run: String,
     pub(crate) chain_id: String,
-    pub(crate) agents: Vec<String>,
+    agents: Vec<String>,
     task_sha256: String,
+    /// Set if the first of `agents` is a person.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    person: Option<PersonClaim>,
+}
+
+/// A person as their access token had them when they delegated.
+#[derive(Serialize, Deserialize)]
+struct PersonClaim {
+    /// The issuer whose `sub` and groups these are.
+    iss: String,
+    #[serde(flatten)]
+    person: Person,
+}
+
+impl Claims {
+    /// Those who handed the work down, first to last, as `config` knows them now.
+    pub(crate) fn delegators(&self, config: &Config) -> Vec<Principal> {
+        let claim = self.person.as_ref().filter(|claim| Some(claim.iss.as_str()) == issuer_of(config));
+        let person = claim.map(|claim| claim.person.under(config));
+        let ids = self.agents.split_last().map_or(&[][..], |(_, delegators)| delegators);
+        ids.iter().map(|id| Principal::in_chain(id, person.as_ref())).collect()
+    }
+}
+
+fn issuer_of(config: &Config) -> Option<&str> {
+    Some(config.auth.as_ref()?.issuer.trim_end_matches('/'))
 }
 
 fn ticket(hop: &str) -> String {
@@ -63,13 +90,15 @@ pub(crate) struct IssuedToken {
     pub(crate) ticket: String,
 }
 
-/// Issues the token with which the worker of `task` acts under `call`, for at most `lifetime`.
+/// Issues the token with which the worker of `task` acts under `call`.
 pub(crate) async fn issue(
     store: &Store,
     call: &Call,
     task: &Task,
-    lifetime: SignedDuration,
+    config: &Config,
 ) -> Result<IssuedToken, Error> {
+    let lifetime = SignedDuration::from_secs(config.delegation.token_seconds.into());
+    let person = call.originator.person().cloned().zip(issuer_of(config));
     let now = Timestamp::now();
     let ends = now.checked_add(lifetime).unwrap_or(now);
     let claims = Claims {
@@ -83,6 +112,7 @@ pub(crate) async fn issue(
         chain_id: call.chain_id.clone().unwrap_or_default(),
         agents: call.chain.iter().map(|hop| &hop.agent).chain([&task.agent]).cloned().collect(),
         task_sha256: sha256_hex(&task.task),
+        person: person.map(|(person, issuer)| PersonClaim { iss: issuer.into(), person }),
     };
 
     wardpost_jose::install();

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use wardpost_model::config::{self, Mode, PluginSource, ToolGlob, nearest, suggestion};
-use wardpost_model::{HOOK_UPSTREAM, ToolName};
+use wardpost_model::{HOOK_UPSTREAM, PERSON_PREFIX, ToolName};
 use wardpost_policy::{GrantList, Holder};
 use wardpost_runtime::RuleScope;
 use wardpost_sdk::path::fold_case;
@@ -73,7 +73,13 @@ impl Linter<'_> {
 
     fn unknown_agents(&self, rule: &Rule<'_>) -> Vec<Warning> {
         let agents = || self.policy.config().agents.keys().map(String::as_str);
+        let may_be_for_people = |glob: &str| {
+            let literal = glob.split(['*', '?', '[', '{', '\\']).next().unwrap_or_default();
+            let is_open = literal != glob && PERSON_PREFIX.starts_with(literal);
+            self.policy.config().auth.is_some() && (is_open || literal.starts_with(PERSON_PREFIX))
+        };
         let is_unknown = |glob: &String| match ToolGlob::try_from(glob.clone()) {
+            Ok(_) if may_be_for_people(glob) => false,
             Ok(glob) => !agents().any(|agent| glob.matches(agent)),
             Err(_) => true,
         };

@@ -47,6 +47,14 @@ impl Auth {
                 return Err(source.error(&format!("/auth/{key}"), format!("`{key}` is empty")));
             }
         }
+        let is_scope = |scope: &String| {
+            !scope.is_empty() && scope.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(&byte))
+        };
+        if let Some(index) = self.scopes.iter().position(|scope| !is_scope(scope)) {
+            return Err(source
+                .error(&format!("/auth/scopes/{index}"), "this is not a scope")
+                .with_help("write each by itself, as in [\"openid\", \"groups\"]"));
+        }
         if self.client_secret_env.is_some() && self.client_id.is_none() {
             return Err(source.error("/auth/client_secret_env", "`client_secret_env` needs a `client_id`"));
         }

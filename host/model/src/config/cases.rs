@@ -27,8 +27,10 @@ pub struct Cases {
 pub struct Case {
     /// What it shows.
     pub name: String,
-    /// Who calls. May be left out if there is one agent.
+    /// Who calls. May be left out if there is one agent, or for a person in `groups`.
     pub agent: Option<String>,
+    /// The groups of the person who calls, or who handed the work down.
+    pub groups: Option<Vec<String>>,
     /// Who handed the work down to that agent, first to last.
     #[serde(default)]
     pub delegated_by: Vec<String>,

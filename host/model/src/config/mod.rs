@@ -124,6 +124,11 @@ impl Config {
         Some((self.upstreams.get(upstream)?, bare))
     }
 
+    /// Whether `id` is one of its agents, or a person's while people can sign in.
+    pub fn has_caller(&self, id: &str) -> bool {
+        self.agents.contains_key(id) || (self.auth.is_some() && crate::Person::sub_in(id).is_some())
+    }
+
     /// The variables that hold Wardpost's own keys and secrets, which no server may inherit.
     pub fn secret_variables(&self) -> impl Iterator<Item = &String> {
         let own = [&self.gateway.admin_key_env, &self.gateway.store_url_env, &self.approvals.webhook_url_env];

@@ -8,6 +8,7 @@ use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt, stream};
 use http::header::{ACCEPT, ALLOW};
+use http::request::Parts;
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
@@ -27,6 +28,7 @@ use crate::follow::ServerEvents;
 use crate::frontend::Frontend;
 use crate::http::admission::{Admitted, admit};
 use crate::http::respond::{self, InFlightRequest};
+use crate::http::revocation::Revocations;
 use crate::http::sessions::Sessions;
 use crate::http::{checks, expiry};
 use crate::listing::compare::compare_each_generation;
@@ -37,7 +39,7 @@ pub struct McpEndpoint {
     frontend: Arc<Frontend>,
     quotas: Arc<Quotas>,
     sessions: Arc<Sessions>,
-    closing: CancellationToken,
+    revocations: Arc<Revocations>,
 }
 
 fn refusal(status: StatusCode, id: &str, reason: &str) -> Response {
@@ -46,6 +48,10 @@ fn refusal(status: StatusCode, id: &str, reason: &str) -> Response {
 
 fn unknown_session(id: &str) -> Response {
     refusal(StatusCode::NOT_FOUND, id, "this session is unknown or has ended; send `initialize` again")
+}
+
+fn suspended(id: &str) -> Response {
+    refusal(StatusCode::FORBIDDEN, id, "the operator has suspended you")
 }
 
 fn session_id(headers: &HeaderMap) -> Option<&str> {
@@ -60,7 +66,8 @@ impl McpEndpoint {
         tokio::spawn(
             closing.clone().run_until_cancelled_owned(expiry::end_unused(gateway.clone(), sessions.clone())),
         );
-        Arc::new(Self { frontend: Frontend::new(gateway), quotas, sessions, closing })
+        let revocations = Revocations::new(gateway.clone(), closing);
+        Arc::new(Self { frontend: Frontend::new(gateway), quotas, sessions, revocations })
     }
 
     /// Whether `path` is `/mcp` or `/mcp/<upstream>`.
@@ -72,7 +79,7 @@ impl McpEndpoint {
     /// Answers a request for one of its routes.
     pub async fn serve(&self, request: Request) -> Response {
         let (parts, body) = request.into_parts();
-        let sender = match Authenticated::new(&self.frontend.gateway, &parts.headers) {
+        let sender = match Authenticated::of_request(&self.frontend.gateway, &parts).await {
             Ok(sender) => sender,
             Err(error) => return error.into_response(),
         };
@@ -84,7 +91,7 @@ impl McpEndpoint {
             }
         };
         if parts.method == Method::POST {
-            return self.post(sender, route, parts.headers, body).await;
+            return self.post(sender, route, parts, body).await;
         }
         let Some(id) =
             session_id(&parts.headers).filter(|_| [Method::GET, Method::DELETE].contains(&parts.method))
@@ -97,6 +104,9 @@ impl McpEndpoint {
             return unknown_session("null");
         };
         if parts.method == Method::GET {
+            if self.revocations.is_suspended(&sender.caller.principal).await {
+                return suspended("null");
+            }
             return self.listen(client, parts.headers);
         }
         self.sessions.remove(&sender.caller.principal, id);
@@ -104,21 +114,27 @@ impl McpEndpoint {
         StatusCode::OK.into_response()
     }
 
-    async fn post(&self, sender: Authenticated, route: Route, headers: HeaderMap, body: Body) -> Response {
+    async fn post(&self, sender: Authenticated, route: Route, head: Parts, body: Body) -> Response {
         let (arrived, quota) = (Instant::now(), sender.quota(&self.quotas));
         let Admitted { message, slot, judging } =
             match admit(body, &quota, sender.generation.config().limits).await {
                 Ok(admitted) => admitted,
                 Err(refusal) => return *refusal,
             };
-        // Taken anew, or a client could keep an old policy and a revoked key by sending its body slowly.
+        // Taken anew, or a client could keep an old policy and a revoked key or token by sending its body slowly.
         let Authenticated { caller, generation } = match self.frontend.gateway.generation() {
-            current if Arc::ptr_eq(&current, &sender.generation) => sender,
-            _ => match Authenticated::new(&self.frontend.gateway, &headers) {
+            current
+                if Arc::ptr_eq(&current, &sender.generation)
+                    && sender.caller.principal.person().is_none() =>
+            {
+                sender
+            }
+            _ => match Authenticated::of_request(&self.frontend.gateway, &head).await {
                 Ok(sender) => sender,
                 Err(refusal) => return refusal.into_response(),
             },
         };
+        let headers = head.headers;
         let over_http = match &route {
             Route::Transparent(name) => generation.upstream(name).filter(|upstream| upstream.is_remote()),
             Route::Combined => None,
@@ -156,7 +172,10 @@ impl McpEndpoint {
             .iter()
             .any(|kinds| kinds.to_str().is_ok_and(|kinds| kinds.contains("text/event-stream")));
         let is_subscription = message.method() == "subscriptions/listen";
-        let revocation = is_subscription.then(|| self.revocation(headers.clone()));
+        if is_subscription && self.revocations.is_suspended(&caller.principal).await {
+            return suspended(message.id());
+        }
+        let revocation = is_subscription.then(|| self.revocations.watch(&client, headers.clone()));
 
         // One at a time: the queue that absorbs a slow client is the upstream connection's.
         let (to_client, outbox) = mpsc::channel(1);
@@ -204,22 +223,10 @@ impl McpEndpoint {
         if let Some(earlier) = client.state.lock().listening.replace(ended.clone()) {
             earlier.cancel();
         }
+        let revocation = self.revocations.watch(&client, headers);
         let messages = stream::unfold(ServerEvents::new(client), |mut events| async move {
             Some((events.next().await, events))
         });
-        respond::events(messages.take_until(ended.cancelled_owned()).take_until(self.revocation(headers)))
-    }
-
-    /// Completes when the gateway closes, or a reload takes away the key that opened a stream.
-    fn revocation(&self, headers: HeaderMap) -> impl Future<Output = ()> + Send + use<> {
-        let (gateway, closing) = (self.frontend.gateway.clone(), self.closing.clone());
-        let mut generations = gateway.generations();
-        let agent = move || Authenticated::new(&gateway, &headers).ok().map(|sender| sender.caller.principal);
-        let first = agent();
-        async move {
-            let revoked =
-                async { while first.is_some() && generations.changed().await.is_ok() && agent() == first {} };
-            closing.run_until_cancelled(revoked).await;
-        }
+        respond::events(messages.take_until(ended.cancelled_owned()).take_until(revocation))
     }
 }

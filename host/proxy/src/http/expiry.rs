@@ -17,6 +17,9 @@ pub(crate) async fn end_unused(gateway: Gateway, sessions: Arc<Sessions>) {
         let (generation, mut interval) = (gateway.generation(), LONGEST_INTERVAL);
         sessions.expire(&generation);
         for upstream in generation.upstreams().values() {
+            if generation.config().auth.is_none() {
+                upstream.remove_people();
+            }
             upstream.end_unused();
             interval = interval.min(upstream.limits().idle / 4);
         }

@@ -64,7 +64,7 @@ impl Sessions {
     /// Adds a session that keeps `kept_bytes` of its client's `initialize`, and evicts others to make room for it.
     pub(crate) fn add(&self, id: String, client: Arc<Client>, kept_bytes: usize) {
         let (mut agents, bytes) = (self.0.lock(), BASE_BYTES + kept_bytes);
-        if let Some(full) = agents.get_mut(client.principal()).filter(|own| own.by_id.len() >= PER_AGENT) {
+        if let Some(full) = agents.get_mut(&client.principal()).filter(|own| own.by_id.len() >= PER_AGENT) {
             full.evict();
         }
         let mut total = bytes + agents.values().map(|sessions| sessions.bytes).sum::<usize>();
@@ -74,7 +74,7 @@ impl Sessions {
         {
             total -= freed;
         }
-        let sessions = agents.entry(client.principal().clone()).or_default();
+        let sessions = agents.entry(client.principal()).or_default();
         sessions.bytes += bytes;
         sessions.by_id.insert(id, Session { client, used: Instant::now(), bytes });
     }
@@ -84,6 +84,7 @@ impl Sessions {
         let session =
             agents.get_mut(agent)?.by_id.get_mut(id).filter(|session| session.client.route == *route)?;
         session.used = Instant::now();
+        session.client.renew(agent);
         Some(session.client.clone())
     }
 
@@ -95,7 +96,7 @@ impl Sessions {
     /// upstream allows keeps its session here, and loses only the one there.
     pub(crate) fn expire(&self, generation: &Generation) {
         self.0.lock().retain(|agent, sessions| {
-            if !generation.config().agents.contains_key(agent.id()) {
+            if !generation.config().has_caller(agent.id()) {
                 // Its streams end with its key, and its calls in hand are still answered.
                 return false;
             }
@@ -116,7 +117,7 @@ impl Sessions {
                 unused < IDLE_LIMIT.max(upstream_limit)
             });
             sessions.bytes = sessions.by_id.values().map(|session| session.bytes).sum();
-            true
+            !sessions.by_id.is_empty()
         });
     }
 }

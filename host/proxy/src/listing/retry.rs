@@ -28,7 +28,7 @@ impl ListingRetry {
     pub(crate) fn new(client: &Client, upstream: &str, era: Era) -> Self {
         Self {
             frontend: Arc::downgrade(&client.frontend),
-            principal: client.principal().clone(),
+            principal: client.principal(),
             upstream: upstream.to_owned(),
             era,
         }
@@ -55,7 +55,7 @@ impl ListingRetry {
     /// Whether the tools can be listed now. None if nobody waits for that, or a reload has replaced the server.
     async fn try_listing(&self, tenant: &Arc<Tenant>) -> Option<bool> {
         let upstream = self.frontend.upgrade()?.gateway.generation().upstream(&self.upstream)?.clone();
-        if !tenant.has_listeners() || !Arc::ptr_eq(upstream.tenant(self.principal.id()).ok()?, tenant) {
+        if !tenant.has_listeners() || !Arc::ptr_eq(&upstream.tenant(self.principal.id()).ok()?, tenant) {
             return None;
         }
         let Ok(lease) = upstream.lease(self.principal.id()) else { return Some(false) };

@@ -118,7 +118,7 @@ async fn offered_by(
     // On its own task, so that an upstream which is merely slow to start gets there, and is announced then.
     let (sender, listing) = oneshot::channel();
     let (lease, era) = (upstream.lease(context.caller.principal.id()), context.era());
-    let tenant = upstream.tenant(context.caller.principal.id()).map_err(ProxyError::by(name))?.clone();
+    let tenant = upstream.tenant(context.caller.principal.id()).map_err(ProxyError::by(name))?;
     let retry = ListingRetry::new(&context.client, name, era);
     tokio::spawn(async move {
         let was_known = tenant.last_listed().is_some();

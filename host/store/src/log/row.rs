@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
-use wardpost_model::{AuditRecord, Event, RECORD_VERSION};
+use wardpost_model::{AuditRecord, Event, Person, RECORD_VERSION};
 
 use super::chain::ChainHead;
 use crate::error::{Error, Result};
@@ -97,6 +97,18 @@ impl<'a> Row<'a> {
             call_id: judged.map(|judged| judged.call_id.to_string().into()),
         };
         Ok(Self { columns, hash: head.hash.clone(), body })
+    }
+
+    /// Whether `wanted` is the id, the `sub` or the name of the record's person.
+    pub(crate) fn has_person(&self, wanted: &str) -> bool {
+        let is_theirs = |record: AuditRecord| {
+            let person = record.event.judged().and_then(|judged| judged.person.as_ref());
+            person.is_some_and(|person| match Person::sub_in(wanted) {
+                Some(sub) => person.sub == sub,
+                None => person.sub == wanted || person.name == wanted,
+            })
+        };
+        self.body.contains("\"person\"") && serde_json::from_str(&self.body).is_ok_and(is_theirs)
     }
 
     pub(crate) fn has_disagreement(&self) -> bool {

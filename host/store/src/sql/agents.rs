@@ -17,8 +17,10 @@ impl Database {
         )?;
         transaction.execute("DELETE FROM exceptions WHERE agent = $1", params![agent])?;
         // The bundled rules name a limit per agent `"RULE" AGENT`. Any other budget ends with its window.
+        // A person's `sub` may end like that too.
         transaction.execute(
-            "DELETE FROM counters WHERE run = '' AND substr(name, length(name) - length($1) + 1) = $1",
+            "DELETE FROM counters WHERE run = '' AND substr(name, length(name) - length($1) + 1) = $1
+                 AND name NOT LIKE '%\" person:%'",
             params![format!("\" {agent}")],
         )?;
         transaction.announce()?;

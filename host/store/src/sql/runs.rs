@@ -107,12 +107,17 @@ impl Database {
 
     pub(crate) fn reset_runs(&mut self, agent: &str) -> Result<usize> {
         let transaction = self.begin()?;
-        let ended = transaction.execute(
-            "UPDATE runs SET current_for = NULL
-             WHERE current_for = $1 OR substr(current_for, 1, length($1) + 1) = $1 || '/'
-                 OR substr(current_for, 1, length($2)) = $2",
-            params![agent, window_owner(agent, "")],
-        )?;
+        // A person has only one run, and `person:a/b` is another person than `person:a`.
+        let ended = match agent.starts_with(wardpost_model::PERSON_PREFIX) {
+            true => transaction
+                .execute("UPDATE runs SET current_for = NULL WHERE current_for = $1", params![agent])?,
+            false => transaction.execute(
+                "UPDATE runs SET current_for = NULL
+                 WHERE current_for = $1 OR substr(current_for, 1, length($1) + 1) = $1 || '/'
+                     OR substr(current_for, 1, length($2)) = $2",
+                params![agent, window_owner(agent, "")],
+            )?,
+        };
         transaction.commit().map(|()| ended)
     }
 }

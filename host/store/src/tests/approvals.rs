@@ -16,6 +16,7 @@ async fn ask(store: &Store, binding: &str) -> (ApprovalOutcome, String) {
         arguments_altered: None,
         run: "run".into(),
         labels: Vec::new(),
+        person: None,
         delegated_by: Vec::new(),
         holds: Vec::new(),
     };

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use uuid::Uuid;
-use wardpost_model::{Hold, Operation};
+use wardpost_model::{Hold, Operation, Person};
 
 use crate::json_line::plain_line;
 
@@ -51,6 +51,9 @@ pub struct HeldCall {
     pub call_id: Uuid,
     /// Who called.
     pub agent: String,
+    /// The person who called, or who handed the work down, if it was one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub person: Option<Person>,
     /// What they called.
     pub tool: String,
     /// What that does.

@@ -9,6 +9,8 @@ use wardpost_model::config::ToolGlob;
 pub struct Filter {
     /// The record's `agent`.
     pub agent: Option<String>,
+    /// The id, `sub` or name of its `person`.
+    pub person: Option<String>,
     /// Matches its `tool`.
     pub tool: Option<ToolGlob>,
     /// Its `kind`.

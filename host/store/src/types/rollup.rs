@@ -18,6 +18,8 @@ pub enum Metric {
     Reason,
     /// Calls by agent. The value is 1 for a denial.
     Agent,
+    /// Calls by the JSON array of the id and the name of their person.
+    Person,
     /// `judging`, the plugins' microseconds for one call or result; and `call`, those from a call to its result.
     Latency,
     /// Microseconds by plugin.
@@ -37,6 +39,7 @@ impl Metric {
             Self::Verdict => "verdict",
             Self::Reason => "reason",
             Self::Agent => "agent",
+            Self::Person => "person",
             Self::Latency => "latency",
             Self::Plugin => "plugin",
             Self::Failure => "failure",
