@@ -6,7 +6,7 @@ use axum::Json;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
-use wardpost_model::{Person, config};
+use wardpost_model::{Person, Principal, config};
 use wardpost_operations::{KnownAgents, NewAgent};
 use wardpost_policy::{GrantList, Rights};
 use wardpost_store::Metric;
@@ -29,6 +29,7 @@ pub(crate) struct Agent {
     configured: bool,
     #[schema(required)]
     mission: Option<String>,
+    /// For a person, those of their latest call.
     groups: Vec<String>,
     /// Its own grants and those of its groups, as are the next two.
     may_call: Vec<String>,
@@ -52,17 +53,18 @@ pub(crate) async fn list(state: State, Parameters(query): Parameters<PeriodQuery
     let (configured, unconfigured) = (&generation.config().agents, config::Agent::default());
     let activity = state.activity.by_name(Metric::Agent, query.period()).await?;
     let suspensions = state.store().suspensions().await?;
-    let names = names_of_people(&state).await?;
+    let people = people(&state).await?;
     let ids: BTreeSet<_> = configured.keys().chain(activity.keys()).chain(suspensions.keys()).collect();
     let describe = |id: &String| {
         let (agent, aggregate) = (configured.get(id).unwrap_or(&unconfigured), activity.get(id));
-        let rights = Rights::of_agent(generation.config(), id);
+        let principal = Principal::in_chain(id, people.get(id));
+        let rights = Rights::of(generation.config(), &principal);
         Agent {
             id: id.clone(),
-            name: names.get(id).cloned(),
+            name: principal.person().map(|person| person.name.clone()),
             configured: configured.contains_key(id),
             mission: agent.mission.clone(),
-            groups: agent.groups.clone(),
+            groups: rights.groups().map(String::from).collect(),
             may_call: rights.spellings(GrantList::MayCall),
             may_delegate: rights.spellings(GrantList::MayDelegate),
             may_not_call: rights.spellings(GrantList::MayNotCall),
@@ -78,12 +80,17 @@ pub(crate) async fn list(state: State, Parameters(query): Parameters<PeriodQuery
     Ok(Json(ids.into_iter().map(describe).collect()))
 }
 
-/// The latest name of each person, by their id.
-async fn names_of_people(state: &AdminState) -> Result<HashMap<String, String>, ApiError> {
-    let mut seen =
-        Vec::from_iter(state.activity.by_name(Metric::Person, PeriodLength::Month.ending_now()).await?);
+/// Each person as their latest call had them, by their id.
+async fn people(state: &AdminState) -> Result<HashMap<String, Person>, ApiError> {
+    let month = PeriodLength::Month.ending_now();
+    let mut seen = Vec::from_iter(state.activity.by_name(Metric::Person, month).await?);
     seen.sort_by_key(|(_, aggregate)| aggregate.last);
-    Ok(seen.iter().filter_map(|(pair, _)| serde_json::from_str(pair).ok()).collect())
+    let read = |(fields, _): &(String, _)| {
+        let (sub, name, groups) = serde_json::from_str(fields).ok()?;
+        let person = Person { sub, name, groups, issuer_groups: Vec::new() };
+        Some((person.id(), person))
+    };
+    Ok(seen.iter().filter_map(read).collect())
 }
 
 /// An agent to add.

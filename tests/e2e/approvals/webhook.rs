@@ -9,7 +9,7 @@ use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
 use super::{approve, held, mail};
-use crate::support::{AGENT, AGENT_KEY, Era, EventLog, Gateway, Project, Transport, Upstream, rule};
+use crate::support::{AGENT, AGENT_KEY, Era, EventLog, Gateway, Issuer, Project, Transport, Upstream, rule};
 
 /// A chat service whose path `/silent-secret` never answers, `/broken-secret` fails, and `/flaky` fails once.
 struct Chat {
@@ -100,4 +100,21 @@ async fn a_failed_post_is_repeated_while_its_request_waits() {
     let gateway = project.serve().await;
     approve(&project, &held(&mail(&gateway, "ops").await)).await;
     gateway.process.says("no longer waits, so it is not announced again").await;
+}
+
+#[tokio::test]
+async fn a_person_is_named_and_their_name_is_no_markup() {
+    let (chat, issuer) = tokio::join!(Chat::start(), Issuer::start(json!({})));
+    let webhook = announcing(&format!("webhook_url = \"{}/silent-secret\"", chat.url));
+    let project = Project::with(&format!("{}[groups.staff]\nmay_call = [\"*\"]\n{webhook}", issuer.table()));
+    let gateway = project.serve().await;
+    let token = issuer.token(json!({"sub": "u-1", "name": "Test <!here>", "groups": ["staff"]})).await;
+
+    gateway
+        .answer(gateway.post("/v1/evaluate", json!({"tool": "mail__send"}).to_string()).bearer_auth(token))
+        .await;
+
+    let post = chat.posts.take("the announcement", |_| true).await;
+    assert_eq!(post["person"], json!({"sub": "u-1", "name": "Test <!here>"}));
+    assert!(post["text"].as_str().unwrap().contains("by `Test ??here?` (person `u-1`)"), "{post}");
 }

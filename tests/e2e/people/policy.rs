@@ -149,7 +149,7 @@ async fn replay_explain_and_learn_read_peoples_records() {
 
     let narrower = team.issuer.table() + &GROUPS.replace("up__*", "up__none");
     team.project.write("narrower.toml", Project::configuration(&narrower));
-    let changes = team.run(&["replay", "narrower.toml"]).await;
+    let changes = team.run(&["replay", "--candidate", "narrower.toml"]).await;
     assert!(changes.lines().count() == 3 && !changes.contains("up__echo"), "{changes}");
 
     let report = team.run(&["learn", "-o", "learnt.toml"]).await;
@@ -169,4 +169,19 @@ async fn replay_explain_and_learn_read_peoples_records() {
     assert_eq!(team.tries(&team.token("u-3", &["readers"]).await, "up__echo").await, "allow");
     let elsewhere = team.ask(&one, json!({"tool": "up__read", "arguments": {"path": "/etc/hosts"}})).await;
     assert_eq!(elsewhere["plugin"], "learnt");
+}
+
+#[tokio::test]
+async fn a_dlp_exception_for_agents_exempts_no_person() {
+    let dlp = "[[plugins]]\nname = \"dlp\"\nsource = \"builtin:dlp\"\n\
+               settings.exception = [{ agents = [\"*-bot\", \"person:u-1\"], tools = [\"up__echo\"] }]\n";
+    let team = Team::start(&format!("{GROUPS}{dlp}")).await;
+    let secret = ["ghp", "_R7kq2Zx9Lm4Tn8Vb1Wc6Yd3Hf5Jg0Ps2Ua9E"].concat();
+    let question = json!({"tool": "up__echo", "arguments": {"text": secret}});
+    for (sub, verdict) in [("u-1", "allow"), ("ci-bot", "deny")] {
+        assert_eq!(
+            team.ask(&team.token(sub, &["readers"]).await, question.clone()).await["verdict"],
+            verdict
+        );
+    }
 }

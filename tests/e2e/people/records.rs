@@ -36,6 +36,8 @@ async fn records_and_requests_name_the_person() {
     let person = agents.as_array().unwrap().iter().find(|agent| agent["id"] == "person:idp|7").unwrap();
     assert_eq!((&person["name"], &person["calls"]), (&json!("=me@example.com"), &json!(1)));
 
+    assert_eq!((&person["groups"], &person["may_call"]), (&json!(["developers"]), &json!(["up__*"])));
+
     // The approval is for this person alone.
     team.run(&["approvals", "approve", requests[0]["id"].as_str().unwrap()]).await;
     assert_eq!(team.tries(&team.token("u-2", &["developers"]).await, "up__send").await, "approval_pending");

@@ -50,8 +50,12 @@ impl Summary {
             self.count(Metric::Verdict, verdict.as_str(), time, 0);
             self.count(Metric::Agent, &judged.agent, time, (verdict == Outcome::Deny).into());
             if let Some(person) = &judged.person {
-                // Groups may be too many to count by.
-                self.count(Metric::Person, &json!([person.id(), person.name]).to_string(), time, 0);
+                self.count(
+                    Metric::Person,
+                    &json!([person.sub, person.name, person.groups]).to_string(),
+                    time,
+                    0,
+                );
             }
         } else if let Some(called) = call_time(judged.call_id).filter(|_| judged.origin == Origin::Result) {
             self.count(Metric::Latency, "call", time, time.as_microsecond() - called.as_microsecond());

@@ -18,7 +18,7 @@ pub enum Metric {
     Reason,
     /// Calls by agent. The value is 1 for a denial.
     Agent,
-    /// Calls by the JSON array of the id and the name of their person.
+    /// Calls by the JSON array of the `sub`, the name and the groups of their person.
     Person,
     /// `judging`, the plugins' microseconds for one call or result; and `call`, those from a call to its result.
     Latency,
