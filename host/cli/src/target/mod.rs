@@ -175,7 +175,7 @@ impl Place<'_> {
         }
         match self {
             Self::Local(config) => {
-                let agent = config.known_agents()?.find(agent)?;
+                let agent = config.known_agents()?.find_or_person(agent)?;
                 Ok(config.operator().await?.reset_runs(&agent).await?)
             }
             Self::Remote(gateway) => Ok(gateway
@@ -192,7 +192,7 @@ impl Place<'_> {
                 // One that has left the configuration may still be suspended.
                 let is_suspended = operator.store().suspensions().await?.contains_key(agent);
                 let known = if is_suspended { wardpost_operations::KnownAgents::Any } else { known };
-                Ok(operator.set_suspended(&known.find(agent)?, suspends).await?)
+                Ok(operator.set_suspended(&known.find_or_person(agent)?, suspends).await?)
             }
             Self::Remote(gateway) => {
                 let path =
