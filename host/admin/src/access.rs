@@ -79,9 +79,9 @@ async fn bearer_actor(generation: &Generation, credential: &str) -> Result<Optio
         return Ok(Some(key.into()));
     }
     let config = generation.config();
-    let Some((issuer, auth)) = generation.issuer().zip(config.auth.as_ref()) else { return Ok(None) };
-    match issuer.verify(credential.trim(), &[&auth.audience]).await {
-        Ok(claims) => Ok(Some(Actor::Person(claims.person(auth, &config.groups)))),
+    let Some((tokens, auth)) = generation.access_tokens().zip(config.auth.as_ref()) else { return Ok(None) };
+    match tokens.verify(credential.trim(), auth, config).await {
+        Ok(principal) => Ok(principal.person().cloned().map(Actor::Person)),
         Err(TokenError::Invalid(_)) => Ok(None),
         Err(TokenError::Issuer(error)) => Err(HttpError(StatusCode::SERVICE_UNAVAILABLE, error.to_string())),
     }

@@ -13,6 +13,6 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) async fn run(Arguments { target, id }: Arguments, suspends: bool) -> Result<(), Failure> {
-    target.place()?.set_suspended(&id, suspends).await?;
+    let id = target.place()?.set_suspended(&id, suspends).await?;
     print_line(&format!("{} {id}", if suspends { "suspended" } else { "resumed" }))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 use wardpost_control::{forget_agent, other_configuration};
-use wardpost_model::config::{Config, suggestion};
+use wardpost_model::config::{Config, nearest, suggestion};
 use wardpost_model::{PERSON_PREFIX, Person};
 
 use crate::error::OperationError;
@@ -36,9 +36,14 @@ impl KnownAgents {
         if config.auth.is_some() { Self::AndPeople(ids) } else { Self::Only(ids) }
     }
 
-    /// Like [`Self::find`], but it takes what is no known id for a person's `sub`.
+    /// Like [`Self::find`], but it takes what is no known id, nor a likely slip for one, for a person's `sub`.
     pub fn find_or_person(&self, id: &str) -> Result<KnownAgent, OperationError> {
-        self.find(id).or_else(|unknown| self.find(&format!("{PERSON_PREFIX}{id}")).map_err(|_| unknown))
+        match (self, self.find(id)) {
+            (Self::AndPeople(ids), Err(unknown)) if nearest(id, ids.iter().map(String::as_str)).is_none() => {
+                self.find(&format!("{PERSON_PREFIX}{id}")).map_err(|_| unknown)
+            }
+            (_, found) => found,
+        }
     }
 
     /// Checks that `id` is one of them.

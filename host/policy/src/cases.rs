@@ -54,7 +54,7 @@ impl Policy {
             arguments: payload(case.arguments.as_ref().unwrap_or(&json!({})))?,
         };
         let run = Run { id: "case".into(), labels: sorted(&case.labels) };
-        let context = CallContext { delegators, ..CallContext::new(principal, run) };
+        let context = CallContext { delegators, time: case.time, ..CallContext::new(principal, run) };
         Ok(match &case.result {
             Some(result) => dry_run.result(request, context, payload(result)?).await,
             None => dry_run.call(request, context).await,

@@ -185,19 +185,27 @@ impl Place<'_> {
         }
     }
 
-    pub(crate) async fn set_suspended(&self, agent: &str, suspends: bool) -> Result<(), Failure> {
+    /// Returns the id that `agent` was taken for.
+    pub(crate) async fn set_suspended(&self, agent: &str, suspends: bool) -> Result<String, Failure> {
+        #[derive(Deserialize)]
+        struct Suspension {
+            person: Option<String>,
+        }
         match self {
             Self::Local(config) => {
                 let (known, operator) = (config.known_agents()?, config.operator().await?);
                 // One that has left the configuration may still be suspended.
                 let is_suspended = operator.store().suspensions().await?.contains_key(agent);
                 let known = if is_suspended { wardpost_operations::KnownAgents::Any } else { known };
-                Ok(operator.set_suspended(&known.find_or_person(agent)?, suspends).await?)
+                let agent = known.find_or_person(agent)?;
+                operator.set_suspended(&agent, suspends).await?;
+                Ok(agent.id().to_owned())
             }
             Self::Remote(gateway) => {
                 let path =
                     format!("/agents/{}/{}", segment(agent)?, if suspends { "suspend" } else { "resume" });
-                gateway.post::<IgnoredAny>(&path, Value::Null).await.map(drop)
+                let Suspension { person } = gateway.post(&path, Value::Null).await?;
+                Ok(person.map_or_else(|| agent.to_owned(), |sub| format!("{}{sub}", wardpost_model::PERSON_PREFIX)))
             }
         }
     }

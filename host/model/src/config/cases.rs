@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -47,6 +48,9 @@ pub struct Case {
     /// What the run has gathered already.
     #[serde(default)]
     pub labels: Vec<String>,
+    /// When the call is made, if not now.
+    #[serde(default, deserialize_with = "time")]
+    pub time: Option<Timestamp>,
     /// How many times the same call is made, and must be allowed, before the one that is checked.
     #[serde(default)]
     pub after: u32,
@@ -87,6 +91,12 @@ fn json<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Valu
     value
         .map(Some)
         .ok_or_else(|| serde::de::Error::custom("JSON has no `inf` or `nan`; write a finite number"))
+}
+
+/// TOML's own date and time, or the same in quotes.
+fn time<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Timestamp>, D::Error> {
+    let time = json(deserializer)?.and_then(|written| written.as_str()?.parse().ok());
+    time.map(Some).ok_or_else(|| serde::de::Error::custom("write a time with its offset, such as 2026-03-01T14:30:00Z"))
 }
 
 impl Source {
