@@ -217,7 +217,9 @@ async fn server_instructions_are_cleaned(route: Route) {
     let greeting = Fixture::with_upstream(upstream, route, GUARD).await.client.greeting();
 
     assert!(!greeting.raw.contains(INJECTION), "{greeting:?}");
-    if route.frontend != Frontend::Merged {
+    if route.frontend == Frontend::Merged {
+        assert!(greeting["result"]["instructions"].as_str().unwrap().contains(QUARANTINED), "{greeting:?}");
+    } else {
         assert_cleaned(&greeting, "/result/instructions");
     }
 }

@@ -61,6 +61,8 @@ async function main(major, target, ...rest) {
     "tools/call": (params) => callTool(params, { timeout, onprogress }),
     "resources/list": () => client.listResources(),
     "resources/read": (params) => client.readResource(params),
+    "resources/templates/list": () => client.listResourceTemplates(),
+    "completion/complete": (params) => client.complete(params),
     "prompts/list": () => client.listPrompts(),
     "prompts/get": (params) => client.getPrompt(params),
   };

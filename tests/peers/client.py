@@ -36,6 +36,8 @@ async def send(client: Client, method: str, params: dict[str, Any]) -> types.Res
         "tools/call": lambda **call: client.call_tool(**call, progress_callback=note_progress),
         "resources/list": client.list_resources,
         "resources/read": client.read_resource,
+        "resources/templates/list": client.list_resource_templates,
+        "completion/complete": lambda ref, argument: client.complete(types.PromptReference(**ref), argument),
         "prompts/list": client.list_prompts,
         "prompts/get": client.get_prompt,
     }

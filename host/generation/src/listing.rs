@@ -39,7 +39,7 @@ impl Generation {
             let lease = upstream.lease(agent)?;
             let shared = lease.shared(Era::Legacy).await?;
             let listed = shared.connection.list_tools(shared.era).await;
-            Ok::<_, UpstreamError>((lease, shared, listed?.0))
+            Ok::<_, UpstreamError>((lease, shared, listed?))
         };
         let late = |_| format!("did not list its tools in {} seconds", LISTING_TIMEOUT.as_secs());
         let listed = timeout(LISTING_TIMEOUT, listing).await.map_err(late)?;

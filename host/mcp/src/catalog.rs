@@ -1,6 +1,6 @@
 //! The definitions of a server's tools.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -11,13 +11,25 @@ use crate::message::Message;
 use crate::protocol::PARAMETER_PREFIX;
 
 /// Far more than a model can be given; it ends a listing whose cursors never do.
-pub(crate) const MAX_TOOLS: usize = 10_000;
+pub(crate) const MAX_ITEMS: usize = 10_000;
+
+/// The items of a list as JSON, in the server's order.
+pub type Definitions = Vec<Arc<str>>;
+
+/// The strings in the `_meta` of a tool or its result that name the resource of its user interface (MCP Apps).
+pub fn ui_links(owner: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    let paths: [&[&str]; 3] = [&["ui", "resourceUri"], &["ui/resourceUri"], &["openai/outputTemplate"]];
+    let meta = owner.get("_meta");
+    paths.into_iter().filter_map(move |path| meta?.at(path))
+}
 
 /// A tool's definition, with the parts of it that affect a call.
 #[derive(Clone, Debug)]
 pub struct Tool {
     /// Its `readOnlyHint`.
     pub read_only: bool,
+    /// Whether its `execution.taskSupport` is `required`.
+    pub requires_task: bool,
     /// The whole definition, as JSON.
     pub definition: Arc<str>,
     /// Each header that mirrors an argument, and the keys that lead to that argument.
@@ -36,7 +48,9 @@ impl Tool {
         if let Some(schema) = definition.get("inputSchema") {
             find_mirrored(schema, &mut Vec::new(), &mut mirrored);
         }
-        Self { read_only, definition: definition.raw().into(), mirrored }
+        let requires_task =
+            definition.at(&["execution", "taskSupport"]).is_some_and(|it| it.raw() == r#""required""#);
+        Self { read_only, requires_task, definition: definition.raw().into(), mirrored }
     }
 }
 
@@ -59,13 +73,20 @@ fn find_mirrored(schema: Node<'_>, path: &mut Keys, found: &mut Vec<(HeaderName,
 #[derive(Clone, Debug)]
 pub struct Catalog {
     pub(crate) tools: HashMap<String, Tool>,
+    pub(crate) definitions: Definitions,
+    ui_links: HashSet<String>,
     /// When its listing began.
     pub(crate) since: Instant,
 }
 
 impl Catalog {
     pub(crate) fn empty() -> Self {
-        Self { tools: HashMap::new(), since: Instant::now() }
+        Self {
+            tools: HashMap::new(),
+            definitions: Vec::new(),
+            ui_links: HashSet::new(),
+            since: Instant::now(),
+        }
     }
 
     /// The tool of this name.
@@ -78,11 +99,21 @@ impl Catalog {
         self.tools.iter().map(|(name, tool)| (name.as_str(), tool))
     }
 
+    /// Whether a tool names `uri` as its user interface.
+    pub fn links_to(&self, uri: &str) -> bool {
+        self.ui_links.contains(uri)
+    }
+
     pub(crate) fn add(&mut self, page: &Message) {
-        let room = MAX_TOOLS.saturating_sub(self.tools.len());
+        let room = MAX_ITEMS.saturating_sub(self.tools.len());
         for definition in page.at(&["result", "tools"]).into_iter().flat_map(Node::items).take(room) {
             if let Some(name) = definition.get("name").and_then(Node::as_str) {
-                self.tools.insert(name.into_owned(), Tool::defined_by(definition));
+                let tool = Tool::defined_by(definition);
+                let text = tool.definition.clone();
+                if self.tools.insert(name.into_owned(), tool).is_none() {
+                    self.definitions.push(text);
+                }
+                self.ui_links.extend(ui_links(definition).filter_map(Node::as_str).map(String::from));
             }
         }
     }

@@ -81,6 +81,17 @@ impl Connection {
         self.channel.lock().take();
     }
 
+    /// Keeps a client's `initialize` that could not be delivered, to open the session with once the server is up.
+    pub fn defer_initialize(&self, request: &Message) {
+        self.settings.lock().record(request);
+        self.release();
+    }
+
+    /// Whether it has an `initialize` to open a session with.
+    pub fn is_initialized(&self) -> bool {
+        self.settings.lock().initialize.is_some()
+    }
+
     /// Runs `work` under the upstream's timeout. Work that does not have to wait sets no timer.
     pub(crate) async fn with_timeout<T>(
         &self,
@@ -117,7 +128,7 @@ impl Connection {
         }
     }
 
-    fn live_channel(&self) -> Option<Channel> {
+    pub(crate) fn live_channel(&self) -> Option<Channel> {
         self.channel.lock().clone().filter(Channel::is_alive)
     }
 

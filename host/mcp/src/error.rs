@@ -52,6 +52,9 @@ pub enum UpstreamError {
     /// It answered a request of Wardpost's own with an error.
     #[error("refused {0}")]
     Refused(&'static str),
+    /// The task that it started for a call gave no result, and has been cancelled.
+    #[error("ran the call as a task, which {0}")]
+    UnfinishedTask(&'static str),
     /// Its answer did not fit the agent's quota, and could not wait because other agents share the process.
     #[error(
         "answered, but the answer was dropped: the agent has as much unread as limits.requests_per_agent allows"
@@ -60,6 +63,22 @@ pub enum UpstreamError {
     /// Two answers could not be told apart.
     #[error("is still working on another request with this id")]
     IdInUse,
+}
+
+impl UpstreamError {
+    /// Whether the server as a whole seems to be down, as it is during a restart.
+    pub fn is_outage(&self) -> bool {
+        match self {
+            Self::Unreachable(_) | Self::Exited(_) | Self::Disconnected | Self::SessionLost => true,
+            Self::Status(status) => status.is_server_error(),
+            _ => false,
+        }
+    }
+
+    /// Whether the server was not contacted for want of something that only a person can supply.
+    pub fn awaits_person(&self) -> bool {
+        matches!(self, Self::Credential(_))
+    }
 }
 
 impl From<RequestError> for UpstreamError {

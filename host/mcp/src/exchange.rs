@@ -42,6 +42,14 @@ impl Connection {
             .await
     }
 
+    /// Opens the process or session again if it was lost, which restores its subscriptions.
+    pub async fn revive(self: &Arc<Self>) -> Result<(), UpstreamError> {
+        if self.is_initialized() {
+            self.call("ping", &Value::Object(Default::default())).await?;
+        }
+        Ok(())
+    }
+
     /// Calls a tool on Wardpost's own behalf. Credentials' values stay in the response, so no agent may see it.
     pub async fn call_unscrubbed(self: &Arc<Self>, params: &Value) -> Result<Message, UpstreamError> {
         let request = Message::request(&own_id(), "tools/call", params);

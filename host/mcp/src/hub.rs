@@ -1,4 +1,4 @@
-//! Routes a connection's server-initiated messages, and keeps its tool list current.
+//! Routes a connection's server-initiated messages, and keeps its lists current.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -9,8 +9,9 @@ use wardpost_model::json::JsonError;
 use crate::catalog::Catalog;
 use crate::credentials::Credentials;
 use crate::inbox::{ClientId, Owner, ServerInitiated};
+use crate::list_kind::ListKind;
 use crate::message::{Message, Role};
-use crate::protocol::{code, meta};
+use crate::protocol::{RESOURCE_UPDATED, code, meta};
 
 /// The part of a connection that its channels share, and that outlives each of them.
 pub(crate) struct Hub {
@@ -43,10 +44,26 @@ impl Hub {
         self.owner.get().is_some_and(|inbox| inbox.send(initiated))
     }
 
-    /// Drops the tool list if `message` says that it has changed. Call this before any client sees a message.
+    /// Outdates a list if `message` says that it has changed. Call this before any client sees a message.
     pub(crate) fn observe(&self, message: &Message) {
-        if message.method() == "notifications/tools/list_changed" {
-            *self.catalog.lock() = None;
+        match (ListKind::changed_by(&message.method()), self.owner.get()) {
+            (Some(ListKind::Tools), _) => *self.catalog.lock() = None,
+            (Some(kind), Some(inbox)) => inbox.offerings.note_change(kind),
+            _ => {}
+        }
+    }
+
+    /// Notes that the server has gone away, so that it is tried again if a client listens.
+    pub(crate) fn note_outage(&self) {
+        if let Some(inbox) = self.owner.get() {
+            inbox.health.note_outage();
+        }
+    }
+
+    /// Waits until a client's request or a listener's retry has ended any outage.
+    pub(crate) async fn until_back(&self) {
+        if let Some(inbox) = self.owner.get() {
+            inbox.health.until_back().await;
         }
     }
 
@@ -56,7 +73,7 @@ impl Hub {
         self.is_shared
             && message.role() == Role::Notification
             && message.meta(meta::SUBSCRIPTION).is_none()
-            && (method.ends_with("/list_changed") || method == "notifications/resources/updated")
+            && (method.ends_with("/list_changed") || method == RESOURCE_UPDATED)
     }
 
     /// `message` with a placeholder for each credential that it echoes. Nothing leaves this crate otherwise.

@@ -7,7 +7,10 @@ use parking_lot::Mutex;
 use tokio::sync::broadcast;
 
 use crate::catalog::Catalog;
+use crate::health::Health;
+use crate::list_kind::ListKind;
 use crate::message::Message;
+use crate::offerings::Offerings;
 use crate::queue_limit::QueueLimit;
 
 /// A listener that falls this far behind loses the oldest, so that it stalls nobody.
@@ -43,6 +46,13 @@ pub struct ServerInitiated {
     pub only_for: Option<ClientId>,
 }
 
+impl ServerInitiated {
+    /// The notification that tells clients to ask for this list again.
+    pub fn list_changed(kind: ListKind) -> Self {
+        Self { message: Message::notification(kind.notification(), "{}"), only_for: None }
+    }
+}
+
 /// The inbox of a connection's owner. It is unset while a spare process waits for its first agent.
 pub(crate) type Owner = Arc<OnceLock<Arc<Inbox>>>;
 
@@ -50,7 +60,7 @@ pub(crate) fn owned_by(inbox: Inbox) -> Owner {
     Arc::new(Arc::new(inbox).into())
 }
 
-/// The server-initiated messages and the last tool list of one agent, or of one of its clients.
+/// The server-initiated messages and the last lists of one agent, or of one of its clients.
 #[derive(Default)]
 pub(crate) struct Inbox {
     /// Made for the first listener, because there is an inbox for each agent at each upstream.
@@ -60,26 +70,26 @@ pub(crate) struct Inbox {
     /// Whether the last large message was lost, which has been logged.
     is_losing: AtomicBool,
     pub(crate) last_listed: Arc<Mutex<Option<Arc<Catalog>>>>,
+    pub(crate) offerings: Arc<Offerings>,
+    pub(crate) health: Arc<Health>,
 }
 
 impl Inbox {
-    /// An inbox with the same tool list and messages of its own, whose listeners are those of `earlier`.
+    /// An inbox with the same lists and messages of its own, whose listeners are those of `earlier`.
     pub(crate) fn for_one_client(&self, earlier: Option<&Self>) -> Self {
         let sender = earlier.map(|earlier| earlier.sender.clone()).unwrap_or_default();
         Self {
             sender,
             tenant_limit: self.tenant_limit().clone().into(),
             last_listed: self.last_listed.clone(),
+            offerings: self.offerings.clone(),
+            health: self.health.clone(),
             ..Self::default()
         }
     }
 
     pub(crate) fn subscribe(&self) -> broadcast::Receiver<ServerInitiated> {
         self.sender.get_or_init(|| broadcast::Sender::new(QUEUED_MESSAGES)).subscribe()
-    }
-
-    pub(crate) fn has_listeners(&self) -> bool {
-        self.sender.get().is_some_and(|sender| sender.receiver_count() > 0)
     }
 
     /// Queues a message, and returns whether it fits and anyone listens.
@@ -101,13 +111,5 @@ impl Inbox {
 
     fn tenant_limit(&self) -> &QueueLimit {
         self.tenant_limit.get_or_init(|| QueueLimit::new(QUEUED_BYTES))
-    }
-}
-
-/// The notification that tells clients to list the tools again.
-pub(crate) fn tools_changed() -> ServerInitiated {
-    ServerInitiated {
-        message: Message::notification("notifications/tools/list_changed", "{}"),
-        only_for: None,
     }
 }

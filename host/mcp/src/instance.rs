@@ -5,24 +5,22 @@ use std::time::Duration;
 
 use serde_json::json;
 use tokio::time::{sleep, timeout};
-use tokio_util::task::AbortOnDropHandle;
 
-use crate::connection::{Connection, initialized, own_id};
+use crate::catalog::Definitions;
+use crate::connection::{Connection, initialized};
 use crate::error::UpstreamError;
-use crate::in_flight::RequestOptions;
-use crate::inbox::{Owner, tools_changed};
-use crate::message::{Message, Role};
+use crate::inbox::Owner;
+use crate::list_kind::ListKind;
+use crate::message::Message;
 use crate::protocol::{Era, LEGACY_VERSION, MODERN_VERSION, implementation, own_meta};
 use crate::server::Server;
+use crate::subscriptions::{Subscriptions, Watch};
 
 /// Some legacy servers never answer a method that they do not know. A running server answers well within this.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// For a server that answers nothing at all: long enough for `npx` or `uvx` to start one on a busy machine.
 const START_TIMEOUT: Duration = Duration::from_secs(30);
-
-/// Resubscribing restarts a dead child, so one that keeps dying is started no oftener than this.
-const RESUBSCRIBE_PAUSE: Duration = Duration::from_secs(5);
 
 /// One tenant's shared connections to a server, one for each era. Each opens when first used.
 pub(crate) struct Instance {
@@ -42,7 +40,29 @@ pub struct SharedConnection {
     pub era: Era,
     /// The server's response to `initialize` or `server/discover`.
     pub handshake_response: Message,
-    _subscription: Option<AbortOnDropHandle<()>>,
+    subscriptions: Arc<Subscriptions>,
+}
+
+impl SharedConnection {
+    /// Asks for every page of a list.
+    pub async fn list(&self, kind: ListKind) -> Result<Definitions, UpstreamError> {
+        self.connection.list(kind, self.era, kind.is_declared_in(&self.handshake_response)).await
+    }
+
+    /// Subscribes to `uris`, and returns a watch for each that the server accepts.
+    pub async fn watch(&self, uris: &[String]) -> Result<Vec<Watch>, UpstreamError> {
+        self.subscriptions.watch(uris).await
+    }
+
+    /// A watch for a client whose own `resources/subscribe` is about to be sent.
+    pub async fn count_watcher(&self, uri: &str) -> Watch {
+        self.subscriptions.count(uri).await
+    }
+
+    /// Whether `watch` was made on this connection.
+    pub fn serves(&self, watch: &Watch) -> bool {
+        watch.is_on(&self.subscriptions)
+    }
 }
 
 impl Instance {
@@ -59,6 +79,11 @@ impl Instance {
         let limit = self.server.spec.timeout;
         let deadline = if wanted == Era::Modern { limit.saturating_add(PROBE_TIMEOUT) } else { limit };
         timeout(deadline, Box::pin(self.open(wanted))).await.unwrap_or(Err(UpstreamError::TimedOut(limit)))
+    }
+
+    /// A shared connection that is open already, in either era.
+    pub(crate) fn opened(&self) -> Option<Arc<SharedConnection>> {
+        self.for_legacy.get().or(self.for_modern.get()).cloned()
     }
 
     fn slot(&self, era: Era) -> &OnceLock<Arc<SharedConnection>> {
@@ -113,7 +138,6 @@ async fn handshake(
         }
         Err(failure) => return Err(failure),
     };
-    let mut subscription = None;
     if era == Era::Legacy {
         connection.send(&initialized()).await?;
     } else {
@@ -122,18 +146,13 @@ async fn handshake(
         if !versions.any(|version| version.as_str().as_deref() == Some(MODERN_VERSION)) {
             return Ok(None);
         }
-        if handshake_response
-            .at(&["result", "capabilities", "tools", "listChanged"])
-            .is_some_and(|flag| flag.raw() == "true")
-        {
-            subscription = Some(AbortOnDropHandle::new(tokio::spawn(watch_tools(connection.clone()))));
-        }
     }
+    let subscriptions = Subscriptions::start(connection.clone(), era, &handshake_response).await;
     Ok(Some(Arc::new(SharedConnection {
         connection: connection.clone(),
         era,
         handshake_response,
-        _subscription: subscription,
+        subscriptions,
     })))
 }
 
@@ -149,27 +168,6 @@ async fn probe(connection: &Arc<Connection>) -> Result<Message, UpstreamError> {
     tokio::select! {
         answer = connection.call("server/discover", &params) => answer,
         () = ignored => Err(UpstreamError::TimedOut(PROBE_TIMEOUT)),
-    }
-}
-
-/// Subscribes to changes of the tool list, which a modern server reports only on request.
-async fn watch_tools(connection: Arc<Connection>) {
-    let params = json!({"_meta": own_meta(), "notifications": {"toolsListChanged": true}});
-    loop {
-        let request = Message::request(&own_id(), "subscriptions/listen", &params);
-        if let Ok(mut exchange) = connection.request(request, RequestOptions::default()).await {
-            while let Ok(message) = exchange.next().await {
-                match message.role() {
-                    Role::Response if message.error_code().is_some() => return,
-                    Role::Response => break,
-                    _ if message.method() == "notifications/tools/list_changed" => {
-                        connection.hub.send(tools_changed());
-                    }
-                    _ => {}
-                }
-            }
-        }
-        sleep(RESUBSCRIBE_PAUSE).await;
     }
 }
 

@@ -139,6 +139,11 @@ impl Lease {
         self.instance.shared(wanted).await
     }
 
+    /// A connection that is open already, in either era.
+    pub fn opened(&self) -> Option<Arc<SharedConnection>> {
+        self.instance.opened()
+    }
+
     /// Notes that the server may now hold something that the agent would miss.
     pub fn note_state(&self) {
         self.keep_alive.0.has_state.store(true, Ordering::Relaxed);

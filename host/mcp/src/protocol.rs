@@ -9,6 +9,13 @@ pub const LEGACY_VERSION: &str = "2025-11-25";
 /// Every protocol version with a handshake.
 pub const LEGACY_VERSIONS: [&str; 4] = [LEGACY_VERSION, "2025-06-18", "2025-03-26", "2024-11-05"];
 
+/// The notification that opens a `subscriptions/listen` stream.
+pub const ACKNOWLEDGED: &str = "notifications/subscriptions/acknowledged";
+/// The notification that a subscribed resource has changed.
+pub const RESOURCE_UPDATED: &str = "notifications/resources/updated";
+/// The extension that has tasks from 2026-07-28.
+pub const TASKS_EXTENSION: &str = "io.modelcontextprotocol/tasks";
+
 /// The start of the name of each header that mirrors an argument.
 pub(crate) const PARAMETER_PREFIX: &str = "mcp-param-";
 
@@ -30,6 +37,7 @@ pub mod meta {
     pub(crate) const CLIENT: &str = "io.modelcontextprotocol/clientInfo";
     pub const SERVER: &str = "io.modelcontextprotocol/serverInfo";
     pub const SUBSCRIPTION: &str = "io.modelcontextprotocol/subscriptionId";
+    pub const RELATED_TASK: &str = "io.modelcontextprotocol/related-task";
 }
 
 /// JSON-RPC error codes.
@@ -40,6 +48,8 @@ pub mod code {
     pub const METHOD_NOT_FOUND: i32 = -32601;
     pub const INVALID_PARAMS: i32 = -32602;
     pub const INTERNAL_ERROR: i32 = -32603;
+    /// Up to 2025-11-25. Later versions use `INVALID_PARAMS`.
+    pub const RESOURCE_NOT_FOUND: i32 = -32002;
     pub const HEADER_MISMATCH: i32 = -32020;
     pub const MISSING_CAPABILITY: i32 = -32021;
     pub const UNSUPPORTED_VERSION: i32 = -32022;

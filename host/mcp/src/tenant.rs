@@ -1,13 +1,16 @@
 //! One agent's state at one upstream.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use tokio::sync::broadcast;
 
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Definitions};
 use crate::connection::Connection;
-use crate::inbox::{self, Inbox, ServerInitiated, tools_changed};
+use crate::health::Health;
+use crate::inbox::{self, Inbox, ServerInitiated};
+use crate::list_kind::ListKind;
+use crate::offerings::Offerings;
 use crate::server::Server;
 
 /// Tenants are numbered in the order in which they are made.
@@ -19,7 +22,6 @@ pub struct Tenant {
     pub(crate) inbox: Arc<Inbox>,
     server: Arc<Server>,
     sessionless: OnceLock<Arc<Connection>>,
-    is_awaiting_tools: AtomicBool,
 }
 
 impl Tenant {
@@ -29,9 +31,9 @@ impl Tenant {
     }
 
     pub(crate) fn new(server: Arc<Server>) -> Arc<Self> {
-        let (inbox, sessionless, is_awaiting_tools) = Default::default();
+        let (inbox, sessionless) = Default::default();
         let number = NEXT_TENANT.fetch_add(1, Ordering::Relaxed);
-        Arc::new(Self { number, inbox, server, sessionless, is_awaiting_tools })
+        Arc::new(Self { number, inbox, server, sessionless })
     }
 
     /// Makes a connection for one client alone, on which that client's ids and handshake go unchanged.
@@ -60,19 +62,22 @@ impl Tenant {
         self.inbox.subscribe()
     }
 
-    /// Whether any client would hear [`Self::announce_tools`].
-    pub fn has_listeners(&self) -> bool {
-        self.inbox.has_listeners()
+    /// The server's failures, as any of its connections has met them.
+    pub fn health(&self) -> &Health {
+        &self.inbox.health
     }
 
-    /// Tells the clients that listen to list the tools again.
-    pub fn announce_tools(&self) {
-        self.inbox.send(tools_changed());
+    /// What the server last offered on any of its connections.
+    pub fn offerings(&self) -> &Offerings {
+        &self.inbox.offerings
     }
 
-    /// Notes whether a task keeps trying to list the tools, and returns whether one did.
-    pub fn set_awaiting_tools(&self, is_awaiting: bool) -> bool {
-        self.is_awaiting_tools.swap(is_awaiting, Ordering::Relaxed)
+    /// The items of a list as any of its connections last listed them, however long ago.
+    pub fn last_definitions(&self, kind: ListKind) -> Option<Definitions> {
+        match kind {
+            ListKind::Tools => self.last_listed().map(|catalog| catalog.definitions.clone()),
+            _ => self.offerings().listing(kind).map(|listing| listing.definitions.clone()),
+        }
     }
 
     /// The tools as any of its connections last listed them, however long ago.

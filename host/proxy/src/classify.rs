@@ -1,6 +1,7 @@
 //! Sorts a client's messages by what they do. Each is classified once, and its type decides how it may be forwarded.
 
 use wardpost_mcp::{Message, Role};
+use wardpost_model::json::JsonError;
 
 /// A method that does something, and so is judged as a call.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,6 +27,14 @@ pub(crate) struct NonCall(Message);
 impl NonCall {
     pub(crate) fn message(&self) -> &Message {
         &self.0
+    }
+
+    /// This message after an edit of Wardpost's own, which leaves its method alone.
+    pub(crate) fn edited(
+        &self,
+        edit: impl FnOnce(&Message) -> Result<Message, JsonError>,
+    ) -> Result<Self, JsonError> {
+        edit(&self.0).map(Self)
     }
 }
 

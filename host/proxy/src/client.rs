@@ -1,6 +1,6 @@
 //! One MCP client: the other end of `wrap`, an HTTP session, or a lone HTTP request.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
@@ -9,19 +9,15 @@ use tokio::sync::{SetOnce, broadcast};
 use tokio_util::sync::CancellationToken;
 use wardpost_engine::Caller;
 use wardpost_mcp::protocol::code;
-use wardpost_mcp::{
-    Connection, KeepAlive, Lease, Message, Role, ServerInitiated, Upstream, UpstreamError, id_key,
-};
-use wardpost_model::{Principal, sha256_hex};
+use wardpost_mcp::{Connection, Message, Role, ServerInitiated, Upstream, UpstreamError, id_key};
+use wardpost_model::Principal;
 use wardpost_policy::Roots;
 
 use crate::early_cancels::EarlyCancels;
 use crate::error::ProxyError;
 use crate::frontend::Frontend;
 use crate::open_requests::OpenRequests;
-
-/// Far more resources than a client watches; it bounds what a session can make us remember.
-const WATCHED_RESOURCES: usize = 10_000;
+use crate::watches::Watches;
 
 pub(crate) const LOG_LEVELS: [&str; 8] =
     ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
@@ -31,8 +27,17 @@ pub(crate) const LOG_LEVELS: [&str; 8] =
 pub(crate) enum Route {
     /// The upstream of this name.
     Transparent(String),
-    /// One server with the tools of all.
+    /// One server with what all of them offer.
     Combined,
+}
+
+impl Route {
+    pub(crate) fn reaches(&self, upstream: &str) -> bool {
+        match self {
+            Self::Transparent(only) => only == upstream,
+            Self::Combined => true,
+        }
+    }
 }
 
 /// Is given the client's `notifications/cancelled` for one request.
@@ -79,9 +84,9 @@ pub(crate) struct ClientState {
     pub(crate) open_requests: OpenRequests,
     /// These two stand in for settings that would otherwise apply to every client of a shared connection.
     pub(crate) log_level: usize,
-    pub(crate) watched: HashSet<String>,
-    /// Held while a resource is watched, since a new process or session would not know of that.
-    watching: Option<KeepAlive>,
+    pub(crate) watches: Watches,
+    /// Whether Wardpost answered its handshake for an upstream that was down.
+    pub(crate) began_in_outage: bool,
 }
 
 impl Client {
@@ -171,21 +176,5 @@ impl Client {
         self.state.lock().log_level =
             rank.ok_or_else(|| ProxyError::invalid(code::INVALID_PARAMS, "unknown log level"))?;
         Ok(())
-    }
-
-    pub(crate) fn watch(&self, uri: &str, lease: &Lease) {
-        let mut state = self.state.lock();
-        if state.watched.len() < WATCHED_RESOURCES {
-            state.watched.insert(sha256_hex(uri.as_bytes()));
-        }
-        state.watching = Some(lease.keep_alive());
-    }
-
-    pub(crate) fn unwatch(&self, uri: &str) {
-        let mut state = self.state.lock();
-        state.watched.remove(&sha256_hex(uri.as_bytes()));
-        if state.watched.is_empty() {
-            state.watching = None;
-        }
     }
 }

@@ -1,52 +1,55 @@
-//! Answers the requests other than calls on `/mcp`, which is one server with the tools of every upstream.
+//! Answers the requests other than calls on `/mcp`, which is one server with all that the upstreams offer.
 
 use serde_json::json;
+use wardpost_mcp::ListKind;
 use wardpost_mcp::protocol::{
     Era, LEGACY_VERSION, LEGACY_VERSIONS, MODERN_VERSION, code, implementation, meta,
 };
 
+use crate::classify::NonCall;
 use crate::context::RequestContext;
 use crate::error::ProxyError;
-use crate::listing::tools::list_combined;
+use crate::listing::merged;
 use crate::reply::{ClientBound, Reply};
-use crate::subscription;
+use crate::resources::subscribe;
+use crate::{completion, greeting, subscription};
 
-pub(crate) async fn answer(context: &mut RequestContext) -> Result<Reply, ProxyError> {
+pub(crate) async fn answer(context: &mut RequestContext, request: &NonCall) -> Result<Reply, ProxyError> {
     let method = context.request.method().into_owned();
-    let capabilities = json!({"tools": {"listChanged": true}, "logging": {}});
+    if let Some(kind) = ListKind::listed_by(&method) {
+        return merged::list(context, kind).await;
+    }
     let result = match (method.as_str(), context.era()) {
-        ("tools/list", _) if context.request.text(&["params", "cursor"]).is_some() => {
-            return Err(ProxyError::invalid(
-                code::INVALID_PARAMS,
-                "/mcp lists all tools at once, and gives no cursors",
-            ));
+        ("completion/complete", _) => return completion::complete(context, request).await,
+        ("subscriptions/listen", Era::Modern) => return subscription::combined(context, request).await,
+        ("server/discover", Era::Modern) => {
+            let mut result = greeting::describe(context).await;
+            result["supportedVersions"] = json!([MODERN_VERSION]);
+            result["ttlMs"] = 0.into();
+            result["_meta"] = json!({meta::SERVER: implementation()});
+            result
         }
-        ("tools/list", _) => return list_combined(context).await,
-        ("subscriptions/listen", Era::Modern) => return subscription::combined(context).await,
-        ("server/discover", Era::Modern) => json!({
-            "supportedVersions": [MODERN_VERSION],
-            "capabilities": capabilities,
-            "ttlMs": 0,
-            "cacheScope": "private",
-            "_meta": {meta::SERVER: implementation()},
-        }),
         ("initialize", Era::Legacy) => {
+            let mut result = greeting::describe(context).await;
             let wanted = context.request.text(&["params", "protocolVersion"]).unwrap_or_default();
-            let version =
-                LEGACY_VERSIONS.into_iter().find(|known| *known == wanted).unwrap_or(LEGACY_VERSION);
-            json!({"protocolVersion": version, "capabilities": capabilities, "serverInfo": implementation()})
+            result["protocolVersion"] =
+                LEGACY_VERSIONS.into_iter().find(|known| *known == wanted).unwrap_or(LEGACY_VERSION).into();
+            result["serverInfo"] = implementation();
+            result
         }
         ("ping", Era::Legacy) => json!({}),
         ("logging/setLevel", Era::Legacy) => {
             context.client.set_log_level(&context.required("level")?)?;
             json!({})
         }
-        _ => return Err(unknown_method()),
+        ("resources/subscribe", Era::Legacy) => {
+            subscribe::subscribe(context, request).await.map(|()| json!({}))?
+        }
+        ("resources/unsubscribe", Era::Legacy) => subscribe::unsubscribe(context).map(|()| json!({}))?,
+        _ => {
+            let reason = "/mcp does not know this method; for tasks and extensions, use /mcp/<upstream>";
+            return Err(ProxyError::invalid(code::METHOD_NOT_FOUND, reason));
+        }
     };
     Ok(ClientBound::result_for(&context.request, result).into())
-}
-
-pub(crate) fn unknown_method() -> ProxyError {
-    let reason = "/mcp does not know this method; it offers tools, and /mcp/<upstream> everything else";
-    ProxyError::invalid(code::METHOD_NOT_FOUND, reason)
 }

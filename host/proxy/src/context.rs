@@ -8,7 +8,7 @@ use tokio::sync::{mpsc, oneshot};
 use wardpost_engine::{Caller, Engine};
 use wardpost_generation::Generation;
 use wardpost_mcp::protocol::{Era, code};
-use wardpost_mcp::{Connection, Lease, Message, Upstream, UpstreamError};
+use wardpost_mcp::{Connection, Lease, Message, SharedConnection, Upstream, UpstreamError};
 use wardpost_policy::{Policy, Target};
 use wardpost_quota::{JudgingPermit, Permit, Quota};
 use wardpost_store::Approval;
@@ -122,6 +122,12 @@ impl RequestContext {
         }
     }
 
+    /// The agent's connection to `name`, in the client's era if the upstream speaks it.
+    pub(crate) async fn shared(&self, name: &str) -> Result<Arc<SharedConnection>, ProxyError> {
+        let lease = self.lease(self.upstream(name)?).map_err(ProxyError::by(name))?;
+        lease.shared(self.era()).await.map_err(ProxyError::by(name))
+    }
+
     /// The way to `name` for a client that takes us for that upstream.
     pub(crate) async fn connection(&self, name: &str) -> Result<Arc<Connection>, ProxyError> {
         let upstream = self.upstream(name)?;
@@ -131,8 +137,7 @@ impl RequestContext {
         {
             return Ok(connection);
         }
-        let lease = self.lease(upstream).map_err(ProxyError::by(name))?;
-        let shared = lease.shared(self.era()).await.map_err(ProxyError::by(name))?;
+        let shared = self.shared(name).await?;
         let advice = match shared.era {
             era if era == self.era() => return Ok(shared.connection.clone()),
             Era::Legacy => "does not speak MCP 2026-07-28; start with `initialize`",

@@ -4,7 +4,7 @@ use wardpost_mcp::{Role, UpstreamError};
 
 use crate::call::handle::handle_call;
 use crate::call::request::deny_unresolvable;
-use crate::classify::{CallMethod, ClientMessage};
+use crate::classify::ClientMessage;
 use crate::client::{Capabilities, Route};
 use crate::context::RequestContext;
 use crate::error::ProxyError;
@@ -62,9 +62,6 @@ async fn dispatch(context: &mut RequestContext) -> Result<Reply, ProxyError> {
             .try_for_each(|(_, answer)| note_roots(&context.client, context.policy(), answer))?;
     }
     match (ClientMessage::classify(&context.request), &context.client.route) {
-        (ClientMessage::Call(CallMethod::Resource | CallMethod::Prompt), Route::Combined) => {
-            Err(combined::unknown_method())
-        }
         (ClientMessage::Call(method), _) => handle_call(context, method).await,
         (ClientMessage::Request(request), route) => {
             if request.message().method() == "initialize" {
@@ -72,7 +69,7 @@ async fn dispatch(context: &mut RequestContext) -> Result<Reply, ProxyError> {
             }
             match route.clone() {
                 Route::Transparent(upstream) => Box::pin(relay::request(context, &upstream, request)).await,
-                Route::Combined => Box::pin(combined::answer(context)).await,
+                Route::Combined => Box::pin(combined::answer(context, &request)).await,
             }
         }
         (ClientMessage::Notification(notification), route) => {
@@ -113,6 +110,12 @@ async fn recover(
             if context.request.method() == "tools/call" =>
         {
             Err(deny_unresolvable(context, upstream, cause).await)
+        }
+        Err(ProxyError::Upstream(upstream, failure)) if failure.is_outage() => {
+            if let Ok(tenant) = context.upstream(upstream)?.tenant(context.caller.principal.id()) {
+                tenant.health().note_outage();
+            }
+            outcome
         }
         _ => outcome,
     }

@@ -1,4 +1,4 @@
-//! What a listening client is sent: upstreams' server-initiated messages, and word that a reload changed its tools.
+//! What a listening client is sent: upstreams' server-initiated messages, and word that its lists have changed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::future::pending;
@@ -8,20 +8,22 @@ use futures_util::future::select_all;
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::watch;
+use tokio_util::task::AbortOnDropHandle;
 use wardpost_generation::Generation;
-use wardpost_mcp::{Message, ServerInitiated};
+use wardpost_mcp::protocol::RESOURCE_UPDATED;
+use wardpost_mcp::{ListKind, Message, ServerInitiated};
 use wardpost_model::Principal;
 use wardpost_policy::GrantList;
 use wardpost_policy::{Policy, Target};
 
 use crate::client::{Client, Route};
+use crate::listing::access::may_list;
+use crate::listing::retry;
 use crate::reply::ClientBound;
 use crate::screen::Screener;
 use crate::server_messages;
 
-pub(crate) const TOOLS_CHANGED: &str = "notifications/tools/list_changed";
-
-/// Tells one client of the reloads that change its tools.
+/// Tells one client of the reloads that change its lists.
 pub(crate) struct ReloadEvents {
     client: Arc<Client>,
     numbers: watch::Receiver<u64>,
@@ -36,12 +38,15 @@ impl ReloadEvents {
         Self { current: client.frontend.gateway.generation(), numbers, recoveries, client }
     }
 
-    /// Waits for the next generation or the end of a store outage, and says whether the client should list its tools
-    /// again. Safe to cancel.
-    pub(crate) async fn next(&mut self) -> bool {
+    /// Waits for the next generation or the end of a store outage, and returns the lists that the client should ask
+    /// for again. Safe to cancel.
+    pub(crate) async fn next(&mut self) -> Vec<ListKind> {
         tokio::select! {
             Ok(()) = self.numbers.changed() => {}
-            Ok(()) = self.recoveries.changed() => return true,
+            Ok(()) = self.recoveries.changed() => {
+                let is_offered = |kind| self.names(&self.current).any(|name| self.offers(&self.current, name, kind));
+                return ListKind::ANNOUNCED.into_iter().filter(|&kind| kind == ListKind::Tools || is_offered(kind)).collect();
+            }
             else => return pending().await,
         }
         let old = std::mem::replace(&mut self.current, self.client.frontend.gateway.generation());
@@ -50,17 +55,39 @@ impl ReloadEvents {
             self.client.route == Route::Combined
                 && generation.policy().offers_delegation(self.client.principal())
         };
-        names.into_iter().any(|name| self.differs(&old, name)) || delegates(&old) != delegates(&self.current)
+        let has_changed = |&kind: &ListKind| match kind {
+            ListKind::Tools => {
+                names.iter().any(|name| self.tools_differ(&old, name))
+                    || delegates(&old) != delegates(&self.current)
+            }
+            _ => names.iter().any(|name| self.list_differs(&old, name, kind)),
+        };
+        ListKind::ANNOUNCED.into_iter().filter(has_changed).collect()
     }
 
     fn names<'a>(&'a self, generation: &'a Generation) -> impl Iterator<Item = &'a String> {
-        generation.upstreams().keys().filter(|name| match &self.client.route {
-            Route::Transparent(only) => only == *name,
-            Route::Combined => true,
-        })
+        generation.upstreams().keys().filter(|name| self.client.route.reaches(name))
     }
 
-    fn differs(&self, old: &Generation, name: &str) -> bool {
+    /// Whether the agent may see this list of the upstream `name`, which is not known to lack it.
+    fn offers(&self, generation: &Generation, name: &str, kind: ListKind) -> bool {
+        let principal = self.client.principal();
+        let tenant = generation.upstream(name).and_then(|upstream| upstream.tenant(principal.id()).ok());
+        may_list(generation.policy(), principal, name, kind)
+            && tenant
+                .is_some_and(|it| it.offerings().any_handshake().is_none_or(|it| kind.is_declared_in(&it)))
+    }
+
+    fn list_differs(&self, old: &Generation, name: &str, kind: ListKind) -> bool {
+        let (before, after) = (self.offers(old, name, kind), self.offers(&self.current, name, kind));
+        let servers = old.upstream(name).zip(self.current.upstream(name));
+        if servers.is_some_and(|(old, new)| old.is_same_server(new)) {
+            return before != after;
+        }
+        before || (after && self.client.route == Route::Combined)
+    }
+
+    fn tools_differ(&self, old: &Generation, name: &str) -> bool {
         let (Some(before), Some(after)) = (old.upstream(name), self.current.upstream(name)) else {
             return true;
         };
@@ -88,19 +115,26 @@ impl ReloadEvents {
 pub(crate) struct ServerEvents {
     reloads: ReloadEvents,
     sources: BTreeMap<String, Receiver<ServerInitiated>>,
+    /// The lists that each upstream has given again after a failure.
+    recoveries: BTreeMap<String, Receiver<ListKind>>,
+    /// The lists that a reload has changed, of which the client has yet to be told.
+    changed: Vec<ListKind>,
+    /// Ends with this stream, so that nothing is retried once nobody listens.
+    retrying: Option<AbortOnDropHandle<()>>,
 }
 
 impl ServerEvents {
     /// Misses nothing from the moment that it is made.
     pub(crate) fn new(client: Arc<Client>) -> Self {
-        let mut events = Self { reloads: ReloadEvents::new(client), sources: BTreeMap::new() };
+        let (sources, recoveries, changed, retrying) = Default::default();
+        let mut events = Self { reloads: ReloadEvents::new(client), sources, recoveries, changed, retrying };
         events.subscribe();
         events
     }
 
     fn subscribe(&mut self) {
         let ReloadEvents { client, current, .. } = &self.reloads;
-        let mut sources = BTreeMap::new();
+        let (mut sources, mut recoveries) = (BTreeMap::new(), BTreeMap::new());
         for name in self.reloads.names(current) {
             let Some(upstream) = current.upstream(name) else { continue };
             let Ok(tenant) = upstream.tenant(client.principal().id()) else { continue };
@@ -108,17 +142,26 @@ impl ServerEvents {
             let fresh = own.map_or_else(|| tenant.subscribe(), |own| own.subscribe());
             let kept = self.sources.remove(name).or_else(|| client.state.lock().backlog.take());
             sources.insert(name.clone(), kept.filter(|kept| kept.same_channel(&fresh)).unwrap_or(fresh));
+            let (kept, fresh) = (self.recoveries.remove(name), tenant.health().announcements());
+            recoveries.insert(name.clone(), kept.filter(|kept| kept.same_channel(&fresh)).unwrap_or(fresh));
         }
-        self.sources = sources;
+        self.retrying = Some(retry::start(client.clone(), current.clone()));
+        (self.sources, self.recoveries) = (sources, recoveries);
     }
 
     pub(crate) async fn next(&mut self) -> ClientBound {
         loop {
+            if !self.changed.is_empty() {
+                return ClientBound::notification(self.changed.remove(0).notification(), "{}");
+            }
             tokio::select! {
-                has_changed_tools = self.reloads.next() => {
+                changed = self.reloads.next() => {
                     self.subscribe();
-                    if has_changed_tools {
-                        return ClientBound::notification(TOOLS_CHANGED, "{}");
+                    self.changed = changed;
+                }
+                (name, kind) = receive(&mut self.recoveries) => {
+                    if self.hears_of_recovery(&name, kind) {
+                        self.changed.push(kind);
                     }
                 }
                 (name, initiated) = receive(&mut self.sources) => {
@@ -130,6 +173,13 @@ impl ServerEvents {
         }
     }
 
+    /// A modern client of `wrap`, which has sent no `initialize`, hears of it on its own subscription.
+    fn hears_of_recovery(&self, upstream: &str, kind: ListKind) -> bool {
+        let ReloadEvents { client, current, .. } = &self.reloads;
+        may_list(current.policy(), client.principal(), upstream, kind)
+            && (client.route == Route::Combined || client.capabilities.get().is_some())
+    }
+
     async fn admit(
         &self,
         upstream: &str,
@@ -138,8 +188,11 @@ impl ServerEvents {
         let ReloadEvents { client, current, .. } = &self.reloads;
         let own = client.own_connection(current.upstream(upstream)?);
         let is_for_another = own.is_none() && only_for.is_some_and(|caller| caller != client.id);
-        let is_offered =
-            client.route != Route::Combined || only_for.is_some() || message.method() == TOOLS_CHANGED;
+        let is_offered = match ListKind::changed_by(&message.method()) {
+            _ if client.route != Route::Combined => true,
+            Some(kind) => may_list(current.policy(), client.principal(), upstream, kind),
+            None => only_for.is_some() || message.method() == RESOURCE_UPDATED,
+        };
         if is_for_another || !is_offered {
             return None;
         }
@@ -158,7 +211,7 @@ pub(crate) fn target_of(
     message: &Message,
 ) -> Option<Target> {
     match &*message.method() {
-        "notifications/resources/updated" => Some(Target::reading(upstream, "resources/read"))
+        RESOURCE_UPDATED => Some(Target::reading(upstream, "resources/read"))
             .filter(|target| policy.grants(principal, target)),
         // The upstream chose this text, and it goes into the audit log as a tool's name.
         method if method.len() <= 64 && method.bytes().all(|byte| byte.is_ascii_graphic()) => {
@@ -168,13 +221,13 @@ pub(crate) fn target_of(
     }
 }
 
-async fn receive(sources: &mut BTreeMap<String, Receiver<ServerInitiated>>) -> (String, ServerInitiated) {
+async fn receive<T: Clone>(sources: &mut BTreeMap<String, Receiver<T>>) -> (String, T) {
     let mut waits = Vec::new();
     for (name, source) in sources {
         waits.push(Box::pin(async move {
             loop {
                 match source.recv().await {
-                    Ok(initiated) => return (name.clone(), initiated),
+                    Ok(event) => return (name.clone(), event),
                     Err(RecvError::Lagged(lost)) => {
                         tracing::warn!("a slow client missed {lost} messages from {name}")
                     }

@@ -6,6 +6,7 @@ use http::HeaderMap;
 use wardpost_engine::{PendingResult, Permitted};
 use wardpost_mcp::UpstreamError;
 use wardpost_mcp::headers::{VERSION, mirror_arguments};
+use wardpost_mcp::protocol::{TASKS_EXTENSION, code};
 use wardpost_mcp::{Connection, Exchange, Message, RequestOptions, Role, Tool};
 use wardpost_model::{Grounds, reason};
 use wardpost_policy::Target;
@@ -46,7 +47,28 @@ pub(crate) async fn call<'a>(
     let sent = send::call(connection, original, permitted, options).await;
     let (exchange, result) = sent.map_err(ProxyError::by(&connection.spec().name))?;
     context.end_turn();
-    let response = await_response(context, exchange.ok_or(ProxyError::Cancelled)?, connection, target).await;
+    let (exchange, sent) = exchange.ok_or(ProxyError::Cancelled)?;
+    let mut response = await_response(context, exchange, connection, target).await;
+    let needs_tasks = |refusal: &Unscreened| {
+        refusal
+            .message
+            .at(&["error", "data", "requiredCapabilities", "extensions", TASKS_EXTENSION])
+            .is_some()
+            && refusal.message.error_code() == Some(code::MISSING_CAPABILITY)
+    };
+    if context.client.route == Route::Combined && response.as_ref().is_ok_and(needs_tasks) {
+        response = Box::pin(async {
+            let exchange = send::call_as_task(connection, sent, options).await;
+            await_response(
+                context,
+                exchange.map_err(ProxyError::by(&connection.spec().name))?,
+                connection,
+                target,
+            )
+            .await
+        })
+        .await;
+    }
     if let Err(ProxyError::Upstream(_, error @ UpstreamError::QuotaExceeded)) = &response {
         // The tool has run and answered, so the log must say what became of its result.
         Box::pin(result.withhold(Grounds::of_host(reason::TOO_LARGE, format!("its upstream {error}")))).await;

@@ -3,23 +3,23 @@
 use std::sync::Arc;
 
 use serde_json::json;
-use wardpost_mcp::protocol::{Era, LEGACY_VERSIONS, code};
-use wardpost_mcp::{Connection, Message};
+use wardpost_mcp::protocol::{Era, code};
+use wardpost_mcp::{Connection, ListKind, Message};
 use wardpost_model::Origin;
-use wardpost_model::json::{Node, quote};
+use wardpost_model::json::Node;
 use wardpost_policy::Target;
 
-use crate::call::request::deny;
+use crate::call::request::{deny, refuse_if_suspended};
 use crate::classify::{CallMethod, NonCall};
 use crate::context::RequestContext;
 use crate::error::ProxyError;
 use crate::forward::{self, Unscreened};
-
+use crate::listing::items::one_page;
 use crate::listing::tools::screen_tool_page;
 use crate::output_schema::{fit_output_schema, has_masked_structure};
 use crate::reply::{ClientBound, Framing, Reply};
 use crate::screen::UpstreamBound;
-use crate::{send, subscription, tasks};
+use crate::{send, stand_in, subscription, tasks};
 
 /// What a relayed method needs and gives.
 #[derive(Default)]
@@ -91,22 +91,40 @@ pub(crate) async fn request(
         refuse_if_suspended(context, &target).await?;
     }
 
-    let connection = context.connection(upstream).await?;
+    let is_passed = passed.is_some();
     let outgoing = match passed {
-        Some(passed) => {
-            context.note_state();
-            passed
-        }
+        Some(passed) => passed,
         None => context.screener().client_message(&target, &request).await?,
     };
     if method == "subscriptions/listen" {
-        return subscription::relay(context, upstream, &connection, &outgoing).await;
+        return subscription::relay(context, upstream, &outgoing).await;
     }
-    let Unscreened { message, framing } = if connection.is_shared() && context.era() == Era::Legacy {
-        forward_on_shared(context, upstream, &connection, outgoing, &target).await?
-    } else {
-        forward::request(context, &connection, &outgoing, &target).await?
+    let forwarding = async {
+        let connection = context.connection(upstream).await?;
+        if is_passed {
+            context.note_state();
+        }
+        let response = if connection.is_shared() && context.era() == Era::Legacy {
+            forward_on_shared(context, upstream, &connection, &outgoing, &target).await?
+        } else {
+            forward::request(context, &connection, &outgoing, &target).await?
+        };
+        Ok((connection, response))
     };
+    let (connection, Unscreened { message, framing }) = match forwarding.await {
+        Err(ProxyError::Upstream(_, failure)) => {
+            return stand_in::answer(context, upstream, &outgoing, failure).await;
+        }
+        forwarded => forwarded?,
+    };
+    remember(context, upstream, &connection, &message);
+    // Such a client was told of every capability, and the server has turned out to lack this one.
+    if let Some(kind) = ListKind::listed_by(method)
+        && message.error_code() == Some(code::METHOD_NOT_FOUND)
+        && context.client.state.lock().began_in_outage
+    {
+        return Ok(one_page(context, kind, &[""; 0]));
+    }
 
     let screener = context.screener();
     let mut response = match method {
@@ -124,6 +142,24 @@ pub(crate) async fn request(
         response = fit_output_schema(response, &connection, context.era(), &target).await?;
     }
     Ok(Reply::framed(response, framing))
+}
+
+/// Keeps a handshake or a page of a list, to stand in for the upstream during an outage.
+fn remember(context: &RequestContext, upstream: &str, connection: &Connection, response: &Message) {
+    let (method, is_first) =
+        (context.request.method(), context.request.text(&["params", "cursor"]).is_none());
+    match (&*method, ListKind::listed_by(&method)) {
+        _ if response.at(&["result"]).is_none() => {}
+        ("initialize" | "server/discover", _) => {
+            if let Some(Ok(tenant)) =
+                context.generation.upstream(upstream).map(|it| it.tenant(context.caller.principal.id()))
+            {
+                tenant.offerings().note_handshake(context.era(), response);
+            }
+        }
+        (_, None | Some(ListKind::Tools)) => {}
+        (_, Some(kind)) => connection.learn_other(kind, response, is_first),
+    }
 }
 
 /// Sends a notification on, if the client has the upstream to itself.
@@ -168,53 +204,41 @@ async fn check_tasks(
     }
 }
 
-/// For a message that is no call, and yet carries the agent's words to the upstream.
-async fn refuse_if_suspended(context: &RequestContext, target: &Target) -> Result<(), ProxyError> {
-    match context.engine().suspension(context.policy(), &context.caller).await? {
-        Some(grounds) => Err(deny(context, target.clone().refused(grounds)).await),
-        None => Ok(()),
-    }
-}
-
 /// On a shared connection, what would change the server for every client is kept to this one.
 async fn forward_on_shared(
     context: &RequestContext,
     upstream: &str,
     connection: &Arc<Connection>,
-    mut request: UpstreamBound,
+    request: &UpstreamBound,
     target: &Target,
 ) -> Result<Unscreened, ProxyError> {
     let local = |message| Ok(Unscreened { message, framing: Framing::default() });
     match &*context.request.method() {
-        "initialize" => return local(repeat_greeting(context, upstream).await?),
+        "initialize" => {
+            return local(stand_in::for_client(
+                context,
+                &context.shared(upstream).await?.handshake_response,
+            )?);
+        }
         "logging/setLevel" => {
             context.client.set_log_level(&context.required("level")?)?;
-            request = request.replacing(&["params", "level"], r#""debug""#)?;
+            let everything = request.replacing(&["params", "level"], r#""debug""#)?;
+            return forward::request(context, connection, &everything, target).await;
         }
         "resources/subscribe" => {
+            let uri = context.required("uri")?;
+            context.client.state.lock().watches.check_room(uri.len())?;
             let lease = context.lease(context.upstream(upstream)?).map_err(ProxyError::by(upstream))?;
-            context.client.watch(&context.required("uri")?, &lease);
+            let watch = context.shared(upstream).await?.count_watcher(&uri).await;
+            context.client.state.lock().watches.add(upstream, watch, false, &lease);
         }
         "resources/unsubscribe" => {
-            context.client.unwatch(&context.required("uri")?);
+            context.client.state.lock().watches.remove(None, &context.required("uri")?);
             return local(Message::result(context.request.id(), "{}"));
         }
         _ => {}
     }
-    forward::request(context, connection, &request, target).await
-}
-
-/// The server's answer to Wardpost's own `initialize`, under the client's version if that is the older.
-async fn repeat_greeting(context: &RequestContext, upstream: &str) -> Result<Message, ProxyError> {
-    let lease = context.lease(context.upstream(upstream)?).map_err(ProxyError::by(upstream))?;
-    let shared = lease.shared(Era::Legacy).await.map_err(ProxyError::by(upstream))?;
-    let greeting = shared.handshake_response.replacing(&["id"], context.request.id())?;
-    let path = ["result", "protocolVersion"];
-    let wanted = context.request.text(&["params", "protocolVersion"]).unwrap_or_default();
-    if LEGACY_VERSIONS.contains(&&*wanted) && greeting.text(&path).is_some_and(|agreed| wanted < agreed) {
-        return Ok(greeting.replacing(&path, &quote(&wanted))?);
-    }
-    Ok(greeting)
+    forward::request(context, connection, request, target).await
 }
 
 /// The `answer` to `tasks/list` with only this agent's tasks.

@@ -1,5 +1,6 @@
 //! Has the engine judge the messages that are not calls or their results, in either direction.
 
+use serde_json::Value;
 use wardpost_engine::{Caller, Screened};
 use wardpost_mcp::{Message, outgoing, readable};
 use wardpost_model::config::Config;
@@ -25,6 +26,11 @@ impl UpstreamBound {
     /// A response that Wardpost has made itself, for a server.
     pub(crate) fn own(response: ClientBound) -> Self {
         Self(response.into())
+    }
+
+    /// A request that Wardpost has made itself, with nothing of a client's in it.
+    pub(crate) fn own_request(method: &str, params: &Value) -> Self {
+        Self(Message::request("wardpost", method, params))
     }
 
     /// This message with Wardpost's own JSON text `raw` in the place of the value at `path`.

@@ -5,9 +5,13 @@
 use std::sync::Arc;
 
 use wardpost_engine::{PendingResult, Permitted};
+use wardpost_mcp::protocol::{TASKS_EXTENSION, meta};
 use wardpost_mcp::{Connection, Exchange, Message, RequestOptions, Role, UpstreamError};
 
 use crate::screen::UpstreamBound;
+
+/// A permitted call that has been sent.
+pub(crate) struct SentCall(Message);
 
 /// Sends the call that the engine has permitted, in the envelope of `original`. `options` is given the message as it
 /// goes. A call without an id gets no exchange, since nothing answers it.
@@ -16,7 +20,7 @@ pub(crate) async fn call<'a>(
     original: &Message,
     permitted: Permitted<'a>,
     options: impl FnOnce(&Message) -> RequestOptions,
-) -> Result<(Option<Exchange>, PendingResult<'a>), UpstreamError> {
+) -> Result<(Option<(Exchange, SentCall)>, PendingResult<'a>), UpstreamError> {
     let (allowed, result) = permitted.into_parts();
     let call = original.rewritten(allowed.message().clone());
     if call.role() == Role::Notification {
@@ -24,7 +28,27 @@ pub(crate) async fn call<'a>(
         return Ok((None, result));
     }
     let options = options(&call);
-    Ok((Some(connection.request(call, options).await?), result))
+    Ok((Some((connection.request(call.clone(), options).await?, SentCall(call))), result))
+}
+
+/// Sends a call again with the tasks extension declared, for want of which the server would not run it.
+pub(crate) async fn call_as_task(
+    connection: &Arc<Connection>,
+    SentCall(call): SentCall,
+    options: impl FnOnce(&Message) -> RequestOptions,
+) -> Result<Exchange, UpstreamError> {
+    let call = call.edited(|edit, root| {
+        if let Some(capabilities) = root.at(&["params", "_meta", meta::CAPABILITIES]) {
+            edit.set(capabilities, "extensions", &format!(r#"{{"{TASKS_EXTENSION}":{{}}}}"#));
+        }
+    })?;
+    let options = options(&call);
+    connection.request(call, options).await
+}
+
+/// Has a client's own connection start with this `initialize` once its server is up.
+pub(crate) fn initialize_later(connection: &Connection, request: &UpstreamBound) {
+    connection.defer_initialize(request.message());
 }
 
 /// Sends a request that is not a call.

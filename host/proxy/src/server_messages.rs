@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use wardpost_mcp::protocol::code;
+use wardpost_mcp::protocol::{RESOURCE_UPDATED, code, meta};
 use wardpost_mcp::{Connection, Message, Role, UpstreamError, id_key};
-use wardpost_model::sha256_hex;
+use wardpost_model::json::quote;
 use wardpost_policy::Target;
 
 use crate::classify::NonCall;
 use crate::client::{Client, LOG_LEVELS, Route};
 use crate::open_requests::OpenRequest;
 use crate::reply::ClientBound;
+use crate::resources::uri::qualified;
 use crate::roots::note_roots;
 use crate::screen::{Screener, UpstreamBound};
 use crate::send;
@@ -24,8 +25,15 @@ pub(crate) async fn admit(
     connection: Option<&Arc<Connection>>,
     message: Message,
 ) -> Option<ClientBound> {
+    // A client of `/mcp` knows nothing of the tasks that are run for it.
+    let message = match client.route {
+        Route::Combined if message.method().starts_with("notifications/tasks") => return None,
+        Route::Combined => message.removing(&["params", "_meta"], |key| key == meta::RELATED_TASK).ok()?,
+        Route::Transparent(_) => message,
+    };
     if message.role() == Role::Notification {
-        return screener.server_message(target, &for_client(client, connection, message)?).await.ok();
+        let notification = for_client(client, target.tool().upstream()?, connection, message)?;
+        return screener.server_message(target, &notification).await.ok();
     }
     let (connection, id) = (connection?, message.id());
     let answer = if message.method() == "ping" && (connection.is_shared() || !client.has_session) {
@@ -100,21 +108,24 @@ fn open_request(
 /// A notification in this client's terms, unless it is one that the client did not ask for.
 fn for_client(
     client: &Client,
+    upstream: &str,
     connection: Option<&Arc<Connection>>,
     notification: Message,
 ) -> Option<Message> {
-    if connection.is_some_and(|connection| !connection.is_shared()) || !client.has_session {
+    let is_filtered =
+        client.has_session || (client.route == Route::Combined && notification.method() == RESOURCE_UPDATED);
+    if connection.is_some_and(|connection| !connection.is_shared()) || !is_filtered {
         return Some(notification);
     }
     let text = |key| notification.text(&["params", key]).unwrap_or_default();
     let is_wanted = match &*notification.method() {
         "notifications/message" => !LOG_LEVELS[..client.state.lock().log_level].contains(&&*text("level")),
-        "notifications/resources/updated" => {
-            // An update may name something inside what is watched.
-            let (uri, state) = (text("uri"), client.state.lock());
-            let ends = uri.match_indices('/').take(64).flat_map(|(at, _)| [at, at + 1]).chain([uri.len()]);
-            ends.filter_map(|end| uri.get(..end))
-                .any(|part| state.watched.contains(&sha256_hex(part.as_bytes())))
+        RESOURCE_UPDATED => {
+            let uri = text("uri");
+            if client.state.lock().watches.find(upstream, &uri)? {
+                return notification.replacing(&["params", "uri"], &quote(&qualified(upstream, &uri))).ok();
+            }
+            true
         }
         "notifications/cancelled" => {
             let (connection, id) = (connection?, notification.at(&["params", "requestId"])?.raw());

@@ -25,10 +25,11 @@ struct Check {
 }
 
 impl Report {
-    async fn of(era: Era, url: &str, key: Option<&str>) -> Self {
+    /// `through` is the key for a gateway, and on `/mcp` then the prefix of names.
+    async fn of(era: Era, url: &str, through: &[&str]) -> Self {
         let folder = TempDir::new().unwrap();
         let mut suite = installed::node("conformance.cjs");
-        suite.args([era.version(), url]).arg(folder.path()).args(key).kill_on_drop(true);
+        suite.args([era.version(), url]).arg(folder.path()).args(through).kill_on_drop(true);
         let output = with_timeout("the conformance suite", suite.output()).await.unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         let report: Self = serde_json::from_slice(&output.stdout).unwrap();
@@ -77,7 +78,7 @@ async fn scores_the_same(era: Era) {
     let mut lines = BufReader::new(fixture.child.stdout.take().unwrap()).lines();
     let url = with_timeout("the fixture's URL", lines.next_line()).await.unwrap().expect("the fixture ended");
 
-    let direct = Report::of(era, &url, None).await;
+    let direct = Report::of(era, &url, &[]).await;
     assert_eq!(direct.failures(), [""; 0], "the fixture itself fails");
     let run: BTreeSet<_> = direct.scored_checks().map(|check| &check.scenario).collect();
     assert_eq!(run, direct.scored.iter().collect(), "a scored scenario did not run");
@@ -85,13 +86,28 @@ async fn scores_the_same(era: Era) {
     let plugins = rule("watch-everything", "fixture__*", "alert") + GUARD;
     let project = Project::with(&format!("[upstreams.fixture]\nurl = {url:?}\n{plugins}"));
     let gateway = project.serve().await;
-    let proxied = Report::of(era, &format!("{}/mcp/fixture", gateway.url), Some(AGENT_KEY)).await;
+    let proxied = Report::of(era, &format!("{}/mcp/fixture", gateway.url), &[AGENT_KEY]).await;
     assert_eq!(proxied.failures(), [""; 0]);
 
     let (direct, proxied) = (direct.outcomes(), proxied.outcomes());
     let lost: Vec<_> = direct.iter().filter(|outcome| !proxied.contains(outcome)).collect();
     let gained: Vec<_> = proxied.iter().filter(|outcome| !direct.contains(outcome)).collect();
     assert!(direct == proxied, "only directly: {lost:?}\nonly through the gateway: {gained:?}");
+
+    let merged = Report::of(era, &format!("{}/mcp", gateway.url), &[AGENT_KEY, "fixture__"]).await;
+    let is_carried = |(scenario, ..): &&(&str, &str, &str)| {
+        ["resource", "prompts", "completion"].iter().any(|topic| scenario.contains(topic))
+    };
+    let carried: Vec<_> = direct.iter().filter(is_carried).collect();
+    println!("{} checks of resources, prompts and completions are compared on /mcp", carried.len());
+    assert!(!carried.is_empty());
+    assert_eq!(
+        merged.outcomes().iter().filter(is_carried).collect::<Vec<_>>(),
+        carried,
+        "{:#?}",
+        merged.failures()
+    );
+    println!("TEMP {:#?}", merged.failures());
 
     let calls = project.audit("call").await;
     let judged = calls

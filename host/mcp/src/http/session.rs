@@ -201,15 +201,23 @@ fn says_session_is_unknown(status: StatusCode, error: Option<&Message>, sent: &M
 
 /// Keeps the stream of server-initiated messages open for as long as the session lives and the server offers one.
 async fn listen(session: Weak<Session>) {
-    let Some(mut stream) = session.upgrade().map(|session| EventStream::unopened(session.limits)) else {
+    let Some((mut stream, hub)) =
+        session.upgrade().map(|session| (EventStream::unopened(session.limits), session.hub.clone()))
+    else {
         return;
     };
+    let (mut has_opened, mut was_open) = (false, false);
     while let Some(opening) = session.upgrade().map(|session| session.get(stream.last_id())) {
-        if let Ok(response) = opening.await
-            && !stream.resume(response)
-        {
+        let outcome = opening.await.map(|response| (response.status(), stream.resume(response))).ok();
+        let is_open = outcome.is_some_and(|(_, is_open)| is_open);
+        let is_refused = !is_open && outcome.is_some_and(|(status, _)| !status.is_server_error());
+        if !is_open && (was_open || (has_opened && is_refused)) {
+            hub.note_outage();
+        }
+        if is_refused || (!is_open && !has_opened && outcome.is_some()) {
             return;
         }
+        (has_opened, was_open) = (has_opened || is_open, is_open);
         while let Some(event) = stream.next(None).await {
             if let (Ok(message), Some(session)) = (event, session.upgrade())
                 && message.role() != Role::Response
@@ -221,5 +229,8 @@ async fn listen(session: Weak<Session>) {
             }
         }
         stream.pause().await;
+        if !is_open {
+            hub.until_back().await;
+        }
     }
 }

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use wardpost_engine::PendingResult;
+use wardpost_mcp::protocol::Era;
 use wardpost_mcp::readable;
 use wardpost_model::{DELEGATE_TO, Grounds, reason};
 use wardpost_policy::{CohortMember, next_stage};
 
 use crate::call::resolve::{self, ResolvedCall};
+use crate::call::task::{RunningTask, is_task};
 use crate::call::{authorize, delegate, translate};
 use crate::classify::CallMethod;
 use crate::client::Route;
@@ -16,6 +18,7 @@ use crate::error::ProxyError;
 use crate::forward::{self, Unscreened};
 use crate::output_schema::{fit_output_schema, has_masked_structure};
 use crate::reply::{ClientBound, Reply, without_own_keys};
+use crate::resources::links::{claim_links, has_links};
 use crate::tasks;
 
 /// Answers a `tools/call`, `resources/read` or `prompts/get`.
@@ -23,6 +26,9 @@ pub(crate) async fn handle_call(context: &RequestContext, method: CallMethod) ->
     let _member = CohortMember::join();
     let call = match &context.client.route {
         Route::Transparent(upstream) => resolve::transparent(context, upstream, method).await?,
+        Route::Combined if method != CallMethod::Tool => {
+            Box::pin(resolve::combined_read(context, method)).await?
+        }
         Route::Combined => match context.required("name")? {
             name if name == DELEGATE_TO => return Box::pin(delegate::delegate(context)).await,
             name => resolve::combined(context, &name).await?,
@@ -38,10 +44,16 @@ pub(crate) async fn handle_call(context: &RequestContext, method: CallMethod) ->
         Some(connection) => Arc::clone(connection),
         None => context.connection(upstream).await?,
     };
-    let (response, result) =
+    let (mut response, result) =
         forward::call(context, &connection, message, tool.as_ref(), permitted, target).await?;
-    if let Some(task) = tasks::started_by(&response.message) {
+    let is_combined = context.client.route == Route::Combined;
+    if let Some(task) = tasks::started_by(&response.message).map(String::from) {
         Box::pin(tasks::record_owner(context, upstream, &task, target)).await?;
+        if is_combined && is_task(message, &response.message) {
+            response =
+                Box::pin(RunningTask::new(context, &connection, target, era_of(message), task).finish())
+                    .await?;
+        }
     }
 
     next_stage().await;
@@ -53,6 +65,13 @@ pub(crate) async fn handle_call(context: &RequestContext, method: CallMethod) ->
     let answer = reply.response.message();
     if answer.text(&["result", "resultType"]).is_some_and(|kind| kind == "input_required") {
         Box::pin(result.expect_retry(&answer.text(&["result", "requestState"]).unwrap_or_default())).await;
+    }
+    if is_combined && has_links(&reply.response) {
+        reply.response = Box::pin(claim_links(context, upstream, message, &reply.response)).await?;
+    }
+    if is_combined && context.era() == Era::Legacy {
+        reply.response =
+            reply.response.edited(translate::without_bare_structure).map_err(ProxyError::by(upstream))?;
     }
     if context.era() != era_of(message) {
         reply.response = translate::response(&context.request, upstream, &reply.response)?;

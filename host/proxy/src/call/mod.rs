@@ -6,5 +6,6 @@ pub(crate) mod files;
 pub(crate) mod handle;
 pub(crate) mod request;
 pub(crate) mod resolve;
+pub(crate) mod task;
 pub(crate) mod translate;
 pub(crate) mod worker;

@@ -52,9 +52,22 @@ pub(crate) async fn ask_permission<'a>(
 
 /// Records the denial of the context's message as a call of `target`, which is refused or not granted.
 pub(crate) async fn deny(context: &RequestContext, target: Target) -> ProxyError {
-    match call_request(context, &context.request, target).await {
+    deny_as(context, &context.request, target).await
+}
+
+/// The same for `message`, which is the context's in the upstream's own names.
+pub(crate) async fn deny_as(context: &RequestContext, message: &Message, target: Target) -> ProxyError {
+    match call_request(context, message, target).await {
         Ok(request) => context.engine().deny(context.policy(), &context.caller, request).await.into(),
         Err(error) => error,
+    }
+}
+
+/// For a message that is no call, and yet carries the agent's words to the upstream.
+pub(crate) async fn refuse_if_suspended(context: &RequestContext, target: &Target) -> Result<(), ProxyError> {
+    match context.engine().suspension(context.policy(), &context.caller).await? {
+        Some(grounds) => Err(deny(context, target.clone().refused(grounds)).await),
+        None => Ok(()),
     }
 }
 

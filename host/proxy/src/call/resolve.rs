@@ -1,4 +1,4 @@
-//! Finds which upstream and which of its tools a call is for.
+//! Finds which upstream and which of its tools, prompts or resources a call is for.
 
 use std::sync::Arc;
 
@@ -7,11 +7,12 @@ use wardpost_mcp::{Catalog, Connection, Message, Tool, headers};
 use wardpost_model::ToolName;
 use wardpost_policy::Target;
 
-use crate::call::request::deny;
+use crate::call::request::{deny, deny_as};
 use crate::call::translate;
 use crate::classify::CallMethod;
 use crate::context::RequestContext;
 use crate::error::ProxyError;
+use crate::resources::route::Router;
 use crate::{names, pins};
 
 /// A call whose destination is known. It has not been judged.
@@ -96,10 +97,47 @@ pub(crate) async fn combined<'a>(
     };
     Ok(ResolvedCall {
         target: pins::pinned_target(context, name, &tool, Some(&definition)).await?,
-        message: translate::call(&context.request, &tool, shared.era)?,
+        message: translate::call(&context.request, &tool, &definition, shared.era)?,
         upstream: name,
         tool: Some(definition),
         connection: Some(Arc::clone(&shared.connection)),
+    })
+}
+
+/// For a client of `/mcp`, which reads a resource or gets a prompt.
+pub(crate) async fn combined_read(
+    context: &RequestContext,
+    method: CallMethod,
+) -> Result<ResolvedCall<'_>, ProxyError> {
+    let key = if method == CallMethod::Resource { "uri" } else { "name" };
+    let (upstream, own) = owner(context, method, &context.required(key)?).await?;
+    let target = Target::reading(upstream, method.as_str());
+    let in_era = |era| translate::request(&context.request, &[key], &own, era);
+    if !context.grants(&target) {
+        return Err(deny_as(context, &in_era(context.era())?, target).await);
+    }
+    let shared = context.shared(upstream).await?;
+    let connection = Some(Arc::clone(&shared.connection));
+    Ok(ResolvedCall { message: in_era(shared.era)?, upstream, target, tool: None, connection })
+}
+
+/// The upstream of the prompt or resource that `/mcp` offers as `offered`, and what that upstream calls it.
+pub(crate) async fn owner<'a>(
+    context: &'a RequestContext,
+    method: CallMethod,
+    offered: &str,
+) -> Result<(&'a str, String), ProxyError> {
+    if method == CallMethod::Resource {
+        let destination = Router::new(context).route(offered).await?;
+        return Ok((destination.upstream, destination.uri));
+    }
+    let found = ToolName::parts_of(offered).and_then(|(upstream, own)| {
+        Some((context.generation.upstreams().get_key_value(upstream)?.0.as_str(), own.to_owned()))
+    });
+    found.ok_or_else(|| {
+        let name: String = offered.chars().take(128).collect();
+        let reason = format!("unknown prompt {name:?}; prompts are named <upstream>__<prompt>");
+        ProxyError::invalid(code::INVALID_PARAMS, reason)
     })
 }
 

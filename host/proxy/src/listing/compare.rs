@@ -6,8 +6,6 @@ use wardpost_generation::Generation;
 use wardpost_mcp::Upstream;
 use wardpost_mcp::protocol::Era;
 
-use crate::listing::fetch::list;
-
 /// Starts one child of each command, which the first agent to need it inherits, and warns
 /// of grants and rules that match none of an upstream's tools.
 /// A remote upstream is not contacted for this; it is compared once a client has listed it.
@@ -39,8 +37,12 @@ async fn compare_with_tools(generation: &Generation, upstream: &Upstream) {
     if !upstream.is_remote()
         && let Some(spare) = upstream.lease_spare()
     {
-        match list(&spare, Era::Legacy).await {
-            Ok((catalog, _)) => generation.warn_about_unknown_tools(name, &catalog),
+        let listed = async {
+            let shared = spare.shared(Era::Legacy).await?;
+            shared.connection.list_tools(shared.era).await
+        };
+        match listed.await {
+            Ok(catalog) => generation.warn_about_unknown_tools(name, &catalog),
             Err(failure) => tracing::warn!("upstream {name} {failure}"),
         }
     }

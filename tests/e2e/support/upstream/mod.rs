@@ -7,7 +7,7 @@ mod http;
 mod received;
 mod stdio;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::net::SocketAddr;
 use std::sync::Arc;
 
@@ -53,11 +53,16 @@ struct State {
     behaviour: Mutex<Behaviour>,
 }
 
+/// Makes the result of a request from its params.
+type Responder = Box<dyn Fn(&Value) -> Value + Send>;
+
 #[derive(Default)]
 struct Behaviour {
     /// The result of `tools/list` for each cursor; the first page's is empty.
     pages: Vec<(String, Value)>,
     instructions: String,
+    capabilities: Option<Value>,
+    responders: HashMap<String, Responder>,
     down: bool,
     outlives_stdin: bool,
     sessions: HashSet<String>,
@@ -117,6 +122,16 @@ impl Upstream {
         self.state.behaviour.lock().instructions = instructions.into();
     }
 
+    /// Replaces the capabilities that it greets with.
+    pub(crate) fn declare(&self, capabilities: Value) {
+        self.state.behaviour.lock().capabilities = Some(capabilities);
+    }
+
+    /// Has it answer each request of `method` by itself, with what `result` makes of the params.
+    pub(crate) fn answer(&self, method: &str, result: impl Fn(&Value) -> Value + Send + 'static) {
+        self.state.behaviour.lock().responders.insert(method.into(), Box::new(result));
+    }
+
     /// Waits for a message with this method.
     pub(crate) async fn receives(&self, method: &str) -> Received {
         self.next(&format!("{method} at the upstream"), |message| message.method() == method).await
@@ -143,11 +158,18 @@ impl Upstream {
 
     /// Sends a notification that belongs to no request, as soon as anyone listens.
     pub(crate) async fn announce(&self, method: &str) {
+        self.announce_with(method, json!({})).await;
+    }
+
+    /// Like [`Self::announce`], with `params`.
+    pub(crate) async fn announce_with(&self, method: &str, mut params: Value) {
         let mut listeners = self.state.listeners.subscribe();
         let open = listeners.wait_for(|all| all.iter().any(|(sender, _)| !sender.is_closed()));
         for (sender, subscription) in with_timeout("a listener at the upstream", open).await.unwrap().iter() {
-            let params = subscription.as_ref().map_or(json!({}), subscription_params);
-            drop(sender.send(Output::Message(notification(method, params).to_string().into())));
+            if let Some(id) = subscription {
+                params["_meta"] = subscription_params(id)["_meta"].take();
+            }
+            drop(sender.send(Output::Message(notification(method, params.clone()).to_string().into())));
         }
     }
 
@@ -222,9 +244,13 @@ impl State {
             return;
         }
         let behaviour = self.behaviour.lock();
+        if let Some(responder) = behaviour.responders.get(message.method()) {
+            return message.reply(self.cacheable(responder(&message["params"])));
+        }
         let identity = json!({"name": "test-upstream", "version": "1"});
         let capabilities =
             json!({"tools": {"listChanged": true}, "resources": {}, "prompts": {}, "logging": {}});
+        let capabilities = behaviour.capabilities.clone().unwrap_or(capabilities);
         let mut greeting = json!({"capabilities": capabilities, "instructions": behaviour.instructions});
         match (message.method(), self.era) {
             ("initialize", Era::Older) => {
