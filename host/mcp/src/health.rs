@@ -18,6 +18,9 @@ const GRACE: Duration = Duration::from_secs(5 * 60);
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 
+/// The longest pause while a retry contacts nobody, and a person may be waiting to see the tools.
+const PAUSE_FOR_PERSON: Duration = Duration::from_secs(4);
+
 /// The pause starts short again only after this long without a retry, so a server that keeps dying stays slowed.
 const CALM_AFTER: Duration = Duration::from_secs(60);
 
@@ -66,8 +69,8 @@ impl Health {
     fn note_failure_at(&self, kind: ListKind, failure: &UpstreamError, now: Instant) {
         let mut state = self.state.lock();
         if failure.awaits_person() {
-            // A call tells the person what to do, so the tools stay; and a retry contacts nobody.
-            (state.failing[kind as usize], state.pause) = (None, FIRST_PAUSE);
+            // A call tells the person what to do, so the tools stay.
+            (state.failing[kind as usize], state.pause) = (None, state.pause.min(PAUSE_FOR_PERSON));
             return;
         }
         let failing = state.failing[kind as usize].get_or_insert(Failing { since: now, has_expired: false });

@@ -68,7 +68,7 @@ async fn look_after(client: &Client, generation: &Generation, upstream: &Arc<Ups
 async fn retry_shared(source: &Source, kinds: &[ListKind]) {
     for &kind in kinds.iter().filter(|&&kind| source.tenant.health().is_due(kind)) {
         match source.list(kind, LONG_WAIT).await {
-            Err(ListingError::Failed(failure)) if failure.is_outage() => return,
+            Err(ListingError::Failed(failure)) if failure.is_outage() || failure.awaits_person() => return,
             Err(ListingError::Slow) => return,
             _ => {}
         }

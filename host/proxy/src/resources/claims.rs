@@ -77,7 +77,7 @@ impl Claims {
                         source.tenant.offerings().is_fresh(kind),
                     ),
                 };
-                let is_down = is_known && source.tenant.health().is_due(kind);
+                let is_down = source.tenant.health().is_due(ListKind::Tools);
                 match freshness {
                     Freshness::New => listings.push(source.list(kind, LONG_WAIT)),
                     Freshness::Any if is_known => {}
