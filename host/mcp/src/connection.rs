@@ -82,7 +82,7 @@ impl Connection {
     }
 
     /// Keeps a client's `initialize` that could not be delivered, to open the session with once the server is up.
-    pub fn defer_initialize(&self, request: &Message) {
+    pub fn initialize_later(&self, request: &Message) {
         self.settings.lock().record(request);
         self.release();
     }

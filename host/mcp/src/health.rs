@@ -88,7 +88,9 @@ impl Health {
             // The outage is over, and the next gets its own grace.
             state.failing = Default::default();
         }
-        if was_due && has_list {
+        // One notification covers both, and a retry asks for resources last.
+        let is_announced_later = kind == ListKind::Templates && self.is_due(ListKind::Resources);
+        if was_due && has_list && !is_announced_later {
             self.announce(kind);
         }
     }

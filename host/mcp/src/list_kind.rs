@@ -9,15 +9,15 @@ pub enum ListKind {
     Tools,
     /// `prompts/list`.
     Prompts,
-    /// `resources/list`.
-    Resources,
     /// `resources/templates/list`.
     Templates,
+    /// `resources/list`.
+    Resources,
 }
 
 impl ListKind {
     /// Every kind. `kind as usize` is its index here.
-    pub const ALL: [Self; 4] = [Self::Tools, Self::Prompts, Self::Resources, Self::Templates];
+    pub const ALL: [Self; 4] = [Self::Tools, Self::Prompts, Self::Templates, Self::Resources];
 
     /// One kind for each `list_changed`. Templates share that of resources.
     pub const ANNOUNCED: [Self; 3] = [Self::Tools, Self::Prompts, Self::Resources];

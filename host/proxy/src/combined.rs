@@ -24,7 +24,7 @@ pub(crate) async fn answer(context: &mut RequestContext, request: &NonCall) -> R
         ("subscriptions/listen", Era::Modern) => return subscription::combined(context, request).await,
         ("server/discover", Era::Modern) => {
             let mut result = greeting::describe(context).await;
-            result["supportedVersions"] = json!([MODERN_VERSION]);
+            result["supportedVersions"] = [MODERN_VERSION].into_iter().chain(LEGACY_VERSIONS).collect();
             result["ttlMs"] = 0.into();
             result["_meta"] = json!({meta::SERVER: implementation()});
             result

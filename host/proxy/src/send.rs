@@ -48,7 +48,7 @@ pub(crate) async fn call_as_task(
 
 /// Has a client's own connection start with this `initialize` once its server is up.
 pub(crate) fn initialize_later(connection: &Connection, request: &UpstreamBound) {
-    connection.defer_initialize(request.message());
+    connection.initialize_later(request.message());
 }
 
 /// Sends a request that is not a call.

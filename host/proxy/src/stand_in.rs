@@ -35,7 +35,7 @@ pub(crate) async fn answer(
         let kept = source.kept(kind).or_else(|| began_in_outage.then(Vec::new));
         if let Some(kept) = kept.filter(|_| context.request.text(&["params", "cursor"]).is_none()) {
             tracing::warn!(
-                "upstream {upstream} {failure}; the {} that it had before are listed",
+                "upstream {upstream} {failure}; its client gets the {} that it last listed, if any",
                 kind.member()
             );
             let items = screen_items(context, upstream, kind, &kept).await?;

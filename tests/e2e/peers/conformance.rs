@@ -95,19 +95,9 @@ async fn scores_the_same(era: Era) {
     assert!(direct == proxied, "only directly: {lost:?}\nonly through the gateway: {gained:?}");
 
     let merged = Report::of(era, &format!("{}/mcp", gateway.url), &[AGENT_KEY, "fixture__"]).await;
-    let is_carried = |(scenario, ..): &&(&str, &str, &str)| {
-        ["resource", "prompts", "completion"].iter().any(|topic| scenario.contains(topic))
-    };
-    let carried: Vec<_> = direct.iter().filter(is_carried).collect();
-    println!("{} checks of resources, prompts and completions are compared on /mcp", carried.len());
-    assert!(!carried.is_empty());
-    assert_eq!(
-        merged.outcomes().iter().filter(is_carried).collect::<Vec<_>>(),
-        carried,
-        "{:#?}",
-        merged.failures()
-    );
-    println!("TEMP {:#?}", merged.failures());
+    assert_eq!(merged.failures(), [""; 0]);
+    let run: BTreeSet<_> = merged.scored_checks().map(|check| &check.scenario).collect();
+    assert_eq!(run, merged.scored.iter().collect(), "a scored scenario did not run on /mcp");
 
     let calls = project.audit("call").await;
     let judged = calls

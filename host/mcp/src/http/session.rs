@@ -210,11 +210,11 @@ async fn listen(session: Weak<Session>) {
     while let Some(opening) = session.upgrade().map(|session| session.get(stream.last_id())) {
         let outcome = opening.await.map(|response| (response.status(), stream.resume(response))).ok();
         let is_open = outcome.is_some_and(|(_, is_open)| is_open);
-        let is_refused = !is_open && outcome.is_some_and(|(status, _)| !status.is_server_error());
-        if !is_open && (was_open || (has_opened && is_refused)) {
+        if was_open && !is_open {
             hub.note_outage();
         }
-        if is_refused || (!is_open && !has_opened && outcome.is_some()) {
+        // A proxy answers 502 while a server that did offer the stream restarts.
+        if outcome.is_some_and(|(status, _)| !is_open && !(has_opened && status.is_server_error())) {
             return;
         }
         (has_opened, was_open) = (has_opened || is_open, is_open);
