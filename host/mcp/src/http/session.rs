@@ -214,7 +214,7 @@ async fn listen(session: Weak<Session>) {
             hub.note_outage();
         }
         // A proxy answers 502 while a server that did offer the stream restarts.
-        if outcome.is_some_and(|(status, _)| !is_open && !(has_opened && status.is_server_error())) {
+        if outcome.is_some_and(|(status, _)| !(is_open || (has_opened && status.is_server_error()))) {
             return;
         }
         (has_opened, was_open) = (has_opened || is_open, is_open);
