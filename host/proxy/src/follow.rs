@@ -192,7 +192,7 @@ impl ServerEvents {
     /// A modern client of `wrap`, which has sent no `initialize`, hears of it on its own subscription.
     fn hears_of_recovery(&self, upstream: &str, kind: ListKind) -> bool {
         let ReloadEvents { client, current, .. } = &self.reloads;
-        may_list(current.policy(), client.principal(), upstream, kind)
+        may_list(current.policy(), &client.principal(), upstream, kind)
             && (client.route == Route::Combined || client.capabilities.get().is_some())
     }
 
@@ -206,7 +206,7 @@ impl ServerEvents {
         let is_for_another = own.is_none() && only_for.is_some_and(|caller| caller != client.id);
         let is_offered = match ListKind::changed_by(&message.method()) {
             _ if client.route != Route::Combined => true,
-            Some(kind) => may_list(current.policy(), client.principal(), upstream, kind),
+            Some(kind) => may_list(current.policy(), &client.principal(), upstream, kind),
             None => only_for.is_some() || message.method() == RESOURCE_UPDATED,
         };
         if is_for_another || !is_offered {

@@ -108,6 +108,7 @@ impl Relay<'_> {
                 done = &mut work => return Ok(Some(done)),
                 changed = self.reloads.next() => {
                     context.generation = self.reloads.current.clone();
+ context.caller.principal = context.client.principal();
                     announce(context, &changed).await?;
                     if !context.generation.upstream(self.upstream).is_some_and(|now| now.is_same_server(&self.server)) {
                         return Ok(None);
