@@ -57,7 +57,7 @@ impl Project {
 
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_wardpost"));
-        command.args(arguments).current_dir(&self.0).kill_on_drop(true);
+        command.args(arguments).env("no_proxy", "*").current_dir(&self.0).kill_on_drop(true);
         command.envs([
             ("XDG_DATA_HOME", self.0.path().join("data")),
             ("XDG_CACHE_HOME", self.0.path().join("cache")),

@@ -53,7 +53,7 @@ impl Client {
         let headers = [("authorization".to_owned(), format!("Bearer {key}"))].into();
         let http = Endpoint::new(url, &headers, None)
             .map_err(|error| DemoError::failed(format!("the gateway cannot be called: {error}")))?;
-        Ok(Self { http: http.into(), calls: Arc::default(), header: None })
+        Ok(Self { http: http.without_proxy().into(), calls: Arc::default(), header: None })
     }
 
     /// The same agent, sending this header too.

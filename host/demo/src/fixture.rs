@@ -98,6 +98,8 @@ impl Fixture {
             .args(["serve", "--listen", "127.0.0.1:0", "--config"])
             .arg(&config)
             .env(AGENT_KEY, &agent_key)
+            // Its workers are this process's own.
+            .envs([("no_proxy", "127.0.0.1"), ("NO_PROXY", "127.0.0.1")])
             .env_remove(self.secret_variable)
             .stdin(Stdio::null())
             .stdout(Stdio::null())

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use bytes::Bytes;
 use http::header::{CONTENT_LENGTH, ETAG, IF_NONE_MATCH, LOCATION, RETRY_AFTER, TRANSFER_ENCODING};
-use http::{HeaderMap, HeaderName, Method, StatusCode};
+use http::{HeaderMap, HeaderName, StatusCode};
 use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
 use tokio::task::spawn_blocking;
@@ -63,8 +62,7 @@ async fn get(feed: &Feed, mut url: Url, etag: Option<&str>) -> Result<Option<Pag
     let condition = etag.and_then(|etag| Some((IF_NONE_MATCH, etag.parse().ok()?)));
     for redirects in 0..=MAX_REDIRECTS {
         let endpoint = Endpoint::new(url.as_str(), &headers(secrets), None)?;
-        let response =
-            endpoint.send(Method::GET, condition.clone().into_iter().collect(), Bytes::new()).await;
+        let response = endpoint.get(None, condition.clone().into_iter().collect()).await;
         let (head, body) = match response {
             Ok(response) => response.into_parts(),
             Err(RequestError::Disconnected) => return Err(DownloadError::Cut),
@@ -113,13 +111,8 @@ fn text<'a>(headers: &'a HeaderMap, name: &HeaderName) -> Option<&'a str> {
 }
 
 fn headers(configured: Option<&BTreeMap<String, String>>) -> BTreeMap<String, String> {
-    let agent = concat!("wardpost/", env!("CARGO_PKG_VERSION"));
     // A TAXII server refuses a request that does not name its media type.
-    let ours = [
-        ("accept", "*/*, application/taxii+json;version=2.1"),
-        ("accept-encoding", "identity"),
-        ("user-agent", agent),
-    ];
+    let ours = [("accept", "*/*, application/taxii+json;version=2.1"), ("accept-encoding", "identity")];
     let configured = configured.into_iter().flatten().map(|(name, value)| (name.as_str(), value.as_str()));
     ours.into_iter()
         .chain(configured)

@@ -48,7 +48,9 @@ pub(crate) async fn check_new_commands(
         let Some(settings) = config.upstreams.get(name) else { continue };
         let before = previous.and_then(|previous| previous.upstreams.get(name));
         let is_unchanged = before.is_some_and(|before| {
-            before.command == settings.command && before.env.get("PATH") == settings.env.get("PATH")
+            before.command == settings.command
+                && before.cwd == settings.cwd
+                && before.env.get("PATH") == settings.env.get("PATH")
         });
         match find(config, name, settings) {
             Err(fault) if previous.is_none() || is_unchanged => warnings.push(fault.to_string()),
@@ -79,17 +81,31 @@ async fn try_out(config: &Config, name: &str, upstream: &Upstream) -> Result<(),
         .with_help("what it printed is in the log; mend it, or send SIGHUP to try it again"))
 }
 
-/// Looks for the program as starting it would: in the configuration's folder if it has a `/`, and else on `PATH`.
+/// Looks for the program as starting it would: in its working folder if it has a `/`, and else on `PATH`.
 fn find(config: &Config, name: &str, upstream: &config::Upstream) -> Result<(), ConfigError> {
     let Some((program, arguments)) = upstream.command.as_deref().and_then(<[String]>::split_first) else {
         return Ok(());
     };
-    let folder = config.source.folder();
-    let fault = |cause: String, fix: &str| {
-        let at = pointer(&["upstreams", name, "command"]);
-        Err(config.source.error(&at, format!("upstream `{name}`: {cause}")).with_help(fix))
+    if upstream.expansion.fault.is_some() {
+        return Ok(());
+    }
+    let folder = upstream.cwd.as_deref().unwrap_or(config.source.folder());
+    let fault_in = |key: &str, cause: String, fix: &str| {
+        let (at, cause) = (pointer(&["upstreams", name, key]), upstream.expansion.hide(&cause));
+        Err(config
+            .source
+            .error(&at, format!("upstream `{name}`: {cause}"))
+            .with_help(upstream.expansion.hide(fix)))
     };
-    let relative = "a path is relative to the configuration's folder, and `~` is not expanded";
+    let fault = |cause: String, fix: &str| fault_in("command", cause, fix);
+    if upstream.cwd.is_some() && !folder.is_dir() {
+        let fix = "`cwd` is relative to the configuration's folder";
+        return fault_in("cwd", format!("there is no folder {}", folder.display()), fix);
+    }
+    let relative = match upstream.cwd {
+        Some(_) => "a path is relative to `cwd`, and `~` is not expanded",
+        None => "a path is relative to the configuration's folder, and `~` is not expanded",
+    };
     let split = "write each argument as a string of its own";
 
     let path = match upstream.env.get("PATH") {

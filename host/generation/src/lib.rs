@@ -3,6 +3,7 @@
 //! This crate is internal to Wardpost and makes no promise of stability.
 
 mod allocator;
+mod announcement;
 mod authenticator;
 mod commands;
 mod delegation;

@@ -115,6 +115,7 @@ impl Loader {
         let (purpose, state_folder) = (&self.options.purpose, self.state_folder(&config)?);
 
         let mut warnings = Vec::new();
+        upstreams::expand_variables(&mut config, purpose, &mut warnings);
         let (vault, known) = (self.vault.subscribe(), previous.map(Generation::upstreams));
         let upstreams = upstreams::connect(&config, purpose, &vault, inputs, known, &mut warnings).await?;
 
@@ -189,7 +190,8 @@ impl Loader {
         folders: &[(String, PathBuf)],
     ) -> Result<ProtectedPaths, LoadError> {
         let bases = folders.iter().map(|(_, folder)| folder.as_path()).chain([config.source.folder()]);
-        let mut protected = ProtectedPaths::new(bases);
+        let working = config.upstreams.values().filter_map(|upstream| upstream.cwd.as_deref());
+        let mut protected = ProtectedPaths::new(bases.chain(working));
         protected.add(inputs.paths().chain([self.state_folder(config)?, &self.cache_folder]));
         protected.add([&*config.source.folder().join(FIRST_KEY_FILE)].into_iter());
         protected.add(

@@ -17,6 +17,23 @@ use crate::options::Purpose;
 /// The upstreams that a process reaches, by name.
 pub type Upstreams = BTreeMap<String, Arc<Upstream>>;
 
+/// Fills the environment into each upstream's settings. One that lacks a variable costs a warning, and fails its own calls.
+pub(crate) fn expand_variables(config: &mut Config, purpose: &Purpose, warnings: &mut Vec<String>) {
+    let keys = key_variables(config);
+    let value = |name: &str| std::env::var(name).ok().filter(|_| !keys.contains(name));
+    for (name, upstream) in &mut config.upstreams {
+        let is_used = match purpose {
+            Purpose::Wrap { name: wrapped, .. } => name == wrapped,
+            purpose => !matches!(purpose, Purpose::Hook),
+        };
+        if let Err(fault) = upstream.expand(name, &config.source, value)
+            && is_used
+        {
+            warnings.push(fault.to_string());
+        }
+    }
+}
+
 pub(crate) async fn connect(
     config: &Config,
     purpose: &Purpose,
@@ -65,19 +82,19 @@ pub(crate) async fn connect(
         }
         if let Purpose::Wrap { name, command, pass_env } = purpose {
             let upstream = config.upstreams.get(name).unwrap_or(&unlisted);
-            transports.push((name, upstream, child(upstream, command, pass_env, None)));
+            transports.push((name, upstream, child(upstream, command, pass_env, upstream.cwd.as_deref())));
         }
     } else {
         for (name, upstream) in &config.upstreams {
             match (&upstream.command, &upstream.url) {
                 (Some(command), _) => {
-                    let folder = Some(config.source.folder());
+                    let folder = Some(upstream.cwd.as_deref().unwrap_or(config.source.folder()));
                     transports.push((name, upstream, child(upstream, command, &[], folder)));
                 }
                 (None, Some(url)) => {
                     let ca_pem = read_roots(config, name, upstream, inputs).await?;
                     let http =
-                        Transport::Http { url: url.clone(), headers: upstream.headers.clone(), ca_pem };
+                        Transport::Http { url: url.clone(), kind: upstream.transport, headers: upstream.headers.clone(), ca_pem };
                     transports.push((name, upstream, http));
                 }
                 (None, None) if matches!(purpose, Purpose::Serve) && name != HOOK_UPSTREAM => warnings.push(format!(
@@ -93,7 +110,14 @@ pub(crate) async fn connect(
         let timeout = Duration::from_secs(upstream.timeout_seconds);
         // `wrap` has one agent, whose process must outlast a reload that briefly leaves the agent out.
         let is_shared = upstream.shared || matches!(purpose, Purpose::Wrap { .. });
-        let spec = UpstreamSpec { name: name.clone(), transport, is_shared, timeout, limits: config.limits };
+        let spec = UpstreamSpec {
+            name: name.clone(),
+            transport,
+            is_shared,
+            timeout,
+            limits: config.limits,
+            expansion: upstream.expansion.clone(),
+        };
         let limits = PoolLimits {
             max_agents: upstream.agent_limit(),
             idle: Duration::from_secs(upstream.idle_seconds),

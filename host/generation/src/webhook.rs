@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use http::{HeaderMap, Method};
-use serde_json::{Value, json};
+use http::{HeaderMap, Method, StatusCode};
 use tokio::time::{sleep, timeout};
 use tokio_util::task::TaskTracker;
 use wardpost_http_client::Endpoint;
 use wardpost_model::config::Config;
-use wardpost_model::cut;
-use wardpost_store::{Approval, HeldCall, Store};
+use wardpost_store::{Approval, Store};
+
+use crate::announcement::Receiver;
 
 /// Chat services answer within a second or two. With the limit on pending requests, this bounds the posts in flight.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -20,11 +20,11 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const RETRIES: [Duration; 4] =
     [Duration::from_secs(1), Duration::from_secs(5), Duration::from_secs(20), Duration::from_secs(60)];
 
-/// Longer than any real tool's name.
-const NAME_BYTES: usize = 128;
-
 /// The URL that new requests for approval are posted to.
-pub struct Webhook(Arc<Endpoint>);
+pub struct Webhook {
+    endpoint: Arc<Endpoint>,
+    receiver: Receiver,
+}
 
 impl Webhook {
     /// The configured one. If it is unusable, that is only a warning: requests can be listed without it.
@@ -38,18 +38,18 @@ impl Webhook {
             let place = config.source.location(&format!("/approvals/{key}"));
             warnings.push(format!("{place}: `{key}` gives no http or https URL, so holds are not announced"));
         });
-        Some(Self(Arc::new(endpoint.ok()?)))
+        Some(Self { endpoint: Arc::new(endpoint.ok()?), receiver: Receiver::at(url.trim()) })
     }
 
     /// Posts in the background, and again after a failure while the request is pending. `posts` tracks each post and
     /// not the pauses, so that a process which stops waits only for those on their way.
     pub fn announce(&self, request: &Approval, store: &Store, posts: &TaskTracker) {
-        let (endpoint, id, body) =
-            (Arc::clone(&self.0), request.id.clone(), announcement(request).to_string());
+        let (endpoint, id, bodies) =
+            (Arc::clone(&self.endpoint), request.id.clone(), self.receiver.bodies(request));
         let (store, posts, mut on_its_way) = (store.clone(), posts.clone(), posts.token());
         tokio::spawn(async move {
             let mut pauses = RETRIES.into_iter();
-            while let Err(fault) = post(&endpoint, body.clone()).await {
+            while let Err(fault) = post(&endpoint, &bodies).await {
                 let pause = pauses.next();
                 let next = pause.map(|pause| format!("; trying again in {pause:?}")).unwrap_or_default();
                 tracing::warn!("request {id} may not have been announced: the webhook {fault}{next}");
@@ -65,30 +65,19 @@ impl Webhook {
     }
 }
 
-/// Fails with what the webhook did.
-async fn post(endpoint: &Endpoint, body: String) -> Result<(), String> {
-    match timeout(PATIENCE, endpoint.send(Method::POST, HeaderMap::new(), body.into())).await {
-        Ok(Ok(response)) if response.status().is_success() => Ok(()),
-        Ok(Ok(response)) => Err(format!("answered with HTTP status {}", response.status().as_u16())),
-        Ok(Err(failure)) => Err(failure.to_string()),
-        Err(_) => Err(format!("did not answer in {} seconds", PATIENCE.as_secs())),
+/// Posts each of `bodies` in turn for as long as the receiver calls them bad requests. Fails with what it did.
+async fn post(endpoint: &Endpoint, bodies: &[String]) -> Result<(), String> {
+    let mut status = StatusCode::BAD_REQUEST;
+    for body in bodies {
+        status = match timeout(PATIENCE, endpoint.send(Method::POST, HeaderMap::new(), body.clone().into()))
+            .await
+        {
+            Ok(outcome) => outcome.map_err(|failure| failure.to_string())?.status(),
+            Err(_) => return Err(format!("did not answer in {} seconds", PATIENCE.as_secs())),
+        };
+        if status != StatusCode::BAD_REQUEST {
+            break;
+        }
     }
-}
-
-/// It has no arguments: they may be the very data that the hold keeps from leaving.
-fn announcement(Approval { id, expires, call: HeldCall { agent, tool, holds, .. }, .. }: &Approval) -> Value {
-    let text = format!(
-        "Wardpost is holding a call of {} by {} as request {id}. To see it and decide, run `wardpost approvals list`.",
-        inert(tool),
-        inert(agent)
-    );
-    let holds: Vec<Value> =
-        holds.iter().map(|hold| json!({ "plugin": hold.plugin, "rule": hold.rule })).collect();
-    json!({ "text": text, "id": id, "agent": agent, "tool": tool, "holds": holds, "expires": expires })
-}
-
-/// An agent chooses the tool's name, which must not become a link, a mention or markup in anyone's chat.
-fn inert(name: &str) -> String {
-    let is_plain = |character: char| character.is_ascii_alphanumeric() || "_-./".contains(character);
-    format!("`{}`", cut(name, NAME_BYTES).replace(|character| !is_plain(character), "?"))
+    if status.is_success() { Ok(()) } else { Err(format!("answered with HTTP status {}", status.as_u16())) }
 }

@@ -22,11 +22,12 @@ pub struct Body {
     incoming: Incoming,
     /// None once the body has ended.
     connection: Option<Box<Connection>>,
-    pool: Arc<Pool>,
+    /// None if the connection is for one request.
+    pool: Option<Arc<Pool>>,
 }
 
 impl Body {
-    pub(crate) fn new(incoming: Incoming, connection: Box<Connection>, pool: Arc<Pool>) -> Self {
+    pub(crate) fn new(incoming: Incoming, connection: Box<Connection>, pool: Option<Arc<Pool>>) -> Self {
         let mut body = Self { incoming, connection: Some(connection), pool };
         if body.incoming.is_end_stream() {
             body.release();
@@ -60,9 +61,10 @@ impl Body {
 
     fn release(&mut self) {
         if let Some(mut connection) = self.connection.take()
+            && let Some(pool) = &self.pool
             && connection.is_reusable()
         {
-            self.pool.put(connection);
+            pool.put(connection);
         }
     }
 }

@@ -28,4 +28,22 @@ pub enum RequestError {
     /// The response has a status that the caller does not accept.
     #[error("answered with HTTP status {0}")]
     Status(StatusCode),
+    /// The response is a failure that a proxy may have given in the server's place.
+    #[error("answered with HTTP status {status}, which may come from {proxy}")]
+    Proxied {
+        /// The status.
+        status: StatusCode,
+        /// Names the proxy.
+        proxy: String,
+    },
+    /// The response is a redirect that is not followed.
+    #[error("redirects to {to} (HTTP status {status}), which is not followed because {why}")]
+    Redirected {
+        /// The status.
+        status: StatusCode,
+        /// The URL, without what may be a key.
+        to: String,
+        /// The reason.
+        why: &'static str,
+    },
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use http::header::ACCEPT;
-use http::{HeaderValue, Request, Response};
+use http::{HeaderValue, Method, Request, Response};
 
 use crate::endpoint::Endpoint;
 use crate::error::{EndpointError, RequestError};
@@ -42,7 +42,18 @@ pub async fn fetch(
     head.headers.entry(ACCEPT).or_insert(HeaderValue::from_static("application/json"));
     let endpoint = Endpoint::new(&head.uri.to_string(), &BTreeMap::new(), ca_pem)?;
     let exchange = async {
-        let (head, body) = endpoint.send(head.method, head.headers, body.into()).await?.into_parts();
+        let is_get = head.method == Method::GET;
+        let (head, body) = match endpoint.send(head.method, head.headers, body.into()).await {
+            // Sites send a path that they lack to their login page, and discovery must go on to its next path.
+            Err(RequestError::Redirected { status, .. })
+                if is_get && matches!(status.as_u16(), 302 | 303) =>
+            {
+                let mut response = Response::new(Vec::new());
+                *response.status_mut() = status;
+                return Ok(response);
+            }
+            outcome => outcome?.into_parts(),
+        };
         Ok(Response::from_parts(head, body.read(MAX_BYTES).await?.ok_or(FetchError::TooLarge)?))
     };
     tokio::time::timeout(TIMEOUT, exchange).await.map_err(|_| FetchError::Timeout)?

@@ -15,7 +15,7 @@ const CHUNKED: &str = "HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n1\r\
 async fn server(path: &str) -> (TcpListener, Endpoint) {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}{path}", listener.local_addr().unwrap());
-    (listener, Endpoint::new(&url, &BTreeMap::new(), None).unwrap())
+    (listener, Endpoint::new(&url, &BTreeMap::new(), None).unwrap().without_proxy())
 }
 
 async fn get(endpoint: &Endpoint) -> Result<Option<Vec<u8>>, RequestError> {

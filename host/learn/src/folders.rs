@@ -73,10 +73,11 @@ fn is_shared(folder: &str) -> bool {
 
 /// The folder that an upstream's relative paths start from: the one on its command line, if there is exactly one.
 pub(crate) fn base_of(config: &Config, upstream: &str) -> Option<Folder> {
-    let words = config.upstreams.get(upstream)?.command.iter().flatten().skip(1);
+    let settings = config.upstreams.get(upstream)?;
+    let working = settings.cwd.as_deref().unwrap_or(config.source.folder());
+    let words = settings.command.iter().flatten().skip(1);
     let named = words.filter_map(|word| folder_named(word.split_once('=').map_or(word, |(_, value)| value)));
-    let folders: Vec<_> =
-        named.map(|path| config.source.folder().join(path)).filter(|path| path.is_dir()).collect();
+    let folders: Vec<_> = named.map(|path| working.join(path)).filter(|path| path.is_dir()).collect();
     let [only] = &folders[..] else { return None };
     Folder::new(only.to_str()?, None)
 }

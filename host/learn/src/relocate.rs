@@ -3,17 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use toml_edit::{DocumentMut, Item, Value};
-use wardpost_model::config::{Config, PluginSource, Upstream};
+use wardpost_model::config::{Config, PluginSource, Upstream, VARIABLE_OPENING};
 
 use crate::document::plain;
 use crate::error::LearnError;
 
 /// The settings that are paths. `*` stands for every member or item.
-const PATHS: [&str; 7] = [
+const PATHS: [&str; 8] = [
     "gateway.state_dir",
     "gateway.tls_cert",
     "gateway.tls_key",
     "upstreams.*.ca_file",
+    "upstreams.*.cwd",
     "plugins.*.source",
     "plugins.*.files.*",
     "crisis.allocator",
@@ -36,7 +37,9 @@ const LAUNCHERS: [(&str, &str); 9] = [
 pub fn relocate(config: &Config) -> Result<String, LearnError> {
     let folder = config.source.folder();
     let tied = |setting| Err(LearnError::TiedToFolder { setting, folder: folder.to_owned() });
-    for (name, upstream) in &config.upstreams {
+    // The paths of a command that has a `cwd` start from there, wherever the file is.
+    let run_in_folder = || config.upstreams.iter().filter(|(_, upstream)| upstream.cwd.is_none());
+    for (name, upstream) in run_in_folder() {
         if let Some(how) = dependence(upstream, folder) {
             return tied(format!("upstream `{name}` {how}"));
         }
@@ -53,10 +56,12 @@ pub fn relocate(config: &Config) -> Result<String, LearnError> {
     };
     for setting in PATHS {
         rewrite(setting, &mut |path| {
-            (!path.starts_with("builtin:")).then(|| in_full(folder, path)).flatten()
+            (!path.starts_with("builtin:") && !path.starts_with(VARIABLE_OPENING))
+                .then(|| in_full(folder, path))
+                .flatten()
         });
     }
-    for (name, upstream) in &config.upstreams {
+    for (name, upstream) in run_in_folder() {
         // A program without a slash is looked for on PATH.
         rewrite(&format!("upstreams.{name}.command.*"), &mut |word| {
             let is_on_path = !word.contains('/')

@@ -3,6 +3,7 @@
 use std::pin::pin;
 use std::sync::{Arc, Weak};
 
+use futures_util::FutureExt;
 use futures_util::future::poll_immediate;
 use parking_lot::Mutex;
 use tokio::sync::broadcast;
@@ -113,7 +114,7 @@ impl Connection {
     pub(crate) async fn channel(self: &Arc<Self>) -> Result<Channel, UpstreamError> {
         match self.live_channel() {
             Some(channel) => Ok(channel),
-            None => Box::pin(self.reopen()).await,
+            None => self.reopen().boxed().await,
         }
     }
 
@@ -122,6 +123,9 @@ impl Connection {
     }
 
     async fn reopen(self: &Arc<Self>) -> Result<Channel, UpstreamError> {
+        if let Some(fault) = &self.spec().expansion.fault {
+            return Err(UpstreamError::Unusable(fault.clone()));
+        }
         let _opening = self.opening.lock().await;
         if let Some(channel) = self.live_channel() {
             return Ok(channel);
@@ -137,9 +141,7 @@ impl Connection {
         }
         *self.hub.catalog.lock() = None;
         let channel = match &self.server.http {
-            Some(client) => {
-                Channel::Http(Session::new(client.clone(), self.hub.clone(), self.spec().limits).into())
-            }
+            Some(client) => Channel::Http(Session::new(client.clone(), self.hub.clone(), self.spec()).into()),
             None => Channel::Stdio(self.start_process()?),
         };
         self.replay_settings(&channel).await?;

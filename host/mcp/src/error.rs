@@ -28,6 +28,9 @@ pub enum UpstreamError {
     /// Its headers or environment cannot be filled in, so nothing ran.
     #[error("was not contacted (credential_unresolvable): {0}")]
     Credential(#[from] Unresolvable),
+    /// Its settings name a variable that is unset or unfit, so nothing ran.
+    #[error("was not contacted: {0}")]
+    Unusable(String),
     /// No connection was made, so nothing ran.
     #[error("could not be reached: {0}")]
     Unreachable(String),
@@ -43,6 +46,15 @@ pub enum UpstreamError {
     /// An HTTP status with no JSON-RPC answer.
     #[error("answered with HTTP status {0}")]
     Status(StatusCode),
+    /// A redirect that is not followed, or a failure that a proxy may have given in its place.
+    #[error(transparent)]
+    Diverted(RequestError),
+    /// It does not begin as a server of the HTTP+SSE transport does.
+    #[error("sent no event stream with an `endpoint` event, so its url is not one of the HTTP+SSE transport")]
+    NoEndpoint,
+    /// Its `endpoint` event names this URL, so nothing ran.
+    #[error("wants its messages at {0}, which is not used because it is another origin")]
+    ForeignEndpoint(String),
     /// It does not know our session, so nothing ran.
     #[error("forgot its session again at once")]
     SessionLost,
@@ -62,12 +74,20 @@ pub enum UpstreamError {
     IdInUse,
 }
 
+impl UpstreamError {
+    /// Whether an HTTP response came, with a failing status and no JSON-RPC answer.
+    pub fn is_http_failure(&self) -> bool {
+        matches!(self, Self::Status(_) | Self::Diverted(_))
+    }
+}
+
 impl From<RequestError> for UpstreamError {
     fn from(error: RequestError) -> Self {
         match error {
             RequestError::Unreachable(cause) => Self::Unreachable(cause),
             RequestError::Disconnected => Self::Disconnected,
             RequestError::Status(status) => Self::Status(status),
+            RequestError::Proxied { .. } | RequestError::Redirected { .. } => Self::Diverted(error),
         }
     }
 }

@@ -35,8 +35,7 @@ enum Source {
     /// The request is posted when its first message is awaited.
     Http {
         session: Arc<Session>,
-        headers: HeaderMap,
-        quota: Option<Quota>,
+        options: RequestOptions,
         reply: Option<Reply>,
     },
 }
@@ -71,9 +70,7 @@ impl InFlight {
             Channel::Stdio(process) => {
                 Source::Stdio(process.request(&sent, options.client, options.quota).await?)
             }
-            Channel::Http(session) => {
-                Source::Http { session, headers: options.headers, quota: options.quota, reply: None }
-            }
+            Channel::Http(session) => Source::Http { session, options, reply: None },
         };
         let deadline =
             Instant::now().checked_add(timeout).filter(|_| original.method() != "subscriptions/listen");
@@ -82,8 +79,8 @@ impl InFlight {
 
     /// Moves a request that the server rejected unread to the session that replaces its own.
     pub(crate) fn move_to(&mut self, channel: Channel) {
-        if let (Channel::Http(new), Source::Http { session, .. }) = (channel, &mut self.source) {
-            (*session, self.is_over) = (new, false);
+        if let (Channel::Http(new), Source::Http { session, reply, .. }) = (channel, &mut self.source) {
+            (*session, *reply, self.is_over) = (new, None, false);
         }
     }
 
@@ -128,14 +125,18 @@ impl InFlight {
     }
 
     async fn receive(&mut self) -> Result<Message, UpstreamError> {
-        let (session, headers, quota, reply) = match &mut self.source {
-            Source::Stdio(request) => return request.next().await,
-            Source::Http { session, headers, quota, reply } => (session, headers, quota, reply),
+        let (session, RequestOptions { client, headers, quota }, reply) = match &mut self.source {
+            Source::Stdio(request) => return request.pending.next().await,
+            Source::Http { session, options, reply } => (session, &*options, reply),
         };
         let reply = match reply {
             Some(reply) => reply,
-            None => reply.insert(session.post(&self.sent, headers).await?),
+            None => reply.insert(session.post(&self.sent, headers, *client, quota.as_ref()).await?),
         };
+        // These have been routed and charged to the quota already.
+        if let Reply::Pending(request) = reply {
+            return request.next().await;
+        }
         loop {
             let mut permit = quota.as_ref().map(Quota::permit);
             let message = session.next_message(reply, permit.as_mut()).await?;

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use serde_json::json;
 use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
@@ -58,7 +59,7 @@ impl Instance {
         }
         let limit = self.server.spec.timeout;
         let deadline = if wanted == Era::Modern { limit.saturating_add(PROBE_TIMEOUT) } else { limit };
-        timeout(deadline, Box::pin(self.open(wanted))).await.unwrap_or(Err(UpstreamError::TimedOut(limit)))
+        timeout(deadline, self.open(wanted).boxed()).await.unwrap_or(Err(UpstreamError::TimedOut(limit)))
     }
 
     fn slot(&self, era: Era) -> &OnceLock<Arc<SharedConnection>> {
@@ -73,12 +74,17 @@ impl Instance {
         // A server of both eras may keep to the one that a process began in, so each era gets its own.
         let connection = Connection::new(self.server.clone(), true, self.owner.clone());
         let other = if wanted == Era::Modern { Era::Legacy } else { Era::Modern };
-        let shared = match (handshake(&connection, wanted).await?, self.slot(other).get()) {
+        let (first, refusal) = match handshake(&connection, wanted).await {
+            Err(failure @ UpstreamError::Unreachable(_)) => return Err(failure),
+            // An older server may turn `server/discover` away in any way, even with 401 or 403.
+            Err(failure) if wanted == Era::Modern => (None, failure),
+            outcome => (outcome?, UpstreamError::Refused("both initialize and server/discover")),
+        };
+        let shared = match (first, self.slot(other).get()) {
             (Some(shared), _) => shared,
             (None, Some(shared)) => shared.clone(),
             (None, None) => {
-                let shared = handshake(&connection, other).await?;
-                let shared = shared.ok_or(UpstreamError::Refused("both initialize and server/discover"))?;
+                let shared = handshake(&connection, other).await?.ok_or(refusal)?;
                 self.slot(other).get_or_init(|| shared).clone()
             }
         };
@@ -199,6 +205,7 @@ mod tests {
             is_shared: false,
             timeout: START_TIMEOUT,
             limits: Default::default(),
+            expansion: Default::default(),
         };
         let credentials = tokio::sync::watch::Sender::default().subscribe();
         let server = Server { spec, http: None, credentials, last_listed: Default::default() };

@@ -24,6 +24,7 @@ mod instance;
 mod invalid_message;
 mod listing;
 mod message;
+mod multiplex;
 pub mod outgoing;
 mod pool;
 pub mod protocol;

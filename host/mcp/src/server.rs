@@ -22,10 +22,11 @@ pub(crate) struct Server {
 impl Server {
     pub(crate) fn new(spec: UpstreamSpec, credentials: &Credentials) -> Result<Arc<Self>, SpecError> {
         let http = match &spec.transport {
+            _ if spec.expansion.fault.is_some() => None,
             Transport::Stdio { command, .. } if command.is_empty() => return Err(SpecError::NoCommand),
             Transport::Stdio { .. } => None,
-            Transport::Http { url, headers, ca_pem } => {
-                Some(HttpClient::new(url, headers, ca_pem.as_deref(), credentials)?.into())
+            Transport::Http { url, kind, headers, ca_pem } => {
+                Some(HttpClient::new(url, *kind, headers, ca_pem.as_deref(), credentials)?.into())
             }
         };
         Ok(Arc::new(Self { spec, http, credentials: credentials.clone(), last_listed: Mutex::default() }))

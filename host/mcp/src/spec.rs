@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use wardpost_http_client::EndpointError;
+use wardpost_model::config::{Expansion, HttpTransport};
 use wardpost_model::json::Limits;
 
 use crate::environment::Inheritance;
@@ -22,6 +23,8 @@ pub struct UpstreamSpec {
     pub timeout: Duration,
     /// The limits on the server's messages.
     pub limits: Limits,
+    /// The values that variables gave to `transport`, or why they gave none.
+    pub expansion: Expansion,
 }
 
 /// The transport to a server. It has no `Debug`, because headers and variables hold secrets.
@@ -38,10 +41,12 @@ pub enum Transport {
         /// Where it runs, if not where the gateway does.
         folder: Option<PathBuf>,
     },
-    /// A Streamable HTTP endpoint.
+    /// An HTTP endpoint.
     Http {
         /// An `http` or `https` URL.
         url: String,
+        /// Its transport, unless that is to be found out.
+        kind: Option<HttpTransport>,
         /// Sent with every request, with credentials filled in.
         headers: BTreeMap<String, String>,
         /// Certificates to trust besides the system's.

@@ -50,9 +50,11 @@ impl Tenant {
         moved
     }
 
-    /// For an HTTP server, the connection for requests outside any session. Each has its own response, so ids go unchanged.
+    /// For a Streamable HTTP server, the connection for requests outside any session. Each has its own response, so ids
+    /// go unchanged.
     pub fn sessionless(&self) -> Option<&Arc<Connection>> {
-        self.server.http.is_some().then(|| self.sessionless.get_or_init(|| self.connect()))
+        let is_streamable = self.server.http.as_ref().is_some_and(|client| !client.transport.is_sse());
+        is_streamable.then(|| self.sessionless.get_or_init(|| self.connect()))
     }
 
     /// Subscribes to the server-initiated messages of its leased connections.

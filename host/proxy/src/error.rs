@@ -59,6 +59,8 @@ impl ProxyError {
             Self::Upstream(upstream, failure) => {
                 // A client that is probing for the server's era falls back on a 400.
                 let was_turned_away = matches!(failure, UpstreamError::Status(status) if matches!(status.as_u16(), 400 | 404 | 405));
+                let is_probe = request.method() == "server/discover";
+                let was_turned_away = was_turned_away || (is_probe && failure.is_http_failure());
                 let status = was_turned_away.then_some(StatusCode::BAD_REQUEST);
                 (format!("Upstream `{upstream}` {failure}."), None, status)
             }

@@ -30,7 +30,18 @@ impl Chat {
             posts.push(body);
             if posts.all().len() == 1 { StatusCode::SERVICE_UNAVAILABLE } else { StatusCode::OK }
         };
+        // Like Google Chat and Discord, these refuse any other member and a body without theirs.
+        let strict = |members: &'static [&'static str]| {
+            post(move |State(posts): State<EventLog<Value>>, Json(body): Json<Value>| async move {
+                let is_accepted = body.as_object().unwrap().keys().eq(members.iter().copied());
+                posts.push(body);
+                if is_accepted { StatusCode::OK } else { StatusCode::BAD_REQUEST }
+            })
+        };
         let routes = Router::new()
+            .route("/v1/spaces/AAA/messages", strict(&["text"]))
+            .route("/relay", strict(&["content", "allowed_mentions"]))
+            .route("/workflows/1/triggers/manual/paths/invoke", post(silent))
             .route("/flaky", post(flaky))
             .route("/silent-secret", post(silent))
             .route("/broken-secret", post(StatusCode::INTERNAL_SERVER_ERROR))
@@ -83,6 +94,27 @@ async fn a_webhook_that_fails_or_is_missing_costs_only_a_warning() {
         held(&mail(&gateway, "ops").await);
         gateway.process.says(warning).await;
         assert!(!gateway.process.stderr().contains("secret"));
+    }
+}
+
+#[tokio::test]
+async fn each_chat_service_gets_what_it_accepts_and_no_link() {
+    for (path, text_at, posts) in [
+        ("/v1/spaces/AAA/messages?key=k", "/text", 1),
+        ("/workflows/1/triggers/manual/paths/invoke", "/attachments/0/content/body/0/inlines/0/text", 1),
+        ("/relay", "/content", 3),
+    ] {
+        let chat = Chat::start().await;
+        let project = Project::with(&announcing(&format!("webhook_url = \"{}{path}\"", chat.url)));
+        let gateway = project.serve().await;
+        let request = held(&gateway.evaluate(json!({"tool": "mail__ www.example.com @everyone"})).await);
+
+        let post = chat.posts.take("an announcement", |post| post.pointer(text_at).is_some()).await;
+
+        let text = post.pointer(text_at).unwrap().as_str().unwrap();
+        assert!(text.contains(&request) && !text.contains(".com") && !text.contains('@'), "{text}");
+        assert_eq!(chat.posts.all().len(), posts);
+        assert!(!path.contains("spaces") || post == json!({"text": text}), "{post}");
     }
 }
 

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 use wardpost_model::Operation;
-use wardpost_model::config::Config;
+use wardpost_model::config::{Config, HttpTransport};
 
 use super::assert_says;
 use crate::support::{Finished, Project};
@@ -111,6 +111,45 @@ async fn import_passes_on_the_variables_that_a_server_had_from_its_client() {
 }
 
 #[tokio::test]
+async fn import_keeps_transports_folders_and_variables_and_reads_no_value() {
+    let servers = json!({"servers": {
+        "old": {"type": "SSE", "url": "${BASE:-http://127.0.0.1:9}/sse", "headers": {"A": "Bearer ${TOKEN}", "B": "$TOKEN"}},
+        "hosted": {"url": "http://127.0.0.1:9/mcp"},
+        "local": {
+            "command": "${userHome}/bin/x",
+            "args": ["${workspaceFolder}${/}data", "--key=${env:TOKEN}", "${OWN}", "${PORT}", "$5"],
+            "env": {"OWN": "Bearer ${TOKEN}", "PORT": "${PORT:-80}"},
+            "cwd": "./server",
+        },
+        "home": {"command": "x", "cwd": "~/notes"},
+    }});
+    let project = Project::new().with_variable("TOKEN", "made-up-value");
+    project.write("app/.vscode/mcp.json", servers.to_string());
+    let finished = project.run(&["init", "--from", "app/.vscode/mcp.json"]).await.exits(0);
+
+    let (text, app) = (read(&project, "wardpost.toml"), project.path("app").canonicalize().unwrap());
+    assert!(!text.contains("made-up-value") && !finished.stderr.contains("made-up-value"));
+    let upstreams = Config::parse(&project.path("wardpost.toml"), &text).unwrap().upstreams;
+    let (old, local) = (&upstreams["old"], &upstreams["local"]);
+    assert_eq!(old.transport, Some(HttpTransport::Sse));
+    assert_eq!(
+        json!([old.url, old.headers]),
+        json!(["${env:BASE:-http://127.0.0.1:9}/sse", {"A": "Bearer ${env:TOKEN}", "B": "${env:TOKEN}"}])
+    );
+    assert_eq!(
+        json!([local.command, local.env, local.cwd, upstreams["home"].cwd]),
+        json!([
+            ["${env:HOME}/bin/x", app.join("data"), "--key=${env:TOKEN}", "${OWN}", "${env:PORT}", "$5"],
+            {"OWN": "Bearer ${env:TOKEN}", "PORT": "${env:PORT:-80}"},
+            app.join("server"),
+            "${env:HOME}/notes",
+        ])
+    );
+    assert_says(&finished, &["wardpost login hosted"]);
+    assert!(!finished.stderr.contains("login old") && !finished.stderr.contains("not imported"));
+}
+
+#[tokio::test]
 async fn import_takes_a_wrapped_server_out_of_its_wrapper() {
     let servers = json!({"mcpServers": {
         "Guarded GitHub": {
@@ -163,9 +202,9 @@ async fn import_makes_names_valid_and_keeps_those_that_are() {
 #[tokio::test]
 async fn import_names_what_it_leaves_out() {
     let servers = json!({"mcpServers": {
-        "good": {"command": "x", "cwd": "/srv", "env": {"TOKEN": "${input:token}"}},
+        "good": {"command": "x", "envFile": ".env", "env": {"TOKEN": "${input:token}"}},
         "off": {"command": "x", "disabled": true},
-        "old": {"type": "sse", "url": "http://127.0.0.1:9/sse"},
+        "old": {"type": "ws", "url": "ws://127.0.0.1:9"},
         "odd\u{1b}": {"url": "ftp://127.0.0.1"},
     }});
     let (finished, config) = import(&servers.to_string()).await;
@@ -173,10 +212,10 @@ async fn import_names_what_it_leaves_out() {
     assert_says(
         &finished,
         &[
-            "[upstreams.good]: `cwd` is not imported",
+            "[upstreams.good]: `envFile` is not imported",
             "[upstreams.good]: `env` has a ${…} variable",
             "`off` is not imported: it is disabled",
-            "`old` is not imported: it uses the sse transport",
+            "`old` is not imported: it uses the ws transport",
             "`odd\\u{1b}` is not imported: `url` is not a plain http or https URL",
         ],
     );

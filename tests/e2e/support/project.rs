@@ -140,6 +140,9 @@ impl Project {
     /// The binary, ready to run in this project.
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_wardpost"));
+        for name in ["http_proxy", "https_proxy", "all_proxy", "no_proxy"] {
+            command.env_remove(name).env_remove(name.to_uppercase());
+        }
         command
             .args(arguments)
             .current_dir(self.folder())

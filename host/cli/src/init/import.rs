@@ -5,9 +5,10 @@ use std::path::Path;
 
 use jsonc_parser::ParseOptions;
 use serde_json::{Map, Value};
-use wardpost_model::config::{Config, check_upstream_name};
+use wardpost_model::config::{Config, VARIABLE_OPENING, check_upstream_name};
 
 use super::identity::Identity;
+use super::placeholders::{Rewriter, workspace_of};
 use super::variables;
 use super::wrapped::{WrapSettings, strip_wrapper};
 use crate::failure::Failure;
@@ -24,6 +25,8 @@ pub(super) struct Imported {
     pub(super) table: String,
     /// What its command or URL shows it to be.
     pub(super) identity: Option<Identity>,
+    /// Whether it is a URL that is sent no key.
+    may_need_login: bool,
 }
 
 /// Every server that can be imported. What is left out or changed is named on stderr.
@@ -53,14 +56,19 @@ pub(super) fn read(path: &Path) -> Result<Vec<Imported>, Failure> {
     // A name that is valid as it stands is never given away to a server that had to be renamed.
     let mut taken: HashSet<String> = entries.iter().map(|(_, wanted, ..)| wanted.clone()).collect();
     let mut kept = HashSet::new();
-    let mut imported = Vec::new();
+    let (mut imported, workspace) = (Vec::new(), workspace_of(path));
     for (given, wanted, server, wrap) in entries {
         let usable = check_upstream_name(&wanted).is_ok() && kept.insert(wanted.clone());
         let name = if usable { wanted } else { derive_name(&wanted, &mut taken) };
-        match convert(&name, &server, wrap) {
+        match convert(&name, &server, wrap, &workspace) {
             Ok((upstream, caveats)) => {
                 tracing::info!("imported `{given}` as [upstreams.{name}]");
                 caveats.iter().for_each(|caveat| tracing::warn!("[upstreams.{name}]: {caveat}"));
+                if upstream.may_need_login {
+                    tracing::info!(
+                        "[upstreams.{name}]: if this server has you sign in, run `wardpost login {name}`"
+                    );
+                }
                 imported.push(upstream);
             }
             Err(cause) => tracing::warn!("`{given}` is not imported: {cause}"),
@@ -73,6 +81,11 @@ pub(super) fn read(path: &Path) -> Result<Vec<Imported>, Failure> {
         tracing::info!(
             "a server that Wardpost starts gets PATH, HOME and the like, and its `env`; name any other variable that \
              it read from your shell in its `pass_env`"
+        );
+    }
+    if imported.iter().any(|server| server.table.contains(VARIABLE_OPENING)) {
+        tracing::info!(
+            "each ${{env:NAME}} is read from the gateway's environment; `wardpost check` names any that is not set"
         );
     }
     Ok(imported)
@@ -96,11 +109,17 @@ fn derive_name(given: &str, taken: &mut HashSet<String>) -> String {
 }
 
 /// Converts one entry to a table and caveats for the user, or says why it cannot be.
-fn convert(name: &str, server: &Value, wrap: WrapSettings) -> Result<(Imported, Vec<String>), String> {
+fn convert(
+    name: &str,
+    server: &Value,
+    wrap: WrapSettings,
+    workspace: &Path,
+) -> Result<(Imported, Vec<String>), String> {
     let mut fields = server.as_object().ok_or("it is not an object")?.clone();
     fields.retain(|_, value| !is_blank(value));
     let mut server = Server { fields, caveats: wrap.caveats };
-    let settings = server.settings(wrap.pass_env)?;
+    let mut settings = server.settings(wrap.pass_env)?;
+    server.caveats.extend(rewrite_placeholders(&mut settings, workspace));
 
     let lines: String = settings.iter().map(|(key, value)| format!("{key} = {value}\n")).collect();
     let table = format!("[upstreams.{name}]\n{lines}");
@@ -108,12 +127,48 @@ fn convert(name: &str, server: &Value, wrap: WrapSettings) -> Result<(Imported, 
         .map_err(|error| error.cause().to_owned())?;
 
     let Server { fields, mut caveats } = server;
-    for (key, _) in settings.iter().filter(|(_, value)| value.to_string().contains("${")) {
-        caveats
-            .push(format!("`{key}` has a ${{…}} variable, which Wardpost does not expand; write its value"));
-    }
     caveats.extend(fields.keys().map(|key| format!("`{key}` is not imported")));
-    Ok((Imported { name: name.to_owned(), table, identity: Identity::of(&settings) }, caveats))
+    let may_need_login = settings.contains_key("url") && !settings.contains_key("headers");
+    Ok((
+        Imported { name: name.to_owned(), table, identity: Identity::of(&settings), may_need_login },
+        caveats,
+    ))
+}
+
+/// Puts the client's placeholders in Wardpost's syntax, and returns caveats for the user.
+fn rewrite_placeholders(settings: &mut toml::Table, workspace: &Path) -> Vec<String> {
+    // A shell or `mcp-remote` expands the variables that the entry itself sets.
+    let env = settings.get("env").and_then(toml::Value::as_table).cloned().unwrap_or_default();
+    let is_servers_own = |name: &str| {
+        let from_client = [format!("${{{name}:-"), format!("${{env:{name}:-")];
+        let value = env.get(name).and_then(toml::Value::as_str);
+        value.is_some_and(|value| !from_client.iter().any(|start| value.starts_with(start)))
+    };
+    let (mut rewriter, mut caveats) = (Rewriter::new(workspace), Vec::new());
+    for (key, setting) in settings.iter_mut() {
+        let texts: Vec<&mut toml::Value> = match setting {
+            toml::Value::Array(words) => words.iter_mut().collect(),
+            toml::Value::Table(pairs) => pairs.iter_mut().map(|(_, value)| value).collect(),
+            text => vec![text],
+        };
+        for text in texts {
+            let toml::Value::String(text) = text else { continue };
+            *text = match key.as_str() {
+                "cwd" => rewriter.folder(text),
+                "env" | "headers" => rewriter.value(text),
+                _ => rewriter.text(text, is_servers_own),
+            };
+        }
+        if std::mem::take(&mut rewriter.has_unknown) {
+            caveats.push(format!(
+                "`{key}` has a ${{…}} variable that only the client knows; write its value, or ${{env:NAME}}"
+            ));
+        }
+    }
+    if rewriter.has_used_workspace {
+        caveats.push(format!("the project's folder is taken to be {}", workspace.display()));
+    }
+    caveats
 }
 
 fn is_blank(value: &Value) -> bool {
@@ -137,21 +192,31 @@ impl Server {
                 return Err("it is disabled".to_owned());
             }
         }
-        if let Some(Value::String(transport)) = self.take(&["type", "transport", "transportType"])
-            && ["sse", "ws", "websocket"].contains(&transport.to_lowercase().as_str())
-        {
+        let transport = self.take(&["type", "transport", "transportType"]);
+        let transport = transport.as_ref().and_then(Value::as_str).unwrap_or_default().trim().to_lowercase();
+        if ["ws", "websocket"].contains(&transport.as_str()) {
             return Err(format!(
-                "it uses the {transport} transport; Wardpost speaks stdio and Streamable HTTP"
+                "it uses the {transport} transport; Wardpost speaks stdio, Streamable HTTP and SSE"
             ));
         }
+        let folder = self.fields.contains_key("command").then(|| self.take(&["cwd"])).flatten();
         let (key, target, extras) =
             match (self.take(&["command"]), self.take(&["httpUrl", "serverUrl", "url"])) {
-                (Some(program), None) => ("command", self.command(&program)?.into(), "env"),
-                (None, Some(url)) => ("url", self.url(&url)?.into(), "headers"),
+                (Some(program), None) => ("command", self.command(&program, folder.is_some())?.into(), "env"),
+                (None, Some(url)) => {
+                    ("url", url.as_str().ok_or("its `url` is not a string")?.trim().into(), "headers")
+                }
                 (Some(_), Some(_)) => return Err("it has both `command` and `url`".to_owned()),
                 (None, None) => return Err("it has neither `command` nor `url`".to_owned()),
             };
         let mut settings = toml::Table::from_iter([(key.to_owned(), target)]);
+        if key == "url" && transport == "sse" {
+            settings.insert("transport".to_owned(), transport.into());
+        }
+        if let Some(folder) = folder {
+            settings
+                .insert("cwd".to_owned(), folder.as_str().ok_or("its `cwd` is not a string")?.trim().into());
+        }
         let mut pairs = self.pairs(extras)?;
         let inherited = match settings.get("command").and_then(toml::Value::as_array) {
             Some(command) => variables::take_inherited(command, &mut pairs, pass_env),
@@ -171,7 +236,7 @@ impl Server {
         spellings.iter().find_map(|key| self.fields.shift_remove(*key))
     }
 
-    fn command(&mut self, program: &Value) -> Result<Vec<String>, String> {
+    fn command(&mut self, program: &Value, has_folder: bool) -> Result<Vec<String>, String> {
         let program = program.as_str().ok_or("its `command` is not a string")?.trim();
         let arguments: Vec<String> = match self.take(&["args"]) {
             None => Some(Vec::new()),
@@ -182,18 +247,12 @@ impl Server {
             self.caveats.push("`command` is taken as one program; split it if it holds arguments".to_owned());
         }
         let words: Vec<String> = std::iter::once(program.to_owned()).chain(arguments).collect();
-        for word in words.iter().filter(|word| matches!(word.split('/').next(), Some("." | ".."))) {
+        for word in
+            words.iter().filter(|word| !has_folder && matches!(word.split('/').next(), Some("." | "..")))
+        {
             self.caveats.push(format!("`{word}` is now relative to the configuration's folder"));
         }
         Ok(words)
-    }
-
-    fn url(&mut self, url: &Value) -> Result<String, String> {
-        let url = url.as_str().ok_or("its `url` is not a string")?.trim();
-        if url.trim_end_matches('/').ends_with("/sse") {
-            self.caveats.push("`url` ends in /sse; Wardpost needs the Streamable HTTP address".to_owned());
-        }
-        Ok(url.to_owned())
     }
 
     fn pairs(&mut self, key: &str) -> Result<toml::Table, String> {

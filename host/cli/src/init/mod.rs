@@ -3,6 +3,7 @@
 mod catalog;
 mod identity;
 mod import;
+mod placeholders;
 mod ready;
 mod variables;
 mod wrapped;

@@ -45,7 +45,8 @@ pub(crate) fn at_load(
                 "upstream `{name}` is given the folder {folder}, which contains Wardpost's own {ours}; \
                  calls that name it are denied, but it is safer elsewhere"
             );
-            warn(&pointer(&["upstreams", name]), text);
+            let hidden = config.upstreams.get(name).map(|upstream| upstream.expansion.hide(&text));
+            warn(&pointer(&["upstreams", name]), hidden.unwrap_or(text));
         }
     }
     // With no upstreams at all, the tools are those of /v1/evaluate, which may be called anything.

@@ -27,6 +27,12 @@ pub(crate) struct Events {
     /// None until the event has a `data` line.
     data: Option<Vec<u8>>,
     oversize: bool,
+    /// Whether the stream answers many requests, so that an oversize event must be read on for its id.
+    is_multiplexed: bool,
+    scanner: Option<IdScanner>,
+    is_endpoint: bool,
+    /// The data of an `endpoint` event, with which a stream of the HTTP+SSE transport begins.
+    pub(crate) endpoint: Option<Vec<u8>>,
     id: Option<Vec<u8>>,
     ready: VecDeque<Result<Message, InvalidMessage>>,
     /// The id of the last whole event, from which a broken stream can be resumed.
@@ -44,11 +50,20 @@ impl Events {
             after_return: false,
             data: None,
             oversize: false,
+            is_multiplexed: false,
+            scanner: None,
+            is_endpoint: false,
+            endpoint: None,
             id: None,
             ready: VecDeque::new(),
             last_id: None,
             retry: None,
         }
+    }
+
+    /// For a stream that carries the answers to many requests.
+    pub(crate) fn multiplexed(limits: Limits) -> Self {
+        Self { is_multiplexed: true, ..Self::new(limits) }
     }
 
     /// Drops the half-read event of a stream that broke.
@@ -80,17 +95,31 @@ impl Events {
     }
 
     fn extend_line(&mut self, part: &[u8]) {
+        let starts_line = self.line_is_blank;
         self.line_is_blank &= part.is_empty();
+        if let Some(scanner) = &mut self.scanner {
+            scanner.push(part.strip_prefix(b"data:").filter(|_| starts_line).unwrap_or(part));
+        }
         if self.oversize {
             return;
         }
         if self.buffered_bytes() + part.len() <= self.limits.bytes.saturating_add(FIELD_BYTES) {
             return self.line.extend_from_slice(part);
         }
-        // Said at once, because the line may never end.
-        let error = JsonError::TooLarge(self.limits.bytes);
-        self.ready.push_back(Err(InvalidMessage::unreadable(error, IdScanner::default())));
+        if self.is_multiplexed {
+            let scanner = self.scanner.insert(IdScanner::of(self.data.as_deref().unwrap_or_default()));
+            scanner.push(self.line.strip_prefix(b"data:").unwrap_or(&self.line));
+            scanner.push(part.strip_prefix(b"data:").filter(|_| starts_line).unwrap_or(part));
+        } else {
+            // Said at once, because the line may never end.
+            self.report_oversize(IdScanner::default());
+        }
         (self.oversize, self.line, self.data) = (true, Vec::new(), None);
+    }
+
+    fn report_oversize(&mut self, scanner: IdScanner) {
+        self.ready
+            .push_back(Err(InvalidMessage::unreadable(JsonError::TooLarge(self.limits.bytes), scanner)));
     }
 
     fn end_line(&mut self) {
@@ -113,6 +142,7 @@ impl Events {
                     self.data = Some(whole);
                 }
             },
+            b"event" => self.is_endpoint = value.trim_ascii() == b"endpoint",
             b"id" if value.len() <= FIELD_BYTES => self.id = Some(value.to_vec()),
             b"retry" => self.retry = String::from_utf8_lossy(value).parse().ok().map(Duration::from_millis),
             _ => {}
@@ -122,8 +152,14 @@ impl Events {
     fn end_event(&mut self) {
         self.oversize = false;
         self.last_id = self.id.take().or(self.last_id.take());
-        if let Some(data) = self.data.take().filter(|data| !data.trim_ascii().is_empty()) {
-            self.ready.push_back(Message::parse(data, self.limits));
+        if let Some(scanner) = self.scanner.take() {
+            self.report_oversize(scanner);
+        }
+        let is_endpoint = std::mem::take(&mut self.is_endpoint) && self.is_multiplexed;
+        match self.data.take().filter(|data| !data.trim_ascii().is_empty()) {
+            Some(data) if is_endpoint => self.endpoint = Some(data),
+            Some(data) => self.ready.push_back(Message::parse(data, self.limits)),
+            None => {}
         }
     }
 }

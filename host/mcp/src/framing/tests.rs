@@ -67,6 +67,20 @@ proptest! {
     }
 
     #[test]
+    fn a_shared_stream_names_the_id_of_an_oversize_event(texts in texts(), piece in 1..400usize, end in "\r\n|\r|\n") {
+        let sent: Vec<String> = texts.iter().enumerate().map(|(id, text)| response(id, text)).collect();
+        let stream: String = sent.iter().map(|data| format!("event: message{end}data: {data}{end}id: 9{end}{end}")).collect();
+        let mut events = Events::multiplexed(LIMITS);
+        format!("data: /post{end}event: endpoint{end}{end}{stream}").as_bytes().chunks(piece).for_each(|piece| events.push(piece));
+        let read: Vec<_> = std::iter::from_fn(|| events.pop()).collect();
+        prop_assert_eq!(events.endpoint, Some(b"/post".to_vec()));
+        assert_only_oversize_failed(&sent, &read);
+        for (id, invalid) in read.iter().enumerate().filter_map(|(id, read)| Some((id, read.as_ref().err()?))) {
+            prop_assert_eq!((invalid.id.clone(), invalid.is_response), (Some(id.to_string()), true));
+        }
+    }
+
+    #[test]
     fn noise_does_not_cost_the_next_message(noise in prop::collection::vec(any::<u8>(), 0..2000), piece in 1..400usize) {
         let good = response(1, "ok");
         let lines = read_lines(&[&noise, &b"\n"[..], good.as_bytes()].concat(), piece);

@@ -1,23 +1,31 @@
-//! One session with a Streamable HTTP server, or no session where the server keeps none.
+//! One session with an HTTP server, or no session where the server keeps none.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 
 use ::http::{HeaderMap, HeaderValue, Method, Response, StatusCode};
 use bytes::Bytes;
+use futures_util::FutureExt;
+use tokio::sync::OnceCell;
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 use wardpost_http_client::Body;
 use wardpost_model::json::Limits;
-use wardpost_quota::Permit;
+use wardpost_quota::{Permit, Quota};
 
 use super::background::{BEST_EFFORT_TIMEOUT, in_background};
 use super::client::HttpClient;
-use super::reply::{EventStream, Reply, read_message};
+use super::event_stream::EventStream;
+use super::reply::{Reply, read_message};
+use super::sse::SseStream;
 use crate::error::UpstreamError;
+use crate::framing::Events;
 use crate::headers::{SESSION, VERSION, mirror_request};
 use crate::hub::Hub;
+use crate::inbox::ClientId;
 use crate::message::{Message, Role};
+use crate::protocol::code;
+use crate::spec::UpstreamSpec;
 
 /// Room for the headers of an ordinary request, so that the map is allocated once.
 const USUAL_HEADERS: usize = 12;
@@ -31,16 +39,29 @@ pub(crate) struct Session {
     version: OnceLock<HeaderValue>,
     is_over: AtomicBool,
     listener: OnceLock<AbortOnDropHandle<()>>,
+    /// Opened by `initialize`, if the server speaks HTTP+SSE.
+    sse: OnceCell<SseStream>,
+    is_for_all_agents: bool,
 }
 
 impl Session {
-    pub(crate) fn new(client: Arc<HttpClient>, hub: Arc<Hub>, limits: Limits) -> Self {
-        let (id, version, listener) = Default::default();
-        Self { client, hub, limits, id, version, is_over: AtomicBool::new(false), listener }
+    pub(crate) fn new(client: Arc<HttpClient>, hub: Arc<Hub>, spec: &UpstreamSpec) -> Self {
+        let (id, version, is_over, listener, sse) = Default::default();
+        Self {
+            client,
+            hub,
+            limits: spec.limits,
+            id,
+            version,
+            is_over,
+            listener,
+            sse,
+            is_for_all_agents: spec.is_shared,
+        }
     }
 
     pub(crate) fn is_alive(&self) -> bool {
-        !self.is_over.load(Ordering::Relaxed)
+        !self.is_over.load(Ordering::Relaxed) && self.sse.get().is_none_or(SseStream::is_alive)
     }
 
     /// Takes the version that later requests must name from the answer to `initialize`.
@@ -63,10 +84,67 @@ impl Session {
         headers
     }
 
-    pub(crate) async fn post(&self, message: &Message, headers: &HeaderMap) -> Result<Reply, UpstreamError> {
+    /// Sends the request of `client`, whose large answers count against `quota`.
+    pub(crate) async fn post(
+        &self,
+        request: &Message,
+        headers: &HeaderMap,
+        client: Option<ClientId>,
+        quota: Option<&Quota>,
+    ) -> Result<Reply, UpstreamError> {
+        if !self.sse.initialized() {
+            // Boxed, so that the future of a call has no room for opening a stream.
+            let answered = match request.method() == "initialize" {
+                true => self.negotiate(request, headers).boxed().await?,
+                false if self.client.transport.is_sse() => None,
+                false => Some(self.post_streamable(request, headers).await?),
+            };
+            if let Some(reply) = answered {
+                return Ok(reply);
+            }
+        }
+        let Some(stream) = self.sse.get().filter(|_| !request.is_modern()) else {
+            let reason = "the server speaks HTTP+SSE, on which a session starts with `initialize`";
+            let error = Message::error(request.id(), code::METHOD_NOT_FOUND, reason, None);
+            return Ok(Reply::Rejected(StatusCode::BAD_REQUEST, error));
+        };
+        let pending = stream.request(request, self.session_headers(headers), client, quota.cloned())?;
+        Ok(Reply::Pending(pending.into()))
+    }
+
+    /// Posts `initialize` over Streamable HTTP, or else opens the HTTP+SSE stream that it is to be sent on.
+    async fn negotiate(
+        &self,
+        initialize: &Message,
+        headers: &HeaderMap,
+    ) -> Result<Option<Reply>, UpstreamError> {
+        let transport = &self.client.transport;
+        let mut refusal = None;
+        if !transport.is_sse() {
+            let outcome = self.post_streamable(initialize, headers).await;
+            if !transport.may_switch() || !suggests_sse(&outcome) {
+                return outcome.map(Some);
+            }
+            refusal = Some(outcome);
+        }
+        let open = || SseStream::open(&self.client, &self.hub, self.limits, self.is_for_all_agents);
+        let opened = self.sse.get_or_try_init(open).await;
+        transport.note_sse(opened.is_ok());
+        match (opened, refusal) {
+            (Ok(_), _) => Ok(None),
+            (Err(failure @ UpstreamError::Status(StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN)), _) => {
+                Err(failure)
+            }
+            // It speaks neither, and its first answer says more.
+            (Err(UpstreamError::Status(_) | UpstreamError::NoEndpoint), Some(refusal)) => refusal.map(Some),
+            (Err(failure), _) => Err(failure),
+        }
+    }
+
+    async fn post_streamable(&self, message: &Message, headers: &HeaderMap) -> Result<Reply, UpstreamError> {
         let mut headers = self.session_headers(headers);
         mirror_request(message, &mut headers);
-        let response = self.client.send(Method::POST, headers, message.json().to_bytes()).await?;
+        let response = self.client.send(None, Method::POST, headers, message.json().to_bytes()).await?;
         let status = response.status();
         if status.is_success() {
             if let Some(id) = response.headers().get(SESSION)
@@ -99,6 +177,7 @@ impl Session {
     ) -> Result<Message, UpstreamError> {
         match reply {
             Reply::Rejected(_, error) => Ok(error.clone()),
+            Reply::Pending(request) => request.next().await,
             // Boxed, so that the future of a plain call has no room for resuming a stream.
             Reply::Streamed(stream) => Box::pin(self.next_event(stream, permit)).await,
             Reply::Whole(body) => {
@@ -134,11 +213,19 @@ impl Session {
         }
     }
 
+    async fn deliver(&self, message: &Message) -> Result<(), UpstreamError> {
+        if let Some(stream) = self.sse.get() {
+            return stream.send(message, self.session_headers(&HeaderMap::new())).await;
+        }
+        match self.post_streamable(message, &HeaderMap::new()).await? {
+            Reply::Rejected(status, _) => Err(UpstreamError::Status(status)),
+            _ => Ok(()),
+        }
+    }
+
     /// Sends a notification or a response.
     pub(crate) async fn send(self: &Arc<Self>, message: &Message) -> Result<(), UpstreamError> {
-        if let Reply::Rejected(status, _) = self.post(message, &HeaderMap::new()).await? {
-            return Err(UpstreamError::Status(status));
-        }
+        self.deliver(message).await?;
         if self.id.get().is_some() && message.method() == "notifications/initialized" {
             self.listener.get_or_init(|| AbortOnDropHandle::new(tokio::spawn(listen(Arc::downgrade(self)))));
         }
@@ -146,7 +233,7 @@ impl Session {
     }
 
     pub(crate) fn send_detached(self: Arc<Self>, message: Message) {
-        in_background(async move { drop(self.post(&message, &HeaderMap::new()).await) });
+        in_background(async move { drop(self.deliver(&message).await) });
     }
 
     /// Opens the stream of server-initiated messages, or resumes the one that had the event `after`.
@@ -159,7 +246,7 @@ impl Session {
             headers.insert("last-event-id", id);
         }
         let client = self.client.clone();
-        async move { client.send(Method::GET, headers, Bytes::new()).await }
+        async move { client.send(None, Method::GET, headers, Bytes::new()).await }
     }
 
     /// The request that ends the session at the server, unless it has ended already.
@@ -167,11 +254,14 @@ impl Session {
         let is_open = self.id.get().is_some() && !self.is_over.swap(true, Ordering::Relaxed);
         is_open.then(|| {
             let (client, headers) = (self.client.clone(), self.session_headers(&HeaderMap::new()));
-            async move { drop(client.send(Method::DELETE, headers, Bytes::new()).await) }
+            async move { drop(client.send(None, Method::DELETE, headers, Bytes::new()).await) }
         })
     }
 
     pub(crate) async fn close(&self) {
+        if let Some(stream) = self.sse.get() {
+            stream.close();
+        }
         if let Some(deletion) = self.delete_session() {
             let _ = timeout(BEST_EFFORT_TIMEOUT, deletion).await;
         }
@@ -183,6 +273,18 @@ impl Drop for Session {
         if let Some(deletion) = self.delete_session() {
             in_background(deletion);
         }
+    }
+}
+
+/// Whether `initialize` was turned away as the specification expects of an HTTP+SSE server, and not with one of the
+/// errors by which a server of 2026-07-28 shows itself.
+fn suggests_sse(outcome: &Result<Reply, UpstreamError>) -> bool {
+    let modern =
+        [code::METHOD_NOT_FOUND, code::HEADER_MISMATCH, code::MISSING_CAPABILITY, code::UNSUPPORTED_VERSION];
+    match outcome {
+        Err(UpstreamError::Status(status)) => matches!(status.as_u16(), 400 | 404 | 405),
+        Ok(Reply::Rejected(_, error)) => !modern.iter().any(|&code| error.error_code() == Some(code)),
+        _ => false,
     }
 }
 
@@ -201,7 +303,9 @@ fn says_session_is_unknown(status: StatusCode, error: Option<&Message>, sent: &M
 
 /// Keeps the stream of server-initiated messages open for as long as the session lives and the server offers one.
 async fn listen(session: Weak<Session>) {
-    let Some(mut stream) = session.upgrade().map(|session| EventStream::unopened(session.limits)) else {
+    let Some(mut stream) =
+        session.upgrade().map(|session| EventStream::new(None, Events::new(session.limits)))
+    else {
         return;
     };
     while let Some(opening) = session.upgrade().map(|session| session.get(stream.last_id())) {

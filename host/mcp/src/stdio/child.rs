@@ -51,6 +51,11 @@ pub(super) fn spawn(transport: &Transport, env: &BTreeMap<String, String>) -> io
     server.env_clear();
     server.envs(inherited.passed().iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
     if let Some(folder) = folder {
+        // Starting would fail as if the program were missing.
+        if !folder.is_dir() {
+            let cause = format!("there is no folder {} to run it in", folder.display());
+            return Err(io::Error::new(io::ErrorKind::NotFound, cause));
+        }
         server.current_dir(folder);
     }
     server.args(arguments).envs(env).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -4,6 +4,5 @@ mod child;
 mod process;
 mod stderr;
 mod supervisor;
-mod table;
 
 pub(crate) use process::{Process, StdioRequest};

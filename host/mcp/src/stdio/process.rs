@@ -14,20 +14,16 @@ use wardpost_quota::Quota;
 
 use super::child;
 use super::supervisor::Supervisor;
-use super::table::{Delivery, Table};
 use crate::credentials::{Credentials, filled};
 use crate::error::UpstreamError;
 use crate::hub::Hub;
 use crate::inbox::ClientId;
 use crate::message::Message;
-use crate::queue_limit::QueueLimit;
+use crate::multiplex::{PendingRequest, Router, Table};
 use crate::spec::{Transport, UpstreamSpec};
 
 /// Lines waiting for a child that is slow to read. Past this, senders wait, each under its own timeout.
 const QUEUED_LINES: usize = 256;
-
-/// The bytes of a child's notifications and requests that may wait for all of its clients together.
-const QUEUED_BYTES: u32 = 128 << 20;
 
 /// How often a draining child is checked for having finished its work.
 const DRAIN_POLL: Duration = Duration::from_millis(50);
@@ -52,18 +48,19 @@ struct Environment {
 /// A request that has been written to a child, and the receiver of the messages that belong to it.
 pub(crate) struct StdioRequest {
     pub(crate) process: Arc<Process>,
-    request: Message,
-    order: u64,
-    messages: mpsc::Receiver<Delivery>,
+    pub(crate) pending: PendingRequest,
 }
 
 impl Process {
     pub(crate) fn start(spec: &UpstreamSpec, hub: Arc<Hub>) -> Result<Self, UpstreamError> {
         let Transport::Stdio { env, .. } = &spec.transport else { return Err(UpstreamError::Disconnected) };
         let given = filled(env, &hub.credentials)?;
-        let (child, group) = child::spawn(&spec.transport, &given).map_err(|error| match error.kind() {
-            ErrorKind::NotFound | ErrorKind::PermissionDenied => UpstreamError::NoProgram(error.to_string()),
-            _ => UpstreamError::Start(error.to_string()),
+        let (child, group) = child::spawn(&spec.transport, &given).map_err(|error| {
+            let cause = spec.expansion.hide(&error.to_string());
+            match error.kind() {
+                ErrorKind::NotFound | ErrorKind::PermissionDenied => UpstreamError::NoProgram(cause),
+                _ => UpstreamError::Start(cause),
+            }
         })?;
         let environment = env.values().any(|text| text.contains(OPENING)).then(|| Environment {
             templates: env.clone(),
@@ -71,21 +68,15 @@ impl Process {
             given,
         });
         let (input, lines) = mpsc::channel(QUEUED_LINES);
+        let router = Router::new(hub, input.clone(), spec.is_shared);
         let process = Self {
             input,
-            table: Arc::default(),
+            table: router.table.clone(),
             stop: Default::default(),
             stopped: Default::default(),
             environment,
         };
-        let supervisor = Supervisor {
-            spec: spec.clone(),
-            hub,
-            table: process.table.clone(),
-            input: process.input.clone(),
-            stop: process.stop.clone(),
-            queued: QueueLimit::new(QUEUED_BYTES),
-        };
+        let supervisor = Supervisor { spec: spec.clone(), router, stop: process.stop.clone() };
         let stopped = process.stopped.clone().drop_guard();
         tokio::spawn(async move {
             supervisor.run(child, group, lines).await;
@@ -126,10 +117,9 @@ impl Process {
         client: Option<ClientId>,
         quota: Option<Quota>,
     ) -> Result<StdioRequest, UpstreamError> {
-        let (order, messages) = self.table.lock().add(request, client, quota)?;
-        let pending = StdioRequest { process: self.clone(), request: request.clone(), order, messages };
+        let pending = PendingRequest::register(&self.table, request, client, quota)?;
         self.send(request.clone()).await?;
-        Ok(pending)
+        Ok(StdioRequest { process: self.clone(), pending })
     }
 
     pub(crate) async fn send(&self, message: Message) -> Result<(), UpstreamError> {
@@ -155,17 +145,5 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         self.stop.cancel();
-    }
-}
-
-impl StdioRequest {
-    pub(crate) async fn next(&mut self) -> Delivery {
-        self.messages.recv().await.unwrap_or(Err(UpstreamError::Disconnected))
-    }
-}
-
-impl Drop for StdioRequest {
-    fn drop(&mut self) {
-        self.process.table.lock().remove(self.request.id(), self.order);
     }
 }

@@ -18,6 +18,7 @@ mod oauth;
 mod plugin;
 mod source;
 mod upstream;
+mod variables;
 mod wording;
 
 use std::collections::BTreeMap;
@@ -43,6 +44,7 @@ pub use oauth::{OAuth, OAuthGrant};
 pub use plugin::{ConfiguredPath, Isolation, Mode, OnError, Plugin, PluginSource};
 pub use source::{Source, pointer};
 pub use upstream::{HttpTransport, OperationTie, Upstream};
+pub use variables::{Expansion, VARIABLE_OPENING, is_variable_name};
 pub use wording::{nearest, suggestion};
 
 use crate::json::Limits;
@@ -183,7 +185,7 @@ impl Config {
             )
         })?;
         plugin::settle(&mut plugins, &source)?;
-        Ok(Self {
+        let config = Self {
             gateway,
             limits,
             requests_per_agent,
@@ -197,7 +199,12 @@ impl Config {
             upstreams,
             plugins,
             source,
-        })
+        };
+        let is_secret = |name: &str| config.secret_variables().any(|secret| secret == name);
+        for (name, upstream) in &config.upstreams {
+            upstream.check_variables(name, &config.source, is_secret)?;
+        }
+        Ok(config)
     }
 }
 

@@ -7,6 +7,7 @@ use http::{HeaderName, HeaderValue, Uri};
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use super::variables::{Expansion, Placeholder, VARIABLE_OPENING, substitute};
 use super::{ConfigError, OAuth, Source, ToolGlob, check_upstream_name, names, pointer};
 use crate::{Operation, credentials};
 
@@ -70,6 +71,9 @@ pub struct Upstream {
     pub timeout_seconds: u64,
     /// Unknown request methods to let through.
     pub pass_methods: Vec<String>,
+    /// What [`Self::expand`] has done.
+    #[serde(skip)]
+    pub expansion: Expansion,
 }
 
 /// One of MCP's two transports over HTTP.
@@ -109,6 +113,7 @@ impl Default for Upstream {
             pin_tools: false,
             timeout_seconds: DEFAULT_TIMEOUT_SECONDS,
             pass_methods: Vec::new(),
+            expansion: Expansion::default(),
         }
     }
 }
@@ -169,7 +174,9 @@ impl Upstream {
         if let Some(file) = &mut self.ca_file {
             *file = source.resolve(&format!("{table}/ca_file"), file)?;
         }
-        if let Some(folder) = &mut self.cwd {
+        if let Some(folder) = &mut self.cwd
+            && !folder.to_string_lossy().contains(VARIABLE_OPENING)
+        {
             *folder = source.resolve(&format!("{table}/cwd"), folder)?;
         }
         self.oauth.iter_mut().try_for_each(|oauth| oauth.settle(&format!("{table}/oauth"), source))?;
@@ -179,6 +186,93 @@ impl Upstream {
             .and_then(|()| self.check_values())
             .and_then(|()| self.check_globs(name));
         checked.map_err(|fault| source.error(&(table + &fault.at), fault.cause).with_help(fault.fix))
+    }
+
+    /// Replaces each `${env:NAME}` with what `environment` gives for the name. If that fails, the settings stay as they
+    /// are written, and [`Expansion::fault`] keeps the cause.
+    pub fn expand(
+        &mut self,
+        name: &str,
+        source: &Source,
+        environment: impl Fn(&str) -> Option<String>,
+    ) -> Result<(), ConfigError> {
+        let mut expansion = Expansion::default();
+        let expanded = self.with_substitutes(|key, Placeholder { name, default }| {
+            let set = environment(name).filter(|value| default.is_none() || !value.is_empty());
+            let Some(value) = set else {
+                return default.map(String::from).ok_or_else(|| format!("the variable `{name}` is not set"));
+            };
+            expansion.record(name, &value);
+            // Credentials are filled into these later, and a value must not name one.
+            let escaped = || value.replace(credentials::OPENING, &format!("${}", credentials::OPENING));
+            Ok(if matches!(key, "env" | "headers") { escaped() } else { value.clone() })
+        });
+        let checked = expanded.and_then(|mut expanded| {
+            if expanded.url.as_deref().is_some_and(|url| !is_http_url(url)) {
+                fault(&["url"], "with its variables, `url` is not a plain http or https URL", "")?;
+            }
+            expanded.check_transport().and_then(|()| expanded.check_values())?;
+            expanded.cwd = expanded.cwd.map(|folder| source.folder().join(folder).components().collect());
+            Ok(expanded)
+        });
+        match checked {
+            Ok(expanded) => {
+                *self = Self { expansion, ..expanded };
+                Ok(())
+            }
+            Err(Fault { at, cause, .. }) => {
+                let at = pointer(&["upstreams", name]) + &at;
+                let error = source.error(&at, format!("upstream `{name}` cannot be used: {cause}"));
+                self.expansion.fault = Some(cause);
+                Err(error)
+            }
+        }
+    }
+
+    /// Refuses a malformed `${env:NAME}`, and one that would give a server one of Wardpost's own keys.
+    pub(super) fn check_variables(
+        &self,
+        name: &str,
+        source: &Source,
+        is_secret: impl Fn(&str) -> bool,
+    ) -> Result<(), ConfigError> {
+        let checked = self.with_substitutes(|_, Placeholder { name, .. }| {
+            match name.starts_with("WARDPOST_") || is_secret(name) {
+                true => Err(format!("`{name}` is one of Wardpost's own variables, which no server is given")),
+                false => Ok(String::new()),
+            }
+        });
+        let at = |fault: &Fault| pointer(&["upstreams", name]) + &fault.at;
+        checked.map(drop).map_err(|fault| source.error(&at(&fault), fault.cause).with_help(fault.fix))
+    }
+
+    /// A copy in which each placeholder of a variable is replaced. `value` is also told the key that it stands under.
+    fn with_substitutes(
+        &self,
+        mut value: impl FnMut(&str, Placeholder<'_>) -> Result<String, String>,
+    ) -> Result<Self, Fault> {
+        let mut replace = |key: &str, member: &str, text: &mut String| {
+            *text = substitute(text, |placeholder| value(key, placeholder)).map_err(|cause| Fault {
+                at: pointer(&[key, member]),
+                cause,
+                fix:
+                    "write ${env:NAME} or ${env:NAME:-default}, with a variable that is meant for this server"
+                        .into(),
+            })?;
+            Ok::<_, Fault>(())
+        };
+        let mut copy = self.clone();
+        for (index, word) in copy.command.iter_mut().flatten().enumerate() {
+            replace("command", &index.to_string(), word)?;
+        }
+        copy.url.iter_mut().try_for_each(|url| replace("url", "", url))?;
+        copy.headers.iter_mut().try_for_each(|(name, text)| replace("headers", name, text))?;
+        copy.env.iter_mut().try_for_each(|(name, text)| replace("env", name, text))?;
+        if let Some(mut folder) = copy.cwd.as_ref().and_then(|folder| folder.to_str()).map(String::from) {
+            replace("cwd", "", &mut folder)?;
+            copy.cwd = Some(folder.into());
+        }
+        Ok(copy)
     }
 
     /// The credentials that its headers and variables name.
@@ -215,7 +309,7 @@ impl Upstream {
             (Some(command), _) if command.first().is_none_or(String::is_empty) => {
                 fault(&["command"], "`command` names no program", "write [\"program\", \"argument\", …]")
             }
-            (_, Some(url)) if !is_http_url(url) => fault(
+            (_, Some(url)) if !is_http_url(url) && !url.contains(VARIABLE_OPENING) => fault(
                 &["url"],
                 "`url` is not a plain http or https URL",
                 "write one such as \"https://example.com/mcp\", and put any password in `headers`",

@@ -63,8 +63,9 @@ impl McpEndpoint {
         Arc::new(Self { frontend: Frontend::new(gateway), quotas, sessions, closing })
     }
 
-    /// Whether `path` is `/mcp` or `/mcp/<upstream>`.
+    /// Whether `path` is `/mcp` or `/mcp/<upstream>`, with or without a final slash.
     pub fn has_route(path: &str) -> bool {
+        let path = path.strip_suffix('/').unwrap_or(path);
         path == "/mcp"
             || path.strip_prefix("/mcp/").is_some_and(|name| !name.is_empty() && !name.contains('/'))
     }
@@ -76,7 +77,7 @@ impl McpEndpoint {
             Ok(sender) => sender,
             Err(error) => return error.into_response(),
         };
-        let route = match parts.uri.path().strip_prefix("/mcp/") {
+        let route = match parts.uri.path().trim_end_matches('/').strip_prefix("/mcp/") {
             None => Route::Combined,
             Some(name) if sender.generation.upstream(name).is_some() => Route::Transparent(name.to_owned()),
             Some(name) => {

@@ -87,6 +87,10 @@ impl Upstream {
         upstream
     }
 
+    pub(crate) fn address(&self) -> SocketAddr {
+        self.address
+    }
+
     /// The command that reaches a stdio upstream.
     pub(crate) fn command(&self) -> Vec<String> {
         stdio::command(self.address.port())

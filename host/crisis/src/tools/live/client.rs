@@ -48,9 +48,7 @@ pub(super) struct Client {
 
 impl Client {
     pub(super) fn new(name: &'static str, base: Url, headers: &[(&str, &str)]) -> Result<Self, String> {
-        // The NWS refuses a request with no user agent.
-        let agent = concat!("wardpost/", env!("CARGO_PKG_VERSION"));
-        let ours = [("accept", "application/json"), ("accept-encoding", "gzip"), ("user-agent", agent)];
+        let ours = [("accept", "application/json"), ("accept-encoding", "gzip")];
         let headers: BTreeMap<_, _> =
             ours.iter().chain(headers).map(|(name, value)| (name.to_string(), value.to_string())).collect();
         let endpoint = Endpoint::new(base.as_str(), &headers, None).map_err(|error| error.to_string())?;
@@ -122,7 +120,8 @@ impl Client {
 
     async fn exchange(&self, url: &Url) -> Result<(StatusCode, HeaderMap, Vec<u8>), String> {
         let target = url[url::Position::BeforePath..url::Position::AfterQuery].parse();
-        let response = self.endpoint.get(target.map_err(|_| "its address is too long or malformed")?).await;
+        let target = target.map_err(|_| "its address is too long or malformed")?;
+        let response = self.endpoint.get(Some(target), HeaderMap::new()).await;
         let cut = "it closed the connection before its answer was whole";
         let explain = |failure| match failure {
             RequestError::Disconnected => cut.to_owned(),

@@ -1,4 +1,4 @@
-//! Matches each line from a child to the request in flight that it belongs to.
+//! Matches each message from a server to the request in flight that it belongs to.
 
 use std::collections::HashMap;
 use std::sync::OnceLock;
@@ -32,20 +32,20 @@ struct Pending {
     answer: OwnedPermit<Delivery>,
 }
 
-/// A child's requests in flight, by id.
+/// The requests in flight on one stream, by id.
 #[derive(Default)]
-pub(super) struct Table {
+pub(crate) struct Table {
     pending: HashMap<String, Pending>,
     requests: u64,
     first_client: Option<ClientId>,
     has_had_others: bool,
-    pub(super) has_answered: bool,
-    pub(super) exit: Option<UpstreamError>,
+    pub(crate) has_answered: bool,
+    pub(crate) exit: Option<UpstreamError>,
 }
 
 impl Table {
     /// Returns a number that tells this request from a later one with its id, and where its messages will arrive.
-    pub(super) fn add(
+    pub(crate) fn add(
         &mut self,
         request: &Message,
         client: Option<ClientId>,
@@ -76,14 +76,14 @@ impl Table {
         Ok((self.requests, receiver))
     }
 
-    pub(super) fn remove(&mut self, id: &str, order: u64) {
+    pub(crate) fn remove(&mut self, id: &str, order: u64) {
         let key = id_key(id);
         if self.pending.get(&key).is_some_and(|pending| pending.order == order) {
             self.pending.remove(&key);
         }
     }
 
-    pub(super) fn answer(&mut self, id: &str, answer: Delivery) {
+    pub(crate) fn answer(&mut self, id: &str, answer: Delivery) {
         self.has_answered = true;
         if let Some(pending) = self.key_of(id).and_then(|key| self.pending.remove(&key)) {
             pending.answer.send(answer);
@@ -91,7 +91,7 @@ impl Table {
     }
 
     /// The quota that the response with this `id` counts against, and a sender that closes if nobody waits for it.
-    pub(super) fn quota_for(&self, id: &str) -> Option<(Quota, mpsc::Sender<Delivery>)> {
+    pub(crate) fn quota_for(&self, id: &str) -> Option<(Quota, mpsc::Sender<Delivery>)> {
         let pending = self.pending.get(&self.key_of(id)?)?;
         Some((pending.quota.clone()?, pending.related.clone()))
     }
@@ -104,7 +104,7 @@ impl Table {
         })
     }
 
-    pub(super) fn fail_all(&mut self, exit: UpstreamError) {
+    pub(crate) fn fail_all(&mut self, exit: UpstreamError) {
         for (_, pending) in self.pending.drain() {
             pending.answer.send(Err(exit.clone()));
         }
@@ -113,7 +113,7 @@ impl Table {
 
     /// The queue of the request that a server's request or notification belongs to. Most name none, and then they are taken
     /// for a client's only if no other client has a request in flight.
-    pub(super) fn request_for(&self, message: &Message) -> Option<(mpsc::Sender<Delivery>, QueueLimit)> {
+    pub(crate) fn request_for(&self, message: &Message) -> Option<(mpsc::Sender<Delivery>, QueueLimit)> {
         let request = if let Some(subscription) = message.meta(meta::SUBSCRIPTION) {
             self.pending.get(&id_key(subscription.raw()))
         } else if let Some(token) = message.at(&["params", "progressToken"])
@@ -136,12 +136,12 @@ impl Table {
     }
 
     /// Whether any request but a subscription, which never ends, is unanswered.
-    pub(super) fn has_work(&self) -> bool {
+    pub(crate) fn has_work(&self) -> bool {
         self.pending.values().any(|pending| !pending.is_subscription)
     }
 
-    /// The client that has had this process to itself so far.
-    pub(super) fn only_client(&self) -> Option<ClientId> {
+    /// The client that has had this stream to itself so far.
+    pub(crate) fn only_client(&self) -> Option<ClientId> {
         self.first_client.filter(|_| !self.has_had_others)
     }
 }
