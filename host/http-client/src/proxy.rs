@@ -128,7 +128,7 @@ fn with_encoded_user(address: &str) -> String {
     let mut encoded = String::new();
     for byte in user.bytes() {
         match byte {
-            b'%' | b':' => encoded.push(byte.into()),
+            b'%' | b':' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => encoded.push(byte.into()),
             _ => _ = write!(encoded, "%{byte:02X}"),
         }
     }
