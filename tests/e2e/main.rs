@@ -39,6 +39,7 @@ mod isolation;
 mod learn;
 mod listening;
 mod merged;
+mod network;
 mod ordinary_commands;
 mod peers;
 mod people;

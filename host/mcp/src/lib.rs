@@ -27,6 +27,7 @@ mod list_kind;
 mod listen_stream;
 mod listing;
 mod message;
+mod multiplex;
 mod offerings;
 pub mod outgoing;
 mod people;
