@@ -9,6 +9,7 @@ use wardpost_crisis::AllocationError;
 use wardpost_crisis::plan::PublishError;
 use wardpost_demo::DemoError;
 use wardpost_generation::LoadError;
+use wardpost_install::InstallError;
 use wardpost_model::config::ConfigError;
 use wardpost_operations::OperationError;
 use wardpost_store::Error as StoreError;
@@ -138,6 +139,19 @@ impl From<PublishError> for Failure {
         match error {
             PublishError::Record(error) => error.into(),
             PublishError::Write(error) => Self::job(error),
+        }
+    }
+}
+
+impl From<InstallError> for Failure {
+    fn from(error: InstallError) -> Self {
+        match error {
+            InstallError::NoHome | InstallError::NoProjectSettings(_) | InstallError::Unusable { .. } => {
+                Self::input(error)
+            }
+            InstallError::ChangedMeanwhile(_)
+            | InstallError::Unwritable { .. }
+            | InstallError::PartlyWritten { .. } => Self::job(error),
         }
     }
 }

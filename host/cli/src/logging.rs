@@ -1,6 +1,7 @@
 //! Writes each event to stderr as one line, with control characters escaped so that no text can forge a line.
 
 use std::fmt;
+use std::sync::OnceLock;
 
 use jiff::Timestamp;
 use serde_json::json;
@@ -20,6 +21,16 @@ pub(crate) enum Format {
     Text,
     /// One object a line, with `time`, `level` and `message`
     Json,
+}
+
+/// Takes a message in place of stderr.
+type Sink = Box<dyn Fn(&str) + Send + Sync>;
+
+static DIVERSION: OnceLock<Sink> = OnceLock::new();
+
+/// From now on, gives each message but errors to `sink` and not to stderr.
+pub(crate) fn divert(sink: Sink) {
+    let _ = DIVERSION.set(sink);
 }
 
 pub(crate) fn start(format: Format) {
@@ -50,6 +61,10 @@ where
             };
         });
         let message = printable(text.strip_prefix(' ').unwrap_or(&text));
+        if let Some(sink) = DIVERSION.get().filter(|_| level != "error") {
+            sink(&message);
+            return Ok(());
+        }
         match (self, level) {
             (Self::Json, _) => {
                 writeln!(line, "{}", json!({"time": Timestamp::now(), "level": level, "message": message}))

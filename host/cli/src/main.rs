@@ -9,11 +9,13 @@ mod config_file;
 mod credential;
 mod crisis;
 mod demo;
+mod doctor;
 mod explain;
 mod failure;
 mod guards;
 mod hook;
 mod init;
+mod install;
 mod keys;
 mod learn;
 mod logging;
@@ -79,6 +81,10 @@ enum Command {
     DemoAgent(demo::AgentArguments),
     /// Write a commented configuration and an agent's key
     Init(init::Arguments),
+    /// Wrap a coding agent's MCP servers and add the hook to it, after showing the change
+    Install(install::Arguments),
+    /// Undo what `install` did to a coding agent's settings
+    Uninstall(install::Target),
     /// Govern one stdio MCP server: put this in front of its command
     Wrap(wrap::Arguments),
     /// Govern a coding agent's own tools: make this its hook before and after each use
@@ -87,6 +93,8 @@ enum Command {
     Serve(serve::Arguments),
     /// Load the configuration and its plugins, and say what is wrong
     Check(check::Arguments),
+    /// Try the configuration, every upstream, the issuer and the store, and say what is wrong
+    Doctor(doctor::Arguments),
     /// Show what a call would get and why, without making it
     Explain(explain::Arguments),
     /// Run the guards over text as if a tool had returned it
@@ -135,11 +143,13 @@ impl Command {
                 | Self::Audit(_)
                 | Self::Credential(_)
                 | Self::Explain(_)
+                | Self::Install(_)
                 | Self::Keys(_)
                 | Self::Learn(_)
                 | Self::Rollback(_)
                 | Self::Run(_)
                 | Self::Tools(_)
+                | Self::Uninstall(_)
         )
     }
 
@@ -156,8 +166,11 @@ impl Command {
             Self::Demo(arguments) => demo::run(arguments).await,
             Self::DemoAgent(arguments) => demo::run_agent(arguments).await,
             Self::DemoServer(server) => Ok(server.run().await?),
+            Self::Doctor(arguments) => doctor::run(&arguments).await,
             Self::Explain(arguments) => explain::run(arguments).await,
             Self::Init(arguments) => init::run(&arguments),
+            Self::Install(arguments) => install::run(arguments).await,
+            Self::Uninstall(target) => install::undo(&target),
             Self::Wrap(arguments) => wrap::run(arguments).await,
             Self::Hook(arguments) => hook::run(arguments).await,
             Self::Completions { shell } => manual::completions(Wardpost::command(), shell),

@@ -22,6 +22,10 @@ pub(crate) struct Sidecar {
 }
 
 impl Sidecar {
+    pub(crate) fn new(config: Option<PathBuf>, agent: Option<String>) -> Self {
+        Self { config, agent }
+    }
+
     /// Whether neither flag was given.
     pub(crate) fn is_default(&self) -> bool {
         self.config.is_none() && self.agent.is_none()

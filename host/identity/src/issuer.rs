@@ -61,6 +61,11 @@ impl Issuer {
         &self.url
     }
 
+    /// How many of the keys that it publishes can verify a token.
+    pub async fn key_count(&self) -> Result<usize, IssuerError> {
+        Ok(self.published_with(|_| true).await?.keys.len())
+    }
+
     /// The certificates that are trusted for it besides the system's.
     pub fn ca_pem(&self) -> Option<&[u8]> {
         self.ca_pem.as_deref()

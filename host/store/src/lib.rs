@@ -27,7 +27,7 @@ pub use key_file::load_or_create_key;
 pub use log::{ChainHead, Fault, Verified};
 pub use prune::{PruneReport, PruneRequest};
 pub use rollup::Rollup;
-pub use store::{ApprovalError, ChangeListener, History, Store};
+pub use store::{ApprovalError, ChangeListener, History, Inspection, Store};
 pub use types::{
     Aggregate, Approval, ApprovalChange, ApprovalDecision, ApprovalOutcome, ApprovalState, AuditEntry,
     BudgetUsage, Contents, Counter, CredentialChange, CredentialMetadata, Exception, ExceptionScope, Expiry,

@@ -38,6 +38,12 @@ impl MasterKey {
         }
     }
 
+    /// The same, but None where a key would have to be made.
+    pub(crate) fn load_existing(location: &Location) -> Result<Option<Self>> {
+        let lacks_file = matches!(location, Location::Folder(folder) if !folder.join(FILE).exists());
+        if lacks_file && env::var_os(VARIABLE).is_none() { Ok(None) } else { Self::load(location).map(Some) }
+    }
+
     pub(crate) fn new(origin: &str, key: &str) -> Result<Self> {
         let key = hex::decode(key.trim()).unwrap_or_default();
         let cipher = UnboundKey::new(&CHACHA20_POLY1305, &key).map_err(|_| {

@@ -2,6 +2,7 @@
 
 mod certificates;
 mod compose;
+mod doctor;
 mod faults;
 mod listing;
 mod rollback;

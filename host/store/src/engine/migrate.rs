@@ -11,7 +11,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0003_exceptions.sql"),
     include_str!("../../migrations/0004_secrets.sql"),
 ];
-const LATEST: i64 = MIGRATIONS.len() as i64;
+pub(crate) const LATEST: i64 = MIGRATIONS.len() as i64;
 
 /// What a migration says, and how SQLite and PostgreSQL say it.
 const DIALECTS: [(&str, &str, &str); 3] = [

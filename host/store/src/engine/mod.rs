@@ -14,6 +14,7 @@ mod value;
 pub use counters::StoreCounters;
 pub(crate) use database::{Database, Transaction, blocking, listen};
 pub use location::Location;
+pub(crate) use migrate::LATEST as LATEST_FORMAT;
 pub use postgres::Server;
 pub(crate) use role::{Access, Role};
 pub(crate) use sqlite::{Checkpointer, DataVersion, Reserve, WalIndex};

@@ -8,7 +8,7 @@ use super::handle::Store;
 use crate::error::Result;
 use crate::types::{CredentialChange, CredentialMetadata};
 
-fn sealed_name(id: &str) -> String {
+pub(super) fn sealed_name(id: &str) -> String {
     format!("credential {id}")
 }
 

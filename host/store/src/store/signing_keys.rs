@@ -4,7 +4,7 @@ use super::handle::Store;
 use crate::error::{Error, Result};
 use crate::types::SigningKey;
 
-fn foreign(secret: &str) -> Error {
+pub(super) fn foreign(secret: &str) -> Error {
     Error::MasterKey(format!(
         "it is not the one that encrypted {secret}; use that key, or change to this one with `wardpost keys rotate \
          --new-master-key`"
