@@ -34,6 +34,7 @@ mod fleet;
 mod groups;
 mod guarding;
 mod hook;
+mod hook_clients;
 mod injection;
 mod install;
 mod isolation;
