@@ -215,3 +215,22 @@ async fn a_configuration_must_load_and_grant_what_is_installed() {
     assert_has(&text(&project, "home/.cursor/hooks.json"), &["--agent me"]);
     assert_has(&text(&project, "home/.cursor/mcp.json"), &[r#""--agent", "me""#]);
 }
+
+#[tokio::test]
+async fn the_installed_hook_runs_in_a_shell_and_applies_the_policy() {
+    let (project, policy) = (user(), "my $policy's \"own\".toml");
+    project.replace(policy, "plugins = []\n[agents.me]\nmay_call = [\"builtin__Read\"]\n");
+    project.run(&["install", "claude-code", "--yes", "--config", policy]).await.exits(0);
+    let hooks = &settings(&project, "home/.claude/settings.json")["hooks"];
+    let event =
+        json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}});
+
+    let mut shell = tokio::process::Command::new("sh");
+    let variables = project.command(&[]);
+    shell.envs(variables.as_std().get_envs().filter_map(|(name, value)| Some((name, value?))));
+    shell.arg("-c").arg(hooks["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap());
+    shell.stdin(fs::File::open(project.write("event.json", event.to_string())).unwrap());
+    let answer: Value = serde_json::from_slice(&shell.output().await.unwrap().stdout).unwrap();
+    assert_eq!(answer["hookSpecificOutput"]["permissionDecision"], "deny");
+    assert_eq!(project.audit("call").await[0]["tool"], "builtin__Bash");
+}

@@ -46,7 +46,7 @@ fn apply(node: CstNode, delta: &Delta<'_>) -> Option<()> {
             changed.iter().try_for_each(|(index, delta)| apply(items.get(*index)?.clone(), delta))?;
             items.into_iter().skip(*at).take(*removed).for_each(CstNode::remove);
             for (index, value) in (*at..).zip(*inserted) {
-                array.insert(index, input(value));
+                drop_doubled_space(&array.insert(index, input(value)));
             }
         }
     }
@@ -71,6 +71,14 @@ fn edit_members(object: &CstObject, edits: &[MemberEdit<'_>]) -> Option<()> {
         }
     }
     Some(())
+}
+
+/// The library puts a space after a new item's comma, even where there is one.
+fn drop_doubled_space(item: &CstNode) {
+    let mut following = item.next_siblings().skip(1).map(|node| node.as_whitespace());
+    if let (Some(Some(added)), Some(Some(_))) = (following.next(), following.next()) {
+        added.set_value(String::new());
+    }
 }
 
 /// Of the items of an array, only strings and numbers are ever replaced.
