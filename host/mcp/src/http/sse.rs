@@ -176,7 +176,7 @@ async fn run(
         }
     };
     tokio::select! {
-        () = reading => {}
+        () = reading => router.hub.note_outage(),
         () = answering => {}
         () = stop.cancelled() => {}
     }
