@@ -63,6 +63,13 @@ impl SettingsFile {
         Self { path, servers: Servers::None, has_hooks: true }
     }
 
+    /// Whether a header's value can move into an entry's `env`, and be named in its `args`. Copilot, which also reads a
+    /// project's `.mcp.json`, would fill it in there, and so put it into the process list.
+    pub(crate) fn can_hide_headers(&self, client: Client) -> bool {
+        matches!(client, Client::ClaudeCode | Client::Codex | Client::Gemini)
+            && !self.path.ends_with(".mcp.json")
+    }
+
     /// The JSON Pointer of each object that may hold servers by name, with the project that it is for.
     pub(crate) fn server_lists(&self, settings: &Value) -> Vec<(String, Option<String>)> {
         let of_project =

@@ -11,7 +11,7 @@ use crate::invocation::Invocation;
 use crate::launcher::Launcher;
 use crate::plan::{Note, Plan};
 use crate::receipt::{Receipt, WrappedServer};
-use crate::remote::{self, Probes};
+use crate::remote::{self, Probes, Remote};
 use crate::stdio;
 
 /// Leaves room, in the 64 characters that clients allow a tool's name, for the tool.
@@ -24,6 +24,7 @@ pub(crate) struct ServerList<'a> {
     pub(crate) pointer: &'a str,
     /// The project that it is for, in a file that has several.
     pub(crate) project: Option<&'a str>,
+    pub(crate) can_hide_headers: bool,
     pub(crate) servers: &'a mut Map<String, Value>,
 }
 
@@ -61,7 +62,9 @@ impl ServerList<'_> {
                     let name = policy_name(key, &reserved, &mut taken);
                     let outcome = match entry.get("command") {
                         Some(_) => stdio::wrap(entry, &name, launcher),
-                        None => remote::wrap(entry, &name, launcher, probes),
+                        None => Remote::of(entry, self.can_hide_headers)
+                            .map_err(String::from)
+                            .and_then(|remote| remote.wrap(entry, &name, launcher, probes)),
                     };
                     if let Err(cause) = outcome {
                         plan.notes.push(Note::Warning(format!("{label} is not wrapped: {cause}")));

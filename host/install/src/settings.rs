@@ -13,7 +13,7 @@ use crate::invocation::Invocation;
 use crate::launcher::Launcher;
 use crate::plan::{Note, Plan};
 use crate::receipt::{self, Receipt};
-use crate::remote::{self, Probes};
+use crate::remote::{Probes, Remote};
 use crate::server_list::ServerList;
 use crate::transaction::{FileChange, missing_folders, read};
 use crate::undo::without_wardpost;
@@ -60,9 +60,11 @@ impl Settings {
 
     /// The URLs of the remote servers that can be wrapped if they need no sign-in.
     pub fn remote_urls(&self) -> BTreeSet<String> {
-        let entries = self.files.iter().flat_map(LoadedFile::servers).map(|(_, entry)| entry);
-        let remote = entries.filter(|entry| entry.get("command").is_none());
-        remote.filter_map(|entry| remote::wrappable_url(entry).ok()).map(String::from).collect()
+        let remotes = self.files.iter().flat_map(|file| {
+            let entries = file.servers().filter(|(_, entry)| entry.get("command").is_none());
+            entries.filter_map(|(_, entry)| Remote::of(entry, file.layout.can_hide_headers(self.client)).ok())
+        });
+        remotes.filter_map(|remote| remote.url_to_probe().map(String::from)).collect()
     }
 
     /// Whether `path` is one of its files.
@@ -132,7 +134,13 @@ impl LoadedFile {
         for (pointer, project) in self.layout.server_lists(&settings) {
             match settings.pointer_mut(&pointer) {
                 Some(Value::Object(servers)) => {
-                    let list = ServerList { client, pointer: &pointer, project: project.as_deref(), servers };
+                    let list = ServerList {
+                        client,
+                        pointer: &pointer,
+                        project: project.as_deref(),
+                        can_hide_headers: self.layout.can_hide_headers(client),
+                        servers,
+                    };
                     wrapped.extend(list.wrap_all(launcher, probes, earlier, plan));
                 }
                 None | Some(Value::Null) => {}

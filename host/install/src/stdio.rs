@@ -83,7 +83,7 @@ pub(crate) fn refresh(entry: &mut Value, earlier: &Launcher, launcher: &Launcher
 
 /// Some clients split such a `command` themselves, and `wrap` would take it for one program.
 fn has_arguments(command: &str) -> bool {
-    command.split_once(char::is_whitespace).is_some_and(|(first, _)| {
+    command.trim().split_once(char::is_whitespace).is_some_and(|(first, _)| {
         !Path::new(command).is_file() && (!first.contains('/') || Path::new(first).is_file())
     })
 }

@@ -7,7 +7,7 @@ use crate::document::Document;
 use crate::hooks;
 use crate::launcher::Launcher;
 use crate::receipt::Receipt;
-use crate::remote::URL_KEYS;
+use crate::remote;
 use crate::server_list::wrapped_earlier;
 
 /// The text of the file without Wardpost. None if there should be no file.
@@ -45,17 +45,8 @@ fn unwrap(entry: &mut Map<String, Value>, before: &Value, launcher: &Launcher) {
         entry.insert("command".into(), program.clone());
         entry.insert("args".into(), arguments.into());
         remove_if_empty_and_new(entry, "args", before);
-    } else if let Some(url) =
-        words.iter().rfind(|word| word.as_str().is_some_and(|word| word.contains("://")))
-    {
-        let key = URL_KEYS.into_iter().find(|key| before[key].is_string()).unwrap_or("url");
-        entry.retain(|key, _| key != "command" && key != "args");
-        entry.insert(key.into(), url.clone());
-        for (key, value) in before.as_object().into_iter().flatten() {
-            if key == "type" || key.contains("headers") {
-                entry.insert(key.clone(), value.clone());
-            }
-        }
+    } else {
+        remote::unwrap(entry, &words, before);
     }
     if let Some(forwarded) = entry.get_mut("env_vars").and_then(Value::as_array_mut) {
         let was_there =

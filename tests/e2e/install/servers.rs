@@ -58,7 +58,7 @@ async fn every_stdio_server_gets_a_name_of_its_own_or_a_reason() {
 }
 
 #[tokio::test]
-async fn a_remote_server_is_wrapped_only_if_it_needs_no_secret() {
+async fn a_remote_server_is_wrapped_only_if_it_needs_no_sign_in_and_shows_no_secret() {
     let (project, upstream) = (user(), Upstream::start(Transport::Http, Era::Older).await);
     let url = upstream.table("up").split('"').nth(1).unwrap().to_owned();
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
@@ -74,14 +74,57 @@ async fn a_remote_server_is_wrapped_only_if_it_needs_no_secret() {
     project.write("home/.claude.json", file.to_string());
 
     let said = install(&project, "claude-code").await.exits(0).stderr;
-    assert_has(&said, &["`keyed` is not wrapped: its headers would show", "`query` is not wrapped: its URL"]);
+    assert_has(&said, &["`query` is not wrapped: its URL"]);
     assert_has(&said, &["`signed` is not wrapped: the client signs in", "`old` is not wrapped: "]);
     let mut expected = file.clone();
     let words = json!(["wrap", "--name", "open", "--config", project.path("policy.toml"), url]);
     expected["mcpServers"]["open"] = json!({"type": "stdio", "command": WARDPOST, "args": words});
+    let (policy, header) = (project.path("policy.toml"), "Authorization: ${WARDPOST_HEADER_1}");
+    let words = json!(["wrap", "--name", "keyed", "--config", policy, "--header", header, url]);
+    let env = json!({"WARDPOST_HEADER_1": "Bearer made-up"});
+    expected["mcpServers"]["keyed"] =
+        json!({"type": "stdio", "command": WARDPOST, "args": words, "env": env});
     assert_eq!(settings(&project, "home/.claude.json"), expected);
 
-    edit(&project, "home/.claude.json", |_| ());
+    edit(&project, "home/.claude.json", |it| {
+        it["mcpServers"]["keyed"]["env"]["WARDPOST_HEADER_1"] = "new".into()
+    });
     uninstall(&project, "claude-code").await.exits(0);
-    assert_eq!(settings(&project, "home/.claude.json"), file);
+    let mut expected = file.clone();
+    expected["mcpServers"]["keyed"]["headers"]["Authorization"] = "new".into();
+    assert_eq!(settings(&project, "home/.claude.json"), expected);
+
+    project.write("home/.copilot/mcp-config.json", file.to_string());
+    assert_has(
+        &install(&project, "copilot").await.exits(0).stderr,
+        &["`keyed` is not wrapped: its headers could"],
+    );
+}
+
+#[tokio::test]
+async fn the_headers_of_codex_move_into_variables_and_back() {
+    let (project, name) = (user(), "home/.codex/config.toml");
+    let file = "[mcp_servers.crm]\nurl = 'http://127.0.0.1:1/mcp' # ours\nbearer_token_env_var = 'CRM'\n\
+                [mcp_servers.crm.http_headers]\nX-Team = 'made-up'\n";
+    project.write(name, file);
+    let before = settings(&project, name);
+    assert!(!install(&project, "codex").await.exits(0).stdout.contains("made-up"));
+    let entry = &settings(&project, name)["mcp_servers"]["crm"];
+    let words = json!([
+        "--header",
+        "X-Team: ${WARDPOST_HEADER_1}",
+        "--header",
+        "Authorization: Bearer ${CRM}",
+        "http://127.0.0.1:1/mcp"
+    ]);
+    assert_eq!(json!(entry["args"].as_array().unwrap()[5..]), words);
+    assert_eq!(
+        (&entry["env"], &entry["env_vars"][0]),
+        (&json!({"WARDPOST_HEADER_1": "made-up"}), &json!("CRM"))
+    );
+
+    project.write(name, super::text(&project, name) + "# Edited\n");
+    uninstall(&project, "codex").await.exits(0);
+    assert_eq!(settings(&project, name), before);
+    assert_has(&super::text(&project, name), &["# ours", "# Edited"]);
 }

@@ -8,7 +8,7 @@ pub(super) fn check() -> Vec<Check> {
     let check = |InstalledFile { client, path, entries, faults }| {
         let (name, path) = (format!("client {client}"), path.display());
         if faults.is_empty() {
-            return Check::ok(&name, format!("{path} runs {} through Wardpost", entries.join(", ")));
+            return Check::ok(&name, format!("{path} runs Wardpost for {}", entries.join(", ")));
         }
         Check::failed(&name, format!("in {path}, {}", faults.join(", and ")))
             .with_fix(format!("mend that, or run `wardpost install {client}` again"))

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use wardpost_generation::{Inputs, LoadError};
+use wardpost_generation::{Generation, LoadError, Options, Purpose};
 use wardpost_model::config::Config;
 
 use super::report::Check;
@@ -11,7 +11,8 @@ use super::subject::Subject;
 pub(super) const NAME: &str = "configuration";
 
 pub(super) async fn check(subject: &Subject) -> Vec<Check> {
-    let generation = match subject.loader.load(&mut Inputs::default(), None).await {
+    let options = Options { configuration: subject.configuration.clone(), purpose: Purpose::Inspect };
+    let generation = match Generation::load(options).await {
         Ok(generation) => generation,
         Err(LoadError::Cases(failures)) => {
             return failures.iter().map(|it| Check::failed("case", it)).collect();

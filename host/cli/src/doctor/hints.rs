@@ -4,13 +4,13 @@ use std::env;
 
 /// A phrase of the system's or the TLS library's error, and what to do about it. The first that fits is given.
 const NETWORK: [(&[&str], &str); 7] = [
-    (&["proxy"], "check HTTPS_PROXY and HTTP_PROXY, or add the host to NO_PROXY"),
     (
         &["unknownissuer", "causedasendentity"],
         "TLS does not trust it; name its authority's PEM file in `ca_file`",
     ),
     (&["certificate"], "TLS refuses it; check the name and the dates on its certificate, and `ca_file`"),
     (&["corrupt message", "handshake"], "TLS failed; check whether the URL should start with http://"),
+    (&["proxy"], "check HTTPS_PROXY and HTTP_PROXY, or add the host to NO_PROXY"),
     (&["refused (os error"], "start it, or check the URL's host and port"),
     (&["lookup", "resolve"], "check the spelling of the host, and this machine's DNS"),
     (

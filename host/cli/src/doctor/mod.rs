@@ -56,15 +56,15 @@ pub(crate) async fn run(arguments: &Arguments) -> Result<(), Failure> {
 }
 
 async fn check_all(subject: &Subject, output: &ServerOutput) -> Vec<Check> {
-    let store_and_upstreams = async {
-        // Upstreams come second, because their headers and variables may need the store's credentials.
+    let store_and_servers = async {
+        // Servers come second, because they may need the store's credentials and tokens.
         let store = within(CHECK_TIMEOUT, store::NAME, store::check(subject)).await;
-        (store, upstreams::check(subject, output, CHECK_TIMEOUT).await)
+        let issuer = within(CHECK_TIMEOUT, issuer::NAME, issuer::check(subject));
+        (store, tokio::join!(upstreams::check(subject, output, CHECK_TIMEOUT), issuer))
     };
-    let (configuration, (store, upstreams), issuer, listen) = tokio::join!(
+    let (configuration, (store, (upstreams, issuer)), listen) = tokio::join!(
         within(LOAD_TIMEOUT, configuration::NAME, configuration::check(subject)),
-        store_and_upstreams,
-        within(CHECK_TIMEOUT, issuer::NAME, issuer::check(subject)),
+        store_and_servers,
         within(CHECK_TIMEOUT, listen::NAME, listen::check(subject)),
     );
     [configuration, configuration::check_variables(&subject.config), upstreams, issuer, store, listen]

@@ -28,15 +28,15 @@ impl Secrets {
             values.extend(
                 assignments.filter(|(name, _)| is_secret_name(name)).map(|(_, value)| value.to_owned()),
             );
+            let texts = upstream.env.values().chain(upstream.headers.values());
+            let named =
+                texts.flat_map(|text| text.split("${").skip(1)).filter_map(|it| it.split(['}', ':']).next());
+            values.extend(named.filter_map(|name| std::env::var(name).ok()));
             values.extend(upstream.pass_env.iter().filter_map(|name| std::env::var(name).ok()));
         }
-        // These may reach a server by a prefix in `pass_env`.
+        // These may reach a server by a prefix in `pass_env`, or as a `${VARIABLE}`.
         let variables = std::env::vars_os().filter(|(name, _)| is_secret_name(&name.to_string_lossy()));
-        let inherits_by_prefix =
-            config.upstreams.values().flat_map(|it| &it.pass_env).any(|it| it.ends_with('*'));
-        values.extend(
-            variables.filter(|_| inherits_by_prefix).filter_map(|(_, value)| value.into_string().ok()),
-        );
+        values.extend(variables.filter_map(|(_, value)| value.into_string().ok()));
 
         // A server's output arrives by the line, with its control characters escaped.
         let lines = values.iter().flat_map(|value| value.lines()).map(|line| printable(line.trim()));

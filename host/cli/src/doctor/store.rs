@@ -34,6 +34,7 @@ pub(super) async fn check(subject: &Subject) -> Vec<Check> {
         credentials.map_err(|error| error.to_string()).and_then(|all| Vault::default().succeeded_by(all));
     let key = match vault {
         Ok(vault) => {
+            subject.is_store_ready.set(format == latest_format);
             subject.loader.vault.send_replace(Arc::new(vault));
             (format > 0).then(|| Check::ok(KEY_NAME, "opens the store's secrets"))
         }

@@ -1,5 +1,6 @@
 //! The configuration under examination, and parts of it that load even when the whole does not.
 
+use std::cell::Cell;
 use std::path::Path;
 
 use toml::{Table, Value};
@@ -18,7 +19,11 @@ pub(super) struct Subject {
     pub(super) config: Config,
     /// Whether there is no file, so that this is the default policy of `wrap` and `hook`.
     pub(super) is_default: bool,
+    pub(super) configuration: Configuration,
+    /// Loads the parts.
     pub(super) loader: Loader,
+    /// Whether opening the store, as an upstream does for its OAuth tokens, would change nothing in it.
+    pub(super) is_store_ready: Cell<bool>,
 }
 
 /// What is reached over a pipe or the network.
@@ -34,8 +39,15 @@ impl Subject {
             Some(config) => (config, file.configuration()),
             None => (Config::parse(Path::new("/"), &default_text())?, Configuration::Default(default_text())),
         };
-        let loader = Loader::new(Options { configuration, purpose: Purpose::Inspect })?;
-        Ok(Self { config, is_default: file.is_absent(), loader })
+        let loader =
+            Loader::new(Options { configuration: configuration.clone(), purpose: Purpose::Inspect })?;
+        Ok(Self {
+            config,
+            is_default: file.is_absent(),
+            configuration,
+            loader,
+            is_store_ready: Cell::new(false),
+        })
     }
 
     /// The agent in whose name upstreams are asked.
@@ -62,6 +74,9 @@ impl Subject {
                 Table::from_iter([(STAND_IN_AGENT.into(), Table::new().into())]).into(),
             );
         }
+        if !self.is_store_ready.get() {
+            detach_store(&mut file);
+        }
         for holders in ["agents", "groups"] {
             let holders = file.get_mut(holders).and_then(Value::as_table_mut).into_iter().flatten();
             // A grant to delegate needs a plugin.
@@ -79,4 +94,20 @@ impl Subject {
             other => other.to_string(),
         })
     }
+}
+
+/// Points `file` at a store that does not exist, so that nothing can migrate the real one.
+fn detach_store(file: &mut Table) {
+    let mut gateway = file.get("gateway").and_then(Value::as_table).cloned().unwrap_or_default();
+    gateway.insert("state_dir".into(), "/nonexistent/wardpost".into());
+    // The URL's variable stays named as a key, so that no server inherits it.
+    if let Some((variable, agents)) =
+        gateway.remove("store_url_env").zip(file.get_mut("agents").and_then(Value::as_table_mut))
+    {
+        agents.insert(
+            format!("{STAND_IN_AGENT}.store"),
+            Table::from_iter([("key_env".into(), variable)]).into(),
+        );
+    }
+    file.insert("gateway".into(), gateway.into());
 }

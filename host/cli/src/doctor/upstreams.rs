@@ -43,11 +43,14 @@ pub(super) async fn check(subject: &Subject, output: &ServerOutput, limit: Durat
 }
 
 async fn count_tools(subject: &Subject, name: &str) -> Result<usize, String> {
-    let mut alone = subject.config.clone();
-    alone.upstreams.retain(|other, _| other == name);
-    check_commands(&alone)
-        .map_err(|error| error.to_string().replacen(&format!("upstream `{name}`: "), "", 1))?;
     let generation = subject.load_only(Part::Upstream(name)).await?;
+    check_commands(generation.config()).map_err(|error| {
+        let message = error.to_string();
+        message
+            .split_once(&format!("upstream `{name}`: "))
+            .map_or(message.as_str(), |(_, cause)| cause)
+            .to_owned()
+    })?;
     let tools = generation.list_tools(name, subject.agent()).await;
     let plain =
         |cause| REMARKS_FOR_AGENTS.iter().fold(cause, |cause: String, remark| cause.replace(remark, ""));

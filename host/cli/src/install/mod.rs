@@ -80,10 +80,19 @@ pub(crate) async fn run(
     if target.project {
         tracing::info!("the project's files now have this machine's paths, so do not commit the change");
     }
-    if client == Client::Codex {
-        tracing::warn!(
-            "start Codex, enter /hooks and trust the two Wardpost hooks; until then Codex skips them"
-        );
+    match client {
+        Client::Codex => {
+            tracing::warn!(
+                "start Codex, enter /hooks and trust the two Wardpost hooks; until then Codex skips them"
+            );
+            tracing::info!(
+                "no hook sees what is typed into a running shell, unless `unified_exec_tty = false` is in [features]"
+            );
+        }
+        Client::VsCode => {
+            tracing::info!("VS Code runs the hook only if `chat.hookFilesLocations` has its folder")
+        }
+        _ => {}
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! TOML, in which Codex keeps its servers.
 
 use serde_json::Value as Json;
-use toml_edit::{Array, DocumentMut, Item, RawString, TableLike, Value};
+use toml_edit::{Array, DocumentMut, InlineTable, Item, RawString, TableLike, Value};
 
 use super::delta::{Delta, MemberEdit};
 
@@ -117,11 +117,15 @@ fn last_line(prefix: Option<&RawString>) -> &str {
     prefix.and_then(RawString::as_str).and_then(|prefix| prefix.rsplit('\n').next()).unwrap_or_default()
 }
 
-/// Only strings and lists of them are ever written.
+/// Only strings, and lists and tables of them, are ever written.
 fn from_json(value: &Json) -> Option<Value> {
     match value {
         Json::String(text) => Some(text.into()),
         Json::Array(items) => items.iter().map(from_json).collect::<Option<Array>>().map(Value::Array),
+        Json::Object(members) => {
+            let members = members.iter().map(|(key, value)| Some((key, from_json(value)?)));
+            members.collect::<Option<InlineTable>>().map(Value::InlineTable)
+        }
         _ => None,
     }
 }
