@@ -82,7 +82,9 @@ impl UpstreamError {
     pub fn is_outage(&self) -> bool {
         match self {
             Self::Unreachable(_) | Self::Exited(_) | Self::Disconnected | Self::SessionLost => true,
-            Self::Status(status) | Self::Diverted(RequestError::Proxied { status, .. }) => status.is_server_error(),
+            Self::Status(status) | Self::Diverted(RequestError::Proxied { status, .. }) => {
+                status.is_server_error()
+            }
             _ => false,
         }
     }

@@ -105,18 +105,18 @@ impl Relay<'_> {
         let (mut work, context) = (pin!(work), &mut *self.context);
         loop {
             tokio::select! {
-                done = &mut work => return Ok(Some(done)),
-                changed = self.reloads.next() => {
-                    context.generation = self.reloads.current.clone();
- context.caller.principal = context.client.principal();
-                    announce(context, &changed).await?;
-                    if !context.generation.upstream(self.upstream).is_some_and(|now| now.is_same_server(&self.server)) {
-                        return Ok(None);
-                    }
-                }
-                _ = context.cancel.wait() => return Err(ProxyError::Cancelled),
-                () = context.client.closed.cancelled() => return Ok(None),
-            }
+                           done = &mut work => return Ok(Some(done)),
+                           changed = self.reloads.next() => {
+                               context.generation = self.reloads.current.clone();
+            context.caller.principal = context.client.principal();
+                               announce(context, &changed).await?;
+                               if !context.generation.upstream(self.upstream).is_some_and(|now| now.is_same_server(&self.server)) {
+                                   return Ok(None);
+                               }
+                           }
+                           _ = context.cancel.wait() => return Err(ProxyError::Cancelled),
+                           () = context.client.closed.cancelled() => return Ok(None),
+                       }
         }
     }
 }

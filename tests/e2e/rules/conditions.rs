@@ -150,12 +150,18 @@ async fn a_hook_withholds_a_result_by_the_same_rule() {
 
 #[tokio::test]
 async fn a_case_can_say_when_its_call_is_made() {
-    let project = Project::with(&rules(&[("late", "deny", "when = \"time.getHours('Europe/Paris') >= 18\"")]));
+    let project =
+        Project::with(&rules(&[("late", "deny", "when = \"time.getHours('Europe/Paris') >= 18\"")]));
     let case = |time: &str, expect: &str| {
-        format!("[[case]]\nname = 'a'\nagent = '{AGENT}'\ntool = 'bank__pay'\ntime = {time}\nexpect = {expect}\n")
+        format!(
+            "[[case]]\nname = 'a'\nagent = '{AGENT}'\ntool = 'bank__pay'\ntime = {time}\nexpect = {expect}\n"
+        )
     };
     let (allowed, denied) = ("{ verdict = 'allow' }", "{ verdict = 'deny', reason = 'rule_denied' }");
-    project.write("wardpost.cases.toml", case("2026-03-01T16:59:00Z", allowed) + &case("'2026-03-01 18:00+01:00'", denied));
+    project.write(
+        "wardpost.cases.toml",
+        case("2026-03-01T16:59:00Z", allowed) + &case("'2026-03-01 18:00+01:00'", denied),
+    );
     assert!(project.run(&["check"]).await.exits(0).stderr.contains("cases passed: 2"));
 
     project.write("wardpost.cases.toml", case("2026-03-01T16:59:00", allowed));

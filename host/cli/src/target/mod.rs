@@ -205,7 +205,10 @@ impl Place<'_> {
                 let path =
                     format!("/agents/{}/{}", segment(agent)?, if suspends { "suspend" } else { "resume" });
                 let Suspension { person } = gateway.post(&path, Value::Null).await?;
-                Ok(person.map_or_else(|| agent.to_owned(), |sub| format!("{}{sub}", wardpost_model::PERSON_PREFIX)))
+                Ok(person.map_or_else(
+                    || agent.to_owned(),
+                    |sub| format!("{}{sub}", wardpost_model::PERSON_PREFIX),
+                ))
             }
         }
     }

@@ -303,8 +303,9 @@ fn says_session_is_unknown(status: StatusCode, error: Option<&Message>, sent: &M
 
 /// Keeps the stream of server-initiated messages open for as long as the session lives and the server offers one.
 async fn listen(session: Weak<Session>) {
-    let Some((mut stream, hub)) =
-        session.upgrade().map(|session| (EventStream::new(None, Events::new(session.limits)), session.hub.clone()))
+    let Some((mut stream, hub)) = session
+        .upgrade()
+        .map(|session| (EventStream::new(None, Events::new(session.limits)), session.hub.clone()))
     else {
         return;
     };

@@ -96,7 +96,8 @@ fn json<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Valu
 /// TOML's own date and time, or the same in quotes.
 fn time<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Timestamp>, D::Error> {
     let time = json(deserializer)?.and_then(|written| written.as_str()?.parse().ok());
-    time.map(Some).ok_or_else(|| serde::de::Error::custom("write a time with its offset, such as 2026-03-01T14:30:00Z"))
+    time.map(Some)
+        .ok_or_else(|| serde::de::Error::custom("write a time with its offset, such as 2026-03-01T14:30:00Z"))
 }
 
 impl Source {
