@@ -76,7 +76,7 @@ async fn every_fault_is_named_with_its_fix_and_none_hides_another() {
         [upstreams.missing]
         command = ["no-such-program-here"]
         [upstreams.crashes]
-        command = ["sh", "-c", "echo \"cannot use $SETTING or $PASSED\" >&2; exit 3"]
+        command = ["sh", "-c", "echo \"Error in $SETTING or $PASSED\" >&2; seq 20 >&2; exit 3"]
         env = {{ SETTING = "first-made-up" }}
         pass_env = ["PASSED"]
         [upstreams.silent]
@@ -101,7 +101,10 @@ async fn every_fault_is_named_with_its_fix_and_none_hides_another() {
         ("FAILED configuration:", &["wardpost.toml:", "gone.pem"][..]),
         ("FAILED variable UNSET_AGENT_KEY:", &["not set"]),
         ("FAILED upstream missing:", &["no program `no-such-program-here`", "install it"]),
-        ("FAILED upstream crashes:", &["exit status: 3", "it printed: cannot use *** or ***", "pass_env"]),
+        (
+            "FAILED upstream crashes:",
+            &["exit status: 3", "it printed: Error in *** or *** | 14 | 15", "pass_env"],
+        ),
         ("FAILED upstream silent:", &["timed out", "speaks MCP over stdio"]),
         ("FAILED upstream refused:", &["refused", "host and port"]),
         ("FAILED upstream guarded:", &["wardpost login guarded"]),

@@ -8,7 +8,7 @@ use crate::logging;
 /// Python ends a trace with its cause, and Node starts with it and goes on with frames, which are dropped.
 const KEPT_LINES: usize = 8;
 
-/// The last lines of each upstream's stderr.
+/// The last lines of each upstream's stderr. Those that speak of an error are kept the longest.
 #[derive(Clone, Default)]
 pub(super) struct ServerOutput(Arc<Mutex<BTreeMap<String, VecDeque<String>>>>);
 
@@ -29,7 +29,8 @@ impl ServerOutput {
         if let Some(mut upstreams) = self.0.lock().ok().filter(|_| !is_frame) {
             let lines = upstreams.entry(upstream.to_owned()).or_default();
             if lines.len() == KEPT_LINES {
-                lines.pop_front();
+                let oldest_plain = lines.iter().position(|line| !line.to_lowercase().contains("error"));
+                lines.remove(oldest_plain.unwrap_or_default());
             }
             lines.push_back(line.trim().to_owned());
         }

@@ -44,7 +44,13 @@ fn apply(node: CstNode, delta: &Delta<'_>) -> Option<()> {
             let array = node.as_array()?;
             let items = array.elements();
             changed.iter().try_for_each(|(index, delta)| apply(items.get(*index)?.clone(), delta))?;
+            let padding = || array.child_at_index(1).and_then(|node| node.as_whitespace());
+            let was_padded = padding().is_some();
             items.into_iter().skip(*at).take(*removed).for_each(CstNode::remove);
+            // The library leaves the space that followed a removed first item.
+            if let Some(space) = padding().filter(|_| !was_padded) {
+                space.set_value(String::new());
+            }
             for (index, value) in (*at..).zip(*inserted) {
                 drop_doubled_space(&array.insert(index, input(value)));
             }
