@@ -46,7 +46,7 @@ impl Issuer {
 
     /// How many of the keys that it publishes can verify a token.
     pub async fn key_count(&self) -> Result<usize, IssuerError> {
-        Ok(self.published_with(|_| true).await?.keys.len())
+        Ok(self.published().await?.keys.len())
     }
 
     /// The certificates that are trusted for it besides the system's.

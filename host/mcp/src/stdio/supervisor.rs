@@ -73,8 +73,8 @@ impl Supervisor {
         }
         if !was_stopped {
             tracing::warn!("upstream {} exited ({status}); the next request starts it again", self.spec.name);
-            if self.table.lock().has_answered {
-                self.hub.note_outage();
+            if self.router.table.lock().has_answered {
+                self.router.hub.note_outage();
             }
             // The names are for the operator, so the client is only told where they are.
             if let Transport::Stdio { inherited, .. } = &self.spec.transport
