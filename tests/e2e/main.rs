@@ -37,6 +37,7 @@ mod injection;
 mod isolation;
 mod learn;
 mod listening;
+mod oauth;
 mod ordinary_commands;
 mod peers;
 mod pinning;

@@ -63,6 +63,7 @@ async function main() {
   const url = `http://127.0.0.1:${server.address().port}`;
   let key = newKey();
   let provider = newProvider(url, [key]);
+  let tokenEndpoint = "up";
 
   server.on("request", async (request, response) => {
     const { pathname } = new URL(request.url, url);
@@ -72,6 +73,17 @@ async function main() {
       key = newKey();
       provider = newProvider(url, [key]);
       response.end();
+    } else if (pathname === "/test/token-endpoint") {
+      tokenEndpoint = await text(request);
+      server.emit(tokenEndpoint);
+      response.end();
+    } else if (pathname === "/token" && tokenEndpoint === "held") {
+      console.error("holding a token request");
+      await once(server, "up");
+      provider.callback()(request, response);
+    } else if (pathname === "/token" && tokenEndpoint !== "up") {
+      const refusal = { error: "invalid_grant", error_description: await text(request) };
+      response.writeHead(tokenEndpoint === "down" ? 503 : 400).end(JSON.stringify(refusal));
     } else if (pathname.startsWith("/interaction/")) {
       await interact(provider, request, response);
     } else {

@@ -10,6 +10,7 @@ use wardpost_crisis::plan::PublishError;
 use wardpost_demo::DemoError;
 use wardpost_generation::LoadError;
 use wardpost_model::config::ConfigError;
+use wardpost_oauth::Error as OAuthError;
 use wardpost_operations::OperationError;
 use wardpost_store::Error as StoreError;
 
@@ -33,6 +34,17 @@ impl Failure {
 
     pub(crate) fn input(message: impl Display) -> Self {
         Self::Input(message.to_string())
+    }
+
+    /// Converts the error of a login or a logout. `what` says what could not be done.
+    pub(crate) fn oauth(what: &str, error: OAuthError) -> Self {
+        match error {
+            OAuthError::Store(error) => error.into(),
+            OAuthError::Setting(_) => Self::input(format!("{what}: {error}")),
+            OAuthError::Unusable(_) | OAuthError::Unavailable(_) | OAuthError::Refused { .. } => {
+                Self::job(format!("{what}: {error}"))
+            }
+        }
     }
 
     /// Converts an error in writing to stdout.

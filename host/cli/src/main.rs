@@ -17,6 +17,7 @@ mod init;
 mod keys;
 mod learn;
 mod logging;
+mod login;
 mod manual;
 mod model;
 mod output;
@@ -32,6 +33,7 @@ mod time;
 mod tools;
 mod user;
 mod wrap;
+mod wrap_url;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -79,7 +81,7 @@ enum Command {
     DemoAgent(demo::AgentArguments),
     /// Write a commented configuration and an agent's key
     Init(init::Arguments),
-    /// Govern one stdio MCP server: put this in front of its command
+    /// Govern one MCP server: put this in front of its command or URL
     Wrap(wrap::Arguments),
     /// Govern a coding agent's own tools: make this its hook before and after each use
     Hook(sidecar::Sidecar),
@@ -107,6 +109,10 @@ enum Command {
     Tools(tools::Arguments),
     /// Keep secrets that the gateway fills in, so that no agent sees them
     Credential(credential::Arguments),
+    /// Connect an account at an upstream that uses OAuth, or list the connections
+    Login(login::Arguments),
+    /// Revoke and forget an upstream's OAuth tokens
+    Logout(login::logout::Arguments),
     /// Replace the key that signs chain tokens
     Keys(keys::Arguments),
     /// Turn disaster reports into a verified and fair dispatch plan
@@ -137,6 +143,8 @@ impl Command {
                 | Self::Explain(_)
                 | Self::Keys(_)
                 | Self::Learn(_)
+                | Self::Login(_)
+                | Self::Logout(_)
                 | Self::Rollback(_)
                 | Self::Run(_)
                 | Self::Tools(_)
@@ -170,6 +178,8 @@ impl Command {
             Self::Tools(arguments) => tools::run(arguments).await,
             Self::Keys(arguments) => keys::run(arguments).await,
             Self::Learn(arguments) => learn::run(arguments).await,
+            Self::Login(arguments) => login::run(arguments).await,
+            Self::Logout(arguments) => login::logout::run(arguments).await,
             Self::Rollback(arguments) => rollback::run(arguments).await,
             Self::Scan(arguments) => scan::run(&arguments).await,
             Self::Plugin(command) => plugin::run(command).await,

@@ -12,6 +12,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::TaskTracker;
 use wardpost_engine::{ApprovalNotifier, Broker, Engine, prepare_signing_key};
 use wardpost_generation::{Generation, LoadError, Loader, Options, Purpose};
+use wardpost_oauth::TokenBroker;
 use wardpost_store::{Approval, Store};
 
 use crate::reload::reloader::Reloader;
@@ -50,8 +51,9 @@ impl Gateway {
     pub async fn start(options: Options) -> Result<Self, LoadError> {
         let purpose = options.purpose.clone();
         let loader = Loader::new(options)?;
-        let vault = loader.vault.clone();
+        let (vault, tokens) = (loader.vault.clone(), loader.tokens.clone());
         let (reloader, store, first) = Reloader::start(loader, &purpose).await?;
+        tokens.use_store(store.clone());
         if matches!(purpose, Purpose::Serve) {
             prepare_signing_key(&store).await?;
         }
@@ -66,6 +68,7 @@ impl Gateway {
             WebhookNotifier { current: current.clone(), store: store.clone(), posts: announcements.clone() };
         let state = Arc::new(GatewayState {
             engine: Engine::new(store, broker, Box::new(notifier), purpose.wrapped_server()),
+            tokens,
             current,
             published,
             reload_error: Mutex::new(reloader.refusal()),
@@ -84,6 +87,7 @@ impl Gateway {
             tokio::spawn(stop.clone().run_until_cancelled_owned(async move {
                 tokio::join!(
                     state.engine.broker().follow(),
+                    state.tokens.follow(state.store()),
                     heartbeat::beat(&state, &purpose),
                     retention::keep(&state)
                 )
@@ -100,6 +104,11 @@ impl Gateway {
     /// Its audit log and shared state.
     pub fn store(&self) -> &Store {
         self.state.store()
+    }
+
+    /// What keeps its upstreams' OAuth tokens.
+    pub fn tokens(&self) -> &TokenBroker {
+        &self.state.tokens
     }
 
     /// The current generation. A call keeps the one that it took until its result has been returned.
@@ -142,6 +151,7 @@ impl Gateway {
         state.engine.broker().report_use().await;
         state.reload_log.flush(store).await;
         store.flush().await;
+        state.tokens.flush().await;
         let mut heartbeat = state.heartbeat.lock().await;
         if std::mem::replace(&mut *heartbeat, HeartbeatState::Stopped) == HeartbeatState::Beating {
             // If this fails it is shown as quiet, which is true.

@@ -142,6 +142,7 @@ pub async fn forget_agent(store: &Store, id: &str, by: Option<&str>) -> Result<(
         store.commit(AuditEntry { event, run: None }).await?;
         tracing::warn!("agent `{id}` was removed, so its credential grants end; the audit log lists them");
     }
+    wardpost_oauth::Connection::forget_agent(store, id).await?;
     store.forget_agent(id).await
 }
 

@@ -13,6 +13,7 @@ use wardpost_engine::{Broker, Engine};
 use wardpost_feeds::Subscription;
 use wardpost_generation::Generation;
 use wardpost_model::Reload;
+use wardpost_oauth::TokenBroker;
 use wardpost_store::Store;
 
 use crate::reload_log::ReloadLog;
@@ -38,6 +39,7 @@ pub(crate) enum HeartbeatState {
 /// The engine, the generation that serves, and how reloading has gone.
 pub(crate) struct GatewayState {
     pub(crate) engine: Engine,
+    pub(crate) tokens: TokenBroker,
     pub(crate) current: Arc<ArcSwap<Generation>>,
     /// The number of the current generation, for those who wait for the next.
     pub(crate) published: watch::Sender<u64>,

@@ -17,6 +17,7 @@ mod listing;
 mod loader;
 mod options;
 mod plugins;
+mod remote;
 mod upstreams;
 mod webhook;
 

@@ -12,6 +12,7 @@ use wardpost_feeds::{FeedCache, FeedUpdate, Subscription, subscribe};
 use wardpost_model::config::{Cases, Config, FIRST_KEY_FILE, PluginSource};
 use wardpost_model::credentials::Vault;
 use wardpost_model::{HashedFile, sha256_hex};
+use wardpost_oauth::TokenBroker;
 use wardpost_policy::{Policy, PolicyVersion, ProtectedPaths, ServerFolders};
 use wardpost_runtime::{Plugin, Runtime, builtin};
 use wardpost_store::{Manifest, Store};
@@ -46,6 +47,8 @@ pub struct Loader {
     state_folder: OnceLock<PathBuf>,
     /// What its upstreams are filled from. It stays empty unless a broker feeds it.
     pub vault: watch::Sender<Arc<Vault>>,
+    /// Where its upstreams get their OAuth tokens.
+    pub tokens: TokenBroker,
 }
 
 impl Loader {
@@ -58,6 +61,7 @@ impl Loader {
             cache_folder,
             state_folder: OnceLock::new(),
             vault: watch::Sender::default(),
+            tokens: TokenBroker::default(),
         })
     }
 
@@ -116,7 +120,12 @@ impl Loader {
 
         let mut warnings = Vec::new();
         let (vault, known) = (self.vault.subscribe(), previous.map(Generation::upstreams));
-        let upstreams = upstreams::connect(&config, purpose, &vault, inputs, known, &mut warnings).await?;
+        if let Ok(location) = store_location(&config.gateway) {
+            self.tokens.locate_store(location);
+        }
+        let upstreams =
+            upstreams::connect(&config, purpose, (&vault, &self.tokens), inputs, known, &mut warnings)
+                .await?;
 
         let feed_cache = FeedCache::new(state_folder, config.source.path());
         let (is_candidate, known) =
@@ -195,6 +204,8 @@ impl Loader {
         protected.add(
             [&config.gateway.tls_cert, &config.gateway.tls_key].into_iter().filter_map(Option::as_deref),
         );
+        let clients = config.upstreams.values().filter_map(|upstream| upstream.oauth.as_ref());
+        protected.add(clients.filter_map(|oauth| oauth.private_key_file.as_deref()));
         Ok(protected)
     }
 

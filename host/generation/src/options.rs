@@ -1,5 +1,6 @@
 //! Says which configuration to load, and what the process will do with it.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 /// What to load, and what for.
@@ -29,10 +30,12 @@ pub enum Purpose {
     Wrap {
         /// The upstream's name.
         name: String,
-        /// Its program and arguments.
+        /// Its program and arguments, or only its URL.
         command: Vec<String>,
         /// Variables that it inherits besides those of its `pass_env`.
         pass_env: Vec<String>,
+        /// The headers that it is sent besides its table's. None unless it has a URL.
+        headers: Option<BTreeMap<String, String>>,
     },
     /// Judges one use of a coding agent's own tool, and ends.
     Hook,

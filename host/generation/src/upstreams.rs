@@ -9,10 +9,12 @@ use parking_lot::Mutex;
 use wardpost_mcp::{Credentials, Inheritance, PoolLimits, Transport, Upstream, UpstreamSpec};
 use wardpost_model::config::{self, Config, ConfigError, pointer};
 use wardpost_model::{HOOK_UPSTREAM, printable};
+use wardpost_oauth::TokenBroker;
 use wardpost_policy::folder_named;
 
 use crate::inputs::Inputs;
 use crate::options::Purpose;
+use crate::remote;
 
 /// The upstreams that a process reaches, by name.
 pub type Upstreams = BTreeMap<String, Arc<Upstream>>;
@@ -20,7 +22,7 @@ pub type Upstreams = BTreeMap<String, Arc<Upstream>>;
 pub(crate) async fn connect(
     config: &Config,
     purpose: &Purpose,
-    credentials: &Credentials,
+    (credentials, tokens): (&Credentials, &TokenBroker),
     inputs: &mut Inputs,
     previous: Option<&Upstreams>,
     warnings: &mut Vec<String>,
@@ -63,9 +65,19 @@ pub(crate) async fn connect(
         for (name, upstream) in &config.upstreams {
             read_roots(config, name, upstream, inputs).await?;
         }
-        if let Purpose::Wrap { name, command, pass_env } = purpose {
+        if let Purpose::Wrap { name, command, pass_env, headers } = purpose {
             let upstream = config.upstreams.get(name).unwrap_or(&unlisted);
-            transports.push((name, upstream, child(upstream, command, pass_env, None)));
+            let transport = match headers.as_ref().zip(command.first()) {
+                Some((headers, url)) => remote::wrapped(
+                    config,
+                    name,
+                    url,
+                    headers,
+                    read_roots(config, name, upstream, inputs).await?,
+                )?,
+                None => child(upstream, command, pass_env, None),
+            };
+            transports.push((name, upstream, transport));
         }
     } else {
         for (name, upstream) in &config.upstreams {
@@ -91,9 +103,12 @@ pub(crate) async fn connect(
 
     let connection = |(name, upstream, transport): (&String, &config::Upstream, Transport)| {
         let timeout = Duration::from_secs(upstream.timeout_seconds);
+        let oauth = remote::oauth(config, name, &transport, tokens, warnings);
+        let is_personal = oauth.as_ref().is_some_and(|oauth| oauth.is_personal);
         // `wrap` has one agent, whose process must outlast a reload that briefly leaves the agent out.
-        let is_shared = upstream.shared || matches!(purpose, Purpose::Wrap { .. });
-        let spec = UpstreamSpec { name: name.clone(), transport, is_shared, timeout, limits: config.limits };
+        let is_shared = !is_personal && (upstream.shared || matches!(purpose, Purpose::Wrap { .. }));
+        let spec =
+            UpstreamSpec { name: name.clone(), transport, is_shared, timeout, limits: config.limits, oauth };
         let limits = PoolLimits {
             max_agents: upstream.agent_limit(),
             idle: Duration::from_secs(upstream.idle_seconds),

@@ -1,6 +1,7 @@
 //! A connection to a server, which outlives the exit of its process or the loss of its session.
 
 use std::pin::pin;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
 use futures_util::future::poll_immediate;
@@ -33,13 +34,15 @@ pub struct Connection {
     pub(crate) listing: tokio::sync::Mutex<()>,
     channel: Mutex<Option<Channel>>,
     opening: tokio::sync::Mutex<()>,
+    /// The number of the OAuth login that the channel was opened under.
+    opened_under: AtomicU64,
 }
 
 impl Connection {
     pub(crate) fn new(server: Arc<Server>, is_shared: bool, owner: Owner) -> Arc<Self> {
-        let hub = Hub::new(is_shared, owner, server.credentials.clone());
-        let (settings, listing, channel, opening) = Default::default();
-        Arc::new(Self { server, hub, settings, listing, channel, opening })
+        let hub = Hub::new(is_shared, owner, server.credentials.clone(), server.account().cloned());
+        let (settings, listing, channel, opening, opened_under) = Default::default();
+        Arc::new(Self { server, hub, settings, listing, channel, opening, opened_under })
     }
 
     /// The settings of its server.
@@ -81,6 +84,12 @@ impl Connection {
         self.channel.lock().take();
     }
 
+    /// Keeps a client's `initialize` that the server cannot be sent yet, to open the next session with.
+    pub fn initialize_later(&self, initialize: &Message) {
+        self.settings.lock().record(initialize);
+        self.release();
+    }
+
     /// Runs `work` under the upstream's timeout. Work that does not have to wait sets no timer.
     pub(crate) async fn with_timeout<T>(
         &self,
@@ -118,7 +127,12 @@ impl Connection {
     }
 
     fn live_channel(&self) -> Option<Channel> {
-        self.channel.lock().clone().filter(Channel::is_alive)
+        let channel = self.channel.lock().clone().filter(Channel::is_alive);
+        channel.filter(|_| self.opened_under.load(Ordering::Relaxed) == self.login_number())
+    }
+
+    fn login_number(&self) -> u64 {
+        self.server.account().map_or(0, |account| account.login_number())
     }
 
     async fn reopen(self: &Arc<Self>) -> Result<Channel, UpstreamError> {
@@ -143,6 +157,7 @@ impl Connection {
             None => Channel::Stdio(self.start_process()?),
         };
         self.replay_settings(&channel).await?;
+        self.opened_under.store(self.login_number(), Ordering::Relaxed);
         *self.channel.lock() = Some(channel.clone());
         Ok(channel)
     }

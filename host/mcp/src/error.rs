@@ -8,6 +8,7 @@ use wardpost_model::credentials::Unresolvable;
 use wardpost_model::json::JsonError;
 
 use crate::invalid_message::InvalidMessage;
+use crate::login_required::LoginRequired;
 
 /// Why an upstream gave no answer. Each reads as the rest of a sentence that starts with the upstream's name,
 /// and none quotes the upstream, whose words would reach a model unguarded.
@@ -28,6 +29,12 @@ pub enum UpstreamError {
     /// Its headers or environment cannot be filled in, so nothing ran.
     #[error("was not contacted (credential_unresolvable): {0}")]
     Credential(#[from] Unresolvable),
+    /// It wants an OAuth token that only a login can give, so nothing ran.
+    #[error("{0}")]
+    LoginRequired(Box<LoginRequired>),
+    /// No OAuth token could be got for a reason that a login would not mend, so nothing ran.
+    #[error("needs an OAuth token, but {0}")]
+    NoToken(String),
     /// No connection was made, so nothing ran.
     #[error("could not be reached: {0}")]
     Unreachable(String),

@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
-use wardpost_model::json::JsonError;
+use wardpost_model::json::{JsonError, Node};
 
 use crate::catalog::Catalog;
 use crate::credentials::Credentials;
 use crate::inbox::{ClientId, Owner, ServerInitiated};
 use crate::message::{Message, Role};
+use crate::oauth::Account;
 use crate::protocol::{code, meta};
 
 /// The part of a connection that its channels share, and that outlives each of them.
@@ -19,16 +20,23 @@ pub(crate) struct Hub {
     pub(crate) owner: Owner,
     pub(crate) catalog: Mutex<Option<Arc<Catalog>>>,
     pub(crate) credentials: Credentials,
+    account: Option<Arc<dyn Account>>,
     last_id: AtomicU64,
 }
 
 impl Hub {
-    pub(crate) fn new(is_shared: bool, owner: Owner, credentials: Credentials) -> Arc<Self> {
+    pub(crate) fn new(
+        is_shared: bool,
+        owner: Owner,
+        credentials: Credentials,
+        account: Option<Arc<dyn Account>>,
+    ) -> Arc<Self> {
         Arc::new(Self {
             is_shared,
             owner,
             catalog: Mutex::default(),
             credentials,
+            account,
             last_id: AtomicU64::new(0),
         })
     }
@@ -59,16 +67,20 @@ impl Hub {
             && (method.ends_with("/list_changed") || method == "notifications/resources/updated")
     }
 
-    /// `message` with a placeholder for each credential that it echoes. Nothing leaves this crate otherwise.
-    pub(crate) fn scrubbed(&self, message: Message) -> Result<Message, JsonError> {
+    /// `message` with a placeholder for each credential or token that it echoes. Nothing leaves this crate otherwise.
+    pub(crate) fn scrubbed(&self, mut message: Message) -> Result<Message, JsonError> {
+        if let Some(account) = self.account.as_ref().filter(|account| account.may_have_token())
+            && let Some(body) = body_of(&message)
+            && let Some(scrubbed) = account.scrub(body)?
+        {
+            message = message.rewritten(scrubbed);
+        }
         let Some(vault) =
             Some(self.credentials.borrow()).filter(|vault| vault.has_values()).as_deref().cloned()
         else {
             return Ok(message);
         };
-        let body =
-            if message.role() == Role::Response { Some(message.body()) } else { message.at(&["params"]) };
-        let Some(body) = body else { return Ok(message) };
+        let Some(body) = body_of(&message) else { return Ok(message) };
         Ok(message.rewritten(vault.scrub_json(body)?))
     }
 
@@ -82,6 +94,11 @@ impl Hub {
         let delivered = deliverable && self.scrubbed(message.clone()).is_ok_and(send);
         (is_request && !delivered).then(|| default_answer(&message))
     }
+}
+
+/// The part of a message that holds the server's own text.
+fn body_of(message: &Message) -> Option<Node<'_>> {
+    if message.role() == Role::Response { Some(message.body()) } else { message.at(&["params"]) }
 }
 
 /// Wardpost's own answer to a server's request that no client can be given.

@@ -199,6 +199,7 @@ mod tests {
             is_shared: false,
             timeout: START_TIMEOUT,
             limits: Default::default(),
+            oauth: None,
         };
         let credentials = tokio::sync::watch::Sender::default().subscribe();
         let server = Server { spec, http: None, credentials, last_listed: Default::default() };

@@ -76,7 +76,9 @@ impl Pool {
                 return Err(UpstreamError::TooManyAgents(limits.max_agents));
             }
         }
-        let entry = running.spare.take().unwrap_or_else(|| PoolEntry::new(server));
+        // A tenant with an OAuth account of its own has its own copy of the server.
+        let spare = running.spare.take().filter(|_| Arc::ptr_eq(server, &tenant.server));
+        let entry = spare.unwrap_or_else(|| PoolEntry::new(&tenant.server));
         entry.instance.owner.get_or_init(|| tenant.inbox.clone());
         let lease = entry.lease();
         running.assigned.insert(tenant.number, entry);

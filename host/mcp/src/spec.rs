@@ -8,6 +8,7 @@ use wardpost_http_client::EndpointError;
 use wardpost_model::json::Limits;
 
 use crate::environment::Inheritance;
+use crate::oauth::OAuthSpec;
 
 /// The settings that a connection depends on. A reload that leaves them equal keeps the connection.
 #[derive(Clone, PartialEq, Eq)]
@@ -22,6 +23,8 @@ pub struct UpstreamSpec {
     pub timeout: Duration,
     /// The limits on the server's messages.
     pub limits: Limits,
+    /// Where its OAuth tokens come from. None for a server that is sent none.
+    pub oauth: Option<OAuthSpec>,
 }
 
 /// The transport to a server. It has no `Debug`, because headers and variables hold secrets.

@@ -17,7 +17,7 @@ static NEXT_TENANT: AtomicU64 = AtomicU64::new(0);
 pub struct Tenant {
     pub(crate) number: u64,
     pub(crate) inbox: Arc<Inbox>,
-    server: Arc<Server>,
+    pub(crate) server: Arc<Server>,
     sessionless: OnceLock<Arc<Connection>>,
     is_awaiting_tools: AtomicBool,
 }

@@ -43,7 +43,7 @@ impl Upstream {
         };
         let tenant = |agent: &str| {
             let kept = previous.and_then(|previous| previous.tenant(agent).ok());
-            kept.cloned().unwrap_or_else(|| Tenant::new(server.clone()))
+            kept.cloned().unwrap_or_else(|| Tenant::new(server.for_agent(agent)))
         };
         let tenants = match server.spec.is_shared {
             true => Tenants::Shared(tenant("")),

@@ -12,6 +12,7 @@ mod credentials;
 mod error;
 mod exceptions;
 mod keys;
+mod logins;
 mod operator;
 mod rollback;
 mod tools;

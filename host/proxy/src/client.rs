@@ -1,6 +1,7 @@
 //! One MCP client: the other end of `wrap`, an HTTP session, or a lone HTTP request.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
@@ -42,12 +43,14 @@ pub(crate) type Cancel = Arc<SetOnce<Message>>;
 pub(crate) struct Capabilities {
     pub(crate) sampling: bool,
     pub(crate) elicitation: bool,
+    pub(crate) url_elicitation: bool,
 }
 
 impl Capabilities {
     pub(crate) fn of(initialize: &Message) -> Self {
         let has = |name| initialize.at(&["params", "capabilities", name]).is_some();
-        Self { sampling: has("sampling"), elicitation: has("elicitation") }
+        let url_elicitation = initialize.at(&["params", "capabilities", "elicitation", "url"]).is_some();
+        Self { sampling: has("sampling"), elicitation: has("elicitation"), url_elicitation }
     }
 }
 
@@ -62,6 +65,8 @@ pub(crate) struct Client {
     /// Whether later messages can be known to come from this client, so that it can be asked things.
     pub(crate) has_session: bool,
     pub(crate) capabilities: OnceLock<Capabilities>,
+    /// Whether Wardpost has answered in its upstream's place, for want of a login.
+    pub(crate) has_placeholder: AtomicBool,
     pub(crate) roots: OnceLock<Arc<Roots>>,
     pub(crate) closed: CancellationToken,
     pub(crate) state: Mutex<ClientState>,
@@ -94,6 +99,7 @@ impl Client {
             id: wardpost_mcp::ClientId::unique(),
             has_session,
             capabilities,
+            has_placeholder: AtomicBool::new(false),
             roots,
             closed,
             state,

@@ -6,6 +6,8 @@ use crate::call::handle::handle_call;
 use crate::call::request::deny_unresolvable;
 use crate::classify::{CallMethod, ClientMessage};
 use crate::client::{Capabilities, Route};
+use crate::connect::offer::{call_placeholder, offer_login};
+use crate::connect::wait::{Consent, LoginWait, take_consent};
 use crate::context::RequestContext;
 use crate::error::ProxyError;
 use crate::hold::ApprovalWait;
@@ -18,13 +20,14 @@ const CHAIN_KEY: &str = "wardpost/chain";
 
 /// The reply to the context's message, unless it wants none.
 pub(crate) async fn respond(mut context: RequestContext) -> Option<Reply> {
-    let mut outcome = match take_chain_token(&mut context) {
-        Ok(()) => dispatch(&mut context).await,
-        Err(error) => Err(error),
-    };
+    let (mut outcome, consent) =
+        match take_chain_token(&mut context).and_then(|()| Ok(take_consent(&mut context)?)) {
+            Ok(consent) => (dispatch(&mut context).await, consent),
+            Err(error) => (Err(error), Consent::NotAsked),
+        };
     // The rarer paths here and below are boxed so that the future of a plain tool call stays small.
     if outcome.is_err() {
-        outcome = Box::pin(recover(&mut context, outcome)).await;
+        outcome = Box::pin(recover(&mut context, outcome, consent)).await;
     }
     let request = &context.request;
     if request.role() != Role::Request {
@@ -65,7 +68,10 @@ async fn dispatch(context: &mut RequestContext) -> Result<Reply, ProxyError> {
         (ClientMessage::Call(CallMethod::Resource | CallMethod::Prompt), Route::Combined) => {
             Err(combined::unknown_method())
         }
-        (ClientMessage::Call(method), _) => handle_call(context, method).await,
+        (ClientMessage::Call(method), _) => match call_placeholder(context).await? {
+            Some(reply) => Ok(reply),
+            None => handle_call(context, method).await,
+        },
         (ClientMessage::Request(request), route) => {
             if request.message().method() == "initialize" {
                 let _ = context.client.capabilities.set(Capabilities::of(request.message()));
@@ -90,15 +96,20 @@ async fn dispatch(context: &mut RequestContext) -> Result<Reply, ProxyError> {
     }
 }
 
-/// Handles the message again where `outcome` is an error that may pass: a missing credential, or a hold.
+/// Handles the message again where `outcome` is an error that may pass: a missing credential or login, or a hold.
 async fn recover(
     context: &mut RequestContext,
     mut outcome: Result<Reply, ProxyError>,
+    consent: Consent,
 ) -> Result<Reply, ProxyError> {
     // Nothing has been sent, and the credential may have been set since the broker last looked.
     if matches!(outcome, Err(ProxyError::Upstream(_, UpstreamError::Credential(_))))
         && context.engine().broker().current().await.is_ok()
     {
+        outcome = dispatch(context).await;
+    }
+    let mut logins = LoginWait::new(consent);
+    while logins.for_login(context, &outcome).await {
         outcome = dispatch(context).await;
     }
     let mut wait = ApprovalWait::new(context);
@@ -113,6 +124,11 @@ async fn recover(
             if context.request.method() == "tools/call" =>
         {
             Err(deny_unresolvable(context, upstream, cause).await)
+        }
+        Err(ProxyError::Upstream(upstream, UpstreamError::LoginRequired(needed)))
+            if context.request.role() == Role::Request =>
+        {
+            offer_login(context, upstream, needed, consent == Consent::NotAsked).await
         }
         _ => outcome,
     }

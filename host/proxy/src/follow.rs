@@ -11,10 +11,12 @@ use tokio::sync::watch;
 use wardpost_generation::Generation;
 use wardpost_mcp::{Message, ServerInitiated};
 use wardpost_model::Principal;
+use wardpost_oauth::LoginChange;
 use wardpost_policy::GrantList;
 use wardpost_policy::{Policy, Target};
 
 use crate::client::{Client, Route};
+use crate::connect::changes::next_change;
 use crate::reply::ClientBound;
 use crate::screen::Screener;
 use crate::server_messages;
@@ -26,6 +28,7 @@ pub(crate) struct ReloadEvents {
     client: Arc<Client>,
     numbers: watch::Receiver<u64>,
     recoveries: watch::Receiver<()>,
+    logins: Receiver<LoginChange>,
     pub(crate) current: Arc<Generation>,
 }
 
@@ -33,16 +36,17 @@ impl ReloadEvents {
     pub(crate) fn new(client: Arc<Client>) -> Self {
         let numbers = client.frontend.gateway.generations();
         let recoveries = client.frontend.outage.recoveries();
-        Self { current: client.frontend.gateway.generation(), numbers, recoveries, client }
+        let logins = client.frontend.gateway.tokens().changes();
+        Self { current: client.frontend.gateway.generation(), numbers, recoveries, logins, client }
     }
 
-    /// Waits for the next generation or the end of a store outage, and says whether the client should list its tools
+    /// Waits for the next generation, a login or the end of a store outage, and says whether the client should list its tools
     /// again. Safe to cancel.
     pub(crate) async fn next(&mut self) -> bool {
         tokio::select! {
             Ok(()) = self.numbers.changed() => {}
             Ok(()) = self.recoveries.changed() => return true,
-            else => return pending().await,
+            () = next_change(&mut self.logins, &self.client) => return true,
         }
         let old = std::mem::replace(&mut self.current, self.client.frontend.gateway.generation());
         let names: BTreeSet<_> = self.names(&old).chain(self.names(&self.current)).collect();

@@ -1,6 +1,7 @@
 //! Forwards a client's request, and waits for the upstream's response.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use http::HeaderMap;
 use wardpost_engine::{PendingResult, Permitted};
@@ -86,6 +87,8 @@ fn options(context: &RequestContext, connection: &Connection) -> RequestOptions 
     let mut headers = HeaderMap::new();
     // No other header of the client's goes on: it has not been judged, and one is the agent's key.
     if !connection.is_shared()
+        // A version that the client agreed with Wardpost may not be the server's.
+        && !context.client.has_placeholder.load(Ordering::Relaxed)
         && let Some(version) = context.headers.as_ref().and_then(|headers| headers.get(VERSION))
     {
         headers.insert(VERSION, version.clone());

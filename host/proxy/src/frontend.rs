@@ -1,11 +1,12 @@
 //! What all the clients of one MCP frontend share.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use wardpost_control::Gateway;
 use wardpost_engine::{Engine, Refusal};
 
 use crate::error::ProxyError;
+use crate::local_login::LocalLogin;
 use crate::outage::Outage;
 use crate::task_owners::TaskOwners;
 
@@ -14,11 +15,18 @@ pub(crate) struct Frontend {
     pub(crate) gateway: Gateway,
     pub(crate) task_owners: TaskOwners,
     pub(crate) outage: Arc<Outage>,
+    /// Set under `wrap`, whose user is at this machine.
+    pub(crate) login: OnceLock<Box<dyn LocalLogin>>,
 }
 
 impl Frontend {
     pub(crate) fn new(gateway: Gateway) -> Arc<Self> {
-        Arc::new(Self { gateway, task_owners: TaskOwners::default(), outage: Arc::default() })
+        Arc::new(Self {
+            gateway,
+            task_owners: TaskOwners::default(),
+            outage: Arc::default(),
+            login: OnceLock::new(),
+        })
     }
 
     pub(crate) fn engine(&self) -> &Engine {

@@ -36,6 +36,11 @@ pub(crate) async fn request(
     connection.request(request.message().clone(), options).await
 }
 
+/// Has the connection send `initialize` when it next opens a session.
+pub(crate) fn initialize_later(connection: &Connection, initialize: &UpstreamBound) {
+    connection.initialize_later(initialize.message());
+}
+
 /// Sends a notification or a response.
 pub(crate) async fn one_way(
     connection: &Arc<Connection>,

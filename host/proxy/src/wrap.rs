@@ -20,6 +20,7 @@ use crate::context::RequestContext;
 use crate::dispatch;
 use crate::follow::ServerEvents;
 use crate::frontend::Frontend;
+use crate::local_login::LocalLogin;
 use crate::reply::ClientBound;
 
 /// Lines waiting for a client that is slow to read. Past this, the upstream waits too.
@@ -40,7 +41,12 @@ pub struct WrapError {
 }
 
 /// Stands between standard input and output and `upstream`, as `principal`, until the client closes either.
-pub async fn wrap(gateway: Gateway, principal: Principal, upstream: String) -> Result<(), WrapError> {
+pub async fn wrap(
+    gateway: Gateway,
+    principal: Principal,
+    upstream: String,
+    login: Box<dyn LocalLogin>,
+) -> Result<(), WrapError> {
     name_withheld_variables(&gateway, &upstream);
     let client = Client::new(
         Frontend::new(gateway.clone()),
@@ -48,6 +54,7 @@ pub async fn wrap(gateway: Gateway, principal: Principal, upstream: String) -> R
         Route::Transparent(upstream.clone()),
         true,
     );
+    client.frontend.login.get_or_init(|| login);
     let connection = gateway.generation().upstream(&upstream).map(|server| client.connect_alone(server));
     let opened = match connection {
         Some(Ok(connection)) => connection.open().await,

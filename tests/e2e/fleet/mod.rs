@@ -5,7 +5,7 @@ mod compose;
 mod faults;
 mod listing;
 mod rollback;
-mod servers;
+pub(crate) mod servers;
 mod sharing;
 mod tls;
 
@@ -17,8 +17,8 @@ use tempfile::TempDir;
 use self::servers::Postgres;
 use crate::support::{Gateway, Project};
 
-const SHARED: &str = "[gateway]\nstore_url_env = \"STORE\"\n";
-const MASTER_KEY: &str = "4be0643f1d98573b97cdca98a65347dd4be0643f1d98573b97cdca98a65347dd";
+pub(crate) const SHARED: &str = "[gateway]\nstore_url_env = \"STORE\"\n";
+pub(crate) const MASTER_KEY: &str = "4be0643f1d98573b97cdca98a65347dd4be0643f1d98573b97cdca98a65347dd";
 
 struct Fleet {
     balancer: Gateway,

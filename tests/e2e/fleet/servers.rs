@@ -25,7 +25,7 @@ fn free_port() -> (TcpListener, u16) {
 }
 
 /// Whether both are on PATH, as `scripts/test` arranges where they are installed.
-pub(super) fn are_installed() -> bool {
+pub(crate) fn are_installed() -> bool {
     let path = std::env::var_os("PATH").unwrap();
     let has = |program| std::env::split_paths(&path).any(|folder| folder.join(program).exists());
     let (found, why) = (has("initdb") && has("nginx"), "it needs PostgreSQL's initdb and nginx on PATH");
@@ -38,7 +38,7 @@ pub(super) fn are_installed() -> bool {
 }
 
 /// It takes only TLS connections with a password.
-pub(super) struct Postgres {
+pub(crate) struct Postgres {
     process: Option<Process>,
     folder: TempDir,
     port: (TcpListener, u16),
@@ -47,7 +47,7 @@ pub(super) struct Postgres {
 pub(super) const PASSWORD: &str = "test-store-password-7be1";
 
 impl Postgres {
-    pub(super) async fn new() -> Self {
+    pub(crate) async fn new() -> Self {
         let mut server = Self { process: None, folder: TempDir::new().unwrap(), port: free_port() };
         let identity = rcgen::generate_simple_self_signed([HOST.to_owned()]).unwrap();
         for (name, text) in [
@@ -117,7 +117,7 @@ impl Postgres {
         format!("postgres://wardpost:{PASSWORD}@{HOST}:{}/postgres?{settings}", self.port.1)
     }
 
-    pub(super) fn url(&self) -> String {
+    pub(crate) fn url(&self) -> String {
         self.url_with(&format!("sslmode=verify-full&sslrootcert={}", self.path("cert.pem").display()))
     }
 }

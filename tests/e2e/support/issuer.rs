@@ -47,6 +47,16 @@ impl Issuer {
             .unwrap()
     }
 
+    /// Puts its token endpoint `up` or `down`, has its requests `held` until it is up, or refuses them as `revoked`.
+    pub(crate) async fn set_token_endpoint(&self, state: &str) {
+        Client::new()
+            .post(format!("{}/test/token-endpoint", self.url))
+            .body(state.to_owned())
+            .send()
+            .await
+            .unwrap();
+    }
+
     /// Replaces its signing key with a new one.
     pub(crate) async fn rotate_key(&self) {
         Client::new().post(format!("{}/test/rotate", self.url)).send().await.unwrap();

@@ -6,6 +6,7 @@ use clap::Parser;
 use serde_json::{Map, Value};
 
 use crate::wrap;
+use crate::wrap_url::split_header;
 
 /// The variables of an entry that `wrap` gives its server without being asked, and that a client may have to set.
 const BASIC_VARIABLES: [&str; 2] = ["PATH", "HOME"];
@@ -40,9 +41,15 @@ pub(super) fn strip_wrapper(entry: &mut Value) -> Result<WrapSettings, String> {
     while let Some(words) = wrap_command(entry) {
         let CommandLine { command: Command::Wrap(arguments), .. } = CommandLine::try_parse_from(words)
             .map_err(|_| "it runs `wardpost wrap` with arguments that `wrap` does not accept")?;
-        let wrap::Arguments { sidecar, name, pass_env, command } = arguments;
+        let url = arguments.url()?;
+        let wrap::Arguments { sidecar, name, pass_env, headers, command, .. } = arguments;
         (entry["command"], entry["args"]) =
             (command.first().cloned().into(), command.into_iter().skip(1).collect());
+        if let Some(url) = url {
+            let headers =
+                headers.iter().map(|it| split_header(it).map(|(name, value)| (name.into(), value.into())));
+            *entry = serde_json::json!({"url": url, "headers": headers.collect::<Result<Map<_, _>, _>>()?});
+        }
         if !sidecar.is_default() {
             settings.caveats.push("the --config and --agent of `wardpost wrap` are not imported".to_owned());
         }

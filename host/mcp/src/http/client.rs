@@ -1,21 +1,27 @@
 //! The HTTP client of one upstream, which fills credentials into the headers of each request.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use ::http::{HeaderMap, Method, Response};
 use bytes::Bytes;
 use wardpost_http_client::{Body, Endpoint, EndpointError, insert_sensitive};
 use wardpost_model::credentials::OPENING;
 
+use super::bearer;
 use crate::credentials::{Credentials, filled};
 use crate::error::UpstreamError;
+use crate::oauth::Account;
 
 /// An [`Endpoint`] whose headers may name credentials.
+#[derive(Clone)]
 pub(crate) struct HttpClient {
-    endpoint: Endpoint,
+    endpoint: Arc<Endpoint>,
     /// The headers with placeholders.
     templates: BTreeMap<String, String>,
     credentials: Credentials,
+    /// Whose OAuth tokens it sends.
+    pub(crate) account: Option<Arc<dyn Account>>,
 }
 
 impl HttpClient {
@@ -27,9 +33,10 @@ impl HttpClient {
     ) -> Result<Self, EndpointError> {
         let (templates, fixed) = headers.clone().into_iter().partition(|(_, text)| text.contains(OPENING));
         Ok(Self {
-            endpoint: Endpoint::new(url, &fixed, ca_pem)?,
+            endpoint: Endpoint::new(url, &fixed, ca_pem)?.into(),
             templates,
             credentials: credentials.clone(),
+            account: None,
         })
     }
 
@@ -44,6 +51,7 @@ impl HttpClient {
                 |error| UpstreamError::Unreachable(format!("with its credential filled in, {error}")),
             )?;
         }
-        Ok(self.endpoint.send(method, headers, body).await?)
+        let exchange = |headers| self.endpoint.send(method.clone(), headers, body.clone());
+        bearer::send(self.account.as_ref(), headers, exchange).await
     }
 }

@@ -1,6 +1,7 @@
 //! The Streamable HTTP transport, towards a server.
 
 mod background;
+mod bearer;
 mod client;
 mod reply;
 mod session;

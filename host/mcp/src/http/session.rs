@@ -205,9 +205,11 @@ async fn listen(session: Weak<Session>) {
         return;
     };
     while let Some(opening) = session.upgrade().map(|session| session.get(stream.last_id())) {
-        if let Ok(response) = opening.await
-            && !stream.resume(response)
-        {
+        let is_refused = match opening.await {
+            Ok(response) => !stream.resume(response),
+            Err(failure) => matches!(failure, UpstreamError::LoginRequired(_) | UpstreamError::Status(_)),
+        };
+        if is_refused {
             return;
         }
         while let Some(event) = stream.next(None).await {

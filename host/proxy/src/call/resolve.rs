@@ -52,7 +52,9 @@ pub(crate) async fn transparent<'a>(
             .upstreams
             .get(upstream)
             .is_some_and(|settings| settings.trust_annotations)
-        || context.headers.as_ref().is_some_and(headers::has_arguments);
+        || context.headers.as_ref().is_some_and(headers::has_arguments)
+        // A client of `wrap` sends no headers, though its HTTP server may want some arguments in them.
+        || (context.headers.is_none() && context.request.is_modern() && context.upstream(upstream)?.is_remote());
     if !matters || !may_be_granted(context, upstream, &name) {
         return Ok(resolved(plain, None));
     }

@@ -8,13 +8,14 @@ use futures_util::future::try_join_all;
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 use wardpost_mcp::protocol::Era;
-use wardpost_mcp::{Connection, Message, Tool, Upstream};
+use wardpost_mcp::{Connection, Message, Tool, Upstream, UpstreamError};
 use wardpost_model::json::{Json, Node, quote};
 use wardpost_model::{Origin, ToolName};
 use wardpost_policy::GrantList;
 use wardpost_policy::Target;
 
 use crate::call::delegate::delegation_tool;
+use crate::connect::link::placeholder_tools;
 use crate::context::RequestContext;
 use crate::error::ProxyError;
 use crate::listing::fetch::list;
@@ -132,6 +133,9 @@ async fn offered_by(
     });
     let (catalog, pages) = match timeout(LISTING_TIMEOUT, listing).await {
         Ok(Ok(Ok(listed))) => listed,
+        Ok(Ok(Err(UpstreamError::LoginRequired(needed)))) if needed.is_personal => {
+            return Ok(placeholder_tools(context, name, &needed));
+        }
         Ok(Ok(Err(failure))) => return Ok(left_out(name, &failure.to_string())),
         _ => return Ok(left_out(name, "is slow to list its tools")),
     };
