@@ -58,9 +58,11 @@ pub(crate) async fn begin(
             Some(server) if is_own => as_person(gateway, &headers, server, &link).await?,
             server => as_administrator(gateway, &headers, server.as_deref(), &link).await?,
         };
-        let login = PendingLogin::begin(gateway.store(), server, holder, &format!("{origin}{CALLBACK}")).await;
+        let login =
+            PendingLogin::begin(gateway.store(), server, holder, &format!("{origin}{CALLBACK}")).await;
         let login = login.map_err(failure)?;
-        let browser = new_secret().map_err(|error| HttpError(StatusCode::SERVICE_UNAVAILABLE, error.to_string()))?;
+        let browser =
+            new_secret().map_err(|error| HttpError(StatusCode::SERVICE_UNAVAILABLE, error.to_string()))?;
         login.suspend(gateway.store(), &browser, &by).await.map_err(failure)?;
         Ok(([cookie(gateway, &headers, &login.state, &browser)], Redirect::to(&login.url)).into_response())
     };
@@ -107,7 +109,9 @@ async fn as_administrator<'a>(
 fn is_used(gateway: &Gateway, server: &ProtectedServer, holder: &Holder) -> bool {
     match holder {
         Holder::Everyone => !server.settings().per_person && !server.is_machine(),
-        Holder::Agent(id) => server.settings().per_person && gateway.generation().config().agents.contains_key(id),
+        Holder::Agent(id) => {
+            server.settings().per_person && gateway.generation().config().agents.contains_key(id)
+        }
         Holder::Person { .. } => server.settings().per_person,
     }
 }
@@ -119,13 +123,15 @@ pub(crate) async fn finish(state: State, headers: HeaderMap, RawQuery(query): Ra
         let cause = "the login took too long, has been used already, or began in another browser";
         let resumed = PendingLogin::resume(gateway.store(), &answer, browser).await.map_err(failure)?;
         let (login, by) = resumed.ok_or_else(|| HttpError(StatusCode::BAD_REQUEST, cause.into()))?;
-        let server = login.upstream.as_ref().and_then(|name| protected_server(gateway.generation().upstream(name)?));
+        let server =
+            login.upstream.as_ref().and_then(|name| protected_server(gateway.generation().upstream(name)?));
         let server = server.filter(|server| is_used(gateway, server, &login.holder)).ok_or_else(outdated)?;
 
         let connection = login.finish(&server, &answer).await.map_err(failure)?;
         let operator = Operator::returning(gateway.store().clone(), by);
         operator.connect_upstream(&server, &connection).await.map_err(failure)?;
-        let text = format!("{} is connected for {}. You can close this page.", server.label(), connection.holder);
+        let text =
+            format!("{} is connected for {}. You can close this page.", server.label(), connection.holder);
         Ok(([cookie(gateway, &headers, answer.state(), "")], text).into_response())
     };
     page.await.unwrap_or_else(failure_page)
@@ -144,7 +150,10 @@ fn cookie(gateway: &Gateway, headers: &HeaderMap, state: &str, value: &str) -> S
 }
 
 fn outdated() -> HttpError {
-    HttpError(StatusCode::NOT_FOUND, "this link does not fit the gateway's configuration; get a new one".into())
+    HttpError(
+        StatusCode::NOT_FOUND,
+        "this link does not fit the gateway's configuration; get a new one".into(),
+    )
 }
 
 fn failure(error: Error) -> HttpError {

@@ -29,6 +29,8 @@ mod scan;
 mod serve;
 mod shutdown;
 mod sidecar;
+mod suspend;
+mod target;
 mod time;
 mod tools;
 mod user;
@@ -105,6 +107,10 @@ enum Command {
     Approvals(approvals::Arguments),
     /// Clear an agent's labels and run budgets
     Run(run::Arguments),
+    /// Deny an agent's or a person's calls at every gateway, until they are resumed
+    Suspend(suspend::Arguments),
+    /// End a suspension
+    Resume(suspend::Arguments),
     /// Accept a pinned tool's changed definition
     Tools(tools::Arguments),
     /// Keep secrets that the gateway fills in, so that no agent sees them
@@ -113,7 +119,7 @@ enum Command {
     Login(login::Arguments),
     /// Revoke and forget an upstream's OAuth tokens
     Logout(login::logout::Arguments),
-    /// Replace the key that signs chain tokens
+    /// Make a named key for a person, or replace the key that signs chain tokens
     Keys(keys::Arguments),
     /// Turn disaster reports into a verified and fair dispatch plan
     Crisis(crisis::Arguments),
@@ -145,8 +151,10 @@ impl Command {
                 | Self::Learn(_)
                 | Self::Login(_)
                 | Self::Logout(_)
+                | Self::Resume(_)
                 | Self::Rollback(_)
                 | Self::Run(_)
+                | Self::Suspend(_)
                 | Self::Tools(_)
         )
     }
@@ -175,6 +183,8 @@ impl Command {
             Self::Check(arguments) => check::run(&arguments).await,
             Self::Replay(arguments) => replay::run(arguments).await,
             Self::Run(arguments) => run::run(arguments).await,
+            Self::Suspend(arguments) => suspend::run(arguments, true).await,
+            Self::Resume(arguments) => suspend::run(arguments, false).await,
             Self::Tools(arguments) => tools::run(arguments).await,
             Self::Keys(arguments) => keys::run(arguments).await,
             Self::Learn(arguments) => learn::run(arguments).await,

@@ -53,7 +53,7 @@ impl Target {
     }
 
     pub(super) async fn operator(&self) -> Result<Operator, Failure> {
-        Ok(Operator::new(Store::open(&store_location(&self.gateway)?, true).await?, user::name()))
+        Ok(Operator::new(Store::open(&store_location(&self.gateway)?, true).await?, &user::actor()))
     }
 
     /// Whether `connection` was made for it, under this URL or an earlier one.

@@ -43,7 +43,7 @@ impl WrapLogin {
         }
         let (gateway, upstream) = (self.gateway.clone(), self.upstream.clone());
         let server = protected_server(gateway.generation().upstream(&upstream)?)?;
-        let operator = Operator::new(gateway.store().clone(), user::name());
+        let operator = Operator::new(gateway.store().clone(), &user::actor());
         let begun = LoopbackLogin::begin(operator, (*server).clone(), server.holder(&self.agent)).await;
         let login = begun
             .inspect_err(|error| tracing::error!("cannot log in to upstream {upstream}: {error}"))
