@@ -30,11 +30,6 @@ impl ConfigFile {
         Configuration::File(self.path().to_owned())
     }
 
-    /// Whether `--config` was given.
-    pub(crate) fn is_named(&self) -> bool {
-        self.config.is_some()
-    }
-
     /// Whether no file is named and the working folder has none.
     pub(crate) fn is_absent(&self) -> bool {
         self.config.is_none() && self.path().symlink_metadata().is_err()

@@ -8,7 +8,8 @@ use tokio::sync::watch;
 /// Starts logins in the user's browser.
 pub trait LocalLogin: Send + Sync {
     /// Starts one, unless one is under way. None if none can be made, for a reason that has been logged.
-    fn begin(&self) -> BoxFuture<'_, Option<LoginUnderWay>>;
+    /// A browser is opened for it only if the request `can_wait`.
+    fn begin(&self, can_wait: bool) -> BoxFuture<'_, Option<LoginUnderWay>>;
 }
 
 /// A login that waits for its user.
@@ -16,8 +17,8 @@ pub trait LocalLogin: Send + Sync {
 pub struct LoginUnderWay {
     /// A loopback URL that leads to it.
     pub link: String,
-    /// When it began.
-    pub since: Instant,
+    /// When a browser was opened for it, if one was.
+    pub opened: Option<Instant>,
     /// Is closed when it ends, however it does.
     pub ended: watch::Receiver<()>,
 }

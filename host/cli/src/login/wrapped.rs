@@ -3,9 +3,10 @@
 use std::time::Instant;
 
 use futures_util::future::BoxFuture;
-use tokio::sync::{Mutex, watch};
+use tokio::sync::{Mutex, broadcast, watch};
+use tokio::task::JoinHandle;
 use wardpost_control::Gateway;
-use wardpost_oauth::{PendingLogin, protected_server};
+use wardpost_oauth::{LoginChange, PendingLogin, protected_server};
 use wardpost_operations::Operator;
 use wardpost_proxy::{LocalLogin, LoginUnderWay};
 
@@ -27,8 +28,16 @@ pub(crate) struct WrapLogin {
 
 #[derive(Default)]
 struct State {
-    last: Option<LoginUnderWay>,
+    last: Option<Started>,
+    /// When the browser was lately opened.
     opened: Vec<Instant>,
+}
+
+struct Started {
+    login: LoginUnderWay,
+    task: JoinHandle<()>,
+    /// The logins and logouts since it began.
+    changes: broadcast::Receiver<LoginChange>,
 }
 
 impl WrapLogin {
@@ -36,11 +45,16 @@ impl WrapLogin {
         Self { gateway, upstream, agent, state: Mutex::default() }
     }
 
-    async fn start(&self) -> Option<LoginUnderWay> {
+    async fn start(&self, can_wait: bool) -> Option<LoginUnderWay> {
         let mut state = self.state.lock().await;
-        if let Some(open) = state.last.clone().filter(|last| last.ended.has_changed().is_ok()) {
-            return Some(open);
+        if let Some(last) = state.last.as_ref().filter(|last| !last.task.is_finished()) {
+            if last.changes.is_empty() {
+                return Some(last.login.clone());
+            }
+            // Another process has logged in or out, so this login may ask for the wrong scopes.
+            last.task.abort();
         }
+        let changes = self.gateway.tokens().changes();
         let (gateway, upstream) = (self.gateway.clone(), self.upstream.clone());
         let server = protected_server(gateway.generation().upstream(&upstream)?)?;
         let operator = Operator::new(gateway.store().clone(), &user::actor());
@@ -51,13 +65,14 @@ impl WrapLogin {
 
         tracing::info!("upstream {upstream} needs a login; open {}", login.url());
         state.opened.retain(|time| time.elapsed() < PendingLogin::LIFETIME);
-        if state.opened.len() < WINDOWS {
-            state.opened.push(Instant::now());
+        let opened = (can_wait && state.opened.len() < WINDOWS).then(Instant::now);
+        if let Some(now) = opened {
+            state.opened.push(now);
             browser::open(login.url());
         }
         let (running, ended) = watch::channel(());
-        let under_way = LoginUnderWay { link: login.link.clone(), since: Instant::now(), ended };
-        tokio::spawn(async move {
+        let under_way = LoginUnderWay { link: login.link.clone(), opened, ended };
+        let task = tokio::spawn(async move {
             match login.finish().await {
                 Ok(()) => tracing::info!("logged in to upstream {upstream}"),
                 Err(error) => tracing::error!("cannot log in to upstream {upstream}: {error}"),
@@ -66,12 +81,13 @@ impl WrapLogin {
             gateway.tokens().catch_up().await;
             drop(running);
         });
-        Some(state.last.insert(under_way).clone())
+        state.last = Some(Started { login: under_way.clone(), task, changes });
+        Some(under_way)
     }
 }
 
 impl LocalLogin for WrapLogin {
-    fn begin(&self) -> BoxFuture<'_, Option<LoginUnderWay>> {
-        Box::pin(self.start())
+    fn begin(&self, can_wait: bool) -> BoxFuture<'_, Option<LoginUnderWay>> {
+        Box::pin(self.start(can_wait))
     }
 }

@@ -31,7 +31,7 @@ pub(crate) async fn offer_login(
 ) -> Result<Reply, ProxyError> {
     let (request, client) = (&context.request, &context.client);
     let link = match client.frontend.login.get() {
-        Some(login) => login.begin().await.map(|login| Link::local(login.link, upstream, needed)),
+        Some(login) => login.begin(false).await.map(|login| Link::local(login.link, upstream, needed)),
         None => Link::to_gateway(context, upstream, needed),
     };
     let no_link =

@@ -62,12 +62,12 @@ impl LoginWait {
         self.causes.push(needed.cause);
         let changed = own_change(context.client.frontend.gateway.tokens().changes(), context, upstream);
         let login = match context.client.frontend.login.get() {
-            Some(login) => login.begin().await,
+            Some(login) => login.begin(true).await,
             None => None,
         };
-        let since = match (&login, self.consent) {
+        let since = match (login.as_ref().and_then(|login| login.opened), self.consent) {
             (_, Consent::Given) => Instant::now(),
-            (Some(login), Consent::NotAsked) => login.since.into(),
+            (Some(opened), Consent::NotAsked) => opened.into(),
             _ => return false,
         };
         let ended = async {
