@@ -12,6 +12,8 @@ const express = require("express");
 const { createRemoteJWKSet, jwtVerify } = require("jose");
 
 const METADATA_PATH = "/.well-known/oauth-protected-resource/mcp";
+// Seconds for which an expired token still passes, so that a test can tell a refresh that no 401 has caused.
+const TOLERANCE = 300;
 const issuer = process.argv[2];
 const text = (value, more) => ({ content: [{ type: "text", text: value }], ...more });
 
@@ -41,10 +43,10 @@ async function main() {
   async function verifyAccessToken(token) {
     if (!seen.has(token)) console.error(`was sent ${token}`);
     seen.add(token);
-    const verified = await jwtVerify(token, keys, { issuer, audience: resource }).catch(() => null);
+    const verified = await jwtVerify(token, keys, { issuer, audience: resource, clockTolerance: TOLERANCE }).catch(() => null);
     if (!verified || rejected.has(token)) throw new InvalidTokenError(`cannot use ${token}`);
-    const { client_id: clientId, scope = "", exp: expiresAt, sub } = verified.payload;
-    return { token, clientId, scopes: scope.split(" "), expiresAt, extra: { sub } };
+    const { client_id: clientId, scope = "", exp, sub } = verified.payload;
+    return { token, clientId, scopes: scope.split(" "), expiresAt: exp + TOLERANCE, extra: { sub } };
   }
 
   function authenticate(request, response, next) {

@@ -18,7 +18,8 @@ enum RingSigner {
 pub(crate) fn new(algorithm: &Algorithm, key: &EncodingKey) -> Result<Box<dyn JwtSigner>> {
     let key = key.as_bytes();
     let signer = match algorithm {
-        Algorithm::EdDSA => Ed25519KeyPair::from_pkcs8(key).map(RingSigner::Ed25519),
+        // OpenSSL leaves the public key out.
+        Algorithm::EdDSA => Ed25519KeyPair::from_pkcs8_maybe_unchecked(key).map(RingSigner::Ed25519),
         Algorithm::ES256 => {
             EcdsaKeyPair::from_pkcs8(&ECDSA_P256_SHA256_FIXED_SIGNING, key, &SystemRandom::new())
                 .map(RingSigner::P256)

@@ -22,7 +22,7 @@ pub(crate) fn parameters(
     client: &str,
     issuer: &str,
 ) -> Result<[(&'static str, String); 2], Error> {
-    let pem = std::fs::read(file)
+    let pem = std::fs::read_to_string(file)
         .map_err(|error| Error::Setting(format!("its `private_key_file` cannot be read: {error}")))?;
     let unusable = || {
         Error::Setting(
@@ -31,7 +31,8 @@ pub(crate) fn parameters(
                 .into(),
         )
     };
-    let key = PrivatePkcs8KeyDer::from_pem_slice(&pem).map_err(|_| unusable())?;
+    let key = PrivatePkcs8KeyDer::from_pem_slice(pem.trim_start_matches('\u{feff}').trim_start().as_bytes())
+        .map_err(|_| unusable())?;
     let (key, now) = (key.secret_pkcs8_der(), Timestamp::now().as_second());
     let claims = json!({
         "iss": client, "sub": client, "aud": issuer, "iat": now, "exp": now + LIFETIME_SECONDS, "jti": Uuid::new_v4(),

@@ -24,6 +24,9 @@ impl Operator {
             self.store.check_master_key(None).await?;
         }
         self.record("keys rotate", json!({"revoke": revoke, "new_master_key": new_master_key})).await?;
+        if new_master_key {
+            self.store.remove_foreign_secrets().await?;
+        }
         Ok(wardpost_engine::rotate_signing_key(&self.store, revoke).await?)
     }
 }

@@ -90,6 +90,18 @@ async fn a_lacking_scope_widens_the_next_login() {
 }
 
 #[tokio::test]
+async fn a_new_master_key_takes_a_new_login() {
+    let (_issuer, _server, project) = start(json!({}), "").await;
+    log_in(&project, &["notes"], "first").await;
+    project.run(&["keys", "rotate"]).await.exits(0);
+    let project = project.with_variable("WARDPOST_MASTER_KEY", &"5a".repeat(32));
+    assert_has(&project.run(&["login", "notes"]).await.exits(1).stderr, &["--new-master-key"]);
+    project.run(&["keys", "rotate", "--new-master-key"]).await.exits(0);
+    assert_eq!(project.run(&["login"]).await.exits(0).stdout, "notes: not logged in\n");
+    log_in(&project, &["notes"], "second").await;
+}
+
+#[tokio::test]
 async fn what_cannot_be_logged_in_to_is_named() {
     let (_issuer, server, project) = start(json!({}), "").await;
     let keyed = server.table("keyed") + "headers = { authorization = \"Bearer made-up\" }\n";

@@ -40,7 +40,7 @@ async fn a_secret_goes_only_to_the_server_that_first_took_it() {
 
 #[tokio::test]
 async fn a_private_key_signs_for_the_client() {
-    let key = rcgen::KeyPair::generate().unwrap();
+    let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap();
     let (x, y) = key.public_key_raw()[1..].split_at(32);
     let [x, y] = [x, y].map(|half| BASE64_URL_SAFE_NO_PAD.encode(half));
     let jwks = json!({"keys": [{"kty": "EC", "crv": "P-256", "x": x, "y": y}]});
@@ -50,7 +50,7 @@ async fn a_private_key_signs_for_the_client() {
     project.write("key.pem", "not a key");
     assert_has(&project.run(&["login", "notes"]).await.exits(2).stderr, &["BEGIN PRIVATE KEY"]);
 
-    let file = project.write("key.pem", key.serialize_pem());
+    let file = project.write("key.pem", format!("\u{feff}{}", key.serialize_pem().replace('\n', "\r\n")));
     let gateway = project.serve().await;
     let client = gateway.client("/mcp/notes", AGENT_KEY, Era::Older).await;
     assert_eq!(whoami(&client, "").await, "machine");

@@ -39,8 +39,8 @@ async fn once_for_two_gateways_on_postgresql() {
 }
 
 #[tokio::test]
-async fn short_lived_tokens_are_replaced_under_load() {
-    let (issuer, server, project) = start(json!({"seconds": 4}), "").await;
+async fn tokens_are_replaced_under_load_with_no_rejection() {
+    let (issuer, server, project) = start(json!({"seconds": 2}), "").await;
     let gateways = [project.serve().await, project.serve().await];
     log_in(&project, &["notes"], "user").await;
     let clients =

@@ -53,7 +53,10 @@ impl Target {
     }
 
     pub(super) async fn operator(&self) -> Result<Operator, Failure> {
-        Ok(Operator::new(Store::open(&store_location(&self.gateway)?, true).await?, &user::actor()))
+        let store = Store::open(&store_location(&self.gateway)?, true).await?;
+        // No gateway could read tokens that were sealed under another key.
+        store.check_master_key(None).await?;
+        Ok(Operator::new(store, &user::actor()))
     }
 
     /// Whether `connection` was made for it, under this URL or an earlier one.

@@ -53,6 +53,17 @@ impl Store {
         self.in_background(move |database| database.remove_secret(&name)).await
     }
 
+    /// Removes the secrets that were sealed under another master key.
+    pub async fn remove_foreign_secrets(&self) -> Result<()> {
+        for sealed in self.in_background(|database| database.secrets("")).await? {
+            let name = sealed.name.clone();
+            if self.open_secret(sealed).is_err() {
+                self.remove_secret(&name).await?;
+            }
+        }
+        Ok(())
+    }
+
     fn open_secret(&self, sealed: Secret) -> Result<Secret> {
         let value = self.master_key().open(&sealed_name(&sealed.name), &sealed.value).ok_or_else(|| {
             Error::Setting("a stored token was sealed under another master key, or has been altered".into())
