@@ -40,6 +40,7 @@ mod listening;
 mod oauth;
 mod ordinary_commands;
 mod peers;
+mod people;
 mod pinning;
 mod protected;
 mod quotas;

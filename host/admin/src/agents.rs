@@ -1,12 +1,12 @@
 //! `/api/agents`: lists, adds and suspends agents, and replaces their keys.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use axum::Json;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
-use wardpost_model::config;
+use wardpost_model::{Person, Principal, config};
 use wardpost_operations::{KnownAgents, NewAgent};
 use wardpost_policy::{GrantList, Rights};
 use wardpost_store::Metric;
@@ -23,10 +23,14 @@ use crate::state::{AdminState, State};
 #[derive(Serialize, ToSchema)]
 pub(crate) struct Agent {
     id: String,
+    /// A person's readable name, if they have called in the last month.
+    #[schema(required)]
+    name: Option<String>,
     /// False for one that only the store knows of.
     configured: bool,
     #[schema(required)]
     mission: Option<String>,
+    /// For a person, those of their latest call.
     groups: Vec<String>,
     /// Its own grants and those of its groups, as are the next two.
     may_call: Vec<String>,
@@ -50,15 +54,18 @@ pub(crate) async fn list(state: State, Parameters(query): Parameters<PeriodQuery
     let (configured, unconfigured) = (&generation.config().agents, config::Agent::default());
     let activity = state.activity.by_name(Metric::Agent, query.period()).await?;
     let suspensions = state.store().suspensions().await?;
+    let people = people(&state).await?;
     let ids: BTreeSet<_> = configured.keys().chain(activity.keys()).chain(suspensions.keys()).collect();
     let describe = |id: &String| {
         let (agent, aggregate) = (configured.get(id).unwrap_or(&unconfigured), activity.get(id));
-        let rights = Rights::of_agent(generation.config(), id);
+        let principal = Principal::in_chain(id, people.get(id));
+        let rights = Rights::of(generation.config(), &principal);
         Agent {
             id: id.clone(),
+            name: principal.person().map(|person| person.name.clone()),
             configured: configured.contains_key(id),
             mission: agent.mission.clone(),
-            groups: agent.groups.clone(),
+            groups: rights.groups().map(String::from).collect(),
             may_call: rights.spellings(GrantList::MayCall),
             may_delegate: rights.spellings(GrantList::MayDelegate),
             may_not_call: rights.spellings(GrantList::MayNotCall),
@@ -72,6 +79,19 @@ pub(crate) async fn list(state: State, Parameters(query): Parameters<PeriodQuery
         }
     };
     Ok(Json(ids.into_iter().map(describe).collect()))
+}
+
+/// Each person as their latest call had them, by their id.
+async fn people(state: &AdminState) -> Result<HashMap<String, Person>, ApiError> {
+    let month = PeriodLength::Month.ending_now();
+    let mut seen = Vec::from_iter(state.activity.by_name(Metric::Person, month).await?);
+    seen.sort_by_key(|(_, aggregate)| aggregate.last);
+    let read = |(fields, _): &(String, _)| {
+        let (sub, name, groups) = serde_json::from_str(fields).ok()?;
+        let person = Person { sub, name, groups, issuer_groups: Vec::new() };
+        Some((person.id(), person))
+    };
+    Ok(seen.iter().filter_map(read).collect())
 }
 
 /// An agent to add.
@@ -106,6 +126,9 @@ pub(crate) async fn rotate_key(state: State, admin: Admin, Path(id): Path<String
 #[derive(Serialize, ToSchema)]
 pub(crate) struct Suspension {
     suspended: bool,
+    /// The `sub`, if the id was taken for a person's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    person: Option<String>,
 }
 
 pub(crate) async fn suspend<const SUSPENDS: bool>(
@@ -113,9 +136,9 @@ pub(crate) async fn suspend<const SUSPENDS: bool>(
     admin: Admin,
     Path(id): Path<String>,
 ) -> ApiResult<Suspension> {
-    let agent = known_agents(&state, &id).await?.find(&id)?;
+    let agent = known_agents(&state, &id).await?.find_or_person(&id)?;
     admin.operator.set_suspended(&agent, SUSPENDS).await?;
-    Ok(Json(Suspension { suspended: SUSPENDS }))
+    Ok(Json(Suspension { suspended: SUSPENDS, person: Person::sub_in(agent.id()).map(String::from) }))
 }
 
 /// How many runs a reset has ended.
@@ -139,5 +162,5 @@ pub(crate) async fn known_agents(state: &AdminState, wanted: &str) -> Result<Kno
             state.activity.by_name(Metric::Agent, PeriodLength::Month.ending_now()).await?.into_keys(),
         );
     }
-    Ok(KnownAgents::Only(ids))
+    Ok(KnownAgents::new(ids, state.gateway.generation().config()))
 }

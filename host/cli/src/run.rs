@@ -17,7 +17,7 @@ pub(crate) struct Arguments {
 enum Command {
     /// Clear an agent's labels and run budgets, those of runs that it named included
     Reset {
-        /// The agent's id, or person:SUB
+        /// The agent's id, or a person's as person:SUB
         agent: String,
     },
 }
@@ -29,5 +29,5 @@ pub(crate) async fn run(
         0 => "has no run to end",
         _ => "starts a new run with its next call",
     };
-    writeln!(io::stdout(), "agent {agent:?} {said}").map_err(Failure::output)
+    writeln!(io::stdout(), "agent {:?} {said}", known.id()).map_err(Failure::output)
 }

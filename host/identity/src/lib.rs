@@ -2,12 +2,15 @@
 //!
 //! This crate is internal to Wardpost and makes no promise of stability.
 
+mod access_tokens;
 mod claims;
 mod discovery;
 mod error;
 mod issuer;
+mod keys;
 mod sign_in;
 
+pub use access_tokens::AccessTokens;
 pub use claims::Claims;
 pub use discovery::Metadata;
 pub use error::{IssuerError, TokenError};

@@ -27,6 +27,7 @@ mod login_required;
 mod message;
 pub mod oauth;
 pub mod outgoing;
+mod people;
 mod pool;
 pub mod protocol;
 mod queue_limit;

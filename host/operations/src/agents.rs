@@ -19,22 +19,46 @@ pub enum KnownAgents {
     Any,
     /// Only these ids.
     Only(BTreeSet<String>),
+    /// These ids, and any person's, since people are known only once they have called.
+    AndPeople(BTreeSet<String>),
 }
 
 /// The id of an agent that is among the [`KnownAgents`].
 pub struct KnownAgent(String);
 
+impl KnownAgent {
+    /// Its id.
+    pub fn id(&self) -> &str {
+        &self.0
+    }
+}
+
 impl KnownAgents {
+    /// These `ids`, and people if they can sign in under `config`.
+    pub fn new(ids: BTreeSet<String>, config: &Config) -> Self {
+        if config.auth.is_some() { Self::AndPeople(ids) } else { Self::Only(ids) }
+    }
+
+    /// Like [`Self::find`], but it takes what is no known id for a person's `sub`.
+    pub fn find_or_person(&self, id: &str) -> Result<KnownAgent, OperationError> {
+        self.find(id).or_else(|unknown| match self {
+            Self::AndPeople(_) => self.find(&format!("{PERSON_PREFIX}{id}")).map_err(|_| unknown),
+            Self::Any | Self::Only(_) => Err(unknown),
+        })
+    }
+
     /// Checks that `id` is one of them, or a person's. People are in no configuration, and one may be suspended before
     /// their first call.
     pub fn find(&self, id: &str) -> Result<KnownAgent, OperationError> {
         let is_sub = |sub: &str| (1..=SUB_BYTES).contains(&sub.len()) && !sub.contains(char::is_control);
         match self {
-            Self::Only(ids) if !ids.contains(id) && !id.strip_prefix(PERSON_PREFIX).is_some_and(is_sub) => {
+            Self::Only(ids) | Self::AndPeople(ids)
+                if !ids.contains(id) && !id.strip_prefix(PERSON_PREFIX).is_some_and(is_sub) =>
+            {
                 let hint = suggestion(id, ids.iter().map(String::as_str));
                 Err(OperationError::not_found(format!("agent `{id}`{hint}")))
             }
-            Self::Any | Self::Only(_) => Ok(KnownAgent(id.to_owned())),
+            Self::Any | Self::Only(_) | Self::AndPeople(_) => Ok(KnownAgent(id.to_owned())),
         }
     }
 }

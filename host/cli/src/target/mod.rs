@@ -175,7 +175,7 @@ impl Place<'_> {
         }
         match self {
             Self::Local(config) => {
-                let agent = config.known_agents()?.find(agent)?;
+                let agent = config.known_agents()?.find_or_person(agent)?;
                 Ok(config.operator().await?.reset_runs(&agent).await?)
             }
             Self::Remote(gateway) => Ok(gateway

@@ -21,7 +21,8 @@ pub(crate) async fn next_change(changes: &mut Receiver<LoginChange>, client: &Cl
 }
 
 fn concerns(change: &LoginChange, client: &Client) -> bool {
-    let id = client.principal().id();
+    let principal = client.principal();
+    let id = principal.id();
     // A client whose handshake has waited for the login has no list yet, and expects no notification.
     let has_list = || {
         let generation = client.frontend.gateway.generation();
