@@ -28,6 +28,8 @@ const STORE_PAGES: usize = 64;
 #[serde(deny_unknown_fields)]
 pub(crate) struct LogQuery {
     agent: Option<String>,
+    /// The `sub` or name of the person who called, or for whom an agent did.
+    person: Option<String>,
     /// A glob.
     tool: Option<String>,
     kind: Option<String>,
@@ -60,10 +62,24 @@ pub(crate) struct LogPage {
 }
 
 pub(crate) async fn read(state: State, Parameters(query): Parameters<LogQuery>) -> ApiResult<LogPage> {
-    let LogQuery { agent, tool, kind, verdict, reason, plugin, call, disagreed, since, until, last, cursor } =
-        query;
+    let LogQuery {
+        agent,
+        person,
+        tool,
+        kind,
+        verdict,
+        reason,
+        plugin,
+        call,
+        disagreed,
+        since,
+        until,
+        last,
+        cursor,
+    } = query;
     let tool = tool.map(ToolGlob::try_from).transpose().map_err(bad_request)?;
-    let filter = Filter { agent, tool, kind, verdict, reason, plugin, call, disagreed, since, until, last };
+    let filter =
+        Filter { agent, person, tool, kind, verdict, reason, plugin, call, disagreed, since, until, last };
     state.store().flush().await;
     let log = AuditLog::open(state.store().location()).await?;
     let mut listing = match cursor {

@@ -31,10 +31,23 @@ impl<'a> Listing<'a> {
     }
 
     pub(crate) fn remote(gateway: &'a Remote, filter: Filter) -> Self {
-        let Filter { agent, tool, kind, verdict, reason, plugin, call, disagreed, since, until, last } =
-            filter;
+        let Filter {
+            agent,
+            person,
+            tool,
+            kind,
+            verdict,
+            reason,
+            plugin,
+            call,
+            disagreed,
+            since,
+            until,
+            last,
+        } = filter;
         let conditions = [
             ("agent", agent),
+            ("person", person),
             ("tool", tool.map(|glob| glob.as_str().into())),
             ("kind", kind),
             ("verdict", verdict),
