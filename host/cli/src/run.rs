@@ -29,5 +29,5 @@ pub(crate) async fn run(
         0 => "has no run to end",
         _ => "starts a new run with its next call",
     };
-    writeln!(io::stdout(), "agent {:?} {said}", known.id()).map_err(Failure::output)
+    writeln!(io::stdout(), "agent {agent:?} {said}").map_err(Failure::output)
 }
