@@ -25,7 +25,8 @@ enum Command {
 pub(crate) async fn run(
     Arguments { target, command: Command::Reset { agent } }: Arguments,
 ) -> Result<(), Failure> {
-    let said = match target.place()?.reset_runs(&agent).await? {
+    let (agent, runs) = target.place()?.reset_runs(&agent).await?;
+    let said = match runs {
         0 => "has no run to end",
         _ => "starts a new run with its next call",
     };

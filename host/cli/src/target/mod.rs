@@ -167,8 +167,8 @@ impl Place<'_> {
         }
     }
 
-    /// How many runs that ended.
-    pub(crate) async fn reset_runs(&self, agent: &str) -> Result<usize, Failure> {
+    /// The id of the caller that `agent` names, and how many runs that ended.
+    pub(crate) async fn reset_runs(&self, agent: &str) -> Result<(String, usize), Failure> {
         #[derive(Deserialize)]
         struct Reset {
             runs: usize,
@@ -176,12 +176,12 @@ impl Place<'_> {
         match self {
             Self::Local(config) => {
                 let agent = config.known_agents()?.find_or_person(agent)?;
-                Ok(config.operator().await?.reset_runs(&agent).await?)
+                Ok((agent.id().into(), config.operator().await?.reset_runs(&agent).await?))
             }
-            Self::Remote(gateway) => Ok(gateway
-                .post::<Reset>(&format!("/agents/{}/reset", segment(agent)?), Value::Null)
-                .await?
-                .runs),
+            Self::Remote(gateway) => {
+                let path = format!("/agents/{}/reset", segment(agent)?);
+                Ok((agent.into(), gateway.post::<Reset>(&path, Value::Null).await?.runs))
+            }
         }
     }
 
