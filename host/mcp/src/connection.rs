@@ -150,14 +150,18 @@ impl Connection {
             tokio::spawn(old.drain());
         }
         *self.hub.catalog.lock() = None;
+        let login = match self.server.account() {
+            Some(account) => account.clone().latest_login_number().await,
+            None => 0,
+        };
         let channel = match &self.server.http {
-            Some(client) => {
-                Channel::Http(Session::new(client.clone(), self.hub.clone(), self.spec().limits).into())
-            }
+            Some(client) => Channel::Http(
+                Session::new(client.under_login(login), self.hub.clone(), self.spec().limits).into(),
+            ),
             None => Channel::Stdio(self.start_process()?),
         };
         self.replay_settings(&channel).await?;
-        self.opened_under.store(self.login_number(), Ordering::Relaxed);
+        self.opened_under.store(login, Ordering::Relaxed);
         *self.channel.lock() = Some(channel.clone());
         Ok(channel)
     }

@@ -55,6 +55,9 @@ pub trait Account: Send + Sync {
     /// Grows with each login and logout. A session must not outlast the login that it began under.
     fn login_number(&self) -> u64;
 
+    /// The same, after a look for a login that has not been heard of yet.
+    fn latest_login_number(self: Arc<Self>) -> BoxFuture<'static, u64>;
+
     /// The document of `body` without the tokens that it echoes. None if it echoes none.
     fn scrub(&self, body: Node<'_>) -> Result<Option<Json>, JsonError>;
 }

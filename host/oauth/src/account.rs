@@ -292,6 +292,15 @@ impl Account for StoredAccount {
         self.login_number.load(Ordering::Relaxed)
     }
 
+    fn latest_login_number(self: Arc<Self>) -> BoxFuture<'static, u64> {
+        Box::pin(async move {
+            if self.shared.store.get().is_some() && self.may_have_token() {
+                let _ = self.load().await;
+            }
+            self.login_number()
+        })
+    }
+
     fn scrub(&self, body: Node<'_>) -> Result<Option<Json>, JsonError> {
         let echoes = self.state.lock().echoes.clone();
         echoes.scrub(body)

@@ -46,8 +46,8 @@ async fn a_running_gateway_follows_logins_and_logouts_and_shows_no_token() {
 
     // The server refuses another account on the first one's sessions.
     log_in(&project, &["notes"], "second").await;
-    client.receives(TOOLS_CHANGED).await;
-    assert_eq!([whoami(&client, "notes__").await, whoami(&direct, "").await], ["second"; 2]);
+    let (one, other) = tokio::join!(whoami(&client, "notes__"), whoami(&direct, ""));
+    assert_eq!([one, other], ["second"; 2]);
 
     assert_has(&project.run(&["logout", "notes"]).await.exits(0).stderr, &["and revoked its tokens"]);
     issuer.process.says("asked for /token/revocation").await;

@@ -22,6 +22,8 @@ pub(crate) struct HttpClient {
     credentials: Credentials,
     /// Whose OAuth tokens it sends.
     pub(crate) account: Option<Arc<dyn Account>>,
+    /// The only login of that account that it sends them for.
+    login: u64,
 }
 
 impl HttpClient {
@@ -37,7 +39,13 @@ impl HttpClient {
             templates,
             credentials: credentials.clone(),
             account: None,
+            login: 0,
         })
+    }
+
+    /// This client for a session that begins under the login with this number.
+    pub(crate) fn under_login(self: &Arc<Self>, login: u64) -> Arc<Self> {
+        if login == self.login { self.clone() } else { Arc::new(Self { login, ..Self::clone(self) }) }
     }
 
     pub(crate) async fn send(
@@ -52,6 +60,6 @@ impl HttpClient {
             )?;
         }
         let exchange = |headers| self.endpoint.send(method.clone(), headers, body.clone());
-        bearer::send(self.account.as_ref(), headers, exchange).await
+        bearer::send(self.account.as_ref(), self.login, headers, exchange).await
     }
 }

@@ -207,7 +207,10 @@ async fn listen(session: Weak<Session>) {
     while let Some(opening) = session.upgrade().map(|session| session.get(stream.last_id())) {
         let is_refused = match opening.await {
             Ok(response) => !stream.resume(response),
-            Err(failure) => matches!(failure, UpstreamError::LoginRequired(_) | UpstreamError::Status(_)),
+            Err(failure) => matches!(
+                failure,
+                UpstreamError::LoginRequired(_) | UpstreamError::SessionLost | UpstreamError::Status(_)
+            ),
         };
         if is_refused {
             return;
