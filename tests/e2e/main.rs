@@ -42,6 +42,7 @@ mod learn;
 mod listening;
 mod merged;
 mod network;
+mod oauth;
 mod ordinary_commands;
 mod peers;
 mod people;

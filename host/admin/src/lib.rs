@@ -8,6 +8,7 @@ mod agents;
 mod api;
 mod approvals;
 mod chains;
+mod connect;
 mod cookies;
 mod credentials;
 mod edits;

@@ -19,6 +19,7 @@ mod install;
 mod keys;
 mod learn;
 mod logging;
+mod login;
 mod manual;
 mod model;
 mod output;
@@ -36,6 +37,7 @@ mod time;
 mod tools;
 mod user;
 mod wrap;
+mod wrap_url;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -87,7 +89,7 @@ enum Command {
     Install(install::Arguments),
     /// Undo what `install` did to a coding agent's settings
     Uninstall(install::Target),
-    /// Govern one stdio MCP server: put this in front of its command
+    /// Govern one MCP server: put this in front of its command or URL
     Wrap(wrap::Arguments),
     /// Govern a coding agent's own tools: make this its hook before and after each use
     Hook(hook::Arguments),
@@ -121,6 +123,10 @@ enum Command {
     Tools(tools::Arguments),
     /// Keep secrets that the gateway fills in, so that no agent sees them
     Credential(credential::Arguments),
+    /// Connect an account at an upstream that uses OAuth, or list the connections
+    Login(login::Arguments),
+    /// Revoke and forget an upstream's OAuth tokens
+    Logout(login::logout::Arguments),
     /// Make a named key for a person, or replace the key that signs chain tokens
     Keys(keys::Arguments),
     /// Turn disaster reports into a verified and fair dispatch plan
@@ -152,6 +158,8 @@ impl Command {
                 | Self::Install(_)
                 | Self::Keys(_)
                 | Self::Learn(_)
+                | Self::Login(_)
+                | Self::Logout(_)
                 | Self::Resume(_)
                 | Self::Rollback(_)
                 | Self::Run(_)
@@ -193,6 +201,8 @@ impl Command {
             Self::Tools(arguments) => tools::run(arguments).await,
             Self::Keys(arguments) => keys::run(arguments).await,
             Self::Learn(arguments) => learn::run(arguments).await,
+            Self::Login(arguments) => login::run(arguments).await,
+            Self::Logout(arguments) => login::logout::run(arguments).await,
             Self::Rollback(arguments) => rollback::run(arguments).await,
             Self::Scan(arguments) => scan::run(&arguments).await,
             Self::Plugin(command) => plugin::run(command).await,

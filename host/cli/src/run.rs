@@ -25,9 +25,10 @@ enum Command {
 pub(crate) async fn run(
     Arguments { target, command: Command::Reset { agent } }: Arguments,
 ) -> Result<(), Failure> {
-    let said = match target.place()?.reset_runs(&agent).await? {
+    let (agent, runs) = target.place()?.reset_runs(&agent).await?;
+    let said = match runs {
         0 => "has no run to end",
         _ => "starts a new run with its next call",
     };
-    writeln!(io::stdout(), "agent {:?} {said}", known.id()).map_err(Failure::output)
+    writeln!(io::stdout(), "agent {agent:?} {said}").map_err(Failure::output)
 }

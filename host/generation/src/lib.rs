@@ -18,6 +18,7 @@ mod listing;
 mod loader;
 mod options;
 mod plugins;
+mod remote;
 mod upstreams;
 mod webhook;
 

@@ -1,6 +1,7 @@
 //! A connection to a server, which outlives the exit of its process or the loss of its session.
 
 use std::pin::pin;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
 use futures_util::FutureExt;
@@ -34,13 +35,15 @@ pub struct Connection {
     pub(crate) listing: tokio::sync::Mutex<()>,
     channel: Mutex<Option<Channel>>,
     opening: tokio::sync::Mutex<()>,
+    /// The number of the OAuth login that the channel was opened under.
+    opened_under: AtomicU64,
 }
 
 impl Connection {
     pub(crate) fn new(server: Arc<Server>, is_shared: bool, owner: Owner) -> Arc<Self> {
-        let hub = Hub::new(is_shared, owner, server.credentials.clone());
-        let (settings, listing, channel, opening) = Default::default();
-        Arc::new(Self { server, hub, settings, listing, channel, opening })
+        let hub = Hub::new(is_shared, owner, server.credentials.clone(), server.account().cloned());
+        let (settings, listing, channel, opening, opened_under) = Default::default();
+        Arc::new(Self { server, hub, settings, listing, channel, opening, opened_under })
     }
 
     /// The settings of its server.
@@ -130,7 +133,12 @@ impl Connection {
     }
 
     pub(crate) fn live_channel(&self) -> Option<Channel> {
-        self.channel.lock().clone().filter(Channel::is_alive)
+        let channel = self.channel.lock().clone().filter(Channel::is_alive);
+        channel.filter(|_| self.opened_under.load(Ordering::Relaxed) == self.login_number())
+    }
+
+    fn login_number(&self) -> u64 {
+        self.server.account().map_or(0, |account| account.login_number())
     }
 
     async fn reopen(self: &Arc<Self>) -> Result<Channel, UpstreamError> {
@@ -151,11 +159,18 @@ impl Connection {
             tokio::spawn(old.drain());
         }
         *self.hub.catalog.lock() = None;
+        let login = match self.server.account() {
+            Some(account) => account.clone().latest_login_number().await,
+            None => 0,
+        };
         let channel = match &self.server.http {
-            Some(client) => Channel::Http(Session::new(client.clone(), self.hub.clone(), self.spec()).into()),
+            Some(client) => Channel::Http(
+                Session::new(client.under_login(login), self.hub.clone(), self.spec()).into(),
+            ),
             None => Channel::Stdio(self.start_process()?),
         };
         self.replay_settings(&channel).await?;
+        self.opened_under.store(login, Ordering::Relaxed);
         *self.channel.lock() = Some(channel.clone());
         Ok(channel)
     }

@@ -8,6 +8,7 @@ use wardpost_model::credentials::Unresolvable;
 use wardpost_model::json::JsonError;
 
 use crate::invalid_message::InvalidMessage;
+use crate::login_required::LoginRequired;
 
 /// Why an upstream gave no answer. Each reads as the rest of a sentence that starts with the upstream's name,
 /// and none quotes the upstream, whose words would reach a model unguarded.
@@ -31,6 +32,12 @@ pub enum UpstreamError {
     /// Its settings name a variable that is unset or unfit, so nothing ran.
     #[error("was not contacted: {0}")]
     Unusable(String),
+    /// It wants an OAuth token that only a login can give, so nothing ran.
+    #[error("{0}")]
+    LoginRequired(Box<LoginRequired>),
+    /// No OAuth token could be got for a reason that a login would not mend, so nothing ran.
+    #[error("needs an OAuth token, but {0}")]
+    NoToken(String),
     /// No connection was made, so nothing ran.
     #[error("could not be reached: {0}")]
     Unreachable(String),
@@ -91,7 +98,7 @@ impl UpstreamError {
 
     /// Whether the server was not contacted for want of something that only a person can supply.
     pub fn awaits_person(&self) -> bool {
-        matches!(self, Self::Credential(_))
+        matches!(self, Self::Credential(_) | Self::LoginRequired(_))
     }
 
     /// Whether an HTTP response came, with a failing status and no JSON-RPC answer.

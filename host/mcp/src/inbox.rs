@@ -88,6 +88,10 @@ impl Inbox {
         }
     }
 
+    pub(crate) fn has_listeners(&self) -> bool {
+        self.sender.get().is_some_and(|sender| sender.receiver_count() > 0)
+    }
+
     pub(crate) fn subscribe(&self) -> broadcast::Receiver<ServerInitiated> {
         self.sender.get_or_init(|| broadcast::Sender::new(QUEUED_MESSAGES)).subscribe()
     }

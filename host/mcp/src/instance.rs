@@ -204,6 +204,7 @@ mod tests {
             timeout: START_TIMEOUT,
             limits: Default::default(),
             expansion: Default::default(),
+            oauth: None,
         };
         let credentials = tokio::sync::watch::Sender::default().subscribe();
         let server = Server { spec, http: None, credentials, last_listed: Default::default() };

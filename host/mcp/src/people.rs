@@ -20,7 +20,7 @@ impl PeopleTenants {
             *used = now;
             return tenant.clone();
         }
-        let tenant = Tenant::new(server.clone());
+        let tenant = Tenant::new(server.for_agent(id));
         tenants.insert(id.to_owned(), (tenant.clone(), now));
         tenant
     }
@@ -30,7 +30,7 @@ impl PeopleTenants {
     pub(crate) fn drop_unused(&self, idle: Duration, running: &HashSet<u64>) -> Vec<u64> {
         let mut tenants = self.0.lock();
         tenants.retain(|_, (tenant, used)| {
-            let is_in_use = Arc::strong_count(tenant) > 1 || tenant.has_listeners();
+            let is_in_use = Arc::strong_count(tenant) > 1 || tenant.inbox.has_listeners();
             is_in_use || used.elapsed() < idle || running.contains(&tenant.number)
         });
         tenants.values().map(|(tenant, _)| tenant.number).collect()

@@ -9,6 +9,7 @@ use wardpost_model::config::{Expansion, HttpTransport};
 use wardpost_model::json::Limits;
 
 use crate::environment::Inheritance;
+use crate::oauth::OAuthSpec;
 
 /// The settings that a connection depends on. A reload that leaves them equal keeps the connection.
 #[derive(Clone, PartialEq, Eq)]
@@ -25,6 +26,8 @@ pub struct UpstreamSpec {
     pub limits: Limits,
     /// The values that variables gave to `transport`, or why they gave none.
     pub expansion: Expansion,
+    /// Where its OAuth tokens come from. None for a server that is sent none.
+    pub oauth: Option<OAuthSpec>,
 }
 
 /// The transport to a server. It has no `Debug`, because headers and variables hold secrets.

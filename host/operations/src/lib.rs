@@ -13,6 +13,7 @@ mod credentials;
 mod error;
 mod exceptions;
 mod keys;
+mod logins;
 mod operator;
 mod rollback;
 mod tools;

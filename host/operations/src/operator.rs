@@ -28,6 +28,11 @@ impl Operator {
         Self { own_callers, ..Self::new(store, actor) }
     }
 
+    /// Creates the operator who comes back to finish what they began under `name`.
+    pub fn returning(store: Store, name: String) -> Self {
+        Self { store, name, own_callers: Vec::new() }
+    }
+
     /// What the audit log calls the operator.
     pub fn name(&self) -> &str {
         &self.name

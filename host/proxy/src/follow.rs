@@ -13,12 +13,14 @@ use wardpost_generation::Generation;
 use wardpost_mcp::protocol::RESOURCE_UPDATED;
 use wardpost_mcp::{ListKind, Message, ServerInitiated};
 use wardpost_model::Principal;
+use wardpost_oauth::LoginChange;
 use wardpost_policy::GrantList;
 use wardpost_policy::{Policy, Target};
 
 use crate::client::{Client, Route, has_same_groups};
 use crate::listing::access::may_list;
 use crate::listing::retry;
+use crate::connect::changes::next_change;
 use crate::reply::ClientBound;
 use crate::screen::Screener;
 use crate::server_messages;
@@ -30,6 +32,7 @@ pub(crate) struct ReloadEvents {
     principal: Principal,
     numbers: watch::Receiver<u64>,
     recoveries: watch::Receiver<()>,
+    logins: Receiver<LoginChange>,
     pub(crate) current: Arc<Generation>,
 }
 
@@ -42,11 +45,12 @@ impl ReloadEvents {
             principal: client.principal(),
             numbers,
             recoveries,
+            logins: client.frontend.gateway.tokens().changes(),
             client,
         }
     }
 
-    /// Waits for the next generation, the end of a store outage or a change of a person's groups, and returns the lists
+    /// Waits for the next generation, a login, the end of a store outage or a change of a person's groups, and returns the lists
     /// that the client should ask for again. Safe to cancel.
     pub(crate) async fn next(&mut self) -> Vec<ListKind> {
         let regrouping = async {
@@ -61,6 +65,7 @@ impl ReloadEvents {
                 let is_offered = |kind| self.names(&self.current).any(|name| self.offers(&self.current, name, kind));
                 return ListKind::ANNOUNCED.into_iter().filter(|&kind| kind == ListKind::Tools || is_offered(kind)).collect();
             }
+            () = next_change(&mut self.logins, &self.client) => return ListKind::ANNOUNCED.to_vec(),
             () = regrouping => {
                 self.principal = self.client.principal();
                 return ListKind::ANNOUNCED.to_vec();

@@ -26,8 +26,9 @@ pub(crate) async fn answer(
     let source =
         Source::new(server, &context.caller.principal, context.era()).map_err(ProxyError::by(upstream))?;
     let method = context.request.method();
+    // A missing login has an answer of its own, which offers one.
     let is_passing =
-        failure.is_outage() || failure.awaits_person() || matches!(failure, UpstreamError::TimedOut(_));
+        failure.is_outage() || matches!(failure, UpstreamError::Credential(_) | UpstreamError::TimedOut(_));
 
     if let Some(kind) = ListKind::listed_by(&method).filter(|_| is_passing) {
         source.tenant.health().note_failure(kind, &failure);

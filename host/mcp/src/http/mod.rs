@@ -1,6 +1,7 @@
 //! The Streamable HTTP and HTTP+SSE transports, towards a server.
 
 mod background;
+mod bearer;
 mod client;
 mod event_stream;
 mod negotiation;

@@ -311,7 +311,11 @@ async fn listen(session: Weak<Session>) {
     };
     let (mut has_opened, mut was_open) = (false, false);
     while let Some(opening) = session.upgrade().map(|session| session.get(stream.last_id())) {
-        let outcome = opening.await.map(|response| (response.status(), stream.resume(response))).ok();
+        let outcome = match opening.await {
+            Ok(response) => Some((response.status(), stream.resume(response))),
+            Err(UpstreamError::LoginRequired(_) | UpstreamError::Status(_)) => return,
+            Err(_) => None,
+        };
         let is_open = outcome.is_some_and(|(_, is_open)| is_open);
         if was_open && !is_open {
             hub.note_outage();

@@ -4,15 +4,16 @@ use std::collections::HashSet;
 
 use futures_util::future::try_join_all;
 use wardpost_mcp::protocol::{Era, code};
-use wardpost_mcp::{ListKind, ui_links};
+use wardpost_mcp::{ListKind, UpstreamError, ui_links};
 use wardpost_model::ToolName;
 use wardpost_model::json::{Json, JsonError, Node, quote};
 
 use crate::call::delegate::delegation_tool;
 use crate::call::translate;
+use crate::connect::link::placeholder_tool;
 use crate::context::RequestContext;
 use crate::error::ProxyError;
-use crate::listing::fetch::{LONG_WAIT, SHORT_WAIT, Source};
+use crate::listing::fetch::{LONG_WAIT, ListingError, SHORT_WAIT, Source};
 use crate::listing::items::{one_page, screen_items};
 use crate::names;
 use crate::reply::Reply;
@@ -69,6 +70,10 @@ async fn items_of(
     let definitions =
         match (source.list(kind, if is_down { SHORT_WAIT } else { LONG_WAIT }).await, source.kept(kind)) {
             (Ok(definitions), _) => definitions,
+            (Err(ListingError::Failed(UpstreamError::LoginRequired(needed))), _) if needed.is_personal => {
+                let placeholder = placeholder_tool(context, name, &needed).filter(|_| kind == ListKind::Tools);
+                return Ok(Vec::from_iter(placeholder));
+            }
             (Err(failure), Some(kept)) => {
                 tracing::warn!("upstream {name} {failure}; /mcp lists the {list} that it had before");
                 kept
