@@ -28,7 +28,12 @@ pub(crate) fn wrapped(
     let mut headers = same.map(|table| table.headers.clone()).unwrap_or_default();
     headers.retain(|name, _| !given.keys().any(|other| other.eq_ignore_ascii_case(name)));
     headers.extend(given.clone());
-    Ok(Transport::Http { url: url.into(), kind: same.and_then(|table| table.transport), headers, ca_pem: ca_pem.filter(|_| same.is_some()) })
+    Ok(Transport::Http {
+        url: url.into(),
+        kind: same.and_then(|table| table.transport),
+        headers,
+        ca_pem: ca_pem.filter(|_| same.is_some()),
+    })
 }
 
 /// Where the tokens for the upstream `name` come from. None if it must be sent none.

@@ -124,8 +124,15 @@ pub(crate) async fn connect(
         let is_personal = oauth.as_ref().is_some_and(|oauth| oauth.is_personal);
         // `wrap` has one agent, whose process must outlast a reload that briefly leaves the agent out.
         let is_shared = !is_personal && (upstream.shared || matches!(purpose, Purpose::Wrap { .. }));
-        let spec =
-            UpstreamSpec { name: name.clone(), transport, is_shared, timeout, limits: config.limits, oauth, expansion: upstream.expansion.clone() };
+        let spec = UpstreamSpec {
+            name: name.clone(),
+            transport,
+            is_shared,
+            timeout,
+            limits: config.limits,
+            oauth,
+            expansion: upstream.expansion.clone(),
+        };
         let limits = PoolLimits {
             max_agents: upstream.agent_limit(),
             idle: Duration::from_secs(upstream.idle_seconds),

@@ -164,9 +164,9 @@ impl Connection {
             None => 0,
         };
         let channel = match &self.server.http {
-            Some(client) => Channel::Http(
-                Session::new(client.under_login(login), self.hub.clone(), self.spec()).into(),
-            ),
+            Some(client) => {
+                Channel::Http(Session::new(client.under_login(login), self.hub.clone(), self.spec()).into())
+            }
             None => Channel::Stdio(self.start_process()?),
         };
         self.replay_settings(&channel).await?;

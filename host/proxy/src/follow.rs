@@ -18,9 +18,9 @@ use wardpost_policy::GrantList;
 use wardpost_policy::{Policy, Target};
 
 use crate::client::{Client, Route, has_same_groups};
+use crate::connect::changes::next_change;
 use crate::listing::access::may_list;
 use crate::listing::retry;
-use crate::connect::changes::next_change;
 use crate::reply::ClientBound;
 use crate::screen::Screener;
 use crate::server_messages;
@@ -94,7 +94,7 @@ impl ReloadEvents {
     fn offers(&self, generation: &Generation, name: &str, kind: ListKind) -> bool {
         let principal = self.client.principal();
         let tenant = generation.upstream(name).and_then(|upstream| upstream.tenant(principal.id()).ok());
-        may_list(generation.policy(), principal, name, kind)
+        may_list(generation.policy(), &principal, name, kind)
             && tenant
                 .is_some_and(|it| it.offerings().any_handshake().is_none_or(|it| kind.is_declared_in(&it)))
     }

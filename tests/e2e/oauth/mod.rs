@@ -30,7 +30,7 @@ async fn begin_login(project: &Project, arguments: &[&str]) -> (Process, String)
 }
 
 /// Logs in as `sub`, with nothing on stdin. Returns the authorization URL.
-async fn log_in(project: &Project, arguments: &[&str], sub: &str) -> String {
+pub(crate) async fn log_in(project: &Project, arguments: &[&str], sub: &str) -> String {
     let (mut login, url) = begin_login(project, arguments).await;
     drop(login.child.stdin.take());
     assert_eq!(Browser::of(sub).visit(&url).await.status(), 200);

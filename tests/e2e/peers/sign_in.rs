@@ -3,7 +3,10 @@
 use serde_json::json;
 
 use super::agent::{Agent, Sdk};
-use crate::support::{Browser, Era, Frontend, Issuer, Project, Transport, Upstream, tool};
+use crate::oauth::log_in;
+use crate::support::{
+    Browser, Era, Frontend, Issuer, Project, ProtectedServer, Proxy, Transport, Upstream, tool,
+};
 
 with_every_client_and_door!(a_person_signs_in_and_calls_a_tool:
     python_merged Python Merged, python_direct Python Direct,
@@ -39,4 +42,42 @@ async fn a_person_signs_in_and_calls_a_tool(sdk: Sdk, frontend: Frontend) {
     let person = json!({"sub": "u-1", "name": "Test Person", "groups": ["developers"]});
     assert_eq!(project.audit("call").await[0]["person"], person);
     assert!(upstream.received().iter().all(|message| message.header("authorization").is_none()));
+}
+
+with_every_client_and_door!(a_person_reaches_an_oauth_server_behind_a_proxy:
+    python Python Merged, typescript1 TypeScript1 Merged, typescript2 TypeScript2 Direct);
+
+/// The gateway reaches both issuers and the server only through the proxy.
+async fn a_person_reaches_an_oauth_server_behind_a_proxy(sdk: Sdk, frontend: Frontend) {
+    let Some(proxy) = Proxy::start("").await else { return };
+    let people =
+        json!({"audience": "wardpost", "people": {"u-1": {"name": "Test Person", "groups": ["developers"]}}});
+    let (issuer, theirs) = tokio::join!(Issuer::start(people), Issuer::start(json!({})));
+    let server = ProtectedServer::start(&theirs).await;
+    let tables = issuer.table() + "[groups.developers]\nmay_call = [\"notes__*\"]\n" + &server.table("notes");
+    let project = ["NO_PROXY", "no_proxy"]
+        .into_iter()
+        .fold(Project::with(&tables), |it, name| it.with_variable(name, ""));
+    let project = project.with_variable("HTTP_PROXY", &proxy.url()).with_variable("http_proxy", &proxy.url());
+    let gateway = project.serve().await;
+    log_in(&project, &["notes"], "the-team").await;
+
+    let url = format!("{}/mcp{}", gateway.url, if frontend == Frontend::Merged { "" } else { "/notes" });
+    let mut agent = Agent::sign_in(sdk, &url, "notes", Browser::of("u-1")).await;
+
+    assert_eq!(agent.call("whoami", json!({})).await.text(), "the-team");
+    agent.leave(&project).await;
+    for request in [
+        format!("GET {}/jwks", issuer.url),
+        format!("POST {}/token", theirs.url),
+        format!("POST {}", server.url),
+    ] {
+        proxy.receives(&request).await;
+    }
+    let listed = project.run(&["audit", "list"]).await.exits(0).stdout;
+    assert!(
+        listed.lines().any(|line| line.contains("Test Person") && line.contains("notes__whoami")),
+        "{listed}"
+    );
+    assert_eq!(project.audit("call").await[0]["person"]["sub"], "u-1");
 }

@@ -8,8 +8,8 @@ mod issuer;
 mod message;
 mod process;
 mod project;
-mod proxy;
 mod protected_server;
+mod proxy;
 #[macro_use]
 mod fixture;
 mod upstream;
@@ -22,8 +22,8 @@ pub(crate) use issuer::{Browser, Issuer};
 pub(crate) use message::{Era, Message, notification, text_result, tool};
 pub(crate) use process::Process;
 pub(crate) use project::{ADMIN_KEY, AGENT, AGENT_KEY, Finished, OTHER_AGENT, OTHER_KEY, Project};
-pub(crate) use proxy::Proxy;
 pub(crate) use protected_server::ProtectedServer;
+pub(crate) use proxy::Proxy;
 pub(crate) use upstream::{Received, Transport, Upstream};
 
 /// Configuration that turns the injection guard on.

@@ -39,8 +39,8 @@ impl HttpClient {
     ) -> Result<Self, EndpointError> {
         let (templates, fixed) = headers.clone().into_iter().partition(|(_, text)| text.contains(OPENING));
         Ok(Self {
-endpoint: Endpoint::new(url, &fixed, ca_pem)?.into(),
-transport: Negotiation::new(transport).into(),
+            endpoint: Endpoint::new(url, &fixed, ca_pem)?.into(),
+            transport: Negotiation::new(transport).into(),
             templates,
             credentials: credentials.clone(),
             account: None,

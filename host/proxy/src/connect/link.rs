@@ -65,6 +65,10 @@ impl Link {
 }
 
 /// What `/mcp` lists for an upstream to which the caller has yet to connect an account of their own.
-pub(crate) fn placeholder_tool(context: &RequestContext, upstream: &str, needed: &LoginRequired) -> Option<Json> {
+pub(crate) fn placeholder_tool(
+    context: &RequestContext,
+    upstream: &str,
+    needed: &LoginRequired,
+) -> Option<Json> {
     Link::to_gateway(context, upstream, needed).map(|link| Json::from_value(&link.tool(PLACEHOLDER_TOOL)))
 }

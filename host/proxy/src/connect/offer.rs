@@ -4,9 +4,8 @@ use std::sync::atomic::Ordering;
 
 use serde_json::json;
 use wardpost_mcp::protocol::{Era, LEGACY_VERSION, LEGACY_VERSIONS, code, implementation, meta};
-use wardpost_mcp::{LoginRequired, UpstreamError};
-use wardpost_model::ToolName;
-use wardpost_policy::{GrantList, Target};
+use wardpost_mcp::{ListKind, LoginRequired, UpstreamError};
+use wardpost_policy::Target;
 
 use crate::classify::{ClientMessage, NonCall};
 use crate::client::Route;
@@ -14,7 +13,8 @@ use crate::connect::link::{Link, PLACEHOLDER_TOOL};
 use crate::connect::wait::ELICITATION_KEY;
 use crate::context::RequestContext;
 use crate::error::ProxyError;
-use crate::listing::fetch::list;
+use crate::listing::access::may_list;
+use crate::listing::fetch::Source;
 use crate::reply::{ClientBound, Reply};
 use crate::{names, send};
 
@@ -120,21 +120,19 @@ pub(crate) async fn call_placeholder(context: &RequestContext) -> Result<Option<
     else {
         return Ok(None);
     };
-    if !may_use(context, name) {
+    if !may_list(context.policy(), &context.caller.principal, name, ListKind::Tools) {
         return Ok(None);
     }
-    let listing =
-        Box::pin(async { list(&upstream.lease(context.caller.principal.id())?, context.era()).await });
-    let (catalog, _) = listing.await.map_err(ProxyError::by(name))?;
+    let listing = Box::pin(async {
+        let (_lease, shared) =
+            Source::new(upstream, &context.caller.principal, context.era())?.connect().await?;
+        shared.connection.list_tools(shared.era).await
+    });
+    let catalog = listing.await.map_err(ProxyError::by(name))?;
     let result =
         json!({"content": [{"type": "text", "text": "The account is connected. List the tools again."}]});
     Ok(catalog
         .get(PLACEHOLDER_TOOL)
         .is_none()
         .then(|| ClientBound::result_for(&context.request, result).into()))
-}
-
-fn may_use(context: &RequestContext, upstream: &str) -> bool {
-    let mut grants = context.policy().rights(&context.caller.principal).grants(GrantList::MayCall);
-    grants.any(|written| ToolName::glob_may_match_upstream(written.grant.glob.as_str(), upstream))
 }

@@ -71,7 +71,8 @@ async fn items_of(
         match (source.list(kind, if is_down { SHORT_WAIT } else { LONG_WAIT }).await, source.kept(kind)) {
             (Ok(definitions), _) => definitions,
             (Err(ListingError::Failed(UpstreamError::LoginRequired(needed))), _) if needed.is_personal => {
-                let placeholder = placeholder_tool(context, name, &needed).filter(|_| kind == ListKind::Tools);
+                let placeholder =
+                    placeholder_tool(context, name, &needed).filter(|_| kind == ListKind::Tools);
                 return Ok(Vec::from_iter(placeholder));
             }
             (Err(failure), Some(kept)) => {
