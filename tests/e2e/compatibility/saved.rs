@@ -75,6 +75,22 @@ async fn a_store_of_format_3_keeps_its_exceptions() {
     assert_eq!(passed, [true, true, true, false, false]);
 }
 
+#[tokio::test]
+async fn a_store_of_format_4_keeps_its_log_secrets_and_requests() {
+    assert_keeps_log_secrets_and_requests("store-4").await;
+}
+
+#[tokio::test]
+async fn a_store_of_format_4_keeps_its_logins_and_people() {
+    let project = Project::with(str::from_utf8(&saved("store-4/upstream.toml")).unwrap());
+    restore_store(&project, "store-4");
+
+    let logins = project.run(&["login"]).await.exits(0).stdout;
+    assert!(logins.contains("notes: logged in for everyone since 2100-12-0"), "{logins}");
+    let records = project.run(&["audit", "list", "--json", "--person", "u-1"]).await.exits(0).json_lines();
+    assert_eq!(records[0]["person"], json!({"sub": "u-1", "name": "Test Person", "groups": ["developers"]}));
+}
+
 async fn assert_keeps_log_secrets_and_requests(store: &str) {
     let upstream = Upstream::start(Transport::Http, Era::Older).await;
     let project = Project::with(&upstream.table("up"));
