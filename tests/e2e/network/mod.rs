@@ -31,5 +31,10 @@ async fn failure_of(gateway: &Gateway, upstream: &str) -> String {
     let request = json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params});
     let request = gateway.post(&format!("/mcp/{upstream}"), request.to_string()).bearer_auth(AGENT_KEY);
     let answer = gateway.answer(request).await;
-    answer["error"]["message"].as_str().unwrap_or_else(|| panic!("no error in {answer:?}")).to_owned()
+    if let Some(failure) = answer["error"]["message"].as_str() {
+        return failure.to_owned();
+    }
+    // During an outage the handshake succeeds, and a call gives the cause.
+    let client = gateway.client(&format!("/mcp/{upstream}"), AGENT_KEY, Era::Older).await;
+    client.call("echo", json!({"text": "hello"})).await.failure().to_owned()
 }
