@@ -1,14 +1,11 @@
 //! The identity that a call is made under.
 
 use std::cmp::Ordering;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-
-use crate::config::{Config, Group};
 
 /// How a person's id starts. No agent's id has a colon, so no `sub` can pass for an agent.
 pub const PERSON_PREFIX: &str = "person:";
@@ -31,34 +28,6 @@ impl Person {
     /// Someone in the configured `groups` whose name is not known, as a case or a question supposes them.
     pub fn supposed(sub: &str, groups: Vec<String>) -> Self {
         Self { sub: sub.into(), name: sub.into(), groups, issuer_groups: Vec::new() }
-    }
-
-    /// Someone whose token lists the `claimed` groups, as a member of those of `configured` that they stand for.
-    pub fn new<'a>(
-        sub: String,
-        name: String,
-        claimed: impl Iterator<Item = &'a str>,
-        configured: &BTreeMap<String, Group>,
-    ) -> Self {
-        let claimed: HashSet<&str> = claimed.collect();
-        let (mut groups, mut known) = (Vec::new(), BTreeSet::new());
-        for (name, group) in configured {
-            // Keycloak writes a top-level group as a path.
-            let mut spellings =
-                group.issuer_groups.clone().unwrap_or_else(|| vec![name.clone(), format!("/{name}")]);
-            spellings.retain(|spelling| claimed.contains(spelling.as_str()));
-            groups.extend((!spellings.is_empty()).then(|| name.clone()));
-            known.extend(spellings);
-        }
-        let issuer_groups = if known.iter().eq(&groups) { Vec::new() } else { known.into_iter().collect() };
-        Self { sub, name, groups, issuer_groups }
-    }
-
-    /// The same person under `config`, which may have changed since their token was read.
-    pub fn under(&self, config: &Config) -> Self {
-        let claimed = if self.issuer_groups.is_empty() { &self.groups } else { &self.issuer_groups };
-        let claimed = claimed.iter().filter(|_| config.auth.is_some()).map(String::as_str);
-        Self::new(self.sub.clone(), self.name.clone(), claimed, &config.groups)
     }
 
     /// The id that plugins and the audit log know them by.

@@ -13,6 +13,7 @@ mod gateway;
 mod globs;
 mod group;
 mod literal;
+mod membership;
 mod names;
 mod oauth;
 mod plugin;
